@@ -1,0 +1,1 @@
+"""Closed forms with textbook steps for probability models, every digit independently verified."""

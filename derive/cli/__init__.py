@@ -1,0 +1,1 @@
+"""The `derive` command: one module for each subcommand, listed in `app`."""

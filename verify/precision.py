@@ -1,0 +1,54 @@
+"""Working precision and the time limit.
+
+FLINT's precision is global to the process, so one thread at a time may hold it.
+"""
+
+import math
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from flint import ctx
+
+from verify.errors import OutOfTime
+
+_LONGEST_SERIES = 1 << 20
+_holder = threading.RLock()
+_deadline: ContextVar[tuple[float, float] | None] = ContextVar("deadline", default=None)
+
+
+def bits_for(digits: int) -> int:
+    """The bits that carry `digits` decimal digits."""
+    return math.ceil(digits * math.log2(10))
+
+
+@contextmanager
+def working_precision(bits: int) -> Iterator[None]:
+    """Compute with `bits` bits, and leave FLINT as the caller had it."""
+    with _holder:
+        saved = ctx.prec, ctx.cap
+        ctx.prec, ctx.cap = bits, _LONGEST_SERIES
+        try:
+            yield
+        finally:
+            ctx.prec, ctx.cap = saved
+
+
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """Make `check_time` raise once `seconds` have passed. Time spent waiting for other threads does not count."""
+    with _holder:
+        token = _deadline.set((time.monotonic() + seconds, seconds))
+        try:
+            yield
+        finally:
+            _deadline.reset(token)
+
+
+def check_time() -> None:
+    """Called from every loop whose length depends on the problem."""
+    deadline = _deadline.get()
+    if deadline is not None and time.monotonic() > deadline[0]:
+        raise OutOfTime(f"it was not settled within the limit of {deadline[1]:g} s")

@@ -1,0 +1,73 @@
+"""Correct decimal rounding, ties to even, of exact rationals and of balls.
+
+A ball is rounded only when all of its points round alike; otherwise the answer is None.
+"""
+
+from dataclasses import dataclass
+
+from flint import arb, fmpq, fmpz
+
+from verify.precision import bits_for, working_precision
+
+_PLAIN_ZEROS = 5  # more leading zeros than this are written as an exponent
+_PLAIN_DIGITS = 21  # an exact integer up to this long is written in full
+
+
+@dataclass(frozen=True)
+class Rounded:
+    """The decimal `units` × 10^`exponent`. `exact` says that nothing was rounded away."""
+
+    units: fmpz
+    exponent: int
+    exact: bool = False
+
+    def __str__(self) -> str:
+        """Every significant digit, except the trailing zeros of an exact value."""
+        if self.units == 0:
+            return "0"
+        sign, figures = "-" if self.units < 0 else "", str(abs(self.units))
+        point = len(figures) + self.exponent
+        longest = len(figures)
+        if self.exact:
+            figures, longest = figures.rstrip("0"), max(longest, _PLAIN_DIGITS)
+        if not -_PLAIN_ZEROS <= point <= longest:
+            return f"{sign}{figures[0]}.{figures[1:]}".rstrip(".") + f"e{point - 1}"
+        if point <= 0:
+            return f"{sign}0.{'0' * -point}{figures}"
+        return f"{sign}{figures[:point].ljust(point, '0')}.{figures[point:]}".rstrip(".")
+
+
+def to_places(value: arb | fmpq, places: int) -> Rounded | None:
+    """`value` to `places` digits after the point; a negative count rounds to tens, hundreds and so on."""
+    if isinstance(value, fmpq):
+        scaled = value * fmpq(10) ** places
+        return Rounded(scaled.round(), -places, scaled.q == 1)
+    if not value.is_finite():
+        return None
+    with working_precision(max(value.rel_accuracy_bits(), 0) + 64 if not value.is_exact() else value.bits() + 4096):
+        shifted = value * arb(10) ** places + fmpq(1, 2)
+        units = None if shifted.contains_integer() else shifted.floor().unique_fmpz()
+    return None if units is None else Rounded(units, -places)
+
+
+def to_digits(value: arb | fmpq, digits: int) -> Rounded | None:
+    """`value` to `digits` significant digits."""
+    if value == 0:
+        return Rounded(fmpz(0), 0, True)
+    if isinstance(value, arb) and value.rel_accuracy_bits() < bits_for(digits) - 4:
+        return None
+    places = digits - 1 - _decade(value)
+    rounded = to_places(value, places)
+    if rounded is not None and abs(rounded.units) >= fmpz(10) ** digits:
+        return to_places(value, places - 1)
+    return rounded
+
+
+def _decade(value: arb | fmpq) -> int:
+    """floor(log10 |value|), or one less when |value| is next to a power of ten."""
+    mantissa, exponent = arb(value).mid().man_exp()
+    with working_precision(mantissa.bit_length() + exponent.bit_length() + 64):
+        if isinstance(value, arb):
+            return int(value.abs_lower().log_base(10).lower().floor().fmpz())
+        decade = int(abs(arb(value)).log_base(10).upper().floor().fmpz())
+        return decade if abs(value) >= fmpq(10) ** decade else decade - 1

@@ -1,0 +1,1 @@
+"""The worked examples: documents that `derive examples` regenerates and checks."""
