@@ -1,0 +1,9 @@
+"""Rows in and rows out, for every feature that works on many of them.
+
+    table.read_table       a CSV file, a data frame or a mapping -> columns as labels, decimals or doubles
+    writing.write_csv      columns -> CSV whose labels stay text in a spreadsheet
+    atomic.replacing       a file that is written whole or not at all
+    jobs.run_jobs          a function over many items, on all cores, in order, with progress
+
+Import from the modules themselves: `atomic` and `jobs` load neither polars nor NumPy.
+"""

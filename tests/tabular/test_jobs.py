@@ -1,0 +1,41 @@
+import os
+import threading
+
+import joblib
+import pytest
+
+from derive.tabular import jobs
+from derive.tabular.jobs import run_jobs
+
+
+def test_a_small_job_starts_no_workers_and_says_nothing(capsys):
+    assert set(run_jobs(lambda _: os.getpid(), range(100), progress="rows")) == {os.getpid()}
+    assert capsys.readouterr().err == ""
+
+
+def test_a_long_job_moves_to_workers_and_keeps_its_order(monkeypatch, capsys):
+    for name in ("_TRIAL_SECONDS", "_WORTH_WORKERS", "_QUIET_SECONDS"):
+        monkeypatch.setattr(jobs, name, 0)
+    items, processes = zip(*run_jobs(lambda n: (n, os.getpid()), range(50), jobs=2, progress="rows"), strict=True)
+    assert items == tuple(range(50))
+    assert processes[0] == os.getpid() != processes[-1]
+    assert "1 of 50 rows" in capsys.readouterr().err
+
+
+def test_the_callers_backend_does_the_work():
+    with joblib.parallel_config(backend="threading", n_jobs=2):
+        workers = set(run_jobs(lambda _: (os.getpid(), threading.get_ident()), range(10)))
+    assert {process for process, _ in workers} == {os.getpid()}
+    assert threading.get_ident() not in {thread for _, thread in workers}
+
+
+def test_finished_results_survive_an_interruption():
+    def work(n):
+        if n == 3:
+            raise KeyboardInterrupt
+        return n
+
+    finished = []
+    with pytest.raises(KeyboardInterrupt):
+        finished.extend(run_jobs(work, range(10)))
+    assert finished == [0, 1, 2]
