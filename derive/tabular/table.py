@@ -69,10 +69,7 @@ class Table:
         if not heads.dtype.is_integer():
             heads = _text(heads)
         self._require_labels(name, heads, starts)
-        distinct = heads.unique(maintain_order=True)
-        codes = np.arange(len(distinct))
-        if len(distinct) < len(heads):
-            codes = heads.replace_strict(distinct, pl.Series(codes)).to_numpy()
+        distinct, codes = _number_in_order(heads)
         return distinct.cast(pl.String), np.repeat(codes, np.diff(starts, append=len(column)))
 
     def doubles(self, name: str, *, finite: bool = True) -> NDArray[np.float64]:
@@ -175,3 +172,20 @@ def _text(column: pl.Series) -> pl.Series:
     if column.dtype.is_float():
         column = column.fill_nan(None)
     return column.cast(pl.String).str.strip_chars().replace("", None)
+
+
+def _number_in_order(labels: pl.Series) -> tuple[pl.Series, NDArray[np.intp]]:
+    if labels.dtype.is_signed_integer():
+        values = labels.to_numpy()
+        low, high = int(values.min()), int(values.max())
+        if high - low < 4 * len(values):  # an array indexed by the label is several times faster than hashing
+            offsets, first = values.astype(np.intp, copy=False) - low, np.full(high - low + 1, len(values))
+            np.minimum.at(first, offsets, np.arange(len(values)))
+            rows = np.sort(first[first < len(values)])
+            first[offsets[rows]] = np.arange(len(rows))
+            return labels.gather(rows), first[offsets]
+    distinct = labels.unique(maintain_order=True)
+    codes = np.arange(len(distinct))
+    if len(distinct) < len(labels):
+        codes = labels.replace_strict(distinct, pl.Series(codes)).to_numpy()
+    return distinct, codes

@@ -111,6 +111,14 @@ def test_columns_in_memory(kind):
     assert table.doubles("x").tolist() == [0.1, 0.2, 0.3]
 
 
+@pytest.mark.parametrize("spread", [1, 10**15])
+def test_integer_labels_in_any_order(spread):
+    column = np.random.default_rng(1).integers(-20, 20, 100) * spread
+    labels, codes = read_table({"g": column}).factor("g")
+    expected_codes, expected_labels = pd.factorize(column)
+    assert (labels.to_list(), codes.tolist()) == (list(map(str, expected_labels)), expected_codes.tolist())
+
+
 def test_an_array_of_doubles_is_not_copied():
     values = np.linspace(0, 1, 100)
     assert np.shares_memory(read_table({"x": values}).doubles("x"), values)
