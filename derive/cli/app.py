@@ -5,9 +5,10 @@ from collections.abc import Callable
 
 import typer
 
+from derive.cli.draws import draws
 from derive.errors import DeriveError
 
-COMMANDS: list[Callable[..., None]] = []
+COMMANDS: list[Callable[..., None]] = [draws]
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in COMMANDS:

@@ -2,6 +2,7 @@
 
     table.read_table       a CSV file, a data frame or a mapping -> columns as labels, decimals or doubles
     writing.write_csv      columns -> CSV whose labels stay text in a spreadsheet
+    layout.aligned         rows -> aligned text
     atomic.replacing       a file that is written whole or not at all
     jobs.run_jobs          a function over many items, on all cores, in order, with progress
 

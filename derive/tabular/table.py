@@ -64,20 +64,21 @@ class Table:
         """The distinct labels in order of first appearance, and for each row its label's position among them."""
         column = self._column(name)
         # Rows of one label mostly stand together, so only the first row of each run is looked at.
-        starts = np.append(0, column[1:].ne_missing(column[:-1]).arg_true().to_numpy() + 1).astype(np.intp)
+        repeats = _run_lengths(column)
+        starts = np.cumsum(repeats) - repeats
         heads = column.gather(starts)
         if not heads.dtype.is_integer():
             heads = _text(heads)
         self._require_labels(name, heads, starts)
         distinct, codes = _number_in_order(heads)
-        return distinct.cast(pl.String), np.repeat(codes, np.diff(starts, append=len(column)))
+        return distinct.cast(pl.String), np.repeat(codes, repeats)
 
     def doubles(self, name: str, *, finite: bool = True) -> NDArray[np.float64]:
         """The nearest doubles, perhaps read-only. With `finite=False`, infinities pass and a missing value is NaN."""
         column = self._column(name)
         if column.dtype == pl.Float32:
             column = column.cast(pl.String)
-        numbers = column.cast(pl.Float64, strict=False)
+        numbers = _cast_on_all_cores(column) if column.dtype == pl.String else column.cast(pl.Float64)
         if column.dtype == pl.String and (numbers.has_nulls() or self._points_may_group()):
             numbers = self.numerals(name, finite=finite).cast(pl.Float64)
         values = numbers.to_numpy()
@@ -168,10 +169,22 @@ class Table:
             self.require(~doubtful, name, "may have a decimal mark or a thousands separator", mend)
 
 
+def _cast_on_all_cores(cells: pl.Series) -> pl.Series:
+    doubles = cells.to_frame("cells").lazy().select(pl.col("cells").cast(pl.Float64, strict=False))
+    return doubles.collect(engine="streaming").to_series()
+
+
 def _text(column: pl.Series) -> pl.Series:
     if column.dtype.is_float():
         column = column.fill_nan(None)
     return column.cast(pl.String).str.strip_chars().replace("", None)
+
+
+def _run_lengths(column: pl.Series) -> NDArray[np.intp]:
+    if not column.dtype.is_integer() or column.has_nulls():
+        return column.rle().struct.field("len").to_numpy().astype(np.intp)
+    values = column.to_numpy()
+    return np.diff(np.flatnonzero(values[1:] != values[:-1]), prepend=-1, append=len(values) - 1)
 
 
 def _number_in_order(labels: pl.Series) -> tuple[pl.Series, NDArray[np.intp]]:

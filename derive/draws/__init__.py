@@ -1,0 +1,9 @@
+"""A sampler's draws, described as the discrete distribution they are, and tested against an exact posterior.
+
+chains, cmdstan   files and arrays -> each variable's chains
+empirical         quantiles and masses of the draws, by counting
+peaks             apparent modes
+mixing            R-hat, ESS and Monte Carlo error; whether the chains agree on a probability
+against           the test against a model's exact posterior
+summary, text     `summarize_draws`, and its result as a page of text
+"""
