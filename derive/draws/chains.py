@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from derive.draws.cmdstan import leading_rows_to_drop
 from derive.errors import InputError
 from derive.tabular.csv_file import CsvFile
-from derive.tabular.table import Table, read_table
+from derive.tabular.table import DECIMAL, Table, read_table
 
 Chain = NDArray[np.float64]
 _Rows = slice | NDArray[np.intp]
@@ -39,10 +39,15 @@ def read_draws(source: Any, variables: Sequence[str] = (), chain: str | None = N
         raise InputError(f"the number of warm-up rows cannot be negative: {warmup}")
     several = isinstance(source, list | tuple) and len(source) > 0 and all(map(_is_named, source))
     draws, dropped, divergent, first = Draws(), 0, 0, ""
+    left_out: dict[str, None] = {}
     for part in source if several else [source]:
         table = _as_table(part, variables)
         chain_column = chain or next((name for name in _CHAIN_COLUMNS if name in table), None)
         names = _choose(table, variables, chain_column)
+        words = [] if variables else [name for name in names if _holds_no_numbers(table, name)]
+        if len(words) < len(names):
+            names = [name for name in names if name not in words]
+            left_out.update(dict.fromkeys(words))
         if draws.variables and (odd := set(names) ^ set(draws.variables)):
             raise InputError(f"{first} and {table.origin} do not hold the same variables: only one has {min(odd)}")
         first = first or table.origin
@@ -53,6 +58,8 @@ def read_draws(source: Any, variables: Sequence[str] = (), chain: str | None = N
             draws.variables.setdefault(name, []).extend(_chains_of(table, name, chains))
         if "divergent__" in table:
             divergent += sum(map(np.count_nonzero, _chains_of(table, "divergent__", chains)))
+    if left_out:
+        draws.notes.append(f"Columns without numbers were left out: {', '.join(left_out)}.")
     if dropped:
         draws.notes.append(f"{dropped:,} warm-up rows were left out.")
     if divergent:
@@ -130,6 +137,15 @@ def _choose(table: Table, wanted: Sequence[str], chain_column: str | None) -> li
         same = [name for name in table.names if spelled[name] == bracketed(want)]
         chosen += same or [name for name in table.names if spelled[name].startswith(f"{want}[")] or [want]
     return list(dict.fromkeys(chosen))
+
+
+def _holds_no_numbers(table: Table, name: str) -> bool:
+    """The first row settles it for almost every column, at no cost."""
+    try:
+        table.numerals(name, [0])
+    except InputError:
+        return not table.text(name).str.contains(rf"^({DECIMAL}|.*[0-9],[0-9].*|(?i)true|false)$").any()
+    return False
 
 
 def _rows_of_chains(table: Table, chain_column: str | None, skip: int) -> list[_Rows]:

@@ -6,25 +6,18 @@ import re
 from derive.errors import InputError
 from derive.tabular.csv_file import CsvFile
 
-_SETTING = re.compile(rb"^#[ \t]*(\w+)[ \t]*=[ \t]*(\S+)", re.MULTILINE)
-_HEADER = re.compile(rb"^[^#\n]*lp__.*", re.MULTILINE)
-_ROW = re.compile(rb'^[ \t"]*[-+\w]', re.MULTILINE)
-_END_OF_WARMUP = re.compile(rb"\n# *Adaptation terminated")
+_SETTING = re.compile(r"#\s*(\w+)\s*=\s*(\w+)")
 
 
 def leading_rows_to_drop(file: CsvFile) -> int:
     """How many rows stand above the draws: saved warm-up, or the mean that variational inference writes first."""
-    if "lp__" not in file.header:
-        return 0
-    header = _HEADER.search(file.content)
-    body = header.end() if header else 0
-    settings = {key.decode(): value.decode() for key, value in _SETTING.findall(file.content, 0, body)}
+    settings = {match[1]: match[2] for match in map(_SETTING.match, file.comments_above_header()) if match}
     if settings.get("method") == "optimize":
         raise InputError(f"{file.origin} holds the result of Stan's optimizer, not draws")
     if settings.get("method") == "variational":
         return 1
-    if end := _END_OF_WARMUP.search(file.content, body):
-        return len(_ROW.findall(file.content, body, end.start()))
+    if (rows := file.rows_above("Adaptation terminated")) is not None:
+        return rows
     if settings.get("save_warmup") not in ("1", "true") or settings.get("algorithm", "").lower() == "fixed_param":
         return 0
     warmup, thin = settings.get("num_warmup", settings.get("warmup", "")), settings.get("thin", "1")

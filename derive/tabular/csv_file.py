@@ -46,6 +46,18 @@ class CsvFile:
         column = cells[str(index)]
         return column if self.height == len(column) else column.filter(self._is_data)
 
+    def comments_above_header(self) -> list[str]:
+        return [line for _, line in itertools.islice(self._lines(), self.header_line - 1)]
+
+    def rows_above(self, comment: str) -> int | None:
+        """How many rows stand above the first comment that starts with these words; None if there is none."""
+        at = self.content.find(f"\n{_COMMENT}{comment}".encode())
+        if at < 0:
+            return None
+        line = self.content.count(b"\n", 0, at) + 1
+        records = sum(1 for _ in itertools.takewhile(lambda record: record[0] <= line, self._record_lines()))
+        return int(self._is_data[:records].sum())
+
     def place(self, row: int) -> str:
         record = int(self._is_data.arg_true()[row])
         return f"{self.origin}, line {self._line_of(record)}"
@@ -146,4 +158,6 @@ def _separator(header: str, first_row: str) -> str:
     fitting = [mark for mark in _SEPARATORS + " " if header.count(mark) == first_row.count(mark) > 0]
     if present:
         return next((mark for mark in fitting if mark in present), max(present, key=header.count))
-    return " " if fitting else "\t"  # a lone column: a comma in it can only be part of a value
+    if fitting or re.fullmatch(r"[-+−]?\d+,\d+([eE][-+]?\d+)?", first_row):
+        return " " if fitting else "\t"  # the latter is a lone column with decimal commas
+    return max(_SEPARATORS, key=first_row.count)  # a lone column, or a title, which the rows below will then exceed

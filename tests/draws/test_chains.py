@@ -46,7 +46,7 @@ def test_stans_warm_up_rows_are_not_draws(saved, settings, warmup):
     "text",
     [
         '"","x",".chain",".iteration",".draw"\n"1",1.5,1,1,1\n"2",2,1,2,2\n"3",3,2,1,3\n"4",4,2,2,4\n',
-        "Chain;x\na;1,5\nb;3\na;2\nb;4\n",
+        "Chain;x;remark\na;1,5;run 1\nb;3;\na;2;\nb;4;odd\n",
         ",Unnamed: 0,chain,draw,x\n0,0,0,1,2\n1,1,1,1,4\n2,2,0,0,1.5\n3,3,1,0,3\n",
     ],
 )

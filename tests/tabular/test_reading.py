@@ -68,7 +68,7 @@ def test_every_way_of_saving_reads_alike(read, content):
         ('g,x\na,1\n"b,2\nc,3\n', "line 3: a quotation mark"),
         (b"g,x\na,1\n\xe9,2\n", "line 3: this is not UTF-8"),
         ("g,x,x\na,1,2\n", "2 columns called x"),
-        ("Results\n\ng,x\na,1\n", "no column called x\n.*line 1.*title"),
+        ("Results\n\ng,x\na,1\n", "line 3: this row has more fields .*\n.*title"),
         ("g,x\n\n", "has no rows"),
         ("g,x", "has no rows"),
         ("", "is empty"),
@@ -77,6 +77,11 @@ def test_every_way_of_saving_reads_alike(read, content):
 def test_errors_name_the_place_and_the_cause(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content).doubles("x")
+
+
+def test_a_lone_column_may_have_decimal_commas(read):
+    assert read("x\n2\n1,5\n").doubles("x").tolist() == [2, 1.5]
+    assert read("x\n1,5\n2\n").doubles("x").tolist() == [1.5, 2]
 
 
 def test_decimals_are_exact_at_any_size(read):
