@@ -6,9 +6,10 @@ from collections.abc import Callable
 import typer
 
 from derive.cli.draws import draws
+from derive.cli.groups import groups
 from derive.errors import DeriveError
 
-COMMANDS: list[Callable[..., None]] = [draws]
+COMMANDS: list[Callable[..., None]] = [groups, draws]
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in COMMANDS:

@@ -1,0 +1,49 @@
+"""The families' arithmetic on arrays. SciPy is loaded only by the families that need it."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from verify.groups.arithmetic import Number
+
+EPSILON = float(np.finfo(np.float64).eps)
+PROMISED = 1e-10  # times max(1, |x|)
+
+
+class _Doubles:
+    number = float
+    exp, expm1, log, log1p, sqrt = np.exp, np.expm1, np.log, np.log1p, np.sqrt
+
+    def log_gamma(self, x: Number) -> Number:
+        from scipy.special import gammaln
+
+        return gammaln(x)
+
+    def two_pi(self) -> float:
+        return math.tau
+
+    def log_probability(self, p: Number, q: Number) -> Number:
+        # Kept finite, so that a power of 0 can multiply it.
+        return np.where(q < p, np.log1p(-q), np.maximum(np.log(p), -1e250))
+
+    def normal_tails(self, x: Number) -> tuple[Number, Number]:
+        from scipy.special import ndtr
+
+        small, left = ndtr(-np.abs(x)), x < 0
+        large = 1 - small
+        return np.where(left, small, large), np.where(left, large, small)
+
+    def log_binomial_terms(self, n: Number, k: Number) -> list[Number]:
+        mixed = (k > 0) & (k < n)
+        if not mixed.any():
+            return []
+        return [mixed * term for term in (self.log_gamma(n + 1), -self.log_gamma(k + 1), -self.log_gamma(n - k + 1))]
+
+
+DOUBLES: Any = _Doubles()
+
+
+def within(error: Number, value: Number, share: float) -> Number:
+    """Whether an error is at most a share of what is promised for the value. False for NaN."""
+    return (error <= share * PROMISED * np.maximum(1, np.abs(value))) & np.isfinite(value)

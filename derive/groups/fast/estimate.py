@@ -1,0 +1,103 @@
+"""All groups in doubles: cut them into blocks of like size, and gather the blocks' columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from derive.groups.data import Doubles, GroupedData, Indices
+from derive.groups.fast.block import CACHED_CELLS, Block
+from derive.groups.fast.doubles import DOUBLES, EPSILON, within
+from derive.groups.fast.gaussian import gaussian_columns
+from derive.groups.fast.intercepts import intercept_columns
+from derive.groups.fast.slopes import slope_columns
+from derive.groups.fast.trapezoid import Columns
+from derive.groups.request import Request
+from derive.tabular.jobs import run_jobs
+from verify.groups.families import Gaussian
+
+_MOST_GROUPS_IN_A_BLOCK = 4096
+_MOST_PADDING = 1.3
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """A line for each row and a column for each group. Padding repeats a row, with no response and no trials."""
+
+    eta: Doubles
+    y: Doubles
+    trials: Doubles
+    z: Doubles | None
+
+
+@dataclass(frozen=True)
+class _Blocks(Sequence[_Rows]):
+    data: GroupedData
+    members: list[Indices]
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return _Blocks(self.data, self.members[index])
+        data, groups = self.data, self.members[index]
+        sizes = data.sizes[groups]
+        lines = np.arange(sizes.max())[:, None]
+        rows = data.rows(data.starts[groups] + np.minimum(lines, sizes - 1))
+        present = (lines < sizes).astype(float)
+        trials = present if data.trials is None else data.trials.take(rows) * present
+        z = None if data.z is None else data.z.take(rows)
+        return _Rows(data.eta.take(rows), data.y.take(rows) * present, trials, z)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)  # a worker is sent its own rows, not the whole table
+
+
+def estimate_all(request: Request, data: GroupedData, jobs: int | None, progress: bool) -> Columns:
+    """The request's columns and the terms of its totals."""
+    columns = {name: np.full(len(data), np.nan) for name in (*request.columns, *request.totals.values())}
+    if request.marginal_modes and not isinstance(request.family, Gaussian):
+        return columns
+    blocks = _Blocks(data, _members(data.sizes))
+    results = run_jobs(
+        partial(_estimate, request), blocks, jobs=jobs, progress="blocks of groups" if progress else None
+    )
+    for groups, found in zip(blocks.members, results, strict=True):
+        for name in columns.keys() & found.keys():
+            columns[name][groups] = found[name]
+    return columns
+
+
+def _members(sizes: Indices) -> list[Indices]:
+    order = np.argsort(sizes, kind="stable")
+    ascending, members, start = sizes[order], [], 0
+    while start < len(order):
+        size = int(ascending[start])
+        room = min(_MOST_GROUPS_IN_A_BLOCK, max(1, CACHED_CELLS // size))
+        count = int(np.searchsorted(ascending[start : start + room], int(size * _MOST_PADDING) + 1, side="right"))
+        members.append(order[start : start + count])
+        start += count
+    return members
+
+
+def _estimate(request: Request, rows: _Rows) -> Columns:
+    family = request.family
+    with np.errstate(all="ignore"):  # what overflows becomes NaN, and so fails its check
+        if isinstance(family, Gaussian):
+            return gaussian_columns(request, family, rows.eta, rows.y, rows.z, rows.trials)
+        s, f = family.powers(rows.y, rows.trials, float)
+        block = Block(family.kernel, rows.eta, s, f, float(request.prior.intercept))
+        if rows.z is None:
+            columns = intercept_columns(request, family, block, rows.trials)
+        else:
+            columns = slope_columns(block, rows.z, request.prior)
+        terms = family.log_constant_terms(DOUBLES, rows.y, rows.trials)
+        constant, size = (np.sum(part, axis=0) if terms else 0 for part in (sum(terms), sum(map(np.abs, terms))))
+        for name in columns.keys() & request.totals.values():
+            # The constant and the kernels may be large and nearly cancel.
+            evidence, rounding = columns[name] + constant, 3 * EPSILON * (size + np.abs(columns[name]))
+            columns[name] = np.where(within(rounding, evidence, 0.5), evidence, np.nan)
+        return columns

@@ -1,0 +1,94 @@
+"""The closed forms for normal responses in doubles, each with a running bound on its rounding error."""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from derive.groups.data import Doubles
+from derive.groups.fast.doubles import DOUBLES, EPSILON, within
+from derive.groups.fast.trapezoid import Columns
+from derive.groups.request import Request
+from verify.groups.families import Gaussian
+from verify.groups.gaussian import Covariance, Sums, conjugate, log_evidence
+
+
+@dataclass(frozen=True)
+class _Blurred:
+    """A value and a bound, to first order, on its error."""
+
+    value: Any
+    error: Any
+
+    @staticmethod
+    def rounded(value: Any, error: Any = 0) -> "_Blurred":
+        return _Blurred(value, error + EPSILON / 2 * np.abs(value))
+
+    def __add__(self, other: "_Blurred") -> "_Blurred":
+        return self.rounded(self.value + other.value, self.error + other.error)
+
+    def __radd__(self, exact: int) -> "_Blurred":
+        return self + _Blurred(exact, 0)
+
+    def __sub__(self, other: "_Blurred") -> "_Blurred":
+        return self.rounded(self.value - other.value, self.error + other.error)
+
+    def __mul__(self, other: "_Blurred") -> "_Blurred":
+        error = np.abs(self.value) * other.error + self.error * (np.abs(other.value) + other.error)
+        return self.rounded(self.value * other.value, error)
+
+    def __rmul__(self, exact: int) -> "_Blurred":
+        return self * _Blurred(exact, 0)
+
+    def __truediv__(self, other: "_Blurred") -> "_Blurred":
+        ratio, least = self.value / other.value, np.maximum(np.abs(other.value) - other.error, 0)
+        return self.rounded(ratio, (self.error + np.abs(ratio) * other.error) / least)
+
+    def root(self) -> "_Blurred":
+        root = np.sqrt(self.value)
+        return self.rounded(root, np.where(self.error == 0, 0, self.error / root))
+
+    def total(self) -> "_Blurred":
+        """Over a group's rows. Adding n terms errs by about √n roundings."""
+        rounding = EPSILON * math.sqrt(len(self.value)) * np.abs(self.value).sum(axis=0)
+        return _Blurred(self.value.sum(axis=0), self.error.sum(axis=0) + rounding)
+
+    def checked(self) -> Doubles:
+        return np.where(within(self.error, self.value, 0.5), self.value, np.nan)
+
+
+def gaussian_columns(
+    request: Request, family: Gaussian, eta: Doubles, y: Doubles, z: Doubles | None, present: Doubles
+) -> Columns:
+    given = _Blurred.rounded
+    r = given(y * present) - given(eta * present)
+    n, nothing = present.sum(axis=0), _Blurred(0.0, 0.0)
+    if z is None:
+        sums = Sums(_Blurred(n, 0), nothing, nothing, r.total(), nothing, (r * r).total())
+    else:
+        w = given(z * present)
+        sums = Sums(_Blurred(n, 0), *(term.total() for term in (w, w * w, r, w * r, r * r)))
+    noise = float(family.residual_variance)
+    found = conjugate(sums, Covariance(*(given(float(entry)) for entry in request.prior)), given(noise))
+    mean, sd, determinant, distance = found.mean, found.covariance.intercept.root(), found.determinant, found.distance
+    evidence = _Blurred(
+        log_evidence(DOUBLES, n, noise, determinant.value, distance.value),
+        determinant.error / determinant.value + distance.error + EPSILON * n * (2 + abs(math.log(noise))),
+    )
+    columns = dict.fromkeys(("mode", "mean", "marginal_mode"), mean) | dict.fromkeys(("sd", "laplace_sd"), sd)
+    columns |= dict.fromkeys(("slope_mode", "slope_mean", "slope_marginal_mode"), found.slope_mean)
+    columns |= {"slope_sd": found.covariance.slope.root(), "covariance": found.covariance.cross}
+    columns |= dict.fromkeys(request.totals.values(), evidence)
+    if request.level is not None:
+        half = sd * given(NormalDist().inv_cdf(max(float((1 - request.level) / 2), 1e-300)), 1e-14)
+        columns |= {"lower": mean + half, "upper": mean - half} if 1 - request.level > 1e-299 else {}
+    if request.p_positive:
+        score = mean / sd if request.prior.intercept else _Blurred(n - np.inf, 0)
+        columns["p_positive"] = _Blurred(DOUBLES.normal_tails(score.value)[0], score.error)
+    if request.extras.response:
+        at = request.extras.response_at
+        place = given(eta * present).total() / sums.n if at is None else given(float(at))
+        columns |= dict.fromkeys(("response_mean", "response_plugin"), place + mean)
+    return {name: columns[name].checked() for name in columns.keys() & {*request.columns, *request.totals.values()}}

@@ -1,0 +1,103 @@
+"""The trapezoid rule over a block, with its error check.
+
+Groups with about the same step share their nodes' offsets from the mode, so that sums are products of matrices.
+Every summary is computed twice, from the even nodes and from the odd ones. Their average is far better than either,
+and is accepted only if the two already agree to within the promise.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from derive.groups.data import Doubles
+from derive.groups.fast.block import CACHED_CELLS, Block, Profile
+from derive.groups.fast.doubles import within
+from verify.groups.kernels import Gompertz, Kernel, Logistic, Probit
+
+Columns: TypeAlias = dict[str, Doubles]
+Measure: TypeAlias = Callable[[Any, Doubles, Doubles], Columns]  # of which groups, the offsets, and the heights
+
+NEGLIGIBLE = -33.0  # the log of a height, relative to the mode's
+STEP_IN_SDS = 0.41
+_MOST_NODES = 16_384
+_RETRIES = 8
+_PROBES = 1.15 ** np.arange(4)
+
+
+def integrate(
+    block: Block,
+    centre: Doubles,
+    curvature: Doubles,
+    more: Measure | None = None,
+    *,
+    finer: float = 1,
+    tilt: float = 0,
+) -> Columns:
+    """`log_mass` (with the height at the centre as 1), `mean`, `sd`, and whatever `more` measures.
+
+    With a `tilt`, the nodes reach far enough for the density times exp(tilt·b) as well.
+    """
+    inverse_step = finer * np.sqrt(curvature / STEP_IN_SDS**2 + _longest_step(block.kernel) ** -2)
+    rung = np.ceil(2 * np.log2(inverse_step + 0 * centre))  # the step is 2^(-rung/2); NaN when there is nothing to do
+    last_rung = rung + _RETRIES
+    found = {name: np.full_like(centre, np.nan) for name in ("log_mass", "mean", "sd")}
+    while (waiting := np.isfinite(rung) & (rung <= last_rung)).any():
+        lowest = rung[waiting].min()
+        groups = np.flatnonzero(waiting & (rung == lowest))
+        rung[groups] = np.nan
+        step = 2 ** (-lowest / 2)
+        profile = block.take(groups).profile(centre[groups])
+        first = 7.5 / math.sqrt(curvature[groups].min()) / step
+        left, right = (_reach(profile, direction, first, tilt) for direction in (-step, step))
+        if left + right > _MOST_NODES:
+            continue
+        halves, ends = [], np.ones(len(groups), bool)
+        for start in (0, 1):
+            t = step * np.arange(start - left - 1, right + 2, 2)
+            heights = _heights(profile, t, len(groups))
+            ends &= np.maximum(heights[0], heights[-1] * np.exp(tilt * t[-1])) < math.exp(NEGLIGIBLE)
+            halves.append(_moments(centre[groups], t, heights) | (more(groups, t, heights) if more else {}))
+        good, values = agreed(*halves)
+        good &= ends
+        for name, value in values.items():
+            found.setdefault(name, np.full_like(centre, np.nan))[groups[good]] = value[good]
+        rung[groups[~good & ends]] = lowest + 1
+    return found
+
+
+def agreed(even: Columns, odd: Columns) -> tuple[Any, Columns]:
+    """For which groups two estimates agree in every column, and their averages."""
+    values = {name: (even[name] + odd[name]) / 2 for name in even}
+    return np.all([within(np.abs(even[name] - odd[name]), values[name], 0.5) for name in even], axis=0), values
+
+
+def _longest_step(kernel: Kernel) -> float:
+    """However wide the posterior is, the kernel's own bend must be resolved."""
+    return {Logistic: 0.45, Probit: 0.4, Gompertz: 0.2}.get(type(kernel), 0.22)
+
+
+def _reach(profile: Profile, step: float, first: float, tilt: float) -> int:
+    """A number of steps beyond which every height is negligible: past one such, log-concavity keeps them so."""
+    counts = first * _PROBES
+    while counts[0] < _MOST_NODES:
+        t = step * counts
+        high = (profile(t) + tilt * np.maximum(t, 0)[:, None] > NEGLIGIBLE).any(axis=1)
+        if not high.all():
+            return math.ceil(counts[np.argmin(high)])
+        counts = counts * _PROBES[1] ** len(_PROBES)
+    return _MOST_NODES
+
+
+def _heights(profile: Profile, t: Doubles, groups: int) -> Doubles:
+    heights, run = np.empty((len(t), groups)), max(8, CACHED_CELLS // groups)
+    for at in range(0, len(t), run):
+        np.exp(np.maximum(profile(t[at : at + run]), -700), out=heights[at : at + run])  # denormals are slow
+    return heights
+
+
+def _moments(centre: Doubles, t: Doubles, heights: Doubles) -> Columns:
+    mass, first, second = np.stack([np.ones_like(t), t, t * t]) @ heights
+    offset = first / mass
+    return {"log_mass": np.log(mass * (t[1] - t[0])), "mean": centre + offset, "sd": np.sqrt(second / mass - offset**2)}

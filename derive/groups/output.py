@@ -1,0 +1,91 @@
+"""A result in words: what each column is, the table, and the totals."""
+
+import textwrap
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+import polars as pl
+
+from derive.groups.request import Request
+
+HELD_FIXED = "The fitted parameters are held fixed, so their own uncertainty is in none of these numbers."
+
+_SCALAR = {
+    "mode": "the conditional mode of the effect b, which lme4's ranef() reports",
+    "laplace_sd": "1/√(observed curvature) at the mode",
+    "mean": "the posterior mean of b",
+    "sd": "the posterior sd of b",
+    "lower, upper": "the equal-tailed interval of b, at level {interval}",
+    "p_positive": "P(b > 0)",
+    "response_mean": "E[g⁻¹(eta + b)] on the response scale, {where}",
+    "response_plugin": "g⁻¹(eta + mean) on the response scale, {where}",
+}
+_VECTOR = {
+    "mode, slope_mode": "the joint conditional mode of intercept and slope, which lme4's ranef() reports",
+    "mean, slope_mean": "their posterior means",
+    "sd, slope_sd": "their posterior sds",
+    "covariance": "their posterior covariance",
+    "marginal_mode, slope_marginal_mode": "the mode of each one's own marginal",
+}
+_EVIDENCE = {"log_evidence": "the log probability or density of the group's responses, every constant included"}
+
+
+def meanings(request: Request) -> dict[str, str]:
+    at = request.parameters.get("response_at")
+    where = "averaged over the group's rows" if at is None else f"at eta = {at}"
+    return {
+        names: meaning.format(where=where, **request.parameters)
+        for names, meaning in ((_VECTOR if request.has_slope else _SCALAR) | _EVIDENCE).items()
+        if names.split(",")[0] in request.columns
+    }
+
+
+def text_lines(
+    request: Request, table: pl.DataFrame, totals: dict[str, Any], status: str, most_rows: int | None = None
+) -> Iterator[str]:
+    yield from _table_lines(table if most_rows is None else table.head(most_rows))
+    if most_rows is not None and len(table) > most_rows:
+        yield f"... and {len(table) - most_rows:,} more groups"
+    yield ""
+    yield from summary_lines(request, len(table), totals, status)
+
+
+def summary_lines(request: Request, groups: int, totals: dict[str, Any], status: str) -> Iterator[str]:
+    fitted = {key: value for key, value in request.parameters.items() if key not in ("interval", "response_at")}
+    model = ", ".join(f"{key.replace('_', ' ')} {value}" for key, value in fitted.items())
+    yield f"{groups:,} group{'s' * (groups != 1)}; {request.family_name}, {request.link} link, {model}."
+    yield f"Effects are on the scale of the linear predictor ({request.link})."
+    yield HELD_FIXED
+    explained = meanings(request)
+    width = max(map(len, explained))
+    for names, meaning in explained.items():
+        indent = " " * (width + 4)
+        yield from textwrap.wrap(meaning, 110, initial_indent=f"  {names:{width}}  ", subsequent_indent=indent)
+    yield ""
+    yield f"Marginal log-likelihood ({status})"
+    titles = {"exact": "exact", "laplace": "Laplace (nAGQ = 1)"}
+    lines = {titles.get(name, f"quadrature (nAGQ = {name[3:]})"): value for name, value in totals.items()}
+    for title, value in lines.items():
+        yield f"  {title:{max(map(len, lines))}}  {value}" + ("" if title == "exact" else _gap(value, totals["exact"]))
+
+
+def _gap(approximate: Any, exact: Any) -> str:
+    """The difference of two printed totals, to no more digits than they settle."""
+    first, second = Decimal(str(approximate)), Decimal(str(exact))
+    unit = (
+        1e-10 * max(1, abs(exact)) if isinstance(exact, float) else Decimal(1).scaleb(int(second.as_tuple().exponent))
+    )
+    gap = first - second
+    return f"  off by about {gap:+.2g}" if abs(gap) >= 100 * unit else ""
+
+
+def _table_lines(table: pl.DataFrame) -> Iterator[str]:
+    cells = []
+    for column in table:
+        text = pl.concat([pl.Series([column.name]), column.cast(pl.String)]).str.replace_all(r"\p{Cc}", " ")
+        width = int(text.str.len_chars().max())  # type: ignore[arg-type]
+        if column.name != "status":
+            text = text.str.pad_end(width) if column.name == "group" else text.str.pad_start(width)
+        cells.append(text.alias(column.name))
+    yield from pl.DataFrame(cells).select(pl.concat_str(pl.all(), separator="  ")).to_series()

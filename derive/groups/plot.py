@@ -1,0 +1,61 @@
+"""Mode against mean by group."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from derive.errors import InputError
+from derive.groups.request import Request
+from derive.tabular.atomic import replacing
+
+_FORMATS = (".png", ".svg", ".pdf")
+_MOST_LABELLED, _MOST_DRAWN = 40, 2000
+_MEAN, _MODE, _INTERVAL = "#0b5394", "#d55e00", "#9db8d2"
+
+
+def require_plot_format(path: str | PathLike[str]) -> None:
+    if Path(path).suffix.lower() not in _FORMATS:
+        raise InputError(f"the plot's name must end in {', '.join(_FORMATS)}, not {Path(path).name!r}")
+
+
+def save_plot(request: Request, frame: pl.DataFrame, path: str | PathLike[str]) -> None:
+    require_plot_format(path)
+    from matplotlib.figure import Figure
+
+    effects = {"": "intercept", "slope_": "slope"} if request.has_slope else {"": "effect"}
+    figure = Figure(figsize=(11, (6 if len(effects) == 1 else 5 * len(effects))), layout="constrained")
+    panels = figure.subplots(len(effects), 2, squeeze=False, width_ratios=[3, 2])
+    for (by_group, gaps), (prefix, effect) in zip(panels, effects.items(), strict=True):
+        ranked = frame.sort(f"{prefix}mean")
+        ranked = ranked[np.unique(np.linspace(0, len(ranked) - 1, _MOST_DRAWN).round().astype(int))]
+        _by_group(by_group, request, ranked, prefix, len(frame))
+        by_group.set_xlabel(f"{effect} ({request.link} scale)")
+        mean, mode = ranked[f"{prefix}mean"], ranked[f"{prefix}mode"]
+        gaps.axhline(0, color="0.7", linewidth=0.8)
+        gaps.plot(mean, mode - mean, "o", color=_MODE, markersize=4, alpha=0.7)
+        gaps.set(xlabel=f"posterior mean of the {effect}", ylabel="mode − mean")
+    figure.suptitle("Conditional modes and posterior means, with the fitted parameters held fixed")
+    with replacing(path) as scratch:
+        figure.savefig(scratch, dpi=110)
+
+
+def _by_group(axes: Any, request: Request, ranked: pl.DataFrame, prefix: str, groups: int) -> None:
+    mean, sd, places = ranked[f"{prefix}mean"], ranked[f"{prefix}sd"], np.arange(len(ranked))
+    if request.level is None:
+        lower, upper, name = mean - 2 * sd, mean + 2 * sd, "mean ± 2 sd"
+    else:
+        lower, upper, name = ranked["lower"], ranked["upper"], f"{float(100 * request.level):g}% interval"
+    size = 5 if groups <= _MOST_LABELLED else 2
+    axes.axvline(0, color="0.7", linewidth=0.8)
+    axes.hlines(places, lower, upper, color=_INTERVAL, linewidth=size / 3, label=name)
+    axes.plot(mean, places, "o", color=_MEAN, markersize=size, label="posterior mean")
+    axes.plot(ranked[f"{prefix}mode"], places, "x", color=_MODE, markersize=size, label="conditional mode")
+    if groups <= _MOST_LABELLED:
+        axes.set_yticks(places, [label[:30] for label in ranked["group"]], parse_math=False, fontsize=8)
+    else:
+        shown = f"{groups:,} groups" if groups == len(ranked) else f"{len(ranked):,} of {groups:,} groups"
+        axes.set(yticks=[], ylabel=f"{shown}, in order of their means")
+    axes.legend(loc="upper left", frameon=False)

@@ -1,0 +1,124 @@
+"""Groups to any number of digits: raise the precision until every value rounds one way."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeAlias, TypeVar
+
+from flint import arb, fmpq
+
+from derive.errors import NotEstablished
+from derive.groups.data import TypedGroup
+from derive.groups.request import Request
+from derive.groups.slopes import with_slope
+from derive.tabular.jobs import run_jobs
+from verify.errors import Undecided, VerifyError
+from verify.groups.families import Gaussian, Observation
+from verify.groups.summary import Value, Values, enclose, enclose_gaussian
+from verify.precision import bits_for, time_limit, working_precision
+from verify.rounding import to_digits
+
+SECONDS_FOR_A_GROUP = 600
+_SPARE_BITS = (16, 64, 192, 512, 1280, 3584)
+
+Cell = TypeVar("Cell")
+PackedBall: TypeAlias = tuple[tuple[int, int], tuple[int, int]]  # a ball cannot be pickled
+
+
+@dataclass(frozen=True)
+class Settled:
+    cells: list[str]  # one for each of the request's columns
+    evidences: list[PackedBall]  # one for each of its totals
+
+
+def status_of(request: Request) -> str:
+    return "checked" if request.has_slope and not isinstance(request.family, Gaussian) else "proven"
+
+
+def settle_all(
+    request: Request, groups: Sequence[TypedGroup], digits: int, jobs: int | None, progress: bool
+) -> tuple[dict[str, list[str]], dict[str, str]]:
+    """The columns and the totals."""
+    for first_try in range(3):
+        work = partial(settle, request, digits, first_try)
+        rows, sums = [], [arb(0)] * len(request.totals)
+        for settled in run_jobs(work, groups, jobs=jobs, progress="groups" if progress else None):
+            rows.append(settled.cells)
+            with working_precision(bits_for(digits) + _SPARE_BITS[first_try] + 64):
+                sums = [total + arb(*ball) for total, ball in zip(sums, settled.evidences, strict=True)]
+        totals = [to_digits(total, digits) for total in sums]
+        if None not in totals:
+            columns = dict(zip(request.columns, map(list, zip(*rows, strict=True)), strict=True))
+            return columns, dict(zip(request.totals, map(str, totals), strict=True))
+    raise NotEstablished(f"the total log-likelihood could not be established to {digits} digits")
+
+
+def settle(request: Request, digits: int, first_try: int, group: TypedGroup) -> Settled:
+    names = request.columns
+    cells, values, bits = _refine(request, group, names, digits, first_try, lambda value: to_digits(value, digits))
+    evidences = [_packed(values[name], bits) for name in request.totals.values()]
+    return Settled([str(cells[name]) for name in names], evidences)
+
+
+def settle_doubles(request: Request, group: TypedGroup) -> dict[str, float]:
+    """The columns and the terms of the totals, for a group that failed the check of `fast`."""
+
+    def as_double(value: Value) -> float | None:
+        double = float(value)
+        narrow = isinstance(value, fmpq) or value.rad() < 1e-17 * max(1, abs(double))
+        return (0.0 if isinstance(value, arb) and 0 in value else double) if narrow else None
+
+    return _refine(request, group, [*request.columns, *request.totals.values()], 16, 0, as_double)[0]
+
+
+def _refine(
+    request: Request,
+    group: TypedGroup,
+    names: list[str],
+    digits: int,
+    first_try: int,
+    accept: Callable[[Value], Cell | None],
+) -> tuple[dict[str, Cell], Values, int]:
+    """What `accept` made of each named value, with the last enclosures and their bits."""
+    observations, wanted = group.observations(), names
+    cells: dict[str, Cell] = {}
+    cause = "it is too near 0, or a tie between two roundings"
+    try:
+        with time_limit(SECONDS_FOR_A_GROUP):
+            for spare in _SPARE_BITS[first_try:]:
+                bits = bits_for(digits) + spare
+                try:
+                    values = _values(request, observations, bits, wanted)
+                except Undecided as error:
+                    cause = str(error)
+                    continue
+                cells |= {name: cell for name in wanted if (cell := accept(values[name])) is not None}
+                if not (wanted := [name for name in wanted if name not in cells]):
+                    return cells, values, bits
+    except VerifyError as error:
+        cause = str(error)
+    raise NotEstablished(f"group {group.label}: {', '.join(wanted)} could not be established: {cause}")
+
+
+def _values(request: Request, observations: list[Observation], bits: int, wanted: list[str]) -> Values:
+    family, prior = request.family, request.prior
+    if not request.has_slope:
+        values = enclose(family, observations, prior.intercept, bits, request.extras)
+        if {"lower", "upper", "p_positive"}.intersection(wanted):
+            from derive.groups.cumulative import cumulative_values
+
+            values |= cumulative_values(request, observations, values, bits, wanted)
+        return values
+    if isinstance(family, Gaussian):
+        return enclose_gaussian(family, observations, prior, bits, request.extras)
+    return with_slope(family, observations, prior, bits, request.marginal_modes)
+
+
+def _packed(value: Value, bits: int) -> PackedBall:
+    if isinstance(value, fmpq):
+        with working_precision(bits):
+            value = arb(value)
+    if not value.is_finite():
+        raise NotEstablished("an approximation of the log evidence could not be established")
+    (units, power), (error, scale) = value.mid().man_exp(), value.rad().man_exp()
+    return (int(units), int(power)), (int(error), int(scale))

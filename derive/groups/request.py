@@ -1,0 +1,194 @@
+"""The fitted parameters and the wanted summaries, read exactly and validated."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from flint import fmpq, fmpz
+
+from derive.errors import InputError
+from verify.groups.families import Binomial, Family, Gaussian, NegativeBinomial, Poisson
+from verify.groups.gaussian import Covariance
+from verify.groups.kernels import Gompertz, Logistic, Probit
+from verify.groups.summary import Extras, approximation
+
+MOST_DIGITS = 2000
+MOST_NODES = 100
+LARGEST_ETA = 1000  # also bounds the sd, on every link but the identity
+LARGEST_COUNT = 10**12
+LONGEST_NUMERAL = 2500
+
+BINOMIAL_KERNELS = {"logit": Logistic(), "probit": Probit(), "cloglog": Gompertz()}
+LINKS = {"binomial": list(BINOMIAL_KERNELS), "poisson": ["log"], "negative-binomial": ["log"], "gaussian": ["identity"]}
+
+_NUMERAL = re.compile(r"([+-]?)(?=\.?[0-9])([0-9]*)\.?([0-9]*)(?:[eE]([+-]?[0-9]{1,3}))?")
+_SMALLEST, _LARGEST = fmpq(1, 10**100), fmpq(10**100)
+
+
+@dataclass(frozen=True)
+class Request:
+    family: Family
+    family_name: str
+    link: str
+    prior: Covariance  # without a slope, its other two entries are 0
+    parameters: dict[str, str]  # as the user wrote them
+    extras: Extras
+    level: fmpq | None
+    p_positive: bool
+    marginal_modes: bool
+
+    @property
+    def has_slope(self) -> bool:
+        return bool(self.prior.slope)
+
+    @property
+    def columns(self) -> list[str]:
+        if self.has_slope:
+            joint = ["mode", "slope_mode", "mean", "slope_mean", "sd", "slope_sd", "covariance", "log_evidence"]
+            return joint + ["marginal_mode", "slope_marginal_mode"] * self.marginal_modes
+        return [
+            *("mode", "laplace_sd", "mean", "sd", "log_evidence"),
+            *["lower", "upper"] * (self.level is not None),
+            *["p_positive"] * self.p_positive,
+            *["response_mean", "response_plugin"] * self.extras.response,
+        ]
+
+    @property
+    def totals(self) -> dict[str, str]:
+        """Each total's name, and the value of a group that it sums."""
+        names = {"laplace" if count == 1 else f"agq{count}": approximation(count) for count in self.extras.node_counts}
+        return {"exact": "log_evidence"} | names
+
+
+def fraction(numeral: str) -> fmpq:
+    """The exact value of a well-formed decimal."""
+    mantissa, _, exponent = numeral.lower().partition("e")
+    whole, _, places = mantissa.partition(".")
+    units, power = int(whole + places), int(exponent or 0) - len(places)
+    return fmpq(units * fmpz(10) ** power) if power >= 0 else fmpq(units, fmpz(10) ** -power)
+
+
+def read_request(
+    *,
+    family: str,
+    link: str | None = None,
+    sd: Any = None,
+    cov: Any = None,
+    slope: str | None = None,
+    size: Any = None,
+    residual_sd: Any = None,
+    interval: Any = None,
+    p_positive: bool = False,
+    response: bool = False,
+    response_at: Any = None,
+    marginal_modes: bool = False,
+    nagq: Any = (),
+) -> Request:
+    name, link = _names(family, link)
+    chosen = _family(name, link, size, residual_sd)
+    largest = _LARGEST if name == "gaussian" else fmpq(LARGEST_ETA)
+    if (sd is None) == (cov is None) or (cov is None) != (slope is None):
+        mend = 'Give --sd for a random intercept, or --slope COLUMN and --cov "a,b;b,c" for an intercept and a slope.'
+        raise InputError("the distribution of the random effect is not fully given, or is given twice", mend=mend)
+    if cov is None:
+        prior = Covariance(_scale("sd", sd, largest, zero=True) ** 2, fmpq(0), fmpq(0))
+    else:
+        prior, cov = _covariance(cov, largest)
+    node_counts = _node_counts(nagq)
+    response = response or response_at is not None
+    scalar_only = {"interval": interval is not None, "p-positive": p_positive, "response": response}
+    for option, given in (scalar_only | {"nagq": len(node_counts) > 1}).items():
+        if given and cov is not None:
+            raise InputError(f"--{option} is for a random intercept alone, not with --slope")
+    if marginal_modes and cov is None:
+        raise InputError("--marginal-modes needs --slope: with one effect, the mode is already that of its marginal")
+    level = None if interval is None else _number("interval", interval)
+    if level is not None and not 0 < level < 1:
+        raise InputError(f"--interval must be between 0 and 1, such as 0.95, not {interval}")
+    at = None if response_at is None else _number("response-at", response_at)
+    if at is not None and abs(at) > largest:
+        raise InputError(f"--response-at is a linear predictor, and must be within ±{float(largest):g}")
+    given_as = {"sd": sd, "slope": slope, "cov": cov, "size": size, "residual_sd": residual_sd}
+    given_as |= {"interval": interval, "response_at": response_at}
+    parameters = {key: _typed(value) for key, value in given_as.items() if value is not None}
+    extras = Extras(node_counts, response, at)
+    return Request(chosen, name, link, prior, parameters, extras, level, p_positive, marginal_modes)
+
+
+def read_digits(digits: Any, fast: bool) -> int:
+    if fast and digits is not None:
+        raise InputError("--fast computes doubles, so it cannot go with --digits")
+    return 15 if digits is None else _whole("digits", digits, MOST_DIGITS)
+
+
+def _names(family: str, link: str | None) -> tuple[str, str]:
+    name = re.sub(r"[_ .]", "-", str(family).strip().lower())
+    if name not in LINKS:
+        raise InputError(f"--family {family} is not known", mend=f"The families are: {', '.join(LINKS)}.")
+    link = LINKS[name][0] if link is None else str(link).strip().lower()
+    if link not in LINKS[name]:
+        raise InputError(f"--link {link} is not available for {name}", mend=f"Its links are: {', '.join(LINKS[name])}.")
+    return name, link
+
+
+def _family(name: str, link: str, size: Any, residual_sd: Any) -> Family:
+    for option, value, owner in (("size", size, "negative-binomial"), ("residual-sd", residual_sd, "gaussian")):
+        if value is None and name == owner:
+            raise InputError(f"--family {owner} needs --{option}")
+        if value is not None and name != owner:
+            raise InputError(f"--{option} belongs to --family {owner}, not to {name}")
+    if name == "binomial":
+        return Binomial(BINOMIAL_KERNELS[link])
+    if name == "negative-binomial":
+        return NegativeBinomial(_scale("size", size, fmpq(10**15)))
+    return Poisson() if name == "poisson" else Gaussian(_scale("residual-sd", residual_sd, _LARGEST) ** 2)
+
+
+def _covariance(cov: Any, largest_sd: fmpq) -> tuple[Covariance, str]:
+    if isinstance(cov, str):
+        rows = [re.split(r"\s*,\s*|\s+", row.strip()) for row in cov.strip().split(";")]
+    else:
+        cov = cov.to_numpy() if hasattr(cov, "to_numpy") else cov
+        rows = [list(row) if isinstance(row, Iterable) else [] for row in cov] if isinstance(cov, Iterable) else []
+    if [len(row) for row in rows] != [2, 2]:
+        mend = 'Write "a,b;b,c": a is the variance of the intercept, c that of the slope, and b their covariance.'
+        raise InputError("--cov must be a 2 by 2 matrix", mend=mend)
+    (a, b), (other, c) = ([_number("cov", entry) for entry in row] for row in rows)
+    if b != other:
+        raise InputError(f"--cov is not symmetric: {rows[0][1]} differs from {rows[1][0]}")
+    if a <= 0 or a * c <= b * b:
+        mend = "Both variances must be positive, and the correlation strictly between -1 and 1."
+        raise InputError("--cov is not positive definite", mend=mend)
+    if not (min(a, c) >= _SMALLEST**2 and max(a, c) <= largest_sd**2):
+        raise InputError(f"the variances in --cov must be between 1e-200 and {float(largest_sd) ** 2:g}")
+    return Covariance(a, b, c), ";".join(",".join(map(_typed, row)) for row in rows)
+
+
+def _node_counts(nagq: Any) -> tuple[int, ...]:
+    counts = nagq.split(",") if isinstance(nagq, str) else nagq if isinstance(nagq, Iterable) else [nagq]
+    return tuple(sorted({1, *(_whole("nagq", count, MOST_NODES) for count in counts if count is not None)}))
+
+
+def _typed(value: Any) -> str:
+    return str(value).strip().replace("−", "-")
+
+
+def _number(option: str, value: Any) -> fmpq:
+    text = _typed(value)
+    if len(text) > LONGEST_NUMERAL or not _NUMERAL.fullmatch(text):
+        raise InputError(f"--{option} must be a decimal number, such as 0.5, not {text[:60]!r}")
+    return fraction(text)
+
+
+def _scale(option: str, value: Any, largest: fmpq, zero: bool = False) -> fmpq:
+    number = _number(option, value)
+    if not (_SMALLEST <= number <= largest or (zero and number == 0)):
+        raise InputError(f"--{option} must be {'0 or ' * zero}between 1e-100 and {float(largest):g}, not {value}")
+    return number
+
+
+def _whole(option: str, value: Any, most: int) -> int:
+    if not re.fullmatch(r"[0-9]{1,9}", text := _typed(value)) or not 1 <= int(text) <= most:
+        raise InputError(f"--{option} must be a whole number from 1 to {most}, not {text[:60]!r}")
+    return int(text)

@@ -1,0 +1,65 @@
+"""What `predict_groups` returns."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from derive.groups import output
+from derive.groups.request import Request
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class GroupPredictions(Mapping[str, Any]):
+    """Columns by name, with one entry for each group in order of first appearance.
+
+    Numbers are correctly rounded decimal strings, or with `fast=True` arrays of doubles. So are the totals in
+    `log_likelihood`: "exact", "laplace", and "agq25" for each count of nodes asked for.
+    """
+
+    request: Request
+    table: pl.DataFrame
+    log_likelihood: dict[str, Any]
+    status: str  # of the totals
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self.table.columns:
+            raise KeyError(f"{name!r} is not a column; these are: {', '.join(self)}")
+        column = self.table[name]
+        return np.array(column.to_numpy()) if column.dtype.is_float() else column.to_list()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.table.columns)
+
+    def __len__(self) -> int:
+        return self.table.width
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, GroupPredictions) and self.to_dict() == other.to_dict()
+
+    def __repr__(self) -> str:
+        return "\n".join(output.text_lines(self.request, self.table, self.log_likelihood, self.status, most_rows=20))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The record that `derive groups --format json` prints."""
+        request = self.request
+        return {
+            "model": {"family": request.family_name, "link": request.link, **request.parameters},
+            "note": output.HELD_FIXED,
+            "columns": output.meanings(request),
+            "log_likelihood": {**self.log_likelihood, "status": self.status},
+            "groups": self.table.to_dicts(),
+        }
+
+    def to_frame(self) -> pl.DataFrame:
+        """A polars data frame, with the numbers as doubles."""
+        return self.table.with_columns(pl.col(self.request.columns).cast(pl.Float64))
+
+    def plot(self, path: str | PathLike[str]) -> None:
+        """Draw mode against mean by group, with intervals. The suffix chooses the format: .png, .svg or .pdf."""
+        from derive.groups.plot import save_plot
+
+        save_plot(self.request, self.to_frame(), path)

@@ -1,0 +1,8 @@
+"""The conditional distribution of one group's random effect in a GLMM, enclosed in balls.
+
+families, kernels   each response family, defined once for any `arithmetic`
+posterior           the strictly log-concave density of one effect, and its mode
+trapezoid           its integrals over the whole line, with strip and tail bounds
+exact, gaussian     what rational arithmetic settles: symmetries, zeros, normal responses
+summary             `enclose`: everything that is asked about a group
+"""

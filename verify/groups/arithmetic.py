@@ -1,0 +1,61 @@
+"""The functions in which families are written, so that one formula serves a ball and an array of doubles alike."""
+
+from typing import Any, Protocol, TypeAlias
+
+from flint import arb
+
+Number: TypeAlias = Any  # whatever the arithmetic at hand computes with; it has + - * /
+
+
+class Arithmetic(Protocol):
+    def number(self, rational: Any) -> Number: ...
+    def exp(self, x: Number) -> Number: ...
+    def expm1(self, x: Number) -> Number: ...
+    def log(self, x: Number) -> Number: ...
+    def log1p(self, x: Number) -> Number: ...
+    def sqrt(self, x: Number) -> Number: ...
+    def log_gamma(self, x: Number) -> Number: ...
+    def two_pi(self) -> Number: ...
+
+    def log_probability(self, p: Number, q: Number) -> Number:
+        """log p, where q = 1 - p."""
+
+    def normal_tails(self, x: Number) -> tuple[Number, Number]:
+        """Φ(x) and Φ(-x), each to full relative accuracy."""
+
+    def log_binomial_terms(self, n: Number, k: Number) -> list[Number]:
+        """Terms whose sum is log C(n, k)."""
+
+
+class Balls:
+    """Enclosures, at the working precision."""
+
+    number = arb
+    exp = staticmethod(arb.exp)
+    expm1 = staticmethod(arb.expm1)
+    log = staticmethod(arb.log)
+    log1p = staticmethod(arb.log1p)
+    sqrt = staticmethod(arb.sqrt)
+
+    def log_gamma(self, x: Number) -> arb:
+        return arb(x).lgamma()
+
+    def two_pi(self) -> arb:
+        return 2 * arb.pi()
+
+    def log_probability(self, p: arb, q: arb) -> arb:
+        return (-q).log1p() if q < p else p.log()
+
+    def normal_tails(self, x: arb) -> tuple[arb, arb]:
+        scaled = x / arb(2).sqrt()
+        if x < 0:
+            lower = (-scaled).erfc() / 2
+            return lower, 1 - lower
+        upper = scaled.erfc() / 2
+        return 1 - upper, upper
+
+    def log_binomial_terms(self, n: int, k: int) -> list[arb]:
+        return [] if k in (0, n) else [self.log_gamma(n + 1), -self.log_gamma(k + 1), -self.log_gamma(n - k + 1)]
+
+
+BALLS: Any = Balls()

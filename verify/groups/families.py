@@ -1,0 +1,80 @@
+"""Response families. A row's likelihood is a constant times a kernel; `trials` is 1 unless the family is binomial."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from flint import fmpq
+
+from verify.groups.arithmetic import Arithmetic, Number
+from verify.groups.kernels import Exponential, Logistic, ProbabilityKernel
+
+Conversion: TypeAlias = Callable[[fmpq], Number]
+
+
+class Observation(NamedTuple):
+    """One row, exactly. Its linear predictor is eta + intercept + z·slope."""
+
+    eta: fmpq
+    y: Number
+    trials: int = 1
+    z: fmpq = fmpq(0)
+
+
+@dataclass(frozen=True)
+class Binomial:
+    kernel: ProbabilityKernel
+
+    def powers(self, y: Number, trials: Number, number: Conversion = fmpq) -> tuple[Number, Number]:
+        return y, trials - y
+
+    def log_constant_terms(self, m: Arithmetic, y: Number, trials: Number) -> list[Number]:
+        return m.log_binomial_terms(trials, y)
+
+    def inverse_link(self, m: Arithmetic, x: Number) -> Number:
+        return self.kernel.tails(m, x)[0]
+
+
+class _LogLink:
+    def inverse_link(self, m: Arithmetic, x: Number) -> Number:
+        return m.exp(x)
+
+
+@dataclass(frozen=True)
+class Poisson(_LogLink):
+    kernel = Exponential()
+
+    def powers(self, y: Number, trials: Number, number: Conversion = fmpq) -> tuple[Number, Number]:
+        return y, trials
+
+    def log_constant_terms(self, m: Arithmetic, y: Number, trials: Number) -> list[Number]:
+        return [-m.log_gamma(y + 1)]
+
+
+@dataclass(frozen=True)
+class NegativeBinomial(_LogLink):
+    """Mean μ = e^x and variance μ + μ²/size: y successes and `size` failures, at odds μ/size."""
+
+    size: fmpq
+
+    @property
+    def kernel(self) -> Logistic:
+        return Logistic(self.size)
+
+    def powers(self, y: Number, trials: Number, number: Conversion = fmpq) -> tuple[Number, Number]:
+        return y, trials * number(self.size)
+
+    def log_constant_terms(self, m: Arithmetic, y: Number, trials: Number) -> list[Number]:
+        size = m.number(self.size)
+        return [(y > 0) * term for term in (m.log_gamma(y + size), -m.log_gamma(size), -m.log_gamma(y + 1))]
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    """Conjugate, so it needs no kernel: see `gaussian`."""
+
+    residual_variance: fmpq
+
+
+CountFamily: TypeAlias = Binomial | Poisson | NegativeBinomial
+Family: TypeAlias = CountFamily | Gaussian

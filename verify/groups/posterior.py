@@ -1,0 +1,99 @@
+"""The density of one random effect b given its group's rows, up to a constant, and its peak."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from operator import mul
+from typing import TypeAlias
+
+from flint import arb, ctx
+
+from verify.errors import Undecided
+from verify.groups.arithmetic import BALLS
+from verify.groups.kernels import Kernel, Row, geometric
+from verify.precision import check_time
+
+_MOST_NEWTON_STEPS = 500
+ZERO = arb(0)
+
+Slopes: TypeAlias = Callable[[arb], tuple[arb, arb]]  # a point to the score and the curvature there
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """f(b) = exp(-b²/(2·variance)) times K(x + b) for each row. The curvature of -log f is at least 1/variance."""
+
+    kernel: Kernel
+    rows: Sequence[Row]
+    variance: arb
+
+    def log_likelihood(self, b: arb) -> arb:
+        log = self.kernel.log
+        return sum([log(BALLS, x + b, s, f) for x, s, f in self.rows], ZERO)
+
+    def log(self, b: arb) -> arb:
+        return self.log_likelihood(b) - b * b / (2 * self.variance)
+
+    def slopes(self, b: arb) -> tuple[arb, arb]:
+        """The score (log f)′ and the curvature -(log f)″."""
+        curvature = 1 / self.variance
+        score, slopes = -b * curvature, self.kernel.slopes
+        for x, s, f in self.rows:
+            first, second = slopes(BALLS, x + b, s, f)
+            score += first
+            curvature += second
+        return score, curvature
+
+    def mode(self, start: arb = ZERO) -> arb:
+        return peak(self.slopes, self.variance, start)
+
+    def rough_mode(self, start: arb = ZERO) -> arb:
+        """A point where the density is within a factor e of its peak: good enough to centre nodes on."""
+        return climb(self.slopes, self.variance, start, rough=True)[0]
+
+    def rows_at(self, b: arb) -> list[Row]:
+        return [(x + b, s, f) for x, s, f in self.rows]
+
+    def along(self, centre: arb, step: arb) -> Iterator[arb]:
+        """A constant times f(centre + j·step), for j = 0, 1, 2, ..."""
+        fall = -step / self.variance
+        prior = accumulate(geometric(((centre + step / 2) * fall).exp(), step * fall), mul, initial=arb(1))
+        return map(mul, prior, self.kernel.along(self.rows_at(centre), step))
+
+
+def peak(slopes: Slopes, variance: arb, start: arb = ZERO) -> arb:
+    """Enclose the maximum of a function whose curvature is at least 1/variance everywhere.
+
+    Theorem: its score then has one root, within variance·|score(x)| of any x (the mean value theorem).
+    """
+    x, score = climb(slopes, variance, start)
+    return x + arb(0, (variance * score).abs_upper())
+
+
+def climb(slopes: Slopes, variance: arb, start: arb, rough: bool = False) -> tuple[arb, arb]:
+    """An exact point near the maximum, by Newton's method inside a bracket, and the score there.
+
+    No proof rests on how near it is. `rough` stops once the height is within a factor e of the peak's.
+    """
+    x, last_move = start.mid(), None
+    low = high = None
+    resolution = arb(2) ** (4 - ctx.prec)
+    for _ in range(_MOST_NEWTON_STEPS):
+        check_time()
+        score, curvature = slopes(x)
+        if not score.is_finite():
+            break
+        move = (score.mid() / curvature.mid().max(1 / variance)).mid()
+        size = abs(move)
+        if abs(score) < 16 * score.rad() or size <= abs(x) * resolution or (rough and score * score * variance < 2):
+            return x, score
+        low, high = (x, high) if move > 0 else (low, x)
+        slow = last_move is not None and 2 * size > last_move
+        stride = (size.max(2 * last_move) if slow and last_move is not None else size).min(2 + abs(x))
+        following = (x + stride if move > 0 else x - stride).mid()
+        if low is not None and high is not None and (slow or not low < following < high):
+            following = ((low + high) / 2).mid()
+        if following == x:
+            return x, score
+        x, last_move = following, abs(following - x)
+    raise Undecided("the search for the mode did not settle")

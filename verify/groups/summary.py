@@ -1,0 +1,141 @@
+"""Everything that can be asked about a group with a random intercept, as balls or exact rationals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+from flint import arb, ctx, fmpq
+
+from verify.groups import gaussian
+from verify.groups.arithmetic import BALLS
+from verify.groups.exact import ExactRow, merged_rows, rational_mode
+from verify.groups.families import Binomial, CountFamily, Family, Gaussian, Observation
+from verify.groups.hermite import hermite_rule
+from verify.groups.posterior import ZERO, Posterior
+from verify.groups.trapezoid import Quadrature
+from verify.precision import working_precision
+
+Value: TypeAlias = arb | fmpq
+Values: TypeAlias = dict[str, Value]
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What is wanted beyond mode, laplace_sd, mean, sd and log_evidence."""
+
+    node_counts: tuple[int, ...] = (1,)  # each adds `approximation(count)`; 1 is Laplace's
+    response: bool = False  # adds response_mean and response_plugin, averaged over the rows by their trials
+    response_at: fmpq | None = None  # the eta for those two, in place of the rows' own
+
+
+def approximation(count: int) -> str:
+    """The name of the log evidence by adaptive quadrature with so many nodes."""
+    return "log_evidence_laplace" if count == 1 else f"log_evidence_agq{count}"
+
+
+def enclose(family: Family, observations: Sequence[Observation], variance: fmpq, bits: int, extras: Extras) -> Values:
+    """Enclosures that aim at errors of 2^-bits, on the scale of the posterior's sd. They hold whatever `bits` is."""
+    if isinstance(family, Gaussian):
+        return enclose_gaussian(family, observations, gaussian.Covariance(variance, 0, 0), bits, extras)
+    rows = merged_rows(family, observations)
+    with working_precision(bits + guard_bits(rows, variance)):
+        posterior = Posterior(family.kernel, [(arb(eta), s, f) for eta, _, s, f in rows], arb(variance))
+        constant = log_constant(family, observations)
+        if variance == 0 or not rows:
+            values = _unchanged_prior(variance, constant + posterior.log_likelihood(ZERO), extras)
+            if variance == 0 or not extras.response:
+                return values | (_responses(family, observations, extras, None, ZERO) if extras.response else {})
+        exact = rational_mode(family.kernel, rows, variance) if rows else None
+        mode = posterior.mode() if exact is None else arb(exact.value)
+        quadrature = Quadrature(posterior, mode, bits, for_probabilities=extras.response)
+        if rows:
+            scale = posterior.slopes(mode)[1].rsqrt()
+            values = {
+                "mode": mode if exact is None else exact.value,
+                "laplace_sd": root(1 / exact.curvature) if exact and exact.curvature else scale,
+                "mean": exact.value if exact and exact.symmetric else quadrature.mean(),
+                "sd": quadrature.variance().sqrt(),
+                "log_evidence": constant + quadrature.log_evidence(),
+            }
+            for count in extras.node_counts:
+                values[approximation(count)] = constant + _adaptive(posterior, mode, scale, count)
+        if extras.response:
+            values |= _responses(family, observations, extras, (quadrature, bits), arb(values["mean"]))
+        return values
+
+
+def enclose_gaussian(
+    family: Gaussian, observations: Sequence[Observation], prior: gaussian.Covariance, bits: int, extras: Extras
+) -> Values:
+    """Exact but for roots and the logarithm. With a slope's variance, the slope's columns are added."""
+    terms = [(fmpq(1), z, z * z, y - eta, z * (y - eta), (y - eta) ** 2) for eta, y, _, z in observations]
+    sums, noise = gaussian.Sums(*map(sum, zip(*terms, strict=True))), family.residual_variance
+    found = gaussian.conjugate(sums, prior, noise)
+    with working_precision(bits + 16):
+        sd = root(found.covariance.intercept)
+        evidence = gaussian.log_evidence(BALLS, sums.n, noise, arb(found.determinant), found.distance)
+        values: Values = {"mode": found.mean, "laplace_sd": sd, "mean": found.mean, "sd": sd, "log_evidence": evidence}
+        values |= {approximation(count): evidence for count in extras.node_counts}
+        if prior.slope:
+            values |= dict.fromkeys(("slope_mode", "slope_mean", "slope_marginal_mode"), found.slope_mean)
+            values |= {"slope_sd": root(found.covariance.slope), "covariance": found.covariance.cross}
+            values["marginal_mode"] = found.mean
+    if extras.response:
+        eta = sum(row.eta for row in observations) / sums.n if extras.response_at is None else extras.response_at
+        values |= dict.fromkeys(("response_mean", "response_plugin"), eta + found.mean)
+    return values
+
+
+def root(square: fmpq) -> Value:
+    """The square root, exactly if it is rational."""
+    top, bottom = square.p.isqrt(), square.q.isqrt()
+    return fmpq(top, bottom) if fmpq(top, bottom) ** 2 == square else arb(square).sqrt()
+
+
+def log_constant(family: CountFamily, observations: Sequence[Observation]) -> arb:
+    return sum([term for row in observations for term in family.log_constant_terms(BALLS, row.y, row.trials)], ZERO)
+
+
+def guard_bits(rows: Sequence[ExactRow], variance: fmpq) -> int:
+    """Bits that rounding will use up: counts multiply its errors, and a wide prior needs many nodes."""
+    weight = sum(row[2] + row[3] for row in rows)
+    return 24 + int(weight + 1).bit_length() + int(variance + 1).bit_length()
+
+
+def _unchanged_prior(variance: fmpq, evidence: arb, extras: Extras) -> Values:
+    """No variance, or no trials: the likelihood is constant wherever the prior has mass."""
+    values: Values = {"mode": fmpq(0), "laplace_sd": root(variance), "mean": fmpq(0), "sd": root(variance)}
+    return values | dict.fromkeys(("log_evidence", *map(approximation, extras.node_counts)), evidence)
+
+
+def _adaptive(posterior: Posterior, mode: arb, scale: arb, count: int) -> arb:
+    total = sum([w * posterior.log(mode + scale * x).exp() for x, w in hermite_rule(count, ctx.prec)], ZERO)
+    return (total * scale / posterior.variance.sqrt()).log()
+
+
+def _responses(
+    family: CountFamily,
+    observations: Sequence[Observation],
+    extras: Extras,
+    nodes: tuple[Quadrature, int] | None,
+    mean: arb,
+) -> Values:
+    """E[g⁻¹(eta + b)] and g⁻¹(eta + E b). Without nodes, b is the constant `mean`."""
+    if extras.response_at is not None:
+        places = [(arb(extras.response_at), 1)]
+    else:
+        any_trials = any(row.trials for row in observations)
+        places = [(arb(row.eta), row.trials if any_trials else 1) for row in observations]
+    weight = sum(trials for _, trials in places)
+    expected = plugin = sum([trials * family.inverse_link(BALLS, eta + mean) for eta, trials in places], ZERO) / weight
+    if nodes is not None:
+        quadrature, bits = nodes
+        if isinstance(family, Binomial):
+            expected = sum([n * quadrature.probability(family.kernel, eta) for eta, n in places], ZERO) / weight
+        else:
+            # e^b times the prior is exp(variance/2) times the prior moved right by its variance.
+            variance = quadrature.posterior.variance
+            moved = replace(quadrature.posterior, rows=quadrature.posterior.rows_at(variance))
+            ratio = Quadrature(moved, moved.rough_mode(), bits).log_evidence() - quadrature.log_evidence()
+            expected = plugin * (ratio + variance / 2 - mean).exp()
+    return {"response_mean": expected, "response_plugin": plugin}

@@ -1,0 +1,148 @@
+"""Integrals of a posterior over the whole line, by the trapezoid rule with every error bounded.
+
+Theorem (Trefethen and Weideman 2014, Theorem 5.1). Let g be analytic in the strip |Im z| < a and tend to 0 uniformly
+there, and let ∫|g(x + iy)| dx ≤ M for every |y| < a. Then h·Σ g(c + jh), over all integers j, is within
+2M / (exp(2πa/h) - 1) of ∫g.
+
+Here g is f(z)(z - c)^k for k = 0, 1, 2. Each kernel's `majorant` checks that it is analytic in the strip and bounds it;
+`_strip_bound` turns those bounds into a Gaussian envelope, which gives both the decay and M. `_side` bounds the terms
+that are left out of the sum.
+"""
+
+import math
+from itertools import islice
+from operator import mul
+
+from flint import arb, arb_poly, ctx
+
+from verify.errors import Undecided, Unsupported
+from verify.groups.arithmetic import BALLS
+from verify.groups.kernels import ProbabilityKernel
+from verify.groups.posterior import ZERO, Posterior, climb
+from verify.precision import check_time, working_precision
+
+_MOST_NODES = 5_000_000
+_BOUND_BITS = 64  # for an error bound, beyond the bits that large counts use up
+
+
+class Quadrature:
+    """One set of nodes about `centre`, which should be near the mode, aiming at errors of 2^-bits."""
+
+    def __init__(self, posterior: Posterior, centre: arb, bits: int, *, for_probabilities: bool = False) -> None:
+        self.posterior, self.centre = posterior, centre.mid()
+        self.log_height = posterior.log(self.centre)
+        with working_precision(max(ctx.prec - bits, 0) + _BOUND_BITS):
+            errors = self._choose_step(bits, for_probabilities)
+        self.right, right_tail = self._side(self.step, bits)
+        self.left, left_tail = self._side(-self.step, bits)
+        right, left = _power_sums(self.right), _power_sums(self.left)
+        # Each of these is ∫ f(b)/f(centre) ((b - centre)/step)^k db / step.
+        self._strip_error, self._tails = errors[0], right_tail + left_tail
+        slack = [arb(0, (error + self._tails).abs_upper()) for error in errors]
+        self._mass = right[0] + left[0] - 1 + slack[0]
+        self._first = (right[1] - left[1] + slack[1]) / self._mass
+        self._second = (right[2] + left[2] + slack[2]) / self._mass
+
+    def log_evidence(self) -> arb:
+        """The log of the kernels' product, averaged over the prior."""
+        return self.log_height + (self._mass * self.step / (BALLS.two_pi() * self.posterior.variance).sqrt()).log()
+
+    def mean(self) -> arb:
+        return self.centre + self.step * self._first
+
+    def variance(self) -> arb:
+        return self.step * self.step * (self._second - self._first * self._first)
+
+    def probability(self, kernel: ProbabilityKernel, eta: arb) -> arb:
+        """E[F(eta + b)]. As F ≤ 1 on the line, |F| ≤ exp(growth) in the strip, which scales the mass's error."""
+        check_time()
+        row = (eta + self.centre, 1, 0)
+        total = arb(-1)
+        for step, heights in ((self.step, self.right), (-self.step, self.left)):
+            values = kernel.along([row], step)
+            at_centre = next(values)
+            total += 1 + sum(map(mul, heights[1:], values), ZERO) / at_centre
+        error = self._strip_error * kernel.majorant(row, self.width)[1].exp() + self._tails
+        return (total * kernel.tails(BALLS, row[0])[0] + arb(0, error.abs_upper())) / self._mass
+
+    def _choose_step(self, bits: int, for_probabilities: bool) -> list[arb]:
+        """Set the strip and the step. Return the theorem's bounds, in the units of the three sums."""
+        kernel, rows = self.posterior.kernel, self.posterior.rows_at(self.centre)
+        nats = bits * math.log(2) + 3
+        stiffness = float(1 / self.posterior.variance) + for_probabilities
+        self.width = arb(kernel.half_width(rows, stiffness, nats))
+        mass, reach = self._strip_bound()
+        excess = (mass / self.width).log() + 2 * (reach / self.width).max(1).log() + 6
+        if for_probabilities:
+            excess += kernel.majorant((ZERO, 1, 0), self.width)[1]
+        if not excess.is_finite():
+            raise Undecided("the integrand could not be bounded")
+        self.step = arb(float(BALLS.two_pi() * self.width / (nats + excess.upper().max(0))))
+        error = 2 * mass / (BALLS.two_pi() * self.width / self.step).expm1() / self.step
+        reach /= self.step
+        return [error, error * reach, error * reach * reach]
+
+    def _strip_bound(self) -> tuple[arb, arb]:
+        """(M, R) with ∫ |f(z)/f(centre)| |z - centre|^k dx ≤ M·R^k along every line in the strip, for k ≤ 2.
+
+        There |f(x + iy)| ≤ exp(growth) g(x), where g is a posterior with shifted rows. Its curvature is at least
+        1/v, so log g(p + t) ≤ log g(p) + score(p)·t - t²/(2v) at any point p: a normal curve of variance v about
+        p + v·score(p). R² bounds its mean of |z - centre|², and so R that of |z - centre| (Jensen).
+        """
+        posterior, width = self.posterior, self.width
+        variance = posterior.variance
+        growth, rows = width * width / (2 * variance), []
+        for x, s, f in posterior.rows:
+            shift, own = posterior.kernel.majorant((x + self.centre, s, f), width)
+            rows.append((x + shift, s, f))
+            growth += own
+        majorant = Posterior(posterior.kernel, rows, variance)
+        point, score = climb(majorant.slopes, variance, self.centre, rough=True)
+        height = majorant.log(point) + score * score * variance / 2
+        mass = (growth + height - self.log_height).exp() * (BALLS.two_pi() * variance).sqrt()
+        distance = (point + variance * score - self.centre).abs_upper()
+        return mass, (distance * distance + variance + width * width).sqrt()
+
+    def _side(self, step: arb, bits: int) -> tuple[list[arb], arb]:
+        """f(centre + j·step)/f(centre) for j = 0 to n, and a bound on the sum of j² times it over all j > n.
+
+        By log-concavity, no later ratio of neighbours is above the last one, r. If r < 1, the rest is at most
+        f_n Σ (n + k)² r^k ≤ f_n n² Σ (k + 1)² r^k ≤ 2 f_n n² / (1 - r)³.
+        """
+        values = self.posterior.along(self.centre, step)
+        heights = [next(values)]
+        scale, full, tolerance = 1 / heights[0], ctx.prec, arb(2) ** -bits
+        chunk, fallen = max(4, bits // 8), 0
+        while len(heights) < _MOST_NODES:
+            check_time()
+            # A term that has fallen by some bits needs that many fewer of its own.
+            with working_precision(full - min(fallen, max(bits - 16, 0))):
+                heights += islice(values, chunk)
+            last = (heights[-1] * scale).abs_upper()
+            if not last.is_finite() or not heights[-2].rel_accuracy_bits() > 4:
+                return self._cut_short(heights, scale)
+            if (tail := _tail(heights, scale)) < tolerance:
+                return [height * scale for height in heights], tail
+            fallen = min(max(0, int(-float(last.log().max(-bits)) / math.log(2))), bits)
+            chunk = max(4, min(len(heights), len(heights) * (bits - fallen) // (3 * bits), 4096))
+        raise Unsupported(f"the integral needs more than {_MOST_NODES:,} nodes")
+
+    def _cut_short(self, heights: list[arb], scale: arb) -> tuple[list[arb], arb]:
+        """Far down a double exponential a term has no correct digit. Stop at the first such: it is still bounded."""
+        end = next((j for j, height in enumerate(heights) if not height.rel_accuracy_bits() > 4), len(heights))
+        heights = heights[: max(end + 1, 2)]
+        return [height * scale for height in heights], _tail(heights, scale)
+
+
+def _tail(heights: list[arb], scale: arb) -> arb:
+    last = heights[-1].abs_upper()
+    gap = 1 - last / heights[-2]
+    return 2 * last * scale * len(heights) ** 2 / (gap * gap * gap) if gap > 0 else arb.pos_inf()
+
+
+def _power_sums(heights: list[arb]) -> tuple[arb, arb, arb]:
+    """Σ j^k heights[j] for k = 0, 1, 2, from a polynomial and its derivatives at 1."""
+    polynomial, one = arb_poly(heights), arb(1)
+    derivative = polynomial.derivative()
+    first = derivative(one)
+    return polynomial(one), first, derivative.derivative()(one) + first
