@@ -52,3 +52,13 @@ def check_time() -> None:
     deadline = _deadline.get()
     if deadline is not None and time.monotonic() > deadline[0]:
         raise OutOfTime(f"it was not settled within the limit of {deadline[1]:g} s")
+
+
+def goal_bits() -> int:
+    """The accuracy that an algorithm aims for. The rest of the working precision is there to be lost to rounding."""
+    return int(ctx.prec) * 15 // 16 - 24
+
+
+def precision_for(bits: int) -> int:
+    """The working precision at which algorithms aim for `bits` of accuracy."""
+    return (bits + 25) * 16 // 15 + 1

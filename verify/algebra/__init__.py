@@ -1,0 +1,1 @@
+"""Expressions, and the exact operations on them. Nothing here approximates."""

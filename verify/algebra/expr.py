@@ -1,0 +1,529 @@
+"""Immutable expressions in a light normal form: like terms are collected, like factors merged.
+
+Every rewrite here is an identity wherever the original expression is defined. The point of
+them is cancellation: with x = 1 - exp(-t), the factor 1 - x must become exp(-t) exactly.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TypeAlias
+
+from flint import arb, fmpq, fmpz
+
+_LARGEST_EXACT_BITS = 200_000  # a rational power that would be longer stays a power
+_0, _1 = fmpq(0), fmpq(1)
+_complements = ContextVar("complements", default=True)
+
+Operand: TypeAlias = "Expr | int | float | Fraction | fmpz | fmpq | arb"
+
+
+class Expr:
+    """A real-valued expression.
+
+    `free` holds its variables; `inexact` and `kinked` say that it holds a `Ball` or a `Select`.
+    """
+
+    __slots__ = ("_hash", "free", "inexact", "kinked", "remembered")
+    free: frozenset[Variable]
+    inexact: bool
+    kinked: bool
+    remembered: tuple[int, arb] | None  # a constant's value at the last precision used
+
+    def _seal(self, digest: int, parts: Iterable[Expr] = ()) -> None:
+        free: frozenset[Variable] = frozenset()
+        inexact = kinked = False
+        for part in parts:
+            if part.free:
+                free = free | part.free if free else part.free
+            inexact, kinked = inexact or part.inexact, kinked or part.kinked
+        self._hash, self.free, self.inexact, self.kinked, self.remembered = digest, free, inexact, kinked, None
+
+    def _contents(self) -> object:
+        return id(self)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        if self is other:
+            return True
+        return isinstance(other, type(self)) and self._hash == other._hash and self._contents() == other._contents()
+
+    def __add__(self, other: Operand) -> Expr:
+        return combine(((self, _1), (as_expr(other), _1)))
+
+    def __sub__(self, other: Operand) -> Expr:
+        return combine(((self, _1), (as_expr(other), -_1)))
+
+    def __rsub__(self, other: Operand) -> Expr:
+        return as_expr(other) - self
+
+    def __neg__(self) -> Expr:
+        return combine(((self, -_1),))
+
+    def __mul__(self, other: Operand) -> Expr:
+        return multiply(((self, _1), (as_expr(other), _1)))
+
+    def __truediv__(self, other: Operand) -> Expr:
+        return multiply(((self, _1), (as_expr(other), -_1)))
+
+    def __rtruediv__(self, other: Operand) -> Expr:
+        return as_expr(other) / self
+
+    def __pow__(self, other: Operand) -> Expr:
+        exponent = as_expr(other)
+        if isinstance(exponent, Number):
+            return multiply(((self, exponent.value),))
+        if self == ZERO:
+            return select(exponent, ZERO**-1, ONE, ZERO)
+        return exp(exponent * log(self))
+
+    def __rpow__(self, other: Operand) -> Expr:
+        return as_expr(other) ** self
+
+    def __abs__(self) -> Expr:
+        return select(self, -self, ZERO, self)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+def _digest(value: fmpq) -> int:
+    return hash((int(value.p) * 2, int(value.q)))  # hash(-1) == hash(-2), hence the doubling
+
+
+class Number(Expr):
+    __slots__ = ("value",)
+
+    def __init__(self, value: fmpq) -> None:
+        self.value = value
+        self._seal(_digest(value))
+
+    def _contents(self) -> object:
+        return self.value
+
+    def __repr__(self) -> str:
+        return str(self.value)
+
+
+class Ball(Expr):
+    """One definite number, known only to lie in `value`. It equals itself and nothing else."""
+
+    __slots__ = ("value",)
+
+    def __init__(self, value: arb) -> None:
+        self.value = value
+        self._seal(id(self))
+        self.inexact = True
+
+    def __repr__(self) -> str:
+        return self.value.str(15, radius=False)
+
+
+class Variable(Expr):
+    __slots__ = ("name",)
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._seal(hash(name))
+        self.free = frozenset([self])
+
+    def _contents(self) -> object:
+        return self.name
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+class Extreme(Expr):
+    """`inf`, `-inf` or `undefined`: the end of an interval, or a moment that does not exist. It has no arithmetic."""
+
+    __slots__ = ("sign",)
+
+    def __init__(self, sign: int) -> None:
+        self.sign = sign
+        self._seal(id(self))
+
+    def __neg__(self) -> Expr:
+        return EXTREMES[-self.sign]
+
+    def __repr__(self) -> str:
+        return ("undefined", "inf", "-inf")[self.sign]
+
+
+class Sum(Expr):
+    """constant + Σ coefficient × term. No term is a number or a sum."""
+
+    __slots__ = ("constant", "terms")
+
+    def __init__(self, constant: fmpq, terms: dict[Expr, fmpq]) -> None:
+        self.constant, self.terms = constant, terms
+        self._seal(hash((_digest(constant), sum([hash((t._hash, _digest(c))) for t, c in terms.items()]))), terms)
+
+    def _contents(self) -> object:
+        return self.constant, self.terms
+
+    def __repr__(self) -> str:
+        parts = [repr(t) if c == 1 else f"{c}*{t!r}" for t, c in self.terms.items()]
+        return "(" + " + ".join(parts + [str(self.constant)] * (self.constant != 0)) + ")"
+
+
+class Product(Expr):
+    """Π base ^ power, with rational powers. At most one base is an exponential, and its power is 1."""
+
+    __slots__ = ("factors",)
+
+    def __init__(self, factors: dict[Expr, fmpq]) -> None:
+        self.factors = factors
+        self._seal(hash(sum([hash((_digest(p), b._hash)) for b, p in factors.items()])), factors)
+
+    def _contents(self) -> object:
+        return self.factors
+
+    def __repr__(self) -> str:
+        return "*".join(repr(b) if p == 1 else f"{b!r}^({p})" for b, p in self.factors.items())
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    """A function of its last argument, analytic inside `domain`; earlier arguments are parameters."""
+
+    name: str
+    ball: Callable[..., arb]
+    derivative: Callable[..., Expr] | None = None  # None: only its values are known, so results are not proven
+    direction: int = 0  # +1 increasing, -1 decreasing, 0 neither
+    domain: tuple[Expr | None, Expr | None] = (None, None)
+    image: tuple[Expr | None, Expr | None] = (None, None)  # the values lie between these
+    inverse: Callable[..., Expr] | None = None
+    known: Callable[..., Expr | None] | None = None  # exact values at special arguments
+    rough: Callable[..., arb] | None = None  # a cheaper, wider `ball`, for bounds
+
+    def __call__(self, *operands: Operand) -> Expr:
+        arguments = tuple(map(as_expr, operands))
+        return (self.known and self.known(*arguments)) or Apply(self, arguments)
+
+
+class Apply(Expr):
+    __slots__ = ("arguments", "function")
+
+    def __init__(self, function: Function, arguments: tuple[Expr, ...]) -> None:
+        self.function, self.arguments = function, arguments
+        self._seal(hash((function.name, arguments)), arguments)
+
+    def _contents(self) -> object:
+        return self.function, self.arguments
+
+    def __repr__(self) -> str:
+        return f"{self.function.name}({', '.join(map(repr, self.arguments))})"
+
+
+class Select(Expr):
+    """One of three expressions, as `test` is negative, zero or positive. Kinks and events are both made of these."""
+
+    __slots__ = ("branches", "test")
+
+    def __init__(self, test: Expr, branches: tuple[Expr, Expr, Expr]) -> None:
+        self.test, self.branches = test, branches
+        self._seal(hash((test, branches)), (test, *branches))
+        self.kinked = True
+
+    def _contents(self) -> object:
+        return self.test, self.branches
+
+    def __repr__(self) -> str:
+        return f"select({self.test!r}, {', '.join(map(repr, self.branches))})"
+
+
+ZERO, ONE, HALF = Number(_0), Number(_1), Number(fmpq(1, 2))
+UNDEFINED, INF, NEG_INF = EXTREMES = Extreme(0), Extreme(1), Extreme(-1)
+
+
+def as_expr(value: Operand) -> Expr:
+    """A float means the decimal that it prints as."""
+    if isinstance(value, Expr):
+        return value
+    if isinstance(value, int | fmpz | fmpq):
+        return Number(fmpq(value))
+    if isinstance(value, arb):
+        return Ball(value)
+    if isinstance(value, float):
+        if abs(value) == float("inf"):
+            return INF if value > 0 else NEG_INF
+        value = Fraction(str(value))
+    return Number(fmpq(value.numerator, value.denominator))
+
+
+def terms_of(expr: Expr) -> list[tuple[Expr, fmpq]]:
+    """The terms of `expr` with their coefficients; a constant is the term ONE."""
+    if isinstance(expr, Number):
+        return [(ONE, expr.value)] if expr.value else []
+    if isinstance(expr, Sum):
+        return [*expr.terms.items(), (ONE, expr.constant)] if expr.constant else list(expr.terms.items())
+    return [(expr, _1)]
+
+
+def factors_of(expr: Expr) -> list[tuple[Expr, fmpq]]:
+    """The bases of `expr` with their powers; a coefficient is a base too."""
+    if isinstance(expr, Sum) and not expr.constant and len(expr.terms) == 1:
+        ((term, coefficient),) = expr.terms.items()
+        return [(Number(coefficient), _1), *factors_of(term)]
+    return list(expr.factors.items()) if isinstance(expr, Product) else [(expr, _1)]
+
+
+def argument_of(function: Function, expr: Expr) -> Expr | None:
+    """z, if `expr` is function(..., z)."""
+    return expr.arguments[-1] if isinstance(expr, Apply) and expr.function is function else None
+
+
+def add(parts: Iterable[Expr]) -> Expr:
+    return combine((part, _1) for part in parts)
+
+
+def product(parts: Iterable[Expr]) -> Expr:
+    return multiply((part, _1) for part in parts)
+
+
+def combine(parts: Iterable[tuple[Expr, fmpq]]) -> Expr:
+    """Σ weight × part."""
+    constant = _0
+    terms: dict[Expr, fmpq] = {}
+    for part, weight in parts:
+        if isinstance(part, Number):
+            constant += weight * part.value
+        elif isinstance(part, Sum):
+            constant += weight * part.constant
+            for term, coefficient in part.terms.items():
+                terms[term] = terms.get(term, _0) + weight * coefficient
+        else:
+            terms[part] = terms.get(part, _0) + weight
+    if not all(terms.values()):
+        terms = {term: coefficient for term, coefficient in terms.items() if coefficient}
+    if not terms:
+        return Number(constant)
+    if len(terms) == 1:
+        ((term, coefficient),) = terms.items()
+        if not constant and coefficient == 1:
+            return term
+        if constant and _complements.get() and (cancelled := _complement(constant, coefficient, term)):
+            return cancelled
+    return Sum(constant, terms)
+
+
+@contextmanager
+def no_complements() -> Iterator[None]:
+    """Leave 1 - x as a sum, for a caller who wants terms to cancel and not to be evaluated."""
+    token = _complements.set(False)
+    try:
+        yield
+    finally:
+        _complements.reset(token)
+
+
+def _complement(constant: fmpq, coefficient: fmpq, term: Expr) -> Expr | None:
+    """1 - Φ(z) = Φ(-z), exp(z) - 1 = expm1(z), 1 - a/(a + b) = b/(a + b): a small tail is never left as a difference."""
+    if (z := argument_of(Phi, term)) and constant == -coefficient:
+        return Phi(-z) * constant
+    if (z := argument_of(exp, term)) and constant == -coefficient:
+        return expm1(z) * coefficient
+    if (z := argument_of(expm1, term)) and constant == coefficient:
+        return exp(z) * coefficient
+    if isinstance(term, Product):
+        for base, power in term.factors.items():
+            if power == -1 and isinstance(base, Sum) and len(terms_of(base)) == 2:
+                numerator = combine(((base, constant), (term * base, coefficient)))
+                if len(terms_of(numerator)) == 1:
+                    return numerator / base
+    return None
+
+
+def multiply(parts: Iterable[tuple[Expr, fmpq]]) -> Expr:
+    """Π part ^ power."""
+    gathered: dict[Expr, fmpq] = {}
+    exponents: list[tuple[Expr, fmpq]] = []
+    coefficient = _1
+    pending = list(parts)
+    for base, power in pending:
+        if isinstance(base, Number):
+            if power == 1:
+                coefficient *= base.value
+                continue
+        elif isinstance(base, Apply):
+            if base.function is exp:
+                exponents.append((base.arguments[0], power))
+                continue
+        elif _is_product(base):
+            loose, base = _loosen(base, power)
+            pending += loose
+            if base is ONE:
+                continue
+        gathered[base] = gathered.get(base, _0) + power
+    factors: dict[Expr, fmpq] = {}
+    for base, power in gathered.items():
+        if isinstance(base, Number) and (value := _rational_power(base.value, power)) is not None:
+            coefficient *= value
+        elif power:
+            factors[base] = power
+    if ZERO in factors:
+        return Product({ZERO: -_1})  # undefined, and so is zero times it
+    if not coefficient:
+        return ZERO
+    if any(p.q == 1 and _is_product(b) for b, p in factors.items()):
+        # Roots of one product have merged into a whole power of it, which now distributes.
+        return multiply([(Number(coefficient), _1), *factors.items(), *((exp(e), p) for e, p in exponents)])
+    if exponents and (exponent := combine(exponents)) != ZERO:
+        factors[Apply(exp, (exponent,))] = _1
+    if not factors:
+        return Number(coefficient)
+    whole = next(iter(factors)) if len(factors) == 1 and _1 in factors.values() else Product(factors)
+    return whole if coefficient == 1 else combine(((whole, coefficient),))
+
+
+def _is_product(expr: Expr) -> bool:
+    return isinstance(expr, Product) or (isinstance(expr, Sum) and not expr.constant and len(expr.terms) == 1)
+
+
+def _loosen(base: Expr, power: fmpq) -> tuple[list[tuple[Expr, fmpq]], Expr]:
+    """Split a product into the factors over which `power` distributes, and the rest.
+
+    A whole power distributes over all. A root distributes over factors that cannot be negative.
+    """
+    parts = factors_of(base)
+    if power.q == 1:
+        return [(b, p * power) for b, p in parts], ONE
+    loose, rest = _nonnegative_factors(parts)
+    if not loose:
+        return [], base
+    return [*((b, p * power) for b, p in loose), (rest, power)], ONE
+
+
+def _nonnegative_factors(parts: list[tuple[Expr, fmpq]]) -> tuple[list[tuple[Expr, fmpq]], Expr]:
+    """The factors whose base cannot be negative, and the product of the others."""
+    loose = [(b, p) for b, p in parts if p.q != 1 or is_positive(b)]
+    rest = [(b, p) for b, p in parts if p.q == 1 and not is_positive(b)]
+    if len(rest) == 1 and rest[0][1].p % 2 and rest[0][1] != 1:
+        return parts, ONE  # a lone odd power has the sign of the whole, which is not negative
+    return loose, multiply(rest)
+
+
+def _rational_power(base: fmpq, power: fmpq) -> fmpq | None:
+    if base == 1 or not power:
+        return _1
+    if not base:
+        return _0 if power > 0 else None
+    if power.q != 1:
+        if base < 0 or power.q > base.height_bits():
+            return None
+        root = fmpq(base.p.root(int(power.q)), base.q.root(int(power.q)))
+        if root ** int(power.q) != base:
+            return None
+        base = root
+    if base == -1:
+        return -_1 if power.p % 2 else _1
+    return base ** int(power.p) if power == -1 or abs(power.p) * base.height_bits() <= _LARGEST_EXACT_BITS else None
+
+
+def is_positive(expr: Expr) -> bool:
+    """True only if the form of `expr` shows that it is positive wherever it is defined."""
+    if isinstance(expr, Number | Ball):
+        return bool(expr.value > 0)
+    if isinstance(expr, Apply):
+        return expr.function.image[0] is ZERO or expr is QUARTER_PI
+    if isinstance(expr, Product):
+        return all(map(is_positive, expr.factors))
+    if isinstance(expr, Sum):
+        some = expr.constant > 0 or any(map(is_positive, expr.terms))
+        return some and expr.constant >= 0 and all(c > 0 and _is_nonnegative(t) for t, c in expr.terms.items())
+    return False
+
+
+def _is_nonnegative(expr: Expr) -> bool:
+    return all(power.q != 1 or power.p % 2 == 0 or is_positive(base) for base, power in factors_of(expr))
+
+
+def select(test: Expr, negative: Expr, zero: Expr, positive: Expr) -> Expr:
+    if isinstance(test, Number):
+        return zero if not test.value else positive if test.value > 0 else negative
+    if is_positive(test) or negative == zero == positive:
+        return positive
+    return Select(test, (negative, zero, positive))
+
+
+def _known_exp(z: Expr) -> Expr | None:
+    """exp(c log b + rest) = b^c exp(rest)."""
+    if z == ZERO:
+        return ONE
+    terms = terms_of(z)
+    powers = [(base, c) for term, c in terms if (base := argument_of(log, term))]
+    if not powers:
+        return None
+    return multiply([*powers, (exp(combine((t, c) for t, c in terms if not argument_of(log, t))), _1)])
+
+
+def _known_expm1(z: Expr) -> Expr | None:
+    power = _known_exp(z)
+    return None if power is None or argument_of(exp, power) else power - 1
+
+
+def _known_log(z: Expr) -> Expr | None:
+    if z == ONE:
+        return ZERO
+    if exponent := argument_of(exp, z):
+        return exponent
+    if not _is_product(z):
+        return None
+    loose, rest = _nonnegative_factors(factors_of(z))
+    return combine([*((log(b), p) for b, p in loose), (log(rest), _1)]) if loose else None
+
+
+def _normal_cdf(z: arb) -> arb:
+    return (-z / arb(2).sqrt()).erfc() / 2
+
+
+def _normal_quantile(p: arb) -> arb:
+    return -(2 * p).erfcinv() * arb(2).sqrt()
+
+
+def _normal_hazard(z: arb) -> arb:
+    if z < -(1 << 16) and z.rel_accuracy_bits() < 3 * float(abs(z).log()) + 10:
+        return (-z).union(-z - 1 / z)  # Gordon's inequality, where the quotient would lose every digit
+    return (-z * z / 2).exp() / (2 * arb.pi()).sqrt() / _normal_cdf(z)
+
+
+# The functions that the normal form itself knows. The others are in `functions`.
+exp: Function = Function("exp", arb.exp, lambda z: exp(z), 1, image=(ZERO, None), inverse=lambda w: log(w), known=_known_exp)
+log: Function = Function("log", arb.log, lambda z: 1 / z, 1, domain=(ZERO, None), inverse=exp, known=_known_log)
+expm1: Function = Function(
+    "expm1", arb.expm1, exp, 1, image=(-ONE, None), inverse=lambda w: log(1 + w), known=lambda z: _known_expm1(z)
+)
+atan: Function = Function("atan", arb.atan, lambda z: 1 / (1 + z**2), 1, known=lambda z: ZERO if z == ZERO else None)
+QUARTER_PI = Apply(atan, (ONE,))
+Phi: Function = Function(
+    "Phi",
+    _normal_cdf,
+    lambda z: Phi(z) * hazard(z),
+    1,
+    image=(ZERO, ONE),
+    inverse=lambda p: Phi_inv(p),
+    known=lambda z: HALF if z == ZERO else argument_of(Phi_inv, z),
+)
+Phi_inv: Function = Function(
+    "Phi_inv",
+    _normal_quantile,
+    lambda p: (8 * QUARTER_PI) ** HALF * exp(Phi_inv(p) ** 2 / 2),
+    1,
+    domain=(ZERO, ONE),
+    inverse=Phi,
+    known=lambda p: _known_normal_quantile(p),
+)
+# φ(z)/Φ(z), kept whole because its two parts vanish together.
+hazard: Function = Function("hazard", _normal_hazard, lambda z: -hazard(z) * (z + hazard(z)), -1, image=(ZERO, None))
+
+
+def _known_normal_quantile(p: Expr) -> Expr | None:
+    if isinstance(p, Number) and 2 * p.value >= 1:
+        return ZERO if p == HALF else -Phi_inv(1 - p)
+    return argument_of(Phi, p)

@@ -1,0 +1,1 @@
+"""Roots, integrals and sums of expressions in one variable, each with a rigorous enclosure."""

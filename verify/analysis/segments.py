@@ -1,0 +1,134 @@
+"""Cutting an interval into segments on each of which an expression is defined, analytic and free of kinks."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from flint import fmpq
+
+from verify.algebra.expr import INF, NEG_INF, ZERO, Apply, Expr, Product, Select, Variable, is_positive
+from verify.algebra.identity import is_zero
+from verify.algebra.rewrite import children, rebuild, walk
+from verify.algebra.values import ascending, at, ball, compare, sign
+from verify.analysis.charts import anchor
+from verify.analysis.zeros import cuts
+from verify.errors import IllPosed
+from verify.precision import check_time
+
+
+class Segment(NamedTuple):
+    expr: Expr
+    lower: Expr
+    upper: Expr
+
+
+class SignChart(NamedTuple):
+    """An expression has the sign `signs[i]` just before `cuts[i]`, and `signs[-1]` after the last."""
+
+    cuts: list[Expr]
+    signs: list[int]
+
+
+def sign_chart(expr: Expr, x: Variable, lower: Expr, upper: Expr) -> SignChart:
+    """For an expression that is analytic on the open interval."""
+    if not expr.free or is_positive(expr):
+        return SignChart([], [1 if expr.free else sign(expr)])
+    probe = anchor(lower, anchor(lower, upper)) if lower is not NEG_INF else anchor(lower, upper) - fmpq(3, 7)
+    if ball(expr, ball(probe)).contains(0) and is_zero(expr):
+        return SignChart([], [0])
+    points = cuts(expr, x, lower, upper)
+    return SignChart(points, [_sign_at(expr, x, anchor(a, b)) for a, b in pairwise([lower, *points, upper])])
+
+
+def _sign_at(expr: Expr, x: Variable, point: Expr) -> int:
+    value = ball(expr, ball(point))
+    return 1 if value > 0 else -1 if value < 0 else sign(at(expr, x, point))
+
+
+def by_sign(expr: Expr, x: Variable, lower: Expr, upper: Expr) -> Iterator[tuple[int, Expr, Expr]]:
+    """The sign of an analytic expression between each two of its zeros."""
+    chart = sign_chart(expr, x, lower, upper)
+    for side, (a, b) in zip(chart.signs, pairwise([lower, *chart.cuts, upper]), strict=True):
+        yield side, a, b
+
+
+def segments(expr: Expr, x: Variable, lower: Expr, upper: Expr) -> list[Segment]:
+    """From left to right. Raises `IllPosed` if `expr` is undefined on more than single points."""
+    return [part for smooth in _without_kinks(expr, x, lower, upper, {}) for part in _within_domain(smooth, x)]
+
+
+def _open_tests(expr: Expr) -> dict[Expr, None]:
+    """The tests that can be made now: free of kinks, and not in a branch that may never be taken."""
+    if not expr.kinked:
+        return {}
+    if isinstance(expr, Select):
+        return _open_tests(expr.test) if expr.test.kinked else {expr.test: None}
+    return {test: None for child in children(expr) for test in _open_tests(child)}
+
+
+def _choose(expr: Expr, signs: dict[Expr, int]) -> Expr:
+    if isinstance(expr, Select) and expr.test in signs:
+        return _choose(expr.branches[signs[expr.test] + 1], signs)
+    return rebuild(expr, lambda part: _choose(part, signs)) if expr.kinked else expr
+
+
+def _without_kinks(expr: Expr, x: Variable, lower: Expr, upper: Expr, known: dict[Expr, SignChart]) -> list[Segment]:
+    """Divide and conquer at the middle kink, so that n kinks cost n log n."""
+    while expr.kinked:
+        check_time()
+        known = {
+            test: _restrict(known[test], lower, upper) if test in known else _piecewise_chart(test, x, lower, upper)
+            for test in _open_tests(expr)
+        }
+        if settled := {test: chart.signs[0] for test, chart in known.items() if not chart.cuts}:
+            expr = _choose(expr, settled)
+            continue
+        kinks = sorted((point for chart in known.values() for point in chart.cuts), key=ascending)
+        middle = kinks[len(kinks) // 2]
+        return _without_kinks(expr, x, lower, middle, known) + _without_kinks(expr, x, middle, upper, known)
+    return [Segment(expr, lower, upper)]
+
+
+def _piecewise_chart(test: Expr, x: Variable, lower: Expr, upper: Expr) -> SignChart:
+    runs = [run for part in _within_domain(Segment(test, lower, upper), x) for run in by_sign(test, x, *part[1:])]
+    return SignChart([end for _, _, end in runs[:-1]], [side for side, _, _ in runs])
+
+
+def _restrict(chart: SignChart, lower: Expr, upper: Expr) -> SignChart:
+    first = sum(compare(point, lower) <= 0 for point in chart.cuts)
+    last = sum(compare(point, upper) < 0 for point in chart.cuts)
+    return SignChart(chart.cuts[first:last], chart.signs[first : last + 1])
+
+
+def _guards(expr: Expr) -> Iterator[tuple[Expr, str | None]]:
+    """What must not vanish if `expr` is to be analytic, inner parts first; and the operation, if it must be positive."""
+    for part in walk(expr):
+        if isinstance(part, Product):
+            for base, power in part.factors.items():
+                if base.free and (power < 0 or power.q != 1):
+                    yield base, None if power.q == 1 else "a root or a fractional power"
+        elif isinstance(part, Apply):
+            low, high = part.function.domain
+            if low is not None:
+                yield part.arguments[-1] - low, part.function.name
+            if high is not None:
+                yield high - part.arguments[-1], part.function.name
+
+
+def _within_domain(segment: Segment, x: Variable) -> list[Segment]:
+    expr = segment.expr
+    parts = [segment]
+    for guard, operation in dict.fromkeys(_guards(expr)):
+        if is_positive(guard):
+            continue
+        runs = [run for part in parts for run in by_sign(guard, x, part.lower, part.upper)]
+        for side, a, b in runs:
+            if side == 0 or (side < 0 and operation):
+                raise IllPosed(f"{operation or 'a division'} is undefined for {x} between {show(a)} and {show(b)}")
+        parts = [Segment(expr, a, b) for _, a, b in runs]
+    return parts
+
+
+def show(point: Expr) -> str:
+    """A point, roughly, for a message."""
+    return repr(point) if point in (INF, NEG_INF, ZERO) else f"{float(ball(point)):.6g}"

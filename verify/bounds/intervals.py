@@ -1,0 +1,147 @@
+"""Interval arithmetic with infinite ends.
+
+A ball is a poor enclosure of a wide range: exp of a wide ball holds negative numbers. Here a
+monotone function is evaluated at the two ends instead. Expressions are taken to be defined on
+the interval (`analysis.segments` checks it), so an argument is clipped to its function's domain.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from flint import arb, fmpq
+
+from verify.algebra.expr import Apply, Expr, Function, Product, Select, Sum, Variable
+from verify.algebra.functions import log_gamma, polygamma
+from verify.algebra.values import ball
+
+_ZERO, _INF, _NEG_INF = arb(0), arb.pos_inf(), arb.neg_inf()
+_LOG_GAMMA_DIP = arb("1.4616"), arb("1.4617"), arb("-0.1215")  # log Γ has its minimum, -0.12149, between these
+
+
+class Interval:
+    """The reals from `low` to `high`, which are exact. Balls given for the ends are rounded outward."""
+
+    __slots__ = ("high", "low")
+
+    def __init__(self, low: arb, high: arb) -> None:
+        low, high = low.lower(), high.upper()
+        self.low = low if low < _INF else _NEG_INF
+        self.high = high if high > _NEG_INF else _INF
+
+    def __repr__(self) -> str:
+        return f"[{self.low}, {self.high}]"
+
+    @property
+    def sign(self) -> int:
+        """+1 or -1 if every point has that sign, else 0."""
+        return 1 if self.low > 0 else -1 if self.high < 0 else 0
+
+    @property
+    def magnitude(self) -> arb:
+        return self.high if self.high > -self.low else -self.low
+
+    def hull(self, other: Interval) -> Interval:
+        return Interval(min(self.low, other.low), max(self.high, other.high))
+
+    def __add__(self, other: Interval | fmpq) -> Interval:
+        if isinstance(other, Interval):
+            return Interval(self.low + other.low, self.high + other.high)
+        return Interval(self.low + other, self.high + other)
+
+    def __mul__(self, other: Interval | fmpq) -> Interval:
+        if not isinstance(other, Interval):
+            if other > 0:
+                return Interval(self.low * other, self.high * other)
+            return Interval(self.high * other, self.low * other) if other else Interval(_ZERO, _ZERO)
+        if self.low > 0 and other.low > 0:
+            return Interval(self.low * other.low, self.high * other.high)
+        # An infinite end is never attained, so its product with zero is zero.
+        ends = [
+            _ZERO if a.is_zero() or b.is_zero() else a * b
+            for a in (self.low, self.high)
+            for b in (other.low, other.high)
+        ]
+        return Interval(min([end.lower() for end in ends]), max([end.upper() for end in ends]))
+
+    def __neg__(self) -> Interval:
+        return Interval(-self.high, -self.low)
+
+    def __pow__(self, power: fmpq) -> Interval:
+        if power == 1:
+            return self
+        if power.q != 1 or self.low >= 0:
+            low, high = _power_of_end(max(self.low, _ZERO), power), _power_of_end(max(self.high, _ZERO), power)
+            return Interval(low, high) if power > 0 else Interval(high, low)
+        left = Interval(max(-self.high, _ZERO), -self.low) ** power
+        left = -left if power.p % 2 else left
+        return left if self.high <= 0 else left.hull(Interval(_ZERO, self.high) ** power)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+def _power_of_end(end: arb, power: fmpq) -> arb:
+    if not power:
+        return arb(1)
+    if end.is_zero() or not end.is_finite():
+        return _ZERO if end.is_zero() == (power > 0) else _INF
+    return end**power
+
+
+def around(value: arb | fmpq) -> Interval:
+    value = arb(value)
+    return Interval(value, value)
+
+
+def span(expr: Expr, over: Interval | Mapping[Variable, Interval]) -> Interval:
+    """An interval that holds every value of `expr` while its variables are in `over`."""
+    if not expr.free:
+        return around(ball(expr))
+    if isinstance(expr, Variable):
+        return over if isinstance(over, Interval) else over[expr]
+    if isinstance(expr, Sum):
+        low = high = arb(expr.constant)
+        for term, coefficient in expr.terms.items():
+            part = span(term, over)
+            ends = (part.low, part.high) if coefficient > 0 else (part.high, part.low)
+            low, high = low + ends[0] * coefficient, high + ends[1] * coefficient
+        return Interval(low, high)
+    if isinstance(expr, Product):
+        total, *others = [span(base, over) ** power for base, power in expr.factors.items()]
+        for other in others:
+            total *= other
+        return total
+    if isinstance(expr, Select):
+        known = span(expr.test, over).sign
+        first, *others = [span(branch, over) for branch in ([expr.branches[known + 1]] if known else expr.branches)]
+        return first.hull(others[0]).hull(others[1]) if others else first
+    assert isinstance(expr, Apply)
+    *parameters, argument = expr.arguments
+    if any(parameter.free for parameter in parameters):
+        return _image(expr.function)
+    return apply_to_interval(expr.function, [ball(parameter) for parameter in parameters], span(argument, over))
+
+
+def _image(function: Function) -> Interval:
+    low, high = function.image
+    return Interval(_NEG_INF if low is None else ball(low), _INF if high is None else ball(high))
+
+
+def apply_to_interval(function: Function, parameters: list[arb], z: Interval) -> Interval:
+    start, stop = function.domain
+    low = z.low if start is None else max(z.low, ball(start).lower())
+    high = z.high if stop is None else min(z.high, ball(stop).upper())
+    value = function.rough or function.ball
+    direction = function.direction
+    if function is polygamma:
+        direction = -1 if parameters[0].fmpz() % 2 else 1
+    elif function is log_gamma:
+        direction = 1 if low > _LOG_GAMMA_DIP[1] else -1 if high < _LOG_GAMMA_DIP[0] else 0
+        if not direction:
+            return Interval(_LOG_GAMMA_DIP[2], value(low).max(value(high)))
+    if direction:
+        first, last = (value(*parameters, end) if end.is_finite() else arb.nan() for end in (low, high)[::direction])
+    else:
+        first = last = value(*parameters, low.union(high)) if function.derivative else arb.nan()
+    result, image = Interval(first, last), _image(function)
+    return Interval(max(result.low, image.low), min(result.high, image.high))

@@ -1,0 +1,197 @@
+"""What an expression does for all t beyond a start: its bounds, its sign, and whether its integral converges."""
+
+from collections.abc import Callable
+
+from flint import arb, fmpq
+
+from verify.algebra.expr import (
+    ONE,
+    ZERO,
+    Apply,
+    Expr,
+    Function,
+    Number,
+    Phi,
+    Product,
+    Sum,
+    Variable,
+    argument_of,
+    exp,
+    expm1,
+    hazard,
+    log,
+)
+from verify.algebra.functions import beta, betainc, gammainc, gammainc_upper, log_gamma, phi, pi, polygamma
+from verify.algebra.rewrite import derivative
+from verify.algebra.values import ball
+from verify.bounds import germs
+from verify.bounds.germs import Beyond, Germ, Monomial, NoGerm, as_interval, constant, plus, scale
+from verify.bounds.intervals import Interval, apply_to_interval, around, span
+from verify.errors import Divergent
+
+_Z = Variable("z")
+_EVERYTHING = Interval(arb.neg_inf(), arb.pos_inf())
+
+
+class Tail:
+    """An expression in t, on t ≥ start ≥ 3."""
+
+    def __init__(self, expr: Expr, start: arb) -> None:
+        self._beyond, self._start = Beyond(start), start
+        self._done: dict[Expr, Germ] = {}
+        try:
+            self._germ = self.germ(expr)
+        except NoGerm:
+            self._germ = constant(_EVERYTHING)
+
+    def span(self, times_power: int = 0) -> Interval:
+        """Every value of the expression times t^times_power."""
+        return self._beyond.span(self._beyond.times(self._germ, ((Monomial(fmpq(times_power)), fmpq(1)),)))
+
+    def sign(self) -> int:
+        return self._beyond.sign(self._germ)
+
+    def trend(self) -> int:
+        """+1 if |f| tends to infinity, -1 if f tends to zero, and 0 if neither is shown."""
+        if not self._germ:
+            return -1
+        for direction in (1, -1):  # compare with (log t)^(±1/4), which is slower than anything that we meet
+            compared = self._beyond.times(self._germ, ((Monomial(fmpq(0), fmpq(-direction, 4)), fmpq(1)),))
+            ends = self._beyond.span(compared)
+            if ends.sign if direction > 0 else ends.magnitude.is_finite():
+                return direction
+        return 0
+
+    def integral_bound(self) -> arb:
+        """A bound on the integral of |f|, and on its sum over whole t: if |f| ≤ c/t², both are below c/(start - 1).
+
+        Raises `Divergent` if instead f keeps one sign and |f| ≥ c/t.
+        """
+        bound = self.span(times_power=2).magnitude
+        if not bound.is_finite() and (side := self.span(times_power=1).sign):
+            raise Divergent(side)
+        return (bound / (self._start - 1)).upper()
+
+    def germ(self, expr: Expr) -> Germ:
+        if expr not in self._done:
+            self._done[expr] = self._compute(expr)
+        return self._done[expr]
+
+    def _compute(self, expr: Expr) -> Germ:
+        beyond = self._beyond
+        if not expr.free:
+            return constant(expr.value if isinstance(expr, Number) else around(ball(expr)))
+        if isinstance(expr, Variable):
+            return ((germs.T, fmpq(1)),)
+        if isinstance(expr, Sum):
+            total = constant(expr.constant)
+            for term, coefficient in expr.terms.items():
+                total = beyond.shorten(plus(total, scale(self.germ(term), coefficient)))
+            return total
+        if isinstance(expr, Product):
+            total = constant(fmpq(1))
+            for base, power in expr.factors.items():
+                factor = beyond.power(self.germ(base), power) if base.free else self.germ(base**power)
+                total = beyond.times(total, factor)
+            return total
+        assert isinstance(expr, Apply)
+        if z := argument_of(exp, expr):
+            return beyond.exp(self.germ(z))
+        if z := argument_of(log, expr):
+            return beyond.log(self.germ(z))
+        *parameters, z = expr.arguments
+        if any(parameter.free for parameter in parameters):
+            return constant(span(expr, _EVERYTHING))
+        rule = _ASYMPTOTES.get(expr.function)
+        form = rule and rule(self._course(z), beyond.span(self.germ(z)), *expr.arguments)
+        if not form:
+            return self._by_mean_value(expr.function, parameters, self.germ(z))
+        main, factor, remainder = form
+        return plus(self.germ(main), scale(self.germ(remainder), factor))
+
+    def _course(self, z: Expr) -> int:
+        """+1 if z seems to grow, -1 to vanish. It picks the better of several valid bounds."""
+        germ = self.germ(z)
+        return germs.growth(germs.leading(germ)[0]) if germ else -1
+
+    def _by_mean_value(self, function: Function, parameters: list[Expr], z: Germ) -> Germ:
+        """f(c + r) = f(c) + r × f'(somewhere between), or else just the range of f."""
+        balls, values = [ball(parameter) for parameter in parameters], self._beyond.span(z)
+        centre = next((coefficient for monomial, coefficient in z if monomial == germs.UNIT), fmpq(0))
+        if function.derivative and values.magnitude.is_finite():
+            slope = span(derivative(function(*parameters, _Z), _Z), values.hull(as_interval(centre)))
+            if slope.magnitude.is_finite():
+                if isinstance(centre, fmpq):
+                    start = self.germ(function(*parameters, centre))
+                else:
+                    start = constant(apply_to_interval(function, balls, centre))
+                return plus(start, scale(tuple(term for term in z if term[0] != germs.UNIT), slope))
+        return constant(apply_to_interval(function, balls, values))
+
+
+# A rule gives (main, factor, remainder), meaning that the function lies in main + factor × remainder.
+Form = tuple[Expr, Interval, Expr] | None
+
+
+def _between(low: float | arb, high: float | arb) -> Interval:
+    return around(arb(low)).hull(around(arb(high)))
+
+
+def _normal_cdf(course: int, ends: Interval, z: Expr) -> Form:
+    """Gordon's inequality: 1/w - 1/w³ < Φ(-w)/φ(w) < 1/w for w > 0."""
+    if course <= 0 or not ends.sign:
+        return None
+    main = phi(z) / -z
+    return (main if ends.sign < 0 else 1 + main), _between(0, 1), phi(z) / z**3
+
+
+def _hazard(course: int, ends: Interval, z: Expr) -> Form:
+    if course <= 0 or not ends.sign:
+        return None
+    return (-z, _between(0, 1), 1 / -z) if ends.sign < 0 else (phi(z), _between(0, 1), phi(z))
+
+
+def _log_gamma(course: int, ends: Interval, z: Expr) -> Form:
+    if course > 0:  # Stirling's series stops short of its next term, for every z > 0
+        return (z - fmpq(1, 2)) * log(z) - z + log(2 * pi) / 2, _between(0, 1), 1 / (12 * z)
+    return (log_gamma(z + 1) - log(z), _between(0, 0), ONE) if course < 0 else None
+
+
+def _polygamma(course: int, ends: Interval, order: Expr, z: Expr) -> Form:
+    if order != ZERO or not course:
+        return None
+    if course > 0:
+        return log(z) - 1 / (2 * z), _between(-1, 0), 1 / (12 * z**2)
+    return polygamma(0, z + 1) - 1 / z, _between(0, 0), ONE
+
+
+def _incomplete_gamma(course: int, ends: Interval, a: Expr, z: Expr, upper: bool) -> Form:
+    """The small tail is the integral of s^(a-1) exp(-s), with one of those two factors bounded."""
+    if course < 0:
+        small, factor = z**a * exp(-log_gamma(a + 1)), _between((-ends.high).exp(), 1)
+    elif course > 0 and ends.low > 2 * abs(ball(a) - 1):
+        small, factor = z ** (a - 1) * exp(-z - log_gamma(a)), _between(1 / (1 - (ball(a) - 1) / ends.low), 1)
+    else:
+        return None
+    return (ZERO, factor, small) if upper == (course > 0) else (ONE, -factor, small)
+
+
+def _incomplete_beta(course: int, ends: Interval, a: Expr, b: Expr, z: Expr) -> Form:
+    """The same, with s^(a-1) (1 - s)^(b-1)."""
+    if course < 0 and ends.high < 1:
+        return ZERO, _between((1 - ends.high) ** (ball(b) - 1), 1), z**a / (a * beta(a, b))
+    if course == 0 and ends.low > 0 and not ends.high < 1:
+        return ONE, -_between(ends.low ** (ball(a) - 1), 1), (1 - z) ** b / (b * beta(a, b))
+    return None
+
+
+_ASYMPTOTES: dict[Function, Callable[..., Form]] = {
+    expm1: lambda course, ends, z: (exp(z), _between(-1, -1), ONE) if course > 0 else None,
+    Phi: _normal_cdf,
+    hazard: _hazard,
+    log_gamma: _log_gamma,
+    polygamma: _polygamma,
+    gammainc: lambda *given: _incomplete_gamma(*given, upper=False),  # type: ignore[misc]
+    gammainc_upper: lambda *given: _incomplete_gamma(*given, upper=True),  # type: ignore[misc]
+    betainc: _incomplete_beta,
+}

@@ -1,0 +1,1 @@
+"""Measures, and the questions that can be asked of them."""
