@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from derive.groups.data import Doubles, GroupedData, Indices
-from derive.groups.fast.block import CACHED_CELLS, Block
+from derive.groups.fast.block import Block
 from derive.groups.fast.doubles import DOUBLES, EPSILON, within
 from derive.groups.fast.gaussian import gaussian_columns
 from derive.groups.fast.intercepts import intercept_columns
+from derive.groups.fast.profiles import CACHED_CELLS
 from derive.groups.fast.slopes import slope_columns
 from derive.groups.fast.trapezoid import Columns
 from derive.groups.request import Request

@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from derive.groups.data import Doubles
-from derive.groups.fast.block import Block, row_slices
+from derive.groups.fast.block import Block
 from derive.groups.fast.cumulative import Cumulative
 from derive.groups.fast.doubles import DOUBLES
+from derive.groups.fast.profiles import row_slices
 from derive.groups.fast.trapezoid import Columns, integrate
 from derive.groups.request import Request
 from verify.groups.families import Binomial, CountFamily

@@ -12,8 +12,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from derive.groups.data import Doubles
-from derive.groups.fast.block import CACHED_CELLS, Block, Profile
+from derive.groups.fast.block import Block
 from derive.groups.fast.doubles import within
+from derive.groups.fast.profiles import CACHED_CELLS, Profile
 from verify.groups.kernels import Gompertz, Kernel, Logistic, Probit
 
 Columns: TypeAlias = dict[str, Doubles]
