@@ -35,8 +35,8 @@ def model_text(request: Request, data: GroupedData, label: str) -> str:
             response = form.format(x=x, trials=trials, **request.parameters)
             lines.append(f"y{row + 1} ~ {response}; observe y{row + 1} = {y}")
     questions = ["mean(b)", "mean(c)", "sd(b)", "sd(c)"] if request.has_slope else ["mode(b)", "mean(b)", "sd(b)"]
-    questions += ["log(evidence())"] + ["P(b > 0)"] * request.p_positive
-    if request.level is not None:
+    questions += ["log(evidence())"] + ["P(b > 0)"] * request.extras.p_positive
+    if request.extras.level is not None:
         questions.append(f"interval(b, {request.parameters['interval']})")
     return "\n".join(lines + questions)
 

@@ -1,7 +1,7 @@
 """Groups to any number of digits: raise the precision until every value rounds one way."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeAlias, TypeVar
 
@@ -103,12 +103,10 @@ def _refine(
 def _values(request: Request, observations: list[Observation], bits: int, wanted: list[str]) -> Values:
     family, prior = request.family, request.prior
     if not request.has_slope:
-        values = enclose(family, observations, prior.intercept, bits, request.extras)
-        if {"lower", "upper", "p_positive"}.intersection(wanted):
-            from derive.groups.cumulative import cumulative_values
-
-            values |= cumulative_values(request, observations, values, bits, wanted)
-        return values
+        extras = request.extras
+        if not {"lower", "upper", "p_positive"}.intersection(wanted):
+            extras = replace(extras, level=None, p_positive=False)  # the dearest part is not done twice
+        return enclose(family, observations, prior.intercept, bits, extras)
     if isinstance(family, Gaussian):
         return enclose_gaussian(family, observations, prior, bits, request.extras)
     return with_slope(family, observations, prior, bits, request.marginal_modes)

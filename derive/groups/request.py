@@ -34,8 +34,6 @@ class Request:
     prior: Covariance  # without a slope, its other two entries are 0
     parameters: dict[str, str]  # as the user wrote them
     extras: Extras
-    level: fmpq | None
-    p_positive: bool
     marginal_modes: bool
 
     @property
@@ -49,8 +47,8 @@ class Request:
             return joint + ["marginal_mode", "slope_marginal_mode"] * self.marginal_modes
         return [
             *("mode", "laplace_sd", "mean", "sd", "log_evidence"),
-            *["lower", "upper"] * (self.level is not None),
-            *["p_positive"] * self.p_positive,
+            *["lower", "upper"] * (self.extras.level is not None),
+            *["p_positive"] * self.extras.p_positive,
             *["response_mean", "response_plugin"] * self.extras.response,
         ]
 
@@ -112,8 +110,8 @@ def read_request(
     given_as = {"sd": sd, "slope": slope, "cov": cov, "size": size, "residual_sd": residual_sd}
     given_as |= {"interval": interval, "response_at": response_at}
     parameters = {key: _typed(value) for key, value in given_as.items() if value is not None}
-    extras = Extras(node_counts, response, at)
-    return Request(chosen, name, link, prior, parameters, extras, level, p_positive, marginal_modes)
+    extras = Extras(node_counts, response, at, level, p_positive)
+    return Request(chosen, name, link, prior, parameters, extras, marginal_modes)
 
 
 def read_digits(digits: Any, fast: bool) -> int:

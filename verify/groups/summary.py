@@ -11,9 +11,10 @@ from verify.groups.arithmetic import BALLS
 from verify.groups.exact import ExactRow, merged_rows, rational_mode
 from verify.groups.families import Binomial, CountFamily, Family, Gaussian, Observation
 from verify.groups.hermite import hermite_rule
+from verify.groups.kernels import Kernel
 from verify.groups.posterior import ZERO, Posterior
 from verify.groups.trapezoid import Quadrature
-from verify.precision import working_precision
+from verify.precision import precision_for, working_precision
 
 Value: TypeAlias = arb | fmpq
 Values: TypeAlias = dict[str, Value]
@@ -26,6 +27,8 @@ class Extras:
     node_counts: tuple[int, ...] = (1,)  # each adds `approximation(count)`; 1 is Laplace's
     response: bool = False  # adds response_mean and response_plugin, averaged over the rows by their trials
     response_at: fmpq | None = None  # the eta for those two, in place of the rows' own
+    level: fmpq | None = None  # adds lower and upper, the ends of the equal-tailed interval
+    p_positive: bool = False  # adds P(b > 0)
 
 
 def approximation(count: int) -> str:
@@ -36,8 +39,40 @@ def approximation(count: int) -> str:
 def enclose(family: Family, observations: Sequence[Observation], variance: fmpq, bits: int, extras: Extras) -> Values:
     """Enclosures that aim at errors of 2^-bits, on the scale of the posterior's sd. They hold whatever `bits` is."""
     if isinstance(family, Gaussian):
-        return enclose_gaussian(family, observations, gaussian.Covariance(variance, 0, 0), bits, extras)
+        values = enclose_gaussian(family, observations, gaussian.Covariance(variance, 0, 0), bits, extras)
+        return values | _tails(None, [], variance, values, bits, extras)
     rows = merged_rows(family, observations)
+    values = _moments(family, observations, rows, variance, bits, extras)
+    return values | _tails(family.kernel if rows else None, rows, variance, values, bits, extras)
+
+
+def _tails(
+    kernel: Kernel | None, rows: list[ExactRow], variance: fmpq, values: Values, bits: int, extras: Extras
+) -> Values:
+    """The interval and P(b > 0), if they are wanted. Without a kernel, the posterior is normal."""
+    if extras.level is None and not extras.p_positive:
+        return {}
+    if variance == 0:
+        return dict.fromkeys(("lower", "upper", "p_positive"), fmpq(0))
+    from verify.groups.cumulative import NormalTails, PosteriorTails  # the general integrator is slow to import
+
+    with working_precision(precision_for(bits + guard_bits(rows, variance) - 20)):
+        mean, sd = arb(values["mean"]), arb(values["sd"])
+        tails = NormalTails(mean, sd) if kernel is None else PosteriorTails(kernel, rows, variance, mean, sd)
+        found: Values = {"p_positive": tails.above_zero()} if extras.p_positive else {}
+        if extras.level is not None:
+            found |= {"lower": tails.cut((1 - extras.level) / 2, -1), "upper": tails.cut((1 - extras.level) / 2, 1)}
+        return found
+
+
+def _moments(
+    family: CountFamily,
+    observations: Sequence[Observation],
+    rows: list[ExactRow],
+    variance: fmpq,
+    bits: int,
+    extras: Extras,
+) -> Values:
     with working_precision(bits + guard_bits(rows, variance)):
         posterior = Posterior(family.kernel, [(arb(eta), s, f) for eta, _, s, f in rows], arb(variance))
         constant = log_constant(family, observations)

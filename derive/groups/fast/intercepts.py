@@ -42,10 +42,10 @@ def intercept_columns(request: Request, family: CountFamily, block: Block, trial
         found, centre = {}, mode[groups]  # type: ignore[index]
         if cumulative:
             distribution = Cumulative(t, heights)
-            if request.level is not None:
-                found["lower"] = centre + distribution.quantile(float((1 - request.level) / 2))
-                found["upper"] = centre + distribution.quantile(float((1 + request.level) / 2))
-            if request.p_positive:
+            if request.extras.level is not None:
+                found["lower"] = centre + distribution.quantile(float((1 - request.extras.level) / 2))
+                found["upper"] = centre + distribution.quantile(float((1 + request.extras.level) / 2))
+            if request.extras.p_positive:
                 found["p_positive"] = 1 - distribution.below(-centre)
         if extras.response:
             x, w = places[:, groups] + centre, weights[:, groups]  # type: ignore[index]
@@ -54,7 +54,7 @@ def intercept_columns(request: Request, family: CountFamily, block: Block, trial
             found["response_mean"] = (means * heights).sum(axis=0) / heights.sum(axis=0)
         return found
 
-    cumulative = request.level is not None or request.p_positive
+    cumulative = request.extras.level is not None or request.extras.p_positive
     tilt = float(extras.response and not isinstance(family, Binomial))
     columns = integrate(block, mode, curvature, more, finer=2 if cumulative else 1, tilt=tilt)
     scale, height = 1 / np.sqrt(curvature), block.log(mode)
