@@ -1,6 +1,5 @@
 """The entry point from Python."""
 
-import math
 from functools import partial
 from typing import Any
 
@@ -84,7 +83,7 @@ def _estimated(request: Request, data: GroupedData, jobs: int | None, progress: 
             for name, value in values.items():
                 columns[name][group] = value
         status = status.scatter(failed, status_of(request))
-    totals = {name: math.fsum(columns[term].tolist()) for name, term in request.totals.items()}
+    totals = {name: float(columns[term].sum()) for name, term in request.totals.items()}
     shown = {name: columns[name] + 0.0 for name in request.columns}  # adding 0 turns -0.0 into 0.0
     return GroupPredictions(
         request, pl.DataFrame({"group": data.labels, **shown, "status": status}), totals, "estimated"

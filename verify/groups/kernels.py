@@ -9,7 +9,6 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from itertools import accumulate, repeat
 from operator import mul, truediv
 from typing import TypeAlias
@@ -24,6 +23,7 @@ Row: TypeAlias = tuple[arb, Power, Power]  # x, s, f
 Shape: TypeAlias = tuple[str, int, Power]  # (name, sign, power) stands for name(sign·x)^power
 
 _ROWS_IN_ONE_PRODUCT = 32
+_ZERO = arb(0)
 
 
 class Kernel(ABC):
@@ -36,8 +36,8 @@ class Kernel(ABC):
         """The score (log K)′(x) and the curvature -(log K)″(x), which is never negative."""
 
     @abstractmethod
-    def along(self, rows: Sequence[Row], step: arb) -> Iterator[arb]:
-        """A constant times the product of K(x + j·step) over the rows, for j = 0, 1, 2, ..."""
+    def along(self, rows: Sequence[Row], step: arb, linear: arb, square: arb) -> Iterator[arb]:
+        """A constant times exp(linear·j + square·j²) times each row's K(x + j·step), for j = 0, 1, 2, ..."""
 
     @abstractmethod
     def shapes(self, s: Power, f: Power) -> tuple[Power, list[Shape]]:
@@ -92,7 +92,7 @@ class Logistic(ProbabilityKernel):
         p, q = self.tails(m, x)
         return s * q - f * p, (s + f) * p * q
 
-    def along(self, rows: Sequence[Row], step: arb) -> Iterator[arb]:
+    def along(self, rows: Sequence[Row], step: arb, linear: arb, square: arb) -> Iterator[arb]:
         # With u = exp(j·step), K is proportional to u^s / (u + 1/odds)^(s + f): one polynomial for each power.
         roots = defaultdict(list)
         for x, s, f in rows:
@@ -100,9 +100,9 @@ class Logistic(ProbabilityKernel):
         factors = []
         for power, alike in roots.items():
             for at in range(0, len(alike), _ROWS_IN_ONE_PRODUCT):
-                values = map(arb_poly.from_roots(alike[at : at + _ROWS_IN_ONE_PRODUCT]), geometric(arb(1), step))
+                values = map(arb_poly.from_roots(alike[at : at + _ROWS_IN_ONE_PRODUCT]), _geometric(arb(1), step))
                 factors.append(values if power == 1 else map(pow, values, repeat(arb(power))))
-        return map(truediv, geometric(arb(1), step * sum(row[1] for row in rows)), _product(factors))
+        return map(truediv, _bell(linear + step * sum(row[1] for row in rows), square), _product(factors))
 
     def shapes(self, s: Power, f: Power) -> tuple[Power, list[Shape]]:
         if self.size != 1:
@@ -150,9 +150,9 @@ class Probit(ProbabilityKernel):
         up, down = density / p, density / q
         return s * up - f * down, s * up * (up + x) + f * down * (down - x)
 
-    def along(self, rows: Sequence[Row], step: arb) -> Iterator[arb]:
+    def along(self, rows: Sequence[Row], step: arb, linear: arb, square: arb) -> Iterator[arb]:
         root = arb(2).sqrt()
-        return _product([self._doubled(x / root, step / root, s, f) for x, s, f in rows])
+        return _product([_bell(linear, square), *(self._doubled(x / root, step / root, s, f) for x, s, f in rows)])
 
     @staticmethod
     def _doubled(x: arb, step: arb, s: Power, f: Power) -> Iterator[arb]:
@@ -162,9 +162,11 @@ class Probit(ProbabilityKernel):
             values = map(arb.erfc, accumulate(repeat(-step), initial=-x))
             return values if s == 1 else map(pow, values, repeat(arb(s)))
 
+        two, successes, failures = arb(2), arb(s), arb(f)
+
         def both(x: arb) -> arb:
-            small, its, other = ((-x).erfc(), s, f) if x < 0 else (x.erfc(), f, s)
-            return small**its * (2 - small) ** other
+            small, its, other = ((-x).erfc(), successes, failures) if x < _ZERO else (x.erfc(), failures, successes)
+            return small**its * (two - small) ** other
 
         return map(both, accumulate(repeat(step), initial=x))
 
@@ -199,11 +201,11 @@ class Gompertz(ProbabilityKernel):
         up = s * rate * q / p
         return up - f * rate, up * (rate / p - 1) + f * rate
 
-    def along(self, rows: Sequence[Row], step: arb) -> Iterator[arb]:
-        factors = [_survival(rows, step)]
+    def along(self, rows: Sequence[Row], step: arb, linear: arb, square: arb) -> Iterator[arb]:
+        factors = [_bell(linear, square), _survival(rows, step)]
         for x, s, _ in rows:
             if s:
-                values = map(abs, map(arb.expm1, geometric(-x.exp(), step)))
+                values = map(abs, map(arb.expm1, _geometric(-x.exp(), step)))
                 factors.append(values if s == 1 else map(pow, values, repeat(arb(s))))
         return _product(factors)
 
@@ -222,8 +224,8 @@ class Exponential(Kernel):
         expected = f * m.exp(x)
         return s - expected, expected
 
-    def along(self, rows: Sequence[Row], step: arb) -> Iterator[arb]:
-        return map(mul, geometric(arb(1), step * sum(row[1] for row in rows)), _survival(rows, step))
+    def along(self, rows: Sequence[Row], step: arb, linear: arb, square: arb) -> Iterator[arb]:
+        return map(mul, _bell(linear + step * sum(row[1] for row in rows), square), _survival(rows, step))
 
     def shapes(self, s: Power, f: Power) -> tuple[Power, list[Shape]]:
         return s, [("exp(-exp)", 1, f)]
@@ -232,19 +234,26 @@ class Exponential(Kernel):
         return fmpq(s - f), fmpq(f)
 
 
-def geometric(first: arb, log_ratio: arb) -> Iterator[arb]:
+def _geometric(first: arb, log_ratio: arb) -> Iterator[arb]:
     return accumulate(repeat(log_ratio.exp()), mul, initial=first)
+
+
+def _bell(linear: arb, square: arb) -> Iterator[arb]:
+    """exp(linear·j + square·j²), by two multiplications for each j."""
+    return accumulate(_geometric((linear + square).exp(), 2 * square), mul, initial=arb(1))
 
 
 def _survival(rows: Sequence[Row], step: arb) -> Iterator[arb]:
     """The product of exp(-f e^x) along the grid."""
-    return map(arb.exp, geometric(-sum((f * x.exp() for x, _, f in rows if f), arb(0)), step))
+    return map(arb.exp, _geometric(-sum((f * x.exp() for x, _, f in rows if f), arb(0)), step))
 
 
 def _product(factors: Sequence[Iterator[arb]]) -> Iterator[arb]:
-    if len(factors) > 4:
-        return map(math.prod, zip(*factors, strict=False))
-    return reduce(lambda left, right: map(mul, left, right), factors) if factors else repeat(arb(1))
+    """Term by term, as a balanced tree: a chain of thousands of iterators would overflow the stack."""
+    if len(factors) < 2:
+        return factors[0] if factors else repeat(arb(1))
+    half = len(factors) // 2
+    return map(mul, _product(factors[:half]), _product(factors[half:]))
 
 
 def _log_cos(angle: arb) -> arb:

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
-from operator import mul
 from typing import TypeAlias
 
 from flint import arb, ctx
 
 from verify.errors import Undecided
 from verify.groups.arithmetic import BALLS
-from verify.groups.kernels import Kernel, Row, geometric
+from verify.groups.kernels import Kernel, Row
 from verify.precision import check_time
 
 _MOST_NEWTON_STEPS = 500
@@ -57,8 +55,7 @@ class Posterior:
     def along(self, centre: arb, step: arb) -> Iterator[arb]:
         """A constant times f(centre + j·step), for j = 0, 1, 2, ..."""
         fall = -step / self.variance
-        prior = accumulate(geometric(((centre + step / 2) * fall).exp(), step * fall), mul, initial=arb(1))
-        return map(mul, prior, self.kernel.along(self.rows_at(centre), step))
+        return self.kernel.along(self.rows_at(centre), step, centre * fall, step * fall / 2)
 
 
 def peak(slopes: Slopes, variance: arb, start: arb = ZERO) -> arb:

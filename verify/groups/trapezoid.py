@@ -5,7 +5,7 @@ there, and let ∫|g(x + iy)| dx ≤ M for every |y| < a. Then h·Σ g(c + jh), 
 2M / (exp(2πa/h) - 1) of ∫g.
 
 Here g is f(z)(z - c)^k for k = 0, 1, 2. Each kernel's `majorant` checks that it is analytic in the strip and bounds it;
-`_strip_bound` turns those bounds into a Gaussian envelope, which gives both the decay and M. `_side` bounds the terms
+`_strip_bound` turns those bounds into a Gaussian envelope, which gives both the decay and M. `_tail` bounds the terms
 that are left out of the sum.
 """
 
@@ -59,8 +59,8 @@ class Quadrature:
         row = (eta + self.centre, 1, 0)
         total = arb(-1)
         for step, heights in ((self.step, self.right), (-self.step, self.left)):
-            values = kernel.along([row], step)
-            at_centre = next(values)
+            values = kernel.along([row], step, ZERO, ZERO)
+            at_centre = next(values) * heights[0]
             total += 1 + sum(map(mul, heights[1:], values), ZERO) / at_centre
         error = self._strip_error * kernel.majorant(row, self.width)[1].exp() + self._tails
         return (total * kernel.tails(BALLS, row[0])[0] + arb(0, error.abs_upper())) / self._mass
@@ -104,45 +104,60 @@ class Quadrature:
         return mass, (distance * distance + variance + width * width).sqrt()
 
     def _side(self, step: arb, bits: int) -> tuple[list[arb], arb]:
-        """f(centre + j·step)/f(centre) for j = 0 to n, and a bound on the sum of j² times it over all j > n.
-
-        By log-concavity, no later ratio of neighbours is above the last one, r. If r < 1, the rest is at most
-        f_n Σ (n + k)² r^k ≤ f_n n² Σ (k + 1)² r^k ≤ 2 f_n n² / (1 - r)³.
-        """
+        """A constant times f(centre + j·step) for j = 0 to n, and `_tail`'s bound on the rest."""
         values = self.posterior.along(self.centre, step)
         heights = [next(values)]
-        scale, full, tolerance = 1 / heights[0], ctx.prec, arb(2) ** -bits
-        chunk, fallen = max(4, bits // 8), 0
+        full, tolerance = ctx.prec, arb(2) ** -bits
+        chunk, fallen = 4 + min(bits // 7, 64), 0
         while len(heights) < _MOST_NODES:
             check_time()
             # A term that has fallen by some bits needs that many fewer of its own.
             with working_precision(full - min(fallen, max(bits - 16, 0))):
                 heights += islice(values, chunk)
-            last = (heights[-1] * scale).abs_upper()
-            if not last.is_finite() or not heights[-2].rel_accuracy_bits() > 4:
-                return self._cut_short(heights, scale)
-            if (tail := _tail(heights, scale)) < tolerance:
-                return [height * scale for height in heights], tail
-            fallen = min(max(0, int(-float(last.log().max(-bits)) / math.log(2))), bits)
-            chunk = max(4, min(len(heights), len(heights) * (bits - fallen) // (3 * bits), 4096))
+            if not _is_accurate(heights[-1]):
+                # Far down a double exponential a term has no correct digit. Stop at the first such: it is bounded.
+                del heights[max(2, 1 + next(j for j, height in enumerate(heights) if not _is_accurate(height))) :]
+                return heights, _tail(heights)
+            level = _log2(heights[-1] / heights[0])
+            if level < -bits and (tail := _tail(heights)) < tolerance:
+                return heights, tail
+            fallen, chunk = max(0, int(-level)), _next_chunk(heights, bits + level)
         raise Unsupported(f"the integral needs more than {_MOST_NODES:,} nodes")
 
-    def _cut_short(self, heights: list[arb], scale: arb) -> tuple[list[arb], arb]:
-        """Far down a double exponential a term has no correct digit. Stop at the first such: it is still bounded."""
-        end = next((j for j, height in enumerate(heights) if not height.rel_accuracy_bits() > 4), len(heights))
-        heights = heights[: max(end + 1, 2)]
-        return [height * scale for height in heights], _tail(heights, scale)
+
+def _is_accurate(height: arb) -> bool:
+    return height.rel_accuracy_bits() > 4
 
 
-def _tail(heights: list[arb], scale: arb) -> arb:
+def _log2(value: arb) -> float:
+    """Roughly, and at least -1e9."""
+    double = float(value)
+    return math.log2(double) if 0 < double < math.inf else max(-1e9, float(value.mid().log()) / math.log(2))
+
+
+def _next_chunk(heights: list[arb], bits_left: float) -> int:
+    """Terms to take next: most of those that a parabola through the last logs foretells. It affects only speed."""
+    slope, before = _log2(heights[-2] / heights[-1]), _log2(heights[-3] / heights[-2])
+    slope, bend = max(slope, 1e-9), max(slope - before, 0)
+    drop = max(0, bits_left + 2 * math.log2(len(heights)) + 3 * math.log2(1 + 1 / slope))
+    foretold = 2 * drop / (slope + math.sqrt(slope * slope + 2 * bend * drop))
+    return 2 + int(min(foretold, 16 + foretold / 3, len(heights), 4096))
+
+
+def _tail(heights: list[arb]) -> arb:
+    """A bound on the sum of j² f_j / f_0 over all j > n, where f_n is the last height.
+
+    By log-concavity, no later ratio of neighbours is above the last one, r. If r < 1, the rest is at most
+    f_n Σ (n + k)² r^k ≤ f_n n² Σ (k + 1)² r^k ≤ 2 f_n n² / (1 - r)³.
+    """
     last = heights[-1].abs_upper()
     gap = 1 - last / heights[-2]
-    return 2 * last * scale * len(heights) ** 2 / (gap * gap * gap) if gap > 0 else arb.pos_inf()
+    return 2 * last / heights[0] * len(heights) ** 2 / (gap * gap * gap) if gap > 0 else arb.pos_inf()
 
 
 def _power_sums(heights: list[arb]) -> tuple[arb, arb, arb]:
-    """Σ j^k heights[j] for k = 0, 1, 2, from a polynomial and its derivatives at 1."""
+    """Σ j^k heights[j] / heights[0] for k = 0, 1, 2, from a polynomial and its derivatives at 1."""
     polynomial, one = arb_poly(heights), arb(1)
     derivative = polynomial.derivative()
     first = derivative(one)
-    return polynomial(one), first, derivative.derivative()(one) + first
+    return polynomial(one) / heights[0], first / heights[0], (derivative.derivative()(one) + first) / heights[0]

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from derive.groups.data import Doubles
+from derive.groups.data import Doubles, Indices
 from derive.groups.fast.doubles import DOUBLES, EPSILON, within
-from derive.groups.fast.profiles import Profile, likelihood_profile
+from derive.groups.fast.profiles import Profile, density_profile
 from verify.groups.kernels import Kernel, Logistic, ProbabilityKernel
 
 _MOST_NEWTON_STEPS = 100
@@ -24,8 +24,11 @@ class Block:
     f: Doubles
     variance: float
 
-    def take(self, groups: Any) -> "Block":
-        return replace(self, x=self.x[:, groups], s=self.s[:, groups], f=self.f[:, groups])
+    def take(self, groups: Indices) -> "Block":
+        """Some of the groups, which must be in order."""
+        if len(groups) == self.x.shape[1]:
+            return self
+        return replace(self, x=self.x.take(groups, 1), s=self.s.take(groups, 1), f=self.f.take(groups, 1))
 
     def log_likelihood(self, b: Doubles) -> Any:
         return self.kernel.log(DOUBLES, self.x + b, self.s, self.f).sum(axis=0)
@@ -58,15 +61,9 @@ class Block:
 
     def profile(self, centre: Doubles) -> Profile:
         """The log of the density at centre + t, over that at the centre."""
-        likelihood = likelihood_profile(self.kernel, self.x + centre, self.s, self.f)
-        prior = np.stack([centre, np.full_like(centre, 0.5)]) / -self.variance
-
-        def density(t: Doubles) -> Doubles:
-            logs = likelihood(t)
-            logs += np.column_stack([t, t * t]) @ prior
-            return logs
-
-        return density
+        return density_profile(
+            self.kernel, self.x + centre, self.s, self.f, -centre / self.variance, -0.5 / self.variance
+        )
 
 
 def climb(slopes: Callable[[Doubles], tuple[Doubles, Doubles]], start: Doubles) -> Doubles:

@@ -1,4 +1,7 @@
-"""A block's likelihood along offsets that all its groups share: the inner loop, arranged for each kernel."""
+"""A block's log density along offsets that all its groups share: the inner loop, arranged for each kernel.
+
+Whatever is a function of the offset times a number for each group, as the prior is, goes into one product of matrices.
+"""
 
 from collections.abc import Callable
 from functools import cache
@@ -10,17 +13,34 @@ from derive.groups.data import Doubles
 from derive.groups.fast.doubles import DOUBLES
 from verify.groups.kernels import Exponential, Gompertz, Kernel, Logistic, Probit
 
-Profile: TypeAlias = Callable[[Doubles], Doubles]  # offsets t to log L(t)/L(0), a line for each t
+Profile: TypeAlias = Callable[[Doubles], Doubles]  # offsets t to log f(t)/f(0), a line for each t
 
 CACHED_CELLS = 32_768  # arrays of about this many doubles stay in the processor's cache
 _TINY = 1e-300  # far below any probability at an accepted mode
 _ROWS_IN_ONE_POLYNOMIAL = 16
 
 
-def likelihood_profile(kernel: Kernel, x: Doubles, s: Doubles, f: Doubles) -> Profile:
-    if isinstance(kernel, Logistic):
-        return _logistic(kernel, x, s, f)
-    return {Probit: _probit, Gompertz: _gompertz, Exponential: _exponential}[type(kernel)](x, s, f)
+def density_profile(kernel: Kernel, x: Doubles, s: Doubles, f: Doubles, linear: Doubles, square: float) -> Profile:
+    """For f(t) = exp(linear·t + square·t²) times each row's K(x + t)."""
+
+    def bell(tilt: Any = 0, rate: Doubles | None = None) -> Profile:
+        """The prior's part, plus tilt·t - rate·(e^t - 1)."""
+        weights = np.stack([linear + tilt, np.full_like(linear, square), *([] if rate is None else [-rate])])
+        return lambda t: np.array([t, t * t] if rate is None else [t, t * t, np.expm1(t)]).T @ weights
+
+    if isinstance(kernel, Exponential):
+        return bell(s.sum(axis=0), (f * np.exp(x)).sum(axis=0))
+    if isinstance(kernel, Gompertz):
+        failures = bell(0, (f * np.exp(x)).sum(axis=0))
+        return _times(failures, lambda x: -np.expm1(-np.exp(x)), x, s, np.ones((len(x), 1)))
+    if isinstance(kernel, Probit):
+        from scipy.special import ndtr
+
+        sign = np.where(s > 0, 1.0, -1.0)  # a row with one kind of outcome needs only one tail
+        first = _times(bell(), ndtr, sign * x, np.where(s > 0, s, f), sign)
+        return _times(first, ndtr, -sign * x, np.where(s > 0, f, 0), -sign)
+    assert isinstance(kernel, Logistic)
+    return _logistic(kernel, x, s, f, bell)
 
 
 def row_slices(x: Doubles, t: Doubles) -> list[slice]:
@@ -29,70 +49,50 @@ def row_slices(x: Doubles, t: Doubles) -> list[slice]:
     return [slice(at, at + run) for at in range(0, len(x), run)]
 
 
-def _powers_of(function: Callable[[Doubles, Doubles], Doubles], x: Doubles, power: Doubles, sign: Doubles) -> Profile:
-    """For the product of function(x, sign·t)^power over the rows."""
-    at_centre = np.maximum(function(x, np.zeros_like(x)), _TINY)
+def _times(rest: Profile, function: Callable[[Doubles], Doubles], x: Doubles, power: Doubles, sign: Doubles) -> Profile:
+    """For the rest times each row's function(x + sign·t)^power."""
+    if not power.any():
+        return rest
+    at_centre = np.maximum(function(x), _TINY)
 
-    def profile(t: Doubles) -> Any:
-        logs = np.zeros((len(t), x.shape[1]))
-        for rows in row_slices(x, t) if power.any() else []:
-            values = np.maximum(function(x[rows], t[:, None, None] * sign[rows]), _TINY) / at_centre[rows]
+    def profile(t: Doubles) -> Doubles:
+        logs = rest(t)
+        for rows in row_slices(x, t):
+            values = np.maximum(function(x[rows] + t[:, None, None] * sign[rows]), _TINY) / at_centre[rows]
             logs += np.einsum("trg,rg->tg", np.log(values, out=values), power[rows])
         return logs
 
     return profile
 
 
-def _probit(x: Doubles, s: Doubles, f: Doubles) -> Profile:
-    """A row with one kind of outcome needs only one tail."""
-    from scipy.special import ndtr
-
-    sign = np.where(s > 0, 1.0, -1.0)
-    first = _powers_of(lambda x, t: ndtr(x + t), sign * x, np.where(s > 0, s, f), sign)
-    second = _powers_of(lambda x, t: ndtr(x + t), -sign * x, np.where(s > 0, f, 0), -sign)
-    return lambda t: first(t) + second(t)
-
-
-def _gompertz(x: Doubles, s: Doubles, f: Doubles) -> Profile:
-    successes = _powers_of(lambda x, t: -np.expm1(-np.exp(x + t)), x, s, np.ones((len(x), 1)))
-    failures = _exponential(x, 0 * s, f)
-    return lambda t: successes(t) + failures(t)
-
-
-def _exponential(x: Doubles, s: Doubles, f: Doubles) -> Profile:
-    sums = np.stack([s.sum(axis=0), -(f * np.exp(x)).sum(axis=0)])
-    return lambda t: np.column_stack([t, np.expm1(t)]) @ sums
-
-
-def _logistic(kernel: Logistic, x: Doubles, s: Doubles, f: Doubles) -> Profile:
+def _logistic(kernel: Logistic, x: Doubles, s: Doubles, f: Doubles, bell: Callable[[Doubles], Profile]) -> Profile:
     """K(x + t)/K(x) is e^(st) / (q + p e^t)^(s + f)."""
     p, q = kernel.tails(DOUBLES, x)
     n = s + f
     single_trials = x.shape[1] >= 32 and bool(((n == 1) | (n == 0)).all())
+    degree = min(len(x), _ROWS_IN_ONE_POLYNOMIAL)
 
     @cache
-    def polynomials() -> list[Doubles]:
-        up, stay = p * n, q * n + (1 - n)
-        runs = range(0, len(x), _ROWS_IN_ONE_POLYNOMIAL)
-        return [_expand(up[at:][:_ROWS_IN_ONE_POLYNOMIAL], stay[at:][:_ROWS_IN_ONE_POLYNOMIAL]) for at in runs]
+    def as_polynomials() -> tuple[Profile, list[Doubles]]:
+        up, stay = (p, q) if n.all() else (p * n, q * n + (1 - n))
+        runs = range(0, len(x), degree)
+        return bell(s.sum(axis=0)), [_expand(up[at : at + degree], stay[at : at + degree]) for at in runs]
 
     @cache
-    def from_smaller_tail() -> tuple[Doubles, Doubles]:
+    def from_smaller_tail() -> tuple[Profile, Doubles]:
         left = p < q
-        return np.where(left, s, -f).sum(axis=0), np.stack([p * left, q * ~left], axis=1)
+        return bell(np.where(left, s, -f).sum(axis=0)), np.stack([p * left, q * ~left], axis=1)
 
-    successes = s.sum(axis=0)
-
-    def profile(t: Doubles) -> Any:
-        degree = min(len(x), _ROWS_IN_ONE_POLYNOMIAL)
+    def profile(t: Doubles) -> Doubles:
         if single_trials and degree * np.abs(t).max() < 600:
-            powers, logs = np.exp(np.outer(t, np.arange(degree + 1))), np.outer(t, successes)
-            for coefficients in polynomials():
+            rest, polynomials = as_polynomials()
+            powers, logs = np.exp(t[:, None] * np.arange(degree + 1)), rest(t)
+            for coefficients in polynomials:
                 values = powers[:, : len(coefficients)] @ coefficients
                 logs -= np.log(values, out=values)
             return logs
-        tilt, tails = from_smaller_tail()
-        changes, logs = np.column_stack([np.expm1(t), np.expm1(-t)]), np.outer(t, tilt)
+        rest, tails = from_smaller_tail()
+        changes, logs = np.column_stack([np.expm1(t), np.expm1(-t)]), rest(t)
         for rows in row_slices(x, t):
             values = changes @ tails[rows]
             logs -= np.einsum("rtg,rg->tg", np.log1p(values, out=values), n[rows])
