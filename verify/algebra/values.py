@@ -94,6 +94,8 @@ def compare(a: Expr, b: Expr) -> int:
         return 0
     if isinstance(a, Extreme):
         return a.sign
+    if isinstance(a, Number) and isinstance(b, Number):
+        return 1 if a.value > b.value else -1
     return -b.sign if isinstance(b, Extreme) else sign(a - b)
 
 
@@ -126,6 +128,17 @@ def floor(constant: Expr) -> int:
         raise Undecided("a number is too large for its whole part to be known")
     nearest = int((value.mid() + fmpq(1, 2)).floor().mid().fmpz())
     return nearest if sign(constant - nearest) >= 0 else nearest - 1
+
+
+def is_whole(constant: Expr) -> bool:
+    return not compare(constant, Number(fmpq(floor(constant))))
+
+
+def defined(constant: Expr) -> Expr:
+    """The constant, once it is known to be a real number."""
+    if not isinstance(constant, Number) and not ball(constant).is_finite():
+        sign(constant)
+    return constant
 
 
 def exact_if_possible(constant: Expr) -> Expr:

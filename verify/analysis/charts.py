@@ -73,11 +73,11 @@ class Chart:
         def change(part: Expr) -> Expr:
             if part == x or not part.free:
                 return position if part.free else part
-            moved = rebuild(part, change)
             curved = isinstance(part, Sum) and set(part.terms) != {x}
             if curved and coefficients(part, x) is not None and ball(part, ball(self.end)).contains(0):
-                return expand(moved)  # as in 1 - x² at x = 1, where the constant must cancel exactly
-            return moved
+                # As in 1 - x² at x = 1, where the constant must cancel exactly.
+                return substitute(expand(substitute(part, {x: self.end + x})), {x: (self.start - self.end) * exp(-t)})
+            return rebuild(part, change)
 
         return change(expr)
 

@@ -12,10 +12,9 @@ from typing import NamedTuple
 from flint import arb, ctx
 
 from verify.algebra.expr import ZERO, Expr, Extreme, Variable, as_expr, factors_of
-from verify.algebra.rewrite import substitute
 from verify.algebra.values import ball
-from verify.analysis.charts import Chart, anchor, is_regular, t
-from verify.analysis.rays import Cell, LatticeRay, Ray
+from verify.analysis.charts import Chart, anchor, is_regular
+from verify.analysis.rays import Cell, Ray
 from verify.analysis.sampled import SampledRay
 from verify.analysis.segments import Segment
 from verify.bounds.discs import has_bounds
@@ -59,15 +58,6 @@ def ray_along(chart: Chart, expr: Expr, x: Variable, bits: int) -> Ray:
 
 def rays_of(segment: Segment, x: Variable, bits: int) -> list[Ray]:
     return [ray_along(chart_for(segment, x, direction), segment.expr, x, bits) for direction in (-1, 1)]
-
-
-def lattice_rays_of(segment: Segment, x: Variable, bits: int) -> list[Ray]:
-    """For the sum over the whole numbers from the segment's lower end, which is finite, to its upper, both included."""
-    expr, lower, upper = segment
-    length = ball(upper if isinstance(upper, Extreme) else upper - lower + 1)
-    if length.is_finite() and not length.is_exact():
-        raise Undecided("a sum has too many terms for the working precision")
-    return [LatticeRay(substitute(expr, {x: lower + t}), length, bits)]
 
 
 def total(windows: Iterable[Window], bits: int, floor: arb = _ZERO, most_steps: int | None = None) -> arb:

@@ -124,10 +124,12 @@ class Ray:
         antiderivative = arb_poly(Taylor(centre, radius, plan[0])(self.integrand).coeffs()).integral() * radius
         left, right = -antiderivative(-1), antiderivative(1)
         size = (abs(left) + abs(right)).lower()
-        if not (left + right).is_finite() or (left + right).rad() > max(size, scale) * arb(2) ** -(self.bits // 2):
-            if ball(self.integrand, centre).rel_accuracy_bits() < self.bits * 3 // 4:
-                raise Undecided("rounding errors in an integrand are too large")
-            return None
+        middle = ball(self.integrand, centre)
+        if middle.rad() * radius > max(size, scale) * arb(2) ** -(self.bits // 2):
+            raise Undecided("rounding errors in an integrand are too large")
+        unavoidable = middle.rad() * radius + size * arb(2) ** -min(middle.rel_accuracy_bits(), ctx.prec)
+        if not (left + right).rad() < max(size, scale) * arb(2) ** -(self.bits + 2) + 4096 * unavoidable:
+            return None  # the series' own rounding, which a narrower cell will tame
         return Cell(cell.low, cell.high, plan[1], left + right, size, antiderivative, done=True)
 
     def part(self, cell: Cell, start: arb, stop: arb) -> arb:

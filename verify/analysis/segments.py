@@ -57,19 +57,20 @@ def segments(expr: Expr, x: Variable, lower: Expr, upper: Expr) -> list[Segment]
     return [part for smooth in _without_kinks(expr, x, lower, upper, {}) for part in _within_domain(smooth, x)]
 
 
-def _open_tests(expr: Expr) -> dict[Expr, None]:
+def open_tests(expr: Expr) -> dict[Expr, None]:
     """The tests that can be made now: free of kinks, and not in a branch that may never be taken."""
     if not expr.kinked:
         return {}
     if isinstance(expr, Select):
-        return _open_tests(expr.test) if expr.test.kinked else {expr.test: None}
-    return {test: None for child in children(expr) for test in _open_tests(child)}
+        return open_tests(expr.test) if expr.test.kinked else {expr.test: None}
+    return {test: None for child in children(expr) for test in open_tests(child)}
 
 
-def _choose(expr: Expr, signs: dict[Expr, int]) -> Expr:
+def choose(expr: Expr, signs: dict[Expr, int]) -> Expr:
+    """`expr` where each of some tests has the given sign."""
     if isinstance(expr, Select) and expr.test in signs:
-        return _choose(expr.branches[signs[expr.test] + 1], signs)
-    return rebuild(expr, lambda part: _choose(part, signs)) if expr.kinked else expr
+        return choose(expr.branches[signs[expr.test] + 1], signs)
+    return rebuild(expr, lambda part: choose(part, signs)) if expr.kinked else expr
 
 
 def _without_kinks(expr: Expr, x: Variable, lower: Expr, upper: Expr, known: dict[Expr, SignChart]) -> list[Segment]:
@@ -78,10 +79,10 @@ def _without_kinks(expr: Expr, x: Variable, lower: Expr, upper: Expr, known: dic
         check_time()
         known = {
             test: _restrict(known[test], lower, upper) if test in known else _piecewise_chart(test, x, lower, upper)
-            for test in _open_tests(expr)
+            for test in open_tests(expr)
         }
         if settled := {test: chart.signs[0] for test, chart in known.items() if not chart.cuts}:
-            expr = _choose(expr, settled)
+            expr = choose(expr, settled)
             continue
         kinks = sorted((point for chart in known.values() for point in chart.cuts), key=ascending)
         middle = kinks[len(kinks) // 2]

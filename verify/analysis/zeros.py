@@ -2,7 +2,7 @@
 
 from flint import arb, ctx, fmpq
 
-from verify.algebra.expr import ZERO, Expr, Extreme, Number, Variable, factors_of, is_positive
+from verify.algebra.expr import ZERO, Ball, Expr, Extreme, Number, Variable, factors_of, is_positive
 from verify.algebra.identity import is_zero, simplest_rational
 from verify.algebra.inverse import NotInvertible, solutions
 from verify.algebra.rewrite import derivative, rational_polynomial, substitute
@@ -42,12 +42,12 @@ def zeros(expr: Expr, x: Variable, lower: Expr, upper: Expr) -> list[Expr]:
         raise Unsupported("the zeros of this function cannot be isolated")
     note("root isolation")
     start = anchor(lower, upper)
-    found: list[Expr] = []
+    found: list[tuple[arb, Expr]] = []
     for end, direction in ((lower, -1), (upper, 1)):
         chart = Chart(start, end, direction, logarithmic=not isinstance(end, Extreme) and not is_regular(expr, end))
-        found += sorted(_Search(expr, x, chart).run(), key=lambda pair: pair[0].mid() * direction)  # type: ignore[misc]
+        found += sorted(_Search(expr, x, chart).run(), key=lambda pair: pair[0].mid())[::direction]
     distinct: list[Expr] = []
-    for _, zero in found:  # type: ignore[misc]
+    for _, zero in found:
         # Each was the only zero in a disc far wider than its ball, so balls that meet hold the same zero.
         if not distinct or not ball(zero - distinct[-1]).contains(0):
             distinct.append(zero)
@@ -111,7 +111,13 @@ class _Search:
         """The chart's end, or a simple rational, if it is in the ball and is exactly a zero."""
         value, end = ball(zero), self.chart.end
         guess = end if self.chart.length.is_finite() and value.overlaps(ball(end)) else likely_rational(value)
-        return guess if guess and self._vanishes(self.expr, guess) else zero
+        if guess is None:
+            return zero
+        if self._vanishes(self.expr, guess):
+            return guess
+        # By the mean value theorem. It gives a zero at 1e-500 to full relative accuracy.
+        offset = -ball(substitute(self.expr, {self.x: guess})) / ball(derivative(self.expr, self.x), value)
+        return guess + Ball(offset) if offset.rad() < value.rad() else zero
 
     def _vanishes(self, expr: Expr, point: Expr) -> bool:
         value = ball(expr, ball(point))

@@ -55,7 +55,7 @@ class Taylor:
                 total *= _whole_power(series, int(power))
             else:
                 negative = series[0] < 0
-                exponent += (-series if negative else series).log() * arb(power)
+                exponent += _log(-series if negative else series) * arb(power)
                 total = -total if negative and power.p % 2 else total
         return total * exponent.exp()
 
@@ -63,6 +63,15 @@ class Taylor:
 def _multiplies_well(series: arb_series, power: int) -> bool:
     """A small positive power, or one whose base may vanish nearby, which would ruin its logarithm."""
     return power > 0 and (power <= 2 or not abs(series[1]) + 2 * abs(series[2]) < abs(series[0]) * 0.7)
+
+
+def _log(series: arb_series) -> arb_series:
+    """The error bound on a logarithm grows with the series' own slope, so the slope is taken out first."""
+    rate = (series[1] / series[0]).mid()
+    if not abs(rate) > 0.5:
+        return series.log()
+    line = arb_series([0, rate], prec=series.prec)
+    return (series * (-line).exp()).log() + line
 
 
 def _whole_power(series: arb_series, power: int) -> arb_series:
@@ -74,10 +83,6 @@ def _whole_power(series: arb_series, power: int) -> arb_series:
 
 def _normal_cdf(z: arb_series) -> arb_series:
     return (z / -arb(2).sqrt()).erfc() / 2
-
-
-def _normal_density(z: arb_series) -> arb_series:
-    return (z * z / -2).exp() / (2 * arb.pi()).sqrt()
 
 
 def _normal_quantile(p: arb_series) -> arb_series:
@@ -101,9 +106,9 @@ def _about_zero(series: arb_series) -> arb_series:
 _RULES: dict[Function, Callable[..., arb_series]] = {
     exp: arb_series.exp,
     expm1: lambda z: _about_zero(z.exp()) + z[0].expm1(),
-    log: arb_series.log,
+    log: _log,
     Phi: _normal_cdf,
-    hazard: lambda z: _normal_density(z) / _normal_cdf(z),
+    hazard: lambda z: (z * z / -2 - _log(_normal_cdf(z))).exp() / (2 * arb.pi()).sqrt(),
     Phi_inv: _normal_quantile,
     atan: arb_series.atan,
     asin: arb_series.asin,

@@ -1,1 +1,1 @@
-"""Measures, and the questions that can be asked of them."""
+"""Probability questions, answered from the definition of a model by integration, summation and root isolation."""

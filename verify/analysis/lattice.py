@@ -1,0 +1,73 @@
+"""Sums over whole numbers. Here a segment holds both its ends, and its lower end is finite."""
+
+import math
+from collections.abc import Callable, Iterable
+
+from flint import arb
+
+from verify.algebra.expr import INF, ZERO, Expr, Variable, as_expr
+from verify.algebra.rewrite import substitute
+from verify.algebra.values import ball, floor, is_whole
+from verify.analysis.charts import t
+from verify.analysis.quadrature import total, whole
+from verify.analysis.rays import LatticeRay
+from verify.analysis.segments import Segment
+from verify.errors import Undecided
+from verify.precision import check_time, goal_bits
+
+
+def count(segment: Segment) -> float:
+    return math.inf if segment.upper is INF else floor(segment.upper - segment.lower) + 1
+
+
+def points_of(segment: Segment) -> list[Expr]:
+    return [as_expr(k) for k in range(floor(segment.lower), floor(segment.upper) + 1)]
+
+
+def whole_numbers(parts: list[Segment], few: int) -> tuple[list[Expr], list[Segment]]:
+    """The whole numbers of adjacent open segments: single ones at the cuts and in short runs, and the long runs."""
+    cuts = [parts[0].lower, *(part.upper for part in parts)]
+    points = [as_expr(floor(cut)) for cut in cuts if cut is not INF and is_whole(cut)]
+    runs = []
+    for expr, lower, upper in parts:
+        run = Segment(expr, as_expr(floor(lower) + 1), upper if upper is INF else as_expr(-floor(-upper) - 1))
+        if count(run) <= few:
+            points += points_of(run)
+        else:
+            runs.append(run)
+    return points, runs
+
+
+def summation(parts: Iterable[Segment], x: Variable, bits: int | None = None, floor: arb | None = None) -> Expr:
+    bits = bits or goal_bits()
+    rays = []
+    for expr, lower, upper in parts:
+        length = ball(upper if upper is INF else upper - lower + 1)
+        if length.is_finite() and not length.is_exact():
+            raise Undecided("a sum has too many terms for the working precision")
+        if length > 0:
+            rays.append(LatticeRay(substitute(expr, {x: lower + t}), length, bits))
+    return as_expr(total(map(whole, rays), bits, floor or arb(0))) if rays else ZERO
+
+
+def first_true(holds: Callable[[int], bool], first: int | None, last: int | None) -> int | None:
+    """The least whole number from `first` to `last` (None: no end) at which a condition that stays true holds."""
+    start = first if first is not None else min(0, last or 0)
+    step, found = 1, holds(start)
+    low, high = (None, start) if found else (start, None)
+    while low is None or high is None or high - low > 1:
+        check_time()
+        if low is None:
+            assert high is not None
+            if high == first:
+                return high
+            probe = high - step
+        elif high is None:
+            if low == last:
+                return None
+            probe = low + step if last is None else min(low + step, last)
+        else:
+            probe = (low + high) // 2
+        low, high = (low, probe) if holds(probe) else (probe, high)
+        step *= 4
+    return high

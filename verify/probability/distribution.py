@@ -1,0 +1,89 @@
+"""The form in which a distribution is stated: exact atoms, and pieces with a density or a mass function.
+
+Any part of it may hold other variables, which are then its parents.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from verify.algebra.expr import INF, NEG_INF, ONE, ZERO, Expr, Variable, add
+from verify.algebra.functions import at_most, equal
+from verify.algebra.rewrite import substitute
+from verify.algebra.values import at, ball, is_whole, settle
+
+
+class Atom(NamedTuple):
+    value: Expr
+    mass: Expr
+
+
+class Tails(NamedTuple):
+    """P(X ≤ x) and P(X > x), for x in the support. Neither is 1 minus the other, so both keep their digits."""
+
+    below: Expr
+    above: Expr
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A density on an open interval or, on a `lattice`, the masses of the whole numbers from `lower` to `upper`.
+
+    The last three fields describe the piece scaled to mass 1. They let a variable be integrated out while its
+    parents are still unknown. `standard` is (T, Z), where Z has no parents and T(Z) has this distribution.
+    """
+
+    density: Expr
+    lower: Expr = NEG_INF
+    upper: Expr = INF
+    lattice: bool = False
+    mass: Expr | None = None
+    tails: Tails | None = None
+    moment: Callable[[int], Expr] | None = None
+    standard: tuple[Expr, Piece] | None = None
+
+    def share(self, x: Variable, start: Expr, stop: Expr) -> Expr:
+        """The part of its mass that lies from `start` to `stop`, by its tails."""
+        assert self.tails
+        below, above = self.tails
+        if start == self.lower:
+            return ONE if stop == self.upper else at(below, x, stop)
+        before = start - 1 if self.lattice else start
+        if stop == self.upper:
+            return at(above, x, before)
+        low = at(below, x, before)
+        if low.free or not ball(low) > 0.5:
+            return at(below, x, stop) - low
+        return at(above, x, before) - at(above, x, stop)
+
+
+@dataclass(frozen=True)
+class Distribution:
+    x: Variable
+    atoms: tuple[Atom, ...] = ()
+    pieces: tuple[Piece, ...] = ()
+
+    def _expressions(self) -> Iterator[Expr]:
+        for atom in self.atoms:
+            yield from atom
+        for piece in self.pieces:
+            yield from (piece.density, piece.lower, piece.upper)
+
+    @property
+    def parents(self) -> frozenset[Variable]:
+        return frozenset().union(*(expr.free for expr in self._expressions())) - {self.x}
+
+    def likelihood(self, value: Expr) -> Expr:
+        """The mass at `value`. Where no mass can fall, it is the density."""
+        masses = [atom.mass * equal(atom.value, value) for atom in self.atoms]
+        masses += [self._at(piece, value) for piece in self.pieces if piece.lattice and is_whole(value)]
+        if (mass := settle(add(masses))) != ZERO:
+            return mass
+        return add(self._at(piece, value) for piece in self.pieces if not piece.lattice)
+
+    def _at(self, piece: Piece, value: Expr) -> Expr:
+        inside = ONE if piece.lower is NEG_INF else settle(at_most(piece.lower, value))
+        inside = inside if piece.upper is INF else inside * settle(at_most(value, piece.upper))
+        return ZERO if inside == ZERO else inside * settle(substitute(piece.density, {self.x: value}))

@@ -1,0 +1,117 @@
+"""The distribution of one quantity, and its generalized quantiles."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from flint import arb
+
+from verify.algebra.expr import Expr, Extreme
+from verify.algebra.functions import at_most, less
+from verify.algebra.values import ball, in_order, likely_rational, sign
+from verify.analysis.crossing import Line
+from verify.analysis.lattice import first_true
+from verify.errors import Undecided, Unsupported
+from verify.notes import note
+from verify.precision import goal_bits
+
+_ROUGH_BITS = 16
+
+
+class Ladder(NamedTuple):
+    """Too many atoms to list: `position` increases with its whole argument. None stands for no end."""
+
+    position: Callable[[int], Expr]
+    first: int | None
+    last: int | None
+
+
+class Law(ABC):
+    """`landmarks` are in order, and the first and last bound the support.
+
+    If `complete`, they and the ladders hold every atom and both ends of every gap. Between them the distribution
+    function is then constant or strictly increasing, which is what settles a tie.
+    """
+
+    g: Expr
+    landmarks: list[Expr]
+    ladders: list[Ladder]
+    complete: bool
+    exact: bool
+
+    @abstractmethod
+    def probability(self, event: Expr, exact: bool = False) -> Expr:
+        """Of an event in the variables of g."""
+
+    @abstractmethod
+    def excess(self, point: Expr, p: Expr, inclusive: bool, bits: int) -> Expr:
+        """A positive multiple of P(g ≤ point) - p, or of P(g < point) - p."""
+
+    @abstractmethod
+    def between(self, start: Expr, stop: Expr, bits: int) -> arb:
+        """The probability from `start` to `stop`, for a law without atoms."""
+
+    @abstractmethod
+    def density(self, point: Expr) -> Expr:
+        """The density or, where the law has only atoms, the mass."""
+
+    def guesses(self, value: arb) -> Iterator[Expr]:
+        """Exact numbers that a quantile in this ball may be."""
+        if guess := likely_rational(value):
+            yield guess
+
+    def side(self, point: Expr, p: Expr, inclusive: bool = True) -> int:
+        """The sign of P(g ≤ point) - p, or of P(g < point) - p."""
+        if isinstance(point, Extreme):
+            return -1 if point.sign < 0 else sign(1 - p)
+        for bits in (_ROUGH_BITS, goal_bits()):
+            excess = self.excess(point, p, inclusive, bits)
+            if not excess.inexact or not ball(excess).contains(0):
+                return sign(excess)
+        return sign(self.probability((at_most if inclusive else less)(self.g, point), exact=True) - p)
+
+    def quantile(self, p: Expr, strict: bool = False) -> Expr:
+        """inf{x: F(x) ≥ p} for 0 < p ≤ 1; if `strict`, inf{x: F(x) > p} for p < 1."""
+        if not sign(1 - p):
+            if not self.complete:
+                raise Unsupported("the upper end of the support of this quantity is not known")
+            return self.landmarks[-1]
+
+        def reached(point: Expr) -> bool:
+            return self.side(point, p) >= int(strict)
+
+        points = self.landmarks
+        for position, first, last in self.ladders:
+            k = first_true(lambda k, position=position: reached(position(k)), first, last)  # type: ignore[misc]
+            rungs = [last] if k is None else [k] if k == first else [k - 1, k]
+            points = in_order([*points, *(position(rung) for rung in rungs if rung is not None)])
+        index = first_true(lambda i: i == len(points) - 1 or reached(points[i]), 0, len(points) - 1)
+        if not index:
+            return points[0]
+        lower, upper = points[index - 1], points[index]
+        before = self.side(upper, p, inclusive=False)
+        if before < 0 or (before == 0 and (strict or self.complete)):
+            return upper
+        if strict and self.complete and not self.side(lower, p):
+            return lower
+        return self._solve(p, lower, upper)
+
+    def _solve(self, p: Expr, lower: Expr, upper: Expr) -> Expr:
+        def excess(point: Expr, bits: int) -> arb:
+            try:
+                return ball(self.excess(point, p, True, bits))
+            except Undecided:
+                if bits < goal_bits():
+                    return arb(0, 1)
+                raise
+
+        note("a bracket on the distribution function")
+        found = Line(lower, upper).crossing(excess)
+        if self.exact and self.complete:
+            for guess in self.guesses(ball(found)):
+                try:
+                    if ball(guess).overlaps(ball(found)) and not self.side(guess, p):
+                        return guess
+                except Undecided:
+                    continue
+        return found

@@ -1,0 +1,163 @@
+"""A measure on the line, not always of mass 1, and integrals against it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from verify.algebra.expr import EXTREMES, INF, ONE, ZERO, Expr, Variable, add, as_expr
+from verify.algebra.rewrite import coefficients
+from verify.algebra.values import ascending, at, defined, sign
+from verify.analysis.lattice import count, points_of, summation, whole_numbers
+from verify.analysis.quadrature import integrate
+from verify.analysis.segments import Segment, segments
+from verify.errors import Divergent, IllPosed
+from verify.notes import note
+from verify.precision import check_time
+from verify.probability.distribution import Atom, Piece
+from verify.probability.recurrence import Moments
+from verify.probability.symmetry import centre_of, symmetric_mean
+
+_FEW_POINTS = 32  # a lattice this short becomes atoms
+_MOST_EXACT_TERMS = 5000
+
+
+@dataclass(frozen=True)
+class Methods:
+    """`exact` spends time on algebra that can prove a zero or a tie. `tails` takes a family's own distribution
+    function in place of quadrature."""
+
+    exact: bool = False
+    tails: bool = False
+
+
+class Measure:
+    """Its atoms have positive mass. Each piece is analytic and not zero; pieces may overlap."""
+
+    def __init__(self, x: Variable, atoms: Iterable[Atom], pieces: Iterable[Piece], methods: Methods) -> None:
+        self.x, self.methods = x, methods
+        atoms, pieces = list(atoms), list(pieces)
+        known = [piece.mass for piece in pieces if piece.mass]
+        self._known_total = add([*known, *(atom.mass for atom in atoms)]) if len(known) == len(pieces) else None
+        parts = [part for piece in pieces if piece.density != ZERO for part in self._smooth(piece)]
+        self.pieces = [part for part in parts if isinstance(part, Piece)]
+        self.atoms = [part for part in atoms + parts if isinstance(part, Atom) and sign(part.mass)]
+        self._masses: dict[tuple[int, int | None], Expr] = {}
+        self._moments = Moments(x)
+
+    def _smooth(self, piece: Piece) -> Iterator[Atom | Piece]:
+        x, (density, lower, upper) = self.x, (segment := Segment(piece.density, piece.lower, piece.upper))
+        if piece.lattice and count(segment) <= _FEW_POINTS:
+            yield from (Atom(k, at(density, x, k)) for k in points_of(segment))
+            return
+        parts = [segment] if piece.mass and not density.kinked else segments(density, x, lower, upper)
+        if parts == [segment] and (piece.mass or not piece.lattice):
+            yield piece
+            return
+        if piece.lattice:
+            points, parts = whole_numbers(parts, _FEW_POINTS)
+            yield from (Atom(k, at(density, x, k)) for k in points)
+        yield from (Piece(*part, piece.lattice) for part in parts if part.expr != ZERO)
+
+    def weighted(self, weight: Expr, tidy: Callable[[Expr], Expr] = lambda density: density) -> Measure:
+        if weight == ONE:
+            return self
+        atoms = [Atom(value, mass * at(weight, self.x, value)) for value, mass in self.atoms]
+        pieces = [Piece(tidy(piece.density * weight), piece.lower, piece.upper, piece.lattice) for piece in self.pieces]
+        return Measure(self.x, atoms, pieces, self.methods)
+
+    @property
+    def ends(self) -> tuple[Expr, Expr]:
+        points = [atom.value for atom in self.atoms] + [end for p in self.pieces for end in (p.lower, p.upper)]
+        return min(points, key=ascending), max(points, key=ascending)
+
+    @cached_property
+    def total(self) -> Expr:
+        return self._known_total or self._mass(None)
+
+    def require_mass(self) -> None:
+        """Raises `IllPosed` unless the total is positive and finite."""
+        if not self._known_total and "total" not in vars(self):
+            self._mass(4)
+
+    def _mass(self, bits: int | None) -> Expr:
+        if not self.atoms and not self.pieces:
+            raise IllPosed("the observations are impossible: they have probability zero under the model")
+        try:
+            return self.integral(ONE, bits)
+        except Divergent:
+            raise IllPosed(f"the distribution of {self.x} is improper: its total mass is infinite") from None
+
+    @cached_property
+    def centre(self) -> Expr | None:
+        """The point about which the measure is proven symmetric."""
+        return centre_of(self.x, self.atoms, self.pieces)
+
+    def mean(self, g: Expr, bits: int | None = None, exact: bool = False) -> Expr:
+        """The mean of g, which is infinite or undefined if the integral diverges."""
+        total, exact = self.total, exact or self.methods.exact
+        if not g.free:
+            return g
+        try:
+            value = self.integral(g, bits, exact) / (self.integral(ONE, exact=True) if exact and total.inexact else total)
+        except Divergent as infinite:
+            return EXTREMES[infinite.sign]
+        if exact and value.inexact and self.centre:
+            return symmetric_mean(g, self.x, self.centre, self.atoms, self.pieces) or value
+        return value
+
+    def integral(self, g: Expr, bits: int | None = None, exact: bool = False) -> Expr:
+        """Raises `Divergent` if it is infinite."""
+        exact = exact or self.methods.exact
+        parts, infinite = [], set()
+        for value, mass in self.atoms:
+            check_time()
+            note("exact arithmetic on the atoms")
+            parts.append(mass * defined(at(g, self.x, value)))
+        for piece in self.pieces:
+            try:
+                parts.append((self._sum if piece.lattice else self._integrate)(g, piece, bits, exact))
+            except Divergent as part:
+                infinite.add(part.sign)
+        if infinite:
+            raise Divergent(infinite.pop() if len(infinite) == 1 else 0)
+        return add(parts)
+
+    def _mass_of(self, piece: Piece, bits: int | None) -> Expr:
+        if (key := (id(piece), bits)) not in self._masses:
+            whole = [Segment(piece.density, piece.lower, piece.upper)]
+            self._masses[key] = piece.mass or (summation if piece.lattice else integrate)(whole, self.x, bits)
+        return self._masses[key]
+
+    def _integrate(self, g: Expr, piece: Piece, bits: int | None, exact: bool) -> Expr:
+        parts = segments(g, self.x, piece.lower, piece.upper)
+        if not exact and not parts[0].expr.free and all(part.expr == parts[0].expr for part in parts):
+            return ZERO if parts[0].expr == ZERO else parts[0].expr * self._mass_of(piece, bits)
+        parts = [part for part in parts if part.expr != ZERO]
+        if by_tails := self._by_tails(parts, piece):
+            return by_tails
+        value = integrate([Segment(expr * piece.density, a, b) for expr, a, b in parts], self.x, bits)
+        return (exact and self._moments.integral(parts, piece)) or value
+
+    def _by_tails(self, parts: list[Segment], piece: Piece) -> Expr | None:
+        if not (self.methods.tails and piece.tails and piece.mass) or any(part.expr.free for part in parts):
+            return None
+        note("the family's distribution function in ball arithmetic")
+        return piece.mass * add(expr * piece.share(self.x, a, b) for expr, a, b in parts)
+
+    def _sum(self, g: Expr, piece: Piece, bits: int | None, exact: bool) -> Expr:
+        x = self.x
+        if not g.free:
+            exactly = exact and not piece.mass and count(Segment(g, piece.lower, piece.upper)) <= _MOST_EXACT_TERMS
+            if not exactly:
+                return ZERO if g == ZERO else g * self._mass_of(piece, bits)
+        if exact and piece.mass and piece.moment and (powers := coefficients(g, x)):
+            note("the family's moments")
+            return piece.mass * add(c * piece.moment(degree) for degree, c in powers.items())
+        points, parts = whole_numbers(segments(g, x, piece.lower, piece.upper), _MOST_EXACT_TERMS if exact else 2)
+        values = ((k, defined(at(g, x, k))) for k in points)
+        single = add(value * at(piece.density, x, k) for k, value in values if value != ZERO)
+        parts = [part for part in parts if part.expr != ZERO]
+        long = [Segment(expr * piece.density, a, b) for expr, a, b in parts]
+        return single + (self._by_tails(parts, piece) or summation(long, x, bits))

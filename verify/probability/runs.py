@@ -1,0 +1,58 @@
+"""The runs of the density of a transform of one variable. Root isolation proves that there are no others."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from verify.algebra.expr import Expr, Variable
+from verify.algebra.rewrite import derivative, score, substitute
+from verify.algebra.values import ascending, ball, compare
+from verify.analysis.charts import limit
+from verify.analysis.crossing import Line
+from verify.analysis.segments import by_sign
+from verify.analysis.zeros import cuts
+from verify.errors import Unsupported
+from verify.probability.branches import Branch, monotone_parts, y
+from verify.probability.distribution import Piece
+from verify.probability.shape import Run
+from verify.probability.symmetry import overlay
+from verify.probability.transformed import Transformed
+
+
+def runs_of(law: Transformed) -> list[Run]:
+    branches = _branches(law.g, law.x, law.measure.pieces)
+    if any(compare(a.stop, b.start) > 0 for a, b in zip(branches, branches[1:], strict=False)):
+        branches = _branches(y, y, [_pushed_forward(branch) for branch in branches])
+    return [run for branch in branches for run in _runs(branch, law.measure.total)]
+
+
+def _branches(g: Expr, x: Variable, pieces: list[Piece]) -> list[Branch]:
+    branches = [
+        Branch(x, part, direction, piece)
+        for piece in overlay(pieces)
+        for part, direction in monotone_parts(g, x, piece.lower, piece.upper)
+    ]
+    return sorted(branches, key=lambda branch: ascending(branch.start))
+
+
+def _pushed_forward(branch: Branch) -> Piece:
+    if branch.inverse is None:
+        raise Unsupported("the transform is many-to-one and has no explicit inverse, so its peaks cannot be isolated")
+    jacobian = derivative(branch.inverse, y) * branch.direction
+    return Piece(substitute(branch.piece.density, {branch.x: branch.inverse}) * jacobian, branch.start, branch.stop)
+
+
+def _runs(branch: Branch, total: Expr) -> Iterator[Run]:
+    x, way = branch.x, branch.direction
+    height = branch.piece.density / derivative(branch.g, x) * way
+    ends = [branch.lower, *cuts(height, x, branch.lower, branch.upper), branch.upper]
+    stretches = [part for a, b in zip(ends, ends[1:], strict=False) for part in by_sign(score(height, x), x, a, b)]
+
+    def reach(line: Line, slope: int, level: Expr) -> Expr:
+        target = ball(level * total).log()
+        found = line.crossing(lambda point, _: (ball(substitute(height, {x: point})).log() - target) * slope)
+        return substitute(branch.g, {x: found})
+
+    for index, (slope, lower, upper) in enumerate(stretches[::way]):
+        start, stop = (limit(branch.g, x, lower, upper, side * way) for side in (-1, 1))
+        first, last = (limit(height / total, x, lower, upper, side * way) for side in (-1, 1))
+        yield Run(start, stop, first, last, slope * way, partial(reach, Line(lower, upper), slope), index > 0)

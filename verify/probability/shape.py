@@ -1,0 +1,139 @@
+"""Peaks and highest-density regions, from the runs on which a density is monotone."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from flint import arb
+
+from verify.algebra.expr import INF, ZERO, Ball, Expr, add
+from verify.algebra.values import ascending, ball, compare, in_order
+from verify.analysis.crossing import crossing_near
+from verify.errors import Undecided
+from verify.precision import goal_bits
+from verify.probability.law import Law
+
+
+class Run(NamedTuple):
+    """From `start` to `stop` the density goes from `first` to `last`: up (+1), down (-1) or neither.
+
+    `reach` gives the point where it has a given height. `seamless` says that it continues the run before.
+    """
+
+    start: Expr
+    stop: Expr
+    first: Expr
+    last: Expr
+    direction: int
+    reach: Callable[[Expr], Expr] | None = None
+    seamless: bool = False
+
+
+class Peak(NamedTuple):
+    """A flat top runs from `position` to `until`. The `basin` ends at the troughs on either side."""
+
+    position: Expr
+    until: Expr
+    height: Expr
+    basin: tuple[Expr, Expr]
+
+
+class Region(NamedTuple):
+    """`unique` is False if the density is flat at the region's edge, so that other regions would do as well."""
+
+    pieces: list[tuple[Expr, Expr]]
+    unique: bool = True
+
+
+def _moves(runs: Sequence[Run]) -> Iterator[Run]:
+    """The runs, with the jumps between them as runs of no width."""
+    yield Run(runs[0].start, runs[0].start, ZERO, runs[0].first, 1)
+    for before, run in zip([None, *runs], runs, strict=False):
+        if before and not run.seamless:
+            if compare(before.stop, run.start):
+                yield Run(before.stop, before.stop, before.last, ZERO, -1)
+                yield Run(run.start, run.start, ZERO, run.first, 1)
+            elif before.direction * run.direction >= 0:  # at a turn, a jump would change nothing
+                yield Run(run.start, run.start, before.last, run.first, compare(run.first, before.last))
+        yield run
+    yield Run(runs[-1].stop, runs[-1].stop, runs[-1].last, ZERO, -1)
+
+
+def peaks_of(runs: Sequence[Run]) -> list[Peak]:
+    moves = [move for move in _moves(runs) if move.direction]
+    turns = [(a, b) for a, b in zip(moves, moves[1:], strict=False) if a.direction != b.direction]
+    troughs = [moves[0].start, *(down.stop for down, _ in turns[1::2]), moves[-1].stop]
+    peaks = []
+    for i, (up, down) in enumerate(turns[::2]):
+        height = up.last if up.last == down.first else _higher(up.last, down.first)
+        peaks.append(Peak(up.stop, down.start, height, (troughs[i], troughs[i + 1])))
+    return peaks
+
+
+def _higher(a: Expr, b: Expr) -> Expr:
+    try:
+        return max(a, b, key=ascending)
+    except Undecided:
+        return Ball(ball(a).max(ball(b)))
+
+
+def highest(peaks: Sequence[Peak], symmetric: bool) -> tuple[Peak, bool]:
+    """The leftmost of the highest peaks, and whether another is as high. Mirror images are not compared."""
+    candidates = peaks[: (len(peaks) + 1) // 2] if symmetric else peaks
+    top = max(candidates, key=lambda peak: ball(peak.height).mid())
+    sides = [0 if peak is top else compare(peak.height, top.height) for peak in candidates]
+    if max(sides) > 0:
+        raise Undecided("two peaks are too close in height to tell apart")
+    index = sides.index(0)
+    return candidates[index], sides.count(0) > 1 or (symmetric and 2 * index + 1 < len(peaks))
+
+
+def _above(runs: Sequence[Run], level: Expr) -> list[tuple[Expr, Expr]]:
+    """Where the density exceeds `level`."""
+    pieces = []
+    for run in runs:
+        low, high = (run.last, run.first) if run.direction < 0 else (run.first, run.last)
+        if compare(high, level) <= 0:
+            continue
+        if compare(low, level) >= 0:
+            pieces.append((run.start, run.stop))
+        else:
+            assert run.reach
+            pieces.append((run.reach(level), run.stop) if run.direction > 0 else (run.start, run.reach(level)))
+    return _joined(pieces)
+
+
+def _joined(pieces: list[tuple[Expr, Expr]]) -> list[tuple[Expr, Expr]]:
+    joined: list[tuple[Expr, Expr]] = []
+    for start, stop in pieces:
+        if joined and not compare(joined[-1][1], start):
+            start = joined.pop()[0]
+        joined.append((start, stop))
+    return joined
+
+
+def highest_density(law: Law, runs: Sequence[Run], p: Expr) -> Region:
+    def shortfall(pieces: list[tuple[Expr, Expr]], bits: int) -> arb:
+        return ball(p) - sum((law.between(a, b, bits) for a, b in pieces), arb(0))
+
+    for level in in_order(run.first for run in runs if not run.direction):
+        flats = [(run.start, run.stop) for run in runs if not run.direction and not compare(run.first, level)]
+        pieces = _above(runs, level)
+        width = Ball(shortfall(pieces, goal_bits())) / level if pieces else p / level
+        if compare(width, ZERO) > 0 and (spare := compare(add(b - a for a, b in flats), width)) >= 0:
+            for start, stop in flats:  # the flats are taken from the left until the mass is made up
+                whole = compare(stop - start, width) < 0
+                pieces.append((start, stop if whole else start + width))
+                width -= stop - start
+                if not whole:
+                    break
+            return Region(_joined(sorted(pieces, key=lambda piece: ascending(piece[0]))), unique=not spare)
+
+    def rising(log_level: arb, bits: int) -> arb:
+        try:
+            return shortfall(_above(runs, Ball(log_level.exp())), bits)
+        except Undecided:
+            return arb(0, 1)
+
+    finite = [ball(h).mid() for run in runs for h in (run.first, run.last) if h is not INF and ball(h) > 0]
+    start = (max(finite).log() - 1.375).mid() if finite else arb(0.375)
+    return Region(_above(runs, Ball(crossing_near(rising, start, arb(1)).exp())))
