@@ -11,7 +11,7 @@ from flint import arb, ctx
 from verify.algebra.expr import INF, NEG_INF, Ball, Expr
 from verify.algebra.values import ball
 from verify.errors import Undecided
-from verify.precision import check_time, goal_bits
+from verify.precision import check_time, goal_bits, precision_for, working_precision
 
 # Takes a point and the bits of accuracy that are wanted there; negative before the crossing, positive after.
 Rising = Callable[[arb, int], arb]
@@ -114,3 +114,8 @@ class Line:
         found = crossing_near(lambda v, bits: f(self.point(v), bits), start, step)
         self._last = found.mid()
         return self.point(found)
+
+    def rough_crossing(self, f: Callable[[Expr], arb]) -> arb:
+        """A coordinate that is merely near the crossing."""
+        with working_precision(precision_for(14)):
+            return crossing_near(lambda v, _: f(self.point(v)), arb(0), arb(1)).mid()

@@ -75,6 +75,14 @@ class Distribution:
     def parents(self) -> frozenset[Variable]:
         return frozenset().union(*(expr.free for expr in self._expressions())) - {self.x}
 
+    def given(self, parent: Variable, value: Expr) -> Distribution:
+        def fix(expr: Expr) -> Expr:
+            return at(expr, parent, value)
+
+        atoms = tuple(Atom(fix(atom.value), fix(atom.mass)) for atom in self.atoms)
+        pieces = (Piece(fix(p.density), fix(p.lower), fix(p.upper), p.lattice, p.mass and fix(p.mass)) for p in self.pieces)
+        return Distribution(self.x, atoms, tuple(pieces))
+
     def likelihood(self, value: Expr) -> Expr:
         """The mass at `value`. Where no mass can fall, it is the density."""
         masses = [atom.mass * equal(atom.value, value) for atom in self.atoms]

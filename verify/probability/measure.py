@@ -15,7 +15,7 @@ from verify.analysis.segments import Segment, segments
 from verify.errors import Divergent, IllPosed
 from verify.notes import note
 from verify.precision import check_time
-from verify.probability.distribution import Atom, Piece
+from verify.probability.distribution import Atom, Distribution, Piece
 from verify.probability.recurrence import Moments
 from verify.probability.symmetry import centre_of, symmetric_mean
 
@@ -45,6 +45,7 @@ class Measure:
         self.atoms = [part for part in atoms + parts if isinstance(part, Atom) and sign(part.mass)]
         self._masses: dict[tuple[int, int | None], Expr] = {}
         self._moments = Moments(x)
+        self._proper = False
 
     def _smooth(self, piece: Piece) -> Iterator[Atom | Piece]:
         x, (density, lower, upper) = self.x, (segment := Segment(piece.density, piece.lower, piece.upper))
@@ -68,9 +69,8 @@ class Measure:
         return Measure(self.x, atoms, pieces, self.methods)
 
     @property
-    def ends(self) -> tuple[Expr, Expr]:
-        points = [atom.value for atom in self.atoms] + [end for p in self.pieces for end in (p.lower, p.upper)]
-        return min(points, key=ascending), max(points, key=ascending)
+    def distribution(self) -> Distribution:
+        return Distribution(self.x, tuple(self.atoms), tuple(self.pieces))
 
     @cached_property
     def total(self) -> Expr:
@@ -78,16 +78,18 @@ class Measure:
 
     def require_mass(self) -> None:
         """Raises `IllPosed` unless the total is positive and finite."""
-        if not self._known_total and "total" not in vars(self):
+        if not (self._known_total or self._proper):
             self._mass(4)
 
     def _mass(self, bits: int | None) -> Expr:
         if not self.atoms and not self.pieces:
             raise IllPosed("the observations are impossible: they have probability zero under the model")
         try:
-            return self.integral(ONE, bits)
+            mass = self.integral(ONE, bits)
         except Divergent:
-            raise IllPosed(f"the distribution of {self.x} is improper: its total mass is infinite") from None
+            raise IllPosed(f"the posterior of {self.x} is improper: its total mass is infinite") from None
+        self._proper = True
+        return mass
 
     @cached_property
     def centre(self) -> Expr | None:

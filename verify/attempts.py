@@ -1,0 +1,25 @@
+"""Trying a computation at rising precision, until it settles."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from verify.errors import Undecided
+from verify.notes import Notes, taking_notes
+from verify.precision import bits_for, precision_for, working_precision
+
+T = TypeVar("T")
+_SPARE_BITS = 14  # so that a first attempt seldom ends too near a rounding boundary
+
+
+def settle(compute: Callable[[bool], T], digits: int) -> tuple[T, Notes]:
+    """`compute` raises `Undecided` to be called again. From the second call on it is told to try exact algebra too."""
+    bits = bits_for(digits) + _SPARE_BITS
+    ladder = [bits, bits + 96, 2 * bits + 320, 3 * bits + 1200]
+    for attempt, goal in enumerate(ladder):
+        try:
+            with working_precision(precision_for(goal)), taking_notes() as notes:
+                return compute(attempt > 0), notes
+        except Undecided:
+            if goal == ladder[-1]:
+                raise
+    raise AssertionError

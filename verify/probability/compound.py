@@ -1,0 +1,136 @@
+"""The law of a quantity that depends on two variables, or on a prediction."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+
+from flint import arb
+
+from verify.algebra.expr import INF, NEG_INF, ONE, ZERO, Expr, Extreme, Select, Variable, as_expr, select
+from verify.algebra.functions import at_most, equal, less
+from verify.algebra.rewrite import derivative, substitute, walk
+from verify.algebra.values import at, ball, compare, floor, in_order, settle
+from verify.analysis.lattice import count, first_true, points_of
+from verify.analysis.segments import Segment, choose, open_tests
+from verify.errors import Unsupported
+from verify.notes import note
+from verify.probability.branches import monotone_parts
+from verify.probability.discrete import Stems
+from verify.probability.distribution import Atom, Distribution
+from verify.probability.elimination import NotSeparable
+from verify.probability.joint import Joint
+from verify.probability.law import Ladder, Law
+
+_MOST_LISTED = 20_000
+_NEGLIGIBLE = as_expr(1e-12)  # atoms beyond this much mass from either end are not listed
+_c = Variable("⟨c⟩")
+
+
+class Compound(Law):
+    complete = False
+
+    def __init__(self, joint: Joint, g: Expr, mean: Callable[[Expr, int | None, bool], Expr], conditioned: bool) -> None:
+        self.joint, self.g, self._mean, self._conditioned, self.exact = joint, g, mean, conditioned, joint.methods.exact
+        self._laws = [joint.children.get(x) or joint.roots[x].distribution for x in g.free]
+        self.has_density = not all(piece.lattice for law in self._laws for piece in law.pieces)
+        ends = joint.support.span(g)
+        low = as_expr(ends.low.fmpq()) if ends.low.is_finite() else NEG_INF
+        high = as_expr(ends.high.fmpq()) if ends.high.is_finite() else INF
+        self.ladders = list(self._ladders(low, high))
+        self._values = [] if self.ladders else in_order(self._possible_atoms())
+        self.landmarks = in_order([low, *self._values, high])
+
+    def _ladders(self, low: Expr, high: Expr) -> Iterator[Ladder]:
+        if self.joint.support.is_whole(self.g):
+            yield Ladder(as_expr, *(None if isinstance(end, Extreme) else floor(end) for end in (low, high)))
+        elif len(self._laws) == 1 and self.joint.support.is_whole(x := self._laws[0].x):
+            ends = self.joint.support.span(x)
+            first, last = int(ends.low.fmpz()), int(ends.high.fmpz()) if ends.high.is_finite() else None
+            parts = list(monotone_parts(self.g, x, as_expr(first), INF if last is None else as_expr(last)))
+            if len(parts) == 1 and parts[0][1] > 0:
+                yield Ladder(lambda k: at(self.g, x, as_expr(k)), first, last)
+
+    def _possible_atoms(self) -> Iterator[Expr]:
+        kinks = (part for part in walk(self.g) if isinstance(part, Select))
+        yield from (branch for part in kinks for branch in part.branches if not branch.free)
+        points = [_listed(law) for law in self._laws]
+        self._all_listed = all(whole for _, whole in points) and math.prod(len(p) for p, _ in points) <= _MOST_LISTED
+        for values in itertools.islice(itertools.product(*(p for p, _ in points)), _MOST_LISTED):
+            value = settle(substitute(self.g, {law.x: value for law, value in zip(self._laws, values, strict=True)}))
+            if ball(value).is_finite():
+                yield value
+
+    def probability(self, event: Expr, exact: bool = False) -> Expr:
+        return self._mean(event, None, exact)
+
+    def excess(self, point: Expr, p: Expr, inclusive: bool, bits: int) -> Expr:
+        if ball(p) > 0.5:
+            return 1 - p - self._mean((less if inclusive else at_most)(point, self.g), bits, False)
+        return self._mean((at_most if inclusive else less)(self.g, point), bits, False) - p
+
+    def between(self, start: Expr, stop: Expr, bits: int) -> arb:
+        below = ZERO if start == self.landmarks[0] else self._mean(less(self.g, start), bits, False)
+        above = ZERO if stop == self.landmarks[-1] else self._mean(less(stop, self.g), bits, False)
+        return ball(1 - below - above)
+
+    def density(self, point: Expr, bits: int | None = None) -> Expr:
+        if not self.has_density:
+            return self.probability(equal(self.g, point))
+        rate, scale = self._rate
+        return self.joint.mean(at(rate, _c, point), bits) / scale
+
+    @cached_property
+    def _rate(self) -> tuple[Expr, Expr]:
+        """The density at c given the other variables, and its scale: the derivative of a continuous P(g ≤ c | them)."""
+        joint = self.joint
+        joint.support.declare(Distribution(_c))
+        event = at_most(self.g, _c)
+        child = joint.last_child(self.g)
+        options = [(child, ONE)] if child else [(m.distribution, m.total) for m in joint.inner_first(self.g)]
+        for law, scale in options if not (self.g.kinked or self._conditioned) else ():
+            if not law.atoms and not any(piece.lattice for piece in law.pieces):
+                if child and self.g == law.x:
+                    return law.likelihood(_c), scale
+                try:
+                    return _rate_of(joint.eliminator.integrate_out(event, law)), scale
+                except NotSeparable:
+                    continue
+        raise Unsupported("the density of this combination of variables cannot be computed; its probabilities can")
+
+    def stems(self, every: bool) -> Stems:
+        """`every` says that even the lightest atom matters."""
+        values = self._values
+        if self.ladders:
+            position, first, last = self.ladders[0]
+            if first is None or last is None or last - first > 200:
+                note("the atoms outside the middle 1 - 2e-12 of the mass were taken to hold no peak", not every)
+                first, last = (
+                    first_true(partial(self._reaches, position, p), first, last) for p in (_NEGLIGIBLE, 1 - _NEGLIGIBLE)
+                )
+            assert first is not None and last is not None
+            values = [position(k) for k in range(first, last + 1)]
+        elif not self._all_listed:
+            raise Unsupported("the atoms of this combination of variables cannot be listed")
+        atoms = (Atom(value, self.density(value)) for value in values)
+        return Stems([atom for atom in atoms if compare(atom.mass, ZERO)])
+
+    def _reaches(self, position: Callable[[int], Expr], p: Expr, k: int) -> bool:
+        return self.side(position(k), p) >= 0
+
+
+def _listed(law: Distribution) -> tuple[list[Expr], bool]:
+    """The values that are known to be atoms, and whether the variable has no others."""
+    values = [atom.value for atom in law.atoms if not atom.value.free]
+    runs = [Segment(ONE, p.lower, p.upper) for p in law.pieces if p.lattice and not (p.lower.free or p.upper.free)]
+    runs = [run for run in runs if count(run) <= _MOST_LISTED]
+    whole = len(values) + len(runs) == len(law.atoms) + len(law.pieces)
+    return values + [k for run in runs for k in points_of(run)], whole
+
+
+def _rate_of(expr: Expr) -> Expr:
+    """The derivative in c, branch by branch."""
+    if not expr.kinked:
+        return derivative(expr, _c)
+    test = next(iter(open_tests(expr)))
+    return select(test, *(_rate_of(choose(expr, {test: side})) for side in (-1, 0, 1)))

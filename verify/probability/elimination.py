@@ -1,0 +1,132 @@
+"""Integrating one variable out of an expression, which leaves an expression in the others.
+
+The variable is isolated in every test, so that the integral falls into stretches whose ends are expressions.
+On each, the integrand is a sum of products, and their factors in this variable have known or tabulated integrals.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+from verify.algebra.expr import INF, NEG_INF, ONE, ZERO, Expr, Extreme, Function, Select, Variable, add, as_expr, select, terms_of
+from verify.algebra.inverse import NotInvertible, isolate
+from verify.algebra.rewrite import coefficients, expand, separate, walk
+from verify.algebra.values import at, compare, floor
+from verify.analysis.cumulative import Cumulative
+from verify.analysis.lattice import count, points_of, summation
+from verify.analysis.quadrature import integrate
+from verify.analysis.segments import Segment, by_sign, choose, open_tests, segments
+from verify.errors import Divergent
+from verify.notes import note
+from verify.probability.distribution import Distribution, Piece
+from verify.probability.support import Support
+
+_FEW_POINTS = 32
+Later = Callable[[], Expr]
+
+
+class NotSeparable(Exception):
+    """The integral is not a combination of integrals in one variable."""
+
+
+class Eliminator:
+    def __init__(self, support: Support) -> None:
+        self.support = support
+        self._tables: dict[Segment, tuple[Expr, Function, Function]] = {}
+
+    def integrate_out(self, g: Expr, law: Distribution) -> Expr:
+        """Raises `NotSeparable`."""
+        x = law.x
+        parts = [mass * at(g, x, value) for value, mass in law.atoms]
+        for piece in law.pieces:
+            run = Segment(piece.density, piece.lower, piece.upper)
+            if piece.lattice and not (run.lower.free or run.upper.free) and count(run) <= _FEW_POINTS:
+                parts += [at(g, x, k) * at(piece.density, x, k) for k in points_of(run)]
+                continue
+            try:
+                parts.append(self._over(isolate(g, x), x, piece, piece.lower, piece.upper))
+            except (NotInvertible, Divergent):
+                raise NotSeparable from None
+        return add(parts)
+
+    def _cases(self, a: Expr, b: Expr, below: Later, level: Later, above: Later) -> Expr:
+        """As a is below, at or above b. Branches that cannot be taken are not built."""
+        if isinstance(a, Extreme) or isinstance(b, Extreme) or not (a - b).free:
+            return (below, level, above)[1 + compare(a, b)]()
+        if known := self.support.span(a - b).sign:
+            return above() if known > 0 else below()
+        built = {branch: branch() for branch in {below, level, above}}
+        return select(a - b, built[below], built[level], built[above])
+
+    def _clipped(self, inner: tuple[Expr, Expr], outer: tuple[Expr, Expr], closed: bool, then: Callable[..., Expr]) -> Expr:
+        """`then` of the overlap of two intervals, or zero if there is none."""
+
+        def nothing() -> Expr:
+            return ZERO
+
+        def within(start: Expr, stop: Expr) -> Expr:
+            value = partial(then, start, stop)
+            return value() if (start, stop) == outer else self._cases(start, stop, value, value if closed else nothing, nothing)
+
+        def starting(start: Expr) -> Expr:
+            whole = partial(within, start, outer[1])
+            return self._cases(inner[1], outer[1], partial(within, start, inner[1]), whole, whole)
+
+        whole = partial(starting, outer[0])
+        return self._cases(inner[0], outer[0], whole, whole, partial(starting, inner[0]))
+
+    def _over(self, g: Expr, x: Variable, piece: Piece, start: Expr, stop: Expr) -> Expr:
+        if not any(isinstance(part, Select) and x in part.free for part in walk(g)):
+            terms = terms_of(expand(g, lambda base: x in base.free and base.free != {x}))
+            pairs = [(separate(term, x), c) for term, c in terms]
+            return add(other * self._factor(own, x, piece, start, stop) * c for (other, own), c in pairs)
+        test = max(open_tests(g), key=lambda test: x in test.free)
+        negative, zero, positive = (partial(self._over, choose(g, {test: side}), x, piece) for side in (-1, 0, 1))
+        if x not in test.free:
+            return self._cases(test, ZERO, *(partial(branch, start, stop) for branch in (negative, zero, positive)))
+        cut = x - test
+        if not piece.lattice:
+            stretches = [(NEG_INF, cut, negative), (cut, INF, positive)]
+        elif self.support.is_whole(cut):
+            stretches = [(NEG_INF, cut - 1, negative), (cut, cut, zero), (cut + 1, INF, positive)]
+        elif cut.free:
+            raise NotSeparable
+        else:
+            stretches = [(NEG_INF, as_expr(floor(cut)), negative), (as_expr(floor(cut) + 1), INF, positive)]
+        return add(self._clipped((a, b), (start, stop), piece.lattice, then) for a, b, then in stretches)
+
+    def _factor(self, own: Expr, x: Variable, piece: Piece, start: Expr, stop: Expr) -> Expr:
+        """The integral of `own` against the piece, from `start` to `stop`."""
+        integrand, everywhere = own * piece.density, (start, stop) == (piece.lower, piece.upper)
+        if piece.lattice and start == stop:
+            return at(integrand, x, start)
+        if own == ONE and piece.mass and (everywhere or piece.tails):
+            return piece.mass if everywhere else piece.mass * piece.share(x, start, stop)
+        if everywhere and piece.mass and piece.moment and (powers := coefficients(own, x)):
+            return piece.mass * add(c * piece.moment(degree) for degree, c in powers.items())
+        if not integrand.free <= {x} or piece.lower.free or piece.upper.free:
+            raise NotSeparable
+        if piece.lattice:
+            if start.free or stop.free:
+                raise NotSeparable
+            return summation([Segment(integrand, start, stop)], x)
+        if not (start.free or stop.free):
+            return integrate(segments(integrand, x, start, stop), x)
+        parts = [
+            (Segment(expr, a, b), side)
+            for expr, lower, upper in segments(integrand, x, piece.lower, piece.upper)
+            for side, a, b in (by_sign(own, x, lower, upper) if expr != ZERO else ())
+        ]
+        return add(
+            self._clipped((start, stop), (part.lower, part.upper), False, partial(self._tabulated, part, side, x))
+            for part, side in parts
+        )
+
+    def _tabulated(self, part: Segment, side: int, x: Variable, start: Expr, stop: Expr) -> Expr:
+        if part not in self._tables:
+            table = Cumulative(part, x)
+            self._tables[part] = table.whole, table.function(-1, side), table.function(1, side)
+        note("an inner integral in closed panels")
+        whole, below, above = self._tables[part]
+        if start == part.lower:
+            return whole if stop == part.upper else below(stop)
+        return above(start) if stop == part.upper else below(stop) - below(start)

@@ -1,0 +1,231 @@
+"""Means of expressions in several variables: independent unknowns, and the variables that depend on them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+from flint import arb
+
+from verify.algebra.expr import EXTREMES, INF, NEG_INF, ONE, UNDEFINED, ZERO, Ball, Expr, Extreme, Function, Sum, Variable, add, as_expr, exp, product, terms_of
+from verify.algebra.functions import less, maximum, pi
+from verify.algebra.rewrite import coefficients, expand, score, separate, substitute, walk
+from verify.algebra.values import at, ball, sign
+from verify.errors import Unsupported
+from verify.probability.distribution import Distribution, Piece
+from verify.probability.elimination import Eliminator, NotSeparable
+from verify.probability.measure import Measure, Methods
+from verify.probability.support import Support
+
+SCOPE = (
+    "in scope are one unknown with its observations and predictions, two independent unknowns and, for more,"
+    " means of sums and products and linear combinations of normals"
+)
+
+
+class Joint:
+    """`roots` are independent. A child comes after its parents."""
+
+    def __init__(self, methods: Methods) -> None:
+        self.methods, self.support = methods, Support()
+        self.roots: dict[Variable, Measure] = {}
+        self.children: dict[Variable, Distribution] = {}
+        self.eliminator = Eliminator(self.support)
+        self._means: dict[tuple[Expr, int | None, bool], Expr] = {}
+        self._helpers: dict[object, Variable] = {}
+
+    def declare(self, law: Distribution) -> None:
+        if law.parents:
+            self.children[law.x] = law
+            self.support.declare(law)
+        else:
+            self.set_root(Measure(law.x, law.atoms, law.pieces, self.methods))
+
+    def set_root(self, measure: Measure) -> None:
+        self.roots[measure.x] = measure
+        self.support.declare(measure.distribution)
+        self._means.clear()
+
+    def _helper(self, key: object, x: Variable, piece: Piece) -> Variable:
+        """A new independent variable, distributed as `piece` in x."""
+        if key not in self._helpers:
+            z = self._helpers[key] = Variable(f"⟨{x}{len(self._helpers)}⟩")
+            tails = piece.tails and type(piece.tails)(*(substitute(tail, {x: z}) for tail in piece.tails))
+            self.declare(Distribution(z, (), (replace(piece, density=substitute(piece.density, {x: z}), tails=tails),)))
+        return self._helpers[key]
+
+    def standardised(self, g: Expr, x: Variable, piece: Piece) -> Expr:
+        """g, where x is drawn from one piece, with x written in terms of its parents and a new variable."""
+        assert piece.standard
+        transform, standard = piece.standard
+        return substitute(g, {x: substitute(transform, {x: self._helper((x, standard.density), x, standard)})})
+
+    def mean(self, g: Expr, bits: int | None = None, exact: bool = False) -> Expr:
+        if (key := (g, bits, exact)) not in self._means:
+            self._means[key] = self._mean(g, lambda part: self.mean(part, bits, exact), bits, exact)
+        return self._means[key]
+
+    def _mean(self, g: Expr, mean: Callable[[Expr], Expr], bits: int | None, exact: bool) -> Expr:
+        if child := self.last_child(g):
+            return _total([(part, mean(part)) for part in self._without_child(g, child)])
+        g = self.merge_normals(g)
+        if len(g.free) < 2:
+            return self.roots[next(iter(g.free))].mean(g, bits, exact) if g.free else g
+        alone: dict[frozenset[Variable], list[Expr]] = {}
+        values = []
+        for term, c in terms_of(expand(self.support.distribute(g), lambda base: len(base.free) > 1)):
+            if len(term.free) > 1 and (factors := _factors(term * c)):
+                values.append((term, self._product([(factor, mean(factor)) for factor in factors])))
+            else:
+                alone.setdefault(term.free, []).append(term * c)
+        for part in map(add, alone.values()):
+            values.append((part, mean(part) if len(self.merge_normals(part).free) < 2 else self._iterated(part, mean)))
+        return _total(values)
+
+    def last_child(self, g: Expr) -> Distribution | None:
+        return next((law for x, law in reversed(self.children.items()) if x in g.free), None)
+
+    def _without_child(self, g: Expr, child: Distribution) -> Iterator[Expr]:
+        """Expressions free of the child whose means add up to g's, and are all finite only if g's is."""
+        x, bounded = child.x, self.support.span(g).magnitude.is_finite()
+        yield from (mass * at(g, x, value) for value, mass in child.atoms)
+        for piece in child.pieces:
+            alone = Distribution(x, (), (piece,))
+            terms = [g] if bounded else [term * c for term, c in terms_of(expand(g, lambda base: x in base.free))]
+            try:
+                if piece.standard and not bounded:
+                    raise NotSeparable  # E[x | parents] can be finite where E[x] is undefined
+                yield from [self.eliminator.integrate_out(term, alone) for term in terms]
+            except NotSeparable:
+                yield (piece.mass or ONE) * self.standardised(g, x, piece) if piece.standard else self.sampled(g, alone)
+
+    def given_parents(self, event: Expr, child: Distribution) -> Expr:
+        """The probability of an event, as an expression in the child's parents."""
+        parts = [mass * at(event, child.x, value) for value, mass in child.atoms]
+        for piece in child.pieces:
+            alone = Distribution(child.x, (), (piece,))
+            try:
+                if piece.standard and not piece.tails:
+                    moved = self.standardised(event, child.x, piece)
+                    (z,) = moved.free - event.free - child.parents
+                    parts.append((piece.mass or ONE) * self.eliminator.integrate_out(moved, self.roots[z].distribution))
+                else:
+                    parts.append(self.eliminator.integrate_out(event, alone))
+            except NotSeparable:
+                parts.append(self.sampled(event, alone))
+        return add(parts)
+
+    def merge_normals(self, g: Expr) -> Expr:
+        """If g depends on some normal variables only through one linear combination, make that a variable."""
+        if len(g.free) < 2:
+            return g
+        normals = {x: moments for x in g.free if x in self.roots and (moments := _normal(self.roots[x]))}
+        for part in walk(g) if len(normals) > 1 else ():
+            weights: dict[Variable, Expr] = {}
+            for term, c in terms_of(expand(part)) if isinstance(part, Sum) else ():
+                if len(term.free) == 1 and (x := next(iter(term.free))) in normals and not (term / x).free:
+                    weights[x] = weights.get(x, ZERO) + term / x * c
+            if len(weights) < 2:
+                continue
+            (first, weight), *others = weights.items()
+            centre = add(normals[x][0] * w for x, w in weights.items())
+            variance = add(normals[x][1] * w**2 for x, w in weights.items())
+            density = exp(-((first - centre) ** 2) / (2 * variance)) / (2 * pi * variance) ** 0.5
+            total = self._helper(frozenset(weights.items()), first, Piece(density, mass=ONE))
+            merged = substitute(g, {first: (total - add(x * w for x, w in others)) / weight})
+            if merged.free.isdisjoint(weights):
+                return self.merge_normals(merged)
+        return g
+
+    def _product(self, factors: list[tuple[Expr, Expr]]) -> Expr:
+        """The mean of a product of independent factors, from each with its mean."""
+        if not any(isinstance(mean, Extreme) for _, mean in factors):
+            return product(mean for _, mean in factors)
+        signs = [
+            {side for side in (-1, 1) if sign(self.mean(less(ZERO, factor * side), 8))} for factor, _ in factors
+        ]
+        if not all(signs):
+            return ZERO
+        sides = set()
+        for index, (_, mean) in enumerate(factors):
+            if isinstance(mean, Extreme):
+                reached = {mean.sign} if mean.sign else {-1, 1}
+                for other in signs[:index] + signs[index + 1 :]:
+                    reached = {a * b for a in reached for b in other}
+                sides |= reached
+        return EXTREMES[sum(sides)]
+
+    def _iterated(self, g: Expr, mean: Callable[[Expr], Expr]) -> Expr:
+        """Tonelli's theorem needs g to keep one sign, and Fubini's needs it integrable."""
+        ends = self.support.span(g)
+        if ends.low.is_finite() or ends.high.is_finite():
+            return mean(self._one_fewer(g))
+        above, below = (mean(self._one_fewer(maximum(side, ZERO))) for side in (g, -g))
+        return _total([(ONE, above), (ONE, -below)])
+
+    def inner_first(self, g: Expr) -> list[Measure]:
+        """Atoms are the cheapest to integrate out, and lattices the dearest."""
+        measures = [measure for x, measure in self.roots.items() if x in g.free]
+        return sorted(measures, key=lambda measure: max((1 + piece.lattice for piece in measure.pieces), default=0))
+
+    def _one_fewer(self, g: Expr) -> Expr:
+        measures = self.inner_first(g)
+        for measure in measures:
+            try:
+                return self.eliminator.integrate_out(g, measure.distribution) / measure.total
+            except NotSeparable:
+                continue
+        return self.sampled(g, measures[0].distribution) / measures[0].total
+
+    def sampled(self, g: Expr, law: Distribution) -> Expr:
+        """The integral over one variable, as a function of the one other that can only be evaluated."""
+        others = (g.free | law.parents) - {law.x}
+        if len(others) != 1:
+            raise Unsupported(f"this question ties three or more variables together; {SCOPE}")
+        (other,) = others
+
+        def value(point: arb) -> arb:
+            fixed = as_expr(point.fmpq()) if point.is_exact() and point.is_integer() else Ball(point)
+            inner = law.given(other, fixed)
+            return ball(Measure(law.x, inner.atoms, inner.pieces, Methods()).integral(at(g, other, fixed)))
+
+        size = ONE if law.parents else self.roots[law.x].total
+        ends = self.support.span(g * size)
+        low, high = (Ball(end) if end.is_finite() else None for end in (min(ends.low, arb(0)), max(ends.high, arb(0))))
+        return Function("inner integral", value, image=(low, high))(other)
+
+
+def _normal(measure: Measure) -> tuple[Expr, Expr] | None:
+    """The mean and variance, if the measure is normal: its score is a line."""
+    if measure.atoms or len(measure.pieces) != 1:
+        return None
+    piece, x = measure.pieces[0], measure.x
+    try:
+        line = piece.lower is NEG_INF and piece.upper is INF and coefficients(score(piece.density, x), x)
+    except Unsupported:
+        return None
+    return (-line.get(0, ZERO) / line[1], -1 / line[1]) if line and max(line) == 1 else None
+
+
+def _factors(term: Expr) -> list[Expr] | None:
+    """One factor for each variable, and a constant."""
+    factors = []
+    for x in sorted(term.free, key=repr):
+        term, own = separate(term, x)
+        if not own.free <= {x}:
+            return None
+        factors.append(own)
+    return [*factors, term]
+
+
+def _total(parts: Iterable[tuple[Expr, Expr]]) -> Expr:
+    """The sum of the means of some terms. Infinite parts cannot cancel if they are of one sign, or independent."""
+    parts = list(parts)
+    infinite = [(term, mean) for term, mean in parts if isinstance(mean, Extreme)]
+    if not infinite:
+        return add(mean for _, mean in parts)
+    if len(infinite) == 1 or {mean for _, mean in infinite} in ({INF}, {NEG_INF}):
+        return infinite[0][1]
+    if sum(len(term.free) for term, _ in infinite) == len(frozenset().union(*(term.free for term, _ in infinite))):
+        return UNDEFINED
+    raise Unsupported("several terms of this mean are infinite, and they may or may not cancel")
