@@ -1,18 +1,25 @@
 """Quantiles and P(b > 0). The trapezoid theorem is about the whole line, so these go to the general integrator."""
 
+import math
+from itertools import pairwise
+from typing import NamedTuple
+
 from flint import arb, fmpq
 
-from verify.algebra.expr import INF, NEG_INF, Ball, Expr, Phi, Phi_inv, Variable, add, as_expr, exp, expm1, log
+from verify.algebra.expr import Expr, Phi, Phi_inv, Variable, add, as_expr, exp, expm1, log
 from verify.analysis.crossing import crossing_near
 from verify.analysis.cumulative import Cumulative
 from verify.analysis.segments import Segment
 from verify.errors import Undecided
 from verify.groups.arithmetic import Number
 from verify.groups.exact import ExactRow
-from verify.groups.kernels import Kernel
+from verify.groups.kernels import Gompertz, Kernel
+from verify.groups.posterior import Posterior
 from verify.precision import goal_bits
 
 _t = Variable("t")
+_MOST_PROBES = 2000
+_PIECE = 4  # cloglog's pieces start at multiples of this, so that many rows need few of them
 
 
 class _Expressions:
@@ -45,27 +52,100 @@ class NormalTails:
         return self.mean - side * self.sd * Phi_inv.ball(arb(mass))
 
 
-class PosteriorTails:
-    """As `NormalTails`, in t = (b - centre)/scale. The mean and the sd only guide the search."""
+class _Piece(NamedTuple):
+    """From `low` to `high`, the density is the integrand of `cumulative` times something in `factor`."""
 
-    def __init__(self, kernel: Kernel, rows: list[ExactRow], variance: fmpq, mean: arb, sd: arb) -> None:
+    low: fmpq
+    high: fmpq
+    cumulative: Cumulative
+    factor: arb
+
+
+def _between(pieces: list[_Piece], start: fmpq, stop: fmpq, bits: int, beyond: arb) -> arb:
+    """The pieces' integral from `start` to `stop`, plus `beyond`, below which no accuracy is sought."""
+    total = beyond
+    for low, high, cumulative, factor in pieces:
+        if (left := max(low, start)) < (right := min(high, stop)):
+            total += factor * cumulative.between(as_expr(left), as_expr(right), bits, floor=total.upper())
+    return total
+
+
+class PosteriorTails:
+    """As `NormalTails`. The integrator covers a finite stretch of t = (b - centre)/scale, and concavity the rest.
+
+    The mean, the sd and `least_mass`, which is the smallest tail that will be cut off, affect only the accuracy.
+    """
+
+    def __init__(
+        self, kernel: Kernel, rows: list[ExactRow], variance: fmpq, mean: arb, sd: arb, least_mass: fmpq
+    ) -> None:
         if not (mean.is_finite() and sd > 0):
             raise Undecided("the posterior could not be located")
-        self.centre, self.scale = mean.mid().fmpq(), arb(float(sd)).fmpq()
-        b = _t * self.scale + self.centre
-        terms = [kernel.log(_EXPRESSIONS, b + eta, s, f) for eta, _, s, f in rows]
-        self._cumulative = Cumulative(Segment(exp(add(terms) - b * b / (2 * variance)), NEG_INF, INF), _t)
-        self._whole = self._cumulative.between(NEG_INF, INF, goal_bits() + 8)
+        self._posterior = Posterior(kernel, [(arb(eta), s, f) for eta, _, s, f in rows], arb(variance))
+        self._centre, self._scale = mean.mid().fmpq(), arb(float(sd)).fmpq()
+        self._rows, self._variance = rows, variance
+        self._fall = (goal_bits() + 8) * arb.const_log2() - arb(least_mass).log()
+        (low, below), (high, above) = self._end(fmpq(0), -1), self._end(fmpq(0), 1)
+        self._pieces, self._beyond = self._cover(low, high), below + above
+        self._whole = _between(self._pieces, low, high, goal_bits() + 8, self._beyond)
 
     def above_zero(self) -> arb:
-        return self._tail(as_expr(-self.centre / self.scale), 1, goal_bits())
+        zero = -self._centre / self._scale
+        if zero <= 0 or self._posterior.log(arb(self._centre)) - self._posterior.log(arb(0)) < 3:
+            return self._tail(zero, 1, goal_bits())
+        end, beyond = self._end(zero, 1)  # a far tail has its own stretch, so that it keeps all its digits
+        return _between(self._cover(zero, end), zero, end, goal_bits(), beyond) / self._whole
 
     def cut(self, mass: fmpq, side: int) -> arb:
         def excess(t: arb, bits: int) -> arb:
-            return -side * (self._tail(Ball(t), side, bits) / mass).log()
+            ratio = self._tail(t.fmpq(), side, bits) / mass
+            return -side * (ratio.log() if ratio > 0 else ratio - 1)  # the log is nearly straight, and so is quicker
 
         start = (-side * Phi_inv.ball(arb(mass))).mid()
-        return self.centre + self.scale * crossing_near(excess, start, arb(0.25))
+        return self._centre + self._scale * crossing_near(excess, start, arb(0.25))
 
-    def _tail(self, t: Expr, side: int, bits: int) -> arb:
-        return self._cumulative.between(*((t, INF) if side > 0 else (NEG_INF, t)), bits) / self._whole
+    def _tail(self, t: fmpq, side: int, bits: int) -> arb:
+        start, stop = (t, self._pieces[-1].high) if side > 0 else (self._pieces[0].low, t)
+        return _between(self._pieces, start, stop, bits, self._beyond) / self._whole
+
+    def _cover(self, low: fmpq, high: fmpq) -> list[_Piece]:
+        """One piece, but for cloglog: far to the right exp(-e^x) has no useful bounds, so F(x)^s is left out there.
+
+        Where x ≥ flat, 1 ≥ F(x)^s ≥ 1 - s·exp(-e^flat) by Bernoulli's inequality.
+        """
+        kernel, rows = self._posterior.kernel, self._rows
+        starts, factor = [high] * len(rows), arb(1)
+        if isinstance(kernel, Gompertz):
+            successes = arb(sum(row[2] for row in rows))
+            flat = math.ceil(float((self._fall + (1 + successes).log()).log()))
+            factor = factor.union(1 - successes * (-arb(flat).exp()).exp())
+            starts = [(((flat - row[0]) / _PIECE).ceil() * _PIECE - self._centre) / self._scale for row in rows]
+        b, pieces = _t * self._scale + self._centre, []
+        for left, right in pairwise([low, *sorted({start for start in starts if low < start < high}), high]):
+            kept = [(eta, s if left < start else 0, f) for (eta, _, s, f), start in zip(rows, starts, strict=True)]
+            logs = add(kernel.log(_EXPRESSIONS, b + eta, s, f) for eta, s, f in kept if s or f)
+            segment = Segment(exp(logs - b * b / (2 * self._variance)), as_expr(left), as_expr(right))
+            pieces.append(_Piece(left, right, Cumulative(segment, _t, with_tails=False), factor))
+        return pieces
+
+    def _end(self, start: fmpq, side: int) -> tuple[fmpq, arb]:
+        """A t where the density is negligible beside that at `start`, and a ball for the mass of any set beyond it.
+
+        Theorem: log f lies below its tangent, so where f falls, the mass further out is at most f/|score|.
+        """
+
+        def place(distance: fmpq) -> arb:
+            return arb(self._centre + self._scale * (start + side * distance))
+
+        height, near, far = self._posterior.log(place(fmpq(0))), fmpq(0), None
+        distance = fmpq(16)
+        for _ in range(_MOST_PROBES):
+            fall = height - self._posterior.log(place(distance))
+            if self._fall < fall < 2 * self._fall:
+                descent = -side * self._posterior.slopes(place(distance))[0] * self._scale
+                if descent > 0:
+                    return start + side * distance, arb(0).union((height - fall).exp() / descent)
+                break
+            near, far = (distance, far) if fall < 1.5 * self._fall else (near, distance)
+            distance = 2 * near if far is None else (near + far) / 2
+        raise Undecided("the posterior's tail could not be bounded")

@@ -12,7 +12,7 @@ from verify.groups.kernels import Kernel, Row
 from verify.precision import check_time
 
 _MOST_NEWTON_STEPS = 500
-ZERO = arb(0)
+ZERO, _FAR = arb(0), arb.pos_inf()
 
 Slopes: TypeAlias = Callable[[arb], tuple[arb, arb]]  # a point to the score and the curvature there
 
@@ -72,7 +72,7 @@ def climb(slopes: Slopes, variance: arb, start: arb, rough: bool = False) -> tup
 
     No proof rests on how near it is. `rough` stops once the height is within a factor e of the peak's.
     """
-    x, last_move = start.mid(), None
+    x, last_move, last_size = start.mid(), _FAR, _FAR
     low = high = None
     resolution = arb(2) ** (4 - ctx.prec)
     for _ in range(_MOST_NEWTON_STEPS):
@@ -85,12 +85,12 @@ def climb(slopes: Slopes, variance: arb, start: arb, rough: bool = False) -> tup
         if abs(score) < 16 * score.rad() or size <= abs(x) * resolution or (rough and score * score * variance < 2):
             return x, score
         low, high = (x, high) if move > 0 else (low, x)
-        slow = last_move is not None and 2 * size > last_move
-        stride = (size.max(2 * last_move) if slow and last_move is not None else size).min(2 + abs(x))
-        following = (x + stride if move > 0 else x - stride).mid()
-        if low is not None and high is not None and (slow or not low < following < high):
+        if low is None or high is None:  # down an exponential, Newton's moves stay small: double them
+            stride = (size.max(2 * last_move) if 2 * size > last_size else size).min(2 + abs(x))
+            following = (x + stride if move > 0 else x - stride).mid()
+        elif 2 * size > last_move or not low < (following := (x + move).mid()) < high:
             following = ((low + high) / 2).mid()
         if following == x:
             return x, score
-        x, last_move = following, abs(following - x)
+        x, last_move, last_size = following, abs(following - x), size
     raise Undecided("the search for the mode did not settle")

@@ -58,10 +58,11 @@ def _tails(
 
     with working_precision(precision_for(bits + guard_bits(rows, variance) - 20)):
         mean, sd = arb(values["mean"]), arb(values["sd"])
-        tails = NormalTails(mean, sd) if kernel is None else PosteriorTails(kernel, rows, variance, mean, sd)
+        mass = (1 - (extras.level or fmpq(0))) / 2
+        tails = NormalTails(mean, sd) if kernel is None else PosteriorTails(kernel, rows, variance, mean, sd, mass)
         found: Values = {"p_positive": tails.above_zero()} if extras.p_positive else {}
         if extras.level is not None:
-            found |= {"lower": tails.cut((1 - extras.level) / 2, -1), "upper": tails.cut((1 - extras.level) / 2, 1)}
+            found |= {"lower": tails.cut(mass, -1), "upper": tails.cut(mass, 1)}
         return found
 
 
@@ -171,6 +172,6 @@ def _responses(
             # e^b times the prior is exp(variance/2) times the prior moved right by its variance.
             variance = quadrature.posterior.variance
             moved = replace(quadrature.posterior, rows=quadrature.posterior.rows_at(variance))
-            ratio = Quadrature(moved, moved.rough_mode(), bits).log_evidence() - quadrature.log_evidence()
+            ratio = Quadrature(moved, moved.rough_mode(mean - variance), bits).log_evidence() - quadrature.log_evidence()
             expected = plugin * (ratio + variance / 2 - mean).exp()
     return {"response_mean": expected, "response_plugin": plugin}

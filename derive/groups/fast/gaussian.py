@@ -77,13 +77,13 @@ def gaussian_columns(
         log_evidence(DOUBLES, n, noise, determinant.value, distance.value),
         determinant.error / determinant.value + distance.error + EPSILON * n * (2 + abs(math.log(noise))),
     )
-    columns = dict.fromkeys(("mode", "mean", "marginal_mode"), mean) | dict.fromkeys(("sd", "laplace_sd"), sd)
+    columns: dict[str, _Blurred] = dict.fromkeys(("mode", "mean", "marginal_mode"), mean) | dict.fromkeys(("sd", "laplace_sd"), sd)
     columns |= dict.fromkeys(("slope_mode", "slope_mean", "slope_marginal_mode"), found.slope_mean)
     columns |= {"slope_sd": found.covariance.slope.root(), "covariance": found.covariance.cross}
     columns |= dict.fromkeys(request.totals.values(), evidence)
-    if request.extras.level is not None:
-        half = sd * given(NormalDist().inv_cdf(max(float((1 - request.extras.level) / 2), 1e-300)), 1e-14)
-        columns |= {"lower": mean + half, "upper": mean - half} if 1 - request.extras.level > 1e-299 else {}
+    if request.extras.level is not None and (mass := float((1 - request.extras.level) / 2)) > 1e-300:
+        half = sd * given(NormalDist().inv_cdf(mass), 1e-14)
+        columns |= {"lower": mean + half, "upper": mean - half}
     if request.extras.p_positive:
         score = mean / sd if request.prior.intercept else _Blurred(n - np.inf, 0)
         columns["p_positive"] = _Blurred(DOUBLES.normal_tails(score.value)[0], score.error)
