@@ -26,6 +26,9 @@ class Arithmetic(Protocol):
     def log_binomial_terms(self, n: Number, k: Number) -> list[Number]:
         """Terms whose sum is log C(n, k)."""
 
+    def log_rising_terms(self, x: Number, n: Number) -> list[Number]:
+        """Terms whose sum is log(Γ(x + n)/Γ(x))."""
+
 
 class Balls:
     """Enclosures, at the working precision."""
@@ -56,6 +59,9 @@ class Balls:
 
     def log_binomial_terms(self, n: int, k: int) -> list[arb]:
         return [] if k in (0, n) else [self.log_gamma(n + 1), -self.log_gamma(k + 1), -self.log_gamma(n - k + 1)]
+
+    def log_rising_terms(self, x: arb, n: int) -> list[arb]:
+        return [self.log_gamma(x + n), -self.log_gamma(x)] if n else []
 
 
 BALLS: Any = Balls()

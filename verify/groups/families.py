@@ -65,8 +65,7 @@ class NegativeBinomial(_LogLink):
         return y, trials * number(self.size)
 
     def log_constant_terms(self, m: Arithmetic, y: Number, trials: Number) -> list[Number]:
-        size = m.number(self.size)
-        return [(y > 0) * term for term in (m.log_gamma(y + size), -m.log_gamma(size), -m.log_gamma(y + 1))]
+        return [*m.log_rising_terms(m.number(self.size), y), -m.log_gamma(y + 1)]
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,13 @@ class _Doubles:
             return []
         return [mixed * term for term in (self.log_gamma(n + 1), -self.log_gamma(k + 1), -self.log_gamma(n - k + 1))]
 
+    def log_rising_terms(self, x: float, n: Number) -> list[Number]:
+        if x < 100:
+            return [(n > 0) * term for term in (self.log_gamma(x + n), -self.log_gamma(x))]
+        # The two would cancel, so Stirling's series is differenced instead. Its next term is below 1e-17.
+        after, before = (1 / (12 * z) - 1 / (360 * z**3) + 1 / (1260 * z**5) for z in (x + n, x))
+        return [(x - 0.5) * np.log1p(n / x), n * (np.log(x + n) - 1), after - before]
+
 
 DOUBLES: Any = _Doubles()
 

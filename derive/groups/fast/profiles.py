@@ -14,10 +14,12 @@ from derive.groups.fast.doubles import DOUBLES
 from verify.groups.kernels import Exponential, Gompertz, Kernel, Logistic, Probit
 
 Profile: TypeAlias = Callable[[Doubles], Doubles]  # offsets t to log f(t)/f(0), a line for each t
+Terms: TypeAlias = Callable[[slice, Any], Doubles]  # some rows and an offset to each one's log likelihood
 
 CACHED_CELLS = 32_768  # arrays of about this many doubles stay in the processor's cache
 _TINY = 1e-300  # far below any probability at an accepted mode
 _ROWS_IN_ONE_POLYNOMIAL = 16
+_FEW_TRIALS = 2000  # the log of a probability next to 1 is off by a rounding for each trial, which so few can afford
 
 
 def density_profile(kernel: Kernel, x: Doubles, s: Doubles, f: Doubles, linear: Doubles, square: float) -> Profile:
@@ -30,17 +32,22 @@ def density_profile(kernel: Kernel, x: Doubles, s: Doubles, f: Doubles, linear: 
 
     if isinstance(kernel, Exponential):
         return bell(s.sum(axis=0), (f * np.exp(x)).sum(axis=0))
+    if isinstance(kernel, Logistic):
+        return _logistic(kernel, x, s, f, bell)
+    if (s + f).sum(axis=0).max() > _FEW_TRIALS:
+        return _plus(bell(), x, lambda rows, t: kernel.log(DOUBLES, x[rows] + t, s[rows], f[rows]))
     if isinstance(kernel, Gompertz):
         failures = bell(0, (f * np.exp(x)).sum(axis=0))
-        return _times(failures, lambda x: -np.expm1(-np.exp(x)), x, s, np.ones((len(x), 1)))
-    if isinstance(kernel, Probit):
-        from scipy.special import ndtr
+        return _plus(failures, x, lambda rows, t: s[rows] * _log(-np.expm1(-np.exp(x[rows] + t))))
+    assert isinstance(kernel, Probit)
+    from scipy.special import ndtr
 
-        sign = np.where(s > 0, 1.0, -1.0)  # a row with one kind of outcome needs only one tail
-        first = _times(bell(), ndtr, sign * x, np.where(s > 0, s, f), sign)
-        return _times(first, ndtr, -sign * x, np.where(s > 0, f, 0), -sign)
-    assert isinstance(kernel, Logistic)
-    return _logistic(kernel, x, s, f, bell)
+    def tail(sign: Doubles, power: Doubles) -> Terms:
+        return lambda rows, t: power[rows] * _log(ndtr(sign[rows] * (x[rows] + t)))
+
+    sign, second = np.where(s > 0, 1.0, -1.0), np.where(s > 0, f, 0)  # one kind of outcome needs only one tail
+    profile = _plus(bell(), x, tail(sign, np.where(s > 0, s, f)))
+    return _plus(profile, x, tail(-sign, second)) if second.any() else profile
 
 
 def row_slices(x: Doubles, t: Doubles) -> list[slice]:
@@ -49,17 +56,17 @@ def row_slices(x: Doubles, t: Doubles) -> list[slice]:
     return [slice(at, at + run) for at in range(0, len(x), run)]
 
 
-def _times(rest: Profile, function: Callable[[Doubles], Doubles], x: Doubles, power: Doubles, sign: Doubles) -> Profile:
-    """For the rest times each row's function(x + sign·t)^power."""
-    if not power.any():
-        return rest
-    at_centre = np.maximum(function(x), _TINY)
+def _log(probability: Doubles) -> Any:
+    return np.log(np.maximum(probability, _TINY, out=probability), out=probability)
+
+
+def _plus(rest: Profile, x: Doubles, terms: Terms) -> Profile:
+    at_centre = terms(slice(None), 0.0)
 
     def profile(t: Doubles) -> Doubles:
         logs = rest(t)
         for rows in row_slices(x, t):
-            values = np.maximum(function(x[rows] + t[:, None, None] * sign[rows]), _TINY) / at_centre[rows]
-            logs += np.einsum("trg,rg->tg", np.log(values, out=values), power[rows])
+            logs += (terms(rows, t[:, None, None]) - at_centre[rows]).sum(axis=1)
         return logs
 
     return profile
