@@ -1,5 +1,6 @@
 """Groups to any number of digits: raise the precision until every value rounds one way."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,10 +17,12 @@ from verify.errors import Undecided, VerifyError
 from verify.groups.families import Gaussian, Observation
 from verify.groups.summary import Value, Values, enclose, enclose_gaussian
 from verify.precision import bits_for, time_limit, working_precision
-from verify.rounding import to_digits
+from verify.rounding import Rounded, to_digits
 
 SECONDS_FOR_A_GROUP = 600
 _SPARE_BITS = (16, 64, 192, 512, 1280, 3584)
+_FINEST_BITS = 1 << 16
+_UNROUNDED = "it is within 1e-1000 of 0, or of a tie between two roundings"
 
 Cell = TypeVar("Cell")
 PackedBall: TypeAlias = tuple[tuple[int, int], tuple[int, int]]  # a ball cannot be pickled
@@ -39,14 +42,14 @@ def settle_all(
     request: Request, groups: Sequence[TypedGroup], digits: int, jobs: int | None, progress: bool
 ) -> tuple[dict[str, list[str]], dict[str, str]]:
     """The columns and the totals."""
-    for first_try in range(3):
+    for first_try in range(len(_SPARE_BITS)):
         work = partial(settle, request, digits, first_try)
         rows, sums = [], [arb(0)] * len(request.totals)
         for settled in run_jobs(work, groups, jobs=jobs, progress="groups" if progress else None):
             rows.append(settled.cells)
             with working_precision(bits_for(digits) + _SPARE_BITS[first_try] + 64):
                 sums = [total + arb(*ball) for total, ball in zip(sums, settled.evidences, strict=True)]
-        totals = [to_digits(total, digits) for total in sums]
+        totals = [_rounded(digits, total) for total in sums]
         if None not in totals:
             columns = dict(zip(request.columns, map(list, zip(*rows, strict=True)), strict=True))
             return columns, dict(zip(request.totals, map(str, totals), strict=True))
@@ -55,20 +58,29 @@ def settle_all(
 
 def settle(request: Request, digits: int, first_try: int, group: TypedGroup) -> Settled:
     names = request.columns
-    cells, values, bits = _refine(request, group, names, digits, first_try, lambda value: to_digits(value, digits))
+    cells, values, bits = _refine(request, group, names, digits, first_try, partial(_rounded, digits))
     evidences = [_packed(values[name], bits) for name in request.totals.values()]
     return Settled([str(cells[name]) for name in names], evidences)
+
+
+def _rounded(digits: int, value: Value) -> Rounded | None:
+    """An exact ball may be a tie, which a rational settles. One such as 1 ± exp(-e^40) is too fine to work with."""
+    if isinstance(value, arb) and value.rel_accuracy_bits() > _FINEST_BITS:
+        value = value.fmpq() if value.is_exact() else arb(value, abs(value) * arb(2) ** -_FINEST_BITS)
+    return to_digits(value, digits)
 
 
 def settle_doubles(request: Request, group: TypedGroup) -> dict[str, float]:
     """The columns and the terms of the totals, for a group that failed the check of `fast`."""
 
     def as_double(value: Value) -> float | None:
-        double = float(value)
+        if math.isinf(double := float(value)) and abs(value) > 1:
+            raise NotEstablished(f"group {group.label}: a value is too large for a double", mend="Leave out --fast.")
         narrow = isinstance(value, fmpq) or value.rad() < 1e-17 * max(1, abs(double))
         return (0.0 if isinstance(value, arb) and 0 in value else double) if narrow else None
 
-    return _refine(request, group, [*request.columns, *request.totals.values()], 16, 0, as_double)[0]
+    names = list(dict.fromkeys([*request.columns, *request.totals.values()]))
+    return _refine(request, group, names, 16, 0, as_double)[0]
 
 
 def _refine(
@@ -82,7 +94,7 @@ def _refine(
     """What `accept` made of each named value, with the last enclosures and their bits."""
     observations, wanted = group.observations(), names
     cells: dict[str, Cell] = {}
-    cause = "it is too near 0, or a tie between two roundings"
+    cause = _UNROUNDED
     try:
         with time_limit(SECONDS_FOR_A_GROUP):
             for spare in _SPARE_BITS[first_try:]:
@@ -97,7 +109,8 @@ def _refine(
                     return cells, values, bits
     except VerifyError as error:
         cause = str(error)
-    raise NotEstablished(f"group {group.label}: {', '.join(wanted)} could not be established: {cause}")
+    mend = "--fast asks only for an error below 1e-10, which may be within reach." if cause == _UNROUNDED else None
+    raise NotEstablished(f"group {group.label}: {', '.join(wanted)} could not be established: {cause}", mend=mend)
 
 
 def _values(request: Request, observations: list[Observation], bits: int, wanted: list[str]) -> Values:
