@@ -9,6 +9,7 @@ import polars as pl
 from flint import fmpq
 from numpy.typing import NDArray
 
+from derive.errors import InputError
 from derive.groups.request import LARGEST_COUNT, LARGEST_ETA, LONGEST_NUMERAL, Request, fraction
 from derive.tabular.table import read_table
 from verify.groups.families import Binomial, Gaussian, Observation
@@ -46,6 +47,9 @@ class GroupedData:
     """Groups stand in order of first appearance. The arrays are in the order of the input."""
 
     def __init__(self, data: Any, names: ColumnNames, request: Request) -> None:
+        if names.trials is not None and not isinstance(request.family, Binomial):
+            mend = "An exposure belongs in eta, as its log."
+            raise InputError(f"--trials belongs to --family binomial, not to {request.family_name}", mend=mend)
         self.table, self.names = read_table(data), names
         self.counted = not isinstance(request.family, Gaussian)
         self.labels, codes = self.table.factor(names.group)

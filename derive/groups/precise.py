@@ -74,7 +74,7 @@ def settle_doubles(request: Request, group: TypedGroup) -> dict[str, float]:
     """The columns and the terms of the totals, for a group that failed the check of `fast`."""
 
     def as_double(value: Value) -> float | None:
-        if math.isinf(double := float(value)) and abs(value) > 1:
+        if math.isinf(double := float(value)) and abs(arb(value)) > 1:
             raise NotEstablished(f"group {group.label}: a value is too large for a double", mend="Leave out --fast.")
         narrow = isinstance(value, fmpq) or value.rad() < 1e-17 * max(1, abs(double))
         return (0.0 if isinstance(value, arb) and 0 in value else double) if narrow else None

@@ -157,6 +157,7 @@ def _covariance(cov: Any, largest_sd: fmpq) -> tuple[Covariance, str]:
         raise InputError(f"--cov is not symmetric: {rows[0][1]} differs from {rows[1][0]}")
     if a <= 0 or a * c <= b * b:
         mend = "Both variances must be positive, and the correlation strictly between -1 and 1."
+        mend += " For a singular fit with a correlation of ±1, move both b's a little toward 0." * (min(a, c) > 0)
         raise InputError("--cov is not positive definite", mend=mend)
     if not (min(a, c) >= _SMALLEST**2 and max(a, c) <= largest_sd**2):
         raise InputError(f"the variances in --cov must be between 1e-200 and {float(largest_sd) ** 2:g}")

@@ -81,11 +81,11 @@ class _Sliced:
     def log(self, e: arb, c: arb) -> arb:
         b = e + self.rho * c
         likelihood = sum([self.kernel.log(BALLS, eta + u * b + v * c, s, f) for eta, u, v, s, f in self.rows], ZERO)
-        return likelihood - e * e / (2 * self.variance) - c * c / (2 * self.prior.slope)
+        return arb(likelihood) - e * e / (2 * self.variance) - c * c / arb(2 * self.prior.slope)
 
     def ridge(self, c: arb) -> arb:
         """The e at which the density is highest for this c."""
-        return peak(lambda e: self.derivatives(e, c)[0:3:2], self.variance)  # type: ignore[arg-type,return-value]
+        return peak(lambda e: self.derivatives(e, c)[0:3:2], self.variance)
 
     def along_ridge(self, c: arb) -> tuple[arb, arb]:
         _, score, ee, ec, cc = self.derivatives(self.ridge(c), c)

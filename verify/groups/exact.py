@@ -56,7 +56,7 @@ def rational_mode(kernel: Kernel, rows: list[ExactRow], variance: fmpq) -> Ratio
 def tilts(kernel: Kernel, rows: list[ExactRow]) -> tuple[fmpq, fmpq]:
     """The log likelihood's linear part, apart from its shapes: the coefficients of the intercept and the slope."""
     each = [(kernel.shapes(s, f)[0], z) for _, z, s, f in rows]
-    return sum([tilt for tilt, _ in each], fmpq(0)), sum([tilt * z for tilt, z in each if z], fmpq(0))
+    return sum([fmpq(tilt) for tilt, _ in each], fmpq(0)), sum([tilt * z for tilt, z in each if z], fmpq(0))
 
 
 def shapes_unchanged(kernel: Kernel, rows: list[ExactRow], reflect: Callable[[int, fmpq], tuple[int, fmpq]]) -> bool:

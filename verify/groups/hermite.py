@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from flint import arb, fmpz, fmpz_poly
+from flint import arb, fmpz_poly
 
 from verify.precision import working_precision
 
@@ -14,6 +14,6 @@ def hermite_rule(count: int, bits: int) -> list[tuple[arb, arb]]:
     for degree in range(count):
         before, hermite = hermite, fmpz_poly([0, 1]) * hermite - degree * before
     with working_precision(bits + 4 * count):
-        nodes = [root.real for root, _ in hermite.complex_roots()]
+        nodes = [root.real for root, _ in hermite.complex_roots()]  # type: ignore[misc,has-type]
         slopes = [count * before(x) for x in nodes]
-        return [(x, fmpz.fac_ui(count) * (x * x / 2).exp() / (d * d)) for x, d in zip(nodes, slopes, strict=True)]
+        return [(x, arb.fac_ui(count) * (x * x / 2).exp() / (d * d)) for x, d in zip(nodes, slopes, strict=True)]

@@ -113,7 +113,7 @@ def enclose_gaussian(
         values: Values = {"mode": found.mean, "laplace_sd": sd, "mean": found.mean, "sd": sd, "log_evidence": evidence}
         values |= {approximation(count): evidence for count in extras.node_counts}
         if prior.slope:
-            values |= dict.fromkeys(("slope_mode", "slope_mean", "slope_marginal_mode"), found.slope_mean)
+            values |= {f"slope_{name}": found.slope_mean for name in ("mode", "mean", "marginal_mode")}
             values |= {"slope_sd": root(found.covariance.slope), "covariance": found.covariance.cross}
             values["marginal_mode"] = found.mean
     if extras.response:
@@ -172,6 +172,8 @@ def _responses(
             # e^b times the prior is exp(variance/2) times the prior moved right by its variance.
             variance = quadrature.posterior.variance
             moved = replace(quadrature.posterior, rows=quadrature.posterior.rows_at(variance))
-            ratio = Quadrature(moved, moved.rough_mode(mean - variance), bits).log_evidence() - quadrature.log_evidence()
+            ratio = (
+                Quadrature(moved, moved.rough_mode(mean - variance), bits).log_evidence() - quadrature.log_evidence()
+            )
             expected = plugin * (ratio + variance / 2 - mean).exp()
     return {"response_mean": expected, "response_plugin": plugin}

@@ -45,7 +45,7 @@ class Quadrature:
 
     def log_evidence(self) -> arb:
         """The log of the kernels' product, averaged over the prior."""
-        return self.log_height + (self._mass * self.step / (BALLS.two_pi() * self.posterior.variance).sqrt()).log()
+        return self.log_height + (self._mass * self.step / (2 * arb.pi() * self.posterior.variance).sqrt()).log()
 
     def mean(self) -> arb:
         return self.centre + self.step * self._first
@@ -57,13 +57,14 @@ class Quadrature:
         """E[F(eta + b)]. As F ≤ 1 on the line, |F| ≤ exp(growth) in the strip, which scales the mass's error."""
         check_time()
         row = (eta + self.centre, 1, 0)
-        total = arb(-1)
+        total: arb = arb(-1)
         for step, heights in ((self.step, self.right), (-self.step, self.left)):
             values = kernel.along([row], step, ZERO, ZERO)
             at_centre = next(values) * heights[0]
             total += 1 + sum(map(mul, heights[1:], values), ZERO) / at_centre
-        error = self._strip_error * kernel.majorant(row, self.width)[1].exp() + self._tails
-        return (total * kernel.tails(BALLS, row[0])[0] + arb(0, error.abs_upper())) / self._mass
+        error: arb = self._strip_error * kernel.majorant(row, self.width)[1].exp() + self._tails
+        total *= kernel.tails(BALLS, row[0])[0]
+        return (total + arb(0, error.abs_upper())) / self._mass
 
     def _choose_step(self, bits: int, for_probabilities: bool) -> list[arb]:
         """Set the strip and the step. Return the theorem's bounds, in the units of the three sums."""

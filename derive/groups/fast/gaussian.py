@@ -72,13 +72,16 @@ def gaussian_columns(
         sums = Sums(_Blurred(n, 0), *(term.total() for term in (w, w * w, r, w * r, r * r)))
     noise = float(family.residual_variance)
     found = conjugate(sums, Covariance(*(given(float(entry)) for entry in request.prior)), given(noise))
-    mean, sd, determinant, distance = found.mean, found.covariance.intercept.root(), found.determinant, found.distance
+    mean: _Blurred = found.mean
+    slope: _Blurred = found.slope_mean
+    sd: _Blurred = found.covariance.intercept.root()
+    determinant, distance = found.determinant, found.distance
     evidence = _Blurred(
         log_evidence(DOUBLES, n, noise, determinant.value, distance.value),
         determinant.error / determinant.value + distance.error + EPSILON * n * (2 + abs(math.log(noise))),
     )
-    columns: dict[str, _Blurred] = dict.fromkeys(("mode", "mean", "marginal_mode"), mean) | dict.fromkeys(("sd", "laplace_sd"), sd)
-    columns |= dict.fromkeys(("slope_mode", "slope_mean", "slope_marginal_mode"), found.slope_mean)
+    columns = dict.fromkeys(("mode", "mean", "marginal_mode"), mean) | dict.fromkeys(("sd", "laplace_sd"), sd)
+    columns |= dict.fromkeys(("slope_mode", "slope_mean", "slope_marginal_mode"), slope)
     columns |= {"slope_sd": found.covariance.slope.root(), "covariance": found.covariance.cross}
     columns |= dict.fromkeys(request.totals.values(), evidence)
     if request.extras.level is not None and (mass := float((1 - request.extras.level) / 2)) > 1e-300:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from derive.groups.data import Doubles
+from derive.groups.data import Doubles, Indices
 from derive.groups.fast.block import Block
 from derive.groups.fast.cumulative import Cumulative
 from derive.groups.fast.doubles import DOUBLES
@@ -38,8 +38,8 @@ def intercept_columns(request: Request, family: CountFamily, block: Block, trial
 
     mode, curvature = block.mode(zeros)
 
-    def more(groups: Doubles, t: Doubles, heights: Doubles) -> Columns:
-        found, centre = {}, mode[groups]  # type: ignore[index]
+    def more(groups: Indices, t: Doubles, heights: Doubles) -> Columns:
+        found, centre = {}, mode[groups]
         if cumulative:
             distribution = Cumulative(t, heights)
             if request.extras.level is not None:
@@ -48,7 +48,7 @@ def intercept_columns(request: Request, family: CountFamily, block: Block, trial
             if request.extras.p_positive:
                 found["p_positive"] = 1 - distribution.below(-centre)
         if extras.response:
-            x, w = places[:, groups] + centre, weights[:, groups]  # type: ignore[index]
+            x, w = places[:, groups] + centre, weights[:, groups]
             offsets = t[:, None, None]
             means = sum((w[r] * family.inverse_link(DOUBLES, x[r] + offsets)).sum(axis=1) for r in row_slices(x, t))
             found["response_mean"] = (means * heights).sum(axis=0) / heights.sum(axis=0)

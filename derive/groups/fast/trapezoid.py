@@ -86,7 +86,7 @@ def _reach(profile: Profile, step: float, first: float, tilt: float) -> int:
         t = step * counts
         high = (profile(t) + tilt * np.maximum(t, 0)[:, None] > NEGLIGIBLE).any(axis=1)
         if not high.all():
-            return math.ceil(counts[np.argmin(high)])
+            return math.ceil(float(counts[np.argmin(high)]))
         counts = counts * _PROBES[1] ** len(_PROBES)
     return _MOST_NODES
 

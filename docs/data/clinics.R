@@ -1,0 +1,12 @@
+# Simulates clinics.csv: 16 clinics, each with 2 to 9 patients who recover or not, fitted by lme4.
+library(lme4)
+set.seed(11)
+sizes <- sample(2:9, 16, replace = TRUE)
+patients <- data.frame(clinic = rep(LETTERS[1:16], sizes), dose = round(runif(sum(sizes), 0, 2), 1))
+patients$recovered <- rbinom(sum(sizes), 1, plogis(-1.5 + patients$dose + rep(rnorm(16, 0, 2), sizes)))
+fit <- glmer(recovered ~ dose + (1 | clinic), patients, binomial)
+eta <- round(predict(fit, re.form = NA), 6)
+rows <- data.frame(group = patients$clinic, y = patients$recovered, eta, dose = patients$dose)
+write.csv(rows, "clinics.csv", row.names = FALSE)
+print(VarCorr(fit))
+print(logLik(fit))

@@ -1,0 +1,67 @@
+"""An intercept and a slope, against sums over a fine grid of SciPy's densities."""
+
+import numpy as np
+import pytest
+from groups.reference import FAMILIES
+from scipy import optimize, special, stats
+
+import derive
+
+COV = np.array([[1.3, -0.4], [-0.4, 0.6]])
+DATA = {"group": ["a"] * 3, "eta": [-0.6, 0.1, 0.9], "y": [0, 1, 1], "z": [-0.5, 0.25, 1.0]}
+LOG_LIKELIHOODS = {
+    "logit": lambda y, x: special.log_expit((2 * y - 1) * x),
+    "probit": lambda y, x: special.log_ndtr((2 * y - 1) * x),
+    "cloglog": lambda y, x: np.log(-np.expm1(-np.exp(x))) if y else -np.exp(x),
+    "poisson": lambda y, x: stats.poisson.logpmf(y, np.exp(x)),
+    "negative-binomial": lambda y, x: stats.nbinom.logpmf(y, 2.7, 2.7 / (2.7 + np.exp(x))),
+    "gaussian": lambda y, x: stats.norm.logpdf(y, x, 0.8),
+}
+
+
+def on_a_grid(name):
+    def log(b, c):
+        b, c = np.broadcast_arrays(b, c)
+        rows = zip(DATA["eta"], DATA["y"], DATA["z"], strict=True)
+        prior = stats.multivariate_normal([0, 0], COV).logpdf(np.stack([b, c], axis=-1))
+        return prior + sum(LOG_LIKELIHOODS[name](y, eta + b + z * c) for eta, y, z in rows)
+
+    def peak(f):
+        return optimize.brentq(lambda x: 8 * (f(x + 1e-3) - f(x - 1e-3)) - f(x + 2e-3) + f(x - 2e-3), -2, 2)
+
+    line = np.arange(-100, 101) / 10
+    b, c = np.meshgrid(line, line)
+    weights = np.exp(log(b, c)).ravel()
+    points = np.stack([b.ravel(), c.ravel()])
+    mean, cov = np.average(points, axis=1, weights=weights), np.cov(points, aweights=weights, bias=True)
+    mode = optimize.root(
+        lambda x: [log(*(x + step)) - log(*(x - step)) for step in np.eye(2) * 2e-5], mean, options={"eps": 1e-8}
+    ).x
+    return {
+        **dict(zip(("mode", "slope_mode", "mean", "slope_mean"), (*mode, *mean), strict=True)),
+        "sd": cov[0, 0] ** 0.5,
+        "slope_sd": cov[1, 1] ** 0.5,
+        "covariance": cov[0, 1],
+        "log_evidence": np.log(weights.sum() / 100),
+        "marginal_mode": peak(lambda b: special.logsumexp(log(b, line))),
+        "slope_marginal_mode": peak(lambda c: special.logsumexp(log(line, c))),
+    }
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_every_column(name):
+    options, expected = {**FAMILIES[name], "slope": "z", "cov": COV}, on_a_grid(name)
+    precise = derive.predict_groups(DATA, **options, digits=12, marginal_modes=True)
+    assert {column: float(precise[column][0]) for column in expected} == pytest.approx(expected, abs=1e-9)
+    assert precise["status"] == ["proven" if name == "gaussian" else "checked"]
+    fast = derive.predict_groups(DATA, **options, fast=True)
+    assert fast["status"] == ["estimated"]
+    for column in fast.request.columns:
+        assert fast[column][0] == pytest.approx(float(precise[column][0]), abs=1e-10)
+
+
+def test_a_slope_that_the_data_cannot_see_keeps_its_prior():
+    data = DATA | {"z": [0, 0, 0]}
+    both = derive.predict_groups(data, family="binomial", slope="z", cov="1.44,0;0,0.25")
+    assert (both["slope_mean"], both["slope_sd"], both["covariance"]) == (["0"], ["0.5"], ["0"])
+    assert both["mean"] == derive.predict_groups(data, family="binomial", sd=1.2)["mean"]
