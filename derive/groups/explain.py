@@ -47,8 +47,8 @@ def _prior_lines(request: Request) -> list[str]:
     a, cross, _, c = request.parameters["cov"].replace(";", ",").split(",")
     return [
         f"c ~ Normal(0, var={c})  # the slope",
-        f"e ~ Normal(0, var={a} - ({cross})^2/{c})",
-        f"b = e + ({cross})/{c}*c  # the intercept",
+        f"u ~ Normal(0, var={a} - ({cross})^2/{c})",
+        f"b = u + ({cross})/{c}*c  # the intercept",
     ]
 
 
