@@ -30,3 +30,7 @@ def note(method: str, proven: bool = True) -> None:
         notes.proven = notes.proven and proven
         if method not in notes.methods:
             notes.methods.append(method)
+
+
+def all_proven() -> bool:
+    return (notes := _current.get()) is None or notes.proven

@@ -494,7 +494,9 @@ def _normal_hazard(z: arb) -> arb:
 
 
 # The functions that the normal form itself knows. The others are in `functions`.
-exp: Function = Function("exp", arb.exp, lambda z: exp(z), 1, image=(ZERO, None), inverse=lambda w: log(w), known=_known_exp)
+exp: Function = Function(
+    "exp", arb.exp, lambda z: exp(z), 1, image=(ZERO, None), inverse=lambda w: log(w), known=_known_exp
+)
 log: Function = Function("log", arb.log, lambda z: 1 / z, 1, domain=(ZERO, None), inverse=exp, known=_known_log)
 expm1: Function = Function(
     "expm1", arb.expm1, exp, 1, image=(-ONE, None), inverse=lambda w: log(1 + w), known=lambda z: _known_expm1(z)

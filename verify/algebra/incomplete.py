@@ -60,7 +60,7 @@ def _at_ends(function: Callable[[arb], arb], z: arb, low: arb, high: arb) -> arb
     """A monotone function of a ball, from the ball's ends: the series would widen it needlessly."""
     if not z.is_finite() or z < low or z > high:
         return arb.nan()
-    if z.is_exact() or z.rel_accuracy_bits() > ctx.prec - 24 and low < z < high:
+    if z.is_exact() or (z.rel_accuracy_bits() > ctx.prec - 24 and low < z < high):
         return function(z)
     return function(z.lower().max(low)).union(function(z.upper().min(high)))
 

@@ -127,11 +127,18 @@ def _undo_power(base: Expr, power: fmpq, target: Expr, branches: Branches, x: Va
     if power.q != 1:
         return _cases(target, above, (base, ZERO, (above, level, above), x), (base, target**root, branches, x))
     if power.p % 2:
-        return _cases(target, (base, -((-target) ** root), branches, x), (base, ZERO, branches, x), (base, target**root, branches, x))
+        return _cases(
+            target,
+            (base, -((-target) ** root), branches, x),
+            (base, ZERO, branches, x),
+            (base, target**root, branches, x),
+        )
     if not target.free and sign(target) <= 0:
         return _cases(target, above, (base, ZERO, (above, level, above), x), above)
     inside = _compare(base, -(target**root), flipped, x)
-    return _cases(target, above, (base, ZERO, (above, level, above), x), (base, target**root, (inside, level, above), x))
+    return _cases(
+        target, above, (base, ZERO, (above, level, above), x), (base, target**root, (inside, level, above), x)
+    )
 
 
 def _several_terms(terms: list[tuple[Expr, fmpq]], target: Expr, branches: Branches, x: Variable) -> Expr:
@@ -143,7 +150,9 @@ def _several_terms(terms: list[tuple[Expr, fmpq]], target: Expr, branches: Branc
     if len(by_factor) == 1:
         ((having, scale),) = by_factor.items()
         reduced = target / scale
-        return _cases(scale, (having, reduced, branches[::-1], x), _cases(-target, *branches), (having, reduced, branches, x))
+        return _cases(
+            scale, (having, reduced, branches[::-1], x), _cases(-target, *branches), (having, reduced, branches, x)
+        )
     size = abs(terms[0][1])
     if all(argument_of(log, term) and abs(c) == size for term, c in terms):  # as in logit(x)
         return _compare(exp(side / size), exp(target / size), branches, x)

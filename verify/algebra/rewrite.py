@@ -199,5 +199,3 @@ def derivative(expr: Expr, x: Variable) -> Expr:
 def score(expr: Expr, x: Variable) -> Expr:
     """The derivative of log |expr|, taken factor by factor so that the factors themselves cancel."""
     return combine((derivative(base, x) / base, power) for base, power in factors_of(expr) if x in base.free)
-
-

@@ -4,6 +4,7 @@ An interval is cut at an anchor, and each half is drawn as a ray t ≥ 0 that ru
 A singular end x^a, or a heavy tail, then becomes a plain exponential in t.
 """
 
+import itertools
 from dataclasses import dataclass
 
 from flint import arb, ctx
@@ -44,7 +45,11 @@ class Chart:
     @property
     def position(self) -> Expr:
         if isinstance(self.end, Extreme):
-            return (self.start - self.direction) + exp(t) * self.direction if self.logarithmic else self.start + t * self.direction
+            return (
+                (self.start - self.direction) + exp(t) * self.direction
+                if self.logarithmic
+                else self.start + t * self.direction
+            )
         if self.logarithmic:
             return self.end + (self.start - self.end) * exp(-t)
         return self.start + (self.end - self.start) * t
@@ -100,8 +105,9 @@ def limit(expr: Expr, x: Variable, lower: Expr, upper: Expr, side: int) -> Expr:
         return end if expr.free else expr
     if not isinstance(end, Extreme) and ball(expr, ball(end)).is_finite():
         return substitute(expr, {x: end})
-    along = Chart(anchor(lower, upper), end, side, logarithmic=True).pull_back(expr, x)
-    for log_start in (4, 8, 12, 24, 48, ctx.prec):
+    scales = (False, True) if isinstance(end, Extreme) else (True,)
+    views = [Chart(anchor(lower, upper), end, side, logarithmic).pull_back(expr, x) for logarithmic in scales]
+    for log_start, along in itertools.product((4, 8, 12, 24, 48, ctx.prec, 2 * ctx.prec), views):
         start = arb(2) ** log_start
         tail = Tail(along, start)
         if (trend := tail.trend()) < 0:

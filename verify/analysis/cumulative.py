@@ -75,5 +75,3 @@ class Cumulative:
             image=(as_expr(edge.value.lower()), as_expr(edge.value.upper())),
             rough=lambda z: value(z, 4, 12),
         )
-
-

@@ -110,7 +110,9 @@ class _Refinement:
                 error = (error * (stop - start) / (cell.high - cell.low)).upper()
         if size > self.scale and size > 2 * error:
             self.scale = size
-        heapq.heappush(self.heap, (-error if error.is_finite() else arb.neg_inf(), next(self.order), cell, window, value))
+        heapq.heappush(
+            self.heap, (-error if error.is_finite() else arb.neg_inf(), next(self.order), cell, window, value)
+        )
 
     def _replace(self, cell: Cell, window: Window, cells: list[Cell]) -> None:
         del window.ray.cells[id(cell)]

@@ -183,7 +183,9 @@ def _power_sums(count: arb, length: int) -> list[arb]:
     """Σ u^j over the midpoints u of `count` equal parts of [-1, 1]; their Σ exp(zu) is sinh(z) / sinh(z/count)."""
 
     def sinh_over_z(rate: arb) -> arb_series:
-        return arb_series([rate ** (j + 1) / arb.fac_ui(j + 1) if j % 2 == 0 else 0 for j in range(length)], prec=length)
+        return arb_series(
+            [rate ** (j + 1) / arb.fac_ui(j + 1) if j % 2 == 0 else 0 for j in range(length)], prec=length
+        )
 
     quotient = sinh_over_z(arb(1)) / sinh_over_z(1 / count)
     return [quotient[j] * arb.fac_ui(j) for j in range(length)]

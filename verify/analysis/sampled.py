@@ -54,7 +54,14 @@ class SampledRay(Ray):
             return None
         coarse, fine = (self._rule(cell.low, cell.high, plan[0] // 3 + extra) for extra in (3, 8))
         error = abs(coarse.mid() - fine.mid()).upper()
-        return Cell(cell.low, cell.high, max(error - 4 * (fine.rad() + coarse.rad()), arb(0)).upper(), fine + arb(0, error), abs(fine).lower(), done=True)
+        return Cell(
+            cell.low,
+            cell.high,
+            max(error - 4 * (fine.rad() + coarse.rad()), arb(0)).upper(),
+            fine + arb(0, error),
+            abs(fine).lower(),
+            done=True,
+        )
 
     def part(self, cell: Cell, start: arb, stop: arb) -> arb:
         return self._rule(start, stop, self.bits // 2 + 16) if cell.done else arb(0)

@@ -152,6 +152,10 @@ class _Search:
 def split_point(low: arb, high: arb) -> arb:
     """An exact point between two others: the middle, or the geometric middle of a very long cell."""
     middle = (low * high).sqrt().floor().mid() if low >= 1 and high > 8 * low else ((low + high) / 2).mid()
-    if not low < middle < high or (high - low) < abs(high) * arb(2) ** (8 - ctx.prec) or high < arb(2) ** (-4 * ctx.prec):
+    if (
+        not low < middle < high
+        or (high - low) < abs(high) * arb(2) ** (8 - ctx.prec)
+        or high < arb(2) ** (-4 * ctx.prec)
+    ):
         raise Undecided("a feature is narrower than the working precision")
     return middle

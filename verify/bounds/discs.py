@@ -14,7 +14,21 @@ from collections.abc import Callable
 
 from flint import arb, fmpq
 
-from verify.algebra.expr import Apply, Expr, Function, Phi, Phi_inv, Product, Sum, Variable, exp, expm1, factors_of, hazard, log
+from verify.algebra.expr import (
+    Apply,
+    Expr,
+    Function,
+    Phi,
+    Phi_inv,
+    Product,
+    Sum,
+    Variable,
+    exp,
+    expm1,
+    factors_of,
+    hazard,
+    log,
+)
 from verify.algebra.functions import cos, lambertw, lambertw_lower, log_gamma, polygamma, sin
 from verify.algebra.rewrite import derivative, walk
 from verify.algebra.values import ball

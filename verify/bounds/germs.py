@@ -166,7 +166,7 @@ class Beyond:
         lead = monomial, coefficient = leading(germ)
         if not as_interval(coefficient).sign:
             raise NoGerm
-        inverse = coefficient ** -_1 if isinstance(coefficient, Interval) else 1 / coefficient
+        inverse = coefficient**-_1 if isinstance(coefficient, Interval) else 1 / coefficient
         rest = tuple((_times(term[0], monomial, -_1), term[1] * inverse) for term in germ if term[0] is not lead[0])
         between = self.span(rest).hull(around(_0)) + _1
         if between.sign <= 0:

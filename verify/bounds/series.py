@@ -4,7 +4,21 @@ from collections.abc import Callable
 
 from flint import arb, arb_series
 
-from verify.algebra.expr import Apply, Expr, Function, Phi, Phi_inv, Product, Sum, Variable, atan, exp, expm1, hazard, log
+from verify.algebra.expr import (
+    Apply,
+    Expr,
+    Function,
+    Phi,
+    Phi_inv,
+    Product,
+    Sum,
+    Variable,
+    atan,
+    exp,
+    expm1,
+    hazard,
+    log,
+)
 from verify.algebra.functions import asin, cos, lambertw, lambertw_lower, log_gamma, polygamma, sin
 from verify.algebra.rewrite import derivative
 from verify.algebra.values import ball

@@ -30,16 +30,28 @@ _c = Variable("⟨c⟩")
 class Compound(Law):
     complete = False
 
-    def __init__(self, joint: Joint, g: Expr, mean: Callable[[Expr, int | None, bool], Expr], conditioned: bool) -> None:
+    def __init__(
+        self, joint: Joint, g: Expr, mean: Callable[[Expr, int | None, bool], Expr], conditioned: bool
+    ) -> None:
         self.joint, self.g, self._mean, self._conditioned, self.exact = joint, g, mean, conditioned, joint.methods.exact
         self._laws = [joint.children.get(x) or joint.roots[x].distribution for x in g.free]
-        self.has_density = not all(piece.lattice for law in self._laws for piece in law.pieces)
         ends = joint.support.span(g)
         low = as_expr(ends.low.fmpq()) if ends.low.is_finite() else NEG_INF
         high = as_expr(ends.high.fmpq()) if ends.high.is_finite() else INF
         self.ladders = list(self._ladders(low, high))
         self._values = [] if self.ladders else in_order(self._possible_atoms())
         self.landmarks = in_order([low, *self._values, high])
+
+    @property
+    def has_density(self) -> bool:
+        return not (self.ladders or all(piece.lattice for law in self._laws for piece in law.pieces))
+
+    def may_be_atom(self, quantile: Expr) -> bool:
+        """Without kinks, a variable that has only a density smooths every atom away, unless a factor is zero."""
+        smooth = not self.g.kinked and all(
+            not law.atoms and not any(p.lattice for p in law.pieces) for law in self._laws
+        )
+        return not smooth and (not self.has_density or quantile in self._values or not quantile.inexact)
 
     def _ladders(self, low: Expr, high: Expr) -> Iterator[Ladder]:
         if self.joint.support.is_whole(self.g):

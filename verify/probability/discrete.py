@@ -3,15 +3,14 @@
 import heapq
 from collections.abc import Callable, Iterator, Sequence
 
-from verify.algebra.expr import INF, ONE, ZERO, Expr, add, as_expr
+from verify.algebra.expr import INF, ZERO, Expr, add, as_expr
 from verify.algebra.rewrite import score
 from verify.algebra.values import ascending, at, ball, compare, floor, in_order
 from verify.analysis.lattice import count, points_of
 from verify.analysis.segments import Segment
 from verify.analysis.zeros import cuts
-from verify.errors import Undecided, Unsupported
+from verify.errors import Unsupported
 from verify.precision import check_time
-from verify.probability.branches import Branch
 from verify.probability.distribution import Atom, Piece
 from verify.probability.measure import Measure
 from verify.probability.shape import Peak, Region, Run, peaks_of
@@ -66,20 +65,23 @@ class Stems:
 
 
 def stems_of(law: Transformed) -> Stems:
-    total = law.measure.total
     if len(law.ladders) > 1:
         law = _with_one_ladder(law)
     if not law.ladders:
-        return Stems([Atom(value, mass / total) for value, mass in law.atoms])
+        return Stems(law.atoms)
     (branch,) = law.branches
     x, density = law.x, branch.piece.density
 
     def around(k: int | None, width: int) -> Iterator[Expr]:
         near = range(0) if k is None else range(k - width, k + width + 1)
-        return (branch.position(j) for j in near if compare(branch.lower, as_expr(j)) <= 0 <= compare(branch.upper, as_expr(j)))
+        return (
+            branch.position(j)
+            for j in near
+            if compare(branch.lower, as_expr(j)) <= 0 <= compare(branch.upper, as_expr(j))
+        )
 
     def atom(value: Expr) -> Atom:
-        return Atom(value, law.mass_at(value) / total)
+        return Atom(value, law.mass_at(value))
 
     turns = [branch.lower, *cuts(score(density, x), x, branch.lower, branch.upper), branch.upper]
     keys = [int(ball(turn).mid().floor().mid().fmpz()) for turn in turns if turn is not INF]

@@ -6,7 +6,8 @@ Any part of it may hold other variables, which are then its parents.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from verify.algebra.expr import INF, NEG_INF, ONE, ZERO, Expr, Variable, add
@@ -20,29 +21,55 @@ class Atom(NamedTuple):
     mass: Expr
 
 
-class Tails(NamedTuple):
-    """P(X ≤ x) and P(X > x), for x in the support. Neither is 1 minus the other, so both keep their digits."""
+class Formulas(NamedTuple):
+    """What a family knows of a piece, scaled to mass 1. It lets a variable be integrated out for unknown parents.
 
-    below: Expr
-    above: Expr
+    `tails` gives P(X ≤ x) and P(X > x) inside the support, each in a form that keeps its digits when it is small.
+    `standard` gives (T, Z), where Z has no parents and T(Z) has this distribution.
+    """
+
+    tails: Callable[[], tuple[Expr, Expr]] | None = None
+    moment: Callable[[int], Expr] | None = None
+    standard: Callable[[], tuple[Expr, Piece] | None] = lambda: None
 
 
 @dataclass(frozen=True)
 class Piece:
-    """A density on an open interval or, on a `lattice`, the masses of the whole numbers from `lower` to `upper`.
-
-    The last three fields describe the piece scaled to mass 1. They let a variable be integrated out while its
-    parents are still unknown. `standard` is (T, Z), where Z has no parents and T(Z) has this distribution.
-    """
+    """A density on an open interval or, on a `lattice`, the masses of the whole numbers from `lower` to `upper`."""
 
     density: Expr
     lower: Expr = NEG_INF
     upper: Expr = INF
     lattice: bool = False
     mass: Expr | None = None
-    tails: Tails | None = None
-    moment: Callable[[int], Expr] | None = None
-    standard: tuple[Expr, Piece] | None = None
+    formulas: Formulas = Formulas()  # noqa: RUF009
+
+    @cached_property
+    def tails(self) -> tuple[Expr, Expr] | None:
+        return self.formulas.tails() if self.formulas.tails else None
+
+    @cached_property
+    def standard(self) -> tuple[Expr, Piece] | None:
+        return self.formulas.standard()
+
+    @property
+    def moment(self) -> Callable[[int], Expr] | None:
+        return self.formulas.moment
+
+    def weighted(self, weight: Expr) -> Piece:
+        return (
+            self
+            if weight == ONE
+            else replace(self, density=self.density * weight, mass=self.mass and self.mass * weight)
+        )
+
+    def renamed(self, old: Variable, new: Variable) -> Piece:
+        def tails() -> tuple[Expr, Expr]:
+            assert self.tails
+            return substitute(self.tails[0], {old: new}), substitute(self.tails[1], {old: new})
+
+        formulas = Formulas(self.formulas.tails and tails, self.moment)
+        return replace(self, density=substitute(self.density, {old: new}), formulas=formulas)
 
     def share(self, x: Variable, start: Expr, stop: Expr) -> Expr:
         """The part of its mass that lies from `start` to `stop`, by its tails."""
@@ -80,7 +107,9 @@ class Distribution:
             return at(expr, parent, value)
 
         atoms = tuple(Atom(fix(atom.value), fix(atom.mass)) for atom in self.atoms)
-        pieces = (Piece(fix(p.density), fix(p.lower), fix(p.upper), p.lattice, p.mass and fix(p.mass)) for p in self.pieces)
+        pieces = (
+            Piece(fix(p.density), fix(p.lower), fix(p.upper), p.lattice, p.mass and fix(p.mass)) for p in self.pieces
+        )
         return Distribution(self.x, atoms, tuple(pieces))
 
     def likelihood(self, value: Expr) -> Expr:

@@ -7,7 +7,21 @@ On each, the integrand is a sum of products, and their factors in this variable 
 from collections.abc import Callable
 from functools import partial
 
-from verify.algebra.expr import INF, NEG_INF, ONE, ZERO, Expr, Extreme, Function, Select, Variable, add, as_expr, select, terms_of
+from verify.algebra.expr import (
+    INF,
+    NEG_INF,
+    ONE,
+    ZERO,
+    Expr,
+    Extreme,
+    Function,
+    Select,
+    Variable,
+    add,
+    as_expr,
+    select,
+    terms_of,
+)
 from verify.algebra.inverse import NotInvertible, isolate
 from verify.algebra.rewrite import coefficients, expand, separate, walk
 from verify.algebra.values import at, compare, floor
@@ -57,7 +71,9 @@ class Eliminator:
         built = {branch: branch() for branch in {below, level, above}}
         return select(a - b, built[below], built[level], built[above])
 
-    def _clipped(self, inner: tuple[Expr, Expr], outer: tuple[Expr, Expr], closed: bool, then: Callable[..., Expr]) -> Expr:
+    def _clipped(
+        self, inner: tuple[Expr, Expr], outer: tuple[Expr, Expr], closed: bool, then: Callable[..., Expr]
+    ) -> Expr:
         """`then` of the overlap of two intervals, or zero if there is none."""
 
         def nothing() -> Expr:
@@ -65,7 +81,11 @@ class Eliminator:
 
         def within(start: Expr, stop: Expr) -> Expr:
             value = partial(then, start, stop)
-            return value() if (start, stop) == outer else self._cases(start, stop, value, value if closed else nothing, nothing)
+            return (
+                value()
+                if (start, stop) == outer
+                else self._cases(start, stop, value, value if closed else nothing, nothing)
+            )
 
         def starting(start: Expr) -> Expr:
             whole = partial(within, start, outer[1])

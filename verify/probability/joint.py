@@ -3,11 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 
 from flint import arb
 
-from verify.algebra.expr import EXTREMES, INF, NEG_INF, ONE, UNDEFINED, ZERO, Ball, Expr, Extreme, Function, Sum, Variable, add, as_expr, exp, product, terms_of
+from verify.algebra.expr import (
+    EXTREMES,
+    INF,
+    NEG_INF,
+    ONE,
+    UNDEFINED,
+    ZERO,
+    Ball,
+    Expr,
+    Extreme,
+    Function,
+    Sum,
+    Variable,
+    add,
+    as_expr,
+    exp,
+    product,
+    terms_of,
+)
 from verify.algebra.functions import less, maximum, pi
 from verify.algebra.rewrite import coefficients, expand, score, separate, substitute, walk
 from verify.algebra.values import at, ball, sign
@@ -42,16 +59,17 @@ class Joint:
             self.set_root(Measure(law.x, law.atoms, law.pieces, self.methods))
 
     def set_root(self, measure: Measure) -> None:
+        replaced = measure.x in self.roots
         self.roots[measure.x] = measure
         self.support.declare(measure.distribution)
-        self._means.clear()
+        if replaced:
+            self._means.clear()
 
     def _helper(self, key: object, x: Variable, piece: Piece) -> Variable:
         """A new independent variable, distributed as `piece` in x."""
         if key not in self._helpers:
             z = self._helpers[key] = Variable(f"⟨{x}{len(self._helpers)}⟩")
-            tails = piece.tails and type(piece.tails)(*(substitute(tail, {x: z}) for tail in piece.tails))
-            self.declare(Distribution(z, (), (replace(piece, density=substitute(piece.density, {x: z}), tails=tails),)))
+            self.declare(Distribution(z, (), (piece.renamed(x, z),)))
         return self._helpers[key]
 
     def standardised(self, g: Expr, x: Variable, piece: Piece) -> Expr:
@@ -141,9 +159,7 @@ class Joint:
         """The mean of a product of independent factors, from each with its mean."""
         if not any(isinstance(mean, Extreme) for _, mean in factors):
             return product(mean for _, mean in factors)
-        signs = [
-            {side for side in (-1, 1) if sign(self.mean(less(ZERO, factor * side), 8))} for factor, _ in factors
-        ]
+        signs = [{side for side in (-1, 1) if sign(self.mean(less(ZERO, factor * side), 8))} for factor, _ in factors]
         if not all(signs):
             return ZERO
         sides = set()

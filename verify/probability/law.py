@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from flint import arb
 
-from verify.algebra.expr import Expr, Extreme
+from verify.algebra.expr import ONE, Expr, Extreme
 from verify.algebra.functions import at_most, less
 from verify.algebra.values import ball, in_order, likely_rational, sign
 from verify.analysis.crossing import Line
@@ -38,6 +38,19 @@ class Law(ABC):
     ladders: list[Ladder]
     complete: bool
     exact: bool
+
+    @property
+    @abstractmethod
+    def has_density(self) -> bool:
+        """False if the law has only atoms."""
+
+    @property
+    def scale(self) -> Expr:
+        """The heights of runs and peaks are this many times the density."""
+        return ONE
+
+    @abstractmethod
+    def may_be_atom(self, quantile: Expr) -> bool: ...
 
     @abstractmethod
     def probability(self, event: Expr, exact: bool = False) -> Expr:

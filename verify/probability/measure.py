@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from verify.algebra.expr import EXTREMES, INF, ONE, ZERO, Expr, Variable, add, as_expr
+from verify.algebra.expr import EXTREMES, ONE, ZERO, Expr, Variable, add
 from verify.algebra.rewrite import coefficients
-from verify.algebra.values import ascending, at, defined, sign
+from verify.algebra.values import at, defined, sign
 from verify.analysis.lattice import count, points_of, summation, whole_numbers
 from verify.analysis.quadrature import integrate
 from verify.analysis.segments import Segment, segments
@@ -102,7 +102,9 @@ class Measure:
         if not g.free:
             return g
         try:
-            value = self.integral(g, bits, exact) / (self.integral(ONE, exact=True) if exact and total.inexact else total)
+            value = self.integral(g, bits, exact) / (
+                self.integral(ONE, exact=True) if exact and total.inexact else total
+            )
         except Divergent as infinite:
             return EXTREMES[infinite.sign]
         if exact and value.inexact and self.centre:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from verify.algebra.expr import INF, ONE, UNDEFINED, ZERO, Ball, Expr, Extreme, Variable, product
-from verify.algebra.functions import equal
+from verify.algebra.functions import at_most, equal, less
 from verify.algebra.rewrite import coefficients, complete_squares
 from verify.algebra.values import ball, defined, sign
 from verify.errors import IllPosed, Unsupported
+from verify.precision import goal_bits
 from verify.probability.compound import Compound
 from verify.probability.discrete import Stems, stems_of
 from verify.probability.distribution import Atom, Distribution
@@ -208,6 +209,15 @@ class Posterior:
         shape = self._shape(g, every)
         return shape.peaks() if isinstance(shape, Stems) else peaks_of(shape)
 
+    def shares(self, g: Expr) -> list[Expr]:
+        """The mass of each peak, from trough to trough. An atom in a trough goes to the left."""
+        law, basins = self.law(g), [peak.basin for peak in self.peaks(g)]
+        if law.has_density:
+            return [Ball(law.between(*basin, goal_bits())) for basin in basins]
+        troughs = [stop for _, stop in basins[:-1]]
+        after, before = [ONE, *(less(point, g) for point in troughs)], [*(at_most(g, point) for point in troughs), ONE]
+        return [law.probability(a * b) for a, b in zip(after, before, strict=True)]
+
     def mode(self, g: Expr) -> tuple[Peak, bool]:
         """The leftmost highest peak, and whether it is tied with another."""
         peaks, law = self.peaks(g, every=False), self.law(g)
@@ -220,5 +230,5 @@ class Posterior:
         return highest(peaks, symmetric)
 
     def hpd(self, g: Expr, p: Expr) -> Region:
-        shape = self._shape(g)
-        return shape.region(p) if isinstance(shape, Stems) else highest_density(self.law(g), shape, p)
+        shape, law = self._shape(g), self.law(g)
+        return shape.region(p * law.scale) if isinstance(shape, Stems) else highest_density(law, shape, p)

@@ -2,7 +2,22 @@
 
 from flint import arb
 
-from verify.algebra.expr import HALF, INF, NEG_INF, ONE, ZERO, Ball, Expr, Extreme, Function, Variable, add, exp, log, terms_of
+from verify.algebra.expr import (
+    HALF,
+    INF,
+    NEG_INF,
+    ONE,
+    ZERO,
+    Ball,
+    Expr,
+    Extreme,
+    Function,
+    Variable,
+    add,
+    exp,
+    log,
+    terms_of,
+)
 from verify.algebra.functions import beta, gamma, pi
 from verify.algebra.rewrite import coefficients, expand, score, separate, substitute
 from verify.algebra.values import at, ball, compare
@@ -57,7 +72,9 @@ def _constant(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Expr:
         try:
             return ball(_integral(next(fixed), x, *fixed))
         except Divergent:
-            raise IllPosed(f"the density of {x} has an infinite integral when {parent} is {show(Ball(point))}") from None
+            raise IllPosed(
+                f"the density of {x} has an infinite integral when {parent} is {show(Ball(point))}"
+            ) from None
 
     return Function("normaliser", value, image=(ZERO, None))(parent)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from verify.algebra.expr import Expr, Variable
+from verify.algebra.expr import ZERO, Expr, Extreme, Variable
 from verify.algebra.rewrite import derivative, score, substitute
 from verify.algebra.values import ascending, ball, compare
 from verify.analysis.charts import limit
@@ -19,10 +19,11 @@ from verify.probability.transformed import Transformed
 
 
 def runs_of(law: Transformed) -> list[Run]:
+    law.measure.require_mass()
     branches = _branches(law.g, law.x, law.measure.pieces)
     if any(compare(a.stop, b.start) > 0 for a, b in zip(branches, branches[1:], strict=False)):
         branches = _branches(y, y, [_pushed_forward(branch) for branch in branches])
-    return [run for branch in branches for run in _runs(branch, law.measure.total)]
+    return [run for branch in branches for run in _runs(branch)]
 
 
 def _branches(g: Expr, x: Variable, pieces: list[Piece]) -> list[Branch]:
@@ -41,18 +42,22 @@ def _pushed_forward(branch: Branch) -> Piece:
     return Piece(substitute(branch.piece.density, {branch.x: branch.inverse}) * jacobian, branch.start, branch.stop)
 
 
-def _runs(branch: Branch, total: Expr) -> Iterator[Run]:
+def _runs(branch: Branch) -> Iterator[Run]:
     x, way = branch.x, branch.direction
     height = branch.piece.density / derivative(branch.g, x) * way
     ends = [branch.lower, *cuts(height, x, branch.lower, branch.upper), branch.upper]
     stretches = [part for a, b in zip(ends, ends[1:], strict=False) for part in by_sign(score(height, x), x, a, b)]
 
     def reach(line: Line, slope: int, level: Expr) -> Expr:
-        target = ball(level * total).log()
+        target = ball(level).log()
         found = line.crossing(lambda point, _: (ball(substitute(height, {x: point})).log() - target) * slope)
         return substitute(branch.g, {x: found})
 
     for index, (slope, lower, upper) in enumerate(stretches[::way]):
         start, stop = (limit(branch.g, x, lower, upper, side * way) for side in (-1, 1))
-        first, last = (limit(height / total, x, lower, upper, side * way) for side in (-1, 1))
+        # A monotone density with a finite integral tends to zero at infinity.
+        first, last = (
+            ZERO if isinstance(end, Extreme) else limit(height, x, lower, upper, side * way)
+            for end, side in ((start, -1), (stop, 1))
+        )
         yield Run(start, stop, first, last, slope * way, partial(reach, Line(lower, upper), slope), index > 0)

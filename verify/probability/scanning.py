@@ -38,7 +38,9 @@ def scanned_runs(law: Compound) -> list[Run]:
         step = scale * arb(2) ** -bits
         with working_precision(precision_for(2 * bits + 16)):
             left, right = (ball(law.density(line.point(v + side * step))).mid() for side in (-1, 1))
-            return ((left - right) / step + arb(0, (left / scale * arb(2) ** -bits).upper())).union((left - right) / step)
+            return ((left - right) / step + arb(0, (left / scale * arb(2) ** -bits).upper())).union(
+                (left - right) / step
+            )
 
     if not fall(grid[top - 1], 16) < 0 < fall(grid[top + 1], 16):
         raise Undecided("a peak could not be bracketed")

@@ -118,7 +118,7 @@ def highest_density(law: Law, runs: Sequence[Run], p: Expr) -> Region:
     for level in in_order(run.first for run in runs if not run.direction):
         flats = [(run.start, run.stop) for run in runs if not run.direction and not compare(run.first, level)]
         pieces = _above(runs, level)
-        width = Ball(shortfall(pieces, goal_bits())) / level if pieces else p / level
+        width = (Ball(shortfall(pieces, goal_bits())) if pieces else p) * law.scale / level
         if compare(width, ZERO) > 0 and (spare := compare(add(b - a for a, b in flats), width)) >= 0:
             for start, stop in flats:  # the flats are taken from the left until the mass is made up
                 whole = compare(stop - start, width) < 0

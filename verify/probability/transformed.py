@@ -61,6 +61,13 @@ class Transformed(Law):
     def has_density(self) -> bool:
         return len(self.branches) > len(self.ladders)
 
+    @property
+    def scale(self) -> Expr:
+        return self.measure.total
+
+    def may_be_atom(self, quantile: Expr) -> bool:
+        return (not quantile.inexact and self.mass_at(quantile) != ZERO) or any(quantile == a.value for a in self.atoms)
+
     @cached_property
     def total(self) -> Expr:
         """The measure's total, as the sum of this law's own parts so that they cancel."""

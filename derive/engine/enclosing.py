@@ -1,0 +1,134 @@
+"""Enclosures of a model's answers, made tight enough to round. This is all that bulk work needs: it loads no SymPy."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from flint import arb, ctx, fmpq
+
+from derive import limits
+from derive.engine.answers import Answer, Asking, Tree
+from derive.errors import InputError, NotEstablished, Place
+from derive.language.model import Ask, Model
+from verify.algebra.expr import Expr, Extreme, Number
+from verify.algebra.values import ball, defined, exact_if_possible
+from verify.attempts import settle
+from verify.errors import IllPosed, Undecided, VerifyError
+from verify.notes import Notes, all_proven
+from verify.precision import time_limit
+from verify.probability.measure import Methods
+from verify.rounding import to_digits
+
+Enclosed: TypeAlias = arb | fmpq | str  # the string is "inf", "-inf" or "undefined"
+
+
+def mapped(function: Callable[..., Any], tree: Tree, *others: Tree) -> Tree:
+    """A function of the numbers in trees of one shape."""
+    if isinstance(tree, list):
+        return [mapped(function, *parts) for parts in zip(tree, *others, strict=True)]
+    if isinstance(tree, dict):
+        return {key: mapped(function, part) for key, part in tree.items()}
+    return function(tree, *others)
+
+
+def flattened(tree: Tree) -> list[Any]:
+    parts = list(tree.values()) if isinstance(tree, dict) else tree
+    return [leaf for part in parts for leaf in flattened(part)] if isinstance(parts, list) else [tree]
+
+
+def rounded(value: Enclosed, digits: int) -> str | None:
+    """None if the enclosure is too wide to say."""
+    if isinstance(value, str):
+        return value
+    result = to_digits(value, digits)
+    return None if result is None else str(result)
+
+
+def enclosed(value: Expr) -> Enclosed:
+    if isinstance(value, Extreme):
+        return repr(value)
+    return value.value if isinstance(value, Number) else ball(defined(value))
+
+
+@dataclass(frozen=True)
+class Enclosure:
+    """`value` is a tree of `Enclosed`, and `answer` the verifier's own form of it."""
+
+    value: Tree
+    notes: Notes
+    answer: Answer
+
+    @property
+    def status(self) -> str:
+        return "proven" if self.notes.proven else "checked"
+
+
+@contextmanager
+def reporting(place: Place | None, seconds: float) -> Iterator[None]:
+    """Hold the time limit, and turn whatever the verifier raises into one of the user's errors."""
+    try:
+        with time_limit(seconds):
+            yield
+    except IllPosed as error:
+        raise InputError(str(error), place) from None
+    except VerifyError as error:
+        raise NotEstablished(f"this could not be established: {error}", place) from None
+    except RecursionError:
+        raise NotEstablished("this could not be established: the expression is too intricate", place) from None
+    except InputError as error:
+        raise InputError(error.cause, error.place or place, error.mend) from None
+
+
+class Session:
+    """A model with values for its free names. Its questions share their work.
+
+    With `tails`, a family's own distribution function stands in for quadrature, which is far faster in bulk.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        values: Mapping[str, fmpq] | None = None,
+        *,
+        tails: bool = False,
+        seconds: float = limits.SECONDS,
+    ) -> None:
+        self.model, self.values, self.tails, self.seconds = model, values or {}, tails, seconds
+        self._askings: dict[tuple[int, bool], Asking] = {}
+
+    @contextmanager
+    def asking(self, exact: bool) -> Iterator[Asking]:
+        """The model at the working precision. Work is kept only if all of it was finished and proven."""
+        key = ctx.prec, exact
+        asking = self._askings.pop(key, None) or Asking(self.model, self.values, Methods(exact, self.tails))
+        yield asking
+        if all_proven():
+            self._askings[key] = asking
+
+    def enclose(
+        self, ask: Ask, digits: int, accept: Callable[[Tree, bool], bool] | None = None, details: bool = False
+    ) -> Enclosure:
+        """Every number rounds to `digits` digits, unless `accept(value, tried_exactly)` is the test instead.
+
+        With `details`, the value is the answer's further numbers.
+        """
+
+        def attempt(exact: bool) -> tuple[Tree, Answer]:
+            with self.asking(exact) as asking:
+                answer = asking.answer(ask.term)
+                tree = answer.details() if details else answer.value
+                value = mapped(enclosed, mapped(exact_if_possible, tree) if exact else tree)
+            leaves = flattened(value)
+            if accept(value, exact) if accept else all(rounded(leaf, digits) for leaf in leaves):
+                return value, answer
+            widest = max((leaf for leaf in leaves if isinstance(leaf, arb)), key=lambda leaf: -leaf.rel_accuracy_bits())
+            if widest.contains(0) and widest.is_finite():
+                raise Undecided(
+                    f"it is within {widest.abs_upper().str(2, radius=False)} of zero, but not proven to be zero"
+                )
+            raise Undecided(f"it lies in {widest.str(digits + 3)}, which does not decide the rounding")
+
+        with reporting(ask.place, self.seconds):
+            (value, answer), notes = settle(attempt, digits)
+        return Enclosure(value, notes, answer)

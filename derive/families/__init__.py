@@ -1,0 +1,31 @@
+"""The distributions. Each is declared once, and feeds the parser, the rules, the verifier and the catalogue."""
+
+from collections.abc import Callable
+
+from derive.families import continuous, discrete
+from derive.families.family import Distribution
+
+_ALL: list[Callable[..., Distribution]] = [
+    continuous.Normal,
+    continuous.LogNormal,
+    continuous.Beta,
+    continuous.Gamma,
+    continuous.InverseGamma,
+    continuous.Exponential,
+    continuous.ChiSquared,
+    continuous.StudentT,
+    continuous.Cauchy,
+    continuous.Laplace,
+    continuous.Logistic,
+    continuous.Uniform,
+    continuous.Weibull,
+    continuous.SkewNormal,
+    continuous.Density,
+    discrete.Point,
+    discrete.Atoms,
+    discrete.Bernoulli,
+    discrete.Binomial,
+    discrete.Poisson,
+    discrete.NegativeBinomial,
+]
+DISTRIBUTIONS = {constructor.__name__: constructor for constructor in _ALL}

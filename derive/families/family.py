@@ -1,0 +1,178 @@
+"""What a family declares, and the distributions that are made from families."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from math import comb
+from typing import NamedTuple
+
+from derive.errors import InputError
+from derive.terms.core import INFINITY, Call, Number, Symbol, Term, Value, as_term, walk
+
+
+class Rule(NamedTuple):
+    """A condition on a parameter. If `whole`, `holds` is the parameter itself, and must be a whole number."""
+
+    holds: Term
+    subject: Term
+    message: str
+    whole: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    """A distribution's formulas, in X and its parameters. The rules and the verifier both read these.
+
+    `tails` are P(· ≤ X) and P(· > X) inside the support. `moment(k)` is E[X^k], which is finite for k < `moments_below`.
+    `standard` is (T, Z): T(X) has this distribution if X has Z's.
+    """
+
+    density: Term
+    lower: Value = -INFINITY
+    upper: Value = INFINITY
+    lattice: bool = False
+    tails: tuple[Term, Term] | None = None
+    moment: Callable[[int], Term] | None = None
+    moments_below: Term | None = None
+    standard: tuple[Term, Callable[[], Distribution]] | None = None
+
+
+class Family:
+    """Wraps a function from parameters to a `Form`. The function's docstring goes into the catalogue."""
+
+    def __init__(self, name: str, describe: Callable[..., Form]) -> None:
+        self.name, self.summary = name, inspect.getdoc(describe) or ""
+        self._describe = describe
+        self.parameters = tuple(Symbol(parameter) for parameter in inspect.signature(describe).parameters)
+
+    @cached_property
+    def form(self) -> Form:
+        """In the symbols `parameters`."""
+        return self._describe(*self.parameters)
+
+    def __call__(self, *arguments: Value, rules: Iterable[Rule] = ()) -> Distribution:
+        return Distribution((Component(as_term(1), self, tuple(map(as_term, arguments))),), tuple(rules))
+
+
+def family(name: str) -> Callable[[Callable[..., Form]], Family]:
+    return lambda describe: Family(name, describe)
+
+
+class Component(NamedTuple):
+    """One part of a mixture. Without a family it is an atom at `arguments[0]`, or `Density(*arguments)`."""
+
+    weight: Term
+    family: Family | None
+    arguments: tuple[Term, ...]
+
+    @property
+    def is_atom(self) -> bool:
+        return self.family is None and len(self.arguments) == 1
+
+
+@dataclass(frozen=True, eq=False)
+class Distribution:
+    """`weight * distribution` and `+` make mixtures."""
+
+    components: tuple[Component, ...]
+    rules: tuple[Rule, ...] = ()
+    weighted: bool = False  # its weights were given by the user, and must be checked
+
+    def __mul__(self, weight: Value) -> Distribution:
+        weight = as_term(weight)
+        parts = (part._replace(weight=_times(weight, part.weight)) for part in self.components)
+        return Distribution(tuple(parts), (*self.rules, at_least_zero(weight, "a weight")), True)
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, divisor: Value) -> Distribution:
+        return self * (1 / as_term(divisor))
+
+    def __add__(self, other: Distribution) -> Distribution:
+        return mixture([self, other])
+
+    @property
+    def all_rules(self) -> tuple[Rule, ...]:
+        return (*self.rules, sums_to_one(part.weight for part in self.components)) if self.weighted else self.rules
+
+    @property
+    def terms(self) -> list[Term]:
+        return [term for part in self.components for term in (part.weight, *part.arguments)]
+
+    def misuses(self, argument: Term) -> bool:
+        """Whether the argument of a density stands anywhere but in a `Density`'s own expression."""
+        kernels = {id(part.arguments[0]) for part in self.components if not part.family and not part.is_atom}
+        return any(term is argument for term in walk(*(term for term in self.terms if id(term) not in kernels)))
+
+
+def _times(a: Term, b: Term) -> Term:
+    return a if isinstance(b, Number) and b.value == 1 else Call("*", a, b)
+
+
+def mixture(parts: Iterable[object]) -> Distribution:
+    components: list[Component] = []
+    rules: list[Rule] = []
+    for part in parts:
+        if not isinstance(part, Distribution):
+            mend = "For a shift, draw a variable and transform it: z ~ Normal(0, 1); x = 3 + z."
+            raise InputError("only a distribution can be added to a distribution, which makes a mixture", mend=mend)
+        components += part.components
+        rules += part.rules
+    return Distribution(tuple(components), tuple(rules), True)
+
+
+def positive(value: Value, what: str) -> Rule:
+    term = as_term(value)
+    return Rule(term > 0, term, f"{what} must be positive")
+
+
+def at_least_zero(value: Value, what: str) -> Rule:
+    term = as_term(value)
+    return Rule(term >= 0, term, f"{what} cannot be negative")
+
+
+def probability(value: Value, what: str) -> Rule:
+    term = as_term(value)
+    return Rule((term >= 0) & (term <= 1), term, f"{what} must be from 0 to 1")
+
+
+def sums_to_one(weights: Iterable[Term], what: str = "weights") -> Rule:
+    total = Call("+", *weights)
+    return Rule(total == 1, total, f"the sum of the {what} must be 1")
+
+
+def one_of(name: str, unnamed: Value | None, **readings: Value | None) -> tuple[str, Term]:
+    """The one spelling that was used for a parameter that books disagree on. All readings of 1 agree."""
+    given = [(key, as_term(value)) for key, value in readings.items() if value is not None]
+    if unnamed is None and len(given) == 1:
+        return given[0]
+    spellings = " or ".join(f"{key}=" for key in readings)
+    if unnamed is None or given:
+        raise InputError(f"{name} needs exactly one of {spellings}")
+    term = as_term(unnamed)
+    if isinstance(term, Number) and term.value == 1 and "p" not in readings and len(readings) > 1:
+        return next(iter(readings)), term
+    raise Ambiguous(name, list(readings))
+
+
+class Ambiguous(InputError):
+    """The parser, which has the text, offers the readings in the user's own words."""
+
+    def __init__(self, name: str, readings: list[str]) -> None:
+        mend = "Name it: " + " or ".join(f"{key}=" for key in readings) + "."
+        super().__init__(f"books disagree on what the last parameter of {name} means", mend=mend)
+        self.readings = readings
+
+
+def rising(start: Term, count: int) -> Term:
+    return Call("*", 1, *(start + j for j in range(count)))
+
+
+def shifted(centre: Term, scale: Term, standard_moment: Callable[[int], Value]) -> Callable[[int], Term]:
+    """The moments of centre + scale × Z, for a symmetric Z."""
+    return lambda k: Call(
+        "+", *(comb(k, j) * centre ** (k - j) * scale**j * standard_moment(j) for j in range(0, k + 1, 2))
+    )

@@ -1,0 +1,1 @@
+"""Models, and the text in which they are written."""

@@ -1,0 +1,118 @@
+"""Reading statements into a `Model`."""
+
+from collections import ChainMap
+from collections.abc import Iterable
+
+from derive.errors import InputError
+from derive.families.family import Distribution
+from derive.language.claims import Printed, figure
+from derive.language.expressions import KEYWORDS, Reader
+from derive.language.model import Ask, Model, checked
+from derive.language.tokens import Source
+from derive.terms.core import Call, Term, Variable, X, as_term
+
+
+def parse(text: str, inputs: Iterable[str] = (), *, into: Model | None = None, first_line: int = 1) -> Model:
+    """`inputs` are free names, to be given values later. With `into`, the text continues that model."""
+    model = into or Model()
+    for name in inputs:
+        model.symbol(name)
+    reader = Reader(Source(text, first_line), model.names)
+    while reader.index < len(reader.tokens):
+        if reader.next.kind != "end":
+            with reader.placing(reader.next.start):
+                _statement(reader, model)
+            if reader.next.kind != "end":
+                raise reader.unexpected("the end of the statement")
+        reader.index += 1
+    return model
+
+
+def parse_question(text: str, model: Model, first_line: int = 1) -> Ask:
+    """One question about a model, which is left as it was."""
+    reader = Reader(Source(text, first_line), model.names)
+    with reader.placing(reader.next.start):
+        ask = _question(reader)
+    if reader.index < len(reader.tokens) - 1:
+        raise reader.unexpected("the end of the question")
+    return ask
+
+
+def _statement(reader: Reader, model: Model) -> None:
+    first, second = reader.next, reader.tokens[reader.index + 1]
+    if reader.take("observe"):
+        _observation(reader, model, first.start)
+    elif reader.take("symbol"):
+        _symbols(reader, model)
+    elif first.kind != "name" or first.text in KEYWORDS or second.text not in ("=", "~"):
+        model.asks.append(_question(reader))
+    elif second.text == "=":
+        reader.index += 2
+        value = reader.expression()
+        (model.define if isinstance(value, Term) else model.bind)(first.text, value)
+    else:
+        reader.index += 2
+        # Inside a Density, the name being defined is the density's argument.
+        reader.names = ChainMap(model.names, {first.text: X})
+        law = reader.expression()
+        reader.names = model.names
+        if isinstance(law, Distribution) and law.misuses(X):
+            raise InputError(f"the distribution of {first.text} cannot depend on {first.text} itself")
+        model.random(first.text, law, reader.since(first.start))
+
+
+def _observation(reader: Reader, model: Model, start: int) -> None:
+    subject, values = as_term(reader.expression()), None
+    if reader.take("="):
+        values = reader.expression()
+        if not isinstance(values, list):
+            values = as_term(values)
+    elif isinstance(subject, Call) and subject.name == "==" and isinstance(subject.parts[0], Variable):
+        if not subject.parts[1].random:
+            subject, values = subject.parts
+    if isinstance(values, Term) and not isinstance(subject, Variable) and subject.random:
+        subject, values = subject == values, None
+    model.observe(subject, values, reader.since(start))
+
+
+def _symbols(reader: Reader, model: Model) -> None:
+    """`symbol a`, `symbol a, b > 0`, `symbol a < 1` or `symbol 0 < p < 1`."""
+    lower = upper = None
+    if reader.next.kind != "name":
+        lower = reader.sum()
+        if not reader.take("<", "<="):
+            raise reader.unexpected("`<`")
+    names: list[str] = []
+    while not names or reader.take(","):
+        if reader.next.kind != "name" or reader.next.text in KEYWORDS:
+            raise reader.unexpected("the name of a symbol")
+        names.append(reader.next.text)
+        reader.index += 1
+    if lower is None and reader.take(">", ">="):
+        lower = reader.sum()
+    elif reader.take("<", "<="):
+        upper = reader.sum()
+    for name in names:
+        model.symbol(name, lower, upper)
+
+
+def _question(reader: Reader) -> Ask:
+    start = reader.next.start
+    term = reader.expression()
+    if isinstance(term, Distribution):
+        raise InputError("a distribution is not a question", mend=f"Draw a variable: x ~ {reader.text_since(start)}")
+    text, place = reader.text_since(start), reader.since(start)
+    if reader.next.text == "=":
+        mend = "To check a printed value, write ≈ or ~=. To define a name, put it alone on the left."
+        raise InputError("`=` cannot follow an expression", reader.source.place(*reader.next[2:]), mend)
+    return checked(Ask(as_term(term), text, _printed(reader) if reader.take("≈") else None, place))
+
+
+def _printed(reader: Reader, depth: int = 0) -> Printed:
+    if depth < 2 and reader.take("["):
+        return list(reader.items("]", lambda: _printed(reader, depth + 1)))
+    sign = reader.take("-", "+")
+    if (token := reader.next).kind != "number":
+        raise reader.unexpected("a printed number, such as 0.6808")
+    reader.index += 1
+    return figure("-" * bool(sign and sign.text == "-") + token.text + "%" * bool(reader.take("%")))

@@ -1,0 +1,76 @@
+"""Model text as tokens. The signs of typeset mathematics mean what their ASCII forms do."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from typing import NamedTuple
+
+from derive import limits
+from derive.errors import InputError, Place
+from derive.terms.core import NUMERAL
+
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_SIGNS = {"−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "∗": "*", "÷": "/", "**": "^", "≤": "<=", "⩽": "<="}
+_SIGNS |= {"≥": ">=", "⩾": ">=", "≠": "!=", "∼": "~", "˜": "~", "~=": "≈"}
+_TOKEN = re.compile(
+    rf"""(?P<skip>(?:[^\S\r\n]|[\ufeff\u200b\u2061])+|\#[^\r\n]*)
+    |(?P<end>\r\n|[\r\n;])
+    |(?P<number>{NUMERAL})
+    |(?P<raised>⁻?[{_RAISED}]+)
+    |(?P<name>∞|[^\W\d{_RAISED}][^\W{_RAISED}]*)
+    |(?P<sign>\*\*|~=|[<>=!]=|[-+*/^()\[\]{{}},:<>=~≈%√|{"".join(sign for sign in _SIGNS if len(sign) == 1)}])
+    |(?P<other>.)""",
+    re.VERBOSE,
+)
+_CONTINUES = frozenset(["+", "-", "*", "/", "^", ","])
+_MENDS = {"&": "Write `and`.", "!": "Write `not`, or gamma(n + 1) for a factorial.", "\\": "Write names without LaTeX."}
+
+
+class Token(NamedTuple):
+    kind: str
+    text: str
+    start: int
+    stop: int
+
+
+class Source:
+    """`first_line` is the number that messages give to the text's first line."""
+
+    def __init__(self, text: str, first_line: int = 1) -> None:
+        if len(text) > limits.TEXT_LENGTH:
+            raise InputError(f"the model has more than {limits.TEXT_LENGTH} characters, which is the limit")
+        self.text, self.first_line = text, first_line
+        self._starts = [0, *(match.end() for match in re.finditer(r"\r\n|[\r\n]", text)), len(text) + 1]
+        self._lines: dict[int, str] = {}
+
+    def place(self, start: int, stop: int) -> Place:
+        index = bisect_right(self._starts, start) - 1
+        if index not in self._lines:
+            self._lines[index] = self.text[self._starts[index] : self._starts[index + 1]].rstrip("\r\n")
+        line, column = self._lines[index], start - self._starts[index]
+        return Place(index + self.first_line, column + 1, line, min(stop - start, len(line) - column))
+
+    def tokens(self) -> list[Token]:
+        """A line break ends a statement, except inside brackets or after an operator."""
+        found: list[Token] = []
+        opened: list[Token] = []
+        for match in _TOKEN.finditer(self.text):
+            kind, text = match.lastgroup or "", match[0]
+            if kind == "skip" or (
+                kind == "end" and text != ";" and (opened or (found and found[-1].text in _CONTINUES))
+            ):
+                continue
+            if kind == "other":
+                raise InputError(
+                    f"the character {text!r} has no meaning here", self.place(*match.span()), _MENDS.get(text)
+                )
+            if kind in ("name", "raised"):
+                text = unicodedata.normalize("NFKC", text).replace("−", "-")
+            found.append(token := Token(kind, _SIGNS.get(text, text), *match.span()))
+            if text in ("(", "[", "{"):
+                opened.append(token)
+            elif text in (")", "]", "}") and opened:
+                opened.pop()
+        if opened:
+            raise InputError(f"this `{opened[-1].text}` is never closed", self.place(*opened[-1][2:]))
+        return [*found, Token("end", "", len(self.text), len(self.text))]

@@ -1,0 +1,1 @@
+"""Expressions as the user wrote them: typed, immutable, and never simplified."""

@@ -1,0 +1,328 @@
+"""Terms as model text, as plain Unicode, and as LaTeX. Each style brackets by the same precedences."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from flint import fmpq
+
+from derive.terms.core import Call, Constant, Named, Number, Question, Symbol, Term, Variable
+from derive.terms.notation import Draw, Label, Mean
+
+OR, AND, COMPARISON, SUM, PRODUCT, POWER, ATOM = range(7)
+Printed = tuple[str, int]  # with the precedence of its outermost operator
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_GREEK = {
+    unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda"): letter
+    for letter in "αβγδεζηθικλμνξρστυχψω"
+}
+
+
+def decimal(value: fmpq) -> str | None:
+    """A positive number as a decimal, unless it has none or reads better as a fraction."""
+    if value.q == 1:
+        return _shortened(str(value.p), 0)
+    places = value.q.bit_length()
+    scaled = value * fmpq(10) ** places
+    if scaled.q != 1 or value.q in (2, 4, 8):
+        return None
+    text = _shortened(str(scaled.p), places)
+    return text if len(text) <= len(str(value.p)) + len(str(value.q)) + 2 else None
+
+
+def _shortened(figures: str, places: int) -> str:
+    kept = figures.rstrip("0") or "0"
+    exponent, point = len(figures) - len(kept) - places, len(figures) - places
+    if exponent > 8 or point < -5:
+        return f"{kept[0]}.{kept[1:]}".rstrip(".") + f"e{point - 1}"
+    if exponent >= 0:
+        return kept + "0" * exponent
+    return f"{kept[:point]}.{kept[point:]}" if point > 0 else f"0.{'0' * -point}{kept}"
+
+
+class Code:
+    """The model language. With `laws`, a mean states the law of its variables."""
+
+    words: dict[str, str] = {}  # noqa: RUF012
+
+    def __init__(self, laws: bool = False) -> None:
+        self.laws = laws
+
+    def __call__(self, term: Term, at_least: int = OR) -> str:
+        text, precedence = self._print(term)
+        return text if precedence >= at_least else self.bracket(text)
+
+    def word(self, name: str) -> str:
+        return self.words.get(name, name)
+
+    def bracket(self, text: str) -> str:
+        return f"({text})"
+
+    def name(self, name: str) -> str:
+        return name
+
+    def prose(self, text: str) -> str:
+        return text
+
+    def numeral(self, text: str) -> Printed:
+        return text, ATOM
+
+    def apply(self, name: str, arguments: Iterable[str]) -> Printed:
+        return self.word(name) + self.bracket(", ".join(arguments)), ATOM
+
+    def function(self, term: Call | Question) -> Printed:
+        return self.apply(term.name, map(self, term.parts))
+
+    def times(self, factors: list[str]) -> str:
+        return "*".join(factors)
+
+    def over(self, top: Term, bottom: Term) -> Printed:
+        return f"{self(top, PRODUCT)}/{self(bottom, POWER)}", PRODUCT
+
+    def power(self, base: Term, exponent: Term) -> Printed:
+        return f"{self(base, ATOM)}^{self(exponent, ATOM)}", POWER
+
+    def operand(self, term: Term, at_least: int) -> str:
+        """An event among numbers is its indicator."""
+        return self(term, at_least)
+
+    def _print(self, term: Term) -> Printed:
+        if isinstance(term, Number):
+            return self._number(term.value)
+        if isinstance(term, Constant):
+            return self.word(term.name), ATOM
+        if isinstance(term, Symbol | Named | Variable):
+            return self.name(term.name), ATOM
+        if isinstance(term, Label):
+            pieces = term.template.split("{}")
+            shown = [*map(self, term.shown), ""]
+            return "".join(self.prose(piece) + part for piece, part in zip(pieces, shown, strict=True)), ATOM
+        if isinstance(term, Mean):
+            return self._mean(term)
+        assert isinstance(term, Call | Question)
+        return self._operator(term.name, term.parts) or self.function(term)
+
+    def _number(self, value: fmpq) -> Printed:
+        if value < 0:
+            return "-" + self._number(-value)[0], SUM
+        text = decimal(value)
+        return self.numeral(text) if text else self.over(Number(fmpq(value.p)), Number(fmpq(value.q)))
+
+    def _operator(self, name: str, parts: tuple[Term, ...]) -> Printed | None:
+        if name == "+":
+            first, *others = (self.operand(part, SUM) for part in parts)
+            return first + "".join(f" - {text[1:]}" if text[0] == "-" else f" + {text}" for text in others), SUM
+        if name == "neg":
+            return "-" + self.operand(parts[0], PRODUCT), SUM
+        if name == "*":
+            return self.times([self.operand(part, self._as_factor(part, i)) for i, part in enumerate(parts)]), PRODUCT
+        if name in ("/", "^"):
+            return (self.over if name == "/" else self.power)(*parts)
+        if name == "and" and (chain := self._chain(parts)):
+            return chain, COMPARISON
+        if name in ("and", "or"):
+            level = AND if name == "and" else OR
+            return f" {self.word(name)} ".join(self(part, level) for part in parts), level
+        if name == "not":
+            return f"{self.word(name)} {self(parts[0], COMPARISON)}", AND
+        if name in ("<", "<=", ">", ">=", "==", "!="):
+            return f" {self.word(name)} ".join(self.operand(part, SUM) for part in parts), COMPARISON
+        return None
+
+    def _as_factor(self, part: Term, index: int) -> int:
+        return PRODUCT
+
+    def _chain(self, parts: tuple[Term, ...]) -> str | None:
+        first, second = parts[0], parts[-1]
+        if len(parts) == 2 and all(isinstance(part, Call) and part.name[0] in "<>" for part in parts):
+            if first.parts[1] is second.parts[0]:
+                assert isinstance(second, Call)
+                return f"{self(first)} {self.word(second.name)} {self(second.parts[1], SUM)}"
+        return None
+
+    def law(self, draw: Draw) -> str:
+        """As in `x ~ Normal(0, sd=2)`."""
+        named = [f"{self.prose(key + '=' if key else '')}{self(value)}" for key, value in draw.parameters]
+        return f"{self(draw.x)} {self.word('~')} {self.apply(draw.family or '', named)[0]}"
+
+    def _mean(self, term: Mean) -> Printed:
+        if term.draws[0].family is None:
+            return self.integral(term.integrand, term.draws[0]), SUM
+        events = [self(event) for draw in term.draws if (event := _restriction(draw)) is not None]
+        integrand = term.integrand
+        if integrand.is_event or (isinstance(integrand, Number) and integrand.value == 1):
+            letter, inside = "P", ", ".join([self(integrand)] * integrand.is_event + events)
+        else:
+            letter, inside = "E", "; ".join([self(integrand), *events])
+        if self.laws:
+            inside += f" {self.word('|')} " + ", ".join(map(self.law, term.draws))
+        return self.word(letter) + (self.bracket(inside) if letter == "P" else self.square(inside)), ATOM
+
+    def square(self, text: str) -> str:
+        return f"[{text}]"
+
+    def integral(self, integrand: Term, draw: Draw) -> str:
+        assert draw.lower is not None and draw.upper is not None
+        return f"∫[{self(draw.lower)}, {self(draw.upper)}] {self(integrand, PRODUCT)} d{self(draw.x)}"
+
+
+def _restriction(draw: Draw) -> Term | None:
+    below, x = "<=" if draw.lattice else "<", draw.x
+    if draw.lower is None:
+        return None if draw.upper is None else Call(below, x, draw.upper)
+    if draw.upper is None:
+        return Call(below.replace("<", ">"), x, draw.lower)
+    return Call("and", Call(below, draw.lower, x), Call(below, x, draw.upper))
+
+
+class Text(Code):
+    words = {  # noqa: RUF012
+        "pi": "π",
+        "inf": "∞",
+        "Phi": "Φ",
+        "phi": "φ",
+        "Phi_inv": "Φ⁻¹",
+        "gamma": "Γ",
+        "digamma": "ψ",
+        "beta": "B",
+        "lambertw": "W",
+        "lambertw_lower": "W₋₁",
+        "<=": "≤",
+        ">=": "≥",
+        "==": "=",
+        "!=": "≠",
+    }
+
+    def function(self, term: Call | Question) -> Printed:
+        if term.name == "sqrt":
+            return "√" + self(term.parts[0], ATOM), POWER
+        return (f"|{self(term.parts[0])}|", ATOM) if term.name == "abs" else super().function(term)
+
+    def times(self, factors: list[str]) -> str:
+        return factors[0] + "".join((" × " if text[0].isdigit() else " ") + text for text in factors[1:])
+
+    def power(self, base: Term, exponent: Term) -> Printed:
+        text = self(exponent)
+        return (
+            (self(base, ATOM) + text.translate(_SUPERSCRIPTS), POWER)
+            if text.isdigit()
+            else super().power(base, exponent)
+        )
+
+    def operand(self, term: Term, at_least: int) -> str:
+        return self.word("1") + self.bracket(self(term)) if term.is_event else self(term, at_least)
+
+    def _as_factor(self, part: Term, index: int) -> int:
+        return POWER
+
+
+class Latex(Text):
+    words = {  # noqa: RUF012
+        **{name: "\\" + name for name in ("pi", "Phi", "exp", "log", "sin", "cos", "tan", "min", "max")},
+        "inf": r"\infty",
+        "phi": r"\varphi",
+        "Phi_inv": r"\Phi^{-1}",
+        "gamma": r"\Gamma",
+        "digamma": r"\psi",
+        "asin": r"\arcsin",
+        "atan": r"\arctan",
+        "beta": r"\mathrm{B}",
+        "lambertw": "W",
+        "lambertw_lower": "W_{-1}",
+        "<=": r"\le",
+        ">=": r"\ge",
+        "==": "=",
+        "!=": r"\ne",
+        "<": "<",
+        ">": ">",
+        "~": r"\sim",
+        "|": r"\mid",
+        "and": r"\text{ and }",
+        "or": r"\text{ or }",
+        "not": r"\text{not }",
+        "1": r"\mathbf{1}",
+        "P": "P",
+        "E": r"\mathrm{E}",
+        "x": "x",
+        "gammainc": "P",
+        "gammainc_upper": "Q",
+    }
+
+    def word(self, name: str) -> str:
+        return self.words.get(name) or rf"\operatorname{{{escape_latex(name)}}}"
+
+    def bracket(self, text: str) -> str:
+        return rf"\left({text}\right)" if r"\frac" in text or r"\int" in text else f"({text})"
+
+    def square(self, text: str) -> str:
+        return rf"\left[{text}\right]"
+
+    def name(self, name: str) -> str:
+        match = re.fullmatch(r"([^\W\d_]+)_?(\d*)|([^\W_]+)_([^\W_]+)", name)
+        stem, index = (match[1] or match[3], match[2] or match[4]) if match else (name, "")
+        return _latex_stem(stem) + (f"_{{{index if index.isdigit() else _latex_stem(index)}}}" if index else "")
+
+    def prose(self, text: str) -> str:
+        text = re.sub(r"[A-Za-z]{2,}", lambda word: rf"\mathrm{{{word[0]}}}", text)
+        return text.replace("|", r"\mid ").replace("…", r"\dots ")
+
+    def numeral(self, text: str) -> Printed:
+        figures, _, exponent = text.partition("e")
+        return (rf"{figures} \times 10^{{{exponent}}}", PRODUCT) if exponent else (text, ATOM)
+
+    def function(self, term: Call | Question) -> Printed:
+        if term.name == "sqrt":
+            return rf"\sqrt{{{self(term.parts[0])}}}", POWER
+        if term.name == "abs":
+            return rf"\left|{self(term.parts[0])}\right|", ATOM
+        if term.name == "betainc":
+            return f"I_{{{self(term.parts[2])}}}" + self.bracket(", ".join(map(self, term.parts[:2]))), ATOM
+        return Code.function(self, term)
+
+    def times(self, factors: list[str]) -> str:
+        joined = ((r" \times " if re.match(r"\d|\\frac\{\d", text) else r"\,") + text for text in factors[1:])
+        return factors[0] + "".join(joined)
+
+    def over(self, top: Term, bottom: Term) -> Printed:
+        return rf"\frac{{{self(top)}}}{{{self(bottom)}}}", POWER
+
+    def power(self, base: Term, exponent: Term) -> Printed:
+        return f"{self(base, ATOM)}^{{{self(exponent)}}}", POWER
+
+    def integral(self, integrand: Term, draw: Draw) -> str:
+        assert draw.lower is not None and draw.upper is not None
+        return rf"\int_{{{self(draw.lower)}}}^{{{self(draw.upper)}}} {self(integrand, PRODUCT)}\,d{self(draw.x)}"
+
+
+_LETTERS = {letter: name for name, letter in _GREEK.items()} | {"φ": "varphi", "π": "pi"}
+_LETTERS |= {letter.upper(): _LETTERS[letter].capitalize() for letter in "γδθλξσψω"} | {"Φ": "Phi", "Π": "Pi"}
+_SPECIAL = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+_SPECIAL |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"}
+_SPECIAL |= {sign: "\\" + sign for sign in "&%$#_{}"}
+_SPECIAL |= {letter: rf"\ensuremath{{\{name}}}" for letter, name in _LETTERS.items()}
+_SIGNS = {
+    "≤": "le",
+    "≥": "ge",
+    "≈": "approx",
+    "±": "pm",
+    "×": "times",
+    "∞": "infty",
+    "≠": "ne",
+    "√": "surd",
+    "∼": "sim",
+}
+_SPECIAL |= {sign: rf"\ensuremath{{\{name}}}" for sign, name in _SIGNS.items()} | {"−": r"\ensuremath{-}"}
+
+
+def _latex_stem(stem: str) -> str:
+    if stem in _LETTERS or stem in _GREEK:
+        return "\\" + _LETTERS.get(stem, stem)
+    return stem if len(stem) == 1 and stem.isascii() else rf"\textit{{{escape_latex(stem)}}}"
+
+
+def escape_latex(text: str) -> str:
+    """Any text, so that LaTeX prints it and runs none of it."""
+    return "".join(_SPECIAL.get(character, character) for character in text)
+
+
+code, text, latex = Code(), Text(), Latex()
