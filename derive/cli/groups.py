@@ -1,6 +1,5 @@
 """`derive groups`: every group's random effect in a fitted GLMM."""
 
-import json
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -79,7 +78,7 @@ def groups(
             write_csv(table.to_dict(), stream)
             print(*summary_lines(request, len(table), totals, result.status), sep="\n", file=sys.stderr)
         elif form is Format.json:
-            print(json.dumps(result.to_dict(), indent=2, ensure_ascii=False), file=stream)
+            result.write_json(stream)
         else:
             stream.writelines(line + "\n" for line in text_lines(request, table, totals, result.status))
     if plot is not None:

@@ -1,9 +1,10 @@
 """What `predict_groups` returns."""
 
+import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 import polars as pl
@@ -45,13 +46,23 @@ class GroupPredictions(Mapping[str, Any]):
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `derive groups --format json` prints."""
+        return self._heading() | {"groups": self.table.to_dicts()}
+
+    def write_json(self, stream: TextIO) -> None:
+        """That record, with a line for each group. A million groups never stand in memory as dictionaries."""
+        heading = json.dumps(self._heading(), indent=2, ensure_ascii=False)
+        stream.write(heading.removesuffix("\n}") + ',\n  "groups": [')
+        for index, rows in enumerate(self.table.iter_slices()):
+            stream.write("," * (index > 0) + "\n    " + rows.write_ndjson().rstrip("\n").replace("\n", ",\n    "))
+        stream.write("\n  ]\n}\n")
+
+    def _heading(self) -> dict[str, Any]:
         request = self.request
         return {
             "model": {"family": request.family_name, "link": request.link, **request.parameters},
             "note": output.HELD_FIXED,
             "columns": output.meanings(request),
             "log_likelihood": {**self.log_likelihood, "status": self.status},
-            "groups": self.table.to_dicts(),
         }
 
     def to_frame(self) -> pl.DataFrame:

@@ -56,6 +56,14 @@ def test_files_as_people_save_them(run, saved, speed):
         assert row == pytest.approx(other, abs=1e-14)
 
 
+def test_json_is_the_record_however_long():
+    count = 25_000
+    data = {"group": [f'"{k}"\né' for k in range(count)], "y": [1] * count, "eta": [0.5] * count}
+    result, stream = derive.predict_groups(data, family="poisson", sd=1, fast=True), io.StringIO()
+    result.write_json(stream)
+    assert json.loads(stream.getvalue()) == result.to_dict()
+
+
 def test_frames_mappings_and_workers_agree():
     columns = {"group": ["007", "7", "007"], "y": [True, False, False], "eta": [-0.5, 0.25, 1.5]}
     for speed in ({}, {"fast": True}):

@@ -57,14 +57,14 @@ class Quadrature:
         """E[F(eta + b)]. As F ≤ 1 on the line, |F| ≤ exp(growth) in the strip, which scales the mass's error."""
         check_time()
         row = (eta + self.centre, 1, 0)
-        total: arb = arb(-1)
+        total = arb(-1)
         for step, heights in ((self.step, self.right), (-self.step, self.left)):
             values = kernel.along([row], step, ZERO, ZERO)
             at_centre = next(values) * heights[0]
             total += 1 + sum(map(mul, heights[1:], values), ZERO) / at_centre
-        error: arb = self._strip_error * kernel.majorant(row, self.width)[1].exp() + self._tails
-        total *= kernel.tails(BALLS, row[0])[0]
-        return (total + arb(0, error.abs_upper())) / self._mass
+        error = self._strip_error * kernel.majorant(row, self.width)[1].exp() + self._tails
+        mean: arb = (total * kernel.tails(BALLS, row[0])[0] + arb(0, error.abs_upper())) / self._mass
+        return mean
 
     def _choose_step(self, bits: int, for_probabilities: bool) -> list[arb]:
         """Set the strip and the step. Return the theorem's bounds, in the units of the three sums."""
