@@ -72,6 +72,12 @@ class GroupedData:
         """The input's rows at these positions of the order by group."""
         return positions if self._order is None else self._order[positions]
 
+    def count_totals(self) -> Doubles:
+        """Each group's sum of y, or zeros if y is not a count."""
+        if not self.counted:
+            return np.zeros(len(self))
+        return np.add.reduceat(self.y if self._order is None else self.y[self._order], self.starts)
+
     def typed(self, groups: Indices) -> "TypedGroups":
         sizes = self.sizes[groups]
         ends = np.cumsum(sizes)

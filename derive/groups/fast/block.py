@@ -60,7 +60,7 @@ class Block:
         return (((p > 1e-130) | (self.s == 0)) & ((q > 1e-130) | (self.f == 0))).all(axis=0)
 
     def profile(self, centre: Doubles) -> Profile:
-        """The log of the density at centre + t, over that at the centre."""
+        """The density at centre + t, over that at the centre."""
         return density_profile(
             self.kernel, self.x + centre, self.s, self.f, -centre / self.variance, -0.5 / self.variance
         )

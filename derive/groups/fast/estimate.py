@@ -62,7 +62,7 @@ def estimate_all(request: Request, data: GroupedData, jobs: int | None, progress
     columns = {name: np.full(len(data), np.nan) for name in (*request.columns, *request.totals.values())}
     if request.marginal_modes and not isinstance(request.family, Gaussian):
         return columns
-    blocks = _Blocks(data, _members(data.sizes))
+    blocks = _Blocks(data, _members(data.sizes, data.count_totals()))
     results = run_jobs(
         partial(_estimate, request), blocks, jobs=jobs, progress="blocks of groups" if progress else None
     )
@@ -72,14 +72,15 @@ def estimate_all(request: Request, data: GroupedData, jobs: int | None, progress
     return columns
 
 
-def _members(sizes: Indices) -> list[Indices]:
-    order = np.argsort(sizes, kind="stable")
+def _members(sizes: Indices, totals: Doubles) -> list[Indices]:
+    """By size, and then by total count: groups of like shape need the same nodes, so that few are wasted."""
+    order = np.argsort(sizes + np.arctan(totals / sizes) / 4)
     ascending, members, start = sizes[order], [], 0
     while start < len(order):
         size = int(ascending[start])
         room = min(_MOST_GROUPS_IN_A_BLOCK, max(1, CACHED_CELLS // size))
         count = int(np.searchsorted(ascending[start : start + room], int(size * _MOST_PADDING) + 1, side="right"))
-        members.append(order[start : start + count])
+        members.append(np.sort(order[start : start + count]))
         start += count
     return members
 

@@ -1,4 +1,4 @@
-"""A block's log density along offsets that all its groups share: the inner loop, arranged for each kernel.
+"""A block's density along offsets that all its groups share: the inner loop, arranged for each kernel.
 
 Whatever is a function of the offset times a number for each group, as the prior is, goes into one product of matrices.
 """
@@ -13,7 +13,7 @@ from derive.groups.data import Doubles
 from derive.groups.fast.doubles import DOUBLES
 from verify.groups.kernels import Exponential, Gompertz, Kernel, Logistic, Probit
 
-Profile: TypeAlias = Callable[[Doubles], Doubles]  # offsets t to log f(t)/f(0), a line for each t
+Profile: TypeAlias = Callable[[Doubles], Doubles]  # offsets t to f(t)/f(0), or to its log: a line for each t
 Terms: TypeAlias = Callable[[slice, Any], Doubles]  # some rows and an offset to each one's log likelihood
 
 CACHED_CELLS = 32_768  # arrays of about this many doubles stay in the processor's cache
@@ -30,10 +30,15 @@ def density_profile(kernel: Kernel, x: Doubles, s: Doubles, f: Doubles, linear: 
         weights = np.stack([linear + tilt, np.full_like(linear, square), *([] if rate is None else [-rate])])
         return lambda t: np.array([t, t * t] if rate is None else [t, t * t, np.expm1(t)]).T @ weights
 
-    if isinstance(kernel, Exponential):
-        return bell(s.sum(axis=0), (f * np.exp(x)).sum(axis=0))
     if isinstance(kernel, Logistic):
         return _logistic(kernel, x, s, f, bell)
+    logs = _log_profile(kernel, x, s, f, bell)
+    return lambda t: _exp(logs(t))
+
+
+def _log_profile(kernel: Kernel, x: Doubles, s: Doubles, f: Doubles, bell: Callable[..., Profile]) -> Profile:
+    if isinstance(kernel, Exponential):
+        return bell(s.sum(axis=0), (f * np.exp(x)).sum(axis=0))
     if (s + f).sum(axis=0).max() > _FEW_TRIALS:
         return _plus(bell(), x, lambda rows, t: kernel.log(DOUBLES, x[rows] + t, s[rows], f[rows]))
     if isinstance(kernel, Gompertz):
@@ -54,6 +59,12 @@ def row_slices(x: Doubles, t: Doubles) -> list[slice]:
     """Rows in runs that fit the cache once each is spread over the offsets."""
     run = max(1, CACHED_CELLS // (x.shape[1] * len(t)))
     return [slice(at, at + run) for at in range(0, len(x), run)]
+
+
+def _exp(logs: Doubles) -> Doubles:
+    if not logs.min() > -700:
+        np.maximum(logs, -700, out=logs)  # denormals are slow
+    return np.exp(logs, out=logs)
 
 
 def _log(probability: Doubles) -> Any:
@@ -90,20 +101,20 @@ def _logistic(kernel: Logistic, x: Doubles, s: Doubles, f: Doubles, bell: Callab
         left = p < q
         return bell(np.where(left, s, -f).sum(axis=0)), np.stack([p * left, q * ~left], axis=1)
 
-    def profile(t: Doubles) -> Doubles:
-        if single_trials and degree * np.abs(t).max() < 600:
-            rest, polynomials = as_polynomials()
+    def profile(t: Doubles) -> Any:
+        if single_trials and degree * np.abs(t).max() < 300:
+            rest, (first, *others) = as_polynomials()
             powers, logs = np.exp(t[:, None] * np.arange(degree + 1)), rest(t)
-            for coefficients in polynomials:
+            for coefficients in others:
                 values = powers[:, : len(coefficients)] @ coefficients
                 logs -= np.log(values, out=values)
-            return logs
+            return np.divide(_exp(logs), powers @ first, out=logs)
         rest, tails = from_smaller_tail()
         changes, logs = np.column_stack([np.expm1(t), np.expm1(-t)]), rest(t)
         for rows in row_slices(x, t):
             values = changes @ tails[rows]
             logs -= np.einsum("rtg,rg->tg", np.log1p(values, out=values), n[rows])
-        return logs
+        return _exp(logs)
 
     return profile
 

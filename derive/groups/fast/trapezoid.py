@@ -84,7 +84,7 @@ def _reach(profile: Profile, step: float, first: float, tilt: float) -> int:
     counts = first * _PROBES
     while counts[0] < _MOST_NODES:
         t = step * counts
-        high = (profile(t) + tilt * np.maximum(t, 0)[:, None] > NEGLIGIBLE).any(axis=1)
+        high = (profile(t) > np.exp(NEGLIGIBLE - tilt * np.maximum(t, 0))[:, None]).any(axis=1)
         if not high.all():
             return math.ceil(float(counts[np.argmin(high)]))
         counts = counts * _PROBES[1] ** len(_PROBES)
@@ -94,7 +94,7 @@ def _reach(profile: Profile, step: float, first: float, tilt: float) -> int:
 def _heights(profile: Profile, t: Doubles, groups: int) -> Doubles:
     heights, run = np.empty((len(t), groups)), max(8, CACHED_CELLS // groups)
     for at in range(0, len(t), run):
-        np.exp(np.maximum(profile(t[at : at + run]), -700), out=heights[at : at + run])  # denormals are slow
+        heights[at : at + run] = profile(t[at : at + run])
     return heights
 
 
