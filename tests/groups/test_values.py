@@ -125,9 +125,28 @@ def test_the_mode_is_found_far_down_an_exponential():
     assert rounds_to(found["mode"], -mp.lambertw(900 * mp.exp(900)), 15)
 
 
-def test_a_saturated_group_is_answered_or_refused():
-    data = as_data([[("40", 1, 1)], [("0", 1, 1)]])  # its Laplace sd is 1 less about exp(-e^40)
-    assert derive.predict_groups(data, **FAMILIES["cloglog"], sd=1, digits=3)["laplace_sd"][0] == "1.00"
-    with pytest.raises(derive.NotEstablished, match="group 0: mean, log_evidence"):
-        predict("probit", 1, [("1000", 1, 1)])
-    assert predict("probit", 1, [("1000", 1, 1)], fast=True)["mean"] == 0
+@pytest.mark.parametrize(("eta", "y"), [("13", 1), ("1000", 1), ("-1000", 0)])
+def test_an_outcome_that_was_all_but_certain(eta, y):
+    data = as_data([[(eta, y, 1)], [("0", 1, 1)]])
+    found = derive.predict_groups(data, **FAMILIES["probit"], sd=0.75, digits=6)
+    z = abs(mp.mpf(eta)) / mp.mpf("1.25")
+    assert rounds_to(found["mean"][0], (2 * y - 1) * mp.mpf("0.45") * mp.npdf(z) / mp.ncdf(z), 6)
+    assert rounds_to(found["log_evidence"][0], mp.log1p(-mp.ncdf(-z)), 6)
+
+
+def test_cloglog_successes_far_to_the_right():
+    data = as_data([[("9", 3, 3), ("40", 1, 1)], [("0", 1, 1)]])
+    found, failure = (
+        derive.predict_groups(data, **FAMILIES["cloglog"], sd="2e-5"),
+        Group("cloglog", "2e-5", [("9", 0, 1)]),
+    )
+    chance = 3 * mp.exp(failure.columns()["log_evidence"])
+    assert rounds_to(found["log_evidence"][0], -chance, 15)
+    assert rounds_to(found["mean"][0], -chance * failure.columns()["mean"], 15)
+    assert found["laplace_sd"][0] == "0.0000200000000000000"
+
+
+def test_what_cannot_be_rounded_is_refused():
+    with pytest.raises(derive.NotEstablished, match="group 0: response_mean could not"):
+        predict("probit", 1, [("-1000", 0, 1)], response=True)
+    assert predict("probit", 1, [("-1000", 0, 1)], response=True, fast=True)["response_mean"] == 0

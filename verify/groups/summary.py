@@ -13,6 +13,7 @@ from verify.groups.families import Binomial, CountFamily, Family, Gaussian, Obse
 from verify.groups.hermite import hermite_rule
 from verify.groups.kernels import Kernel
 from verify.groups.posterior import ZERO, Posterior
+from verify.groups.saturated import saturated_summaries
 from verify.groups.trapezoid import Quadrature
 from verify.precision import precision_for, working_precision
 
@@ -93,6 +94,9 @@ def _moments(
                 "sd": quadrature.variance().sqrt(),
                 "log_evidence": constant + quadrature.log_evidence(),
             }
+            if isinstance(family, Binomial) and arb(values["log_evidence"]).contains(0):
+                finer = saturated_summaries(posterior, bits)
+                values |= {name: ball for name, ball in finer.items() if ball.rad() < arb(values[name]).rad()}
             for count in extras.node_counts:
                 values[approximation(count)] = constant + _adaptive(posterior, mode, scale, count)
         if extras.response:
