@@ -201,6 +201,7 @@ class Function:
     inverse: Callable[..., Expr] | None = None
     known: Callable[..., Expr | None] | None = None  # exact values at special arguments
     rough: Callable[..., arb] | None = None  # a cheaper, wider `ball`, for bounds
+    near_one: Callable[..., arb] | None = None  # `ball`, given 1 minus the last argument, which keeps its digits
 
     def __call__(self, *operands: Operand) -> Expr:
         arguments = tuple(map(as_expr, operands))

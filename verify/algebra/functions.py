@@ -18,7 +18,7 @@ from verify.algebra.expr import (
     log,
     select,
 )
-from verify.algebra.incomplete import lower_beta, lower_gamma, upper_gamma
+from verify.algebra.incomplete import lower_beta, lower_beta_near_one, lower_gamma, upper_gamma
 
 pi = 4 * QUARTER_PI
 _ROOT_TWO_PI = (2 * pi) ** HALF
@@ -78,7 +78,9 @@ gammainc = Function("gammainc", lower_gamma, _gamma_density, 1, (ZERO, None), _U
 gammainc_upper = Function(
     "gammainc_upper", upper_gamma, lambda a, z: -_gamma_density(a, z), -1, (ZERO, None), _UNIT, known=_at({ZERO: ONE})
 )
-betainc = Function("betainc", lower_beta, _beta_density, 1, _UNIT, _UNIT, known=_known_betainc)
+betainc = Function(
+    "betainc", lower_beta, _beta_density, 1, _UNIT, _UNIT, known=_known_betainc, near_one=lower_beta_near_one
+)
 
 
 def betainc_upper(a: Operand, b: Operand, z: Operand) -> Expr:

@@ -36,7 +36,10 @@ def _compute(expr: Expr, point: arb) -> arb:
             total *= raise_ball(ball(base, point), power)
         return total
     if isinstance(expr, Apply):
-        return expr.function.ball(*[ball(argument, point) for argument in expr.arguments])
+        balls = [ball(argument, point) for argument in expr.arguments]
+        if expr.function.near_one and balls[-1] > 0.99:
+            return expr.function.near_one(*balls[:-1], ball(1 - expr.arguments[-1], point))
+        return expr.function.ball(*balls)
     if isinstance(expr, Number | Ball):
         return arb(expr.value)
     if isinstance(expr, Select):
