@@ -4,26 +4,32 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from derive.engine.result import Result as Result
+    from derive.engine.solving import solve as solve
     from derive.errors import DeriveError as DeriveError
     from derive.errors import InputError as InputError
     from derive.errors import NotEstablished as NotEstablished
     from derive.groups.predict import predict_groups as predict_groups
+    from derive.vocabulary import *  # noqa: F403
 
 # Each public name and its module, which is imported on first use: `derive --help` loads no heavy library.
 _EXPORTS = {
+    "solve": "derive.engine.solving",
+    "Result": "derive.engine.result",
     "DeriveError": "derive.errors",
     "InputError": "derive.errors",
     "NotEstablished": "derive.errors",
     "predict_groups": "derive.groups.predict",
 }
+_VOCABULARY = "derive.vocabulary"
 __all__ = list(_EXPORTS)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _EXPORTS:
+    if name not in _EXPORTS and (name.startswith("_") or name not in import_module(_VOCABULARY).__all__):
         raise AttributeError(f"module 'derive' has no attribute {name!r}")
-    return getattr(import_module(_EXPORTS[name]), name)
+    return getattr(import_module(_EXPORTS.get(name, _VOCABULARY)), name)
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_EXPORTS})
+    return sorted({*globals(), *_EXPORTS, *import_module(_VOCABULARY).__all__})

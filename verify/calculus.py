@@ -17,9 +17,31 @@ from verify.probability.measure import Measure, Methods
 from verify.rounding import to_digits
 
 __all__ = [
-    *("Divergent", "Enclosure", "IllPosed", "Undecided", "VerifyError", "integral", "roots"),
-    *("Phi", "Phi_inv", "asin", "atan", "cos", "digamma", "exp", "expit", "gamma", "log", "logit"),
-    *("maximum", "minimum", "phi", "pi", "sin", "sqrt", "tan"),
+    "Divergent",
+    "Enclosure",
+    "IllPosed",
+    "Phi",
+    "Phi_inv",
+    "Undecided",
+    "VerifyError",
+    "asin",
+    "atan",
+    "cos",
+    "digamma",
+    "exp",
+    "expit",
+    "gamma",
+    "integral",
+    "log",
+    "logit",
+    "maximum",
+    "minimum",
+    "phi",
+    "pi",
+    "roots",
+    "sin",
+    "sqrt",
+    "tan",
 ]
 
 Real = Expr | int | float | Fraction

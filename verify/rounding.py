@@ -21,6 +21,10 @@ class Rounded:
     exponent: int
     exact: bool = False
 
+    def inexact(self) -> "Rounded":
+        """The same digits, to be shown with their trailing zeros."""
+        return Rounded(self.units, self.exponent)
+
     def __str__(self) -> str:
         """Every significant digit, except the trailing zeros of an exact value."""
         if self.units == 0:
@@ -35,6 +39,13 @@ class Rounded:
         if point <= 0:
             return f"{sign}0.{'0' * -point}{figures}"
         return f"{sign}{figures[:point].ljust(point, '0')}.{figures[point:]}".rstrip(".")
+
+
+def fixed(rounded: Rounded, shift: int = 0) -> str:
+    """Without an exponent, and with the point moved `shift` places to the right."""
+    places = -rounded.exponent - shift
+    figures = (str(abs(rounded.units)) + "0" * -places * (rounded.units != 0)).rjust(places + 1, "0")
+    return "-" * (rounded.units < 0) + (f"{figures[:-places]}.{figures[-places:]}" if places > 0 else figures)
 
 
 def to_places(value: arb | fmpq, places: int) -> Rounded | None:

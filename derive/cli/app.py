@@ -7,9 +7,10 @@ import typer
 
 from derive.cli.draws import draws
 from derive.cli.groups import groups
+from derive.cli.solve import solve
 from derive.errors import DeriveError
 
-COMMANDS: list[Callable[..., None]] = [groups, draws]
+COMMANDS: list[Callable[..., None]] = [solve, groups, draws]
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in COMMANDS:

@@ -15,13 +15,13 @@ from derive.terms.core import Call, Term, Variable, X, as_term
 def parse(text: str, inputs: Iterable[str] = (), *, into: Model | None = None, first_line: int = 1) -> Model:
     """`inputs` are free names, to be given values later. With `into`, the text continues that model."""
     model = into or Model()
-    for name in inputs:
+    for name in (inputs := list(inputs)):
         model.symbol(name)
     reader = Reader(Source(text, first_line), model.names)
     while reader.index < len(reader.tokens):
         if reader.next.kind != "end":
             with reader.placing(reader.next.start):
-                _statement(reader, model)
+                _statement(reader, model, inputs)
             if reader.next.kind != "end":
                 raise reader.unexpected("the end of the statement")
         reader.index += 1
@@ -38,12 +38,12 @@ def parse_question(text: str, model: Model, first_line: int = 1) -> Ask:
     return ask
 
 
-def _statement(reader: Reader, model: Model) -> None:
+def _statement(reader: Reader, model: Model, inputs: list[str]) -> None:
     first, second = reader.next, reader.tokens[reader.index + 1]
     if reader.take("observe"):
         _observation(reader, model, first.start)
     elif reader.take("symbol"):
-        _symbols(reader, model)
+        _symbols(reader, model, inputs)
     elif first.kind != "name" or first.text in KEYWORDS or second.text not in ("=", "~"):
         model.asks.append(_question(reader))
     elif second.text == "=":
@@ -75,7 +75,7 @@ def _observation(reader: Reader, model: Model, start: int) -> None:
     model.observe(subject, values, reader.since(start))
 
 
-def _symbols(reader: Reader, model: Model) -> None:
+def _symbols(reader: Reader, model: Model, inputs: list[str]) -> None:
     """`symbol a`, `symbol a, b > 0`, `symbol a < 1` or `symbol 0 < p < 1`."""
     lower = upper = None
     if reader.next.kind != "name":
@@ -93,7 +93,8 @@ def _symbols(reader: Reader, model: Model) -> None:
     elif reader.take("<", "<="):
         upper = reader.sum()
     for name in names:
-        model.symbol(name, lower, upper)
+        if name not in inputs:
+            model.symbol(name, lower, upper)
 
 
 def _question(reader: Reader) -> Ask:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from flint import fmpq
 
 from derive.terms.core import Call, Constant, Named, Number, Question, Symbol, Term, Variable
-from derive.terms.notation import Draw, Label, Mean
+from derive.terms.notation import Draw, Item, Label, Mean
 
 OR, AND, COMPARISON, SUM, PRODUCT, POWER, ATOM = range(7)
 Printed = tuple[str, int]  # with the precedence of its outermost operator
@@ -97,10 +97,20 @@ class Code:
             pieces = term.template.split("{}")
             shown = [*map(self, term.shown), ""]
             return "".join(self.prose(piece) + part for piece, part in zip(pieces, shown, strict=True)), ATOM
+        if isinstance(term, Item):
+            return self.item(term), ATOM
         if isinstance(term, Mean):
             return self._mean(term)
         assert isinstance(term, Call | Question)
         return self._operator(term.name, term.parts) or self.function(term)
+
+    def item(self, term: Item) -> str:
+        """As in `lower end of interval(x, 0.95)`."""
+        assert isinstance(term.question, Question)
+        words = (
+            f"peak {term.path[0] + 1}" if term.question.name == "modes" else ("lower end", "upper end")[term.path[-1]]
+        )
+        return self.prose(words + " of ") + self(term.question)
 
     def _number(self, value: fmpq) -> Printed:
         if value < 0:
@@ -264,7 +274,7 @@ class Latex(Text):
 
     def prose(self, text: str) -> str:
         text = re.sub(r"[A-Za-z]{2,}", lambda word: rf"\mathrm{{{word[0]}}}", text)
-        return text.replace("|", r"\mid ").replace("…", r"\dots ")
+        return text.replace(" ", r"\ ").replace("≤", r"\le ").replace("≥", r"\ge ")
 
     def numeral(self, text: str) -> Printed:
         figures, _, exponent = text.partition("e")

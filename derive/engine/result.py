@@ -1,0 +1,149 @@
+"""The answer to one question."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import mpmath
+
+from derive.engine import formats
+from derive.engine.answers import Tree
+from derive.engine.enclosing import flattened, mapped, rounded
+from derive.engine.judging import Claim, listed
+from derive.engine.numerals import Format, nearest_double
+from derive.errors import InputError
+from derive.rules.derivation import Derivation
+from derive.rules.steps import Step
+from derive.symbolic.exporting import to_sympy
+from derive.terms import printing
+from derive.terms.core import Term
+
+
+@dataclass(frozen=True)
+class Verified:
+    """`value` is a tree of enclosures, or None for a formula. `exact` says that the verifier needed no ball."""
+
+    value: Tree
+    status: str
+    check: dict[str, Any]
+    flags: dict[str, bool] = field(default_factory=dict)
+    exact: bool = False
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """`f"{result:.4f}"` rounds correctly, and so does `float(result)`; both ask for more digits if they must."""
+
+    question: str
+    term: Term
+    digits: int
+    derivation: Derivation
+    verified: Verified
+    claim: Claim | None = None
+    details: dict[str, Tree] = field(default_factory=dict)
+    _again: Callable[[int, Callable[[Tree], bool]], Tree] | None = None
+
+    @property
+    def value(self) -> Tree:
+        """Correctly rounded decimal strings; None for a formula in free symbols."""
+        return (
+            None if self.verified.value is None else mapped(partial(rounded, digits=self.digits), self.verified.value)
+        )
+
+    @property
+    def exact(self) -> Tree:
+        """The closed form in the model language, in the shape of `value`; None if none was found."""
+        return self.closed_form(printing.code)
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return self.derivation.steps
+
+    @property
+    def status(self) -> str:
+        return self.verified.status
+
+    @property
+    def check(self) -> dict[str, Any]:
+        return self.verified.check
+
+    @property
+    def flags(self) -> dict[str, bool]:
+        """For peaks, `tied`, `flat` and `unbounded`; for a region, `unique`."""
+        return self.verified.flags
+
+    def closed_form(self, printer: printing.Code = printing.text) -> Tree:
+        return None if self.derivation.closed is None else mapped(printer, self.derivation.closed)
+
+    def to_dict(self) -> dict[str, Any]:
+        record = {
+            "question": self.question,
+            "value": self.value,
+            "exact": self.exact,
+            "steps": [step.to_dict() for step in self.steps],
+            "status": self.status,
+            "check": self.check,
+            "claim": self.claim and self.claim.to_dict(),
+        }
+        if self.derivation.provided:
+            record["provided"] = [printing.code(condition) for condition in self.derivation.provided]
+        return record | self.flags | self.details
+
+    def _converted(self, convert: Callable[[Any], Any], digits: Callable[[Any], int]) -> Tree:
+        """`convert` of each number. It gives None for an enclosure that is too wide, which `digits` digits may cure."""
+        value = self.verified.value
+        if value is None or self._again is None:
+            raise InputError(f"{self.question} is a formula in free symbols, and has no value")
+
+        def enough(tree: Tree) -> bool:
+            return all(convert(leaf) is not None for leaf in flattened(tree))
+
+        if not enough(value):
+            value = self._again(max(self.digits + 5, *map(digits, flattened(value))), enough)
+        return mapped(convert, value)
+
+    def formatted(self, spec: str) -> Tree:
+        """Each number in a format such as `.4f`, `.3g`, `.2e` or `.1%`, in the shape of `value`."""
+        style = Format(spec, self.digits)
+        return self._converted(style, style.digits)
+
+    def __format__(self, spec: str) -> str:
+        return listed(self.formatted(spec) if spec else self.value or self.closed_form())
+
+    def floats(self) -> Tree:
+        """The nearest doubles, in the shape of `value`."""
+        return self._converted(nearest_double, lambda _: 20)
+
+    def __float__(self) -> float:
+        if isinstance(value := self.floats(), list):
+            raise TypeError(f"{self.question} gives several numbers: use .floats()")
+        return float(value)
+
+    def to_mpmath(self) -> Tree:
+        """mpmath numbers, right to the caller's present precision."""
+        digits = mpmath.mp.dps + 5
+        texts = self._converted(partial(rounded, digits=digits), lambda _: digits)
+        return mapped(lambda text: mpmath.mpf(text.replace("undefined", "nan")), texts)
+
+    def to_sympy(self) -> Tree:
+        """The closed form in SymPy's own functions or, if there is none, the verified digits."""
+        if self.derivation.closed is None:
+            return mapped(partial(to_sympy, digits=self.digits), self.value)
+        return mapped(to_sympy, self.derivation.closed)
+
+    def _sympy_(self) -> Any:
+        return self.to_sympy()
+
+    def _mpmath_(self, *_: object) -> Any:
+        return self.to_mpmath()
+
+    def __str__(self) -> str:
+        return formats.as_text(self)
+
+    __repr__ = __str__
+
+    def _repr_markdown_(self) -> str:
+        return formats.as_markdown(self, steps=True)

@@ -1,0 +1,178 @@
+"""Derive, evaluate, verify: one result for each question."""
+
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+
+from flint import arb, fmpq
+
+from derive import limits
+from derive.engine.answers import Tree
+from derive.engine.confirming import Disagreement, confirm, confirm_root
+from derive.engine.enclosing import Enclosed, Enclosure, Session, enclosed, flattened, mapped, reporting, rounded
+from derive.engine.formulas import check_formula, free_symbols
+from derive.engine.judging import decidable, judge, same_shape
+from derive.engine.lowering import Lowering
+from derive.engine.result import Result, Verified
+from derive.errors import InputError, NotEstablished
+from derive.language.model import Ask, Model
+from derive.language.parser import parse
+from derive.rules.derivation import Derivation, Deriver
+from derive.terms.core import Number, Value, as_term
+from verify.attempts import settle
+from verify.errors import Undecided
+
+_MOST_PROVEN = 300  # digits to which a closed form is confirmed by quadrature
+_PROVEN_BEYOND = 100  # and to which it is, when more than that are asked for
+_DETAIL_DIGITS = 6, 30  # the fewest and the most, of the record's further numbers
+
+
+def solve(
+    model: str | Model, digits: int = 15, *, values: Mapping[str, Value] | None = None, seconds: float = limits.SECONDS
+) -> list[Result]:
+    """The result of each question of a model, in order. `values` bind free names; `seconds` limits each question."""
+    limits.check_digits(digits)
+    if not isinstance(model, str | Model):
+        raise InputError(f"solve needs model text or a Model, not a {type(model).__name__}")
+    bound = {}
+    for name, value in (values or {}).items():
+        if not isinstance(term := as_term(value), Number):
+            raise InputError(f"the value of {name} must be a finite number")
+        bound[name] = term.value
+    solver = Solver(parse(model, bound) if isinstance(model, str) else model, bound, seconds)
+    return [solver.solve(ask, digits) for ask in solver.model.asks]
+
+
+class Solver:
+    """The questions of one model share their work."""
+
+    def __init__(self, model: Model, values: Mapping[str, fmpq] | None = None, seconds: float = limits.SECONDS) -> None:
+        self.model, self.seconds = model, seconds
+        self.session = Session(model, values, seconds=seconds)
+        self._deriver = Deriver(model, values)
+
+    def solve(self, ask: Ask, digits: int = 15) -> Result:
+        derivation = cache(lambda: self._deriver.derive(ask.term))
+        with reporting(ask.place, self.seconds):
+            if symbols := free_symbols(self.model, ask.term, self.session.values):
+                if ask.claim is not None:
+                    raise InputError("a formula in free symbols has no value to check")
+                points = check_formula(self.session, ask, symbols, derivation())
+                check = {
+                    "method": f"the formula agrees with the verifier at {len(points)} seeded points",
+                    "points": points,
+                }
+                return Result(ask.text, ask.term, digits, derivation(), Verified(None, "checked", check))
+            verified = self._verify(
+                ask, derivation, digits, lambda value: _rounds(value, digits) and _judged(ask, value)
+            )
+            found = derivation()
+            if found.closed is None and all(isinstance(leaf, fmpq) for leaf in flattened(verified.value)):
+                found = Derivation(mapped(Number, verified.value), found.steps)
+            elif any(isinstance(leaf, str) for leaf in flattened(verified.value)):
+                found = Derivation(None, found.steps)
+            shown = mapped(partial(rounded, digits=digits), verified.value)
+            claim = None if ask.claim is None else judge(ask.claim, verified.value, shown)
+            details = self._details(ask, digits, verified)
+        return Result(
+            ask.text, ask.term, digits, found, verified, claim, details, partial(self._again, ask, derivation)
+        )
+
+    def _again(
+        self, ask: Ask, derivation: Callable[[], Derivation], digits: int, enough: Callable[[Tree], bool]
+    ) -> Tree:
+        limits.check_digits(digits)
+        with reporting(ask.place, self.seconds):
+            return self._verify(ask, derivation, digits, enough).value
+
+    def _verify(
+        self, ask: Ask, derive: Callable[[], Derivation], digits: int, enough: Callable[[Tree], bool]
+    ) -> Verified:
+        """An enclosure that is tight `enough`, with the closed form held against it."""
+        if digits > _MOST_PROVEN:
+            rough = self._verify(ask, derive, _PROVEN_BEYOND, partial(_rounds, digits=_PROVEN_BEYOND))
+            if all(isinstance(leaf, str) for leaf in flattened(rough.value)):
+                return rough
+            if derive().closed is not None and not rough.exact:
+                return self._extended(derive().closed, rough, digits, enough)
+
+        def accept(value: Tree, tried_exactly: bool) -> bool:
+            return enough(value) or (tried_exactly and enough(_sharpened(value, derive().closed)))
+
+        enclosure = self.session.enclose(ask, digits, accept)
+        closed, check = derive().closed, _check(enclosure, digits)
+        if closed is not None and not all(isinstance(leaf, str) for leaf in flattened(enclosure.value)):
+            if not same_shape(closed, enclosure.value):
+                raise Disagreement("the closed form and the verifier find different numbers of values")
+            mapped(partial(confirm, digits=digits), closed, enclosure.value)
+            check["closed_form"] = "evaluated by mpmath, it lies in the enclosure"
+        elif (equation := derive().equation) and all(
+            confirm_root(equation, x, digits) for x in flattened(enclosure.value)
+        ):
+            check["equation"] = "solved by mpmath, its root lies in the enclosure"
+        status, value = enclosure.status, _sharpened(enclosure.value, closed)
+        if not enough(enclosure.value):
+            status, check["closed_form"] = (
+                "checked",
+                "it is exact and lies in the enclosure, which cannot decide a zero or a tie",
+            )
+        exact = not any(leaf.inexact for leaf in flattened(enclosure.answer.value))
+        return Verified(value, status, check, enclosure.answer.flags, exact)
+
+    def _extended(self, closed: Tree, rough: Verified, digits: int, enough: Callable[[Tree], bool]) -> Verified:
+        """Beyond the enclosure's reach, Arb and mpmath each evaluate the closed form."""
+
+        def attempt(_: bool) -> Tree:
+            lower = Lowering({})
+            if not enough(value := mapped(lambda term: enclosed(lower(term)), closed)):
+                raise Undecided("the closed form could not be rounded")
+            return value
+
+        value = settle(attempt, digits)[0]
+        mapped(partial(confirm, digits=digits), closed, value)
+        check = rough.check | {"proven_digits": _PROVEN_BEYOND, "beyond": "Arb and mpmath agree on the closed form"}
+        return Verified(value, "checked", check, rough.flags)
+
+    def _details(self, ask: Ask, digits: int, verified: Verified) -> dict[str, Tree]:
+        if getattr(ask.term, "name", "") not in ("interval", "hpd", "mode", "modes") or not ask.term.asks:
+            return {}
+        digits = min(max(digits, _DETAIL_DIGITS[0]), _DETAIL_DIGITS[1])
+        try:
+            found = self.session.enclose(ask, digits, details=True)
+        except NotEstablished as error:
+            return {"details_missing": error.cause}
+        return mapped(partial(rounded, digits=digits), found.value)  # type: ignore[no-any-return]
+
+
+def _rounds(value: Tree, digits: int) -> bool:
+    return all(rounded(leaf, digits) for leaf in flattened(value))
+
+
+def _judged(ask: Ask, value: Tree) -> bool:
+    return ask.claim is None or decidable(ask.claim, value)
+
+
+def _sharpened(value: Tree, closed: Tree) -> Tree:
+    """Each enclosure that holds a rational closed form, replaced by it."""
+
+    def sharpen(leaf: Enclosed, term: object) -> Enclosed:
+        return term.value if isinstance(term, Number) and isinstance(leaf, arb) and _holds(leaf, term.value) else leaf
+
+    return mapped(sharpen, value, closed) if closed is not None and same_shape(value, closed) else value
+
+
+def _holds(ball: arb, value: fmpq) -> bool:
+    if ball.contains(0) or not ball.is_finite():
+        return bool(ball.is_finite()) and value == 0
+    return abs(ball.mid().man_exp()[1]) < limits.EXACT_BITS and bool(
+        abs(ball.mid().fmpq() - value) <= ball.rad().fmpq()
+    )
+
+
+def _check(enclosure: Enclosure, digits: int) -> dict[str, Tree]:
+    def shown(leaf: Enclosed) -> str:
+        return leaf.str(digits + 6).strip("[]").replace("+/-", "±") if isinstance(leaf, arb) else str(leaf)
+
+    return {
+        "method": "; ".join(enclosure.notes.methods) or "ball arithmetic",
+        "enclosure": mapped(shown, enclosure.value),
+    }

@@ -1,0 +1,1 @@
+"""Derivations: general rules that rewrite means, one textbook step at a time."""

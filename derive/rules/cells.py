@@ -1,0 +1,89 @@
+"""Cutting a variable's range at the kinks of an expression, so that it is smooth on each cell."""
+
+from itertools import pairwise
+
+from sympy import S
+
+from derive.rules.workspace import NoClosedForm, Workspace
+from derive.symbolic.algebra import solutions
+from derive.symbolic.functions import KINKS, Expr, choice
+from derive.symbolic.laws import Law
+from derive.symbolic.numeric import mp
+
+_MOST_KINKS = 40
+
+
+def kinks_in(expr: Expr, x: Expr) -> list[Expr]:
+    return [kink for kink in expr.atoms(*KINKS) if x in choice(kink)[0].free_symbols]
+
+
+def inside(lower: Expr, upper: Expr) -> Expr:
+    if lower.is_infinite:
+        return S.Zero if upper.is_infinite else upper - 1
+    return lower + 1 if upper.is_infinite else (lower + upper) / 2
+
+
+def roots_within(work: Workspace, test: Expr, law: Law) -> list[Expr]:
+    """The zeros of `test` strictly inside the law's range, in order."""
+    if (candidates := solutions(test, S.Zero, law.x)) is None:
+        raise NoClosedForm
+    real = [
+        c for c in candidates if (mp.isfinite(work.number(c)) if work.is_constant(c) else not c.has(S.ImaginaryUnit))
+    ]
+    margins = {root: [end for end in (root - law.lower, law.upper - root) if not end.is_infinite] for root in real}
+    found = []
+    for root, ends in margins.items():
+        if all(work.sign(end) not in (0, -1) for end in ends):
+            if not all(map(work.positive, ends)):
+                raise NoClosedForm
+            found.append(root)
+    return sorted(found, key=work.order)
+
+
+def side_on(work: Workspace, test: Expr, law: Law, roots: list[Expr]) -> int:
+    """The sign of `test` on a cell that holds none of its zeros."""
+    x = law.x
+    known = work.sign(test.xreplace({x: inside(law.lower, law.upper)}))
+    if known is None and len(roots) == 1 and (slope := work.sign(test.diff(x))):
+        return slope if work.compare(law.lower, roots[0]) >= 0 else -slope
+    if known is None:
+        raise NoClosedForm
+    return known
+
+
+def cells(work: Workspace, expr: Expr, law: Law) -> list[tuple[Expr, Law]]:
+    """From left to right, without the cells on which `expr` is zero."""
+    if len(kinks := kinks_in(expr, law.x)) > _MOST_KINKS:
+        raise NoClosedForm
+    if not kinks:
+        return [] if expr is S.Zero else [(expr, law)]
+    kink = min((k for k in kinks if len(kinks_in(k, law.x)) == 1), key=lambda k: k.sort_key())
+    test, values = choice(kink)
+    roots = roots_within(work, test, law.between(law.lower - 1, law.upper + 1) if law.lattice else law)
+    parts = (
+        _whole_cells(work, law, roots)
+        if law.lattice
+        else [law.between(*e) for e in pairwise([law.lower, *roots, law.upper])]
+    )
+    chosen = ((expr.xreplace({kink: values[1 + side_on(work, test, part, roots)]}), part) for part in parts)
+    return _merged([cell for smoother, part in chosen for cell in cells(work, smoother, part)])
+
+
+def _whole_cells(work: Workspace, law: Law, roots: list[Expr]) -> list[Law]:
+    ends, start = [], law.lower
+    for root in roots:
+        if not work.is_constant(root):
+            raise NoClosedForm
+        last = S(int(mp.floor(work.number(root) + 1e-20)))
+        ends += [(start, last)] if work.compare(root, last) else [(start, last - 1), (last, last)]
+        start = last + 1
+    return [law.between(a, b) for a, b in [*ends, (start, law.upper)] if work.sign(b - a + 1) not in (0, -1)]
+
+
+def _merged(found: list[tuple[Expr, Law]]) -> list[tuple[Expr, Law]]:
+    merged: list[tuple[Expr, Law]] = []
+    for expr, law in found:
+        if merged and merged[-1][0] == expr and merged[-1][1].upper + int(law.lattice) == law.lower:
+            law = law.between(merged.pop()[1].lower, law.upper)
+        merged.append((expr, law))
+    return merged

@@ -1,0 +1,181 @@
+"""From a question to its closed form and steps."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import sympy
+from flint import fmpq
+from sympy import S
+
+from derive.language.model import Model
+from derive.rules import peaks
+from derive.rules.defining import Equation, define
+from derive.rules.marginal import Marginal, marginal
+from derive.rules.moments import Moments
+from derive.rules.posterior import Posterior, Translation
+from derive.rules.quantiles import Quantiles
+from derive.rules.steps import Step
+from derive.rules.workspace import NoClosedForm, Workspace
+from derive.symbolic.algebra import polynomial
+from derive.symbolic.functions import KINKS, Equal, Expr, If
+from derive.symbolic.laws import Expect
+from derive.symbolic.tidying import shortest, tidy
+from derive.terms import printing
+from derive.terms.core import Call, Question, Term, walk
+from derive.terms.notation import Item
+
+_SYMMETRIC = ("Normal", "StudentT", "Cauchy", "Laplace", "Logistic")
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """`closed` is a term, or lists of them, or None. Each of `provided` is an event on the free symbols."""
+
+    closed: Any
+    steps: tuple[Step, ...]
+    provided: tuple[Term, ...] = ()
+    equation: Equation | None = None
+
+
+class Deriver:
+    """One model's questions share its symbols and its conjugate updates."""
+
+    def __init__(self, model: Model, values: Mapping[str, fmpq] | None = None) -> None:
+        self.work = Workspace()
+        self.translate = Translation(model, values or {}, self.work, self._answer)
+        self.posterior = Posterior(self.translate)
+        self._equation: Equation | None = None
+        self._open: list[Question] = []
+
+    def derive(self, term: Term) -> Derivation:
+        work = self.work
+        work.steps, work.provided, self.posterior.shown, self._open, self._equation = [], [], set(), [], None
+        for part in walk(term):  # a question is derived anew each time, to show its steps
+            if part.asks:
+                self.translate.known.pop(part, None)
+        try:
+            closed = self._finished(self.translate(term), term)
+        except NoClosedForm:
+            if not work.steps:
+                work.record("Definition", work.phrase("The expression is evaluated as it stands."), term, term)
+            return Derivation(None, tuple(work.steps), equation=self._equation if isinstance(term, Question) else None)
+        provided = tuple(work.term(expr) > 0 for expr in dict.fromkeys(work.provided))
+        return Derivation(closed, tuple(work.steps), provided)
+
+    def _answer(self, question: Question) -> Any:
+        """The closed form. Where there is none, a symbol stands for it, so that other questions still show their steps."""
+        work, posterior = self.work, self.posterior
+        arguments = [self.translate(part) for part in question.parts]
+        count, shown, provided = len(work.steps), set(posterior.shown), len(work.provided)
+        try:
+            if self._open and any(part.asks for part in question.parts):
+                raise NoClosedForm
+            return self._closed(Moments(posterior), question, *arguments)
+        except NoClosedForm:
+            updates = [step for step in work.steps[count:] if step.rule == "Conjugate update"]
+            work.steps[count:], posterior.shown = updates, posterior.shown if updates else shown
+            del work.provided[provided:]
+            self._equation = define(posterior, question)
+            self._open.append(question)
+            return work.symbol(question)
+
+    def _closed(self, moments: Moments, question: Question, g: Expr = None, second: Expr = None) -> Any:
+        name, work = question.name, self.work
+        if name == "evidence":
+            return moments.evidence(question)
+        subject = question.parts[0]
+        if name in ("mean", "P"):
+            return moments.mean(g, question)
+        if name in ("var", "sd", "skewness"):
+            return {"var": moments.variance, "sd": moments.sd, "skewness": moments.skewness}[name](subject)
+        if name == "pdf" and g in self.posterior.children:
+            return moments.predictive_density(g, second, question)
+        if (
+            name == "pdf"
+            and g in self.posterior.priors
+            and all(not p.law or p.law.lattice for p in self.posterior.priors[g])
+        ):
+            return moments.mean(Equal(g, second), question)
+        law = marginal(self.posterior, g)
+        if name == "pdf":
+            return peaks.density(moments, law, second, question)
+        if name == "mode":
+            return peaks.explain(work, law, *peaks.highest(work, peaks.peaks(work, law)), question)
+        if name == "modes":
+            return [peaks.explain(work, law, *top, Item(question, i)) for i, top in enumerate(peaks.peaks(work, law))]
+        if name == "hpd":
+            return [self._hpd(Quantiles(moments, law, subject), law, question, second)]
+        quantile = Quantiles(moments, law, subject)
+        if name == "medians":
+            return [quantile(S.Half, Item(question, 0)), quantile(S.Half, Item(question, 1), strict=True)]
+        if name == "interval":
+            return [quantile((1 - second) / 2, Item(question, 0)), quantile((1 + second) / 2, Item(question, 1))]
+        return quantile(S.Half if name == "median" else second, question)
+
+    def _hpd(self, quantile: Quantiles, law: Marginal, question: Question, level: Expr) -> list[Expr]:
+        work, (first, *others) = self.work, law.parts
+        ends = [Item(question, 0, 0), Item(question, 0, 1)]
+        centred = first.law and first.law.is_whole and first.law.name in _SYMMETRIC and first.rest == 1
+        if centred and not others and polynomial(law.g, law.x, 1):
+            region = [quantile((1 - level) / 2, ends[0]), quantile((1 + level) / 2, ends[1])]
+            sentence = "The density is symmetric with one peak, so the region has equal tails."
+        else:
+            runs = peaks.runs(work, law)
+            if len(runs) != 1 or not runs[0].slope:
+                raise NoClosedForm
+            edge = law.g.xreplace({law.x: runs[0].cell.upper if runs[0].slope > 0 else runs[0].cell.lower})
+            rising = runs[0].slope == law.direction
+            region = [quantile(1 - level, ends[0]), edge] if rising else [edge, quantile(level, ends[1])]
+            sentence = "The density is monotone, so the region runs to the end where it is highest."
+        inside = Call(
+            "and",
+            *(
+                Call("<=", *pair)
+                for pair in ((work.term(region[0]), question.parts[0]), (question.parts[0], work.term(region[1])))
+            ),
+        )
+        work.record("Highest density", work.phrase(sentence), Question("P", inside), level)
+        return region
+
+    def _finished(self, value: Any, asked: Term) -> Any:
+        work = self.work
+        if self._open:
+            raise NoClosedForm
+        if isinstance(value, list):
+            path = asked.path if isinstance(asked, Item) else ()
+            question = asked.question if isinstance(asked, Item) else asked
+            return [self._finished(part, Item(question, *path, index)) for index, part in enumerate(value)]
+        before = work.settled(value)
+        after = shortest(tidy(self._with_relations(before)))
+        closed = work.settled(tidy(after.xreplace(work.constants)))
+        if closed.has(Expect, If, S.Infinity, S.NegativeInfinity, *KINKS[:6]) or closed.free_symbols & work.variables:
+            raise NoClosedForm
+        term = work.term(closed)
+        last = work.steps[-1] if work.steps else None
+        stated = (
+            last and printing.code(last.right) == printing.code(term) and (len(work.steps) == 1 or last.left is asked)
+        )
+        if not stated:
+            rule, sentence = (
+                ("Substitute", "Put the pieces together.") if last else ("Evaluate", "Work it out exactly.")
+            )
+            work.record(rule, work.phrase(sentence), asked, term)
+        return term
+
+    def _with_relations(self, expr: Expr) -> Expr:
+        """Where a named constant t has c t² equal to something under a root, as t² = t + 1 does, take that root."""
+        work = self.work
+        for root in [power for power in expr.atoms(sympy.Pow) if power.exp.is_Rational and power.exp.q == 2]:
+            radicand = root.base
+            if not (radicand.is_Add and len(radicand.free_symbols) == 1 and work.is_constant(radicand)):
+                continue
+            (t,) = radicand.free_symbols
+            guess = Fraction(float(work.number(radicand / t**2))).limit_denominator(1000)
+            square = sympy.Rational(guess.numerator, guess.denominator) * t**2
+            if t.is_positive and sympy.expand((square - radicand).xreplace(work.constants)) == 0:
+                sentence = work.phrase("{} = {} satisfies {} = {}.", t, work.constants[t], square, radicand)
+                work.record("Simplify", sentence, sympy.sqrt(radicand), sympy.sqrt(square))
+                expr = expr.xreplace({root: square**root.exp})
+        return expr

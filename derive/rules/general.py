@@ -1,0 +1,191 @@
+"""Rules that hold for every family."""
+
+from sympy import Add, Mul, S
+
+from derive.rules.cells import cells, kinks_in
+from derive.rules.kernels import recognise
+from derive.rules.rule import Rewrite, rule
+from derive.rules.workspace import Workspace
+from derive.symbolic.algebra import Factors, base_and_power, expanded, polynomial, powers_of, solutions
+from derive.symbolic.functions import Exp, Expr, Gamma, Log, Polygamma, Power
+from derive.symbolic.laws import Law, expect
+
+_FEW_TERMS = 60
+
+
+@rule("Split the range")
+def split(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+    """An event, `abs`, `min` or `max` whose turning points can be solved for cuts the range into smooth parts."""
+    if not kinks_in(g, law.x):
+        return None
+    result = Add(*(expect(part, cell) for part, cell in cells(work, g, law)))
+    return Rewrite(result, work.phrase("Solve for {}, and take the parts of its range one by one.", law.x))
+
+
+@rule("Linearity")
+def linearity(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+    """The mean of a sum is the sum of the means."""
+    if len(terms := expanded(g, law.x)) == 1 and terms[0] == g:
+        return None
+    return Rewrite(Add(*(expect(term, law) for term in terms)), work.phrase("Expand, and take the mean term by term."))
+
+
+@rule("Known moment")
+def known_moment(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+    """A whole power of the variable, over the whole support of a family that declares its moments."""
+    base, order = base_and_power(g)
+    if not (
+        law.is_whole and (form := law.family.form).moment and base == law.x and order.is_Integer and 0 < order <= 16
+    ):
+        return None
+    if form.moments_below is not None and not work.positive(law.formula(form.moments_below) - order):
+        return None
+    what = "mean" if order == 1 else f"moment of order {order}"
+    return Rewrite(law.formula(form.moment(int(order))), work.phrase(f"This is the {what} of the {law.name} family."))
+
+
+@rule("Finite sum")
+def finite_sum(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+    """A count with few values is summed term by term; a long upper range is the whole less its short complement."""
+    if not law.lattice or not law.lower.is_Integer:
+        return None
+    if law.upper.is_Integer and law.upper - law.lower < _FEW_TERMS:
+        values = range(law.lower, law.upper + 1)
+        result = Add(*(work.settled((g * law.density).xreplace({law.x: S(k)})) for k in values))
+        return Rewrite(result, work.phrase("Add up the values of {}, each with its mass.", law.x))
+    depends = any(not p.free_symbols.isdisjoint(work.variables) for p in law.parameters)
+    if 0 < law.lower < _FEW_TERMS and law.upper == law.support[1] and (depends or g != 1) and polynomial(g, law.x, 16):
+        result = expect(g, law.between(*law.support)) - expect(g, law.between(0, law.lower - 1))
+        return Rewrite(result, work.phrase("Take the whole, less the first few values."))
+    return None
+
+
+@rule("Distribution function")
+def tails(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+    """The probability of a range is a difference of the family's distribution function, taken in the smaller tail."""
+    if g != 1 or not law.name or not law.family.form.tails or kinks_in(law.density, law.x):
+        return None
+    below, above = (lambda at, tail=tail: work.settled(law.formula(tail, at)) for tail in law.family.form.tails)
+    start, (first, last) = law.lower - int(law.lattice), law.support
+    if law.lattice and law.lower == law.upper:
+        result = law.density.xreplace({law.x: law.lower})
+    elif law.lower == first or law.upper == last:
+        result = below(law.upper) if law.lower == first else above(start)
+    elif work.is_constant(below(start)) and work.number(below(start)) > 0.5:
+        result = above(start) - above(law.upper)
+    else:
+        result = below(law.upper) - below(start)
+    how = (
+        "Standardise, and read off Φ." if law.name in ("Normal", "LogNormal") else f"Use the {law.name} family's tails."
+    )
+    return Rewrite(result, work.phrase(how))
+
+
+@rule("Recognise the kernel")
+def tilt(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+    """A factor joins the density to make a gamma, inverse gamma, beta, normal or lognormal kernel."""
+    found = recognise(work, g, law)
+    if not found or (found.rest == g and found.law.name == law.name):
+        return None
+    sentence = work.phrase("Up to a constant, the integrand holds the density of {}.", found.law)
+    return Rewrite(found.constant * expect(found.rest, found.law), sentence)
+
+
+@rule("Log-moment")
+def log_moment(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+    """Differentiating a gamma or beta integral in its parameters brings down log x and log(1 - x)."""
+    if law.name not in ("Gamma", "Beta") or not law.is_whole:
+        return None
+    a, b, x = work.fresh("a", S.Zero), work.fresh("b", S.Zero), law.x
+    whole = Polygamma(0, a + b)
+    slopes = {Log(x): (a, Polygamma(0, a) - (whole if law.name == "Beta" else Log(b)))}
+    slopes |= {Log(1 - x): (b, Polygamma(0, b) - whole)} if law.name == "Beta" else {}
+    powers = list(map(base_and_power, Mul.make_args(g)))
+    if not all(base in slopes and power.is_Integer and 0 < power <= 4 for base, power in powers):
+        return None
+    result = S.One
+    for parameter, slope in (slopes[base] for base, power in powers for _ in range(power)):
+        result = result.diff(parameter) + result * slope
+    sentence = work.phrase(
+        f"Differentiate the {law.name.lower()} integral in its parameters; ψ is the digamma function."
+    )
+    return Rewrite(result.xreplace(dict(zip((a, b), law.parameters, strict=True))), sentence)
+
+
+@rule("Change of variable")
+def standardise(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+    """A lognormal, inverse gamma, Weibull or Student variable is a monotone function of a standard one."""
+    if law.name not in ("LogNormal", "InverseGamma", "Weibull", "StudentT", "Cauchy") or not law.family.form.standard:
+        return None
+    transform, standard = standard_form(work, law)
+    if transform == standard.x:
+        return None
+    falling = law.name == "InverseGamma"
+    ends = [
+        edge if end == own else (solutions(transform, end, standard.x) or [S.NaN])[0]
+        for end, own, edge in zip(law[3:], law.support, standard.support[:: -1 if falling else 1], strict=True)
+    ]
+    result = expect(g.xreplace({law.x: transform}), standard.between(*ends[:: -1 if falling else 1]))
+    return Rewrite(result, work.phrase("Write {} as {}, where {}.", law.x, transform, standard))
+
+
+def standard_form(work: Workspace, law: Law) -> tuple[Expr, Law]:
+    """T and Z such that T(Z) follows the whole law."""
+    assert law.family.form.standard
+    transform, declared = law.family.form.standard
+    ((_, family, arguments),) = declared().components
+    assert family
+    standard = Law.of(law.x, family.name, *map(law.formula, arguments))
+    z = work.fresh("z", standard.lower)
+    return law.formula(transform, z), standard._replace(x=z)
+
+
+@rule("Write out the integral")
+def unfold(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+    """A mean is the integral of the expression times the density."""
+    if not law.name or law.lattice:
+        return None
+    return Rewrite(expect(g * law.density, law.unfolded()), work.phrase("Put in the density of {}.", law.x))
+
+
+@rule("Antiderivative")
+def antiderivative(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+    """A power of an expression times its derivative, or a whole power of x times an exponential or a logarithm."""
+    if law.name:
+        return None
+    x, factors = law.x, Factors(g, law.x)
+    if (line := polynomial(Add(*factors.exponent), x, 1)) is None:
+        return None
+    scale, rate, bases = factors.constant * Exp(line[0]), line[1], factors.bases
+    order = bases.get(x, S.Zero)
+    if rate != 0:
+        if not (bases.keys() <= {x} and order.is_Integer and 0 <= order <= 16 and (slope := work.sign(rate))):
+            return None
+        steps = (
+            (-1) ** j * Gamma(order + 1) / Gamma(order - j + 1) * x ** (order - j) / rate ** (j + 1)
+            for j in range(order + 1)
+        )
+        primitive, vanishes = Exp(rate * x) * Add(*steps), {-slope * S.Infinity}
+    elif bases.keys() <= {x, Log(x)} and bases.get(Log(x)) == 1 and work.positive(order + 1):
+        primitive, vanishes = Power(x, order + 1) * (Log(x) - 1 / (order + 1)) / (order + 1), {S.Zero}
+    elif found := _power_of_something(bases, x):
+        base, power, slope = found
+        primitive = (Log(base) if power == -1 else Power(base, power + 1) / (power + 1)) / slope
+        endless = {law.lower, law.upper} & {S.Infinity, S.NegativeInfinity}
+        vanishes = endless if endless and work.positive(-power - 1) else set()
+    else:
+        return None
+    if any(end.is_infinite and end not in vanishes for end in law[3:]):
+        return None
+    first, last = (S.Zero if end in vanishes else primitive.xreplace({x: end}) for end in law[3:])
+    return Rewrite(scale * (last - first), work.phrase("An antiderivative is {}.", scale * primitive))
+
+
+def _power_of_something(bases: dict[Expr, Expr], x: Expr) -> tuple[Expr, Expr, Expr] | None:
+    """u, n and c, if the product is u^n × u'/c for a polynomial u."""
+    for base, power in (bases or {x: S.Zero}).items():
+        others = Mul(*(Power(b, p) for b, p in bases.items() if b != base))
+        slope = base.diff(x) / others
+        if polynomial(base, x, 4) and powers_of(others, x) and x not in slope.free_symbols:
+            return base, power, slope
+    return None

@@ -1,0 +1,98 @@
+"""Closed forms for means, and for the questions that are made of means."""
+
+from sympy import S
+
+from derive.rules.posterior import Posterior
+from derive.rules.rewriting import Rewriter
+from derive.rules.workspace import NoClosedForm
+from derive.symbolic.functions import Expr, Power, sqrt
+from derive.symbolic.laws import Expect
+from derive.symbolic.tidying import tidy
+from derive.terms import questions
+from derive.terms.core import Call, Question, Term
+
+
+class Moments:
+    def __init__(self, posterior: Posterior) -> None:
+        self.posterior, self.work = posterior, posterior.work
+        self.rewrite = Rewriter(self.work, extra_steps=8 * sum(map(len, posterior.priors.values())))
+
+    def mean(self, g: Expr, asked: Term) -> Expr:
+        """`asked` is the question that the mean of g answers."""
+        work, posterior = self.work, self.posterior
+        reduced = posterior.without_children(work.settled(g))
+        unknowns = posterior.unknowns(reduced)
+        top, bottom = posterior.integral(reduced, unknowns), posterior.integral(S.One, unknowns)
+        parts = [part for x in unknowns for part in posterior.parts(x)]
+        if bottom != 1:
+            sentence = "Weight by the likelihood, and divide by the total weight."
+            if len(parts) > len(unknowns):
+                sentence = (
+                    "Each part's weight is multiplied by the probability that it gave to the data, and then rescaled."
+                )
+            work.record("Bayes' rule", work.phrase(sentence), asked, Call("/", work.term(top), work.term(bottom)))
+        elif not isinstance(top, Expect) or len(parts) > len(unknowns):
+            if parts and all(part.law is None for part in parts):
+                work.record(
+                    "Sum over the atoms",
+                    work.phrase("Weight each value by its mass."),
+                    asked,
+                    self._spelt(reduced, unknowns, top),
+                )
+            else:
+                rule = "Mixture" if len(parts) > len(unknowns) else "Definition"
+                sentence = (
+                    "Weight each component's own answer." if rule == "Mixture" else "Constants come out of a mean."
+                )
+                work.record(rule, work.phrase(sentence), asked, top)
+        elif top.integrand.has(Expect):
+            work.record(
+                "Total expectation", work.phrase("Average over the prediction first, given its parents."), asked, top
+            )
+        total = self.rewrite(bottom)
+        return self.rewrite(top) / total
+
+    def _spelt(self, g: Expr, unknowns: list[Expr], total: Expr) -> Term:
+        """A short sum over atoms, with its terms left in view."""
+        work, parts = self.work, self.posterior.parts(unknowns[0])
+        if len(unknowns) > 1 or not 1 < len(parts) <= 12:
+            return work.term(total)
+        values = [(part.weight, work.settled(g.xreplace({unknowns[0]: part.rest}))) for part in parts]
+        return Call("+", *(work.product(*pair) for pair in values if pair[1] != 0)) if total != 0 else work.term(total)
+
+    def raw(self, subject: Term, order: int) -> tuple[Term, Expr]:
+        asked = questions.mean(subject**order if order > 1 else subject)
+        return asked, tidy(self.mean(Power(self.posterior.translate(subject), order), asked))
+
+    def variance(self, subject: Term) -> Expr:
+        (first, m1), (second, m2) = self.raw(subject, 1), self.raw(subject, 2)
+        sentence = self.work.phrase("The variance is the mean square less the square of the mean.")
+        self.work.record("Variance", sentence, questions.var(subject), second - first**2)
+        return m2 - m1**2
+
+    def skewness(self, subject: Term) -> Expr:
+        variance = self.variance(subject)
+        with self.work.quietly():
+            first, m1 = self.raw(subject, 1)
+        third, m3 = self.raw(subject, 3)
+        spread = questions.var(subject)
+        formula = (third - 3 * first * spread - first**3) / spread**1.5
+        self.work.record(
+            "Skewness", self.work.phrase("Expand the third central moment."), questions.skewness(subject), formula
+        )
+        return (m3 - 3 * m1 * variance - m1**3) / Power(variance, S(3) / 2)
+
+    def sd(self, subject: Term) -> Expr:
+        return sqrt(self.variance(subject))
+
+    def evidence(self, asked: Question) -> Expr:
+        total = self.posterior.evidence()
+        sentence = self.work.phrase("Average the likelihood over the prior.")
+        self.work.record("Evidence", sentence, asked, total)
+        return self.rewrite(total)
+
+    def predictive_density(self, child: Expr, point: Expr, asked: Term) -> Expr:
+        parts = self.posterior.priors[child]
+        if child in self.posterior.censored or len({part.law is None or part.law.lattice for part in parts}) > 1:
+            raise NoClosedForm
+        return self.mean(self.posterior.likelihood(parts, child, point), asked)

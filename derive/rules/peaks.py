@@ -1,0 +1,125 @@
+"""Densities and their peaks, by the change-of-variables formula and the score equation."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+from sympy import Add, S
+
+from derive.rules.cells import cells, roots_within, side_on
+from derive.rules.marginal import Marginal, landmarks
+from derive.rules.moments import Moments
+from derive.rules.workspace import NoClosedForm, Workspace
+from derive.symbolic.algebra import score, solutions
+from derive.symbolic.functions import Expr
+from derive.symbolic.laws import Law, expect
+from derive.symbolic.numeric import mp
+from derive.symbolic.tidying import tidy
+from derive.terms.core import Term
+from derive.terms.notation import Label
+
+_MOST_PARTS = 12
+
+
+class Run(NamedTuple):
+    """A stretch of x on which the density of g(x), `height`, moves one way."""
+
+    height: Expr
+    cell: Law
+    slope: int
+
+
+def heights(work: Workspace, marginal: Marginal) -> list[tuple[Expr, Law]]:
+    """The density of g(x) up to a constant, as smooth expressions in x on cells from left to right."""
+    g, x, parts, direction, smooth = marginal
+    if not smooth or len(parts) > _MOST_PARTS or any(part.law is None for part in parts):
+        raise NoClosedForm
+    found = []
+    for lower, upper in pairwise(landmarks(work, parts)):
+        over = [
+            (w, law, rest)
+            for w, law, rest in parts
+            if law and work.compare(law.lower, lower) <= 0 <= work.compare(law.upper, upper)
+        ]
+        density = Add(*(weight * law.density * rest for weight, law, rest in over))
+        found += cells(work, density / (direction * g.diff(x)), Law(x, "", (), lower, upper))
+    return found
+
+
+def density(moments: Moments, marginal: Marginal, point: Expr, asked: Term) -> Expr:
+    work, (g, x, parts, _, _) = moments.work, marginal
+    total = Add(*(weight * expect(rest, law) for weight, law, rest in parts if law))
+    for height, cell in heights(work, marginal):
+        for at in solutions(g, point, x) or ():
+            real = not work.is_constant(at) or mp.isfinite(work.number(at))
+            if real and all(end.is_infinite or work.positive(end) for end in (at - cell.lower, cell.upper - at)):
+                words = "Read off the density." if g == x else "Divide the density of {} by the slope of {}."
+                value = height.xreplace({x: at}) / total
+                work.record("Density", work.phrase(words, *[x, g][: words.count("{}")]), asked, value)
+                return moments.rewrite(value)
+    raise NoClosedForm
+
+
+def runs(work: Workspace, marginal: Marginal) -> list[Run]:
+    found: list[Run] = []
+    for height, cell in heights(work, marginal):
+        slope = score(height, cell.x)
+        roots = roots_within(work, slope, cell)
+        for part in (cell.between(*ends) for ends in pairwise([cell.lower, *roots, cell.upper])):
+            found.append(Run(height, part, _slope(work, slope, part, roots)))
+    for before, after in pairwise(found):
+        step = (before.height - after.height).xreplace({before.cell.x: before.cell.upper})
+        if before.cell.upper == after.cell.lower and step != 0 and work.sign(tidy(step)) != 0:
+            raise NoClosedForm  # a jump
+    return found
+
+
+def _slope(work: Workspace, slope: Expr, cell: Law, roots: list[Expr]) -> int:
+    if len(roots) == 1 and not work.is_constant(slope.xreplace({cell.x: S.One})):
+        # With free symbols, the second derivative tells a peak; if its sign is open, that becomes a condition.
+        if work.positive(-slope.diff(cell.x).xreplace({cell.x: roots[0]}).factor()):
+            return 1 if cell.upper == roots[0] else -1
+    return side_on(work, slope, cell, roots)
+
+
+def peaks(work: Workspace, marginal: Marginal) -> list[tuple[Expr, Run]]:
+    """Each peak's x with the run beside it, from left to right in g."""
+    found = runs(work, marginal)
+    if not all(run.slope for run in found):
+        raise NoClosedForm
+    tops = []
+    for before, run, after in zip([None, *found[:-1]], found, [*found[1:], None], strict=True):
+        if run.slope < 0 and not (before and before.cell.upper == run.cell.lower):
+            tops.append((run.cell.lower, run))
+        if run.slope > 0 and not (after and after.cell.lower == run.cell.upper and after.slope > 0):
+            tops.append((run.cell.upper, run))
+    return tops[:: marginal.direction]
+
+
+def explain(work: Workspace, marginal: Marginal, at: Expr, run: Run, asked: Term) -> Expr:
+    """Show why there is a peak at x = `at`, and give it on g's scale."""
+    g, x = marginal.g, marginal.x
+    value, slope = g.xreplace({x: at}), score(run.height, x)
+    if any(at in cell[3:] for _, cell in heights(work, marginal)):
+        work.record(
+            "Peak at an edge",
+            work.phrase("The density rises toward {} and does not rise past it.", value),
+            asked,
+            value,
+        )
+        return value
+    root = work.symbol(Label(work.term(at), "{}", work.terms[x]))
+    scale = "" if g == x else " On the scale of {}, the density is divided by the slope of that map."
+    sentence = work.phrase(
+        "The log density's slope passes from positive to negative at {} = {}." + scale, x, at, *[g] * (g != x)
+    )
+    work.record("Score equation", sentence, slope.xreplace({x: root}), S.Zero)
+    return value
+
+
+def highest(work: Workspace, tops: list[tuple[Expr, Run]]) -> tuple[Expr, Run]:
+    if len(tops) == 1:
+        return tops[0]
+    values = [run.height.xreplace({run.cell.x: at}) for at, run in tops]
+    if not all(work.is_constant(value) and mp.isfinite(work.number(value)) for value in values):
+        raise NoClosedForm
+    return tops[values.index(max(values, key=work.order))]

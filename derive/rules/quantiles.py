@@ -1,0 +1,138 @@
+"""Generalized quantiles: find where the distribution function passes p, and invert it there."""
+
+from sympy import Add, S
+
+from derive.rules.marginal import Marginal, landmarks
+from derive.rules.moments import Moments
+from derive.rules.posterior import Part
+from derive.rules.workspace import NoClosedForm
+from derive.symbolic.algebra import solutions
+from derive.symbolic.functions import Expr
+from derive.symbolic.laws import expect
+from derive.symbolic.numeric import mp
+from derive.terms.core import Term
+from derive.terms.notation import Label
+from derive.terms.questions import P
+from verify.analysis.lattice import first_true
+
+
+class Quantiles:
+    def __init__(self, moments: Moments, marginal: Marginal, subject: Term) -> None:
+        self.work, self.rewrite, self.marginal, self.subject = moments.work, moments.rewrite, marginal, subject
+        self.points = landmarks(self.work, marginal.parts)
+        self.total = self._mass(S.NegativeInfinity, S.Infinity, True)
+
+    def _mass(self, start: Expr, stop: Expr, inclusive: bool) -> Expr:
+        work, masses = self.work, []
+        for weight, law, rest in self.marginal.parts:
+            if law is None:
+                masses.append(
+                    weight if work.compare(start, rest) < 0 and work.compare(rest, stop) < inclusive else S.Zero
+                )
+            elif work.compare(law.lower, stop) < 0 and work.compare(start, law.upper) < 0:
+                ends = max(law.lower, start, key=work.order), min(law.upper, stop, key=work.order)
+                masses.append(weight * expect(rest, law.between(*ends)))
+        with work.quietly():
+            return self.rewrite(Add(*masses))
+
+    def _below(self, point: Expr, inclusive: bool = True) -> Expr:
+        return self._mass(S.NegativeInfinity, point, inclusive) / self.total
+
+    def __call__(self, p: Expr, asked: Term, strict: bool = False) -> Expr:
+        """`asked` is this quantile as a question. If `strict`, it is the last point with at most p below it."""
+        work, (g, x, _, direction, _) = self.work, self.marginal
+        if g == x:
+            return self._quantile(p, asked, strict, x)
+        # Under a falling map, the lower quantile comes from the upper one.
+        at = self._quantile(p if direction > 0 else 1 - p, None, strict == (direction > 0), x)
+        value = work.settled(g.xreplace({x: at}))
+        words = "{} is continuous and %s in {}, so it maps that quantile to this one." % (
+            "rises" if direction > 0 else "falls"
+        )
+        work.record("Monotone map", work.phrase(words, g, x), asked, value)
+        return value
+
+    def _quantile(self, p: Expr, asked: Term | None, strict: bool, x: Expr) -> Expr:
+        work, points, last = self.work, self.points, len(self.points) - 1
+
+        def reached(index: int) -> bool:
+            if index == last or (index == 0 and not any(part.law is None for part in self.marginal.parts)):
+                return index == last
+            return work.compare(self._below(points[index]), p) >= strict
+
+        index = first_true(reached, 0, last) or 0
+        point = points[index]
+        atom = any(part.law is None and not work.compare(part.rest, point) for part in self.marginal.parts)
+        if not index or ((atom or index < last) and work.compare(self._below(point, False), p) <= 0) or p == 1:
+            pass
+        elif strict and index > 1 and not work.compare(self._below(points[index - 1]), p):
+            point = points[index - 1]
+        else:
+            return self._invert(p, points[index - 1], point, x)
+        if asked is not None and point.is_finite:
+            shown, sentence = (
+                Label(asked, "{}", work.term(point)),
+                "{} is the first value at which the distribution function reaches {}.",
+            )
+            if strict:
+                sentence = "{} is the last value with no more than {} strictly below it."
+            left, right = (
+                (self.subject < shown, self._below(point, False))
+                if strict
+                else (self.subject <= shown, self._below(point))
+            )
+            work.record("Generalized quantile", work.phrase(sentence, point, p), P(left), right)
+        return point
+
+    def _invert(self, p: Expr, lower: Expr, upper: Expr, x: Expr) -> Expr:
+        work, q = self.work, self.work.fresh("q")
+        covering = [part for part in self.marginal.parts if part.law and self._covers(part, lower, upper)]
+        means = Add(*(w * expect(rest, law.between(lower, q)) for w, law, rest in covering if law))
+        before = self._below(lower) if lower.is_finite is not False else S.Zero
+        with work.quietly():
+            cumulative = before + self.rewrite(means) / self.total
+        candidates = solutions(cumulative, p, q)
+        if candidates is None:
+            return self._centre(p, covering, x)
+        inside = [c for c in candidates if not work.is_constant(c) or self._within(c, lower, upper)]
+        if len(inside) != 1:
+            raise NoClosedForm
+        work.terms[q] = Label(work.term(inside[0]), "{}", work.terms[q])
+        sentence = work.phrase(
+            "Set the distribution function of {} equal to {}. Its root is {} = {}.", x, p, q, inside[0]
+        )
+        work.record("Invert the distribution function", sentence, cumulative, p)
+        return inside[0]
+
+    def _covers(self, part: Part, lower: Expr, upper: Expr) -> bool:
+        return bool(part.law) and self.work.compare(part.law.lower, lower) <= 0 <= self.work.compare(
+            part.law.upper, upper
+        )  # type: ignore[union-attr]
+
+    def _within(self, point: Expr, lower: Expr, upper: Expr) -> bool:
+        work = self.work
+        return bool(mp.isfinite(work.number(point, 400))) and work.compare(lower, point) <= 0 <= work.compare(
+            upper, point
+        )
+
+    def _centre(self, p: Expr, parts: list[Part], x: Expr) -> Expr:
+        """A median by symmetry: the average of the components' centres, if half of the mass lies below it."""
+        centres = [
+            _CENTRES[part.law.name](*part.law.parameters) for part in parts if part.law and part.law.name in _CENTRES
+        ]
+        if p != S.Half or len(centres) < len(parts):
+            raise NoClosedForm
+        centre = Add(*centres) / len(centres)
+        if self.work.sign(self._below(centre) - p) != 0:
+            raise NoClosedForm
+        self.work.record(
+            "Symmetry", self.work.phrase("Half of the mass of {} lies below {}.", x, centre), self._below(centre), p
+        )
+        return centre
+
+
+_CENTRES = {
+    "Beta": lambda a, b: S.Half,
+    "StudentT": lambda df, loc, scale: loc,
+    **dict.fromkeys(("Normal", "Cauchy", "Logistic", "Laplace"), lambda loc, scale: loc),
+}

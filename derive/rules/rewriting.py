@@ -1,0 +1,75 @@
+"""The rules in the order in which they are tried, and the loop that applies them."""
+
+from derive.rules import general, normal, several
+from derive.rules.rule import Rule
+from derive.rules.workspace import NoClosedForm, Workspace
+from derive.symbolic.functions import Expr
+from derive.symbolic.laws import Expect, expect
+from verify.precision import check_time
+
+RULES: list[Rule] = [
+    several.truncated_moment,
+    several.sum_of_normals,
+    several.gamma_race,
+    several.beta_race,
+    several.joint_linearity,
+    several.independence,
+    several.condition,
+    general.split,
+    general.known_moment,
+    general.finite_sum,
+    general.tails,
+    normal.reflection,
+    normal.symmetry,
+    normal.latent_variable,
+    normal.orthant,
+    normal.by_parts,
+    normal.complete_the_square,
+    general.tilt,
+    general.log_moment,
+    general.linearity,
+    general.standardise,
+    general.unfold,
+    general.antiderivative,
+]
+_DEEPEST = 24
+_MOST_STEPS = 600
+
+
+class Rewriter:
+    """The first rule that matches is taken, and there is no going back: a derivation is short or there is none."""
+
+    def __init__(self, work: Workspace, extra_steps: int = 0) -> None:
+        self.work, self._left = work, _MOST_STEPS + extra_steps
+        self._values: dict[Expr, Expr] = {}
+
+    def __call__(self, expr: Expr, depth: int = 0) -> Expr:
+        """`expr` with every mean in it worked out."""
+        if isinstance(expr, Expect):
+            if expr not in self._values:
+                self._values[expr] = self._mean(expr, depth + 1)
+            return self._values[expr]
+        if not expr.has(Expect):
+            return expr
+        # A denominator first, as a textbook finds the evidence first.
+        order = (
+            sorted(expr.args, key=lambda part: not (part.is_Pow and part.exp.is_negative)) if expr.is_Mul else expr.args
+        )
+        done = {part: self(part, depth) for part in order}
+        return expr.func(*(done[part] for part in expr.args))
+
+    def _mean(self, mean: Expr, depth: int) -> Expr:
+        work, laws = self.work, mean.laws
+        check_time()
+        self._left -= 1
+        if depth > _DEEPEST or self._left < 0:
+            raise NoClosedForm
+        if mean.integrand.has(Expect):
+            return self(expect(self(mean.integrand, depth), *laws), depth)
+        for name, _, joint, match in RULES:
+            if joint == (len(laws) > 1) and (found := match(work, mean.integrand, laws if joint else laws[0])):
+                for sentence, left, right in found.working:
+                    work.record(name, sentence, left, right)
+                work.record(name, found.sentence, mean, found.result, *found.conditions)
+                return self(found.result, depth)
+        raise NoClosedForm

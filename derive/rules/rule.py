@@ -1,0 +1,36 @@
+"""What a rule is: a name, its conditions in words, and a matcher that rewrites one mean."""
+
+import inspect
+from collections.abc import Callable
+from typing import NamedTuple
+
+from derive.rules.steps import Phrase
+from derive.rules.workspace import Workspace
+from derive.symbolic.functions import Expr
+from derive.symbolic.laws import Law
+
+
+class Rewrite(NamedTuple):
+    """The mean equals `result`, which may hold simpler means. `working` are identities shown on the way."""
+
+    result: Expr
+    sentence: Phrase
+    conditions: tuple[Phrase, ...] = ()
+    working: tuple[tuple[Phrase, Expr, Expr], ...] = ()
+
+
+class Rule(NamedTuple):
+    """`match(work, integrand, *laws)` gives None where the rule does not apply. Its docstring is `statement`."""
+
+    name: str
+    statement: str
+    several: bool  # it takes two or more laws, and not one
+    match: Callable[..., Rewrite | None]
+
+
+def rule(name: str) -> Callable[[Callable[[Workspace, Expr, Law], Rewrite | None]], Rule]:
+    return lambda match: Rule(name, inspect.getdoc(match) or "", False, match)
+
+
+def joint_rule(name: str) -> Callable[[Callable[[Workspace, Expr, list[Law]], Rewrite | None]], Rule]:
+    return lambda match: Rule(name, inspect.getdoc(match) or "", True, match)

@@ -1,0 +1,167 @@
+"""Our own SymPy functions. They evaluate only where that is instant, so Φ stays Φ and Γ(10⁶) is never multiplied out."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import sympy
+from sympy import Add, Mul, S
+
+Expr: TypeAlias = Any  # SymPy has no type annotations
+_LONGEST_POWER = 2000  # bits of a rational power that is worked out
+NAMES: dict[Any, str] = {}
+
+
+def _function(
+    name: str, known: Callable[..., Expr] | None = None, rate: Callable[..., Expr] | None = None, **facts: bool
+) -> Any:
+    """`rate` is the derivative in the last argument, and `facts` are SymPy assumptions."""
+    members: dict[str, Any] = {f"is_{fact}": holds for fact, holds in {"real": True, **facts}.items()}
+    members["eval"] = classmethod(lambda _, *arguments: known(*arguments) if known else None)
+    if rate:
+        members["fdiff"] = lambda self, index=1: rate(*self.args) if index == len(self.args) else S.NaN
+    made: Any = type(sympy.Function)(name, (sympy.Function,), members)
+    NAMES[made] = name
+    return made
+
+
+def _at(values: dict[Expr, Expr]) -> Callable[..., Expr]:
+    return lambda *arguments: values.get(arguments[-1])
+
+
+def _known_exp(z: Expr) -> Expr:
+    logs = [term for term in Add.make_args(z) if isinstance(term.as_coeff_Mul()[1], Log)]
+    if not logs:
+        return {S.Zero: S.One, S.NegativeInfinity: S.Zero, S.Infinity: S.Infinity}.get(z)
+    powers = (Power(log.args[0], c) for c, log in (term.as_coeff_Mul() for term in logs))
+    return Mul(*powers, Exp(z - Add(*logs)))
+
+
+def _known_log(z: Expr) -> Expr:
+    if isinstance(z, Exp):
+        return z.args[0]
+    return {S.One: S.Zero, S.Zero: S.NegativeInfinity, S.Infinity: S.Infinity}.get(z)
+
+
+def _known_power(base: Expr, exponent: Expr) -> Expr:
+    if exponent is S.Zero or base is S.One:
+        return S.One
+    if exponent is S.One:
+        return base
+    if isinstance(base, Exp):
+        return Exp(base.args[0] * exponent)
+    if (base is S.Zero or base is S.Infinity) and (exponent.is_positive or exponent.is_negative):
+        return base if exponent.is_positive else 1 / base if base is S.Infinity else S.Infinity
+    if not exponent.is_Rational or exponent.q > 2:
+        return None
+    if base.is_Rational:
+        size = max(abs(base.p), base.q).bit_length()
+        small = abs(exponent.p) * size <= _LONGEST_POWER or exponent == -1
+        return base**exponent if small and (exponent.q == 1 or size < 200) else None
+    return base**exponent if abs(exponent) <= 16 else None
+
+
+def _known_Phi(z: Expr) -> Expr:
+    if isinstance(z, Phi_inv):
+        return z.args[0]
+    return {S.Zero: S.Half, S.NegativeInfinity: S.Zero, S.Infinity: S.One}.get(z)
+
+
+def _known_Phi_inv(p: Expr) -> Expr:
+    if p.is_Rational and 2 * p <= 1 and p > S(1) / 10**6:
+        return S.Zero if p is S.Half else -Phi_inv(1 - p)
+    return p.args[0] if isinstance(p, Phi) else None
+
+
+def _known_betainc(a: Expr, b: Expr, z: Expr) -> Expr:
+    if z is S.Zero or z is S.One or (a == b and z is S.Half):
+        return z
+    return Power(z, a) if b is S.One else 1 - Power(1 - z, b) if a is S.One else None
+
+
+def _known_gammainc(a: Expr, z: Expr, upper: bool) -> Expr:
+    tail = Exp(-z) if a is S.One or z is S.Zero or z is S.Infinity else None
+    return tail if upper or tail is None else 1 - tail
+
+
+def _trigonometric(theirs: Any) -> Callable[[Expr], Expr]:
+    def known(z: Expr) -> Expr:
+        value = theirs(z) if z.is_Number or (z.func is Mul and not z.free_symbols) else None
+        return None if value is None or value.atoms(sympy.Function) or value.has(S.ImaginaryUnit) else value
+
+    return known
+
+
+def _comparison(name: str, holds: Callable[[Expr, Expr], object]) -> Any:
+    return _function(name, lambda a, b: S(int(bool(holds(a, b)))) if a.is_Number and b.is_Number else None)
+
+
+Exp = _function("exp", _known_exp, lambda z: Exp(z), positive=True)
+Exp._eval_power = lambda self, exponent: Exp(self.args[0] * exponent)
+Log = _function("log", _known_log, lambda z: 1 / z)
+Power = _function("^", _known_power)
+Power.fdiff = lambda self, index=1: self * (self.args[1] / self.args[0] if index == 1 else Log(self.args[0]))
+Power._eval_is_positive = lambda self: self.args[0].is_positive or None
+Phi = _function("Phi", _known_Phi, lambda z: phi(z), positive=True)
+phi = _function(
+    "phi",
+    lambda z: S.Zero if z.is_infinite else phi(-z) if z.could_extract_minus_sign() and not z.is_Add else None,
+    lambda z: -z * phi(z),
+    positive=True,
+)
+Phi_inv = _function("Phi_inv", _known_Phi_inv, lambda p: 1 / phi(Phi_inv(p)))
+Gamma = _function("gamma", _at({S.One: S.One, S(2): S.One}), lambda z: Gamma(z) * Polygamma(0, z))
+Gamma._eval_is_positive = lambda self: self.args[0].is_positive or None
+Polygamma = _function("polygamma", None, lambda n, z: Polygamma(n + 1, z))
+Expit = _function(
+    "expit",
+    _at({S.Zero: S.Half, S.NegativeInfinity: S.Zero, S.Infinity: S.One}),
+    lambda z: Expit(z) * Expit(-z),
+    positive=True,
+)
+Sin = _function("sin", _trigonometric(sympy.sin), lambda z: Cos(z))
+Cos = _function("cos", _trigonometric(sympy.cos), lambda z: -Sin(z))
+Tan = _function("tan", _trigonometric(sympy.tan), lambda z: 1 + Tan(z) ** 2)
+Asin = _function("asin", _trigonometric(sympy.asin), lambda z: 1 / sympy.sqrt(1 - z**2))
+Atan = _function("atan", _trigonometric(sympy.atan), lambda z: 1 / (1 + z**2))
+LambertW = _function("lambertw", _at({S.Zero: S.Zero}))
+LambertWLower = _function("lambertw_lower")
+Betainc = _function("betainc", _known_betainc)
+Gammainc = _function("gammainc", lambda a, z: _known_gammainc(a, z, upper=False))
+GammaincUpper = _function("gammainc_upper", lambda a, z: _known_gammainc(a, z, upper=True))
+
+# An event is its indicator. Each of these is one of three values, as its first argument is below, at or above its second.
+Less, AtMost = _comparison("<", lambda a, b: a < b), _comparison("<=", lambda a, b: a <= b)
+Greater, AtLeast = _comparison(">", lambda a, b: a > b), _comparison(">=", lambda a, b: a >= b)
+Equal, Unequal = _comparison("==", lambda a, b: a == b), _comparison("!=", lambda a, b: a != b)
+Min = _function("min", lambda a, b: min(a, b) if a.is_Number and b.is_Number else None)
+Max = _function("max", lambda a, b: max(a, b) if a.is_Number and b.is_Number else None)
+Abs = _function("abs", lambda z: abs(z) if z.is_Number else None, nonnegative=True)
+Not = _function("not", lambda event: 1 - event if event.is_Number else None)
+Or = _function("or", lambda a, b: a + b - a * b if a.is_Number or b.is_Number else None)
+If = _function("if", lambda event, then, otherwise: (then if event else otherwise) if event.is_Number else None)
+
+_OUTCOMES = {
+    Less: (1, 0, 0),
+    AtMost: (1, 1, 0),
+    Greater: (0, 0, 1),
+    AtLeast: (0, 1, 1),
+    Equal: (0, 1, 0),
+    Unequal: (1, 0, 1),
+}
+KINKS = (*_OUTCOMES, Min, Max, Abs)
+
+
+def choice(kink: Expr) -> tuple[Expr, tuple[Expr, ...]]:
+    """A kink's test, and its values where the test is negative, zero and positive."""
+    a, b = (*kink.args, S.Zero)[:2]
+    if kink.func in _OUTCOMES:
+        return a - b, tuple(map(S, _OUTCOMES[kink.func]))
+    return a - b, {Min: (a, a, b), Max: (b, a, a), Abs: (-a, S.Zero, a)}[kink.func]
+
+
+def Beta(a: Expr, b: Expr) -> Expr:
+    return Gamma(a) * Gamma(b) / Gamma(a + b)
+
+
+def sqrt(z: Expr) -> Expr:
+    return Power(z, S.Half)

@@ -1,0 +1,114 @@
+"""A variable drawn from a family, and the mean of an expression over such variables: what the rules rewrite."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import NamedTuple
+
+import sympy
+from sympy import Dummy, S, Tuple
+from sympy.core.symbol import Str
+
+from derive.families import continuous, discrete
+from derive.families.family import Family
+from derive.symbolic.functions import Expr
+from derive.symbolic.raising import Raising
+from derive.terms.core import Value, X, as_term
+
+FAMILIES = {
+    each.name: each for module in (continuous, discrete) for each in vars(module).values() if isinstance(each, Family)
+}
+
+
+@cache
+def _template(name: str) -> tuple[Raising, list[Expr]]:
+    """A family's formulas are turned into SymPy once, in dummy symbols."""
+    leaves = [X, *FAMILIES[name].parameters]
+    dummies = [Dummy(real=True) for _ in leaves]
+    return Raising(dict(zip(leaves, dummies, strict=True))), dummies
+
+
+class Law(NamedTuple):
+    """x follows a family but counts only from `lower` to `upper`. With no family, it is a plain variable of integration."""
+
+    x: Expr
+    name: str
+    parameters: tuple[Expr, ...]
+    lower: Expr
+    upper: Expr
+
+    @staticmethod
+    def of(x: Expr, name: str, *parameters: Expr) -> Law:
+        law = Law(x, name, tuple(map(S, parameters)), S.NegativeInfinity, S.Infinity)
+        return law.between(*law.support)
+
+    @property
+    def family(self) -> Family:
+        return FAMILIES[self.name]
+
+    def formula(self, term: Value, at: Expr | None = None) -> Expr:
+        """One of the family's formulas, for these parameters."""
+        raising, dummies = _template(self.name)
+        values = (self.x if at is None else at, *self.parameters)
+        return raising(as_term(term)).xreplace(dict(zip(dummies, values, strict=True)))
+
+    @property
+    def density(self) -> Expr:
+        return self.formula(self.family.form.density) if self.name else S.One
+
+    @property
+    def support(self) -> tuple[Expr, Expr]:
+        if not self.name:
+            return S.NegativeInfinity, S.Infinity
+        return self.formula(self.family.form.lower), self.formula(self.family.form.upper)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether all of the family's mass counts."""
+        return bool(self.name) and (self.lower, self.upper) == self.support
+
+    @property
+    def lattice(self) -> bool:
+        return bool(self.name) and self.family.form.lattice
+
+    def between(self, lower: Expr, upper: Expr) -> Law:
+        return self._replace(lower=S(lower), upper=S(upper))
+
+    def unfolded(self) -> Law:
+        return self._replace(name="", parameters=())
+
+
+class Expect(sympy.Expr):  # type: ignore[misc]
+    """E[integrand], over independent laws."""
+
+    is_commutative = is_real = True
+
+    @property
+    def integrand(self) -> Expr:
+        return self.args[0]
+
+    @property
+    def laws(self) -> list[Law]:
+        return [Law(x, name.name, tuple(parameters), a, b) for x, name, parameters, a, b in self.args[1:]]
+
+    @property
+    def free_symbols(self) -> set[Expr]:
+        inside = set().union(*(part.free_symbols for part in self.args))
+        return inside - {law[0] for law in self.args[1:]}
+
+
+def expect(integrand: Expr, *laws: Law) -> Expr:
+    """E[integrand], with constant factors outside it and without the variables that do not matter."""
+    integrand = S(integrand)
+    free = integrand.free_symbols
+    needed = [law for law in laws if law.x in free or not law.is_whole]
+    if integrand is S.Zero or any(law.lower == law.upper and not law.lattice for law in needed):
+        return S.Zero
+    if not needed:
+        return integrand
+    bound = {law.x for law in needed}
+    factors = sympy.Mul.make_args(integrand)
+    outside = [factor for factor in factors if bound.isdisjoint(factor.free_symbols)]
+    inside = sympy.Mul(*(factor for factor in factors if factor not in outside)) if outside else integrand
+    packed = (Tuple(law.x, Str(law.name), Tuple(*law.parameters), law.lower, law.upper) for law in needed)
+    return sympy.Mul(*outside, Expect(inside, *packed))

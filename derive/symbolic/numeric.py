@@ -1,0 +1,154 @@
+"""Evaluating terms with mpmath, in a context of our own so that the caller's precision is untouched."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import mpmath
+
+from derive.terms.core import INFINITY, PI, Interpreter, Number, Term
+from verify.precision import check_time
+
+mp = mpmath.mp.clone()
+Real = Any
+
+
+def _continued_fraction(terms: Iterator[tuple[Real, Real]]) -> Real:
+    """a1/(b1 + a2/(b2 + ...)), by Lentz's method."""
+    tiny = mp.ldexp(1, -4 * mp.prec)
+    value, forward, backward = tiny, tiny, mp.zero
+    for a, b in terms:
+        check_time()
+        backward = 1 / ((b + a * backward) or tiny)
+        forward = (b + a / forward) or tiny
+        value *= (change := forward * backward)
+        if abs(change - 1) < 8 * mp.eps:
+            break
+    return value
+
+
+def _betainc(a: Real, b: Real, z: Real) -> Real:
+    """DLMF 8.17.22. mpmath's own can stall for minutes on large parameters."""
+    if z <= 0 or z >= 1:
+        return mp.mpf(z >= 1)
+    if z * (a + b + 2) > a + 1:
+        return 1 - _betainc(b, a, 1 - z)
+
+    def terms() -> Iterator[tuple[Real, Real]]:
+        yield mp.one, mp.one
+        for m in range(1 << 60):
+            yield -(a + m) * (a + b + m) * z / ((a + 2 * m) * (a + 2 * m + 1)), mp.one
+            yield (m + 1) * (b - m - 1) * z / ((a + 2 * m + 1) * (a + 2 * m + 2)), mp.one
+
+    front = mp.exp(a * mp.log(z) + b * mp.log1p(-z) + mp.loggamma(a + b) - mp.loggamma(a + 1) - mp.loggamma(b))
+    return front * _continued_fraction(terms())
+
+
+def _gammainc(a: Real, z: Real, upper: bool) -> Real:
+    """The series DLMF 8.7.1 near zero, and the continued fraction 8.9.2 in the upper tail."""
+    if z <= 0:
+        return mp.mpf(upper)
+    front = mp.exp(a * mp.log(z) - z - mp.loggamma(a))
+    if z > a + 1 and (z - a) > mp.dps / 8:
+        tail = front * _continued_fraction((n * (a - n) if n else mp.one, z + 2 * n + 1 - a) for n in range(1 << 60))
+        return tail if upper else 1 - tail
+    total = term = 1 / a
+    while term > total * mp.eps:
+        check_time()
+        a += 1
+        term *= z / a
+        total += term
+    return 1 - front * total if upper else front * total
+
+
+def _normal_quantile(p: Real) -> Real:
+    """Newton's method on log Φ, which is concave, so it converges from the left; the precision doubles as it does."""
+    if not 0 < p < 1:
+        return mp.nan
+    if 2 * p >= 1:
+        return mp.zero if 2 * p == 1 else -_normal_quantile(1 - p)
+    target, digits = mp.log(p), mp.dps
+    z, step = -mp.sqrt(-2 * target), mp.one
+    for _ in range(200):
+        wanted = 20 + int(mp.log10(1 - target)) + 4 * max(0, int(-mp.log10(abs(step))))
+        with mp.workdps(min(wanted, digits + 20 + int(mp.log10(1 - target)))):
+            mass = mp.ncdf(z)
+            z += (step := (target - mp.log(mass)) * mass / mp.npdf(z))
+        if not step or step**2 < mp.eps * abs(z) * 1e-6:
+            break
+    return +z
+
+
+_OPERATIONS: dict[str, Callable[..., Real]] = {
+    **{
+        name: getattr(mp, name) for name in ("exp", "log", "sqrt", "sin", "cos", "tan", "asin", "atan", "gamma", "beta")
+    },
+    "+": lambda *parts: mp.fsum(parts),
+    "*": lambda *parts: math.prod(parts),
+    "/": lambda a, b: a / b if b else mp.nan,
+    "^": lambda a, b: a**b if a or b >= 0 else mp.nan,
+    "neg": lambda a: -a,
+    "abs": abs,
+    "min": min,
+    "max": max,
+    "<": lambda a, b: mp.mpf(a < b),
+    "<=": lambda a, b: mp.mpf(a <= b),
+    ">": lambda a, b: mp.mpf(a > b),
+    ">=": lambda a, b: mp.mpf(a >= b),
+    "==": lambda a, b: mp.mpf(a == b),
+    "!=": lambda a, b: mp.mpf(a != b),
+    "and": min,
+    "or": max,
+    "not": lambda event: 1 - event,
+    "if": lambda event, then, otherwise: then if event else otherwise,
+    "Phi": mp.ncdf,
+    "phi": mp.npdf,
+    "Phi_inv": _normal_quantile,
+    "expit": lambda z: 1 / (1 + mp.exp(-z)),
+    "logit": lambda p: mp.log(p) - mp.log1p(-p),
+    "digamma": mp.digamma,
+    "polygamma": mp.polygamma,
+    "lambertw": mp.lambertw,
+    "lambertw_lower": lambda z: mp.lambertw(z, -1),
+    "betainc": _betainc,
+    "betainc_upper": lambda a, b, z: _betainc(b, a, 1 - z),
+    "gammainc": lambda a, z: _gammainc(a, z, upper=False),
+    "gammainc_upper": lambda a, z: _gammainc(a, z, upper=True),
+}
+
+
+class _Evaluation(Interpreter[Real]):
+    operations = _OPERATIONS
+
+    def compute(self, term: Term) -> Real:
+        if isinstance(term, Number):
+            return mp.mpf(int(term.value.p)) / int(term.value.q)
+        check_time()
+        if any(mp.isnan(self(part)) for part in term.parts):
+            return mp.nan
+        try:
+            value = super().compute(term)
+        except (ValueError, ZeroDivisionError):  # a pole of Γ
+            return mp.nan
+        return value if isinstance(value, mp.mpf) else mp.nan
+
+
+def evaluate(term: Term, digits: int, at: Mapping[Term, Real] | None = None) -> Real:
+    """Computed with `digits` digits, some of which cancellation may take. It is NaN unless it is real."""
+    with mp.workdps(digits):
+        return _Evaluation({PI: +mp.pi, INFINITY: mp.inf, **(at or {})})(term)
+
+
+def solve_equation(zero: Term, unknown: Term, start: Real, digits: int) -> Real:
+    """The root next to `start`, by the secant method with the precision doubling at each stage."""
+    root, reached = start, 10
+    while reached < digits:
+        step, reached = (abs(root) or 1) * mp.mpf(10) ** -reached, min(2 * reached, digits)
+        with mp.workdps(reached + 10):
+            before, at_before = root + step, evaluate(zero, reached + 10, {unknown: root + step})
+            for _ in range(6):
+                value = evaluate(zero, reached + 10, {unknown: root})
+                if value == at_before or abs(root - before) <= abs(root) * mp.mpf(10) ** -reached:
+                    break
+                before, at_before, root = root, value, root - value * (root - before) / (value - at_before)
+    return root
