@@ -37,7 +37,7 @@ class Answer:
 class Asking(Lowering):
     """A model at one precision, in which a question is one more kind of term."""
 
-    def __init__(self, model: Model, values: Mapping[str, fmpq], methods: Methods) -> None:
+    def __init__(self, model: Model, values: Mapping[str, fmpq | Expr], methods: Methods) -> None:
         super().__init__(leaves(model, values))
         self.model, self.methods = model, methods
         self._answers: dict[Term, Answer] = {}

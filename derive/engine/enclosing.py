@@ -89,7 +89,7 @@ class Session:
     def __init__(
         self,
         model: Model,
-        values: Mapping[str, fmpq] | None = None,
+        values: Mapping[str, fmpq | Expr] | None = None,
         *,
         tails: bool = False,
         seconds: float = limits.SECONDS,

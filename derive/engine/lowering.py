@@ -209,13 +209,13 @@ def _shown(value: Expr) -> str:
     return f"1 {'+' if ball(value) > 1 else '-'} {show(abs(value - 1))}" if rough == "1" and value != ONE else rough
 
 
-def leaves(model: Model, values: Mapping[str, fmpq]) -> dict[Term, Expr]:
+def leaves(model: Model, values: Mapping[str, fmpq | Expr]) -> dict[Term, Expr]:
     """The meaning of the free names, and of the variables that were not observed."""
     known: dict[Term, Expr] = {
         v: ex.Variable(d.variable.name) for v, d in model.declarations.items() if v not in model.data
     }
     symbols = (symbol for symbol in model.names.values() if isinstance(symbol, Symbol) and symbol.name in values)
-    return known | {symbol: ex.Number(values[symbol.name]) for symbol in symbols}
+    return known | {symbol: ex.as_expr(values[symbol.name]) for symbol in symbols}
 
 
 def definition(model: Model, lower: Lowering, observed: int | None = None) -> Definition:
