@@ -34,3 +34,11 @@ def note(method: str, proven: bool = True) -> None:
 
 def all_proven() -> bool:
     return (notes := _current.get()) is None or notes.proven
+
+
+def remember_methods(earlier: list[str]) -> list[str]:
+    """An answer that was read from earlier work rests on that work's methods. Returns all so far."""
+    if (notes := _current.get()) is None:
+        return earlier
+    notes.methods = notes.methods or list(earlier)
+    return list(dict.fromkeys(earlier + notes.methods))

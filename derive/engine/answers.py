@@ -40,6 +40,7 @@ class Asking(Lowering):
     def __init__(self, model: Model, values: Mapping[str, fmpq | Expr], methods: Methods) -> None:
         super().__init__(leaves(model, values))
         self.model, self.methods = model, methods
+        self.methods_used: list[str] = []
         self._answers: dict[Term, Answer] = {}
 
     @cached_property

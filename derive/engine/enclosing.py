@@ -15,7 +15,7 @@ from verify.algebra.expr import Expr, Extreme, Number
 from verify.algebra.values import ball, defined, exact_if_possible
 from verify.attempts import settle
 from verify.errors import IllPosed, Undecided, VerifyError
-from verify.notes import Notes, all_proven
+from verify.notes import Notes, all_proven, remember_methods
 from verify.precision import time_limit
 from verify.probability.measure import Methods
 from verify.rounding import to_digits
@@ -103,6 +103,7 @@ class Session:
         key = ctx.prec, exact
         asking = self._askings.pop(key, None) or Asking(self.model, self.values, Methods(exact, self.tails))
         yield asking
+        asking.methods_used = remember_methods(asking.methods_used)
         if all_proven():
             self._askings[key] = asking
 

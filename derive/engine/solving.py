@@ -173,6 +173,6 @@ def _check(enclosure: Enclosure, digits: int) -> dict[str, Tree]:
         return leaf.str(digits + 6).strip("[]").replace("+/-", "±") if isinstance(leaf, arb) else str(leaf)
 
     return {
-        "method": "; ".join(enclosure.notes.methods) or "ball arithmetic",
+        "method": "; ".join(enclosure.notes.methods) or "exact algebra and ball arithmetic",
         "enclosure": mapped(shown, enclosure.value),
     }

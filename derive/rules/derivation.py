@@ -52,6 +52,7 @@ class Deriver:
     def derive(self, term: Term) -> Derivation:
         work = self.work
         work.steps, work.provided, self.posterior.shown, self._open, self._equation = [], [], set(), [], None
+        work.taken = set(self.translate.model.names)
         for part in walk(term):  # a question is derived anew each time, to show its steps
             if part.asks:
                 self.translate.known.pop(part, None)
@@ -153,29 +154,29 @@ class Deriver:
         if closed.has(Expect, If, S.Infinity, S.NegativeInfinity, *KINKS[:6]) or closed.free_symbols & work.variables:
             raise NoClosedForm
         term = work.term(closed)
-        last = work.steps[-1] if work.steps else None
-        stated = (
-            last and printing.code(last.right) == printing.code(term) and (len(work.steps) == 1 or last.left is asked)
-        )
-        if not stated:
+        wanted = printing.code(asked), printing.code(term)
+        sides = [(printing.code(step.left), printing.code(step.right)) for step in work.steps[-3:]]
+        if wanted not in sides and not (len(work.steps) == 1 and sides[0][1] == wanted[1]):
             rule, sentence = (
-                ("Substitute", "Put the pieces together.") if last else ("Evaluate", "Work it out exactly.")
+                ("Substitute", "Put the pieces together.") if sides else ("Evaluate", "Work it out exactly.")
             )
             work.record(rule, work.phrase(sentence), asked, term)
         return term
 
     def _with_relations(self, expr: Expr) -> Expr:
-        """Where a named constant t has c t² equal to something under a root, as t² = t + 1 does, take that root."""
+        """Where a sum in a named constant t is a multiple of t², as 1 + t can be, a root of it or a quotient cancels."""
         work = self.work
-        for root in [power for power in expr.atoms(sympy.Pow) if power.exp.is_Rational and power.exp.q == 2]:
-            radicand = root.base
-            if not (radicand.is_Add and len(radicand.free_symbols) == 1 and work.is_constant(radicand)):
+        for total in sorted({power.base for power in expr.atoms(sympy.Pow)}, key=sympy.default_sort_key):
+            if not (total.is_Add and len(total.free_symbols) == 1 and work.is_constant(total)):
                 continue
-            (t,) = radicand.free_symbols
-            guess = Fraction(float(work.number(radicand / t**2))).limit_denominator(1000)
+            (t,) = total.free_symbols
+            if not (t.is_positive and polynomial(total, t, 1) and abs(ratio := work.number(total / t**2)) < 1e6):
+                continue
+            guess = Fraction(float(ratio)).limit_denominator(1000)
             square = sympy.Rational(guess.numerator, guess.denominator) * t**2
-            if t.is_positive and sympy.expand((square - radicand).xreplace(work.constants)) == 0:
-                sentence = work.phrase("{} = {} satisfies {} = {}.", t, work.constants[t], square, radicand)
-                work.record("Simplify", sentence, sympy.sqrt(radicand), sympy.sqrt(square))
-                expr = expr.xreplace({root: square**root.exp})
+            if sympy.expand((square - total).xreplace(work.constants)) == 0:
+                work.record(
+                    "Simplify", work.phrase("{} is {}, which satisfies this.", t, work.constants[t]), square, total
+                )
+                expr = expr.xreplace({total: square})
         return expr

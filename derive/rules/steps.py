@@ -21,14 +21,13 @@ class Phrase(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """`left` equals `right`, given the `conditions`; or, with the `relation` ">=", is at least `right`."""
+    """`left` equals `right`, given the `conditions`."""
 
     rule: str
     sentence: Phrase
     left: Term
     right: Term
     conditions: tuple[Phrase, ...] = ()
-    relation: str = "=="
 
     @property
     def laws(self) -> list[Draw] | None:
@@ -39,7 +38,7 @@ class Step:
 
     def formula(self, style: type[printing.Code] = printing.Text) -> str:
         printer = style(laws=self.laws is None)
-        return f"{printer(self.left)} {printer.word(self.relation)} {printer(self.right)}"
+        return f"{printer(self.left)} = {printer(self.right)}"
 
     @property
     def all_conditions(self) -> list[Phrase]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cmp_to_key
+from itertools import count
 
 import sympy
 from flint import fmpq
@@ -26,6 +27,7 @@ class Workspace:
     def __init__(self) -> None:
         self.terms: dict[Expr, Term] = {}
         self.constants: dict[Expr, Expr] = {}  # irrational constants keep their names until the last step
+        self.taken: set[str] = set()
         self.variables: set[Expr] = set()
         self.steps: list[Step] = []
         self.provided: list[Expr] = []  # assumed positive
@@ -53,10 +55,10 @@ class Workspace:
         return symbol
 
     def fresh(self, name: str, lower: Expr = S.NegativeInfinity) -> Expr:
-        taken = {getattr(term, "name", None) for term in self.terms.values()}
-        return self.variable(
-            next(each for k in range(len(taken) + 1) if (each := f"{name}{k or ''}") not in taken), lower
-        )
+        """A new variable, under a name that this derivation has not used."""
+        names = (f"{name}{k or ''}" for k in count())
+        self.taken.add(name := next(each for each in names if each not in self.taken))
+        return self.variable(name, lower)
 
     def constant(self, name: str, value: Expr) -> Expr:
         value = value.xreplace(self.constants)
@@ -78,19 +80,17 @@ class Workspace:
     def phrase(self, words: str, *shown: Shown) -> Phrase:
         return Phrase(words, tuple(self.typeset.draw(s) if isinstance(s, Law) else self.term(s) for s in shown))
 
-    def record(
-        self, rule: str, sentence: Phrase, left: Shown, right: Shown, *given: Phrase, relation: str = "=="
-    ) -> None:
-        self.steps.append(Step(rule, sentence, self.term(left), self.term(right), given, relation))
+    def record(self, rule: str, sentence: Phrase, left: Shown, right: Shown, *given: Phrase) -> None:
+        self.steps.append(Step(rule, sentence, self.term(left), self.term(right), given))
 
     @contextmanager
     def quietly(self) -> Iterator[None]:
         """For side calculations, whose steps are not shown."""
-        count = len(self.steps)
+        before = len(self.steps)
         try:
             yield
         finally:
-            del self.steps[count:]
+            del self.steps[before:]
 
     def is_constant(self, expr: Expr) -> bool:
         return bool(expr.free_symbols <= self.constants.keys())

@@ -23,6 +23,10 @@ def _number(value: Expr) -> Number:
     return Number(fmpq(value.p, value.q))
 
 
+def _is_decimal(value: Expr) -> bool:
+    return decimal(_number(abs(value)).value) is not None
+
+
 def _product(factors: list[Term]) -> Term:
     if len(factors) > 1 and all(factor.is_event for factor in factors):
         return Call("and", *factors)
@@ -53,10 +57,7 @@ class Typesetter:
         if expr.is_Symbol:
             return self.symbols[expr]
         if expr.is_Add:
-            terms = sorted(
-                expr.args, key=lambda term: (term.as_coeff_Mul()[0].is_negative, term.is_Number and term != 1)
-            )
-            return Call("+", *map(self, terms))
+            return self._sum(expr)
         if expr.is_Mul or expr.is_Pow:
             return self._fraction(expr)
         if isinstance(expr, Expect):
@@ -66,6 +67,17 @@ class Typesetter:
         if expr.func not in f.NAMES:
             raise Unwritable
         return Call(f.NAMES[expr.func], *map(self, expr.args))
+
+    def _sum(self, expr: Expr) -> Term:
+        """SymPy multiplies a number into a sum. It is taken out again where that gives (x - 0.2)/0.18 or (1 + √5)/2."""
+        pairs = [term.as_coeff_Mul() for term in expr.args]
+        if len(pairs) <= 3 and all(c.is_Rational for c, _ in pairs):
+            scale = max(pairs, key=lambda pair: (pair[1].is_Symbol, pair[1] != 1))[0]
+            inside = [c / abs(scale) for c, _ in pairs]
+            if not _is_decimal(scale) and _is_decimal(1 / scale) and all(map(_is_decimal, inside)):
+                return Call("/", self(expr / abs(scale)), _number(1 / abs(scale)))
+        terms = sorted(pairs, key=lambda pair: (pair[0].is_negative, pair[1] == 1 and pair[0] != 1))
+        return Call("+", *(self(c * rest) for c, rest in terms))
 
     def _fraction(self, expr: Expr) -> Term:
         coefficient, rest = expr.as_coeff_Mul()
@@ -90,7 +102,12 @@ class Typesetter:
             root = Call("sqrt", self(1 / radicand if upside_down else radicand))
             (bottom if upside_down else top).insert(0, root)
         number = _number(coefficient)
-        if coefficient.q > 1 and (bottom or not decimal(number.value) or (coefficient.p == 1 and coefficient.q < 100)):
+        if coefficient.p > 1 and not _is_decimal(coefficient) and coefficient.q > 9 and _is_decimal(1 / coefficient):
+            number = Number(fmpq(1))
+            bottom.insert(0, _number(1 / coefficient))
+        elif coefficient.q > 1 and (
+            bottom or not decimal(number.value) or (coefficient.p == 1 and coefficient.q < 100)
+        ):
             number = Number(fmpq(coefficient.p))
             bottom.insert(0, Number(fmpq(coefficient.q)))
         above = _product(top if number.value == 1 else [number, *top])

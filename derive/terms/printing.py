@@ -203,6 +203,10 @@ class Text(Code):
         "!=": "≠",
     }
 
+    def name(self, name: str) -> str:
+        stem = name.rstrip("0123456789")
+        return _GREEK.get(stem, stem) + name[len(stem) :]
+
     def function(self, term: Call | Question) -> Printed:
         if term.name == "sqrt":
             return "√" + self(term.parts[0], ATOM), POWER
