@@ -4,12 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from derive.draws.summary import summarize_draws as summarize_draws
     from derive.engine.result import Result as Result
     from derive.engine.solving import solve as solve
     from derive.errors import DeriveError as DeriveError
     from derive.errors import InputError as InputError
     from derive.errors import NotEstablished as NotEstablished
+    from derive.grading.groups import grade_groups as grade_groups
+    from derive.grading.models import assert_accurate as assert_accurate
+    from derive.grading.models import grade as grade
     from derive.groups.predict import predict_groups as predict_groups
+    from derive.tables.tabulate import tabulate as tabulate
     from derive.vocabulary import *  # noqa: F403
 
 # Each public name and its module, which is imported on first use: `derive --help` loads no heavy library.
@@ -20,6 +25,11 @@ _EXPORTS = {
     "InputError": "derive.errors",
     "NotEstablished": "derive.errors",
     "predict_groups": "derive.groups.predict",
+    "tabulate": "derive.tables.tabulate",
+    "grade": "derive.grading.models",
+    "assert_accurate": "derive.grading.models",
+    "grade_groups": "derive.grading.groups",
+    "summarize_draws": "derive.draws.summary",
 }
 _VOCABULARY = "derive.vocabulary"
 __all__ = list(_EXPORTS)

@@ -7,6 +7,8 @@ from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option
 
+from derive.cli.source import model_text
+
 
 def draws(
     files: Annotated[list[Path], Argument(help="CmdStan CSVs, CSVs with a chain column, or NumPy .npy or .npz files.")],
@@ -37,7 +39,7 @@ def draws(
         chain=chain,
         warmup=warmup,
         diagnostics=diagnostics,
-        against=against.read_text() if against else None,
+        against=model_text(against, None) if against else None,
         false_alarm=false_alarm,
     )
     if format == "json":

@@ -4,6 +4,6 @@ chains, cmdstan   files and arrays -> each variable's chains
 empirical         quantiles and masses of the draws, by counting
 peaks             apparent modes
 mixing            R-hat, ESS and Monte Carlo error; whether the chains agree on a probability
-against           the test against a model's exact posterior
+against           the test against exact probabilities, which `posterior` takes from a model
 summary, text     `summarize_draws`, and its result as a page of text
 """

@@ -19,7 +19,7 @@ POINTS, DIGITS = 4, 20
 _TRIES = 80
 
 
-def free_symbols(model: Model, term: Term, values: Mapping[str, fmpq]) -> list[Symbol]:
+def free_symbols(model: Model, term: Term, values: Mapping[str, object]) -> list[Symbol]:
     """Those of the model, which every question depends on, and those of the term."""
     terms = [term, *(part for each in model.declarations.values() for part in each.law.terms)]
     terms += [part for seen in model.observations for part in (seen.subject, *(seen.values or ()))]

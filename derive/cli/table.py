@@ -1,0 +1,63 @@
+"""`derive table`: verified reference values over rows of inputs."""
+
+import signal
+import sys
+import time
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Exit, Option
+
+from derive import limits
+from derive.cli.arguments import Jobs, Output, format_of, protect
+from derive.cli.source import ModelFile, ModelText, model_text
+
+_SECONDS_BETWEEN_WRITES = 0.5
+_INTERRUPTED = 130
+
+
+def table(
+    file: ModelFile = None,
+    text: ModelText = None,
+    inputs: Annotated[Path | None, Option(metavar="ROWS.csv", help="Its columns bind the model's free names.")] = None,
+    grid: Annotated[list[str] | None, Option(metavar="NAME=VALUES", help="x=0.5,1,2 or x=0:1:0.1; repeatable.")] = None,
+    digits: Annotated[int, Option(metavar="N", help="Significant digits, all of them right.")] = 15,
+    doubles: Annotated[bool, Option("--doubles", help="An input is its nearest double, not its decimal.")] = False,
+    seconds: Annotated[float, Option(metavar="S", help="The time allowed for one value.")] = limits.SECONDS,
+    format: Annotated[Literal["text", "csv", "json"] | None, Option(help="[default: by OUT's suffix, or text]")] = None,
+    output: Output = None,
+    jobs: Jobs = None,
+) -> None:
+    """Tabulate verified reference values, for the rows of a CSV file or a grid."""
+    from derive.tables.grid import read_axes
+    from derive.tables.tabulate import empty_table, fill
+    from derive.tabular.atomic import text_output
+
+    protect(output, file, inputs)
+    form = format_of(format, output)
+    result = empty_table(model_text(file, text), inputs, read_axes(grid or ()), digits, doubles, seconds)
+    written, due = 0, time.monotonic() + _SECONDS_BETWEEN_WRITES
+    with text_output(output) as stream:
+        on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)  # as a batch system ends a job
+        try:
+            for _ in fill(result, jobs, progress=True):
+                if form == "csv" and time.monotonic() > due:
+                    result.write_csv(stream, written)
+                    written, due = len(result.rows), time.monotonic() + _SECONDS_BETWEEN_WRITES
+        except KeyboardInterrupt:
+            if not result.rows:
+                raise
+        finally:
+            signal.signal(signal.SIGTERM, on_terminate)
+        if form == "csv":
+            result.write_csv(stream, written)
+        else:
+            print(result.to_json() if form == "json" else result.text(), file=stream)
+    count = result.inputs.count
+    if refused := result.refused:
+        first = f"row {refused[0] + 1} is {result['status'][refused[0]]}"
+        print(f"Values are missing in {len(refused):,} of {count:,} rows; {first}", file=sys.stderr)
+    if not result.finished:
+        print(f"Interrupted: the first {len(result.rows):,} of {count:,} rows were written.", file=sys.stderr)
+        raise Exit(_INTERRUPTED)
+    raise Exit(3 if refused else 0)

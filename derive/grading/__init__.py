@@ -1,0 +1,9 @@
+"""Grading another implementation against verified values, and saying what is wrong with it.
+
+accuracy        one double against one reference: relative error, correct digits, ulps
+regions         where in the inputs the failures lie
+slips           known slips, named only when they fit
+misreadings     a model restated as a slip would have it; `conventions` does so for sample quantiles
+result          the grade of many rows; `text` and `plot` show it
+models, groups  the entry points: a model's question over rows, and a GLMM's groups
+"""

@@ -1,0 +1,142 @@
+"""Grading a function, or a column of its values, as the answer to a model's question."""
+
+import inspect
+import itertools
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from derive.errors import InputError, NotEstablished
+from derive.grading.accuracy import DEFAULT_RTOL, REFERENCE_DIGITS, Tolerance, as_double
+from derive.grading.conventions import sample_quantiles
+from derive.grading.misreadings import misreadings
+from derive.grading.regions import Column
+from derive.grading.result import Attempt, Grade, assess
+from derive.grading.slips import Suspect
+from derive.tables.evaluation import Evaluator, parsed
+from derive.tables.inputs import Inputs, read_inputs
+from derive.tabular.jobs import run_jobs
+from derive.tabular.table import read_table
+from derive.terms.core import Call, walk
+
+_SECONDS_FOR_A_SUSPECT = 3.0
+_MOST_MISREADINGS = 60
+
+
+def grade(
+    model: str,
+    candidate: Callable[..., Any] | str,
+    inputs: Any = None,
+    *,
+    grid: Mapping[str, Any] | None = None,
+    question: str | None = None,
+    rtol: float = DEFAULT_RTOL,
+    atol: float = 0.0,
+    doubles: bool = True,
+    jobs: int | None = None,
+    progress: bool = True,
+) -> Grade:
+    """Score `candidate`, a function or the name of a column of `inputs`, against verified values.
+
+    `inputs` and `grid` are as for `tabulate`. A function is called with each row's doubles: by name if it has
+    parameters with the model's free names, and otherwise in the order of the columns. The reference is for those
+    very doubles, or with `doubles=False` for the decimals. `question` is needed if the model does not ask just one.
+
+    >>> grade("v ~ Normal(0, 1); P(v > x)", lambda x: math.erfc(x / 2**0.5) / 2, grid={"x": "0:8"}).passed
+    True
+    """
+    tolerance = Tolerance(rtol, atol)
+    table = None if inputs is None else read_table(inputs)
+    if isinstance(candidate, str) and table is not None and not grid:
+        name, given = candidate, table.doubles(candidate, finite=False).tolist()
+        aside = [name] if name in table.names else [other for other in table.names if other.lower() == name.lower()]
+    elif callable(candidate):
+        name, given, aside = getattr(candidate, "__name__", "").strip("<>") or "the function", None, []
+    else:
+        raise InputError("what is graded must be a function or, without a grid, the name of a column of the inputs")
+    text = model if question is None else f"{model}\n{question}"
+    read = read_inputs(text, table, grid, aside)
+    position = _position(text, read, question, name)
+    evaluator, rows = Evaluator(text, tuple(read.bound), (position,), REFERENCE_DIGITS, doubles), read.rows()
+    ask = evaluator.model.asks[position]
+    if ask.term.is_list:
+        raise InputError("this question gives several numbers", ask.place, "Grade one, such as quantile(x, 0.025).")
+    answers = [(value, "") for value in given] if given else _answers(candidate, list(read.bound), rows)
+    cells = run_jobs(evaluator, rows, jobs=jobs, progress="rows" if progress else None)
+    attempts = [
+        Attempt(dict(zip(read.bound, row, strict=True)), value, cell.value, cell.reason or error, bool(error))
+        for row, (value, error), (cell,) in zip(rows, answers, cells, strict=True)
+    ]
+    numbers = {free: np.array(read.columns[column], dtype=float) for free, column in read.bound.items()}
+    logarithm = any(isinstance(term, Call) and term.name == "log" for term in walk(ask.term))
+    return assess(name, ask.text, attempts, numbers, tolerance, _suspects(evaluator, rows, jobs), logarithm=logarithm)
+
+
+def assert_accurate(model: str, candidate: Callable[..., Any] | str, inputs: Any = None, **options: Any) -> Grade:
+    """For a test suite: like `grade`, but a failure raises `AssertionError` with the findings.
+
+    A row without a reference is no pass either, and raises `NotEstablished`.
+    """
+    __tracebackhide__ = True  # pytest then points at the caller's line
+    result = grade(model, candidate, inputs, **{"progress": False, **options})
+    if not result.passed:
+        raise (AssertionError if result.failures else NotEstablished)(repr(result))
+    return result
+
+
+def _position(text: str, read: Inputs, question: str | None, name: str) -> int:
+    """Of the question to grade: the one given, the only one, or the one that heads the column."""
+    asked = [ask.text for ask in parsed(text, tuple(read.bound)).asks]
+    if question is not None and asked and "".join(asked[-1].split()) in "".join(question.split()):
+        return len(asked) - 1
+    if question is None and (len(asked) == 1 or name in asked):
+        return asked.index(name) if name in asked else 0
+    options = f"The model asks: {'; '.join(asked[:10])}. " if asked else ""
+    raise InputError(f"it is not clear which question {name} answers", mend=f"{options}Name one with --question.")
+
+
+def _answers(function: Any, names: list[str], rows: Sequence[tuple[str, ...]]) -> list[tuple[float, str]]:
+    """Each row's value, or the exception that it raised."""
+    by_name = _takes_by_name(function, names)
+
+    def answer(row: tuple[str, ...]) -> tuple[float, str]:
+        numbers = list(map(float, row))
+        try:
+            value = function(**dict(zip(names, numbers, strict=True))) if by_name else function(*numbers)
+            return float(value.item() if isinstance(value, np.ndarray) else value), ""
+        except Exception as error:  # whatever the candidate raises is a finding
+            return math.nan, f"{type(error).__name__}: {error}"
+
+    return list(map(answer, rows))
+
+
+def _takes_by_name(function: Any, names: list[str]) -> bool:
+    try:
+        signature = inspect.signature(function)
+    except ValueError:  # compiled code may not say
+        return False
+    parameters = signature.parameters.values()
+    kinds, named = {p.kind for p in parameters}, {p.name for p in parameters if p.kind is not p.POSITIONAL_ONLY}
+    if named >= set(names) or kinds == {inspect.Parameter.VAR_KEYWORD}:
+        return True
+    try:
+        signature.bind(*names)
+    except TypeError:
+        raise InputError(
+            f"the function takes {signature}, but the model's free names are ({', '.join(names)})"
+        ) from None
+    return False
+
+
+def _suspects(evaluator: Evaluator, rows: Sequence[tuple[str, ...]], jobs: int | None) -> Iterator[Suspect]:
+    def predict(text: str, chosen: Sequence[int]) -> Column:
+        misread = replace(evaluator, text=text, digits=17, seconds=_SECONDS_FOR_A_SUSPECT)
+        return np.array([as_double(cell.value) for (cell,) in run_jobs(misread, [rows[i] for i in chosen], jobs=jobs)])
+
+    for name, explanation, text in itertools.islice(misreadings(evaluator.text), _MOST_MISREADINGS):
+        yield Suspect(name, explanation, partial(predict, text))
+    yield from sample_quantiles(evaluator, rows)

@@ -1,0 +1,91 @@
+"""The verified answers for one row. A worker is sent the model's text, and parses it once."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from flint import fmpq
+
+from derive import limits
+from derive.engine.answers import Tree
+from derive.engine.enclosing import Session, mapped, rounded
+from derive.errors import DeriveError, InputError, NotEstablished
+from derive.language.model import Ask, Model
+from derive.language.parser import parse
+from derive.tables.names import names_in
+from derive.terms.core import Symbol, exact_decimal
+from verify.algebra.expr import INF, NEG_INF, Expr, Number
+from verify.algebra.values import compare
+from verify.errors import OutOfTime
+
+
+class Cell(NamedTuple):
+    """`value` is a correctly rounded decimal, or lists of them. It is None if there is a `reason`."""
+
+    value: Tree
+    status: Literal["proven", "checked", "not established"]
+    reason: str = ""
+
+
+@lru_cache(maxsize=16)
+def parsed(text: str, names: tuple[str, ...]) -> Model:
+    declared = names_in(text).declared
+    return parse(text, [name for name in names if name not in declared])
+
+
+@dataclass(frozen=True)
+class Evaluator:
+    """Answers the questions with these positions in the text. With `doubles`, a numeral means its nearest double."""
+
+    text: str
+    names: tuple[str, ...]
+    questions: tuple[int, ...]
+    digits: int
+    doubles: bool
+    seconds: float = limits.SECONDS
+
+    @property
+    def model(self) -> Model:
+        return parsed(self.text, self.names)
+
+    def __call__(self, numerals: tuple[str, ...]) -> list[Cell]:
+        model = self.model
+        try:
+            values = self.values(numerals)
+        except InputError as error:
+            return [_refused(error)] * len(self.questions)
+        sessions = [Session(model, values, tails=tails, seconds=self.seconds) for tails in (True, False)]
+        return [self._cell(model.asks[question], *sessions) for question in self.questions]
+
+    def values(self, numerals: tuple[str, ...]) -> dict[str, Expr]:
+        values = dict(zip(self.names, map(self._number, numerals), strict=True))
+        for (name, value), numeral in zip(values.items(), numerals, strict=True):
+            symbol = self.model.names[name]
+            assert isinstance(symbol, Symbol)
+            for bound, side, word in ((symbol.lower, 1, "above"), (symbol.upper, -1, "below")):
+                if bound is not None and compare(value, Number(bound)) != side:
+                    raise InputError(f"{name} is declared to be {word} {bound}, but it is {numeral[:40]}")
+        return values
+
+    def _number(self, numeral: str) -> Expr:
+        if "inf" in numeral.lower() or (self.doubles and abs(float(numeral)) == float("inf")):
+            return NEG_INF if numeral.startswith("-") else INF
+        return Number(fmpq(*float(numeral).as_integer_ratio()) if self.doubles else exact_decimal(numeral))
+
+    def _cell(self, ask: Ask, by_tails: Session, by_definition: Session) -> Cell:
+        try:
+            try:
+                enclosure = by_tails.enclose(ask, self.digits)
+            except NotEstablished as error:
+                if isinstance(error.__context__, OutOfTime):
+                    raise
+                # A distribution function in balls cannot decide a tie or a zero, which exact integration may.
+                enclosure = by_definition.enclose(ask, self.digits)
+        except DeriveError as error:
+            return _refused(error)
+        value = mapped(lambda number: rounded(number, self.digits), enclosure.value)
+        return Cell(value, "proven" if enclosure.notes.proven else "checked")
+
+
+def _refused(error: DeriveError) -> Cell:
+    return Cell(None, "not established", error.cause.removeprefix("this could not be established: "))
