@@ -19,6 +19,9 @@ _RESPONSES = {
 
 
 def model_text(request: Request, data: GroupedData, label: str) -> str:
+    if request.has_slope:
+        mend = "`derive solve` does not take an observation that depends on two unknowns."
+        raise InputError("--explain is for a random intercept alone, not with --slope", mend=mend)
     matches = (data.labels == label.strip()).arg_true()
     if not len(matches):
         known = ", ".join(data.labels[:10]) + ", ..." * (len(data) > 10)
@@ -26,30 +29,17 @@ def model_text(request: Request, data: GroupedData, label: str) -> str:
     group = data.typed(np.array([matches[0]]))[0]
     name = json.dumps(group.label, ensure_ascii=not group.label.isprintable())  # on one line, so it stays a comment
     lines = [f"# Group {name}: {request.family_name}, {request.link} link, with the fitted parameters held fixed."]
-    lines += _prior_lines(request)
+    lines.append(f"b ~ Normal(0, sd={request.parameters['sd']})" if request.prior.intercept else "b ~ Point(0)")
     template = _RESPONSES[request.family_name, request.link]
     for row, (eta, y, trials) in enumerate(zip(group.eta, group.y, group.trials, strict=True)):
-        x = "b" + _term(eta) + ("" if group.z is None else _term(group.z[row]) + "*c")
         if trials:
             form = template.replace("Binomial({trials}, ", "Bernoulli(") if trials == 1 else template
-            response = form.format(x=x, trials=trials, **request.parameters)
+            response = form.format(x="b" + _term(eta), trials=trials, **request.parameters)
             lines.append(f"y{row + 1} ~ {response}; observe y{row + 1} = {y}")
-    questions = ["mean(b)", "mean(c)", "sd(b)", "sd(c)"] if request.has_slope else ["mode(b)", "mean(b)", "sd(b)"]
-    questions += ["log(evidence())"] + ["P(b > 0)"] * request.extras.p_positive
+    questions = ["mode(b)", "mean(b)", "sd(b)", "log(evidence())"] + ["P(b > 0)"] * request.extras.p_positive
     if request.extras.level is not None:
         questions.append(f"interval(b, {request.parameters['interval']})")
     return "\n".join(lines + questions)
-
-
-def _prior_lines(request: Request) -> list[str]:
-    if not request.has_slope:
-        return [f"b ~ Normal(0, sd={request.parameters['sd']})" if request.prior.intercept else "b ~ Point(0)"]
-    a, cross, _, c = request.parameters["cov"].replace(";", ",").split(",")
-    return [
-        f"c ~ Normal(0, var={c})  # the slope",
-        f"u ~ Normal(0, var={a} - ({cross})^2/{c})",
-        f"b = u + ({cross})/{c}*c  # the intercept",
-    ]
 
 
 def _term(numeral: str) -> str:

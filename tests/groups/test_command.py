@@ -106,6 +106,7 @@ def test_a_bad_row_is_named(run, rows, message, speed):
         ("binomial --slope eta --cov 1,2;2,1", "--cov is not positive definite"),
         ("binomial --slope eta --cov 1,0.2;0.3,1", "--cov is not symmetric"),
         ("binomial --slope eta --cov 1,0;0,1 --interval 0.9", "--interval is for a random intercept alone"),
+        ("binomial --slope eta --cov 1,0;0,1 --explain 7", "--explain is for a random intercept alone"),
         ("binomial --sd 1 --interval 95", "--interval must be between 0 and 1"),
         ("binomial --sd 1 --fast --digits 20", "cannot go with --digits"),
         ("binomial --sd 1 --digits 1000000", "--digits must be a whole number from 1 to"),

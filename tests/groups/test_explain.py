@@ -1,0 +1,24 @@
+"""A group's model text, given to the general solver, has the group's own values."""
+
+import pytest
+from groups.reference import FAMILIES
+from typer.testing import CliRunner
+
+import derive
+from derive.cli.app import app
+
+ROWS = "group,y,trials,eta\nother,1,1,0\nSt. Mary's,2,5,-1.25\nSt. Mary's,0,1,3e-1\n"
+
+
+@pytest.mark.parametrize("sd", ["0.9", "0"])
+@pytest.mark.parametrize("name", FAMILIES)
+def test_solve_gives_the_same_digits(tmp_path, name, sd):
+    path, options = tmp_path / "fit.csv", {**FAMILIES[name], "sd": sd, "interval": "0.9"}
+    path.write_text(ROWS)
+    words = [f"--{option.replace('_', '-')}={value}" for option, value in options.items()]
+    words += ["--p-positive", "--explain", "St. Mary's"]
+    text = CliRunner().invoke(app, ["groups", str(path), *words], catch_exceptions=False).stdout
+    *solved, interval = (result.to_dict()["value"] for result in derive.solve(text, digits=12))
+    result = derive.predict_groups(path, **options, p_positive=True, digits=12)
+    columns = ["mode", "mean", "sd", "log_evidence", "p_positive", "lower", "upper"]
+    assert list(map(float, solved + interval)) == [float(result[column][1]) for column in columns]
