@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from derive.grading.models import assert_accurate as assert_accurate
     from derive.grading.models import grade as grade
     from derive.groups.predict import predict_groups as predict_groups
+    from derive.reports.reporting import Report as Report
+    from derive.reports.reporting import report as report
     from derive.tables.tabulate import tabulate as tabulate
     from derive.vocabulary import *  # noqa: F403
 
@@ -25,6 +27,8 @@ _EXPORTS = {
     "InputError": "derive.errors",
     "NotEstablished": "derive.errors",
     "predict_groups": "derive.groups.predict",
+    "report": "derive.reports.reporting",
+    "Report": "derive.reports.reporting",
     "tabulate": "derive.tables.tabulate",
     "grade": "derive.grading.models",
     "assert_accurate": "derive.grading.models",

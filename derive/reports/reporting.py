@@ -1,0 +1,196 @@
+"""`report`, and the `Report` that it gives."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+from derive import limits
+from derive.errors import InputError, NotEstablished
+from derive.language.model import Model
+from derive.language.parser import parse
+from derive.reports import layout
+from derive.reports.numbers import Numbers
+from derive.reports.profile import Profile, profile_of
+from derive.reports.remarks import remarks
+from derive.reports.request import Request, request
+from derive.reports.summary import Summary
+from derive.tabular.atomic import replacing
+from derive.terms.core import Term, Value
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+IMAGES = ("svg", "png", "pdf")
+_FORMATS = {".txt": "text", ".md": "markdown", ".html": "html", ".htm": "html", ".tex": "latex", ".json": "json"}
+_FORMATS |= {f".{kind}": kind for kind in IMAGES}
+
+
+def report(
+    model: str | Model,
+    effect: str | Term,
+    *,
+    benefit: str | None = None,
+    null: str | Value | None = None,
+    threshold: str | Value | Iterable[str | Value] | None = None,
+    level: str | Value = 0.95,
+    scale: str | None = None,
+    label: str | None = None,
+    unit: str | None = None,
+    digits: int = 4,
+    seconds: float = limits.SECONDS,
+) -> Report:
+    """Describe the posterior of `effect`. `benefit` is "below" or "above" the `null`, and is never guessed.
+
+    The scales "difference", "ratio" and "log-ratio" bring their own null. `seconds` limits each number.
+    """
+    if not isinstance(model, str | Model):
+        raise InputError(f"report needs model text or a Model, not a {type(model).__name__}")
+    parsed = parse(model) if isinstance(model, str) else model
+    stated = request(
+        parsed,
+        effect,
+        benefit=benefit,
+        null=null,
+        threshold=threshold,
+        level=level,
+        scale=scale,
+        label=label,
+        unit=unit,
+        digits=digits,
+    )
+    return Report(Numbers(parsed, seconds), stated, model if isinstance(model, str) else None)
+
+
+class Report:
+    """`str(report)` is its text. A notebook shows it with its figure."""
+
+    def __init__(self, numbers: Numbers, stated: Request, source: str | None) -> None:
+        self._summary = summary = Summary(numbers, stated)
+        self._source = source
+        self._profile: Profile | None = None
+        try:
+            self._profile = profile_of(summary)
+        except NotEstablished as error:
+            summary.missing["figure"] = error.cause.removeprefix("this ")
+        self.page = layout.page_of(summary, remarks(summary, self._profile))
+
+    @property
+    def remarks(self) -> list[str]:
+        return self.page.remarks
+
+    @property
+    def profile(self) -> Profile:
+        """What the figure draws."""
+        if self._profile is None:
+            raise NotEstablished(f"there is no figure: {self._summary.missing['figure']}")
+        return self._profile
+
+    @property
+    def stamp(self) -> str:
+        """Stands in the figure's file, and changes with what it shows but not with matplotlib's version."""
+        shown = json.dumps([(self._source or "").split(), self.page])
+        return f"derive-{hashlib.sha256(shown.encode()).hexdigest()[:16]}"
+
+    def to_dict(self) -> dict[str, Any]:
+        summary, stated = self._summary, self._summary.request
+        record: dict[str, Any] = {"effect": stated.name, "label": stated.label, "scale": stated.scale}
+        record |= {"unit": stated.unit, "benefit": stated.benefit, "level": stated.percent}
+        record["null"] = None if stated.null is None else summary.marks[0].text
+        record["thresholds"] = [mark.text for mark in summary.marks if mark.kind == "threshold"]
+        for name in ("mean", "sd", "skewness", "median", "medians", "modes", "interval", "hpd"):
+            shown = summary.median if name == "median" else summary.found.get(name)
+            record[name] = shown and {"value": shown.text, "status": shown.status}
+        for name, details in (("modes", "peaks"), ("interval", "mass"), ("hpd", "pieces")):
+            if details in summary.found:
+                record[name] |= summary.found[details].text
+        record["probabilities"] = [
+            {"meaning": meaning.lower() or None, "event": event, "value": shown.text, "status": shown.status}
+            for meaning, event, shown in summary.chances
+        ]
+        return record | {"remarks": self.remarks, "missing": summary.missing}
+
+    def text(self) -> str:
+        return layout.as_text(self.page)
+
+    def markdown(self, figure: str | None = None) -> str:
+        """`figure` is the path by which the text refers to a saved figure."""
+        return layout.as_markdown(self.page, image=figure and self.markdown_image(figure))
+
+    def latex(self, figure: str | None = None) -> str:
+        return layout.as_latex(self.page, image=figure and latex_image(figure))
+
+    def html(self) -> str:
+        """One page that holds its figure, and refers to nothing outside itself."""
+        return layout.as_html(self.page, self._data_uri(), self._source)
+
+    def markdown_image(self, path: str) -> str:
+        return f"![{layout.escape_markdown(self.page.title.replace('[', '(').replace(']', ')'))}]({quote(path)})"
+
+    def figure(self) -> Figure:
+        """A new matplotlib figure, to adjust or to save."""
+        from derive.reports.figure import draw
+
+        return draw(self._summary, self.profile)
+
+    def contents(self, kind: str, figure: str | None = None) -> bytes:
+        """The bytes of a file: text, markdown, latex, html, json, svg, png or pdf."""
+        if kind in IMAGES:
+            from derive.reports.figure import image
+
+            return image(self._summary, self.profile, kind, self.stamp)
+        writers = {
+            "text": self.text,
+            "markdown": lambda: self.markdown(figure),
+            "latex": lambda: self.latex(figure),
+            "html": self.html,
+            "json": lambda: json.dumps(self.to_dict(), indent=2, ensure_ascii=False) + "\n",
+        }
+        if kind not in writers:
+            raise InputError(f"a report has no format {kind!r}", mend=f"Choose from {', '.join([*writers, *IMAGES])}.")
+        return writers[kind]().encode(errors="replace")
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """In the format that the suffix names. The file is replaced whole or not at all."""
+        write_all({Path(path): self.contents(format_of(path))})
+
+    def _data_uri(self) -> str | None:
+        return self._profile and "data:image/svg+xml;base64," + base64.b64encode(self.contents("svg")).decode()
+
+    def __str__(self) -> str:
+        return self.text().rstrip("\n")
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        return layout.html_section(self.page, self._data_uri())
+
+
+def format_of(path: str | os.PathLike[str], allowed: Iterable[str] = _FORMATS.values()) -> str:
+    suffixes = {suffix: kind for suffix, kind in _FORMATS.items() if kind in allowed}
+    if (suffix := Path(path).suffix.lower()) not in suffixes:
+        raise InputError(f"the name {Path(path).name!r} must end in one of {', '.join(suffixes)}")
+    return suffixes[suffix]
+
+
+def latex_image(path: str) -> str:
+    """TeX reads a file's name as code, so only a plain one is let through."""
+    if not all(each.isalnum() or each in " ./_-" for each in path):
+        raise InputError(f"LaTeX cannot include {path!r}", mend="Use letters, digits, spaces and . / _ - in its name.")
+    if path.lower().endswith(".svg"):
+        raise InputError("LaTeX cannot include an SVG figure", mend="Name it .pdf or .png.")
+    return rf"\noindent\includegraphics[width=\linewidth]{{{path}}}"
+
+
+def write_all(files: dict[Path, bytes]) -> None:
+    """No file is replaced until all have been written."""
+    with ExitStack() as stack:
+        for path, data in files.items():
+            stack.enter_context(replacing(path)).write_bytes(data)
