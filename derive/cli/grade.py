@@ -53,7 +53,7 @@ def grade(
     protect(output, file, inputs, groups)
     if plot is not None:
         require_plot_format(plot)
-    fit = {"family": family, "link": link, "sd": sd, "slope": slope, "cov": cov, "size": size}
+    fit: dict[str, Any] = {"family": family, "link": link, "sd": sd, "slope": slope, "cov": cov, "size": size}
     fit |= {"residual_sd": residual_sd, "group": group, "y": y, "eta": eta, "trials": trials}
     fit = {name: value for name, value in fit.items() if value is not None}
     options: dict[str, Any] = {"question": question, "rtol": rtol, "atol": atol, "jobs": jobs}

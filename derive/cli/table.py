@@ -3,8 +3,10 @@
 import signal
 import sys
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Exit, Option
 
@@ -38,17 +40,16 @@ def table(
     result = empty_table(model_text(file, text), inputs, read_axes(grid or ()), digits, doubles, seconds)
     written, due = 0, time.monotonic() + _SECONDS_BETWEEN_WRITES
     with text_output(output) as stream:
-        on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)  # as a batch system ends a job
         try:
-            for _ in fill(result, jobs, progress=True):
-                if form == "csv" and time.monotonic() > due:
-                    result.write_csv(stream, written)
-                    written, due = len(result.rows), time.monotonic() + _SECONDS_BETWEEN_WRITES
+            with _on_stop(signal.default_int_handler):
+                for _ in fill(result, jobs, progress=True):
+                    if form == "csv" and time.monotonic() > due:
+                        with _uninterrupted():
+                            result.write_csv(stream, written)
+                            written, due = len(result.rows), time.monotonic() + _SECONDS_BETWEEN_WRITES
         except KeyboardInterrupt:
             if not result.rows:
                 raise
-        finally:
-            signal.signal(signal.SIGTERM, on_terminate)
         if form == "csv":
             result.write_csv(stream, written)
         else:
@@ -61,3 +62,24 @@ def table(
         print(f"Interrupted: the first {len(result.rows):,} of {count:,} rows were written.", file=sys.stderr)
         raise Exit(_INTERRUPTED)
     raise Exit(3 if refused else 0)
+
+
+@contextmanager
+def _on_stop(handler: Callable[[int, Any], object]) -> Iterator[None]:
+    """Handle Ctrl-C, and the signal with which a batch system ends a job."""
+    before = {number: signal.signal(number, handler) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, previous in before.items():
+            signal.signal(number, previous)
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """A stop waits for the end of the block, so that no row is half written, or written twice."""
+    stops: list[int] = []
+    with _on_stop(lambda number, _: stops.append(number)):
+        yield
+    if stops:
+        raise KeyboardInterrupt

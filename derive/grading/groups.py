@@ -9,21 +9,21 @@ import numpy as np
 from scipy.special import expit, gammaln, log_ndtr
 
 from derive.errors import InputError
-from derive.grading.accuracy import DEFAULT_RTOL, REFERENCE_DIGITS, Tolerance
+from derive.grading.accuracy import DEFAULT_RTOL, REFERENCE_DIGITS, Tolerance, as_double
+from derive.grading.curvature import LAPLACE_COLUMNS, laplace_columns
 from derive.grading.regions import Column
 from derive.grading.result import Attempt, Grade, assess
 from derive.grading.slips import DROPPED_CONSTANT, known
 from derive.groups.data import ColumnNames, GroupedData
 from derive.groups.predict import predict_groups
 from derive.groups.request import Request, read_request
-from derive.groups.result import GroupPredictions
 from derive.tabular.table import Table, read_table
 
 # Other packages' headings, in lower case and without punctuation.
 _SYNONYMS = {"condval": "mode", "ranef": "mode", "condsd": "laplace_sd", "condcov": "laplace_covariance"}
 _SYNONYMS |= {"postmean": "mean", "postsd": "sd", "logmarginal": "log_evidence", "": "mode"}
-_CONFUSED = (("mode", "mean"), ("slope_mode", "slope_mean"), ("laplace_sd", "sd"))
-_DIGITS_WITH_A_SLOPE = 19  # two dimensions are dearer; this still gives an error in ulps to two places
+_CONFUSED = (("mode", "mean"), ("slope_mode", "slope_mean"), ("laplace_sd", "sd"), ("slope_laplace_sd", "slope_sd"))
+_DIGITS_WITH_A_SLOPE = 21  # two dimensions are dearer
 
 
 def grade_groups(
@@ -47,12 +47,8 @@ def grade_groups(
     `fit` is the family and its parameters, as for `predict_groups`. `question` is the column of that function's
     result which `column` claims to be, if the heading does not say.
     """
-    tolerance, request, table, data = (
-        Tolerance(rtol, atol),
-        read_request(**fit),
-        read_table(candidate),
-        read_table(data),
-    )
+    tolerance, request = Tolerance(rtol, atol), read_request(**fit)
+    table, data = read_table(candidate), read_table(data)
     values, question = table.doubles(column, finite=False), _question(question or column, request)
     rows = GroupedData(data, ColumnNames(group, y, eta, trials, fit.get("slope")), request)
     labels, order = _match(table, group, rows)
@@ -60,33 +56,35 @@ def grade_groups(
     right = predict_groups(
         data, digits=digits, group=group, y=y, eta=eta, trials=trials, jobs=jobs, progress=progress, **fit
     )
-    references = right[question]
+    exact = {name: right[name] for name in request.columns}
+    if request.has_slope:
+        exact |= laplace_columns(right, rows, digits)
+    references = exact[question]
     attempts = [
         Attempt({"group": label}, value, references[at])
         for label, value, at in zip(labels, values.tolist(), order, strict=True)
     ]
-    attempts += [
-        Attempt({"group": rows.labels[at]}, math.nan, references[at], "this group has no row")
-        for at in sorted(set(range(len(rows))) - set(order))
-    ]
-    order += sorted(set(range(len(rows))) - set(order))
+    for at in sorted(set(range(len(rows))) - set(order)):
+        attempts.append(Attempt({"group": rows.labels[at]}, math.nan, references[at], "this group has no row"))
+        order.append(at)
     features = {"rows": rows.sizes.astype(float), "total y": _totals(rows, rows.y)}
     features["mean eta"] = _totals(rows, rows.eta) / rows.sizes
-    suspects = (known(name, why, each[order]) for name, why, each in _slips(question, right, rows))
+    doubles = {name: np.array([as_double(cell) for cell in cells]) for name, cells in exact.items()}
+    suspects = (known(name, why, each[order]) for name, why, each in _slips(question, request, doubles, rows))
     features = {name: each[order] for name, each in features.items()}
     return assess(column, question, attempts, features, tolerance, suspects, logarithm=False)
 
 
 def _question(heading: str, request: Request) -> str:
+    """`post_sd_slope` is `slope_sd`, and a bare `(Intercept)` is the mode."""
+    columns = [*request.columns, *LAPLACE_COLUMNS * request.has_slope]
     word = re.sub("[^a-z]", "", heading.lower())
     stem = re.sub("intercept|slope", "", word)
-    name = {own.replace("_", ""): own for own in request.columns}.get(stem) or _SYNONYMS.get(stem, stem)
-    if request.has_slope and request.family_name == "gaussian":
-        name = name.removeprefix("laplace_")  # a Gaussian posterior is its own Laplace approximation
-    if (name := "slope_" * ("slope" in word) + name) in request.columns:
+    name = {own.replace("_", ""): own for own in columns}.get(stem) or _SYNONYMS.get(stem, stem)
+    if word and (name := "slope_" * ("slope" in word) + name) in columns:
         return name
-    cause = "it is not clear what {} is" if "laplace" not in name else "with a slope, there is no reference for {}"
-    raise InputError(cause.format(heading), mend=f"Name one of these with --question: {', '.join(request.columns)}.")
+    mend = f"Name one of these with --question: {', '.join(columns)}."
+    raise InputError(f"it is not clear what {heading} is", mend=mend)
 
 
 def _match(table: Table, group: str, rows: GroupedData) -> tuple[list[str], list[int]]:
@@ -102,16 +100,15 @@ def _totals(rows: GroupedData, values: Column) -> Column:
     return np.add.reduceat(values[rows.rows(np.arange(len(values)))], rows.starts)
 
 
-def _slips(question: str, right: GroupPredictions, rows: GroupedData) -> Iterator[tuple[str, str, Column]]:
+def _slips(
+    question: str, request: Request, exact: dict[str, Column], rows: GroupedData
+) -> Iterator[tuple[str, str, Column]]:
     """The name of each, its explanation, and what it predicts for each group."""
-    request = right.request
-    exact = {name: np.array(right[name], dtype=float) for name in request.columns}
     for other in (other for kin in _CONFUSED if question in kin for other in kin if other != question):
-        if other in exact:
-            yield f"{other} for {question}".replace("_", " "), f"it returns each group's {other}", exact[other]
+        yield f"{other} for {question}".replace("_", " "), f"it returns each group's {other}", exact[other]
     if question.endswith("sd"):
         yield "variance for sd", f"it returns the square of {question}", exact[question] ** 2
-    if question.endswith("sd") and "laplace_sd" in exact and request.family_name != "gaussian":
+    if question.endswith("sd") and not request.has_slope and request.family_name != "gaussian":
         eta = rows.eta + exact["mode"][rows.table.factor(rows.names.group)[1]]
         variance = float(request.prior.intercept)
         sd = np.sqrt(variance / (1 + variance * _totals(rows, _expected_information(request, rows, eta))))

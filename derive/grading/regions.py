@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 Column = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
+_FEWEST_FOR_TWO_BOUNDS = 8  # failures; two bounds can fence in a handful by chance
+
 
 @dataclass(frozen=True)
 class Region:
@@ -26,9 +28,9 @@ def find_region(inputs: Mapping[str, Column], references: Column, failed: Mask) 
     features |= {f"|{name}|": abs(values) for name, values in features.items() if (values < 0).any()}
     everywhere = np.ones(len(failed), dtype=bool)
     rules = _bounds(features, failed, everywhere)
-    for first, inside in list(rules):
+    for first, inside in list(rules) if failed.sum() >= _FEWEST_FOR_TWO_BOUNDS else ():
         rules += [(f"{first} and {second}", both) for second, both in _bounds(features, failed, inside)]
-    if not rules:
+    if not rules or failed.sum() < 2:
         return None
     # On a tie the earlier rule wins: one bound before two, and an input before the reference.
     condition, inside = min(rules, key=lambda rule: np.count_nonzero(rule[1] != failed))

@@ -60,10 +60,13 @@ def find_slips(evidence: Evidence, suspects: Iterable[Suspect], *, logarithm: bo
     if not (evidence.failed & evidence.usable).any():
         return ()
     with np.errstate(all="ignore"):
-        slips = [slip for suspect in suspects if (slip := _try(suspect, evidence))]
+        best: dict[str, Slip] = {}  # of each name
+        for suspect in suspects:
+            if (slip := _try(suspect, evidence)) and slip.fits > best.setdefault(slip.name, slip).fits:
+                best[slip.name] = slip
         patterns = itertools.chain(_dropped_terms(evidence) if logarithm else (), _patterns(evidence))
         fitting = (slip for suspect in patterns if (slip := _try(suspect, evidence)))
-        return tuple(sorted(slips, key=lambda slip: -slip.fits) or itertools.islice(fitting, 1))
+        return tuple(sorted(best.values(), key=lambda slip: -slip.fits) or itertools.islice(fitting, 1))
 
 
 def _try(suspect: Suspect, e: Evidence) -> Slip | None:
@@ -109,9 +112,9 @@ def _dropped_terms(e: Evidence) -> Iterator[Suspect]:
         term = "log(2π)/2" if count == 1 else f"{count} log(2π)/2"
         yield known(name, f"it leaves out -{term}", exact + count * half_log)
     whole = [y for y, values in e.inputs.items() if (values % 1 == 0).all()][:_MOST_COUNTS]
-    for counts in (counts for size in range(len(whole)) for counts in itertools.combinations(whole, size + 1)):
-        factorials = sum(gammaln(e.inputs[y] + 1) for y in counts)
-        yield known(name, f"it leaves out -log({' '.join(f'{y}!' for y in counts)})", exact + factorials)
+    for seen in (seen for size in range(len(whole)) for seen in itertools.combinations(whole, size + 1)):
+        factorials = sum(gammaln(e.inputs[y] + 1) for y in seen)
+        yield known(name, f"it leaves out -log({' '.join(f'{y}!' for y in seen)})", exact + factorials)
     for (n, trials), (y, counts) in itertools.permutations(e.inputs.items(), 2):
         choose = gammaln(trials + 1) - gammaln(counts + 1) - gammaln(trials - counts + 1)
         yield known(name, f"it leaves out the logarithm of {n} choose {y}", exact - choose)

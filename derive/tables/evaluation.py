@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from flint import fmpq
 
@@ -13,6 +13,7 @@ from derive.errors import DeriveError, InputError, NotEstablished
 from derive.language.model import Ask, Model
 from derive.language.parser import parse
 from derive.tables.names import names_in
+from derive.tables.shortcuts.rounding import Shortcuts
 from derive.terms.core import Symbol, exact_decimal
 from verify.algebra.expr import INF, NEG_INF, Expr, Number
 from verify.algebra.values import compare
@@ -23,7 +24,7 @@ class Cell(NamedTuple):
     """`value` is a correctly rounded decimal, or lists of them. It is None if there is a `reason`."""
 
     value: Tree
-    status: Literal["proven", "checked", "not established"]
+    status: str
     reason: str = ""
 
 
@@ -54,8 +55,14 @@ class Evaluator:
             values = self.values(numerals)
         except InputError as error:
             return [_refused(error)] * len(self.questions)
-        sessions = [Session(model, values, tails=tails, seconds=self.seconds) for tails in (True, False)]
-        return [self._cell(model.asks[question], *sessions) for question in self.questions]
+        session = Session(model, values, tails=True, seconds=self.seconds)
+        shortcuts = Shortcuts(model, values, self.seconds)
+        return [
+            Cell(value, "proven")
+            if (value := shortcuts.digits(at, self.digits))
+            else self._cell(session, model.asks[at])
+            for at in self.questions
+        ]
 
     def values(self, numerals: tuple[str, ...]) -> dict[str, Expr]:
         values = dict(zip(self.names, map(self._number, numerals), strict=True))
@@ -72,19 +79,27 @@ class Evaluator:
             return NEG_INF if numeral.startswith("-") else INF
         return Number(fmpq(*float(numeral).as_integer_ratio()) if self.doubles else exact_decimal(numeral))
 
-    def _cell(self, ask: Ask, by_tails: Session, by_definition: Session) -> Cell:
+    def _cell(self, session: Session, ask: Ask) -> Cell:
         try:
-            try:
-                enclosure = by_tails.enclose(ask, self.digits)
-            except NotEstablished as error:
-                if isinstance(error.__context__, OutOfTime):
-                    raise
-                # A distribution function in balls cannot decide a tie or a zero, which exact integration may.
-                enclosure = by_definition.enclose(ask, self.digits)
+            enclosure = session.enclose(ask, self.digits)
+        except NotEstablished as error:
+            return _refused(error) if isinstance(error.__context__, OutOfTime) else self._solved(session, ask, error)
+        except InputError as error:
+            return _refused(error)
+        return Cell(mapped(lambda number: rounded(number, self.digits), enclosure.value), enclosure.status)
+
+    def _solved(self, session: Session, ask: Ask, first_error: NotEstablished) -> Cell:
+        """A distribution function in balls cannot decide a tie or a zero, which this row's own derivation may."""
+        finite = {name: value.value for name, value in session.values.items() if isinstance(value, Number)}
+        if len(finite) < len(session.values):
+            return _refused(first_error)
+        from derive.engine.solving import Solver
+
+        try:
+            result = Solver(session.model, finite, self.seconds).solve(ask, self.digits)
         except DeriveError as error:
             return _refused(error)
-        value = mapped(lambda number: rounded(number, self.digits), enclosure.value)
-        return Cell(value, "proven" if enclosure.notes.proven else "checked")
+        return Cell(result.value, result.status)
 
 
 def _refused(error: DeriveError) -> Cell:

@@ -1,6 +1,7 @@
 """Which of a model's names are free. This is read from the tokens, since the parser must be told them."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from derive.language.expressions import KEYWORDS
 from derive.language.tokens import Source
@@ -23,7 +24,7 @@ class Names:
 def names_in(text: str) -> Names:
     names, tokens = Names(), Source(text).tokens()
     first = tokens[0]
-    for token, following in zip(tokens, tokens[1:], strict=False):
+    for token, following in pairwise(tokens):
         if token.kind == "end":
             first = following
         elif token.kind != "name" or token.text in KEYWORDS or following.text == "(":

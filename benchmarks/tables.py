@@ -1,0 +1,74 @@
+"""Verified tables of 1,000 rows at 30 digits, beside unverified `mpmath.quad` on the same rows.
+
+The peer is timed on every 25th row, and its time is scaled up. Both sides use one core.
+"""
+
+import random
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import mpmath as mp
+from harness import Row, geometric_mean, seconds
+
+from derive.tables.tabulate import tabulate
+
+ROWS, DIGITS, EVERY = 1000, 30, 25
+LINE = [-mp.inf, mp.inf]
+
+
+def beta_tail(a: mp.mpf, b: mp.mpf, x: mp.mpf) -> mp.mpf:
+    return mp.quad(lambda t: t ** (a - 1) * (1 - t) ** (b - 1), [0, x]) / mp.beta(a, b)
+
+
+def gamma_tail(a: mp.mpf, x: mp.mpf) -> mp.mpf:
+    return mp.quad(lambda t: t ** (a - 1) * mp.exp(-t), [x, mp.inf]) / mp.gamma(a)
+
+
+def mean_under(kernel: Callable[[mp.mpf], mp.mpf], ends: list[mp.mpf]) -> mp.mpf:
+    return mp.quad(lambda t: t * kernel(t), ends) / mp.quad(kernel, ends)
+
+
+# The model, the range of each input, and the same value by quadrature.
+TABLES = {
+    "beta distribution function": (
+        "v ~ Beta(a, b); P(v <= x)",
+        {"a": (0.5, 50), "b": (0.5, 50), "x": (0.01, 0.99)},
+        beta_tail,
+    ),
+    "gamma upper tail": ("v ~ Gamma(a, rate=1); P(v > x)", {"a": (0.5, 50), "x": (0.1, 100)}, gamma_tail),
+    "truncated normal mean": (
+        "v ~ Normal(m, sd=s); observe v > 0; mean(v)",
+        {"m": (-3, 3), "s": (0.3, 3)},
+        lambda m, s: mean_under(lambda t: mp.exp(-(((t - m) / s) ** 2) / 2), [0, mp.inf]),
+    ),
+    "probit posterior mean": (
+        "b ~ Normal(m, sd=s); y ~ Bernoulli(Phi(b)); observe y = 1; mean(b)",
+        {"m": (-3, 3), "s": (0.3, 3)},
+        lambda m, s: mean_under(lambda t: mp.exp(-(((t - m) / s) ** 2) / 2) * mp.ncdf(t), LINE),
+    ),
+    "logit posterior mean": (
+        "b ~ Normal(m, sd=s); y ~ Binomial(10, expit(b)); observe y = 3; mean(b)",
+        {"m": (-3, 3), "s": (0.3, 3)},
+        lambda m, s: mean_under(lambda t: mp.exp(3 * t - ((t - m) / s) ** 2 / 2) / (1 + mp.exp(t)) ** 10, LINE),
+    ),
+}
+
+
+def by_quadrature(value: Callable[..., mp.mpf], columns: dict[str, list[str]]) -> list[mp.mpf]:
+    with mp.workdps(DIGITS):
+        return [value(*map(mp.mpf, row)) for row in list(zip(*columns.values(), strict=True))[::EVERY]]
+
+
+def run() -> Iterator[Row]:
+    generator, rows = random.Random(1), []
+    for name, (model, ranges, peer) in TABLES.items():
+        columns = {key: [f"{generator.uniform(*ends):.4f}" for _ in range(ROWS)] for key, ends in ranges.items()}
+
+        def ours(model: str = model, columns: dict[str, list[str]] = columns) -> None:
+            if set(tabulate(model, columns, digits=DIGITS, jobs=1, progress=False)["status"]) != {"proven"}:
+                raise RuntimeError(f"a row of {model} was not proven")
+
+        theirs = EVERY * seconds(partial(by_quadrature, peer, columns), 1)
+        rows.append(Row(f"{ROWS:,} rows at {DIGITS} digits: {name}", seconds(ours, 1), "mpmath.quad", theirs, 10))
+        yield rows[-1]
+    yield geometric_mean(f"{ROWS:,} rows at {DIGITS} digits", rows, 10)
