@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from derive.documents.rendering import render as render
+    from derive.documents.rendering import render_text as render_text
     from derive.draws.summary import summarize_draws as summarize_draws
     from derive.engine.result import Result as Result
     from derive.engine.solving import solve as solve
@@ -27,6 +29,8 @@ _EXPORTS = {
     "InputError": "derive.errors",
     "NotEstablished": "derive.errors",
     "predict_groups": "derive.groups.predict",
+    "render": "derive.documents.rendering",
+    "render_text": "derive.documents.rendering",
     "report": "derive.reports.reporting",
     "Report": "derive.reports.reporting",
     "tabulate": "derive.tables.tabulate",

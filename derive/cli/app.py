@@ -6,14 +6,16 @@ from collections.abc import Callable
 import typer
 
 from derive.cli.draws import draws
+from derive.cli.examples import examples
 from derive.cli.grade import grade
 from derive.cli.groups import groups
+from derive.cli.render import render
 from derive.cli.report import report
 from derive.cli.solve import solve
 from derive.cli.table import table
 from derive.errors import DeriveError
 
-COMMANDS: list[Callable[..., None]] = [solve, groups, report, table, grade, draws]
+COMMANDS: list[Callable[..., None]] = [examples, solve, groups, report, render, table, grade, draws]
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in COMMANDS:

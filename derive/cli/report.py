@@ -50,10 +50,10 @@ def report(
     seconds: Annotated[float, typer.Option(min=0, help="The time allowed for one number.")] = limits.SECONDS,
 ) -> None:
     """Describe and plot a posterior."""
-    from derive.reports import reporting
+    from derive.reports import files, reporting
 
-    kind = style.value if style else reporting.format_of(output) if output else "text"
-    image = figure and reporting.format_of(figure, reporting.IMAGES)
+    kind = style.value if style else files.format_of(output) if output else "text"
+    image = figure and files.format_of(figure, files.IMAGES)
     paths = [path.resolve() for path in (file, output, figure) if path]
     if len(set(paths)) < len(paths):
         raise InputError("the model, the report and the figure must be different files")
@@ -72,7 +72,7 @@ def report(
     )
     link = figure and Path(os.path.relpath(figure, output.parent if output else None)).as_posix()
     contents = found.contents(kind, link)
-    files = {output: contents} if output else {}
-    reporting.write_all(files | ({figure: found.contents(image)} if figure and image else {}))
+    written = {output: contents} if output else {}
+    files.write_all(written | ({figure: found.contents(image)} if figure and image else {}))
     if output is None:
         sys.stdout.buffer.write(contents)

@@ -7,5 +7,6 @@ profile    the density and the atoms, sampled for drawing
 remarks    sentences that follow from the summary and the profile
 layout     the tables as text, Markdown, LaTeX and HTML
 figure     the drawing
+files      formats by suffix, and writing several files at once
 reporting  `report` and `Report`
 """

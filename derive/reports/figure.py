@@ -14,6 +14,7 @@ from typing import Any
 from matplotlib import style
 from matplotlib.figure import Figure
 
+from derive.reports.numbers import Shown
 from derive.reports.profile import Profile
 from derive.reports.remarks import spoken
 from derive.reports.summary import Summary
@@ -24,7 +25,6 @@ _STYLE = {
     "text.parse_math": False,  # a label is text, whatever dollar signs it has
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.formatter.useoffset": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "derive",
     "pdf.fonttype": 42,
@@ -65,7 +65,10 @@ def draw(summary: Summary, profile: Profile) -> Figure:
             _density(axes, summary, profile)
         if profile.atoms:
             _atoms(axes.twinx() if profile.curve else axes, summary, profile)
-        _centres(axes, summary, profile)
+        if "modes" in summary.found:
+            _modes(axes, summary.found["modes"], summary.found.get("peaks"), profile)
+        if summary.positions("mean"):
+            _mean(axes, summary.found["mean"], profile)
         _marks(axes, strip, summary, profile)
         _interval(strip, summary)
         strip.set_xlabel(textwrap.fill(summary.request.caption, 85))
@@ -94,6 +97,17 @@ def _density(axes: Any, summary: Summary, profile: Profile) -> None:
         xs = [low, *(x for x, _ in profile.curve if low < x < high), high]
         axes.fill_between(xs, [min(profile.height(x), 2 * top) for x in xs], color=_SHADE, linewidth=0, label=label)
         label = ""
+    x, tallest = max(profile.curve, key=lambda point: point[1])
+    if tallest > top and "peaks" not in summary.found:
+        _note(axes, "rises off the axis", x, tallest, profile)
+
+
+def _note(axes: Any, text: str, x: float, y: float, profile: Profile) -> None:
+    """Beside a peak, on the side that has room."""
+    top = axes.get_ylim()[1]
+    side = 1 if x < 0.2 * profile.view[0] + 0.8 * profile.view[1] else -1
+    place = {"xytext": (7 * side, 0), "textcoords": "offset points", "ha": "left" if side > 0 else "right"}
+    axes.annotate(text, (x, min(y, top)), **place, va="top" if y > top else "bottom", size=8)
 
 
 def _atoms(axes: Any, summary: Summary, profile: Profile) -> None:
@@ -103,6 +117,8 @@ def _atoms(axes: Any, summary: Summary, profile: Profile) -> None:
     if few:
         axes.plot(xs, masses, "s", color=colour, markersize=4, label="Atom (right axis)" * bool(profile.curve))
     axes.set(ylim=(0, max(masses) * 1.2), ylabel="Probability" + " of an atom" * bool(profile.curve))
+    if not profile.curve and all(x.is_integer() for x in xs):
+        axes.locator_params(axis="x", integer=True)
     if profile.thinned:
         axes.set_ylabel(f"{axes.get_ylabel()} (not every atom is drawn)")
     axes.spines["right"].set_visible(bool(profile.curve))
@@ -113,35 +129,27 @@ def _atoms(axes: Any, summary: Summary, profile: Profile) -> None:
             axes.axvspan(low - pad, high + pad, color=_SHADE, alpha=0.55, linewidth=0, zorder=0, label=label)
 
 
-def _centres(axes: Any, summary: Summary, profile: Profile) -> None:
-    top, masses = axes.get_ylim()[1], dict(profile.atoms)
+def _modes(axes: Any, modes: Shown, peaks: Shown | None, profile: Profile) -> None:
+    top, count, masses = float(axes.get_ylim()[1]), len(modes.near), dict(profile.atoms)
+    heights = peaks.near["heights"] if peaks else [masses.get(x) or profile.height(x) for x in modes.near]
+    shown = [min(y, top) for y in heights]
+    label = f"Mode{'s' * (count > 1)} {spoken(modes.text)}" if count <= _MOST_NAMED else f"{count} modes"
+    axes.vlines(modes.near, 0, shown, color=_INK, linewidth=0.7)
+    axes.plot(modes.near, shown, "o", color=_INK, mfc="white", mew=1.4, clip_on=False, zorder=5, label=label)
+    if peaks is None or count > 2 * _MOST_NAMED:
+        return
+    for x, y, share, height in zip(modes.near, heights, peaks.text["shares"], peaks.text["heights"], strict=True):
+        words = [f"share {share}"] if count > 1 else []
+        if y > top:
+            words.append("unbounded" if height == "inf" else f"rises to {height}")
+        _note(axes, "\n".join(words), x, y, profile)
 
-    def height(x: float) -> float:
-        return profile.height(x) if profile.curve else masses[min(masses, key=lambda atom: abs(atom - x))]
 
-    if modes := summary.found.get("modes"):
-        peaks, count = summary.found.get("peaks"), len(modes.near)
-        heights = peaks.near["heights"] if peaks else list(map(height, modes.near))
-        label = f"Mode{'s' * (count > 1)} {spoken(modes.text)}" if count <= _MOST_NAMED else f"{count} modes"
-        shown = [min(y, top) for y in heights]
-        axes.vlines(modes.near, 0, shown, color=_INK, linewidth=0.7)
-        axes.plot(modes.near, shown, "o", color=_INK, mfc="white", mew=1.4, clip_on=False, zorder=5, label=label)
-        for i, x in enumerate(modes.near if peaks and count <= 2 * _MOST_NAMED else []):
-            assert peaks
-            words = [f"share {peaks.text['shares'][i]}"] * (count > 1)
-            words += [f"height {peaks.text['heights'][i]}, off the axis".replace("height inf", "unbounded")] * (
-                heights[i] > top
-            )
-            side = 1 if x < profile.view[0] * 0.3 + profile.view[1] * 0.7 else -1
-            place = {"xytext": (7 * side, 0), "textcoords": "offset points", "ha": "left" if side > 0 else "right"}
-            axes.annotate("\n".join(words), (x, shown[i]), **place, va="top" if heights[i] > top else "bottom", size=8)
-    if summary.positions("mean"):
-        mean = summary.found["mean"]
-        y = min(profile.height(mean.near), top)
-        label = f"Mean {mean.text}{_off(mean.near, profile)}"
-        axes.vlines(mean.near, 0, y, color=_MEAN, linewidth=1.2)
-        inside = not _off(mean.near, profile)
-        axes.plot([mean.near] * inside, [y] * inside, "D", color=_MEAN, ms=4.5, clip_on=False, zorder=6, label=label)
+def _mean(axes: Any, mean: Shown, profile: Profile) -> None:
+    off = _off(mean.near, profile)
+    xs, ys = ([], []) if off else ([mean.near], [min(profile.height(mean.near), axes.get_ylim()[1])])
+    axes.vlines(xs, 0, ys, color=_MEAN, linewidth=1.2)
+    axes.plot(xs, ys, "D", color=_MEAN, markersize=4.5, clip_on=False, zorder=6, label=f"Mean {mean.text}{off}")
 
 
 def _off(x: float, profile: Profile) -> str:

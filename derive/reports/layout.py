@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from derive.engine.enclosing import rounded
 from derive.reports.numbers import Shown
+from derive.reports.remarks import spoken
 from derive.reports.summary import Summary
 from derive.tabular.layout import aligned
 from derive.terms.printing import escape_latex
@@ -117,11 +118,14 @@ def _absent(summary: Summary) -> list[str]:
     for key, reason in summary.missing.items():
         if key in _NAMES or key.startswith("P("):
             by_reason.setdefault(reason, []).append(_NAMES.get(key, key))
-    return [f"Not given: {' and '.join(names)}. {why[0].upper()}{why[1:]}." for why, names in by_reason.items()]
+    return [f"Not given: {spoken(names)}, because {why}." for why, names in by_reason.items()]
 
 
 def as_text(page: Page) -> str:
-    remarks = [textwrap.fill(each, _WIDTH, initial_indent="- ", subsequent_indent="  ") for each in page.remarks]
+    # An interval is kept on one line, by a space that textwrap does not break at.
+    glued = (re.sub(r"(\[\S+,) ", "\\1\u00a0", remark) for remark in page.remarks)
+    wrapper = textwrap.TextWrapper(_WIDTH, "- ", "  ", break_on_hyphens=False)
+    remarks = [wrapper.fill(remark).replace("\u00a0", " ") for remark in glued]
     parts = [[page.title], aligned(page.stated), aligned(page.rows), remarks]
     return "\n\n".join("\n".join(part) for part in parts if part) + "\n"
 

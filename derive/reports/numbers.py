@@ -58,7 +58,7 @@ class Numbers:
         return Solver(self.model, seconds=self.seconds)
 
     def find(self, ask: Ask, digits: int, enough: Callable[[Tree], bool], details: bool = False) -> Found:
-        """Enclosures that are tight `enough`, sought from `digits` digits up; with `details`, of the further numbers."""
+        """Enclosures that are tight `enough`, sought from `digits` digits up. `details` are the further numbers."""
 
         def enclose(accept: Callable[[Tree, bool], bool]) -> Found:
             enclosure = self.session.enclose(ask, digits, accept, details)

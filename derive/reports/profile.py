@@ -24,7 +24,9 @@ from verify.attempts import settle
 from verify.errors import IllPosed, Undecided, Unsupported
 from verify.precision import check_time
 from verify.probability.compound import Compound
+from verify.probability.distribution import Piece
 from verify.probability.law import Law
+from verify.probability.measure import Measure
 from verify.probability.runs import runs_of
 from verify.probability.transformed import Transformed
 
@@ -98,7 +100,9 @@ def _turns(law: Law) -> list[tuple[float, bool]] | None:
     """The ends of the density's monotone runs, each with whether it is a run's high end."""
     if isinstance(law, Transformed) and law.has_density and not law.ladders:
         with suppress(Unsupported, Undecided, IllPosed):
-            ends = [((run.start, run.direction < 0), (run.stop, run.direction > 0)) for run in runs_of(law)]
+            pieces = [Piece(branch.piece.density, branch.lower, branch.upper) for branch in law.branches]
+            runs = runs_of(Transformed(Measure(law.x, [], pieces, law.measure.methods), law.g))  # without the atoms
+            ends = [((run.start, run.direction < 0), (run.stop, run.direction > 0)) for run in runs]
             return [(_double(x), high) for pair in ends for x, high in pair if not isinstance(x, Extreme)]
     return None
 

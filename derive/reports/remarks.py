@@ -37,7 +37,7 @@ def _peaks(summary: Summary) -> Iterator[str]:
     if len(modes.text) > 1:
         yield f"The posterior has {len(modes.text)} peaks, so no single value describes it."
     if modes.flags["flat"]:
-        yield "A peak has a flat top, and is given by its left end."
+        yield "Neighbouring values tie for the top of a peak, and the mode given is the leftmost."
     if modes.flags["unbounded"]:
         yield "The density is unbounded at a peak."
 
@@ -51,7 +51,7 @@ def _skew(summary: Summary) -> Iterator[str]:
         if abs(skewness.near) >= _SKEWED:
             degree = "strongly " * (abs(skewness.near) >= _STRONGLY_SKEWED)
             text = f"The posterior is {degree}skewed to the {'right' if skewness.near > 0 else 'left'}"
-            yield f"{text} (skewness {skewness.text}){_mean_against_mode(summary)}."
+            yield f"{text} (skewness {skewness.text}){_mean_against_mode(summary, skewness.near)}."
         elif mean and modes and mean.text == median.text == modes.text[0]:
             yield "The mean, the median and the mode agree in every digit shown."
         return
@@ -62,11 +62,13 @@ def _skew(summary: Summary) -> Iterator[str]:
         yield f"The posterior is skewed to the {side}: the interval reaches further on that side of the median."
 
 
-def _mean_against_mode(summary: Summary) -> str:
+def _mean_against_mode(summary: Summary, skewness: float) -> str:
     mean, modes = summary.found.get("mean"), summary.found.get("modes")
     if not mean or not modes or modes.flags["flat"] or mean.text == modes.text[0]:
         return ""
-    return f", and its mean, {mean.text}, lies {'above' if mean.near > modes.near[0] else 'below'} its mode, {modes.text[0]}"
+    above = mean.near > modes.near[0]
+    joint = "and" if above == (skewness > 0) else "yet"
+    return f", {joint} its mean, {mean.text}, lies {'above' if above else 'below'} its mode, {modes.text[0]}"
 
 
 def _moments(summary: Summary) -> Iterator[str]:
@@ -92,19 +94,19 @@ def _depths(profile: Profile) -> list[tuple[float, float]]:
 
 
 def _trough(summary: Summary, profile: Profile) -> Iterator[str]:
-    if not summary.positions("mean"):
+    (low, high), mean = profile.view, summary.found.get("mean")
+    if mean is None or not low <= mean.near <= high:
         return
-    mean = summary.found["mean"]
-    if profile.curve:
-        x, depth = min(_depths(profile), key=lambda point: abs(point[0] - mean.near))
-        if depth < _TROUGH and profile.view[0] <= mean.near <= profile.view[1]:
-            yield (
-                f"The mean, {mean.text}, lies in a trough: the density there is less than half that of a peak on "
-                "either side. It is an average, and not a likely value."
-            )
-    elif not profile.thinned and not any(math.isclose(x, mean.near, abs_tol=1e-300) for x, _ in profile.atoms):
-        if profile.view[0] <= mean.near <= profile.view[1]:
-            yield f"The mean, {mean.text}, falls between the atoms, and is not a value that the effect takes."
+    on_atom = any(abs(x - mean.near) < 1e-6 * (high - low) for x, _ in profile.atoms)
+    if on_atom or profile.thinned:
+        return
+    if not profile.curve:
+        yield f"The mean, {mean.text}, falls between the atoms, and is not a value that the effect takes."
+    elif min(_depths(profile), key=lambda point: abs(point[0] - mean.near))[1] < _TROUGH:
+        yield (
+            f"The mean, {mean.text}, lies in a trough: the density there is less than half that of a peak on either "
+            "side. It is an average, and not a typical value."
+        )
 
 
 def _gap(summary: Summary, profile: Profile) -> Iterator[str]:
@@ -120,7 +122,7 @@ def _gap(summary: Summary, profile: Profile) -> Iterator[str]:
             held = f", and those values have probability {mass}" if mass else ""
             yield f"The equal-tail interval spans a gap: the HPD region leaves out {start} to {stop}{held}."
     elif any(low < point < high and depth < _GAP for point, depth in _depths(profile)):
-        yield "The equal-tail interval spans a gap, where the density is under a fifth of that of a peak on either side."
+        yield "The equal-tail interval spans a gap, where the density is under a fifth that of a peak on either side."
 
 
 def _tails(summary: Summary) -> Iterator[str]:
@@ -147,7 +149,7 @@ def _scale(summary: Summary, profile: Profile | None) -> Iterator[str]:
             how = f"Found on the log scale and mapped back, it would be {region(other)}."
         else:
             how = "After a nonlinear change of scale it must be found anew."
-        yield f"The HPD region depends on the scale. {how} The equal-tail interval carries over to any increasing scale."
+        yield f"The HPD region depends on the scale. {how} Equal-tail ends carry over under any increasing map."
 
 
 def _decision(summary: Summary) -> Iterator[str]:

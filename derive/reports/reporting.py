@@ -7,7 +7,6 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable
-from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
@@ -17,20 +16,16 @@ from derive.errors import InputError, NotEstablished
 from derive.language.model import Model
 from derive.language.parser import parse
 from derive.reports import layout
+from derive.reports.files import IMAGES, format_of, latex_image, write_all
 from derive.reports.numbers import Numbers
 from derive.reports.profile import Profile, profile_of
 from derive.reports.remarks import remarks
 from derive.reports.request import Request, request
 from derive.reports.summary import Summary
-from derive.tabular.atomic import replacing
 from derive.terms.core import Term, Value
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-IMAGES = ("svg", "png", "pdf")
-_FORMATS = {".txt": "text", ".md": "markdown", ".html": "html", ".htm": "html", ".tex": "latex", ".json": "json"}
-_FORMATS |= {f".{kind}": kind for kind in IMAGES}
 
 
 def report(
@@ -79,7 +74,7 @@ class Report:
         try:
             self._profile = profile_of(summary)
         except NotEstablished as error:
-            summary.missing["figure"] = error.cause.removeprefix("this ")
+            summary.missing["figure"] = error.cause
         self.page = layout.page_of(summary, remarks(summary, self._profile))
 
     @property
@@ -171,26 +166,3 @@ class Report:
 
     def _repr_html_(self) -> str:
         return layout.html_section(self.page, self._data_uri())
-
-
-def format_of(path: str | os.PathLike[str], allowed: Iterable[str] = _FORMATS.values()) -> str:
-    suffixes = {suffix: kind for suffix, kind in _FORMATS.items() if kind in allowed}
-    if (suffix := Path(path).suffix.lower()) not in suffixes:
-        raise InputError(f"the name {Path(path).name!r} must end in one of {', '.join(suffixes)}")
-    return suffixes[suffix]
-
-
-def latex_image(path: str) -> str:
-    """TeX reads a file's name as code, so only a plain one is let through."""
-    if not all(each.isalnum() or each in " ./_-" for each in path):
-        raise InputError(f"LaTeX cannot include {path!r}", mend="Use letters, digits, spaces and . / _ - in its name.")
-    if path.lower().endswith(".svg"):
-        raise InputError("LaTeX cannot include an SVG figure", mend="Name it .pdf or .png.")
-    return rf"\noindent\includegraphics[width=\linewidth]{{{path}}}"
-
-
-def write_all(files: dict[Path, bytes]) -> None:
-    """No file is replaced until all have been written."""
-    with ExitStack() as stack:
-        for path, data in files.items():
-            stack.enter_context(replacing(path)).write_bytes(data)

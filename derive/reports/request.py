@@ -12,7 +12,7 @@ from derive.language.expressions import Reader
 from derive.language.model import Model
 from derive.language.tokens import Source
 from derive.terms import printing
-from derive.terms.core import Number, Term, Value, as_term
+from derive.terms.core import Named, Number, Term, Value, Variable, as_term
 
 MOST_DIGITS, MOST_THRESHOLDS, LONGEST_LABEL = 30, 6, 200
 _NULLS = {"difference": 0, "ratio": 1, "log-ratio": 0}
@@ -76,7 +76,7 @@ def request(
     null = _NULLS.get(scale or "") if null is None else null
     return Request(
         term,
-        printing.text(term),
+        (printing.text if isinstance(term, Named | Variable) else printing.code)(term),
         benefit,
         None if null is None else _constant(null, model, "the null"),
         tuple(_constant(each, model, "the threshold") for each in thresholds),

@@ -23,6 +23,8 @@ from verify.rounding import fixed, to_places
 
 _SPARE_DIGITS = 2
 _MOST_EXTRA_DIGITS = 40
+_MOST_WHOLE_DIGITS = 9  # that are written out, to spare an exponent
+_NEGLIGIBLE = 12  # places beyond the last one shown; a far peak moves a mode off zero by less
 
 
 class Chance(NamedTuple):
@@ -93,11 +95,13 @@ class Summary:
             if not high > low:
                 return digits, digits
             width, size = (float(value.log_base(10)) for value in (high - low, abs(low).max(abs(high))))
-        return digits + min(max(0, math.floor(size - width)), _MOST_EXTRA_DIGITS), digits - math.floor(width)
+        whole = math.floor(size) + 1 if size < _MOST_WHOLE_DIGITS else 0
+        extra = min(max(0, math.floor(size - width)), _MOST_EXTRA_DIGITS)
+        return max(digits + extra, whole), digits - math.floor(width)
 
     def _location(self, value: Enclosed) -> str | None:
         """A ball about zero has no significant digits, but it does round to a fixed number of places."""
-        if isinstance(value, arb) and value.contains(0):
+        if isinstance(value, arb) and (value.contains(0) or abs(value) < arb(10) ** -(self._places + _NEGLIGIBLE)):
             return (places := to_places(value, max(0, self._places))) and fixed(places)
         return rounded(value, self.digits)
 
@@ -110,14 +114,14 @@ class Summary:
         try:
             self.found[name] = self.numbers.show(_ask(question), self._working, numeral, details)
         except DeriveError as error:
-            self.missing[name] = error.cause.removeprefix("this ")
+            self.missing[name] = error.cause
         return self.found.get(name)
 
     def _mark(self, kind: str, term: Term) -> Mark:
         value = self.numbers.find(_ask(term), 20, lambda _: True).value
         if not math.isfinite(position := near(value)):
             raise InputError(f"the {kind} must be a finite number")
-        text = printing.text(term)
+        text = printing.code(term)
         return Mark(kind, text if "/" not in text or isinstance(value, arb) else _decimal(value, text), position)
 
     def _events(self) -> Iterator[tuple[str, tuple[str, Term, Mark]]]:

@@ -1,0 +1,51 @@
+"""The worked examples, as `derive examples` prints them: each derivation audited, and each printed figure checked."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from importlib.resources import files
+from pathlib import Path
+
+from derive.documents.filling import Checked
+from derive.documents.models import Stated
+from derive.documents.rendering import Rendered
+from derive.engine import formats
+from derive.engine.audit import audit
+from derive.engine.judging import listed
+from derive.errors import InputError
+from derive.tabular.layout import aligned
+
+
+def sources(names: list[str], folder: Path | None = None) -> list[Path]:
+    """Those whose file names contain one of `names`; or all."""
+    folder = folder or Path(str(files("worked_examples"))) / "sources"
+    if not (found := sorted(folder.glob("*.md"))):
+        raise InputError(f"{folder} holds no .md file")
+    for name in names:
+        if not any(name in path.stem for path in found):
+            raise InputError(f"there is no example {name!r}", mend=f"They are {', '.join(p.stem for p in found)}.")
+    return [path for path in found if not names or any(name in path.stem for name in names)]
+
+
+def account(rendered: Rendered, digits: int) -> Iterator[str]:
+    """The example for a terminal, in paragraphs."""
+    if heading := re.search(r"(?m)^# (.+?)\s*$", rendered.text):
+        yield f"{heading[1]}\n{'=' * len(heading[1])}"
+    for stated in dict.fromkeys(each[0] for each in (*rendered.derived, *rendered.checked)):
+        yield textwrap.indent(stated.text, "    ")
+        for ask in (ask for own, ask in rendered.derived if own is stated):
+            result = stated.numbers.solver.solve(ask._replace(claim=None), digits)
+            audit(stated.model, result)
+            yield formats.as_text(result, steps=True).rstrip()
+        if checks := [each for each in rendered.checked if each.stated is stated]:
+            yield _table(stated, checks, digits)
+
+
+def _table(stated: Stated, checks: list[Checked], digits: int) -> str:
+    rows, wrong = [["", "Figure", "Printed", "Value", "Status"]], []
+    for _, ask, claim in checks:
+        result = stated.numbers.solver.solve(ask._replace(claim=None), digits)
+        question = " ".join(ask.text.split())
+        rows.append(["✓" if claim.holds else "✗", question, listed(claim.printed), listed(result.value), result.status])
+        wrong += [] if claim.holds else [f"✗  {question} {claim}."]
+    return textwrap.indent("\n".join([*dict.fromkeys(aligned(rows)), *wrong]), "  ")

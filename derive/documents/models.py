@@ -1,0 +1,63 @@
+"""A document's models. Each block is one model, so a later block never changes an earlier number."""
+
+from bisect import bisect_right
+from copy import copy
+from dataclasses import dataclass, fields
+from functools import cached_property
+from textwrap import dedent
+
+from derive.documents.scanning import Block, Lines
+from derive.errors import InputError
+from derive.language.model import Model
+from derive.language.parser import parse
+from derive.reports.numbers import Numbers
+
+_APART = "Each block is a model of its own. To build on an earlier one, name it, and mark this one derive from NAME."
+
+
+@dataclass(eq=False)
+class Stated:
+    """`text` includes that of the model it was built from."""
+
+    model: Model
+    text: str
+    seconds: float
+
+    @cached_property
+    def numbers(self) -> Numbers:
+        return Numbers(self.model, self.seconds)
+
+
+class Models:
+    def __init__(self, blocks: list[Block], lines: Lines, seconds: float) -> None:
+        self.named: dict[str, Stated] = {}
+        self.all: list[Stated] = []
+        self._starts = [block.start for block in blocks]
+        self._none = Stated(Model(), "", seconds)
+        for block in blocks:
+            if block.name in self.named:
+                raise InputError(f"there is already a model named {block.name}", lines.whole(block.line - 2))
+            if block.parent and block.parent not in self.named:
+                raise InputError(f"no model above is named {block.parent}", lines.whole(block.line - 2), self.mend)
+            self.all.append(stated := self._parsed(block, self.named.get(block.parent or "", self._none)))
+            if block.name:
+                self.named[block.name] = stated
+
+    def _parsed(self, block: Block, parent: Stated) -> Stated:
+        model = Model(**{each.name: copy(getattr(parent.model, each.name)) for each in fields(Model)} | {"asks": []})
+        try:
+            parse(block.text, into=model, first_line=block.line)
+        except InputError as error:
+            name = error.cause.removesuffix(" is not defined")
+            if any(name in earlier.model.names for earlier in self.all):
+                raise InputError(error.cause, error.place, _APART) from None
+            raise
+        return Stated(model, f"{parent.text}\n{dedent(block.text)}".strip(), parent.seconds)
+
+    @property
+    def mend(self) -> str:
+        return f"The named models: {', '.join(self.named)}." if self.named else "Name one by marking it derive NAME."
+
+    def at(self, offset: int) -> Stated:
+        """The nearest model above; for an abstract that stands above them all, the first."""
+        return self.all[max(0, bisect_right(self._starts, offset) - 1)] if self.all else self._none
