@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from derive.engine.result import Result
 
 _LONGEST_SHOWN = 160  # characters of a closed form in the headline; the record has it all
+_LONGEST_DISPLAYED = 160  # characters of LaTeX
 _FLAGS = {
     ("tied", True): "The mode is tied; this is the leftmost.",
     ("flat", True): "A peak has a flat top, and is given by its left end.",
@@ -89,7 +90,7 @@ def _sentence(step: Step, for_latex: bool) -> str:
     def render(phrase: Phrase) -> str:
         words = "{}".join(map(escape_latex, phrase.words.split("{}"))) if for_latex else phrase.words
         words = words.replace("{", "{{").replace("}", "}}").replace("{{}}", "{}")
-        return Phrase(words, phrase.pieces).render(printing.latex, "$", "$")
+        return Phrase(words, phrase.pieces).render(printing.latex, "$", "$").replace("$ = $", " = ")
 
     given = ", ".join(map(render, step.all_conditions))
     return render(step.sentence) + f" Here {given}." * bool(given)
@@ -103,9 +104,16 @@ def markdown_steps(result: Result) -> str:
     return "\n\n".join(items)
 
 
+def _displayed(formula: str) -> str:
+    """A display never breaks, so a long formula is set inline, where TeX breaks it after a sign."""
+    if len(formula) <= _LONGEST_DISPLAYED:
+        return rf"\[ {formula} \]"
+    return rf"\begin{{center}}$\displaystyle {formula}$\end{{center}}"
+
+
 def latex_steps(result: Result) -> str:
     items = (
-        rf"\item \textbf{{{step.rule}.}} {_sentence(step, True)}" + f"\n\\[ {step.formula(Latex)} \\]"
+        rf"\item \textbf{{{step.rule}.}} {_sentence(step, True)}" + f"\n{_displayed(step.formula(Latex))}"
         for step in result.steps
     )
     return "\n".join([r"\begin{enumerate}", *items, r"\end{enumerate}"])
@@ -124,4 +132,4 @@ def as_markdown(result: Result, steps: bool = False) -> str:
 def as_latex(result: Result, steps: bool = False) -> str:
     notes = " ".join([rf"\emph{{{result.status.capitalize()}.}}", *map(escape_latex, remarks(result))])
     shown = [latex_steps(result), escape_latex(verdict(result))] if steps else []
-    return "\n".join([rf"\[ {latex_headline(result)} \]", notes, *shown]) + "\n"
+    return "\n".join([_displayed(latex_headline(result)), notes, *shown]) + "\n"
