@@ -84,6 +84,9 @@ def _of_question(call: _Call) -> Iterator[Misreading]:
     for other in (other for kin in _CONFUSED if name in kin for other in kin if other != name):
         new = f"{other}({parts[0]})"
         yield Misreading(f"{_word(other)} for {_word(name)}", f"it returns {new}", call.instead(new))
+    if name == "mode":
+        explanation = f"it returns one of modes({parts[0]}), but not always the highest"
+        yield Misreading("a lesser peak", explanation, call.instead(f"modes({parts[0]})"))
     if name in ("P", "Pr"):
         event, signs = call.arguments[0], [token for token in call.arguments[0] if token.text in _BORDERS]
         yield Misreading(OTHER_TAIL, f"it returns 1 - P({parts[0]})", call.instead(f"P(not ({parts[0]}))"))

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from derive.engine.enclosing import flattened
 from derive.errors import InputError, NotEstablished
 from derive.grading.accuracy import DEFAULT_RTOL, REFERENCE_DIGITS, Tolerance, as_double
 from derive.grading.conventions import sample_quantiles
@@ -73,7 +74,8 @@ def grade(
     ]
     numbers = {free: np.array(read.columns[column], dtype=float) for free, column in read.bound.items()}
     logarithm = any(isinstance(term, Call) and term.name == "log" for term in walk(ask.term))
-    return assess(name, ask.text, attempts, numbers, tolerance, _suspects(evaluator, rows, jobs), logarithm=logarithm)
+    suspects = _suspects(evaluator, rows, [value for value, _ in answers], jobs)
+    return assess(name, ask.text, attempts, numbers, tolerance, suspects, logarithm=logarithm)
 
 
 def assert_accurate(model: str, candidate: Callable[..., Any] | str, inputs: Any = None, **options: Any) -> Grade:
@@ -132,11 +134,20 @@ def _takes_by_name(function: Any, names: list[str]) -> bool:
     return False
 
 
-def _suspects(evaluator: Evaluator, rows: Sequence[tuple[str, ...]], jobs: int | None) -> Iterator[Suspect]:
+def _suspects(
+    evaluator: Evaluator, rows: Sequence[tuple[str, ...]], values: list[float], jobs: int | None
+) -> Iterator[Suspect]:
     def predict(text: str, chosen: Sequence[int]) -> Column:
+        """Of several numbers, the one nearest to the candidate's."""
         misread = replace(evaluator, text=text, digits=17, seconds=_SECONDS_FOR_A_SUSPECT)
-        return np.array([as_double(cell.value) for (cell,) in run_jobs(misread, [rows[i] for i in chosen], jobs=jobs)])
+        cells = run_jobs(misread, [rows[row] for row in chosen], jobs=jobs)
+        options = (np.array(list(map(as_double, flattened(cell.value)))) for (cell,) in cells)
+        return np.array([each[abs(each - values[row]).argmin()] for row, each in zip(chosen, options, strict=True)])
 
     for name, explanation, text in itertools.islice(misreadings(evaluator.text), _MOST_MISREADINGS):
+        try:
+            parsed(text, evaluator.names)
+        except InputError:  # the slip makes no sense in this place
+            continue
         yield Suspect(name, explanation, partial(predict, text))
     yield from sample_quantiles(evaluator, rows)

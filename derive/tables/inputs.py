@@ -34,7 +34,7 @@ def read_inputs(model: str, data: Any, grid: Mapping[str, Any] | None, aside: Co
     headings = [name for name in table.names if name not in aside] if table else []
     if both := set(headings) & set(axes):
         raise InputError(f"{min(both)} is both a column of the inputs and an axis of the grid")
-    bound = _bind(model, [*headings, *axes])
+    bound = _bind(model, [*headings, *axes], table)
     if idle := set(axes) - set(bound.values()):
         raise InputError(f"the grid gives {min(idle)}, which the model does not use")
     count = len(table) if table else 1
@@ -55,7 +55,7 @@ def _cells(table: Table, name: str, numeric: bool) -> list[str]:
     return numerals.to_list()
 
 
-def _bind(model: str, headings: Sequence[str]) -> dict[str, str]:
+def _bind(model: str, headings: Sequence[str], table: Table | None) -> dict[str, str]:
     """A heading may be in another letter case than its name, where that leaves no doubt."""
     names = names_in(model)
     spelled = {unicodedata.normalize("NFKC", heading): heading for heading in headings}
@@ -69,7 +69,7 @@ def _bind(model: str, headings: Sequence[str]) -> dict[str, str]:
         if name not in bound and len(alike) == 1 and alike[0] not in bound.values():
             bound[name] = alike[0]
     if missing := [name for name in free if name not in bound]:
-        given = f"The inputs have: {', '.join(headings[:20])}. " if headings else ""
-        mend = f"{given}Define it in the model, give it a column in --inputs, or add --grid {missing[0]}=1,2,3."
+        mend = f"Define it in the model, give it a column in --inputs, or add --grid {missing[0]}=1,2,3."
+        mend += f"\nIt is not a column of {table.origin}. {table.describe_columns()}" if table else ""
         raise InputError(f"the model uses {missing[0]}, which has no value", mend=mend)
     return dict(sorted(bound.items(), key=lambda pair: headings.index(pair[1])))

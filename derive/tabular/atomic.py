@@ -1,6 +1,7 @@
 """Files that are written whole or not at all."""
 
 import errno
+import io
 import os
 import secrets
 import shutil
@@ -42,6 +43,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 def text_output(path: str | os.PathLike[str] | None) -> Iterator[TextIO]:
     """A UTF-8 stream that replaces `path`, with line ends as written; standard output for None."""
     if path is None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", newline="")
         yield sys.stdout
         return
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:

@@ -112,7 +112,9 @@ class Table:
         if not good.all():
             at = int((~good).arg_max() or 0)
             cause = "is a missing value" if missing[at] else "is not finite" if infinite[at] else "is not a number"
-            raise self.error(at if chosen is None else int(chosen[at]), name, cause)
+            row = at if chosen is None else int(chosen[at])
+            heading_too_low = row == 0 and cells[at].isidentifier() and not (missing[at] or infinite[at])
+            raise self.error(row, name, cause, self.describe_columns() if heading_too_low else None)
         return cells.set(missing, "nan")
 
     def require(self, holds: NDArray[np.bool_] | pl.Series, name: str, cause: str, mend: str | None = None) -> None:
@@ -126,6 +128,14 @@ class Table:
         shown = repr(cell[:_LONGEST_SHOWN]) if cell and cell.strip() else "an empty cell"
         return InputError(f"{self.source.place(row)}, column {name}: {shown} {cause}", mend=mend)
 
+    def describe_columns(self) -> str:
+        """For a message about a column that is not as expected."""
+        listed = ", ".join(other[:_LONGEST_SHOWN] for other in self.names[:20]) + ", ..." * (len(self.names) > 20)
+        if not isinstance(self.source, CsvFile):
+            return f"Its columns are: {listed}."
+        title = " If that line is a title, put `# ` before it." * (len(self.names) < 3)
+        return f"Its header, on line {self.source.header_line}, has: {listed}.{title}"
+
     def _matches(self, name: str) -> list[int]:
         header = self.source.header
         return self._indices.get(name) or [i for i, other in enumerate(header) if other.casefold() == name.casefold()]
@@ -136,12 +146,7 @@ class Table:
             return self.source.column(matches[0])
         if matches:
             raise InputError(f"{self.origin} has {len(matches)} columns called {name}", mend="Rename all but one.")
-        listed = ", ".join(other[:_LONGEST_SHOWN] for other in self.names[:20]) + ", ..." * (len(self.names) > 20)
-        mend = f"Its columns are: {listed}."
-        if isinstance(self.source, CsvFile):
-            mend = f"Its header, on line {self.source.header_line}, has: {listed}."
-            mend += " If that line is a title, put `# ` before it." * (len(self.names) < 3)
-        raise InputError(f"{self.origin} has no column called {name}", mend=mend)
+        raise InputError(f"{self.origin} has no column called {name}", mend=self.describe_columns())
 
     def _require_labels(self, name: str, labels: pl.Series, rows: NDArray[np.intp] | None = None) -> None:
         missing = labels.is_null()

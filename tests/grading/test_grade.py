@@ -67,6 +67,7 @@ def test_the_reference_is_for_the_double_that_the_function_received():
         (DIE, LEVELS, lambda p: np.quantile([1, 2, 4, 9], p, method="hazen"), "'hazen' quantile"),
         (DIE, LEVELS, lambda p: np.quantile([1, 2, 4, 9], p, method="averaged_inverted_cdf"), "the midpoint"),
         (DIE, LEVELS, lambda p: [1, 2, 4, 9][int(4 * p)], "the upper quantile"),
+        ("v ~ Atoms({0: p, 1: 0.1, 2: 0.9 - p}); mode(v)", {"p": [0.5, 0.6, 0.7]}, lambda p: 2, "a lesser peak"),
         (TAIL, {"x": "0:10"}, lambda x: 1 - special.ndtr(x), "cancellation"),
     ],
 )
