@@ -3,7 +3,7 @@
 import math
 import sys
 from dataclasses import dataclass
-from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal, localcontext
+from decimal import Context, Decimal, localcontext
 from typing import Literal
 
 from derive.errors import InputError
@@ -14,7 +14,8 @@ REFERENCE_DIGITS = 25  # enough to give an error in ulps to eight places
 DEFAULT_RTOL = 1e-12
 FAILURES = ("inaccurate", "nan", "underflow", "overflow", "raised")
 MOST_DIGITS = 17.0
-_WIDE = Context(prec=40, Emin=MIN_EMIN, Emax=MAX_EMAX, traps=[])
+_FAR_EXPONENT = 100_000  # to a double, all that lies further out is alike
+_WIDE = Context(prec=40, traps=[])
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,8 @@ def score(value: float, reference: str | None, tolerance: Tolerance) -> Score:
     if math.isinf(value):
         return Score("out of range") if value == nearest else Score("overflow", math.inf, 0.0, math.inf)
     with localcontext(_WIDE):
-        exact = Decimal(reference)
+        figures, _, exponent = reference.partition("e")
+        exact = Decimal(figures).scaleb(max(-_FAR_EXPONENT, min(int(exponent or 0), _FAR_EXPONENT)))
         error = abs(Decimal(value) - exact)
         relative = float(error / abs(exact)) if error else 0.0
         ulps = float(error / Decimal(math.ulp(min(abs(nearest), sys.float_info.max))))

@@ -39,6 +39,10 @@ def closed_form(
     return {"exact": exact, "provided": provided, "rows_confirmed": confirmed} if confirmed else None
 
 
-def _number(value: str) -> Decimal | str:
-    """So that an exact 0.5 equals 0.500."""
-    return value if value == "undefined" else Decimal(value)
+def _number(value: str) -> tuple[str, int]:
+    """Its figures and the place of its point, so that an exact 0.5 equals 0.500 whatever the size of the exponent."""
+    if value.endswith(("inf", "undefined")):
+        return value, 0
+    figures, _, exponent = value.partition("e")
+    sign, digits, _ = (number := Decimal(figures)).as_tuple()
+    return "-" * sign + "".join(map(str, digits)).rstrip("0"), number.adjusted() + int(exponent or 0)

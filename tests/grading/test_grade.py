@@ -27,7 +27,7 @@ LIKELIHOOD = "y ~ Poisson(m); observe y = k; log(evidence())"
         (1 + 3 * 2.0**-52, "1", "ok", 3),
         (1.001, "1", "inaccurate", 0.001 * 2**52),
         (0.0, "1e-300", "underflow", 1e-300 / math.ulp(1e-300)),
-        (0.0, "1e-20000000", "out of range", 0),
+        (0.0, "1e-200000000000000000000000", "out of range", 0),
         (math.inf, "1e400", "out of range", None),
         (math.inf, "1e300", "overflow", math.inf),
         (math.nan, "1", "nan", math.inf),
