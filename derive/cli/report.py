@@ -70,7 +70,7 @@ def report(
         digits=digits,
         seconds=seconds,
     )
-    link = figure and Path(os.path.relpath(figure, output.parent if output else None)).as_posix()
+    link = Path(os.path.relpath(figure, output.parent if output else None)).as_posix() if figure else None
     contents = found.contents(kind, link)
     written = {output: contents} if output else {}
     files.write_all(written | ({figure: found.contents(image)} if figure and image else {}))

@@ -22,6 +22,7 @@ from derive.engine.numerals import Format
 from derive.errors import DeriveError, InputError
 from derive.language.model import Ask
 from derive.language.parser import parse_question
+from derive.reports.remarks import alike, spoken
 from derive.reports.request import expression, request
 from derive.terms import printing, questions
 from derive.terms.core import Question
@@ -148,7 +149,7 @@ class Filler:
         if isinstance(numerals[0] if numerals else None, list):
             return (r" \cup " if in_math else " and ").join(parts)
         if _kind(ask) == "modes" or found.one_of(DETAILS):
-            return ", ".join(parts)
+            return r",\ ".join(parts) if in_math else spoken(parts)
         if "to" in found.filters:
             return (r" \text{ to } " if in_math else " to ").join(parts)
         # After \\ or \item, a bare bracket would be taken for an optional argument.
@@ -158,28 +159,33 @@ class Filler:
         if ask.claim is not None or found.one_of(DETAILS) or (found.spec and not whole):
             raise InputError("a closed form takes no ≈, no number format and no further figure")
         result = self._result(found, ask)
-        closed = result.closed_form(printing.latex)
-        if closed is None and not whole:
-            raise InputError(f"no closed form was found for {ask.text}", mend="Give a number format, such as .4f.")
-        text = "" if closed is None else formats.latex_value(_picked(closed, found, ask))
         if whole:
-            if found.one_of(PICKS):
-                raise InputError("an equation is about the whole answer")
-            sides = [printing.latex(ask.term), *([text] if text else [])]
-            if result.value is None:
-                text = formats.latex_headline(result)
-            elif listed(result.exact) == listed(result.value) and not found.spec:
-                text = " = ".join(sides)
-            else:
-                value = self._written(self._numerals(found, ask)[0], ask, found, True)
-                text = " = ".join(dict.fromkeys(sides[: 1 if listed(result.exact) == listed(result.value) else 2]))
-                text += rf" \approx {value}"
+            text = self._equation(found, ask, result)
+        elif (closed := result.closed_form(printing.latex)) is not None:
+            text = formats.latex_value(_picked(closed, found, ask))
+        else:
+            raise InputError(f"no closed form was found for {ask.text}", mend="Give a number format, such as .4f.")
         return text if found.braces.in_math else rf"\ensuremath{{{text}}}" if self.latex else f"${text}$"
+
+    def _equation(self, found: Placeholder, ask: Ask, result: Result) -> str:
+        """The question, its closed form and its value, with nothing said twice."""
+        if found.one_of(PICKS):
+            raise InputError("an equation is about the whole answer, and takes no lower, upper or item")
+        if result.value is None:
+            return formats.latex_headline(result)
+        question, closed = printing.latex(ask.term), result.closed_form(printing.latex)
+        numerals = self._numerals(found, ask)[0]
+        value = self._written(numerals, ask, found, in_math=True)
+        if result.exact == result.value:  # the closed form is a decimal, which the format may keep or round
+            kept = all(map(alike, flattened(numerals), flattened(result.value)))
+            return f"{question} = {value}" if kept else rf"{question} \approx {value}"
+        sides = dict.fromkeys([question, question if closed is None else formats.latex_value(closed)])
+        return " = ".join(sides) + rf" \approx {value}"
 
     def _displayed(self, found: Placeholder, form: str) -> str:
         """Several lines, which keep the indentation or the quotation marks of the line that they stand in."""
         before = found.place.source_line[: found.place.column - 1]
-        after = found.place.source_line[found.place.column - 1 + found.place.length :]
+        after = self.lines.text[found.braces.stop : self.lines.starts[self.lines.index(found.braces.stop) + 1]]
         margin = re.fullmatch(r"(?:[ \t>]|[-+*] |\d+[.)] )*", before)
         if found.braces.in_math or (form != "figure" and not self.latex and (not margin or after.strip())):
             raise InputError(f"{form} needs a line of its own, outside mathematics")

@@ -44,7 +44,8 @@ class Models:
                 self.named[block.name] = stated
 
     def _parsed(self, block: Block, parent: Stated) -> Stated:
-        model = Model(**{each.name: copy(getattr(parent.model, each.name)) for each in fields(Model)} | {"asks": []})
+        model = Model(*(copy(getattr(parent.model, each.name)) for each in fields(Model)))
+        model.asks = []
         try:
             parse(block.text, into=model, first_line=block.line)
         except InputError as error:

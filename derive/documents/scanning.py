@@ -18,7 +18,13 @@ _COMMON = rf"""(?=\{{\{{(?!\{{))(?P<braces>{_BRACES})
     |(?P<close>\\[)\]]|\\end\{{(?:{_MATH})\*?\}})
     |(?P<dollars>\$\$?)
     |\\[^\r\n]"""
-_MARKDOWN = re.compile(rf"(?P<ticks>`+)|(?P<raw><!--|<(?:pre|code|script|style)(?=[\s>]))|{_COMMON}", re.VERBOSE)
+_MARKDOWN = re.compile(
+    rf"""(?P<stray>(?<![^\r\n])[ \t]*+(?:`{{3,}}+|~{{3,}}+|:{{3,}}+)[ ]?\{{?\.?derive\b[^`\r\n]*+(?!`))
+    |(?P<ticks>`+)
+    |(?P<raw><!--|<(?:pre|code|script|style)(?=[\s>]))
+    |{_COMMON}""",
+    re.VERBOSE,
+)
 _LATEX = re.compile(
     rf"""(?P<comment>%[^\r\n]*)
     |(?P<raw>\\begin\{{(?P<name>(?:[BL]?[Vv]erbatim|lstlisting|minted|alltt|comment|filecontents)\*?)\}})
@@ -31,9 +37,9 @@ _LATEX = re.compile(
 # Pandoc's rule, by which $5 and $10 are money; and mathematics with a space inside both dollar signs.
 _INSIDE = rf"(?:\\[^\r\n]|(?!{_BLANK})[^$\\`])++"
 _INLINE_MATH = re.compile(rf"\$(?:`[^`$]++`\$|(?=\S){_INSIDE}(?<=\S)\$(?!\d)|(?=\s){_INSIDE}(?<=\s)\$(?!\d))")
-_MARKED = re.compile(r"(?:\{\s*\.?derive(?P<inner>\s[^{}]*)?\}|derive)(?P<outer>\s.*)?")
-_OPENER = re.compile(r"%+[ \t]*(?:\\begin\{derive\}|derive)(?P<options>(?:[ \t]+[\w-]+){0,4})[ \t]*")
-_CLOSER = re.compile(r"[ \t]*(?:\\end\{derive\}|end(?:[ \t]+derive)?)[ \t]*")
+_MARKED = re.compile(r"(?:\{\s*\.?derive(?P<inner>[\s,][^{}]*)?\}|derive)(?P<outer>[\s,:{].*)?", re.IGNORECASE)
+_OPENER = re.compile(r"%+\s*(?:\\begin\{derive\}|derive:?)(?P<options>(?:\s+[\w-]+){0,4})\s*", re.IGNORECASE)
+_CLOSER = re.compile(r"\s*(?:\\end\{derive\}|end(?:\s+derive)?)\s*", re.IGNORECASE)
 _OPTIONS = re.compile(r"(?:(?!(?:from|hide)\b(?!-))(?P<name>[\w-]+) ?)?(?:from (?P<parent>[\w-]+) ?)?(?P<hide>hide)?")
 _PROSE_DIRECTIVES = re.compile(
     r"\{(?:note|tip|hint|important|warning|caution|attention|danger|error|seealso|admonition|topic|sidebar|margin"
@@ -95,12 +101,12 @@ def scan(lines: Lines, latex: bool) -> list[Block | Braces]:
     found: list[Block | Braces] = []
     position = 0
     for first, last, kind in [*_fences(lines, lines.text.removeprefix("\ufeff")), (lines.count, lines.count, None)]:
-        found += _scan_prose(lines.text, position, lines.starts[first])
+        found += _scan_prose(lines, position, lines.starts[first])
         position = lines.starts[last]
         if isinstance(kind, Block):
             found.append(kind)
         elif kind == "math":
-            found += (each._replace(in_math=True) for each in _scan_prose(lines.text, lines.starts[first], position))
+            found += (each._replace(in_math=True) for each in _scan_prose(lines, lines.starts[first], position))
     return found
 
 
@@ -116,11 +122,11 @@ def _fences(lines: Lines, text: str, offset: int = 0, depth: int = 0) -> Iterato
             if token.content.count("\n") != last - first - 2 or token.content[-1:] not in ("", "\n"):
                 raise InputError("this derive block is never closed", lines.whole(first))
             yield first, last, _fenced(lines, first, last, token.markup, token.content, marked)
-        elif info in ("math", "{math}"):
-            yield first + 1, max(first + 1, last - 1), "math"
-            yield max(first + 1, last - 1), last, None
-        elif _PROSE_DIRECTIVES.fullmatch(info) and depth < _DEEPEST:
-            yield from _fences(lines, token.content, first + 1, depth + 1)
+        elif (math := info in ("math", "{math}")) or (_PROSE_DIRECTIVES.fullmatch(info) and depth < _DEEPEST):
+            end = first + 1 + token.content.count("\n")
+            yield first, first + 1, None
+            yield from [(first + 1, end, "math")] if math else _fences(lines, token.content, first + 1, depth + 1)
+            yield end, last, None
         else:
             yield first, last, None
 
@@ -150,14 +156,17 @@ def _after(braces: re.Match[str]) -> int:
     return braces.end() if plain else braces.start() + 2
 
 
-def _scan_prose(text: str, position: int, stop: int) -> Iterator[Braces]:
-    displayed, inline_until = False, 0
+def _scan_prose(lines: Lines, position: int, stop: int) -> Iterator[Braces]:
+    text, displayed, inline_until = lines.text, False, 0
     unclosed: dict[str, int] = {}  # how far each closer is known to be absent
     while match := _MARKDOWN.search(text, position, stop):
         kind, position = match.lastgroup, match.end()
         if kind == "braces":
             yield _braces(match, displayed or match.start() < inline_until)
             position = _after(match)
+        elif kind == "stray":  # to pass over it would leave its numbers to the model before
+            mend = "Fence it with backticks, and leave a blank line before it."
+            raise InputError("Markdown does not read this as a fenced block", lines.place(*match.span()), mend)
         elif match.start() < inline_until:
             continue
         elif kind in ("ticks", "raw") and position > unclosed.get(match[0], 0):

@@ -4,6 +4,7 @@ Each mark has a shape or a dash of its own, so that the figure still reads in gr
 """
 
 import io
+import re
 import textwrap
 import warnings
 from collections.abc import Iterator
@@ -72,7 +73,9 @@ def draw(summary: Summary, profile: Profile) -> Figure:
         _marks(axes, strip, summary, profile)
         _interval(strip, summary)
         strip.set_xlabel(textwrap.fill(summary.request.caption, 85))
-        figure.legend(loc="outside lower center", ncols=2, frameon=False, columnspacing=3, fontsize=8.5)
+        legend = figure.legend(loc="outside lower center", ncols=2, frameon=False, columnspacing=3, fontsize=8.5)
+        for entry in legend.get_texts():
+            entry.set_text(re.sub(r"-(?=\d)", "−", entry.get_text()))
     return figure
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from derive.engine.enclosing import rounded
 from derive.reports.numbers import Shown
-from derive.reports.remarks import spoken
+from derive.reports.remarks import alike, spoken
 from derive.reports.summary import Summary
 from derive.tabular.layout import aligned
 from derive.terms.printing import escape_latex
@@ -42,7 +42,8 @@ def page_of(summary: Summary, remarks: list[str]) -> Page:
         for meaning, event, shown in summary.chances
     ]
     rows = [*_centres(summary), *_modes(summary), *_intervals(summary), *chances]
-    return Page(f"Posterior of {summary.request.caption}", list(_stated(summary)), rows, remarks + _absent(summary))
+    title = f"Posterior{':' if summary.request.label else ' of'} {summary.request.caption}"
+    return Page(title, list(_stated(summary)), rows, remarks + _absent(summary))
 
 
 def _stated(summary: Summary) -> Iterator[tuple[str, str]]:
@@ -70,7 +71,9 @@ def _centres(summary: Summary) -> Iterator[Row]:
             yield Row(name, shown.text, status=shown.status)
     if median := summary.median:
         highest = found["medians"].text[1] if "medians" in found else median.text
-        yield Row("Median", median.text, f"so is any value up to {highest}" * (highest != median.text), median.status)
+        yield Row(
+            "Median", median.text, f"so is any value up to {highest}" * (not alike(highest, median.text)), median.status
+        )
 
 
 def _modes(summary: Summary) -> Iterator[Row]:
@@ -153,9 +156,9 @@ def as_latex(page: Page, heading: bool = True, image: str | None = None) -> str:
     def cell(text: str) -> str:
         return re.sub(r"(?<![\w)])-(?=\d)", r"\\ensuremath{-}", escape_latex(text))
 
-    rows = [" & ".join(map(cell, row)) + r" \\" for row in page.rows]
+    rows = [r"{} & {} & \raggedright {} & {} \\".format(*map(cell, row)) for row in page.rows]
     header = " & ".join(_HEADER) + r" \\ \hline"
-    table = [r"\begin{center}\small", r"\begin{tabular}{llp{0.3\linewidth}l}", r"\hline", header, *rows, r"\hline"]
+    table = [r"\begin{center}\small", r"\begin{tabular}{llp{0.28\linewidth}l}", r"\hline", header, *rows, r"\hline"]
     items = [rf"\item {cell(remark)}" for remark in page.remarks]
     parts = [
         rf"\subsection*{{{cell(page.title)}}}" * heading,

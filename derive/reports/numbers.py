@@ -14,7 +14,7 @@ from derive.engine.answers import Tree
 from derive.engine.enclosing import Enclosed, Session, flattened, mapped
 from derive.errors import InputError
 from derive.language.model import Ask, Model
-from derive.terms.core import Symbol
+from derive.terms.core import Symbol, walk
 
 if TYPE_CHECKING:
     from derive.engine.solving import Solver
@@ -69,6 +69,8 @@ class Numbers:
                 raise _Tie
             return tight
 
+        if self.symbolic and not ask.term.asks and not any(isinstance(part, Symbol) for part in walk(ask.term)):
+            return Numbers(Model(), self.seconds).find(ask, digits, enough)  # a constant needs no model
         if not details:
             if direct := not self.symbolic and digits <= _MOST_BY_QUADRATURE:
                 with suppress(_Tie):

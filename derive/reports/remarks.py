@@ -1,6 +1,7 @@
 """Sentences that follow from the computed shape. Every number in them is one that was verified."""
 
 import math
+import re
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
@@ -18,6 +19,13 @@ _MOST_GAPS = 3
 
 def spoken(words: list[str]) -> str:
     return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} and {words[-1]}"
+
+
+def alike(*numerals: str) -> bool:
+    """An exact value is printed without its trailing zeros, so 0.6 and 0.6000 are one figure."""
+    return (
+        len({re.sub(r"(\.\d*?)0*(?=e|$)", r"\1", numeral).replace(".e", "e").rstrip(".") for numeral in numerals}) == 1
+    )
 
 
 def region(pieces: Tree) -> str:
@@ -52,7 +60,7 @@ def _skew(summary: Summary) -> Iterator[str]:
             degree = "strongly " * (abs(skewness.near) >= _STRONGLY_SKEWED)
             text = f"The posterior is {degree}skewed to the {'right' if skewness.near > 0 else 'left'}"
             yield f"{text} (skewness {skewness.text}){_mean_against_mode(summary, skewness.near)}."
-        elif mean and modes and mean.text == median.text == modes.text[0]:
+        elif mean and modes and alike(mean.text, median.text, modes.text[0]):
             yield "The mean, the median and the mode agree in every digit shown."
         return
     low, high = found["interval"].near
@@ -64,7 +72,7 @@ def _skew(summary: Summary) -> Iterator[str]:
 
 def _mean_against_mode(summary: Summary, skewness: float) -> str:
     mean, modes = summary.found.get("mean"), summary.found.get("modes")
-    if not mean or not modes or modes.flags["flat"] or mean.text == modes.text[0]:
+    if not mean or not modes or modes.flags["flat"] or alike(mean.text, modes.text[0]):
         return ""
     above = mean.near > modes.near[0]
     joint = "and" if above == (skewness > 0) else "yet"
@@ -81,7 +89,7 @@ def _moments(summary: Summary) -> Iterator[str]:
 
 
 def _median(summary: Summary) -> Iterator[str]:
-    if (medians := summary.found.get("medians")) and len(set(medians.text)) > 1:
+    if (medians := summary.found.get("medians")) and not alike(*medians.text):
         low, high = medians.text
         yield f"The median is not unique: every value from {low} to {high} has at least half the mass on each side."
 
@@ -130,8 +138,8 @@ def _tails(summary: Summary) -> Iterator[str]:
     tail = rounded((1 - request.level) / 2, request.digits)
     if tail and (shown := summary.found.get("mass")):
         mass = shown.text["mass"]
-        if {exact_decimal(mass[side]) for side in ("below", "above")} != {exact_decimal(tail)}:
-            fault = "make the tails unequal" if mass["below"] != mass["above"] else "change the tails"
+        if not alike(tail, mass["below"], mass["above"]):
+            fault = "change the tails" if alike(mass["below"], mass["above"]) else "make the tails unequal"
             yield (
                 f"Atoms {fault}: {mass['below']} lies strictly below the interval and {mass['above']} strictly above, "
                 f"not {tail} each. So the {request.percent} interval holds a mass of {mass['inside']}."

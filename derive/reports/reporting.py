@@ -6,7 +6,7 @@ import base64
 import hashlib
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
@@ -141,7 +141,7 @@ class Report:
             from derive.reports.figure import image
 
             return image(self._summary, self.profile, kind, self.stamp)
-        writers = {
+        writers: dict[str, Callable[[], str]] = {
             "text": self.text,
             "markdown": lambda: self.markdown(figure),
             "latex": lambda: self.latex(figure),
@@ -157,7 +157,9 @@ class Report:
         write_all({Path(path): self.contents(format_of(path))})
 
     def _data_uri(self) -> str | None:
-        return self._profile and "data:image/svg+xml;base64," + base64.b64encode(self.contents("svg")).decode()
+        if self._profile is None:
+            return None
+        return "data:image/svg+xml;base64," + base64.b64encode(self.contents("svg")).decode()
 
     def __str__(self) -> str:
         return self.text().rstrip("\n")

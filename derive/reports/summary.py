@@ -102,7 +102,8 @@ class Summary:
     def _location(self, value: Enclosed) -> str | None:
         """A ball about zero has no significant digits, but it does round to a fixed number of places."""
         if isinstance(value, arb) and (value.contains(0) or abs(value) < arb(10) ** -(self._places + _NEGLIGIBLE)):
-            return (places := to_places(value, max(0, self._places))) and fixed(places)
+            places = to_places(value, max(0, self._places))
+            return None if places is None else fixed(places)
         return rounded(value, self.digits)
 
     def _plain(self, value: Enclosed) -> str | None:
