@@ -171,7 +171,7 @@ class Filler:
         """The question, its closed form and its value, with nothing said twice."""
         if found.one_of(PICKS):
             raise InputError("an equation is about the whole answer, and takes no lower, upper or item")
-        if result.value is None:
+        if result.value in (None, "inf", "-inf", "undefined"):
             return formats.latex_headline(result)
         question, closed = printing.latex(ask.term), result.closed_form(printing.latex)
         numerals = self._numerals(found, ask)[0]

@@ -106,9 +106,10 @@ def _density(axes: Any, summary: Summary, profile: Profile) -> None:
 
 
 def _note(axes: Any, text: str, x: float, y: float, profile: Profile) -> None:
-    """Beside a peak, on the side that has room."""
+    """Beside a peak, on its outer side if there is room."""
     top = axes.get_ylim()[1]
-    side = 1 if x < 0.2 * profile.view[0] + 0.8 * profile.view[1] else -1
+    across = (x - profile.view[0]) / (profile.view[1] - profile.view[0])
+    side = -1 if 0.2 < across < 0.5 or across > 0.8 else 1
     place = {"xytext": (7 * side, 0), "textcoords": "offset points", "ha": "left" if side > 0 else "right"}
     axes.annotate(text, (x, min(y, top)), **place, va="top" if y > top else "bottom", size=8)
 

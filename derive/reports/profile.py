@@ -6,7 +6,7 @@ Where they cannot be isolated, the area under the curve is held against the veri
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
@@ -25,7 +25,7 @@ from verify.errors import IllPosed, Undecided, Unsupported
 from verify.precision import check_time
 from verify.probability.compound import Compound
 from verify.probability.distribution import Piece
-from verify.probability.law import Law
+from verify.probability.law import Ladder, Law
 from verify.probability.measure import Measure
 from verify.probability.runs import runs_of
 from verify.probability.transformed import Transformed
@@ -37,14 +37,14 @@ _UNSEEN = 0.001  # of the mass, by which an area may differ from its probability
 _FINEST = 1e-12  # of the view
 _BITS = 20
 
-Point = tuple[float, float]
+Point = Span = tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Profile:
     """`curve` is the density, in order; if `binned`, its averages over bins. `atoms` are values and their masses."""
 
-    view: tuple[float, float]
+    view: Span
     curve: list[Point]
     atoms: list[Point]
     positive: bool
@@ -72,10 +72,12 @@ def profile_of(summary: Summary) -> Profile:
 
 
 def _sampled(law: Law, summary: Summary) -> Profile:
-    turns = _turns(law)
+    # If the peaks of a pure density were not established, a second search would fail as the first did.
+    turns = _turns(law) if "modes" in summary.found or (isinstance(law, Transformed) and law.atoms) else None
+    bulk = _double(law.quantile(as_expr(_TAIL))), _double(law.quantile(as_expr(1 - _TAIL)))
     peaks = summary.positions("modes") or [x for x, is_peak in turns or () if is_peak]
-    view = _view(law, summary, peaks)
-    atoms, thinned = _atoms(law, view, peaks)
+    view = _view(law, summary, bulk, peaks)
+    atoms, thinned = _atoms(law, view, bulk, peaks)
     positive = _double(law.landmarks[0]) >= 0
     if not law.has_density:
         return Profile(view, [], atoms, positive, thinned=thinned)
@@ -107,10 +109,9 @@ def _turns(law: Law) -> list[tuple[float, bool]] | None:
     return None
 
 
-def _view(law: Law, summary: Summary, peaks: list[float]) -> tuple[float, float]:
+def _view(law: Law, summary: Summary, bulk: Span, peaks: list[float]) -> Span:
     """The bulk of the mass and every peak. A heavy tail is cut short, and a far null or threshold is left out."""
-    low, high = summary.found["interval"].near
-    first, last = (_double(law.quantile(as_expr(p))) for p in (_TAIL, 1 - _TAIL))
+    (low, high), (first, last) = summary.found["interval"].near, bulk
     reach = (high - low) / 2 or last - first
     points = [max(first, low - reach), min(last, high + reach), *peaks, *summary.positions("interval", "hpd")]
     if isinstance(law, Transformed) and len(law.atoms) <= _MOST_STEMS and not law.ladders:
@@ -127,22 +128,24 @@ def _view(law: Law, summary: Summary, peaks: list[float]) -> tuple[float, float]
     return min(points) - margin, max(points) + margin
 
 
-def _atoms(law: Law, view: tuple[float, float], peaks: list[float]) -> tuple[list[Point], bool]:
+def _rung(ladder: Ladder, x: float) -> int:
+    """The first rung at or beyond x; or the last."""
+    k = first_true(lambda k: _double(ladder.position(k)) >= x - 4 * math.ulp(x), ladder.first, ladder.last)
+    return (ladder.last or 0) if k is None else k
+
+
+def _atoms(law: Law, view: Span, bulk: Span, peaks: list[float]) -> tuple[list[Point], bool]:
     """The atoms in view, and whether there were so many that only some are given."""
     if isinstance(law, Transformed):
         values = [atom.value for atom in law.atoms]
     else:
         values = [x for x in law.landmarks if not isinstance(x, Extreme) and law.may_be_atom(x)]
     thinned = False
-    for position, first, last in law.ladders:
-
-        def rung(x: float) -> int:
-            k = first_true(lambda k: _double(position(k)) >= x, first, last)  # noqa: B023
-            return last or 0 if k is None else k  # noqa: B023
-
-        start, stop = map(rung, view)
+    for ladder in law.ladders:
+        # Atoms may crowd towards a limit, as those of 1/(1 + count) do, so only the bulk of the mass is listed.
+        start, stop = _rung(ladder, max(view[0], bulk[0])), _rung(ladder, min(view[1], bulk[1]))
         step = (stop - start) // _MOST_STEMS + 1
-        values += map(position, sorted({*range(start, stop + 1, step), *map(rung, peaks)}))
+        values += map(ladder.position, {*range(start, stop + 1, step), *(_rung(ladder, x) for x in peaks)})
         thinned = thinned or step > 1
 
     def mass(value: Expr) -> float:
@@ -156,7 +159,7 @@ def _atoms(law: Law, view: tuple[float, float], peaks: list[float]) -> tuple[lis
 
 
 class _Curve:
-    def __init__(self, law: Law, view: tuple[float, float], atoms: list[Point]) -> None:
+    def __init__(self, law: Law, view: Span, atoms: list[Point]) -> None:
         self.law, self.view, self.atoms = law, view, atoms
         self.width = view[1] - view[0]
         self.support = _double(law.landmarks[0]), _double(law.landmarks[-1])
@@ -187,10 +190,8 @@ class _Curve:
                     self.heights[x] = max(height, 0.0)
         return self.heights.get(x)
 
-    @property
-    def _density(self) -> Callable[[Expr], Expr]:
-        law = self.law
-        return (lambda point: law.density(point, _BITS)) if isinstance(law, Compound) else law.density
+    def _density(self, point: Expr) -> Expr:
+        return self.law.density(point, _BITS) if isinstance(self.law, Compound) else self.law.density(point)
 
     def _refine(self, points: list[float]) -> None:
         """Halve each cell until the curve is straight in it."""

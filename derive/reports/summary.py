@@ -24,7 +24,7 @@ from verify.rounding import fixed, to_places
 _SPARE_DIGITS = 2
 _MOST_EXTRA_DIGITS = 40
 _MOST_WHOLE_DIGITS = 9  # that are written out, to spare an exponent
-_NEGLIGIBLE = 12  # places beyond the last one shown; a far peak moves a mode off zero by less
+_NEGLIGIBLE = 12  # places beyond the last one shown
 
 
 class Chance(NamedTuple):
@@ -47,6 +47,8 @@ class Summary:
     """`found` has the numbers by name, and `missing` the reason for each that is absent."""
 
     def __init__(self, numbers: Numbers, request: Request) -> None:
+        if numbers.symbolic:
+            raise InputError("a model with free symbols has no numbers to report", mend="Give each symbol a value.")
         self.numbers, self.request = numbers, request
         self.found: dict[str, Shown] = {}
         self.missing: dict[str, str] = {}
@@ -65,13 +67,13 @@ class Summary:
         self._seek("skewness", questions.skewness(x), Format(".2f", 2))
         if not self._seek("medians", questions.medians(x), self._location):
             self._seek("median", questions.median(x), self._location)
-        modes = self._seek("modes", questions.modes(x), self._location)
+        modes = self._seek("modes", questions.modes(x), self._peak)
         if modes and (len(modes.text) > 1 or modes.flags["flat"] or modes.status == "proven"):
             self._seek("peaks", questions.modes(x), self._plain, details=True)
-        # A region that rests on a scan has one piece, whose mass is the level; a second scan would only repeat that.
-        if modes is None and "both atoms and a density" in self.missing["modes"]:
+        if "not settled within the limit" in self.missing.get("modes", ""):  # the region starts with the same search
             self.missing["hpd"] = self.missing["modes"]
         elif (hpd := self._seek("hpd", questions.hpd(x, level), self._location)) and hpd.status == "proven":
+            # A region that rests on a scan has one piece, whose mass is the level, so it needs no second scan.
             self._seek("pieces", questions.hpd(x, level), self._plain, details=True)
         self.marks = [self._mark("null", request.null)] if request.null is not None else []
         self.marks += [self._mark("threshold", term) for term in request.thresholds]
@@ -101,10 +103,17 @@ class Summary:
 
     def _location(self, value: Enclosed) -> str | None:
         """A ball about zero has no significant digits, but it does round to a fixed number of places."""
-        if isinstance(value, arb) and (value.contains(0) or abs(value) < arb(10) ** -(self._places + _NEGLIGIBLE)):
-            places = to_places(value, max(0, self._places))
-            return None if places is None else fixed(places)
-        return rounded(value, self.digits)
+        return self._fixed(value) if isinstance(value, arb) and value.contains(0) else rounded(value, self.digits)
+
+    def _peak(self, value: Enclosed) -> str | None:
+        """A far peak moves a mode off zero by some 1e-1000, which reads better as 0.0000."""
+        if isinstance(value, arb) and abs(value) < arb(10) ** -(self._places + _NEGLIGIBLE):
+            return self._fixed(value)
+        return self._location(value)
+
+    def _fixed(self, value: arb) -> str | None:
+        places = to_places(value, max(0, self._places))
+        return None if places is None else fixed(places)
 
     def _plain(self, value: Enclosed) -> str | None:
         return rounded(value, self.request.digits)

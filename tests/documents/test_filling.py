@@ -82,6 +82,11 @@ def test_a_tie_that_quadrature_cannot_decide_goes_to_even():
     assert markdown("{{ mean(x) | .2f }} {{ var(x) | .2f }}", "x ~ Normal(0.125, var=0.375)") == "0.12 0.38"
 
 
+def test_a_moment_that_is_not_finite():
+    text = markdown("{{ mean(x) | .2f }} {{ mean(x^2) | equation }}", "x ~ Cauchy(0, 1)")
+    assert text == r"undefined $\operatorname{mean}(x^{2}) = \infty$"
+
+
 def test_a_formula_in_free_symbols():
     model = "symbol m; x ~ Normal(m, sd=1)"
     assert markdown("{{ mean(2*x) }} {{ sqrt(2) | .2f }}", model) == r"$2\,m$ 1.41"

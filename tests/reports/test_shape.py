@@ -119,6 +119,16 @@ def test_atoms_are_drawn_with_their_masses():
     assert masses == pytest.approx(stats.binom.pmf(counts, 20, 0.3)) and masses.sum() > 0.999
 
 
+def test_atoms_that_crowd_towards_a_limit():
+    atoms = derive.report("k ~ Poisson(3)", "1/(1 + k)").profile.atoms
+    assert atoms[-1] == (1, pytest.approx(np.exp(-3))) and sum(mass for _, mass in atoms) > 0.999
+
+
+def test_without_a_density_the_curve_averages_probabilities_over_bins():
+    profile = derive.report("a ~ Uniform(0, 1); b ~ Uniform(0, 1)", "max(a, b)").profile
+    assert profile.binned and profile.height(0.7) == pytest.approx(2 * 0.7, abs=0.03)
+
+
 def test_a_ratio_of_two_arms():
     report = derive.report(
         "a ~ Gamma(9, rate=1); b ~ Gamma(12, rate=1)", "a/b", benefit="below", scale="ratio", digits=3
