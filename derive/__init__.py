@@ -1,6 +1,7 @@
 """Closed forms with textbook steps for probability models, every digit independently verified."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -44,7 +45,8 @@ __all__ = list(_EXPORTS)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _EXPORTS and (name.startswith("_") or name not in import_module(_VOCABULARY).__all__):
+    # `from derive import limits` asks here before it looks for a module, and must not load the vocabulary.
+    if name not in _EXPORTS and (find_spec(f"derive.{name}") or name not in import_module(_VOCABULARY).__all__):
         raise AttributeError(f"module 'derive' has no attribute {name!r}")
     return getattr(import_module(_EXPORTS.get(name, _VOCABULARY)), name)
 

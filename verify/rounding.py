@@ -9,6 +9,7 @@ from flint import arb, fmpq, fmpz
 
 from verify.precision import bits_for, working_precision
 
+_FINEST_BITS = 1 << 16  # a ball such as 1 ± exp(-e^40) is not followed to its last bit
 _PLAIN_ZEROS = 5  # more leading zeros than this are written as an exponent
 _PLAIN_DIGITS = 21  # an exact integer up to this long is written in full
 
@@ -55,7 +56,9 @@ def to_places(value: arb | fmpq, places: int) -> Rounded | None:
         return Rounded(scaled.round(), -places, scaled.q == 1)
     if not value.is_finite():
         return None
-    with working_precision(max(value.rel_accuracy_bits(), 0) + 64 if not value.is_exact() else value.bits() + 4096):
+    if value.is_exact() and abs(value.man_exp()[1]) < _FINEST_BITS:  # it may be a tie
+        return to_places(value.fmpq(), places)
+    with working_precision(min(max(value.rel_accuracy_bits(), 0), value.mid().bits() + _FINEST_BITS) + 64):
         shifted = value * arb(10) ** places + fmpq(1, 2)
         units = None if shifted.contains_integer() else shifted.floor().unique_fmpz()
     return None if units is None else Rounded(units, -places)

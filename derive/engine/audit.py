@@ -36,6 +36,7 @@ class _Auditing(Asking):
     """Gives a meaning to the notation of derivations too."""
 
     generator: random.Random
+    points: dict[Term, Expr]
     laws: list[Distribution] | None = None  # of the mean being evaluated
 
     def compute(self, term: Term) -> Expr:
@@ -47,7 +48,7 @@ class _Auditing(Asking):
                 value = value[index]
             return value  # type: ignore[no-any-return]
         if isinstance(term, Symbol):  # the variable of an identity
-            return ex.Number(sample(term, self.generator))
+            return self.points.setdefault(term, ex.Number(sample(term, self.generator)))
         return self._mean(term) if isinstance(term, Mean) else super().compute(term)
 
     def _mean(self, mean: Mean) -> Expr:
@@ -111,7 +112,7 @@ def _points(model: Model, result: Result) -> Iterator[dict[str, fmpq]]:
 def _check(model: Model, values: dict[str, fmpq], step: Step, where: str) -> None:
     def attempt(exact: bool) -> None:
         auditing = _Auditing(model, values, Methods(exact))
-        auditing.generator = random.Random(2)
+        auditing.generator, auditing.points = random.Random(2), {}
         left, right = (auditing(side) for side in (step.left, step.right))
         if left == right:
             return

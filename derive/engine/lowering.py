@@ -184,7 +184,7 @@ class Lowering(Interpreter[Expr]):
             inner(as_term(form.upper)),
             form.lattice,
             ONE,
-            stated.Formulas(
+            formulas=stated.Formulas(
                 (lambda: (inner(tails[0]), inner(tails[1]))) if tails else None,
                 (lambda k: inner(moment(k))) if moment and form.moments_below is None else None,
                 standard,

@@ -16,7 +16,7 @@ from derive.engine.result import Result, Verified
 from derive.errors import InputError, NotEstablished
 from derive.language.model import Ask, Model
 from derive.language.parser import parse
-from derive.rules.derivation import Derivation, Deriver
+from derive.rules.derivation import Derivation, Deriver, not_finite
 from derive.terms.core import Number, Value, as_term
 from verify.attempts import settle
 from verify.errors import Undecided
@@ -69,7 +69,7 @@ class Solver:
             if found.closed is None and all(isinstance(leaf, fmpq) for leaf in flattened(verified.value)):
                 found = Derivation(mapped(Number, verified.value), found.steps)
             elif any(isinstance(leaf, str) for leaf in flattened(verified.value)):
-                found = Derivation(None, found.steps)
+                found = not_finite(ask.term, verified.value, found)
             shown = mapped(partial(rounded, digits=digits), verified.value)
             claim = None if ask.claim is None else judge(ask.claim, verified.value, shown)
             details = self._details(ask, digits, verified)

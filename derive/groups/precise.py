@@ -17,11 +17,10 @@ from verify.errors import Undecided, VerifyError
 from verify.groups.families import Gaussian, Observation
 from verify.groups.summary import Value, Values, enclose, enclose_gaussian
 from verify.precision import bits_for, time_limit, working_precision
-from verify.rounding import Rounded, to_digits
+from verify.rounding import to_digits
 
 SECONDS_FOR_A_GROUP = 600
 _SPARE_BITS = (16, 64, 192, 512, 1280, 3584)
-_FINEST_BITS = 1 << 16
 _UNROUNDED = "it is within 1e-1000 of 0, or of a tie between two roundings"
 
 Cell = TypeVar("Cell")
@@ -49,7 +48,7 @@ def settle_all(
             rows.append(settled.cells)
             with working_precision(bits_for(digits) + _SPARE_BITS[first_try] + 64):
                 sums = [total + arb(*ball) for total, ball in zip(sums, settled.evidences, strict=True)]
-        totals = [_rounded(digits, total) for total in sums]
+        totals = [to_digits(total, digits) for total in sums]
         if None not in totals:
             columns = dict(zip(request.columns, map(list, zip(*rows, strict=True)), strict=True))
             return columns, dict(zip(request.totals, map(str, totals), strict=True))
@@ -58,16 +57,9 @@ def settle_all(
 
 def settle(request: Request, digits: int, first_try: int, group: TypedGroup) -> Settled:
     names = request.columns
-    cells, values, bits = _refine(request, group, names, digits, first_try, partial(_rounded, digits))
+    cells, values, bits = _refine(request, group, names, digits, first_try, partial(to_digits, digits=digits))
     evidences = [_packed(values[name], bits) for name in request.totals.values()]
     return Settled([str(cells[name]) for name in names], evidences)
-
-
-def _rounded(digits: int, value: Value) -> Rounded | None:
-    """An exact ball may be a tie, which a rational settles. One such as 1 ± exp(-e^40) is too fine to work with."""
-    if isinstance(value, arb) and value.rel_accuracy_bits() > _FINEST_BITS:
-        value = value.fmpq() if value.is_exact() else arb(value, abs(value) * arb(2) ** -_FINEST_BITS)
-    return to_digits(value, digits)
 
 
 def settle_doubles(request: Request, group: TypedGroup) -> dict[str, float]:

@@ -16,7 +16,7 @@ from derive.rules.marginal import Marginal, marginal
 from derive.rules.moments import Moments
 from derive.rules.posterior import Posterior, Translation
 from derive.rules.quantiles import Quantiles
-from derive.rules.steps import Step
+from derive.rules.steps import Phrase, Step
 from derive.rules.workspace import NoClosedForm, Workspace
 from derive.symbolic.algebra import polynomial
 from derive.symbolic.functions import KINKS, Equal, Expr, If
@@ -24,7 +24,7 @@ from derive.symbolic.laws import Expect
 from derive.symbolic.tidying import shortest, tidy
 from derive.terms import printing
 from derive.terms.core import Call, Question, Term, walk
-from derive.terms.notation import Item
+from derive.terms.notation import Item, Label
 
 _SYMMETRIC = ("Normal", "StudentT", "Cauchy", "Laplace", "Logistic")
 
@@ -37,6 +37,16 @@ class Derivation:
     steps: tuple[Step, ...]
     provided: tuple[Term, ...] = ()
     equation: Equation | None = None
+
+
+def not_finite(term: Term, value: object, attempt: Derivation) -> Derivation:
+    """The rules take every mean to exist. Where the verifier proves that one does not, their steps are void."""
+    if isinstance(value, list):
+        return Derivation(None, attempt.steps)
+    sentence = "The value is unbounded: a tail falls no faster than 1/x, or a range or a density has no upper bound."
+    if value == "undefined":
+        sentence = "The value does not exist: it would set one infinite quantity against another, or divide by zero."
+    return Derivation(None, (Step("Divergence", Phrase(sentence), term, Label(term, str(value))),))
 
 
 class Deriver:

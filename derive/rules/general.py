@@ -1,6 +1,6 @@
 """Rules that hold for every family."""
 
-from sympy import Add, Mul, S
+from sympy import Add, Dummy, Mul, S
 
 from derive.rules.cells import cells, kinks_in
 from derive.rules.kernels import recognise
@@ -178,7 +178,29 @@ def antiderivative(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
     if any(end.is_infinite and end not in vanishes for end in law[3:]):
         return None
     first, last = (S.Zero if end in vanishes else primitive.xreplace({x: end}) for end in law[3:])
-    return Rewrite(scale * (last - first), work.phrase("An antiderivative is {}.", scale * primitive))
+    return Rewrite(
+        Add(*(scale * term for term in Add.make_args(last - first))),
+        work.phrase("An antiderivative is {}.", scale * primitive),
+    )
+
+
+@rule("Gamma integral")
+def gamma_integral(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+    """On a half line, u = b |x|^c turns |x|^a exp(-b |x|^c) into a gamma kernel."""
+    if law.name or not (side := {(S.Zero, S.Infinity): 1, (S.NegativeInfinity, S.Zero): -1}.get(law[3:])):
+        return None
+    size = Dummy(positive=True)
+    factors = Factors(g.xreplace({law.x: side * size}), size)
+    powers = powers_of(Add(*factors.exponent), size) or {}
+    offset = powers.pop(S.Zero, S.Zero)
+    if len(powers) != 1 or not factors.bases.keys() <= {size}:
+        return None
+    ((c, minus_b),) = powers.items()
+    shape = (factors.bases.get(size, S.Zero) + 1) / c
+    if not (work.sign(c) == 1 and work.positive(-minus_b) and work.positive(shape)):
+        return None
+    result = factors.constant * Exp(offset) * Gamma(shape) / (c * Power(-minus_b, shape))
+    return Rewrite(result, work.phrase("Take {} as the variable of integration.", -minus_b * Power(side * law.x, c)))
 
 
 def _power_of_something(bases: dict[Expr, Expr], x: Expr) -> tuple[Expr, Expr, Expr] | None:

@@ -2,6 +2,7 @@
 
 from sympy import Add, S
 
+from derive.rules.cells import cells, kinks_in
 from derive.rules.marginal import Marginal, landmarks
 from derive.rules.moments import Moments
 from derive.rules.posterior import Part
@@ -18,9 +19,18 @@ from verify.analysis.lattice import first_true
 
 class Quantiles:
     def __init__(self, moments: Moments, marginal: Marginal, subject: Term) -> None:
-        self.work, self.rewrite, self.marginal, self.subject = moments.work, moments.rewrite, marginal, subject
-        self.points = landmarks(self.work, marginal.parts)
+        self.work, self.rewrite, self.subject = moments.work, moments.rewrite, subject
+        self.marginal = marginal._replace(parts=[smooth for part in marginal.parts for smooth in self._smooth(part)])
+        self.points = landmarks(self.work, self.marginal.parts)
         self.total = self._mass(S.NegativeInfinity, S.Infinity, True)
+
+    def _smooth(self, part: Part) -> list[Part]:
+        if not (part.law and part.law.name and kinks_in(part.law.density, part.law.x)):
+            return [part]
+        return [
+            Part(part.weight, cell, rest)
+            for rest, cell in cells(self.work, part.law.density * part.rest, part.law.unfolded())
+        ]
 
     def _mass(self, start: Expr, stop: Expr, inclusive: bool) -> Expr:
         work, masses = self.work, []
@@ -97,11 +107,11 @@ class Quantiles:
         inside = [c for c in candidates if not work.is_constant(c) or self._within(c, lower, upper)]
         if len(inside) != 1:
             raise NoClosedForm
-        work.terms[q] = Label(work.term(inside[0]), "{}", work.terms[q])
+        root = work.symbol(Label(work.term(inside[0]), "{}", work.terms[q]))
         sentence = work.phrase(
             "Set the distribution function of {} equal to {}. Its root is {} = {}.", x, p, q, inside[0]
         )
-        work.record("Invert the distribution function", sentence, cumulative, p)
+        work.record("Invert the distribution function", sentence, cumulative.xreplace({q: root}), p)
         return inside[0]
 
     def _covers(self, part: Part, lower: Expr, upper: Expr) -> bool:

@@ -5,6 +5,7 @@ from derive.rules.rule import Rule
 from derive.rules.workspace import NoClosedForm, Workspace
 from derive.symbolic.functions import Expr
 from derive.symbolic.laws import Expect, expect
+from derive.terms import printing
 from verify.precision import check_time
 
 RULES: list[Rule] = [
@@ -31,6 +32,7 @@ RULES: list[Rule] = [
     general.standardise,
     general.unfold,
     general.antiderivative,
+    general.gamma_integral,
 ]
 _DEEPEST = 24
 _MOST_STEPS = 600
@@ -70,6 +72,10 @@ class Rewriter:
             if joint == (len(laws) > 1) and (found := match(work, mean.integrand, laws if joint else laws[0])):
                 for sentence, left, right in found.working:
                     work.record(name, sentence, left, right)
-                work.record(name, found.sentence, mean, found.result, *found.conditions)
+                if (
+                    name != general.split.name
+                    or len({printing.text(work.term(side)) for side in (mean, found.result)}) > 1
+                ):
+                    work.record(name, found.sentence, mean, found.result, *found.conditions)
                 return self(found.result, depth)
         raise NoClosedForm

@@ -185,7 +185,10 @@ def solutions(expr: Expr, target: Expr, x: Expr) -> list[Expr] | None:
 def _several(expr: Expr, target: Expr, x: Expr) -> list[Expr] | None:
     """x appears more than once: a quadratic, a line and an exponential, a logit, or one function met twice."""
     top = sympy.together(expr - target).as_numer_denom()[0] if powers_of(expr, x) is None else expr - target
-    if (powers := powers_of(top, x)) and all(k.is_Integer for k in powers):
+    if (powers := powers_of(top, x)) and len(powers) == 2 and x.is_positive:
+        (j, a), (k, b) = sorted(powers.items(), key=lambda pair: sympy.default_sort_key(pair[0]))
+        return [Power(-a / b, 1 / (k - j))]
+    if powers and all(k.is_Integer for k in powers):
         low = min(powers)
         c, b, a, *higher = (powers.get(low + k, S.Zero) for k in range(max(3, int(max(powers) - low) + 1)))
         if not higher:

@@ -17,6 +17,7 @@ def _function(
     """`rate` is the derivative in the last argument, and `facts` are SymPy assumptions."""
     members: dict[str, Any] = {f"is_{fact}": holds for fact, holds in {"real": True, **facts}.items()}
     members["eval"] = classmethod(lambda _, *arguments: known(*arguments) if known else None)
+    members["_eval_evalf"] = lambda self, precision: None  # SymPy would look for the name in mpmath, where phi is 1.618
     if rate:
         members["fdiff"] = lambda self, index=1: rate(*self.args) if index == len(self.args) else S.NaN
     made: Any = type(sympy.Function)(name, (sympy.Function,), members)
@@ -39,6 +40,8 @@ def _known_exp(z: Expr) -> Expr:
 def _known_log(z: Expr) -> Expr:
     if isinstance(z, Exp):
         return z.args[0]
+    if z.is_Rational and z.p == 1 and z.q > 1:
+        return -Log(z.q)
     return {S.One: S.Zero, S.Zero: S.NegativeInfinity, S.Infinity: S.Infinity}.get(z)
 
 
@@ -86,7 +89,8 @@ def _known_gammainc(a: Expr, z: Expr, upper: bool) -> Expr:
 def _trigonometric(theirs: Any) -> Callable[[Expr], Expr]:
     def known(z: Expr) -> Expr:
         value = theirs(z) if z.is_Number or (z.func is Mul and not z.free_symbols) else None
-        return None if value is None or value.atoms(sympy.Function) or value.has(S.ImaginaryUnit) else value
+        plain = value is not None and not (value.atoms(sympy.Function) or value.has(S.ImaginaryUnit, Add))
+        return value if plain else None
 
     return known
 
@@ -121,7 +125,11 @@ Expit = _function(
 Sin = _function("sin", _trigonometric(sympy.sin), lambda z: Cos(z))
 Cos = _function("cos", _trigonometric(sympy.cos), lambda z: -Sin(z))
 Tan = _function("tan", _trigonometric(sympy.tan), lambda z: 1 + Tan(z) ** 2)
-Asin = _function("asin", _trigonometric(sympy.asin), lambda z: 1 / sympy.sqrt(1 - z**2))
+Asin = _function(
+    "asin",
+    lambda z: -Asin(-z) if z.as_coeff_Mul()[0] < 0 else _trigonometric(sympy.asin)(z),
+    lambda z: 1 / sympy.sqrt(1 - z**2),
+)
 Atan = _function("atan", _trigonometric(sympy.atan), lambda z: 1 / (1 + z**2))
 LambertW = _function("lambertw", _at({S.Zero: S.Zero}))
 LambertWLower = _function("lambertw_lower")

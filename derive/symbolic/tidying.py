@@ -10,7 +10,7 @@ from derive.symbolic.algebra import Factors
 from derive.symbolic.functions import Exp, Expr, Gamma, Polygamma
 
 _NUMERIC_STEPS, _SYMBOLIC_STEPS = 100, 12  # the longest recurrence that is written out
-_SMALL = 21  # Γ is worked out at whole numbers and halves below this
+_SMALL = 130  # Γ is worked out at whole numbers and halves below this
 _MOST_OPERATIONS = 120  # of a formula that is worth factoring
 
 
@@ -21,6 +21,9 @@ def tidy(expr: Expr) -> Expr:
     expr = expr if all(a is b for a, b in zip(parts, expr.args, strict=True)) else expr.func(*parts)
     if expr.is_Add:
         return _digamma_differences(expr) if expr.has(Polygamma) else expr
+    sums = [part for part in Mul.make_args(expr) if part.is_Add and all(term.has(Exp) for term in part.args)]
+    if expr.is_Mul and len(sums) == 1 and isinstance((scale := expr / sums[0]).as_coeff_Mul()[1], Exp):
+        return Add(*(tidy(scale * term) for term in sums[0].args))
     return gathered(Factors(expr)) if expr.has(Exp, Gamma, f.Power, f.phi) else expr
 
 
@@ -30,9 +33,6 @@ def gathered(factors: Factors) -> Expr:
     factors.constants = {base: power for base, power in factors.constants.items() if not isinstance(base, Gamma)}
     kept: dict[Expr, Expr] = {}
     for z, power in gammas.items():
-        if z.is_Rational and z.q <= 2 and 0 < z < _SMALL:
-            factors.times(sympy.gamma(z), power)
-            continue
         near = next(
             (
                 other
@@ -49,6 +49,8 @@ def gathered(factors: Factors) -> Expr:
         for factor in [math.prod(rising)] if z.is_Rational else rising:
             factors.times(S(factor), power if steps > 0 else -power)
         kept[near] += power
+    for z in [z for z in kept if z.is_Rational and z.q <= 2 and 0 < z < _SMALL]:
+        factors.times(sympy.gamma(z), kept.pop(z))
     return Mul(factors.constant, Exp(Add(*factors.exponent)), *(f.Power(Gamma(z), power) for z, power in kept.items()))
 
 
@@ -91,4 +93,6 @@ def _opaque_parts(expr: Expr) -> set[Expr]:
 
 
 def _size(expr: Expr) -> int:
-    return 1 + sum(map(_size, expr.args))
+    """A fraction within a fraction counts heavily."""
+    nested = expr.is_Pow and expr.exp.is_negative and expr.base.is_Add and expr.base.as_numer_denom()[1].free_symbols
+    return 1 + sum(map(_size, expr.args)) + 20 * bool(nested)

@@ -74,7 +74,9 @@ class Typesetter:
         if len(pairs) <= 3 and all(c.is_Rational for c, _ in pairs):
             scale = max(pairs, key=lambda pair: (pair[1].is_Symbol, pair[1] != 1))[0]
             inside = [c / abs(scale) for c, _ in pairs]
-            if not _is_decimal(scale) and _is_decimal(1 / scale) and all(map(_is_decimal, inside)):
+            whole = all(c.is_Integer for c in inside) and abs(scale).p == 1
+            plain = whole or (any(rest.is_Symbol for _, rest in pairs) and all(map(_is_decimal, inside)))
+            if plain and not _is_decimal(scale) and _is_decimal(1 / scale):
                 return Call("/", self(expr / abs(scale)), _number(1 / abs(scale)))
         terms = sorted(pairs, key=lambda pair: (pair[0].is_negative, pair[1] == 1 and pair[0] != 1))
         return Call("+", *(self(c * rest) for c, rest in terms))
@@ -88,6 +90,9 @@ class Typesetter:
         top, bottom, roots = [], [], []
         for factor in sorted(Mul.make_args(rest), key=_rank):
             base, power = factor.args if factor.is_Pow else (factor, S.One)
+            if base.is_Add and power.is_Integer and not base.free_symbols and not base.has(Expect):
+                content, base = base.primitive()
+                coefficient *= content**power
             if abs(power) == S.Half and (base.is_Number or base is S.Pi):
                 roots.append(base ** (2 * power))
             else:
@@ -102,7 +107,13 @@ class Typesetter:
             root = Call("sqrt", self(1 / radicand if upside_down else radicand))
             (bottom if upside_down else top).insert(0, root)
         number = _number(coefficient)
-        if coefficient.p > 1 and not _is_decimal(coefficient) and coefficient.q > 9 and _is_decimal(1 / coefficient):
+        if (
+            rest.free_symbols
+            and coefficient.p > 1
+            and not _is_decimal(coefficient)
+            and coefficient.q > 9
+            and _is_decimal(1 / coefficient)
+        ):
             number = Number(fmpq(1))
             bottom.insert(0, _number(1 / coefficient))
         elif coefficient.q > 1 and (

@@ -178,6 +178,8 @@ class Code:
 
 def _restriction(draw: Draw) -> Term | None:
     below, x = "<=" if draw.lattice else "<", draw.x
+    if draw.lower is not None and draw.lower is draw.upper:
+        return Call("==", x, draw.lower)
     if draw.lower is None:
         return None if draw.upper is None else Call(below, x, draw.upper)
     if draw.upper is None:

@@ -481,7 +481,11 @@ def _known_log(z: Expr) -> Expr | None:
 
 
 def _normal_cdf(z: arb) -> arb:
-    return (-z / arb(2).sqrt()).erfc() / 2
+    w = -z / arb(2).sqrt()
+    if not (w > 64 and w.rad() < 1):
+        return w.erfc() / 2
+    # Arb's bound on the effect of a radius is very loose out here. The slope of log erfc is below 2w + 2.
+    return w.mid().erfc() / 2 * arb(0, (w.rad() * (2 * w + 2)).upper()).exp()
 
 
 def _normal_quantile(p: arb) -> arb:

@@ -35,13 +35,36 @@ from verify.algebra.rewrite import expand, rebuild
 from verify.precision import check_time
 
 _LONGEST_RECURRENCE = 20_000
+_NEARBY = 200
 _centred_Phi = Function("Phi - 1/2", lambda z: Phi.ball(z) - fmpq(1, 2))
 _ODD = (_centred_Phi, atan, asin, sin)
 
 
 def is_zero(expr: Expr) -> bool:
     with no_complements():
+        if len(terms := terms_of(expr)) == 2:  # as a ratio, so that huge powers cancel before they are formed
+            (first, a), (second, b) = terms
+            if is_positive(first):
+                expr = _stepped(second / first) * b + a
         return _is_zero(canonical(expr))
+
+
+def _stepped(ratio: Expr) -> Expr:
+    """Write log Γ at large rationals by its recurrence from a nearby one, so that Γ(n + 1)/Γ(n) becomes n."""
+    anchors: list[fmpq] = []
+
+    def change(part: Expr) -> Expr:
+        z = argument_of(log_gamma, part)
+        if not isinstance(z, Number) or z.value < _NEARBY:
+            return rebuild(part, change)
+        near = next((a for a in anchors if (z.value - a).q == 1 and abs(z.value - a) < _NEARBY), None)
+        if near is None:
+            anchors.append(z.value)
+            return part
+        steps = int(z.value - near)
+        return log_gamma(near) + (log(_rising(near, steps)) if steps >= 0 else -log(_rising(z.value, -steps)))
+
+    return change(ratio)
 
 
 def _is_zero(expr: Expr) -> bool:

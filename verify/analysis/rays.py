@@ -11,11 +11,12 @@ from dataclasses import dataclass, replace
 
 from flint import arb, arb_poly, arb_series, ctx, fmpq
 
-from verify.algebra.expr import Expr
+from verify.algebra.expr import Expr, argument_of, exp, expm1, factors_of, multiply
+from verify.algebra.rewrite import walk
 from verify.algebra.values import ball
 from verify.analysis.zeros import split_point
 from verify.bounds.discs import Disc, OnDisc, TooWide, has_bounds
-from verify.bounds.intervals import Interval, span
+from verify.bounds.intervals import Interval, around, span
 from verify.bounds.series import Taylor
 from verify.bounds.tails import Tail
 from verify.errors import IllPosed, Undecided
@@ -38,6 +39,7 @@ class Cell:
     envelope: Disc | None = None
     done: bool = False  # only splitting can improve it
     guessed: bool = False  # a tail whose error is not yet a bound
+    simpler: Expr | None = None  # the integrand on this cell, within a factor of 1 ± 2^-(bits + 16)
 
 
 class Ray:
@@ -47,6 +49,7 @@ class Ray:
 
     def __init__(self, integrand: Expr, length: arb, bits: int) -> None:
         self.integrand, self.length, self.bits = integrand, length, bits
+        self._saturating = [factor for factor in factors_of(integrand) if _saturates(factor[0])]
         first = arb(4)
         ends = [(_ZERO, length)] if length.is_finite() else [(_ZERO, first), (first, length)]
         self.cells = {id(cell): cell for cell in (self.open(low, high) for low, high in ends)}
@@ -93,11 +96,28 @@ class Ray:
     def tighten(self, cell: Cell) -> Cell | None:
         centre, radius = self.geometry(cell)
         try:
-            envelope = OnDisc(centre, radius * _WIDER).envelope(self.integrand)
+            simpler = self._without_flat_factors(cell)
+            envelope = OnDisc(centre, radius * _WIDER).envelope(simpler or self.integrand)
         except TooWide:
             return None
-        bound = (_log_bound(envelope, fmpq(1, _WIDER)).exp() * 2 * radius).upper()
-        return Cell(cell.low, cell.high, bound if bound < cell.error else cell.error, envelope=envelope)
+        bound = (_log_bound(envelope, fmpq(1, _WIDER)).exp() * 2 * radius * (1 + self._slack(simpler))).upper()
+        return Cell(
+            cell.low, cell.high, bound if bound < cell.error else cell.error, envelope=envelope, simpler=simpler
+        )
+
+    def _without_flat_factors(self, cell: Cell) -> Expr | None:
+        """1 - exp(-e^t) is soon 1 on the real line, but is wild just off it, where it would force tiny discs."""
+        flat, total = [], around(fmpq(1))
+        for base, power in self._saturating:
+            ends = span(base, Interval(cell.low, cell.high))
+            wider = total * (ends if ends.sign > 0 else -ends) ** power
+            if ends.sign and abs(wider.low.union(wider.high) - 1) < self._slack(base):
+                flat.append((base * ends.sign, -power))
+                total = wider
+        return self.integrand * multiply(flat) if flat else None
+
+    def _slack(self, simpler: Expr | None) -> arb:
+        return arb(2) ** -(self.bits + 16) if simpler else _ZERO
 
     def plan(self, cell: Cell, scale: arb) -> tuple[int, arb] | None:
         """The terms that a panel needs and the error that they leave, or None if splitting is better."""
@@ -115,13 +135,15 @@ class Ray:
         length, ratio, log_bound = min(plans, key=lambda plan: plan[0])
         if length > 1.2 * self.bits + 24:
             return None
-        return length, (log_bound.exp() * arb(ratio) ** length / (1 - ratio) * 2 * radius).upper()
+        dropped = _log_bound(cell.envelope, fmpq(1, _WIDER)).exp() * self._slack(cell.simpler)
+        return length, ((log_bound.exp() * arb(ratio) ** length / (1 - ratio) + dropped) * 2 * radius).upper()
 
     def fit(self, cell: Cell, scale: arb) -> Cell | None:
         if not (plan := self.plan(cell, scale)):
             return None
         centre, radius = self.geometry(cell)
-        antiderivative = arb_poly(Taylor(centre, radius, plan[0])(self.integrand).coeffs()).integral() * radius
+        series = Taylor(centre, radius, plan[0])(cell.simpler or self.integrand)
+        antiderivative = arb_poly(series.coeffs()).integral() * radius
         left, right = -antiderivative(-1), antiderivative(1)
         size = (abs(left) + abs(right)).lower()
         middle = ball(self.integrand, centre)
@@ -138,6 +160,12 @@ class Ray:
             return _ZERO
         centre, radius = self.geometry(cell)
         return cell.antiderivative((stop - centre) / radius) - cell.antiderivative((start - centre) / radius)
+
+
+def _saturates(base: Expr) -> bool:
+    """Whether it holds an exponential of an exponential, beside a constant."""
+    outer = (argument_of(expm1, part) or (part is not base and argument_of(exp, part)) for part in walk(base))
+    return any(argument_of(exp, inner) for argument in outer if argument for inner in walk(argument))
 
 
 def _log_bound(envelope: Disc, share: fmpq) -> arb:
@@ -172,7 +200,7 @@ class LatticeRay(Ray):
         centre, radius = self.geometry(cell)
         if not (plan := self.plan(cell, scale)) or not radius * 2 > plan[0]:
             return None
-        series = Taylor(centre, radius, plan[0])(self.integrand)
+        series = Taylor(centre, radius, plan[0])(cell.simpler or self.integrand)
         terms = [a * b for a, b in zip(series.coeffs(), _power_sums(radius * 2, plan[0]), strict=False)]
         value = sum(terms, _ZERO)
         size = max(abs(value).lower(), abs(series[0]).lower() * radius * 2.0**-8)

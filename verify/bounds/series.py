@@ -96,7 +96,7 @@ def _whole_power(series: arb_series, power: int) -> arb_series:
 
 
 def _normal_cdf(z: arb_series) -> arb_series:
-    return (z / -arb(2).sqrt()).erfc() / 2
+    return ((z * z / -2).exp() * z.derivative()).integral() / (2 * arb.pi()).sqrt() + Phi.ball(z[0])
 
 
 def _normal_quantile(p: arb_series) -> arb_series:

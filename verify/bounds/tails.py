@@ -91,8 +91,7 @@ class Tail:
         if isinstance(expr, Product):
             total = constant(fmpq(1))
             for base, power in expr.factors.items():
-                factor = beyond.power(self.germ(base), power) if base.free else self.germ(base**power)
-                total = beyond.times(total, factor)
+                total = beyond.times(total, self._factor(base, power) if base.free else self.germ(base**power))
             return total
         assert isinstance(expr, Apply)
         if z := argument_of(exp, expr):
@@ -108,6 +107,15 @@ class Tail:
             return self._by_mean_value(expr.function, parameters, self.germ(z))
         main, factor, remainder = form
         return plus(self.germ(main), scale(self.germ(remainder), factor))
+
+    def _factor(self, base: Expr, power: fmpq) -> Germ:
+        """A factor with no germ may still be bounded."""
+        try:
+            return self._beyond.power(self.germ(base), power)
+        except NoGerm:
+            if not (ends := span(base, Interval(self._start, arb.pos_inf())) ** power).magnitude.is_finite():
+                raise
+            return constant(ends)
 
     def _course(self, z: Expr) -> int:
         """+1 if z seems to grow, -1 to vanish. It picks the better of several valid bounds."""

@@ -7,7 +7,20 @@ from functools import cached_property, partial
 
 from flint import arb
 
-from verify.algebra.expr import INF, NEG_INF, ONE, ZERO, Expr, Extreme, Select, Variable, as_expr, select
+from verify.algebra.expr import (
+    HALF,
+    INF,
+    NEG_INF,
+    ONE,
+    ZERO,
+    Expr,
+    Extreme,
+    Select,
+    Variable,
+    as_expr,
+    factors_of,
+    select,
+)
 from verify.algebra.functions import at_most, equal, less
 from verify.algebra.rewrite import derivative, substitute, walk
 from verify.algebra.values import at, ball, compare, floor, in_order, settle
@@ -28,7 +41,7 @@ _c = Variable("⟨c⟩")
 
 
 class Compound(Law):
-    complete = False
+    bounds_are_ends = False
 
     def __init__(
         self, joint: Joint, g: Expr, mean: Callable[[Expr, int | None, bool], Expr], conditioned: bool
@@ -41,6 +54,34 @@ class Compound(Law):
         self.ladders = list(self._ladders(low, high))
         self._values = [] if self.ladders else in_order(self._possible_atoms())
         self.landmarks = in_order([low, *self._values, high])
+        self.complete = not conditioned and self._is_connected()
+
+    def _is_connected(self) -> bool:
+        """A continuous function maps a connected support onto an interval."""
+        joint, involved = self.joint, self.g.free
+        for x, child in reversed(joint.children.items()):
+            involved |= child.parents if x in involved else frozenset()
+        laws = [joint.children.get(x) or joint.roots[x].distribution for x in involved]
+        if self.g.kinked or any(law.atoms or len(law.pieces) > 1 or law.pieces[0].lattice for law in laws):
+            return False
+        poles = (b for part in walk(self.g) for b, power in factors_of(part) if power < 0)
+        smooth = not any(law.pieces[0].density.kinked for law in laws)
+        return smooth and all((ends := joint.support.span(pole)).low >= 0 or ends.high <= 0 for pole in poles)
+
+    def is_centre(self, point: Expr) -> bool:
+        return self.complete and self.joint.is_odd(self.g - point)
+
+    def side(self, point: Expr, p: Expr, inclusive: bool = True) -> int:
+        if p == HALF and not (point.inexact or isinstance(point, Extreme)) and self.is_centre(point):
+            note("symmetry")
+            return 0
+        return super().side(point, p, inclusive)
+
+    def quantile(self, p: Expr, strict: bool = False) -> Expr:
+        if p == HALF and self.is_centre(ZERO):
+            note("symmetry")
+            return ZERO
+        return super().quantile(p, strict)
 
     @property
     def has_density(self) -> bool:
@@ -82,9 +123,14 @@ class Compound(Law):
         return self._mean((at_most if inclusive else less)(self.g, point), bits, False) - p
 
     def between(self, start: Expr, stop: Expr, bits: int) -> arb:
-        below = ZERO if start == self.landmarks[0] else self._mean(less(self.g, start), bits, False)
-        above = ZERO if stop == self.landmarks[-1] else self._mean(less(stop, self.g), bits, False)
-        return ball(1 - below - above)
+        """The tails are cut at exact points. What that moves is estimated, as only scanned peaks lead here."""
+        inside = arb(1)
+        for end, bound, below in ((start, self.landmarks[0], True), (stop, self.landmarks[-1], False)):
+            if end != bound:
+                cut = as_expr(ball(end).mid().fmpq())
+                inside -= ball(self._mean(less(self.g, cut) if below else less(cut, self.g), bits, False))
+                inside += arb(0, (2 * ball(end).rad() * ball(self.density(cut, 4))).upper())
+        return inside
 
     def density(self, point: Expr, bits: int | None = None) -> Expr:
         if not self.has_density:

@@ -42,6 +42,7 @@ class Piece:
     upper: Expr = INF
     lattice: bool = False
     mass: Expr | None = None
+    unchecked: Expr | None = None  # a kernel whose sign turns on the parents, and must be checked once they are known
     formulas: Formulas = Formulas()  # noqa: RUF009
 
     @cached_property

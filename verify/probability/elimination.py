@@ -43,8 +43,8 @@ class NotSeparable(Exception):
 
 
 class Eliminator:
-    def __init__(self, support: Support) -> None:
-        self.support = support
+    def __init__(self, support: Support, exact: bool) -> None:
+        self.support, self.exact = support, exact
         self._tables: dict[Segment, tuple[Expr, Function, Function]] = {}
 
     def integrate_out(self, g: Expr, law: Distribution) -> Expr:
@@ -119,6 +119,13 @@ class Eliminator:
         integrand, everywhere = own * piece.density, (start, stop) == (piece.lower, piece.upper)
         if piece.lattice and start == stop:
             return at(integrand, x, start)
+        if (
+            piece.lattice
+            and self.exact
+            and not (start.free or stop.free)
+            and count(run := Segment(own, start, stop)) <= 200
+        ):
+            return add(at(integrand, x, k) for k in points_of(run))
         if own == ONE and piece.mass and (everywhere or piece.tails):
             return piece.mass if everywhere else piece.mass * piece.share(x, start, stop)
         if everywhere and piece.mass and piece.moment and (powers := coefficients(own, x)):

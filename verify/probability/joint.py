@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import combinations
 
 from flint import arb
 
@@ -22,10 +23,12 @@ from verify.algebra.expr import (
     add,
     as_expr,
     exp,
+    is_positive,
     product,
     terms_of,
 )
-from verify.algebra.functions import less, maximum, pi
+from verify.algebra.functions import equal, less, maximum, pi
+from verify.algebra.identity import is_zero
 from verify.algebra.rewrite import coefficients, expand, score, separate, substitute, walk
 from verify.algebra.values import at, ball, sign
 from verify.errors import Unsupported
@@ -47,7 +50,7 @@ class Joint:
         self.methods, self.support = methods, Support()
         self.roots: dict[Variable, Measure] = {}
         self.children: dict[Variable, Distribution] = {}
-        self.eliminator = Eliminator(self.support)
+        self.eliminator = Eliminator(self.support, methods.exact)
         self._means: dict[tuple[Expr, int | None, bool], Expr] = {}
         self._helpers: dict[object, Variable] = {}
 
@@ -77,6 +80,32 @@ class Joint:
         assert piece.standard
         transform, standard = piece.standard
         return substitute(g, {x: substitute(transform, {x: self._helper((x, standard.density), x, standard)})})
+
+    def nonnegative(self, law: Distribution) -> Iterator[Expr]:
+        """Events that must be certain if the law's kernels are never negative: each, at a point drawn from anywhere."""
+        x = law.x
+        for piece in law.pieces:
+            if piece.unchecked and not is_positive(piece.unchecked):
+                fixed = not (piece.lower.free or piece.upper.free)
+                ends = (piece.lower, piece.upper) if fixed else (NEG_INF, INF)
+                z = self._helper((x, ends), x, Piece(1 / (1 + x**2), *ends))
+                pairs = [] if fixed else [(piece.lower, z), (z, piece.upper)]
+                inside = [less(a, b) for a, b in pairs if a is not NEG_INF and b is not INF]
+                kernel = substitute(piece.unchecked, {x: z})
+                if not self.support.span(kernel).low >= 0:
+                    yield equal(product([less(kernel, ZERO), *inside]), ZERO)
+
+    def is_odd(self, g: Expr) -> bool:
+        """Whether g is shown to have the law of -g, by reflecting symmetric variables or swapping two alike."""
+        while child := self.last_child(g):
+            if child.atoms or len(child.pieces) > 1 or not child.pieces[0].standard:
+                return False
+            g = self.standardised(g, child.x, child.pieces[0])
+        g, roots = self.support.distribute(g), [root for x, root in self.roots.items() if x in g.free]
+        mirrors = {root.x: 2 * root.centre - root.x for root in roots if root.centre}
+        changes = [mirrors, *({x: image} for x, image in mirrors.items())]
+        changes += [{a.x: b.x, b.x: a.x} for a, b in combinations(roots, 2) if _alike(a, b)]
+        return any(is_zero(g + substitute(g, change)) for change in changes)
 
     def mean(self, g: Expr, bits: int | None = None, exact: bool = False) -> Expr:
         if (key := (g, bits, exact)) not in self._means:
@@ -175,8 +204,8 @@ class Joint:
         """Tonelli's theorem needs g to keep one sign, and Fubini's needs it integrable."""
         ends = self.support.span(g)
         if ends.low.is_finite() or ends.high.is_finite():
-            return mean(self._one_fewer(g))
-        above, below = (mean(self._one_fewer(maximum(side, ZERO))) for side in (g, -g))
+            return mean(self._in_one_variable(g))
+        above, below = (mean(self._in_one_variable(maximum(side, ZERO))) for side in (g, -g))
         return _total([(ONE, above), (ONE, -below)])
 
     def inner_first(self, g: Expr) -> list[Measure]:
@@ -184,13 +213,21 @@ class Joint:
         measures = [measure for x, measure in self.roots.items() if x in g.free]
         return sorted(measures, key=lambda measure: max((1 + piece.lattice for piece in measure.pieces), default=0))
 
-    def _one_fewer(self, g: Expr) -> Expr:
+    def _in_one_variable(self, g: Expr) -> Expr:
+        may_sample = len(g.free) == 2
+        while len(g.free) > 1:
+            g = self._one_fewer(g, may_sample)
+        return g
+
+    def _one_fewer(self, g: Expr, may_sample: bool) -> Expr:
         measures = self.inner_first(g)
         for measure in measures:
             try:
                 return self.eliminator.integrate_out(g, measure.distribution) / measure.total
             except NotSeparable:
                 continue
+        if not may_sample:
+            raise Unsupported(f"this question ties three or more variables together; {SCOPE}")
         return self.sampled(g, measures[0].distribution) / measures[0].total
 
     def sampled(self, g: Expr, law: Distribution) -> Expr:
@@ -209,6 +246,14 @@ class Joint:
         ends = self.support.span(g * size)
         low, high = (Ball(end) if end.is_finite() else None for end in (min(ends.low, arb(0)), max(ends.high, arb(0))))
         return Function("inner integral", value, image=(low, high))(other)
+
+
+def _alike(a: Measure, b: Measure) -> bool:
+    def shape(measure: Measure) -> list[object]:
+        pieces = [(substitute(p.density, {measure.x: a.x}), p.lower, p.upper, p.lattice) for p in measure.pieces]
+        return [*measure.atoms, *pieces]
+
+    return shape(a) == shape(b)
 
 
 def _normal(measure: Measure) -> tuple[Expr, Expr] | None:

@@ -36,6 +36,7 @@ class Law(ABC):
     g: Expr
     landmarks: list[Expr]
     ladders: list[Ladder]
+    bounds_are_ends = True
     complete: bool
     exact: bool
 
@@ -86,7 +87,7 @@ class Law(ABC):
     def quantile(self, p: Expr, strict: bool = False) -> Expr:
         """inf{x: F(x) ≥ p} for 0 < p ≤ 1; if `strict`, inf{x: F(x) > p} for p < 1."""
         if not sign(1 - p):
-            if not self.complete:
+            if not self.bounds_are_ends:
                 raise Unsupported("the upper end of the support of this quantity is not known")
             return self.landmarks[-1]
 

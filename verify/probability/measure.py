@@ -8,7 +8,7 @@ from functools import cached_property
 
 from verify.algebra.expr import EXTREMES, ONE, ZERO, Expr, Variable, add
 from verify.algebra.rewrite import coefficients
-from verify.algebra.values import at, defined, sign
+from verify.algebra.values import at, ball, defined, sign
 from verify.analysis.lattice import count, points_of, summation, whole_numbers
 from verify.analysis.quadrature import integrate
 from verify.analysis.segments import Segment, segments
@@ -18,6 +18,7 @@ from verify.precision import check_time
 from verify.probability.distribution import Atom, Distribution, Piece
 from verify.probability.recurrence import Moments
 from verify.probability.symmetry import centre_of, symmetric_mean
+from verify.probability.textbook import term_by_term, textbook_integral
 
 _FEW_POINTS = 32  # a lattice this short becomes atoms
 _MOST_EXACT_TERMS = 5000
@@ -142,7 +143,27 @@ class Measure:
         if by_tails := self._by_tails(parts, piece):
             return by_tails
         value = integrate([Segment(expr * piece.density, a, b) for expr, a, b in parts], self.x, bits)
-        return (exact and self._moments.integral(parts, piece)) or value
+        return self._exactly(g, parts, piece, value) if exact else value
+
+    def _exactly(self, g: Expr, parts: list[Segment], piece: Piece, value: Expr) -> Expr:
+        """An integral that is known to converge to `value`, in a form in which equal integrals cancel."""
+        x = self.x
+
+        def known(part: Segment) -> Expr | None:
+            return term_by_term(part.expr * piece.density, x, lambda own: textbook_integral(own, x, *part[1:]))
+
+        def confirmed(closed: Expr | None) -> Expr | None:
+            return closed if closed and ball(closed).is_finite() and ball(closed).overlaps(ball(value)) else None
+
+        by_parts = confirmed(self._moments.integral(parts, piece))
+        if by_parts and not by_parts.inexact:
+            return by_parts
+        if all(values := list(map(known, parts))) and (closed := confirmed(add(each for each in values if each))):
+            note("a textbook integral")
+            return closed
+        if g.free and (centre := centre_of(x, [], [piece])) and (mean := symmetric_mean(g, x, centre, [], [piece])):
+            return mean * self._integrate(ONE, piece, None, True)
+        return by_parts or value
 
     def _by_tails(self, parts: list[Segment], piece: Piece) -> Expr | None:
         if not (self.methods.tails and piece.tails and piece.mass) or any(part.expr.free for part in parts):

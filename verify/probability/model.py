@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from verify.algebra.expr import INF, ONE, UNDEFINED, ZERO, Ball, Expr, Extreme, Variable, product
 from verify.algebra.functions import at_most, equal, less
-from verify.algebra.rewrite import coefficients, complete_squares
+from verify.algebra.rewrite import complete_squares
 from verify.algebra.values import ball, defined, sign
 from verify.errors import IllPosed, Unsupported
 from verify.precision import goal_bits
@@ -19,6 +19,7 @@ from verify.probability.measure import Measure, Methods
 from verify.probability.runs import runs_of
 from verify.probability.scanning import scanned_runs
 from verify.probability.shape import Peak, Region, Run, highest, highest_density, peaks_of
+from verify.probability.symmetry import symmetric_mean
 from verify.probability.transformed import Transformed
 
 _IMPOSSIBLE = "the observations are impossible: they have probability zero under the model"
@@ -66,6 +67,9 @@ class Posterior:
             joint.declare(law)
         self._weigh([event for event in definition.events if not joint.last_child(event)], events=True)
         self._require(definition.requirements)
+        for law in (*definition.variables, *(sample.law for sample in definition.samples)):
+            failure = IllPosed(f"the density of {law.x} is negative for some values of its parents")
+            self._require([Requirement(event, failure) for event in joint.nonnegative(law)])
         events = [event for event in definition.events if joint.last_child(event)]
         for x, child in reversed(joint.children.items()):
             if x not in kept and (own := [event for event in events if x in event.free]):
@@ -224,8 +228,8 @@ class Posterior:
         symmetric = (
             len(peaks) > 1
             and isinstance(law, Transformed)
-            and max(coefficients(law.g, law.x) or [0]) == 1
             and law.measure.centre is not None
+            and symmetric_mean(law.g, law.x, law.measure.centre, [], law.measure.pieces) is not None
         )
         return highest(peaks, symmetric)
 

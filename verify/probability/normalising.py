@@ -3,9 +3,6 @@
 from flint import arb
 
 from verify.algebra.expr import (
-    HALF,
-    INF,
-    NEG_INF,
     ONE,
     ZERO,
     Ball,
@@ -13,18 +10,14 @@ from verify.algebra.expr import (
     Extreme,
     Function,
     Variable,
-    add,
-    exp,
-    log,
-    terms_of,
 )
-from verify.algebra.functions import beta, gamma, pi
-from verify.algebra.rewrite import coefficients, expand, score, separate, substitute
+from verify.algebra.rewrite import separate, substitute
 from verify.algebra.values import at, ball, compare
 from verify.analysis.quadrature import integrate
 from verify.analysis.segments import by_sign, segments, show
 from verify.errors import Divergent, IllPosed, Unsupported
 from verify.probability.distribution import Piece
+from verify.probability.textbook import term_by_term, textbook_integral
 
 
 def normalised(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Piece:
@@ -33,8 +26,8 @@ def normalised(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Piece:
         raise IllPosed("the lower end of a density must be below its upper end")
     parents = (kernel.free | lower.free | upper.free) - {x}
     if parents:
-        kernel = separate(kernel, x)[1]
-        return Piece(kernel / _constant(kernel, x, lower, upper), lower, upper, mass=ONE)
+        own = separate(kernel, x)[1]
+        return Piece(own / _constant(own, x, lower, upper), lower, upper, mass=ONE, unchecked=kernel)
     try:
         return Piece(kernel / _integral(kernel, x, lower, upper), lower, upper, mass=ONE)
     except Divergent:
@@ -57,8 +50,17 @@ def _constant(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Expr:
     parents = (kernel.free | lower.free | upper.free) - {x}
     if not parents:
         return _integral(kernel, x, lower, upper)
-    if not kernel.kinked and (known := _textbook(kernel, x, lower, upper)):
-        return known
+
+    def known(own: Expr) -> Expr | None:
+        if found := textbook_integral(own, x, lower, upper):
+            return found
+        fixed = own.free <= {x} and not (
+            lower.free or upper.free or isinstance(lower, Extreme) or isinstance(upper, Extreme)
+        )
+        return integrate(segments(own, x, lower, upper), x) if fixed else None
+
+    if not kernel.kinked and (found := textbook_integral(kernel, x, lower, upper) or term_by_term(kernel, x, known)):
+        return found
     if len(parents) > 1:
         raise Unsupported(f"the density of {x} depends on more than one unknown")
     (parent,) = parents
@@ -77,23 +79,3 @@ def _constant(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Expr:
             ) from None
 
     return Function("normaliser", value, image=(ZERO, None))(parent)
-
-
-def _textbook(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Expr | None:
-    """Kernels known by their score. A logarithm is undefined just where the integral diverges, which is caught."""
-    slope = score(kernel, x)
-    if (lower, upper) == (NEG_INF, INF) and (line := coefficients(slope, x)) and max(line) == 1:
-        centre = -line.get(0, ZERO) / line[1]
-        return at(kernel, x, centre) * (2 * pi / -line[1]) ** HALF
-    line = coefficients(slope * x, x)
-    if line is not None and (lower, upper) == (ZERO, INF) and len(powers := line.keys() - {0}) == 1:
-        (n,) = powers
-        shape, rate = (line.get(0, ZERO) + 1) / n, -line[n] / n
-        return at(kernel, x, ONE) * exp(rate - shape * log(rate)) * gamma(shape) / n
-    if line is not None and max(line, default=0) == 0 and lower == ZERO and upper is not INF:
-        return at(kernel, x, upper) * upper * gamma(power := line.get(0, ZERO) + 1) / gamma(power + 1)
-    line = coefficients(add(term * x * (1 - x) * c for term, c in terms_of(expand(slope))), x)
-    if line is not None and max(line, default=0) <= 1 and (lower, upper) == (ZERO, ONE):
-        a, b = line.get(0, ZERO), -line.get(0, ZERO) - line.get(1, ZERO)
-        return at(kernel, x, HALF) * 2 ** (a + b) * beta(a + 1, b + 1)
-    return None

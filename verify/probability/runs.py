@@ -5,8 +5,8 @@ from functools import partial
 
 from verify.algebra.expr import ZERO, Expr, Extreme, Variable
 from verify.algebra.rewrite import derivative, score, substitute
-from verify.algebra.values import ascending, ball, compare
-from verify.analysis.charts import limit
+from verify.algebra.values import ascending, at, ball, compare, exact_if_possible
+from verify.analysis.charts import anchor, limit
 from verify.analysis.crossing import Line
 from verify.analysis.segments import by_sign
 from verify.analysis.zeros import cuts
@@ -55,9 +55,10 @@ def _runs(branch: Branch) -> Iterator[Run]:
 
     for index, (slope, lower, upper) in enumerate(stretches[::way]):
         start, stop = (limit(branch.g, x, lower, upper, side * way) for side in (-1, 1))
+        level = height if slope else exact_if_possible(at(height, x, anchor(lower, upper)))
         # A monotone density with a finite integral tends to zero at infinity.
         first, last = (
-            ZERO if isinstance(end, Extreme) else limit(height, x, lower, upper, side * way)
+            ZERO if isinstance(end, Extreme) else limit(level, x, lower, upper, side * way)
             for end, side in ((start, -1), (stop, 1))
         )
         yield Run(start, stop, first, last, slope * way, partial(reach, Line(lower, upper), slope), index > 0)

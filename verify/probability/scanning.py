@@ -1,11 +1,12 @@
 """The runs of a density that can only be evaluated. A scan finds them, so they are checked and not proven."""
 
 from functools import partial
+from itertools import pairwise
 
 from flint import arb
 
 from verify.algebra.expr import ZERO, Ball, Expr, Extreme, as_expr
-from verify.algebra.values import ball
+from verify.algebra.values import ball, compare
 from verify.analysis.crossing import Line, crossing_between
 from verify.errors import Undecided, Unsupported
 from verify.notes import note
@@ -13,50 +14,62 @@ from verify.precision import goal_bits, precision_for, working_precision
 from verify.probability.compound import Compound
 from verify.probability.shape import Run
 
-_CELLS = 24
-_OUTSIDE = as_expr(1e-4)
+_CELLS = 32
+_OUTSIDE = as_expr(1e-6)  # the mass at either end that the grid leaves out
 
 
 def scanned_runs(law: Compound) -> list[Run]:
-    """The density must rise and fall once, at the points of a grid and again at the points between them."""
-    note("a scan of the density on two grids, which agree on a single peak", proven=False)
+    """The density must rise and then fall along a grid, or do just one of the two."""
+    note(f"a scan of the density at {_CELLS + 1} points, which shows a single peak", proven=False)
     lower, upper = law.landmarks[0], law.landmarks[-1]
     line = Line(lower, upper)
-    with_mass = [line.rough_crossing(partial(_excess, law, p)) for p in (_OUTSIDE, 1 - _OUTSIDE)]
-    grid = [(with_mass[0] + (with_mass[1] - with_mass[0]) * k / (2 * _CELLS)).mid() for k in range(2 * _CELLS + 1)]
-    heights = [ball(law.density(line.point(v), 16)) for v in grid]
+    left, right = (line.rough_crossing(partial(_excess, law, p)) for p in (_OUTSIDE, 1 - _OUTSIDE))
+    grid = [(left + (right - left) * k / _CELLS).mid() for k in range(_CELLS + 1)]
+    heights = [ball(law.density(line.point(v), 24)) for v in grid]
     top = max(range(len(grid)), key=lambda k: heights[k].mid())
-    falls = [a > b for a, b in zip(heights, heights[1:], strict=False)]
-    rises = [a < b for a, b in zip(heights, heights[1:], strict=False)]
-    if any(falls[:top]) or any(rises[top:]) or top in (0, len(grid) - 1):
-        raise Unsupported("the density of this combination of variables has no single interior peak that a scan finds")
-    scale = (grid[1] - grid[0]).mid()
+    steps = list(pairwise(heights))
+    if any(a > b for a, b in steps[:top]) or any(a < b for a, b in steps[top:]):
+        raise Unsupported("a scan of the density of this combination of variables finds several peaks")
+    first, last = (ZERO if isinstance(end, Extreme) else law.density(end) for end in (lower, upper))
+
+    def run(start: Expr, stop: Expr, ends: tuple[Expr, Expr], slope: int, inner: tuple[Expr, Expr]) -> Run:
+        return Run(start, stop, *ends, slope, partial(_reach, law, Line(*inner), slope), seamless=slope < 0)
+
+    if top in (0, _CELLS):
+        if not ball(last if top else first) > heights[top]:
+            raise Unsupported("the peak of this combination of variables lies too near an end for a scan to place it")
+        return [run(lower, upper, (first, last), 1 if top else -1, (lower, upper))]
+    if compare(line.point(grid[top - 1]), ZERO) < 0 < compare(line.point(grid[top + 1]), ZERO) and law.is_centre(ZERO):
+        peak = centre = ZERO
+        height = law.density(ZERO)
+    else:
+        v, scale = _summit(law, line, grid[top - 1], grid[top + 1]), grid[1] - grid[0]
+        peak, centre = line.point(v), line.point(v.mid())
+        height = law.density(centre) * Ball(arb(1, (v.rad() / scale * 16).upper()))
+    return [
+        run(lower, peak, (first, height), 1, (lower, centre)),
+        run(peak, upper, (height, last), -1, (centre, upper)),
+    ]
+
+
+def _summit(law: Compound, line: Line, low: arb, high: arb) -> arb:
+    """With one peak, f(v - h) > f(v + h) puts it left of v + h. So h is no larger than the accuracy wanted."""
+    scale = (high - low).mid()
 
     def fall(v: arb, bits: int) -> arb:
-        # With one peak, f(v - h) > f(v + h) puts it left of v + h. So h is no larger than the accuracy wanted.
         bits = min(bits, goal_bits())
         step = scale * arb(2) ** -bits
         with working_precision(precision_for(2 * bits + 16)):
             left, right = (ball(law.density(line.point(v + side * step))).mid() for side in (-1, 1))
-            return ((left - right) / step + arb(0, (left / scale * arb(2) ** -bits).upper())).union(
-                (left - right) / step
-            )
+            return (left - right) / step + arb(0, (left / scale * arb(2) ** -bits).upper())
 
-    if not fall(grid[top - 1], 16) < 0 < fall(grid[top + 1], 16):
+    if not fall(low, 16) < 0 < fall(high, 16):
         raise Undecided("a peak could not be bracketed")
-    v = crossing_between(fall, grid[top - 1], grid[top + 1])
-    peak = line.point(v + arb(0, (scale * arb(2) ** -goal_bits()).upper()))
-    height = law.density(line.point(v.mid())) * Ball(arb(1, (v.rad() / scale * 16).upper()))
+    return crossing_between(fall, low, high) + arb(0, (scale * arb(2) ** -goal_bits()).upper())
 
-    def reach(side: Line, slope: int, level: Expr) -> Expr:
-        return side.crossing(lambda point, bits: (ball(law.density(point, bits)).log() - ball(level).log()) * slope)
 
-    centre = line.point(v.mid())
-    first, last = (ZERO if isinstance(end, Extreme) else law.density(end) for end in (lower, upper))
-    return [
-        Run(lower, peak, first, height, 1, partial(reach, Line(lower, centre), 1)),
-        Run(peak, upper, height, last, -1, partial(reach, Line(centre, upper), -1), seamless=True),
-    ]
+def _reach(law: Compound, side: Line, slope: int, level: Expr) -> Expr:
+    return side.crossing(lambda point, bits: (ball(law.density(point, bits)).log() - ball(level).log()) * slope)
 
 
 def _excess(law: Compound, p: Expr, point: Expr) -> arb:

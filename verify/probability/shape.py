@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from flint import arb
+from flint import arb, ctx
 
 from verify.algebra.expr import INF, ZERO, Ball, Expr, add
 from verify.algebra.values import ascending, ball, compare, in_order
 from verify.analysis.crossing import crossing_near
 from verify.errors import Undecided
-from verify.precision import goal_bits
+from verify.precision import goal_bits, precision_for, working_precision
 from verify.probability.law import Law
 
 
@@ -130,7 +130,9 @@ def highest_density(law: Law, runs: Sequence[Run], p: Expr) -> Region:
 
     def rising(log_level: arb, bits: int) -> arb:
         try:
-            return shortfall(_above(runs, Ball(log_level.exp())), bits)
+            with working_precision(min(ctx.prec, precision_for(bits + 24))):
+                pieces = _above(runs, Ball(log_level.exp()))
+            return shortfall(pieces, bits)
         except Undecided:
             return arb(0, 1)
 

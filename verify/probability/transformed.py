@@ -49,6 +49,9 @@ class Transformed(Law):
     def _edges(self) -> Iterator[Expr]:
         """The ends of the stretches that the densities cover, and of the ladders."""
         yield from (end for b in self.branches if b.piece.lattice for end in (b.start, b.stop))
+        for branch in self.branches:  # the density may vanish there faster than any bracket can follow
+            ends = zip((branch.lower, branch.upper)[:: branch.direction], (branch.start, branch.stop), strict=True)
+            yield from (image for end, image in ends if isinstance(end, Extreme))
         reach = None
         for branch in sorted((b for b in self.branches if not b.piece.lattice), key=lambda b: ascending(b.start)):
             if reach is None or compare(reach, branch.start) < 0:
