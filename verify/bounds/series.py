@@ -95,6 +95,14 @@ def _whole_power(series: arb_series, power: int) -> arb_series:
     return half * half * series if power % 2 else half * half
 
 
+def _atan(z: arb_series) -> arb_series:
+    """A large argument is turned over, as 1 + z² would be a badly conditioned divisor."""
+    if not abs(z[0]) > 2:
+        return z.atan()
+    side = 1 if z[0] > 0 else -1
+    return (arb.pi() / 2 - (-_log(z * side)).exp().atan()) * side
+
+
 def _normal_cdf(z: arb_series) -> arb_series:
     return ((z * z / -2).exp() * z.derivative()).integral() / (2 * arb.pi()).sqrt() + Phi.ball(z[0])
 
@@ -124,7 +132,7 @@ _RULES: dict[Function, Callable[..., arb_series]] = {
     Phi: _normal_cdf,
     hazard: lambda z: (z * z / -2 - _log(_normal_cdf(z))).exp() / (2 * arb.pi()).sqrt(),
     Phi_inv: _normal_quantile,
-    atan: arb_series.atan,
+    atan: _atan,
     asin: arb_series.asin,
     sin: arb_series.sin,
     cos: arb_series.cos,

@@ -18,8 +18,10 @@ from verify.algebra.expr import (
     argument_of,
     exp,
     expm1,
+    factors_of,
     hazard,
     log,
+    multiply,
 )
 from verify.algebra.functions import beta, betainc, gammainc, gammainc_upper, log_gamma, phi, pi, polygamma
 from verify.algebra.rewrite import derivative
@@ -37,7 +39,7 @@ class Tail:
     """An expression in t, on t ≥ start ≥ 3."""
 
     def __init__(self, expr: Expr, start: arb) -> None:
-        self._beyond, self._start = Beyond(start), start
+        self._beyond, self._start, self._expr = Beyond(start), start, expr
         self._done: dict[Expr, Germ] = {}
         try:
             self._germ = self.germ(expr)
@@ -68,9 +70,23 @@ class Tail:
         Raises `Divergent` if instead f keeps one sign and |f| ≥ c/t.
         """
         bound = self.span(times_power=2).magnitude
+        if not bound.is_finite():
+            bound = self._with_bounded_factors_aside()
         if not bound.is_finite() and (side := self.span(times_power=1).sign):
             raise Divergent(side)
         return (bound / (self._start - 1)).upper()
+
+    def _with_bounded_factors_aside(self) -> arb:
+        """The same bound, with factors such as Φ(t) replaced by their largest size, so that their germs cannot blur it."""
+        beyond, size, rest = Interval(self._start, arb.pos_inf()), arb(1), []
+        for base, power in factors_of(self._expr):
+            if (ends := span(base, beyond) ** power).sign and ends.magnitude.is_finite():
+                size *= ends.magnitude
+            else:
+                rest.append((base, power))
+        if not 0 < len(rest) < len(factors_of(self._expr)):
+            return arb.pos_inf()
+        return (size * Tail(multiply(rest), self._start).span(times_power=2).magnitude).upper()
 
     def germ(self, expr: Expr) -> Germ:
         if expr not in self._done:

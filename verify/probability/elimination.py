@@ -24,7 +24,7 @@ from verify.algebra.expr import (
 )
 from verify.algebra.inverse import NotInvertible, isolate
 from verify.algebra.rewrite import coefficients, expand, separate, walk
-from verify.algebra.values import at, compare, floor
+from verify.algebra.values import at, ball, compare, floor
 from verify.analysis.cumulative import Cumulative
 from verify.analysis.lattice import count, points_of, summation
 from verify.analysis.quadrature import integrate
@@ -33,6 +33,7 @@ from verify.errors import Divergent
 from verify.notes import note
 from verify.probability.distribution import Distribution, Piece
 from verify.probability.support import Support
+from verify.probability.textbook import as_family
 
 _FEW_POINTS = 32
 Later = Callable[[], Expr]
@@ -138,6 +139,9 @@ class Eliminator:
             return summation([Segment(integrand, start, stop)], x)
         if not (start.free or stop.free):
             return integrate(segments(integrand, x, start, stop), x)
+        family = as_family(integrand, x, piece.lower, piece.upper)
+        if family and family.mass and ball(family.mass).is_finite():
+            return family.mass * family.share(x, start, stop)
         parts = [
             (Segment(expr, a, b), side)
             for expr, lower, upper in segments(integrand, x, piece.lower, piece.upper)

@@ -5,11 +5,12 @@ Each formula is undefined just where its integral diverges, and an undefined val
 
 from collections.abc import Callable
 
-from verify.algebra.expr import HALF, INF, NEG_INF, ONE, ZERO, Expr, Extreme, Variable, add, exp, select, terms_of
-from verify.algebra.functions import beta, gamma, pi
+from verify.algebra.expr import HALF, INF, NEG_INF, ONE, ZERO, Expr, Extreme, Phi, Variable, add, exp, select, terms_of
+from verify.algebra.functions import beta, betainc, betainc_upper, gammainc, gammainc_upper, log_gamma, pi
 from verify.algebra.rewrite import coefficients, expand, score, separate
 from verify.algebra.values import at
 from verify.errors import Unsupported
+from verify.probability.distribution import Formulas, Piece
 
 
 def term_by_term(integrand: Expr, x: Variable, integral: Callable[[Expr], Expr | None]) -> Expr | None:
@@ -23,28 +24,46 @@ def term_by_term(integrand: Expr, x: Variable, integral: Callable[[Expr], Expr |
     return add(parts)
 
 
-def textbook_integral(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Expr | None:
-    try:
-        slope = score(kernel, x)
-    except Unsupported:
+def as_family(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Piece | None:
+    """The kernel as a piece with its mass and its tails, if it is a whole normal, gamma or beta kernel."""
+    if (slope := _score(kernel, x)) is None:
         return None
-    line = coefficients(slope, x)
-    if line is not None and max(line, default=0) == 1 and (lower, upper) == (NEG_INF, INF):
-        return at(kernel, x, -line.get(0, ZERO) / line[1]) * (2 * pi / -line[1]) ** HALF
-    if line is not None and max(line, default=0) == 0:
-        return _elementary(kernel, x, lower, upper, line.get(0, ZERO), NEG_INF)
-    line = coefficients(slope * x, x)
-    if line is not None and len(powers := line.keys() - {0}) == 1 and (lower, upper) == (ZERO, INF):
+
+    def piece(mass: Expr, below: Expr, above: Expr) -> Piece:
+        return Piece(kernel, lower, upper, mass=mass, formulas=Formulas(lambda: (below, above)))
+
+    if (lower, upper) == (NEG_INF, INF) and (line := coefficients(slope, x)) and max(line) == 1:
+        centre, scale = -line.get(0, ZERO) / line[1], (-line[1]) ** HALF
+        z = (x - centre) * scale
+        return piece(at(kernel, x, centre) * (2 * pi) ** HALF / scale, Phi(z), Phi(-z))
+    if (lower, upper) == (ZERO, INF) and (line := coefficients(slope * x, x)) and len(powers := line.keys() - {0}) == 1:
         (n,) = powers
         shape, rate = (line.get(0, ZERO) + 1) / n, -line[n] / n
-        return at(kernel, x, ONE) * exp(rate) * gamma(shape) / n / _positive(rate) ** shape
-    if line is not None and max(line, default=0) == 0 and lower is not NEG_INF:
-        return _elementary(kernel * x, x, lower, upper, line.get(0, ZERO) + 1, ZERO)
-    line = coefficients(add(term * x * (1 - x) * c for term, c in terms_of(expand(slope))), x)
-    if line is not None and max(line, default=0) <= 1 and (lower, upper) == (ZERO, ONE):
-        a, b = line.get(0, ZERO), -line.get(0, ZERO) - line.get(1, ZERO)
-        return at(kernel, x, HALF) * 2 ** (a + b) * beta(a + 1, b + 1)
+        mass = at(kernel, x, ONE) * exp(rate + log_gamma(shape)) / n / _positive(rate) ** shape
+        return piece(mass, gammainc(shape, rate * x**n), gammainc_upper(shape, rate * x**n))
+    if (lower, upper) == (ZERO, ONE):
+        line = coefficients(add(term * x * (1 - x) * c for term, c in terms_of(expand(slope))), x)
+        if line is not None and max(line, default=0) <= 1:
+            a, b = line.get(0, ZERO) + 1, 1 - line.get(0, ZERO) - line.get(1, ZERO)
+            return piece(at(kernel, x, HALF) * 2 ** (a + b - 2) * beta(a, b), betainc(a, b, x), betainc_upper(a, b, x))
     return None
+
+
+def textbook_integral(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Expr | None:
+    if (slope := _score(kernel, x)) is None:
+        return None
+    if (line := coefficients(slope, x)) is not None and max(line, default=0) == 0:
+        return _elementary(kernel, x, lower, upper, line.get(0, ZERO), NEG_INF)
+    if (line := coefficients(slope * x, x)) is not None and max(line, default=0) == 0 and lower is not NEG_INF:
+        return _elementary(kernel * x, x, lower, upper, line.get(0, ZERO) + 1, ZERO)
+    return family.mass if (family := as_family(kernel, x, lower, upper)) else None
+
+
+def _score(kernel: Expr, x: Variable) -> Expr | None:
+    try:
+        return score(kernel, x)
+    except Unsupported:
+        return None
 
 
 def _elementary(scaled: Expr, x: Variable, lower: Expr, upper: Expr, rate: Expr, origin: Expr) -> Expr | None:
