@@ -6,11 +6,12 @@ from fractions import Fraction
 
 from flint import arb, fmpq
 
-from verify.algebra.expr import Expr, Extreme, Number, Variable, as_expr
+from verify.algebra.expr import Expr, Extreme, Number, Phi, Phi_inv, Variable, as_expr, atan, exp, log
+from verify.algebra.functions import asin, cos, digamma, expit, gamma, logit, maximum, minimum, phi, pi, sin, sqrt, tan
 from verify.algebra.values import at, ball, compare, in_order
 from verify.analysis.segments import by_sign, segments
 from verify.attempts import settle
-from verify.errors import IllPosed, Undecided
+from verify.errors import Divergent, IllPosed, Undecided, VerifyError
 from verify.precision import time_limit
 from verify.probability.distribution import Piece
 from verify.probability.measure import Measure, Methods

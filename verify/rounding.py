@@ -53,7 +53,7 @@ def to_places(value: arb | fmpq, places: int) -> Rounded | None:
     """`value` to `places` digits after the point; a negative count rounds to tens, hundreds and so on."""
     if isinstance(value, fmpq):
         scaled = value * fmpq(10) ** places
-        return Rounded(scaled.round(), -places, scaled.q == 1)
+        return Rounded(scaled.round(), -places, scaled.q == 1)  # type: ignore[attr-defined]
     if not value.is_finite():
         return None
     if value.is_exact() and abs(value.man_exp()[1]) < _FINEST_BITS:  # it may be a tie

@@ -69,7 +69,7 @@ class _Auditing(Asking):
         return Posterior(Definition(own), self.methods).mean(integrand)
 
     def _declare(self, draw: Draw, laws: list[Distribution]) -> Expr:
-        """The weight that keeps a draw to its range. A plain integral is a Cauchy mean, with that density divided out."""
+        """The weight that keeps a draw to its range. A plain integral is a Cauchy mean, less that density."""
         x = ex.Variable(f"v{len(laws)}")
         positional = [value for key, value in draw.parameters if not key]
         law = (

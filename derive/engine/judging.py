@@ -76,7 +76,7 @@ def _units(figure: Figure, value: Enclosed) -> arb | fmpq:
 def _holds(figure: Figure, value: arb | fmpq) -> bool:
     """At an exact tie, either neighbour is accepted: books round those both ways."""
     if isinstance(value, fmpq):
-        return bool(2 * abs(_units(figure, value)) <= 1)
+        return bool(-1 <= 2 * _units(figure, value) <= 1)
     nearest = to_places(value, figure.places)
     return nearest is not None and nearest.units == figure.value * fmpq(10) ** figure.places
 

@@ -50,10 +50,10 @@ class Format:
                 raise InputError(f"this format would print more than {limits.DIGITS} digits", mend="Use .6e.")
             shift = 2 * (self.kind == "%")
             places = to_places(value, self.size + shift)
-            return places and fixed(places, shift) + "%" * bool(shift)
+            return None if places is None else fixed(places, shift) + "%" * bool(shift)
         found = to_digits(value, max(1, self.size + (self.kind != "g")))
         if found is None or self.kind == "g":
-            return found and str(found.inexact())
+            return None if found is None else str(found.inexact())
         return self._scientific(found)
 
     def _scientific(self, found: Rounded) -> str:

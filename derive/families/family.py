@@ -26,7 +26,7 @@ class Rule(NamedTuple):
 class Form:
     """A distribution's formulas, in X and its parameters. The rules and the verifier both read these.
 
-    `tails` are P(· ≤ X) and P(· > X) inside the support. `moment(k)` is E[X^k], which is finite for k < `moments_below`.
+    `tails` are P(· ≤ X) and P(· > X) inside the support. `moment(k)` is E[X^k], finite for k < `moments_below`.
     `standard` is (T, Z): T(X) has this distribution if X has Z's.
     """
 

@@ -55,7 +55,8 @@ def define(posterior: Posterior, question: Question) -> Equation | None:
         if question.name in ("mode", "modes"):
             return _score_equation(posterior, question)
         if question.name in ("mean", "P", "evidence"):
-            return _integrals(posterior, question)
+            _integrals(posterior, question)
+            return None
     except NoClosedForm:
         del work.steps[count:]
     template = _DEFINITIONS[question.name]

@@ -76,7 +76,7 @@ class Deriver:
         return Derivation(closed, tuple(work.steps), provided)
 
     def _answer(self, question: Question) -> Any:
-        """The closed form. Where there is none, a symbol stands for it, so that other questions still show their steps."""
+        """The closed form, or else a symbol for it, so that the other questions still show their steps."""
         work, posterior = self.work, self.posterior
         arguments = [self.translate(part) for part in question.parts]
         count, shown, provided = len(work.steps), set(posterior.shown), len(work.provided)
@@ -174,7 +174,7 @@ class Deriver:
         return term
 
     def _with_relations(self, expr: Expr) -> Expr:
-        """Where a sum in a named constant t is a multiple of t², as 1 + t can be, a root of it or a quotient cancels."""
+        """Where a sum in a named constant t is a multiple of t², as 1 + t can be, roots and quotients cancel."""
         work = self.work
         for total in sorted({power.base for power in expr.atoms(sympy.Pow)}, key=sympy.default_sort_key):
             if not (total.is_Add and len(total.free_symbols) == 1 and work.is_constant(total)):

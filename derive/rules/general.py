@@ -65,7 +65,14 @@ def tails(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
     """The probability of a range is a difference of the family's distribution function, taken in the smaller tail."""
     if g != 1 or not law.name or not law.family.form.tails or kinks_in(law.density, law.x):
         return None
-    below, above = (lambda at, tail=tail: work.settled(law.formula(tail, at)) for tail in law.family.form.tails)
+    lower_tail, upper_tail = law.family.form.tails
+
+    def below(at: Expr) -> Expr:
+        return work.settled(law.formula(lower_tail, at))
+
+    def above(at: Expr) -> Expr:
+        return work.settled(law.formula(upper_tail, at))
+
     start, (first, last) = law.lower - int(law.lattice), law.support
     if law.lattice and law.lower == law.upper:
         result = law.density.xreplace({law.x: law.lower})

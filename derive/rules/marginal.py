@@ -1,5 +1,6 @@
 """A quantity as a monotone function of one variable: what quantiles, densities and peaks are derived from."""
 
+import itertools
 from typing import NamedTuple
 
 from sympy import Dummy, Pow, S
@@ -59,6 +60,11 @@ def landmarks(work: Workspace, parts: list[Part]) -> list[Expr]:
     return [point for i, point in enumerate(points) if not i or work.compare(points[i - 1], point)]
 
 
+def covering_parts(work: Workspace, parts: list[Part], lower: Expr, upper: Expr) -> list[Part]:
+    """Those with a density all the way between two neighbouring landmarks."""
+    return [p for p in parts if p.law and work.compare(p.law.lower, lower) <= 0 <= work.compare(p.law.upper, upper)]
+
+
 def hull(work: Workspace, x: Expr, parts: list[Part]) -> Law:
     points = landmarks(work, parts)
     return Law(x, "", (), points[0], points[-1])
@@ -78,7 +84,7 @@ def _direction(work: Workspace, g: Expr, span: Law) -> tuple[int, bool]:
                 raise NoClosedForm
             known = work.sign(slope.xreplace({x: inside(cell.lower, cell.upper)}))
         signs.add(known)
-    for (left, cell), (right, _) in zip(pieces, pieces[1:], strict=False):
+    for (left, cell), (right, _) in itertools.pairwise(pieces):
         if work.sign((left - right).xreplace({x: cell.upper})) != 0:
             raise NoClosedForm
     if len(moving := signs - {0}) != 1 or (direction := moving.pop()) is None:

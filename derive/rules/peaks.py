@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sympy import Add, S
 
 from derive.rules.cells import cells, roots_within, side_on
-from derive.rules.marginal import Marginal, landmarks
+from derive.rules.marginal import Marginal, covering_parts, landmarks
 from derive.rules.moments import Moments
 from derive.rules.workspace import NoClosedForm, Workspace
 from derive.symbolic.algebra import score, solutions
@@ -35,12 +35,8 @@ def heights(work: Workspace, marginal: Marginal) -> list[tuple[Expr, Law]]:
         raise NoClosedForm
     found = []
     for lower, upper in pairwise(landmarks(work, parts)):
-        over = [
-            (w, law, rest)
-            for w, law, rest in parts
-            if law and work.compare(law.lower, lower) <= 0 <= work.compare(law.upper, upper)
-        ]
-        density = Add(*(weight * law.density * rest for weight, law, rest in over))
+        over = covering_parts(work, parts, lower, upper)
+        density = Add(*(weight * law.density * rest for weight, law, rest in over if law))
         found += cells(work, density / (direction * g.diff(x)), Law(x, "", (), lower, upper))
     return found
 

@@ -160,7 +160,8 @@ class Posterior:
                 yield Power(self.likelihood(parts, y, value), count)
 
     def likelihood(self, parts: list[Part], y: Expr, value: Expr) -> Expr:
-        masses, densities = [], []
+        masses: list[Expr] = []
+        densities: list[Expr] = []
         for weight, law, rest in parts:
             if law is None:
                 masses.append(weight * Equal(rest, value))

@@ -1,9 +1,11 @@
 """Generalized quantiles: find where the distribution function passes p, and invert it there."""
 
+from collections.abc import Callable
+
 from sympy import Add, S
 
 from derive.rules.cells import cells, kinks_in
-from derive.rules.marginal import Marginal, landmarks
+from derive.rules.marginal import Marginal, covering_parts, landmarks
 from derive.rules.moments import Moments
 from derive.rules.posterior import Part
 from derive.rules.workspace import NoClosedForm
@@ -96,7 +98,7 @@ class Quantiles:
 
     def _invert(self, p: Expr, lower: Expr, upper: Expr, x: Expr) -> Expr:
         work, q = self.work, self.work.fresh("q")
-        covering = [part for part in self.marginal.parts if part.law and self._covers(part, lower, upper)]
+        covering = covering_parts(work, self.marginal.parts, lower, upper)
         means = Add(*(w * expect(rest, law.between(lower, q)) for w, law, rest in covering if law))
         before = self._below(lower) if lower.is_finite is not False else S.Zero
         with work.quietly():
@@ -113,11 +115,6 @@ class Quantiles:
         )
         work.record("Invert the distribution function", sentence, cumulative.xreplace({q: root}), p)
         return inside[0]
-
-    def _covers(self, part: Part, lower: Expr, upper: Expr) -> bool:
-        return bool(part.law) and self.work.compare(part.law.lower, lower) <= 0 <= self.work.compare(
-            part.law.upper, upper
-        )  # type: ignore[union-attr]
 
     def _within(self, point: Expr, lower: Expr, upper: Expr) -> bool:
         work = self.work
@@ -141,7 +138,7 @@ class Quantiles:
         return centre
 
 
-_CENTRES = {
+_CENTRES: dict[str, Callable[..., Expr]] = {
     "Beta": lambda a, b: S.Half,
     "StudentT": lambda df, loc, scale: loc,
     **dict.fromkeys(("Normal", "Cauchy", "Logistic", "Laplace"), lambda loc, scale: loc),

@@ -15,7 +15,7 @@ _MOST_TERMS = 400
 
 
 def base_and_power(expr: Expr) -> tuple[Expr, Expr]:
-    return expr.args if expr.is_Pow or isinstance(expr, Power) else (expr, S.One)  # type: ignore[no-any-return]
+    return expr.args if expr.is_Pow or isinstance(expr, Power) else (expr, S.One)
 
 
 def powers_of(expr: Expr, x: Expr) -> dict[Expr, Expr] | None:
@@ -88,10 +88,9 @@ class Factors:
 
     def _factored(self, total: Expr) -> Expr:
         """c - c x as c (1 - x), and a sum of fractions as one fraction."""
-        if line := polynomial(total, self.x, 1):
-            return (
-                Mul(line[0], 1 - self.x, evaluate=False) if line[0] == -line[1] != 1 and line[0].is_positive else total
-            )
+        x: Expr = self.x
+        if line := polynomial(total, x, 1):
+            return Mul(line[0], 1 - x, evaluate=False) if line[0] == -line[1] != 1 and line[0].is_positive else total
         joined = sympy.together(total) if total.is_rational_function(self.x) and not powers_of(total, self.x) else total
         return joined if joined.is_Mul and not joined.args[0].is_Number else total
 

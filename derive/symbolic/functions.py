@@ -1,4 +1,4 @@
-"""Our own SymPy functions. They evaluate only where that is instant, so Φ stays Φ and Γ(10⁶) is never multiplied out."""
+"""Our own SymPy functions. They evaluate only where that is instant: Φ stays Φ, and Γ(10⁶) is not multiplied out."""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -99,33 +99,33 @@ def _comparison(name: str, holds: Callable[[Expr, Expr], object]) -> Any:
     return _function(name, lambda a, b: S(int(bool(holds(a, b)))) if a.is_Number and b.is_Number else None)
 
 
-Exp = _function("exp", _known_exp, lambda z: Exp(z), positive=True)
+Exp: Any = _function("exp", _known_exp, lambda z: Exp(z), positive=True)
 Exp._eval_power = lambda self, exponent: Exp(self.args[0] * exponent)
-Log = _function("log", _known_log, lambda z: 1 / z)
-Power = _function("^", _known_power)
+Log: Any = _function("log", _known_log, lambda z: 1 / z)
+Power: Any = _function("^", _known_power)
 Power.fdiff = lambda self, index=1: self * (self.args[1] / self.args[0] if index == 1 else Log(self.args[0]))
 Power._eval_is_positive = lambda self: self.args[0].is_positive or None
-Phi = _function("Phi", _known_Phi, lambda z: phi(z), positive=True)
-phi = _function(
+Phi: Any = _function("Phi", _known_Phi, lambda z: phi(z), positive=True)
+phi: Any = _function(
     "phi",
     lambda z: S.Zero if z.is_infinite else phi(-z) if z.could_extract_minus_sign() and not z.is_Add else None,
     lambda z: -z * phi(z),
     positive=True,
 )
-Phi_inv = _function("Phi_inv", _known_Phi_inv, lambda p: 1 / phi(Phi_inv(p)))
-Gamma = _function("gamma", _at({S.One: S.One, S(2): S.One}), lambda z: Gamma(z) * Polygamma(0, z))
+Phi_inv: Any = _function("Phi_inv", _known_Phi_inv, lambda p: 1 / phi(Phi_inv(p)))
+Gamma: Any = _function("gamma", _at({S.One: S.One, S(2): S.One}), lambda z: Gamma(z) * Polygamma(0, z))
 Gamma._eval_is_positive = lambda self: self.args[0].is_positive or None
-Polygamma = _function("polygamma", None, lambda n, z: Polygamma(n + 1, z))
-Expit = _function(
+Polygamma: Any = _function("polygamma", None, lambda n, z: Polygamma(n + 1, z))
+Expit: Any = _function(
     "expit",
     _at({S.Zero: S.Half, S.NegativeInfinity: S.Zero, S.Infinity: S.One}),
     lambda z: Expit(z) * Expit(-z),
     positive=True,
 )
-Sin = _function("sin", _trigonometric(sympy.sin), lambda z: Cos(z))
-Cos = _function("cos", _trigonometric(sympy.cos), lambda z: -Sin(z))
-Tan = _function("tan", _trigonometric(sympy.tan), lambda z: 1 + Tan(z) ** 2)
-Asin = _function(
+Sin: Any = _function("sin", _trigonometric(sympy.sin), lambda z: Cos(z))
+Cos: Any = _function("cos", _trigonometric(sympy.cos), lambda z: -Sin(z))
+Tan: Any = _function("tan", _trigonometric(sympy.tan), lambda z: 1 + Tan(z) ** 2)
+Asin: Any = _function(
     "asin",
     lambda z: -Asin(-z) if z.as_coeff_Mul()[0] < 0 else _trigonometric(sympy.asin)(z),
     lambda z: 1 / sympy.sqrt(1 - z**2),
@@ -137,7 +137,7 @@ Betainc = _function("betainc", _known_betainc)
 Gammainc = _function("gammainc", lambda a, z: _known_gammainc(a, z, upper=False))
 GammaincUpper = _function("gammainc_upper", lambda a, z: _known_gammainc(a, z, upper=True))
 
-# An event is its indicator. Each of these is one of three values, as its first argument is below, at or above its second.
+# An event is its indicator. Each of these turns on whether its first argument is below, at or above its second.
 Less, AtMost = _comparison("<", lambda a, b: a < b), _comparison("<=", lambda a, b: a <= b)
 Greater, AtLeast = _comparison(">", lambda a, b: a > b), _comparison(">=", lambda a, b: a >= b)
 Equal, Unequal = _comparison("==", lambda a, b: a == b), _comparison("!=", lambda a, b: a != b)

@@ -29,7 +29,7 @@ def _template(name: str) -> tuple[Raising, list[Expr]]:
 
 
 class Law(NamedTuple):
-    """x follows a family but counts only from `lower` to `upper`. With no family, it is a plain variable of integration."""
+    """x follows a family, but counts only from `lower` to `upper`. With no family it is a variable of integration."""
 
     x: Expr
     name: str

@@ -87,7 +87,9 @@ class Typesetter:
             raise Unwritable
         if coefficient < 0:
             return Call("neg", self(-expr))
-        top, bottom, roots = [], [], []
+        top: list[Term] = []
+        bottom: list[Term] = []
+        roots = []
         for factor in sorted(Mul.make_args(rest), key=_rank):
             base, power = factor.args if factor.is_Pow else (factor, S.One)
             if base.is_Add and power.is_Integer and not base.free_symbols and not base.has(Expect):

@@ -239,7 +239,9 @@ class Select(Expr):
         return f"select({self.test!r}, {', '.join(map(repr, self.branches))})"
 
 
-ZERO, ONE, HALF = Number(_0), Number(_1), Number(fmpq(1, 2))
+ZERO: Expr = Number(_0)
+ONE: Expr = Number(_1)
+HALF: Expr = Number(fmpq(1, 2))
 UNDEFINED, INF, NEG_INF = EXTREMES = Extreme(0), Extreme(1), Extreme(-1)
 
 
@@ -325,7 +327,7 @@ def no_complements() -> Iterator[None]:
 
 
 def _complement(constant: fmpq, coefficient: fmpq, term: Expr) -> Expr | None:
-    """1 - Φ(z) = Φ(-z), exp(z) - 1 = expm1(z), 1 - a/(a + b) = b/(a + b): a small tail is never left as a difference."""
+    """1 - Φ(z) = Φ(-z), exp(z) - 1 = expm1(z), 1 - a/(a + b) = b/(a + b): a small tail is never a difference."""
     if (z := argument_of(Phi, term)) and constant == -coefficient:
         return Phi(-z) * constant
     if (z := argument_of(exp, term)) and constant == -coefficient:

@@ -3,6 +3,8 @@
 The test is sound and incomplete: every rewrite is an identity, and False only means "not shown".
 """
 
+import math
+
 from flint import arb, fmpq, fmpz
 
 from verify.algebra.expr import (
@@ -175,7 +177,7 @@ def _at_rationals(function: Function, *arguments: fmpq) -> Expr | None:
         return base + log(_rising(start, steps))
     if function is polygamma:
         order = int(arguments[0])
-        weight = (-1) ** order * fmpz.fac_ui(order)
+        weight = (-1) ** order * math.factorial(order)
         return polygamma(order, start) + combine((ONE, weight / (start + k) ** (order + 1)) for k in range(steps))
     return None
 

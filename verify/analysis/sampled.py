@@ -14,7 +14,7 @@ from verify.precision import check_time
 
 @lru_cache(maxsize=16)
 def _gauss_legendre(count: int, precision: int) -> list[tuple[arb, arb]]:
-    return [arb.legendre_p_root(count, k, weight=True) for k in range(count)]  # type: ignore[misc]
+    return [arb.legendre_p_root(count, k, weight=True) for k in range(count)]
 
 
 class SampledRay(Ray):

@@ -102,7 +102,7 @@ def _restrict(chart: SignChart, lower: Expr, upper: Expr) -> SignChart:
 
 
 def _guards(expr: Expr) -> Iterator[tuple[Expr, str | None]]:
-    """What must not vanish if `expr` is to be analytic, inner parts first; and the operation, if it must be positive."""
+    """What must not vanish for `expr` to be analytic, inner parts first; and the operation, if it must be positive."""
     for part in walk(expr):
         if isinstance(part, Product):
             for base, power in part.factors.items():

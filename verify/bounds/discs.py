@@ -59,7 +59,7 @@ class Disc:
         return Disc(self.value * other.value, self.value * other.slope + self.slope * other.value, error)
 
     def times(self, factor: arb | fmpq) -> Disc:
-        return Disc(self.value * factor, self.slope * factor, self.error * abs(factor))
+        return Disc(self.value * factor, self.slope * factor, abs(self.error * factor))
 
     def through(self, value: arb, slope: arb, remainder: arb) -> Disc:
         """g(f), given g and g' at f(0), and a bound on g's Taylor remainder within `reach` of it.

@@ -152,7 +152,7 @@ class Beyond:
         """Keep the largest terms, and absorb the others in the coefficient of the last one kept."""
         if len(germ) <= _MOST_TERMS:
             return germ
-        kept = []
+        kept: list[tuple[Monomial, Coefficient]] = []
         while len(kept) < _MOST_TERMS // 2:
             kept.append(leading(germ))
             germ = tuple(term for term in germ if term is not kept[-1])

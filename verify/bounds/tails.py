@@ -77,10 +77,11 @@ class Tail:
         return (bound / (self._start - 1)).upper()
 
     def _with_bounded_factors_aside(self) -> arb:
-        """The same bound, with factors such as Φ(t) replaced by their largest size, so that their germs cannot blur it."""
+        """The same bound, with factors such as Φ(t) at their largest, so that their germs cannot blur it."""
         beyond, size, rest = Interval(self._start, arb.pos_inf()), arb(1), []
         for base, power in factors_of(self._expr):
-            if (ends := span(base, beyond) ** power).sign and ends.magnitude.is_finite():
+            ends = span(base, beyond) ** power
+            if ends.magnitude.is_finite() and (ends.sign or (isinstance(base, Apply) and base.function is not exp)):
                 size *= ends.magnitude
             else:
                 rest.append((base, power))

@@ -1,5 +1,6 @@
 """The runs of the density of a transform of one variable. Root isolation proves that there are no others."""
 
+import itertools
 from collections.abc import Iterator
 from functools import partial
 
@@ -21,7 +22,7 @@ from verify.probability.transformed import Transformed
 def runs_of(law: Transformed) -> list[Run]:
     law.measure.require_mass()
     branches = _branches(law.g, law.x, law.measure.pieces)
-    if any(compare(a.stop, b.start) > 0 for a, b in zip(branches, branches[1:], strict=False)):
+    if any(compare(a.stop, b.start) > 0 for a, b in itertools.pairwise(branches)):
         branches = _branches(y, y, [_pushed_forward(branch) for branch in branches])
     return [run for branch in branches for run in _runs(branch)]
 
@@ -46,7 +47,7 @@ def _runs(branch: Branch) -> Iterator[Run]:
     x, way = branch.x, branch.direction
     height = branch.piece.density / derivative(branch.g, x) * way
     ends = [branch.lower, *cuts(height, x, branch.lower, branch.upper), branch.upper]
-    stretches = [part for a, b in zip(ends, ends[1:], strict=False) for part in by_sign(score(height, x), x, a, b)]
+    stretches = [part for a, b in itertools.pairwise(ends) for part in by_sign(score(height, x), x, a, b)]
 
     def reach(line: Line, slope: int, level: Expr) -> Expr:
         target = ball(level).log()

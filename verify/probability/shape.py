@@ -1,5 +1,6 @@
 """Peaks and highest-density regions, from the runs on which a density is monotone."""
 
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -60,7 +61,7 @@ def _moves(runs: Sequence[Run]) -> Iterator[Run]:
 
 def peaks_of(runs: Sequence[Run]) -> list[Peak]:
     moves = [move for move in _moves(runs) if move.direction]
-    turns = [(a, b) for a, b in zip(moves, moves[1:], strict=False) if a.direction != b.direction]
+    turns = [(a, b) for a, b in itertools.pairwise(moves) if a.direction != b.direction]
     troughs = [moves[0].start, *(down.stop for down, _ in turns[1::2]), moves[-1].stop]
     peaks = []
     for i, (up, down) in enumerate(turns[::2]):
@@ -137,5 +138,5 @@ def highest_density(law: Law, runs: Sequence[Run], p: Expr) -> Region:
             return arb(0, 1)
 
     finite = [ball(h).mid() for run in runs for h in (run.first, run.last) if h is not INF and ball(h) > 0]
-    start = (max(finite).log() - 1.375).mid() if finite else arb(0.375)
-    return Region(_above(runs, Ball(crossing_near(rising, start, arb(1)).exp())))
+    guess = (max(finite).log() - 1.375).mid() if finite else arb(0.375)
+    return Region(_above(runs, Ball(crossing_near(rising, guess, arb(1)).exp())))

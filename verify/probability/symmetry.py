@@ -1,5 +1,6 @@
 """Proofs by reflection. Centres are guessed from the form of a density; the symmetry is then shown exactly."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 
 from verify.algebra.expr import HALF, INF, NEG_INF, ZERO, Expr, Extreme, Sum, Variable, add
@@ -19,7 +20,7 @@ def overlay(pieces: Sequence[Piece]) -> list[Piece]:
         return list(pieces)
     cuts = in_order(end for piece in pieces for end in (piece.lower, piece.upper))
     merged = []
-    for lower, upper in zip(cuts, cuts[1:], strict=False):
+    for lower, upper in itertools.pairwise(cuts):
         covering = [p for p in pieces if compare(p.lower, lower) <= 0 and compare(upper, p.upper) <= 0]
         if covering:
             merged.append(Piece(add(piece.density for piece in covering), lower, upper))

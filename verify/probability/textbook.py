@@ -67,7 +67,7 @@ def _score(kernel: Expr, x: Variable) -> Expr | None:
 
 
 def _elementary(scaled: Expr, x: Variable, lower: Expr, upper: Expr, rate: Expr, origin: Expr) -> Expr | None:
-    """The antiderivative is scaled/rate. It vanishes at `origin` if the rate is positive, and at infinity if negative."""
+    """The antiderivative is scaled/rate. It vanishes at `origin` if the rate is positive, else at infinity."""
     if rate == ZERO:
         plain = origin is NEG_INF and not (isinstance(lower, Extreme) or isinstance(upper, Extreme))
         return scaled * (upper - lower) if plain else None
