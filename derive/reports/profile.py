@@ -37,7 +37,8 @@ _UNSEEN = 0.001  # of the mass, by which an area may differ from its probability
 _FINEST = 1e-12  # of the view
 _BITS = 20
 
-Point = Span = tuple[float, float]
+Point = tuple[float, float]
+Span = tuple[float, float]
 
 
 @dataclass(frozen=True)
