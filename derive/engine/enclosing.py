@@ -13,6 +13,7 @@ from derive.errors import InputError, NotEstablished, Place
 from derive.language.model import Ask, Model
 from verify.algebra.expr import Expr, Extreme, Number
 from verify.algebra.values import ball, defined, exact_if_possible
+from verify.analysis.patches import Patches, keeping
 from verify.attempts import settle
 from verify.errors import IllPosed, Undecided, VerifyError
 from verify.notes import Notes, all_proven, remember_methods
@@ -95,6 +96,7 @@ class Session:
         seconds: float = limits.SECONDS,
     ) -> None:
         self.model, self.values, self.tails, self.seconds = model, values or {}, tails, seconds
+        self._patches: Patches = {}
         self._askings: dict[tuple[int, bool], Asking] = {}
 
     @contextmanager
@@ -102,7 +104,8 @@ class Session:
         """The model at the working precision. Work is kept only if all of it was finished and proven."""
         key = ctx.prec, exact
         asking = self._askings.pop(key, None) or Asking(self.model, self.values, Methods(exact, self.tails))
-        yield asking
+        with keeping(self._patches):
+            yield asking
         asking.methods_used = remember_methods(asking.methods_used)
         if all_proven():
             self._askings[key] = asking

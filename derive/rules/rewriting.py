@@ -49,7 +49,10 @@ class Rewriter:
         """`expr` with every mean in it worked out."""
         if isinstance(expr, Expect):
             if expr not in self._values:
+                self._values[expr] = None
                 self._values[expr] = self._mean(expr, depth + 1)
+            if self._values[expr] is None:  # the rules have gone round in a circle
+                raise NoClosedForm
             return self._values[expr]
         if not expr.has(Expect):
             return expr

@@ -10,8 +10,8 @@ from verify.algebra.rewrite import substitute
 from verify.algebra.values import ball, floor, is_whole
 from verify.analysis.charts import t
 from verify.analysis.quadrature import total, whole
-from verify.analysis.rays import LatticeRay
 from verify.analysis.segments import Segment
+from verify.analysis.taylor import LatticeRay
 from verify.errors import Undecided
 from verify.precision import check_time, goal_bits
 

@@ -14,11 +14,14 @@ from flint import arb, ctx
 from verify.algebra.expr import ZERO, Expr, Extreme, Variable, as_expr, factors_of
 from verify.algebra.values import ball
 from verify.analysis.charts import Chart, anchor, is_regular
+from verify.analysis.gauss import GaussRay
 from verify.analysis.rays import Cell, Ray
 from verify.analysis.sampled import SampledRay
 from verify.analysis.segments import Segment
+from verify.analysis.taylor import TaylorRay
 from verify.bounds.discs import has_bounds
 from verify.bounds.intervals import around, span
+from verify.bounds.series import has_integrals
 from verify.errors import Divergent, Undecided
 from verify.notes import note
 from verify.precision import check_time, goal_bits
@@ -53,7 +56,9 @@ def chart_for(segment: Segment, x: Variable, direction: int, to_the_end: bool = 
 
 def ray_along(chart: Chart, expr: Expr, x: Variable, bits: int) -> Ray:
     integrand = chart.pull_back(expr, x) * chart.jacobian
-    return (Ray if has_bounds(integrand) else SampledRay)(integrand, chart.length, bits)
+    if not has_bounds(integrand):
+        return SampledRay(integrand, chart.length, bits)
+    return (TaylorRay if has_integrals(integrand) else GaussRay)(integrand, chart.length, bits)
 
 
 def rays_of(segment: Segment, x: Variable, bits: int) -> list[Ray]:
@@ -106,8 +111,7 @@ class _Refinement:
             start, stop = max(cell.low, window.start), min(cell.high, window.stop)
             value = window.ray.part(cell, start, stop)
             size = abs(value).lower()
-            if cell.high.is_finite():  # every bound is on the height, so it shrinks with the width
-                error = (error * (stop - start) / (cell.high - cell.low)).upper()
+            error = window.ray.part_error(cell, start, stop)
         if size > self.scale and size > 2 * error:
             self.scale = size
         heapq.heappush(

@@ -1,23 +1,18 @@
 """The fallback for an integrand that can be evaluated but not bounded. Its results are checked, not proven."""
 
-from functools import lru_cache
-
 from flint import arb, ctx, fmpq
 
 from verify.algebra.expr import Expr, factors_of, multiply
 from verify.algebra.values import ball
-from verify.analysis.rays import Cell, Ray
+from verify.analysis.patches import gauss_legendre
+from verify.analysis.rays import Cell
+from verify.analysis.taylor import TaylorRay
 from verify.bounds.discs import has_bounds
 from verify.errors import Undecided
 from verify.precision import check_time
 
 
-@lru_cache(maxsize=16)
-def _gauss_legendre(count: int, precision: int) -> list[tuple[arb, arb]]:
-    return [arb.legendre_p_root(count, k, weight=True) for k in range(count)]
-
-
-class SampledRay(Ray):
+class SampledRay(TaylorRay):
     """Two Gauss–Legendre rules must agree on each cell.
 
     The factors that do have bounds, as a density does, still choose the cells, so their peaks cannot be missed.
@@ -69,7 +64,7 @@ class SampledRay(Ray):
     def _rule(self, low: arb, high: arb, count: int) -> arb:
         centre, radius = (low + high) / 2, (high - low) / 2
         total = arb(0)
-        for node, weight in _gauss_legendre(count, ctx.prec):
+        for node, weight in zip(*gauss_legendre(count + count % 2, ctx.prec), strict=True):
             check_time()
             total += weight * ball(self.whole, (centre + radius * node).mid())
         if not total.is_finite():

@@ -20,7 +20,7 @@ from verify.algebra.expr import (
     log,
 )
 from verify.algebra.functions import asin, cos, lambertw, lambertw_lower, log_gamma, polygamma, sin
-from verify.algebra.rewrite import derivative
+from verify.algebra.rewrite import derivative, walk
 from verify.algebra.values import ball
 
 
@@ -141,3 +141,8 @@ _RULES: dict[Function, Callable[..., arb_series]] = {
     lambertw: arb_series.lambertw,
     lambertw_lower: lambda z: z.lambertw(-1),
 }
+
+
+def has_integrals(expr: Expr) -> bool:
+    """Whether it holds a function that is itself an integral, whose series costs little more than one value."""
+    return any(isinstance(part, Apply) and part.function not in _RULES for part in walk(expr))

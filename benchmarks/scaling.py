@@ -1,0 +1,60 @@
+"""How time grows with the digits and with the size of a model, and what the command line adds."""
+
+import random
+from collections.abc import Callable, Iterator
+
+import derive
+from benchmarks.harness import Row, command, seconds
+
+PROBIT = "b ~ Normal(0, var=1.7); y ~ Bernoulli(Phi(b - 0.3)); observe y = 1"
+LOGIT = "b ~ Normal(0, sd=1.2); y ~ Binomial(12, expit(b - 0.9)); observe y = 5"
+BY_DIGITS = {
+    "Closed form (probit mean)": f"{PROBIT}; mean(b)",
+    "Root (probit mode)": f"{PROBIT}; mode(b)",
+    "Integral (logit mean)": f"{LOGIT}; mean(b)",
+    "Quantile (logit)": f"{LOGIT}; quantile(b, 0.9)",
+}
+
+
+def _numbers(count: int) -> list[str]:
+    generator = random.Random(count)
+    return [f"{generator.gauss(1, 2):.4f}" for _ in range(count)]
+
+
+BY_SIZE: dict[str, tuple[int, Callable[[int], str]]] = {
+    "normal observations": (
+        1000,
+        lambda n: f"m ~ Normal(0, sd=9); y ~ Normal(m, sd=2); observe y = [{', '.join(_numbers(n))}]; mean(m)",
+    ),
+    "logit rows": (
+        50,
+        lambda n: (
+            "b ~ Normal(0, 1)\n"
+            + "".join(f"y{i} ~ Bernoulli(expit(b + {x})); observe y{i} = {i % 2}\n" for i, x in enumerate(_numbers(n)))
+            + "mean(b)"
+        ),
+    ),
+    "atoms": (1000, lambda n: f"x ~ Atoms({{{', '.join(f'{x}: 1/{n}' for x in _numbers(n))}}}); mean(x); median(x)"),
+    "mixture components": (
+        20,
+        lambda n: f"x ~ {' + '.join(f'1/{n}*Normal({x}, sd=1)' for x in _numbers(n))}; P(x > 0)",
+    ),
+}
+
+
+def _solving(text: str, digits: int, repeats: int = 3) -> float:
+    return seconds(lambda: [result.to_dict() for result in derive.solve(text, digits, seconds=600)], repeats)
+
+
+def run() -> Iterator[Row]:
+    sympy = command("python", "-c", "import sympy", repeats=7)[0]
+    ours, peak = command("derive", "solve", "-e", f"{PROBIT}; mean(b)", repeats=7)
+    yield Row("A small `derive solve`", ours, "import sympy", sympy, 1 / 2, peak)
+    ours, peak = command("derive", "--help", repeats=7)
+    yield Row("`derive --help`", ours, "import sympy", sympy, None, peak)
+    for name, text in BY_DIGITS.items():
+        for digits in (15, 50, 300, 1000):
+            yield Row(f"{name}, {digits} digits", _solving(text, digits, 3 if digits < 300 else 1))
+    for name, (size, model) in BY_SIZE.items():
+        small, large = (_solving(model(n), 15, 1) for n in (size, 10 * size))
+        yield Row(f"{10 * size:,} {name}", large, f"10 × our time for {size:,}", 10 * small)
