@@ -11,13 +11,14 @@ T = TypeVar("T")
 _SPARE_BITS = 14  # so that a first attempt seldom ends too near a rounding boundary
 
 
-def settle(compute: Callable[[bool], T], digits: int) -> tuple[T, Notes]:
+def settle(compute: Callable[[bool], T], digits: int, first: int = 0) -> tuple[T, Notes]:
     """`compute` raises `Undecided` to be called again. From the second call on it is told to try exact algebra too."""
     bits = bits_for(digits) + _SPARE_BITS
     ladder = [bits, bits + 96, 2 * bits + 320, 3 * bits + 1200]
-    for attempt, goal in enumerate(ladder):
+    for attempt, goal in list(enumerate(ladder))[first:]:
         try:
             with working_precision(precision_for(goal)), taking_notes() as notes:
+                notes.attempt = attempt
                 return compute(attempt > 0), notes
         except Undecided:
             if goal == ladder[-1]:

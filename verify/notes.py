@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 class Notes:
     methods: list[str] = field(default_factory=list)
     proven: bool = True
+    attempt: int = 0
 
 
 _current: ContextVar[Notes | None] = ContextVar("notes", default=None)

@@ -16,7 +16,7 @@ from verify.algebra.functions import at_most, less, sqrt
 from verify.algebra.values import compare, sign
 from verify.analysis.lattice import first_true
 from verify.analysis.segments import show
-from verify.errors import IllPosed
+from verify.errors import IllPosed, Undecided, Unsupported
 from verify.precision import goal_bits
 from verify.probability.measure import Methods
 from verify.probability.model import Posterior
@@ -45,22 +45,24 @@ class Asking(Lowering):
 
     @cached_property
     def posterior(self) -> Posterior:
+        """Its mass is not yet known to be positive and finite: `answer` sees to that."""
         try:
-            return self._posterior(None)
+            return Posterior(definition(self.model, self), self.methods)
         except IllPosed as error:
             raise self._blame(error) from None
 
-    def _posterior(self, observed: int | None) -> Posterior:
-        posterior = Posterior(definition(self.model, self, observed), self.methods)
-        posterior.require_mass()
-        return posterior
+    def require_mass(self) -> None:
+        try:
+            self.posterior.require_mass()
+        except IllPosed as error:
+            raise self._blame(error) from None
 
     def _blame(self, error: IllPosed) -> InputError:
         """Place a fault of the whole model at the first observation that brings it about."""
 
         def fails(count: int) -> bool:
             try:
-                self._posterior(count)
+                Posterior(definition(self.model, self, count), self.methods).require_mass()
             except IllPosed as other:
                 return str(other) == str(error)
             return False
@@ -76,11 +78,17 @@ class Asking(Lowering):
         return self.answer(term).value if isinstance(term, Question) else super().leaf(term)
 
     def answer(self, term: Term) -> Answer:
-        posterior = self.posterior
-        if not isinstance(term, Question):
-            return Answer(self(term))
+        """Most answers find the total mass on their way, so it is checked afterwards, and before any other fault."""
         if term not in self._answers:
-            self._answers[term] = _QUESTIONS[term.name](posterior, *map(self.finite, term.parts))
+            posterior = self.posterior
+            try:
+                asks = isinstance(term, Question) and _QUESTIONS[term.name]
+                found = asks(posterior, *map(self.finite, term.parts)) if asks else Answer(self(term))
+            except (IllPosed, Undecided, Unsupported):
+                self.require_mass()
+                raise
+            self.require_mass()
+            self._answers[term] = found
         return self._answers[term]
 
 

@@ -111,11 +111,16 @@ class Session:
             self._askings[key] = asking
 
     def enclose(
-        self, ask: Ask, digits: int, accept: Callable[[Tree, bool], bool] | None = None, details: bool = False
+        self,
+        ask: Ask,
+        digits: int,
+        accept: Callable[[Tree, bool], bool] | None = None,
+        details: bool = False,
+        first: int = 0,
     ) -> Enclosure:
         """Every number rounds to `digits` digits, unless `accept(value, tried_exactly)` is the test instead.
 
-        With `details`, the value is the answer's further numbers.
+        With `details`, the value is the answer's further numbers. `first` skips attempts that are known to fail.
         """
 
         def attempt(exact: bool) -> tuple[Tree, Answer]:
@@ -134,5 +139,5 @@ class Session:
             raise Undecided(f"it lies in {widest.str(digits + 3)}, which does not decide the rounding")
 
         with reporting(ask.place, self.seconds):
-            (value, answer), notes = settle(attempt, digits)
+            (value, answer), notes = settle(attempt, digits, first)
         return Enclosure(value, notes, answer)

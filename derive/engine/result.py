@@ -31,6 +31,7 @@ class Verified:
     check: dict[str, Any]
     flags: dict[str, bool] = field(default_factory=dict)
     exact: bool = False
+    attempt: int = 0
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -116,7 +116,7 @@ class Solver:
                 "it is exact and lies in the enclosure, which cannot decide a zero or a tie",
             )
         exact = not any(leaf.inexact for leaf in flattened(enclosure.answer.value))
-        return Verified(value, status, check, enclosure.answer.flags, exact)
+        return Verified(value, status, check, enclosure.answer.flags, exact, enclosure.notes.attempt)
 
     def _extended(self, closed: Tree, rough: Verified, digits: int, enough: Callable[[Tree], bool]) -> Verified:
         """Beyond the enclosure's reach, Arb and mpmath each evaluate the closed form."""
@@ -135,12 +135,16 @@ class Solver:
     def _details(self, ask: Ask, digits: int, verified: Verified) -> dict[str, Tree]:
         if getattr(ask.term, "name", "") not in ("interval", "hpd", "mode", "modes") or not ask.term.asks:
             return {}
-        digits = min(max(digits, _DETAIL_DIGITS[0]), _DETAIL_DIGITS[1])
+        shown = min(max(digits, _DETAIL_DIGITS[0]), _DETAIL_DIGITS[1])
+        # At the answer's own precision its work is at hand, unless that precision makes new work dear.
+        working, first = (digits, verified.attempt) if shown <= digits <= _PROVEN_BEYOND else (shown, 0)
         try:
-            found = self.session.enclose(ask, digits, details=True)
+            found = self.session.enclose(
+                ask, working, lambda value, _: _rounds(value, shown), details=True, first=first
+            )
         except NotEstablished as error:
             return {"details_missing": error.cause}
-        return mapped(partial(rounded, digits=digits), found.value)  # type: ignore[no-any-return]
+        return mapped(partial(rounded, digits=shown), found.value)  # type: ignore[no-any-return]
 
 
 def _rounds(value: Tree, digits: int) -> bool:

@@ -8,7 +8,8 @@ from collections.abc import Callable
 
 from flint import arb, ctx
 
-from verify.algebra.expr import INF, NEG_INF, Ball, Expr
+from verify.algebra.expr import INF, NEG_INF, Ball, Expr, Variable
+from verify.algebra.rewrite import substitute
 from verify.algebra.values import ball
 from verify.errors import Undecided
 from verify.precision import check_time, goal_bits, precision_for, working_precision
@@ -29,12 +30,17 @@ def _signed(f: Rising, point: arb, bits: int) -> arb:
     return value
 
 
-def crossing_between(f: Rising, low: arb, high: arb, at_low: arb | None = None, at_high: arb | None = None) -> arb:
-    """A ball that holds the crossing, which the caller knows to lie between the exact points `low` and `high`."""
-    unit = high - low
+def crossing_between(
+    f: Rising, low: arb, high: arb, at_low: arb | None = None, at_high: arb | None = None, unit: arb | None = None
+) -> arb:
+    """A ball that holds the crossing, which the caller knows to lie between the exact points `low` and `high`.
+
+    Its accuracy is relative to `unit`, which is their distance unless it is given.
+    """
+    unit = high - low if unit is None else unit
     before = low, f(low, _FIRST_BITS) if at_low is None else at_low
     last = high, f(high, _FIRST_BITS) if at_high is None else at_high
-    steps = [2 * unit, 2 * unit]
+    steps = [2 * (high - low)] * 2
     while True:
         point = (last[0] - last[1].mid() * (last[0] - before[0]) / (last[1] - before[1]).mid()).mid()
         step = abs(point - last[0])
@@ -86,11 +92,17 @@ def crossing_near(f: Rising, start: arb, step: arb) -> arb:
         there = _signed(f, further, _FIRST_BITS)
         if there > 0 if value < 0 else there < 0:
             ends = sorted([(point, value), (further, there)], key=lambda pair: pair[0])
-            return crossing_between(f, ends[0][0], ends[1][0], ends[0][1], ends[1][1])
+            return crossing_between(f, ends[0][0], ends[1][0], ends[0][1], ends[1][1], arb(1))
         if there > 0 or there < 0:
             point, value = further, there
-        step *= 2
+        step *= 2 if abs(step) >= 0.25 else (1 / abs(step)).sqrt().mid()
     raise Undecided("no crossing was found")
+
+
+def value_at(expr: Expr, x: Variable, point: Expr) -> arb:
+    """In plain balls if that loses nothing; else with the point written in, so that its distance from an end survives."""
+    value = ball(expr, ball(point))
+    return value if value.rel_accuracy_bits() > ctx.prec - 24 else ball(substitute(expr, {x: point}))
 
 
 class Line:
@@ -98,7 +110,7 @@ class Line:
 
     def __init__(self, lower: Expr, upper: Expr) -> None:
         self.lower, self.upper = lower, upper
-        self._last: arb | None = None
+        self._last, self._step = arb(0), arb(1)
 
     def point(self, v: arb) -> Expr:
         if self.lower is NEG_INF:
@@ -110,9 +122,9 @@ class Line:
 
     def crossing(self, f: Callable[[Expr, int], arb]) -> Expr:
         """Where f rises through zero. A second search starts from the first one's answer."""
-        start, step = (arb(0), arb(1)) if self._last is None else (self._last, arb(2) ** -6)
-        found = crossing_near(lambda v, bits: f(self.point(v), bits), start, step)
-        self._last = found.mid()
+        found = crossing_near(lambda v, bits: f(self.point(v), bits), self._last, self._step)
+        moved = abs(found.mid() - self._last).max(arb(2) ** (16 - ctx.prec) * (1 + abs(self._last)))
+        self._last, self._step = found.mid(), moved.min(arb(1)).mid()
         return self.point(found)
 
     def rough_crossing(self, f: Callable[[Expr], arb]) -> arb:

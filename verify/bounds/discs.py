@@ -169,6 +169,8 @@ class OnDisc:
             return _FLAT, exponent + mantissa.log_abs()
         if function is expm1:
             return self._expm1(argument)
+        if function is log_gamma and self.plain(argument).value < 0.5:  # set its singular part apart
+            return _FLAT, self.plain(log_gamma(argument + 1) - log(argument))
         if function in _RULES:
             return _RULES[function](*map(self.plain, expr.arguments))
         return _FLAT, self._antiderivative(expr)

@@ -77,8 +77,9 @@ class Measure:
     def total(self) -> Expr:
         return self._known_total or self._mass(None)
 
-    def require_mass(self) -> None:
-        """Raises `IllPosed` unless the total is positive and finite."""
+    def require_mass(self, shown: bool = False) -> None:
+        """Raises `IllPosed` unless the total is positive and finite, which the caller may already have `shown`."""
+        self._proper |= shown
         if not (self._known_total or self._proper):
             self._mass(4)
 

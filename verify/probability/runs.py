@@ -8,7 +8,7 @@ from verify.algebra.expr import ZERO, Expr, Extreme, Variable
 from verify.algebra.rewrite import derivative, score, substitute
 from verify.algebra.values import ascending, at, ball, compare, exact_if_possible
 from verify.analysis.charts import anchor, limit
-from verify.analysis.crossing import Line
+from verify.analysis.crossing import Line, value_at
 from verify.analysis.segments import by_sign
 from verify.analysis.zeros import cuts
 from verify.errors import Unsupported
@@ -51,7 +51,7 @@ def _runs(branch: Branch) -> Iterator[Run]:
 
     def reach(line: Line, slope: int, level: Expr) -> Expr:
         target = ball(level).log()
-        found = line.crossing(lambda point, _: (ball(substitute(height, {x: point})).log() - target) * slope)
+        found = line.crossing(lambda point, _: (value_at(height, x, point).log() - target) * slope)
         return substitute(branch.g, {x: found})
 
     for index, (slope, lower, upper) in enumerate(stretches[::way]):

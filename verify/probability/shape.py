@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from flint import arb, ctx
+from flint import arb
 
 from verify.algebra.expr import INF, ZERO, Ball, Expr, add
 from verify.algebra.values import ascending, ball, compare, in_order
@@ -131,7 +131,7 @@ def highest_density(law: Law, runs: Sequence[Run], p: Expr) -> Region:
 
     def rising(log_level: arb, bits: int) -> arb:
         try:
-            with working_precision(min(ctx.prec, precision_for(bits + 24))):
+            with working_precision(precision_for(bits + 12)):
                 pieces = _above(runs, Ball(log_level.exp()))
             return shortfall(pieces, bits)
         except Undecided:

@@ -12,7 +12,7 @@ from verify.analysis.charts import limit
 from verify.analysis.lattice import summation, whole_numbers
 from verify.analysis.quadrature import integrate
 from verify.analysis.segments import Segment
-from verify.errors import IllPosed
+from verify.errors import Divergent, IllPosed
 from verify.probability.branches import Branch, monotone_parts
 from verify.probability.distribution import Atom, Piece
 from verify.probability.law import Ladder, Law
@@ -74,8 +74,12 @@ class Transformed(Law):
     @cached_property
     def total(self) -> Expr:
         """The measure's total, as the sum of this law's own parts so that they cancel."""
-        self.measure.require_mass()
-        return add([*(atom.mass for atom in self.atoms), *(branch.mass for branch in self.branches)])
+        try:
+            masses = [*(atom.mass for atom in self.atoms), *(branch.mass for branch in self.branches)]
+        except Divergent:
+            masses = []
+        self.measure.require_mass(shown=bool(masses))
+        return add(masses)
 
     def probability(self, event: Expr, exact: bool = False) -> Expr:
         return self.measure.mean(event, exact=exact)
