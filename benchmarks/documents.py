@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import Row, command
+from benchmarks.harness import Row, command
 
 PEER = "import sympy"
 QUESTIONS = [

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from harness import Row, command, seconds
 
+from benchmarks.harness import Row, command, seconds
 from derive.draws.summary import summarize_draws
 
 DRAWS, CHAINS = 1_000_000, 4

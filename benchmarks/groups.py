@@ -14,9 +14,9 @@ import mpmath
 import numpy as np
 import polars as pl
 from flint import acb, arb, ctx
-from harness import Row, command, geometric_mean, seconds
 
 import derive
+from benchmarks.harness import Row, command, geometric_mean, seconds
 
 # name: (options, rows in a group, trials in a row)
 SHAPES = {

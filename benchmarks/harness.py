@@ -1,6 +1,5 @@
 """What every benchmark shares: a row of results, and the clocks."""
 
-import os
 import statistics
 import subprocess
 import sys
@@ -8,6 +7,10 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+
+from sympy.core.cache import clear_cache
+
+import derive
 
 
 @dataclass(frozen=True)
@@ -40,17 +43,30 @@ def geometric_mean(work: str, rows: Iterable[Row], target: float | None = None) 
     return Row(f"{work}, geometric mean", ours, rows[0].peer, theirs, target)
 
 
+# A child's peak memory starts at its parent's, so commands are started by a parent that has next to none.
+_LAUNCHER = """
+import os, subprocess, sys, time
+start = time.perf_counter()
+process = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+_, status, usage = os.wait4(process.pid, 0)
+print(time.perf_counter() - start, usage.ru_maxrss / 1024)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+
+
 def command(*words: object, repeats: int = 3) -> tuple[float, float]:
     """The median wall time and the peak megabytes of `derive ...` or `python ...`, run as a user would."""
     program = [str(Path(sys.executable).with_name(str(words[0]))), *map(str, words[1:])]
-    peaks = []
+    runs = [subprocess.check_output([sys.executable, "-S", "-c", _LAUNCHER, *program]).split() for _ in range(repeats)]
+    return statistics.median(float(run[0]) for run in runs), max(float(run[1]) for run in runs)
 
-    def run() -> None:
-        process = subprocess.Popen(program, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, program)
-        peaks.append(usage.ru_maxrss / 1024)
 
-    return seconds(run, repeats), max(peaks)
+def solving(text: str, digits: int, repeats: int = 3) -> float:
+    """The time of `derive.solve` and of its full records, with nothing left in SymPy's cache from the last run."""
+
+    def solve() -> None:
+        clear_cache()
+        for result in derive.solve(text, digits, seconds=600):
+            result.to_dict()
+
+    return seconds(solve, repeats)

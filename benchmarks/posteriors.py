@@ -10,7 +10,7 @@ from typing import Any
 import mpmath
 
 import derive
-from benchmarks.harness import Row, geometric_mean, seconds
+from benchmarks.harness import Row, geometric_mean, solving
 
 DIGITS = 50
 mp = mpmath.mp.clone()
@@ -97,7 +97,7 @@ def run() -> Iterator[Row]:
                 taken = time.perf_counter() - start
                 value = derive.solve(text, DIGITS)[0].value
                 assert mp.almosteq(mp.mpf(value[0][0] if method == "hpd" else value), theirs, 1e-45), (name, question)
-                ours = seconds(lambda text=text: derive.solve(text, DIGITS)[0].to_dict())  # type: ignore[misc]
+                ours = solving(text, DIGITS)
                 rows.append(Row(f"{question}, {name}", ours, "mpmath", taken))
             yield from rows
             yield geometric_mean(f"{question} at {DIGITS} digits", rows, target=5)

@@ -3,8 +3,7 @@
 import random
 from collections.abc import Callable, Iterator
 
-import derive
-from benchmarks.harness import Row, command, seconds
+from benchmarks.harness import Row, command, solving
 
 PROBIT = "b ~ Normal(0, var=1.7); y ~ Bernoulli(Phi(b - 0.3)); observe y = 1"
 LOGIT = "b ~ Normal(0, sd=1.2); y ~ Binomial(12, expit(b - 0.9)); observe y = 5"
@@ -42,10 +41,6 @@ BY_SIZE: dict[str, tuple[int, Callable[[int], str]]] = {
 }
 
 
-def _solving(text: str, digits: int, repeats: int = 3) -> float:
-    return seconds(lambda: [result.to_dict() for result in derive.solve(text, digits, seconds=600)], repeats)
-
-
 def run() -> Iterator[Row]:
     sympy = command("python", "-c", "import sympy", repeats=7)[0]
     ours, peak = command("derive", "solve", "-e", f"{PROBIT}; mean(b)", repeats=7)
@@ -54,7 +49,7 @@ def run() -> Iterator[Row]:
     yield Row("`derive --help`", ours, "import sympy", sympy, None, peak)
     for name, text in BY_DIGITS.items():
         for digits in (15, 50, 300, 1000):
-            yield Row(f"{name}, {digits} digits", _solving(text, digits, 3 if digits < 300 else 1))
+            yield Row(f"{name}, {digits} digits", solving(text, digits, 3 if digits < 300 else 1))
     for name, (size, model) in BY_SIZE.items():
-        small, large = (_solving(model(n), 15, 1) for n in (size, 10 * size))
+        small, large = (solving(model(n), 15, 1) for n in (size, 10 * size))
         yield Row(f"{10 * size:,} {name}", large, f"10 × our time for {size:,}", 10 * small)

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import mpmath as mp
-from harness import Row, geometric_mean, seconds
 
+from benchmarks.harness import Row, geometric_mean, seconds
 from derive.tables.tabulate import tabulate
 
 ROWS, DIGITS, EVERY = 1000, 30, 25

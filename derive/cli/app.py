@@ -1,5 +1,7 @@
 """The entry point. A subcommand imports what it needs when it runs, so that `derive --help` is instant."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Callable
 
@@ -31,6 +33,9 @@ def overview() -> None:
 
 
 def main() -> None:
+    # Imports make many objects and no garbage. Collecting during them, and again at exit, only costs time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except DeriveError as error:

@@ -15,6 +15,7 @@ from derive.language.model import Model
 from derive.rules.cells import cells
 from derive.rules.kernels import recognise
 from derive.rules.rewriting import Rewriter
+from derive.rules.samples import pooled_likelihood
 from derive.rules.steps import Step
 from derive.rules.workspace import NoClosedForm, Workspace, rational
 from derive.symbolic.algebra import Factors
@@ -156,7 +157,11 @@ class Posterior:
         yield from events
         for variable, values in self.model.data.items():
             parts = self.translate.prior(variable, y := work.variable("y"))
-            for value, count in Counter(map(self.translate, values)).items():
+            seen, law = Counter(map(self.translate, values)), parts[0].law if len(parts) == 1 else None
+            if law and law.name and (pooled := pooled_likelihood(law, seen, set(self.priors))) is not None:
+                yield complemented(pooled)
+                continue
+            for value, count in seen.items():
                 yield Power(self.likelihood(parts, y, value), count)
 
     def likelihood(self, parts: list[Part], y: Expr, value: Expr) -> Expr:

@@ -13,7 +13,7 @@ from verify.analysis.patches import patch
 from verify.analysis.zeros import split_point
 from verify.bounds.discs import Disc, TooWide
 from verify.bounds.intervals import Interval, around, span
-from verify.bounds.tails import Tail
+from verify.bounds.tails import Tail, coarse_integral_bound
 from verify.errors import Undecided
 
 _ZERO = arb(0)
@@ -61,7 +61,11 @@ class Ray(ABC):
 
     def certify(self, tail: Cell) -> Cell:
         """Replace a tail's guessed error by a bound. May raise `Divergent`."""
-        return Cell(tail.low, tail.high, Tail(self.integrand, tail.low).integral_bound())
+        bound = coarse_integral_bound(self.integrand, tail.low)
+        if not bound < tail.error * 2**20:
+            finer = Tail(self.integrand, tail.low).integral_bound()
+            bound = bound if bound < finer else finer
+        return Cell(tail.low, tail.high, bound)
 
     def improve(self, cell: Cell, scale: arb) -> list[Cell]:
         """Cells that cover the same ground and come closer to an error of scale × 2^-bits."""

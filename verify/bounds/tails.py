@@ -71,23 +71,10 @@ class Tail:
         """
         bound = self.span(times_power=2).magnitude
         if not bound.is_finite():
-            bound = self._with_bounded_factors_aside()
+            bound = _coarse_height(self._expr, self._start)
         if not bound.is_finite() and (side := self.span(times_power=1).sign):
             raise Divergent(side)
         return (bound / (self._start - 1)).upper()
-
-    def _with_bounded_factors_aside(self) -> arb:
-        """The same bound, with factors such as Φ(t) at their largest, so that their germs cannot blur it."""
-        beyond, size, rest = Interval(self._start, arb.pos_inf()), arb(1), []
-        for base, power in factors_of(self._expr):
-            ends = span(base, beyond) ** power
-            if ends.magnitude.is_finite() and (ends.sign or (isinstance(base, Apply) and base.function is not exp)):
-                size *= ends.magnitude
-            else:
-                rest.append((base, power))
-        if not 0 < len(rest) < len(factors_of(self._expr)):
-            return arb.pos_inf()
-        return (size * Tail(multiply(rest), self._start).span(times_power=2).magnitude).upper()
 
     def germ(self, expr: Expr) -> Germ:
         if expr not in self._done:
@@ -152,6 +139,25 @@ class Tail:
                     start = constant(apply_to_interval(function, balls, centre))
                 return plus(start, scale(tuple(term for term in z if term[0] != germs.UNIT), slope))
         return constant(apply_to_interval(function, balls, values))
+
+
+def _coarse_height(expr: Expr, start: arb) -> arb:
+    """A bound on t² |f|, with factors such as Φ(t) at their largest, so that their germs cannot blur it."""
+    beyond, size, rest = Interval(start, arb.pos_inf()), arb(1), []
+    for base, power in factors_of(expr):
+        ends = span(base, beyond) ** power
+        if ends.magnitude.is_finite() and not argument_of(exp, base):
+            size *= ends.magnitude
+        else:
+            rest.append((base, power))
+    if not 0 < len(rest) < len(factors_of(expr)):
+        return arb.pos_inf()
+    return (size * Tail(multiply(rest), start).span(times_power=2).magnitude).upper()
+
+
+def coarse_integral_bound(expr: Expr, start: arb) -> arb:
+    """Cheaper than `Tail.integral_bound`, and often as good."""
+    return (_coarse_height(expr, start) / (start - 1)).upper()
 
 
 # A rule gives (main, factor, remainder), meaning that the function lies in main + factor × remainder.
