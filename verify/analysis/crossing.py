@@ -12,7 +12,7 @@ from verify.algebra.expr import INF, NEG_INF, Ball, Expr, Variable
 from verify.algebra.rewrite import substitute
 from verify.algebra.values import ball
 from verify.errors import Undecided
-from verify.precision import check_time, goal_bits, precision_for, working_precision
+from verify.precision import check_time, goal_bits
 
 # Takes a point and the bits of accuracy that are wanted there; negative before the crossing, positive after.
 Rising = Callable[[arb, int], arb]
@@ -109,7 +109,9 @@ class Line:
     """An open interval drawn on the whole line, so that a point next to either end keeps its distance from it."""
 
     def __init__(self, lower: Expr, upper: Expr) -> None:
-        self.lower, self.upper = lower, upper
+        # An end that is only enclosed would blur every point, so the line stops just short of it.
+        self.lower = Ball(ball(lower).upper()) if lower.inexact else lower
+        self.upper = Ball(ball(upper).lower()) if upper.inexact else upper
         self._last, self._step = arb(0), arb(1)
 
     def point(self, v: arb) -> Expr:
@@ -127,7 +129,16 @@ class Line:
         self._last, self._step = found.mid(), moved.min(arb(1)).mid()
         return self.point(found)
 
-    def rough_crossing(self, f: Callable[[Expr], arb]) -> arb:
-        """A coordinate that is merely near the crossing."""
-        with working_precision(precision_for(14)):
-            return crossing_near(lambda v, _: f(self.point(v)), arb(0), arb(1)).mid()
+    def rough_crossing(self, f: Callable[[Expr], arb], tolerance: arb) -> arb:
+        """A coordinate at which f is merely small."""
+        low, high = arb(-1), arb(1)
+        while f(self.point(low)) > 0 and low > -_FURTHEST:
+            low, high = 2 * low, low
+        while f(self.point(high)) < 0 and high < _FURTHEST:
+            low, high = high, 2 * high
+        for _ in range(ctx.prec):
+            middle = ((low + high) / 2).mid()
+            if abs(value := f(self.point(middle))) < tolerance:
+                break
+            low, high = (low, middle) if value > 0 else (middle, high)
+        return middle

@@ -23,7 +23,9 @@ def scanned_runs(law: Compound) -> list[Run]:
     note(f"a scan of the density at {_CELLS + 1} points, which shows a single peak", proven=False)
     lower, upper = law.landmarks[0], law.landmarks[-1]
     line = Line(lower, upper)
-    left, right = (line.rough_crossing(partial(_excess, law, p)) for p in (_OUTSIDE, 1 - _OUTSIDE))
+    left, right = (
+        line.rough_crossing(partial(_excess, law, p), ball(_OUTSIDE) * 0.9) for p in (_OUTSIDE, 1 - _OUTSIDE)
+    )
     grid = [(left + (right - left) * k / _CELLS).mid() for k in range(_CELLS + 1)]
     heights = [ball(law.density(line.point(v), 24)) for v in grid]
     top = max(range(len(grid)), key=lambda k: heights[k].mid())
