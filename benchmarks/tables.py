@@ -51,6 +51,17 @@ TABLES = {
         {"m": (-3, 3), "s": (0.3, 3)},
         lambda m, s: mean_under(lambda t: mp.exp(3 * t - ((t - m) / s) ** 2 / 2) / (1 + mp.exp(t)) ** 10, LINE),
     ),
+    # These two have no shortcut, and take the general integrator.
+    "truncated gamma mean": (
+        "v ~ Gamma(a, rate=1); observe v > x; mean(v)",
+        {"a": (0.5, 20), "x": (0.1, 30)},
+        lambda a, x: mean_under(lambda t: t ** (a - 1) * mp.exp(x - t), [x, mp.inf]),
+    ),
+    "Cauchy likelihood's posterior mean": (
+        "b ~ Normal(0, sd=s); y ~ Cauchy(b, 1); observe y = d; mean(b)",
+        {"s": (0.3, 3), "d": (-3, 3)},
+        lambda s, d: mean_under(lambda t: mp.exp(-((t / s) ** 2) / 2) / (1 + (t - d) ** 2), LINE),
+    ),
 }
 
 
