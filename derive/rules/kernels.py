@@ -30,7 +30,8 @@ class _Kernel(NamedTuple):
 
 def _gaussian(work: Workspace, kernel: _Kernel) -> Law | None:
     """exp(b x - a x²) is a normal kernel, with mean b/(2a) and variance 1/(2a)."""
-    power, x = kernel.bases.get(kernel.law.x, S.Zero), kernel.law.x
+    x = kernel.law.x
+    power = Add(*(kernel.bases.get(base, S.Zero) for base in (x, -x)))
     if S(2) not in kernel.powers or not kernel.powers.keys() <= {1, 2} or not (power.is_Integer and power >= 0):
         return None
     variance = shortest(-1 / (2 * kernel.powers[S(2)]))

@@ -8,6 +8,7 @@ from sympy import Add, S
 from derive.rules.cells import cells, roots_within, side_on
 from derive.rules.marginal import Marginal, covering_parts, landmarks
 from derive.rules.moments import Moments
+from derive.rules.rewriting import Rewriter
 from derive.rules.workspace import NoClosedForm, Workspace
 from derive.symbolic.algebra import score, solutions
 from derive.symbolic.functions import Expr
@@ -36,7 +37,9 @@ def heights(work: Workspace, marginal: Marginal) -> list[tuple[Expr, Law]]:
     found = []
     for lower, upper in pairwise(landmarks(work, parts)):
         over = covering_parts(work, parts, lower, upper)
-        density = Add(*(weight * law.density * rest for weight, law, rest in over if law))
+        with work.quietly():  # the weight of a Density in a mixture holds its normalising integral
+            weights = [Rewriter(work)(part.weight) for part in over]
+        density = Add(*(w * law.density * rest for w, (_, law, rest) in zip(weights, over, strict=True) if law))
         found += cells(work, density / (direction * g.diff(x)), Law(x, "", (), lower, upper))
     return found
 
@@ -61,7 +64,10 @@ def runs(work: Workspace, marginal: Marginal) -> list[Run]:
         slope = score(height, cell.x)
         roots = roots_within(work, slope, cell)
         for part in (cell.between(*ends) for ends in pairwise([cell.lower, *roots, cell.upper])):
-            found.append(Run(height, part, _slope(work, slope, part, roots)))
+            run = Run(height, part, _slope(work, slope, part, roots))
+            if part.lower != cell.lower and found[-1].slope == run.slope:  # a candidate root that is no turn
+                run = run._replace(cell=part.between(found.pop().cell.lower, part.upper))
+            found.append(run)
     for before, after in pairwise(found):
         step = (before.height - after.height).xreplace({before.cell.x: before.cell.upper})
         if before.cell.upper == after.cell.lower and step != 0 and work.sign(tidy(step)) != 0:

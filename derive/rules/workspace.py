@@ -11,7 +11,7 @@ from sympy import Dummy, Rational, S
 
 from derive.rules.steps import Phrase, Step
 from derive.symbolic.functions import KINKS, Expr, choice
-from derive.symbolic.laws import Law
+from derive.symbolic.laws import Expect, Law
 from derive.symbolic.numeric import Real, evaluate, mp
 from derive.symbolic.typesetting import Typesetter, Unwritable
 from derive.terms.core import Call, Named, Symbol, Term
@@ -97,7 +97,7 @@ class Workspace:
 
     def number(self, expr: Expr, digits: int = 40) -> Real:
         try:
-            return evaluate(self.typeset(expr), digits)
+            return mp.nan if expr.has(Expect) else evaluate(self.typeset(expr), digits)
         except Unwritable:
             return mp.nan
 

@@ -405,8 +405,8 @@ def _loosen(base: Expr, power: fmpq) -> tuple[list[tuple[Expr, fmpq]], Expr]:
 
 def _nonnegative_factors(parts: list[tuple[Expr, fmpq]]) -> tuple[list[tuple[Expr, fmpq]], Expr]:
     """The factors whose base cannot be negative, and the product of the others."""
-    loose = [(b, p) for b, p in parts if p.q != 1 or is_positive(b)]
-    rest = [(b, p) for b, p in parts if p.q == 1 and not is_positive(b)]
+    loose = [(b, p) for b, p in parts if p.q != 1 or is_positive(b, analytic=True)]
+    rest = [(b, p) for b, p in parts if p.q == 1 and not is_positive(b, analytic=True)]
     if len(rest) == 1 and rest[0][1].p % 2 and rest[0][1] != 1:
         return parts, ONE  # a lone odd power has the sign of the whole, which is not negative
     return loose, multiply(rest)
@@ -429,22 +429,35 @@ def _rational_power(base: fmpq, power: fmpq) -> fmpq | None:
     return base ** int(power.p) if power == -1 or abs(power.p) * base.height_bits() <= _LARGEST_EXACT_BITS else None
 
 
-def is_positive(expr: Expr) -> bool:
-    """True only if the form of `expr` shows that it is positive wherever it is defined."""
+def is_positive(expr: Expr, analytic: bool = False) -> bool:
+    """True only if the form of `expr` shows that it is positive wherever it is defined, or wherever it is `analytic`.
+
+    They differ at the edge of a domain: gammainc(a, x) and x^π, which is exp(π log x), are zero at x = 0.
+    """
     if isinstance(expr, Number | Ball):
         return bool(expr.value > 0)
     if isinstance(expr, Apply):
-        return expr.function.image[0] is ZERO or expr is QUARTER_PI
+        return expr is QUARTER_PI or (expr.function.image[0] is ZERO and (analytic or not _may_vanish(expr)))
     if isinstance(expr, Product):
-        return all(map(is_positive, expr.factors))
+        return all(is_positive(base, analytic) for base in expr.factors)
     if isinstance(expr, Sum):
-        some = expr.constant > 0 or any(map(is_positive, expr.terms))
+        some = expr.constant > 0 or any(is_positive(term, analytic) for term in expr.terms)
         return some and expr.constant >= 0 and all(c > 0 and _is_nonnegative(t) for t, c in expr.terms.items())
     return False
 
 
+def _may_vanish(expr: Apply) -> bool:
+    function, z = expr.function, expr.arguments[-1]
+    if function is exp:
+        bases = (argument_of(log, factor) for term, _ in terms_of(z) for factor, _ in factors_of(term))
+        return any(base and not is_positive(base) for base in bases)
+    return function.domain[0] is ZERO and function.direction > 0 and not is_positive(z)
+
+
 def _is_nonnegative(expr: Expr) -> bool:
-    return all(power.q != 1 or power.p % 2 == 0 or is_positive(base) for base, power in factors_of(expr))
+    if isinstance(expr, Select):
+        return all(branch in (ZERO, ONE) for branch in expr.branches)
+    return all(power.q != 1 or power.p % 2 == 0 or is_positive(base, analytic=True) for base, power in factors_of(expr))
 
 
 def select(test: Expr, negative: Expr, zero: Expr, positive: Expr) -> Expr:
@@ -452,14 +465,18 @@ def select(test: Expr, negative: Expr, zero: Expr, positive: Expr) -> Expr:
         return zero if not test.value else positive if test.value > 0 else negative
     if is_positive(test) or negative == zero == positive:
         return positive
+    if test.kinked and isinstance(test, Sum) and is_positive(-test):  # as in `a or b`, once a is known to hold
+        return negative
     return Select(test, (negative, zero, positive))
 
 
 def _known_exp(z: Expr) -> Expr | None:
-    """exp(c log b + rest) = b^c exp(rest)."""
+    """exp(c log b + rest) = b^c exp(rest), for a rational c or for b = 0."""
     if z == ZERO:
         return ONE
     terms = terms_of(z)
+    if of_zero := [(term, c) for term, c in terms if isinstance(term, Product) and _LOG_ZERO in term.factors]:
+        return ZERO ** combine((term / _LOG_ZERO, c) for term, c in of_zero) * exp(z - combine(of_zero))
     powers = [(base, c) for term, c in terms if (base := argument_of(log, term))]
     if not powers:
         return None
@@ -509,7 +526,7 @@ expm1: Function = Function(
     "expm1", arb.expm1, exp, 1, image=(-ONE, None), inverse=lambda w: log(1 + w), known=lambda z: _known_expm1(z)
 )
 atan: Function = Function("atan", arb.atan, lambda z: 1 / (1 + z**2), 1, known=lambda z: ZERO if z == ZERO else None)
-QUARTER_PI = Apply(atan, (ONE,))
+QUARTER_PI, _LOG_ZERO = Apply(atan, (ONE,)), Apply(log, (ZERO,))
 Phi: Function = Function(
     "Phi",
     _normal_cdf,

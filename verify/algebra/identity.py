@@ -151,7 +151,7 @@ def _canonical_function(expr: Apply) -> Expr:
         return function(-z) * (1 if function is cos else -1)
     if function is gammainc_upper:
         return 1 - gammainc(*expr.arguments)
-    if function is log and isinstance(z, Sum) and is_positive(z):
+    if function is log and isinstance(z, Sum) and is_positive(z, analytic=True):
         outside, inside = _canonical_base(z, may_flip=False)
         return expr if outside == ONE else canonical(log(outside)) + log(inside)
     if all(isinstance(argument, Number) for argument in expr.arguments):

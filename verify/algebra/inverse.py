@@ -103,6 +103,8 @@ def _undo_function(side: Apply, target: Expr, branches: Branches, x: Variable) -
     if function.inverse is None or len(side.arguments) > 1:
         raise NotInvertible
     low, high = function.image
+    if function is exp and target == ZERO and not is_positive(side):
+        raise NotInvertible  # a power such as x^π, which is zero with its base
     if low is not None and not (target - low).free and sign(target - low) <= 0:
         return branches[2]
     if high is not None and not (target - high).free and sign(target - high) >= 0:

@@ -31,7 +31,7 @@ class SignChart(NamedTuple):
 
 def sign_chart(expr: Expr, x: Variable, lower: Expr, upper: Expr) -> SignChart:
     """For an expression that is analytic on the open interval."""
-    if not expr.free or is_positive(expr):
+    if not expr.free or is_positive(expr, analytic=True):
         return SignChart([], [1 if expr.free else sign(expr)])
     probe = anchor(lower, anchor(lower, upper)) if lower is not NEG_INF else anchor(lower, upper) - fmpq(3, 7)
     if ball(expr, ball(probe)).contains(0) and is_zero(expr):
@@ -77,10 +77,7 @@ def _without_kinks(expr: Expr, x: Variable, lower: Expr, upper: Expr, known: dic
     """Divide and conquer at the middle kink, so that n kinks cost n log n."""
     while expr.kinked:
         check_time()
-        known = {
-            test: _restrict(known[test], lower, upper) if test in known else _piecewise_chart(test, x, lower, upper)
-            for test in open_tests(expr)
-        }
+        known = _charts(open_tests(expr), x, lower, upper, known)
         if settled := {test: chart.signs[0] for test, chart in known.items() if not chart.cuts}:
             expr = choose(expr, settled)
             continue
@@ -88,6 +85,22 @@ def _without_kinks(expr: Expr, x: Variable, lower: Expr, upper: Expr, known: dic
         middle = kinks[len(kinks) // 2]
         return _without_kinks(expr, x, lower, middle, known) + _without_kinks(expr, x, middle, upper, known)
     return [Segment(expr, lower, upper)]
+
+
+def _charts(
+    tests: dict[Expr, None], x: Variable, lower: Expr, upper: Expr, known: dict[Expr, SignChart]
+) -> dict[Expr, SignChart]:
+    """A test that is undefined somewhere waits for the others, which may guard it as in `x > 0 and log(x) < 1`."""
+    charts = {}
+    for waiting, test in zip(reversed(range(len(tests))), tests, strict=True):
+        try:
+            charts[test] = (
+                _restrict(known[test], lower, upper) if test in known else _piecewise_chart(test, x, lower, upper)
+            )
+        except IllPosed:
+            if not (charts or waiting):
+                raise
+    return charts
 
 
 def _piecewise_chart(test: Expr, x: Variable, lower: Expr, upper: Expr) -> SignChart:
@@ -120,7 +133,7 @@ def _within_domain(segment: Segment, x: Variable) -> list[Segment]:
     expr = segment.expr
     parts = [segment]
     for guard, operation in dict.fromkeys(_guards(expr)):
-        if is_positive(guard):
+        if is_positive(guard, analytic=True):
             continue
         runs = [run for part in parts for run in by_sign(guard, x, part.lower, part.upper)]
         for side, a, b in runs:

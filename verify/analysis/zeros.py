@@ -5,7 +5,8 @@ from flint import arb, ctx, fmpq
 from verify.algebra.expr import ZERO, Ball, Expr, Extreme, Number, Variable, factors_of, is_positive
 from verify.algebra.identity import is_zero, simplest_rational
 from verify.algebra.inverse import NotInvertible, solutions
-from verify.algebra.rewrite import derivative, rational_polynomial, substitute
+from verify.algebra.rational import real_zeros
+from verify.algebra.rewrite import derivative, substitute
 from verify.algebra.values import ball, compare, in_order, likely_rational
 from verify.analysis.charts import Chart, anchor, is_regular
 from verify.analysis.crossing import crossing_between
@@ -24,10 +25,9 @@ def cuts(expr: Expr, x: Variable, lower: Expr, upper: Expr) -> list[Expr]:
     """Points inside the interval, in order, that include every zero of `expr`. They are exact where possible."""
     found: list[Expr] = []
     for base, power in factors_of(expr):
-        if base.free and power > 0 and not is_positive(base):
+        if base.free and power > 0 and not is_positive(base, analytic=True):
             try:
-                line = rational_polynomial(base, x, 1)
-                candidates = [Number(-line[0] / line[1])] if line and line[1] else solutions(base, ZERO, x)
+                candidates = solutions(base, ZERO, x) if (known := real_zeros(base, x)) is None else known
                 found += [point for point in candidates if compare(lower, point) < 0 < compare(upper, point)]
             except NotInvertible:
                 found += zeros(base, x, lower, upper)
@@ -116,7 +116,8 @@ class _Search:
         if self._vanishes(self.expr, guess):
             return guess
         # By the mean value theorem. It gives a zero at 1e-500 to full relative accuracy.
-        offset = -ball(substitute(self.expr, {self.x: guess})) / ball(derivative(self.expr, self.x), value)
+        slope = ball(derivative(self.expr, self.x), value.union(ball(guess)))
+        offset = -ball(substitute(self.expr, {self.x: guess})) / slope
         return guess + Ball(offset) if offset.rad() < value.rad() else zero
 
     def _vanishes(self, expr: Expr, point: Expr) -> bool:

@@ -16,6 +16,7 @@ from verify.algebra.expr import (
     Sum,
     Variable,
     argument_of,
+    atan,
     exp,
     expm1,
     factors_of,
@@ -182,6 +183,11 @@ def _hazard(course: int, ends: Interval, z: Expr) -> Form:
     return (-z, _between(0, 1), 1 / -z) if ends.sign < 0 else (phi(z), _between(0, 1), phi(z))
 
 
+def _arctangent(course: int, ends: Interval, z: Expr) -> Form:
+    """atan z = ±π/2 - atan(1/z), and atan w lies between w and w - w³/3."""
+    return (pi * ends.sign / 2 - 1 / z, _between(0, 1), 1 / (3 * z**3)) if course > 0 and ends.sign else None
+
+
 def _log_gamma(course: int, ends: Interval, z: Expr) -> Form:
     if course > 0:  # Stirling's series stops short of its next term, for every z > 0
         return (z - fmpq(1, 2)) * log(z) - z + log(2 * pi) / 2, _between(0, 1), 1 / (12 * z)
@@ -220,6 +226,7 @@ _ASYMPTOTES: dict[Function, Callable[..., Form]] = {
     expm1: lambda course, ends, z: (exp(z), _between(-1, -1), ONE) if course > 0 else None,
     Phi: _normal_cdf,
     hazard: _hazard,
+    atan: _arctangent,
     log_gamma: _log_gamma,
     polygamma: _polygamma,
     gammainc: lambda *given: _incomplete_gamma(*given, upper=False),  # type: ignore[misc]

@@ -9,12 +9,13 @@ from verify.algebra.expr import INF, NEG_INF, ZERO, Ball, Expr, Variable, as_exp
 from verify.algebra.inverse import NotInvertible, solutions
 from verify.algebra.rewrite import derivative, substitute
 from verify.algebra.values import at, ball, compare
-from verify.analysis.charts import anchor, limit
+from verify.analysis.charts import anchor
 from verify.analysis.crossing import Line
 from verify.analysis.cumulative import Cumulative
 from verify.analysis.lattice import summation
+from verify.analysis.limits import limit
 from verify.analysis.segments import Segment, by_sign, segments
-from verify.errors import Undecided
+from verify.errors import IllPosed, Undecided
 from verify.notes import note
 from verify.probability.distribution import Piece
 
@@ -40,7 +41,7 @@ class Branch:
 
     @cached_property
     def inverse(self) -> Expr | None:
-        """x as an expression in y. It is analytic, so what it does near one point it does on the whole branch."""
+        """x as an expression in y. If it inverts g near one point and is analytic, it does so on the whole branch."""
         if self.g == self.x:
             return y
         middle = anchor(self.lower, self.upper)
@@ -51,7 +52,14 @@ class Branch:
             return None
         values = {each: ball(each, ball(self.g, probe)) for each in candidates}
         matching = [each for each, value in values.items() if value.is_finite() and value.overlaps(probe)]
-        return matching[0] if len(matching) == 1 else None
+        try:
+            return (
+                matching[0]
+                if len(matching) == 1 and len(segments(matching[0], y, self.start, self.stop)) == 1
+                else None
+            )
+        except (IllPosed, Undecided):
+            return None
 
     def preimage(self, point: Expr) -> Expr:
         """The x that maps to `point`, or the nearer end if there is none."""
@@ -93,6 +101,9 @@ class Branch:
         below, above = (left, right)[:: self.direction]
         if below is None or above is None:
             return self.mass if below else ZERO
+        if self.piece.lattice and floor > 0 and self.upper is INF:  # a first look keeps to the finite side
+            finite = self.over(*(below if self.direction > 0 else above), bits, floor)
+            return finite if self.direction > 0 else self.mass - finite
         size = ball(self.mass)
         if ball(self.over(*below, 3, size.lower())).mid() < size / 2:
             return self.over(*below, bits, floor)

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import partial, reduce
 
 from flint import arb
 
@@ -12,6 +12,7 @@ from verify.algebra.expr import (
     INF,
     NEG_INF,
     ONE,
+    UNDEFINED,
     ZERO,
     Expr,
     Extreme,
@@ -22,11 +23,11 @@ from verify.algebra.expr import (
     select,
 )
 from verify.algebra.functions import at_most, equal, less
-from verify.algebra.rewrite import derivative, substitute, walk
-from verify.algebra.values import at, ball, compare, floor, in_order, settle
+from verify.algebra.rewrite import derivative, rebuild, substitute, walk
+from verify.algebra.values import at, ball, compare, defined, floor, in_order, settle, sign
 from verify.analysis.lattice import count, first_true, points_of
 from verify.analysis.segments import Segment, choose, open_tests
-from verify.errors import Unsupported
+from verify.errors import IllPosed, Unsupported
 from verify.notes import note
 from verify.probability.branches import monotone_parts
 from verify.probability.discrete import Stems
@@ -34,6 +35,7 @@ from verify.probability.distribution import Atom, Distribution
 from verify.probability.elimination import NotSeparable
 from verify.probability.joint import Joint
 from verify.probability.law import Ladder, Law
+from verify.probability.shape import higher
 
 _MOST_LISTED = 20_000
 _NEGLIGIBLE = as_expr(1e-12)  # atoms beyond this much mass from either end are not listed
@@ -47,7 +49,8 @@ class Compound(Law):
         self, joint: Joint, g: Expr, mean: Callable[[Expr, int | None, bool], Expr], conditioned: bool
     ) -> None:
         self.joint, self.g, self._mean, self._conditioned, self.exact = joint, g, mean, conditioned, joint.methods.exact
-        self._laws = [joint.children.get(x) or joint.roots[x].distribution for x in g.free]
+        self._laws = list(map(joint.law_of, g.free))
+        self._formulas: dict[Variable, list[Expr]] = {}
         ends = joint.support.span(g)
         low = as_expr(ends.low.fmpq()) if ends.low.is_finite() else NEG_INF
         high = as_expr(ends.high.fmpq()) if ends.high.is_finite() else INF
@@ -58,14 +61,14 @@ class Compound(Law):
 
     def _is_connected(self) -> bool:
         """A continuous function maps a connected support onto an interval."""
-        joint, involved = self.joint, self.g.free
-        for x, child in reversed(joint.children.items()):
-            involved |= child.parents if x in involved else frozenset()
-        laws = [joint.children.get(x) or joint.roots[x].distribution for x in involved]
+        joint = self.joint
+        laws = list(map(joint.law_of, joint.lineage(self.g)))
         if self.g.kinked or any(law.atoms or len(law.pieces) > 1 or law.pieces[0].lattice for law in laws):
             return False
-        poles = (b for part in walk(self.g) for b, power in factors_of(part) if power < 0)
-        smooth = not any(law.pieces[0].density.kinked for law in laws)
+        ends_of_pieces = [end for law in laws for end in (law.pieces[0].lower, law.pieces[0].upper)]
+        parts = (part for expr in (self.g, *ends_of_pieces) for part in walk(expr))
+        poles = (b for part in parts for b, power in factors_of(part) if power < 0)
+        smooth = not any(expr.kinked for expr in (*ends_of_pieces, *(law.pieces[0].density for law in laws)))
         return smooth and all((ends := joint.support.span(pole)).low >= 0 or ends.high <= 0 for pole in poles)
 
     def is_centre(self, point: Expr) -> bool:
@@ -85,13 +88,11 @@ class Compound(Law):
 
     @property
     def has_density(self) -> bool:
-        return not (self.ladders or all(piece.lattice for law in self._laws for piece in law.pieces))
+        return not (self.ladders or all(map(self.joint.is_discrete, self.g.free)))
 
     def may_be_atom(self, quantile: Expr) -> bool:
         """Without kinks, a variable that has only a density smooths every atom away, unless a factor is zero."""
-        smooth = not self.g.kinked and all(
-            not law.atoms and not any(p.lattice for p in law.pieces) for law in self._laws
-        )
+        smooth = not self.g.kinked and all(law.has_only_density for law in self._laws)
         return not smooth and (not self.has_density or quantile in self._values or not quantile.inexact)
 
     def _ladders(self, low: Expr, high: Expr) -> Iterator[Ladder]:
@@ -129,32 +130,63 @@ class Compound(Law):
             if end != bound:
                 cut = as_expr(ball(end).mid().fmpq())
                 inside -= ball(self._mean(less(self.g, cut) if below else less(cut, self.g), bits, False))
-                inside += arb(0, (2 * ball(end).rad() * ball(self.density(cut, 4))).upper())
+                inside += arb(0, (2 * ball(end).rad() * ball(self.height(cut, 4))).upper())
         return inside
 
     def density(self, point: Expr, bits: int | None = None) -> Expr:
         if not self.has_density:
             return self.probability(equal(self.g, point))
-        rate, scale = self._rate
-        return self.joint.mean(at(rate, _c, point), bits) / scale
+        if len(self.g.free) > 1 and not all(compare(point, self.landmarks[i]) for i in (0, -1)):
+            # The mass may gather in a corner, where a mean of conditional densities is not the density's limit.
+            raise Unsupported("the density of a combination of variables is not known at an end of its range")
+        if not all(law.has_only_density for law in self._laws) and sign(self._mean(equal(self.g, point), 8, False)):
+            raise IllPosed("there is an atom at that point, and so no density: ask for P(X == x)")
+        return self.height(point, bits)
 
-    @cached_property
-    def _rate(self) -> tuple[Expr, Expr]:
-        """The density at c given the other variables, and its scale: the derivative of a continuous P(g ≤ c | them)."""
+    def height(self, point: Expr, bits: int | None = None) -> Expr:
+        """Where the density jumps, the larger of its two limits."""
+        for rates, scale in self._rates():
+            try:
+                means = [
+                    self.joint.mean(rate, bits) for rate in {self._almost_surely(at(rate, _c, point)) for rate in rates}
+                ]
+                if UNDEFINED not in means:
+                    return INF if INF in means else reduce(higher, map(defined, means)) / scale
+            except IllPosed:  # this formula divides by zero at the point; another may not
+                continue
+        raise Unsupported("the density of this combination of variables cannot be computed; its probabilities can")
+
+    def _rates(self) -> Iterator[tuple[list[Expr], Expr]]:
+        """The density at c given the other variables, from either side, and its scale.
+
+        It is the derivative of a continuous P(g ≤ c | them). Each variable that has only a density gives a formula.
+        """
         joint = self.joint
         joint.support.declare(Distribution(_c))
         event = at_most(self.g, _c)
         child = joint.last_child(self.g)
         options = [(child, ONE)] if child else [(m.distribution, m.total) for m in joint.inner_first(self.g)]
         for law, scale in options if not (self.g.kinked or self._conditioned) else ():
-            if not law.atoms and not any(piece.lattice for piece in law.pieces):
+            if law.has_only_density:
                 if child and self.g == law.x:
-                    return law.likelihood(_c), scale
-                try:
-                    return _rate_of(joint.eliminator.integrate_out(event, law)), scale
-                except NotSeparable:
-                    continue
-        raise Unsupported("the density of this combination of variables cannot be computed; its probabilities can")
+                    yield [law.likelihood(_c)], scale
+                    return
+                if law.x not in self._formulas:
+                    try:
+                        below = joint.eliminator.integrate_out(event, law)
+                        self._formulas[law.x] = [_rate_of(below, side) for side in (-1, 1)]
+                    except NotSeparable:
+                        self._formulas[law.x] = []
+                if self._formulas[law.x]:
+                    yield self._formulas[law.x], scale
+
+    def _almost_surely(self, expr: Expr) -> Expr:
+        """Without the choices that are made with probability zero, so that the two sides can be seen to agree."""
+        expr = rebuild(expr, self._almost_surely) if expr.kinked else expr
+        laws = map(self.joint.law_of, expr.test.free) if isinstance(expr, Select) else ()
+        if isinstance(expr, Select) and all(law.has_only_density for law in laws):
+            return select(expr.test, expr.branches[0], expr.branches[2], expr.branches[2])
+        return expr
 
     def stems(self, every: bool) -> Stems:
         """`every` says that even the lightest atom matters."""
@@ -186,9 +218,10 @@ def _listed(law: Distribution) -> tuple[list[Expr], bool]:
     return values + [k for run in runs for k in points_of(run)], whole
 
 
-def _rate_of(expr: Expr) -> Expr:
-    """The derivative in c, branch by branch."""
+def _rate_of(expr: Expr, side: int) -> Expr:
+    """The derivative in c, branch by branch. A test that is zero is made again with c just to one side."""
     if not expr.kinked:
         return derivative(expr, _c)
     test = next(iter(open_tests(expr)))
-    return select(test, *(_rate_of(choose(expr, {test: side})) for side in (-1, 0, 1)))
+    below, level, above = (_rate_of(choose(expr, {test: case}), side) for case in (-1, 0, 1))
+    return select(test, below, select(derivative(test, _c) * side, below, level, above), above)

@@ -103,6 +103,10 @@ class Distribution:
     def parents(self) -> frozenset[Variable]:
         return frozenset().union(*(expr.free for expr in self._expressions())) - {self.x}
 
+    @property
+    def has_only_density(self) -> bool:
+        return not self.atoms and not any(piece.lattice for piece in self.pieces)
+
     def given(self, parent: Variable, value: Expr) -> Distribution:
         def fix(expr: Expr) -> Expr:
             return at(expr, parent, value)

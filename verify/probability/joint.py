@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import combinations
 
 from flint import arb
@@ -68,6 +69,22 @@ class Joint:
         if replaced:
             self._means.clear()
 
+    def law_of(self, x: Variable) -> Distribution:
+        return self.children.get(x) or self.roots[x].distribution
+
+    def lineage(self, g: Expr) -> frozenset[Variable]:
+        """The variables of g, and all their ancestors."""
+        involved = g.free
+        for x, child in reversed(self.children.items()):
+            involved |= child.parents if x in involved else frozenset()
+        return involved
+
+    def is_discrete(self, x: Variable) -> bool:
+        """An atom that moves with a continuous parent is no atom of x's own law."""
+        law = self.law_of(x)
+        movers = (parent for atom in law.atoms for parent in atom.value.free)
+        return all(piece.lattice for piece in law.pieces) and all(map(self.is_discrete, movers))
+
     def _helper(self, key: object, x: Variable, piece: Piece) -> Variable:
         """A new independent variable, distributed as `piece` in x."""
         if key not in self._helpers:
@@ -114,7 +131,8 @@ class Joint:
 
     def _mean(self, g: Expr, mean: Callable[[Expr], Expr], bits: int | None, exact: bool) -> Expr:
         if child := self.last_child(g):
-            return _total([(part, mean(part)) for part in self._without_child(g, child)])
+            at_atoms = [mean(mass * at(g, child.x, value)) for value, mass in child.atoms]
+            return _mixed(at_atoms + [self._over_piece(g, child.x, piece, mean) for piece in child.pieces])
         g = self.merge_normals(g)
         if len(g.free) < 2:
             return self.roots[next(iter(g.free))].mean(g, bits, exact) if g.free else g
@@ -127,24 +145,33 @@ class Joint:
                 alone.setdefault(term.free, []).append(term * c)
         for part in map(add, alone.values()):
             values.append((part, mean(part) if len(self.merge_normals(part).free) < 2 else self._iterated(part, mean)))
-        return _total(values)
+        return self._total(values) or self._iterated(g, mean)
+
+    def _total(self, parts: list[tuple[Expr, Expr]]) -> Expr | None:
+        """The sum of some terms' means. Infinite parts cannot cancel if they are of one sign, or independent."""
+        infinite = [(self.lineage(term), mean) for term, mean in parts if isinstance(mean, Extreme)]
+        sources = [x for lineage, _ in infinite for x in lineage]
+        if len(sources) == len(set(sources)) or {mean for _, mean in infinite} in ({INF}, {NEG_INF}):
+            return _mixed([mean for _, mean in parts])
+        return None
 
     def last_child(self, g: Expr) -> Distribution | None:
         return next((law for x, law in reversed(self.children.items()) if x in g.free), None)
 
-    def _without_child(self, g: Expr, child: Distribution) -> Iterator[Expr]:
-        """Expressions free of the child whose means add up to g's, and are all finite only if g's is."""
-        x, bounded = child.x, self.support.span(g).magnitude.is_finite()
-        yield from (mass * at(g, x, value) for value, mass in child.atoms)
-        for piece in child.pieces:
-            alone = Distribution(x, (), (piece,))
-            terms = [g] if bounded else [term * c for term, c in terms_of(expand(g, lambda base: x in base.free))]
-            try:
-                if piece.standard and not bounded:
-                    raise NotSeparable  # E[x | parents] can be finite where E[x] is undefined
-                yield from [self.eliminator.integrate_out(term, alone) for term in terms]
-            except NotSeparable:
-                yield (piece.mass or ONE) * self.standardised(g, x, piece) if piece.standard else self.sampled(g, alone)
+    def _over_piece(self, g: Expr, x: Variable, piece: Piece, mean: Callable[[Expr], Expr]) -> Expr:
+        """What one piece of a child's law adds to the mean of g."""
+        if total := self._total([(part, mean(part)) for part in self._without_child(g, x, piece)]):
+            return total
+        raise Unsupported("several terms of this mean are infinite, and they may or may not cancel")
+
+    def _without_child(self, g: Expr, x: Variable, piece: Piece) -> list[Expr]:
+        """Expressions free of x whose means add up to g's, and are all finite only if g's is."""
+        alone, bounded = Distribution(x, (), (piece,)), self.support.span(g).magnitude.is_finite()
+        terms = [g] if bounded else [term * c for term, c in terms_of(expand(g, lambda base: x in base.free))]
+        if bounded or not piece.standard:  # E[x | parents] can be finite where E[x] is undefined
+            with suppress(NotSeparable):
+                return [self.eliminator.integrate_out(term, alone) for term in terms]
+        return [(piece.mass or ONE) * self.standardised(g, x, piece) if piece.standard else self.sampled(g, alone)]
 
     def given_parents(self, event: Expr, child: Distribution) -> Expr:
         """The probability of an event, as an expression in the child's parents."""
@@ -178,7 +205,7 @@ class Joint:
             centre = add(normals[x][0] * w for x, w in weights.items())
             variance = add(normals[x][1] * w**2 for x, w in weights.items())
             density = exp(-((first - centre) ** 2) / (2 * variance)) / (2 * pi * variance) ** 0.5
-            total = self._helper(frozenset(weights.items()), first, Piece(density, mass=ONE))
+            total = self._helper((frozenset(weights.items()), centre, variance), first, Piece(density, mass=ONE))
             merged = substitute(g, {first: (total - add(x * w for x, w in others)) / weight})
             if merged.free.isdisjoint(weights):
                 return self.merge_normals(merged)
@@ -206,7 +233,7 @@ class Joint:
         if ends.low.is_finite() or ends.high.is_finite():
             return mean(self._in_one_variable(g))
         above, below = (mean(self._in_one_variable(maximum(side, ZERO))) for side in (g, -g))
-        return _total([(ONE, above), (ONE, -below)])
+        return _mixed([above, -below])
 
     def inner_first(self, g: Expr) -> list[Measure]:
         """Atoms are the cheapest to integrate out, and lattices the dearest."""
@@ -279,14 +306,7 @@ def _factors(term: Expr) -> list[Expr] | None:
     return [*factors, term]
 
 
-def _total(parts: Iterable[tuple[Expr, Expr]]) -> Expr:
-    """The sum of the means of some terms. Infinite parts cannot cancel if they are of one sign, or independent."""
-    parts = list(parts)
-    infinite = [(term, mean) for term, mean in parts if isinstance(mean, Extreme)]
-    if not infinite:
-        return add(mean for _, mean in parts)
-    if len(infinite) == 1 or {mean for _, mean in infinite} in ({INF}, {NEG_INF}):
-        return infinite[0][1]
-    if sum(len(term.free) for term, _ in infinite) == len(frozenset().union(*(term.free for term, _ in infinite))):
-        return UNDEFINED
-    raise Unsupported("several terms of this mean are infinite, and they may or may not cancel")
+def _mixed(means: list[Expr]) -> Expr:
+    """The sum of means whose infinite parts cannot cancel, as those over disjoint events cannot."""
+    infinite = {mean for mean in means if isinstance(mean, Extreme)}
+    return add(means) if not infinite else infinite.pop() if len(infinite) == 1 else UNDEFINED

@@ -69,6 +69,14 @@ class Law(ABC):
     def density(self, point: Expr) -> Expr:
         """The density or, where the law has only atoms, the mass."""
 
+    @abstractmethod
+    def height(self, point: Expr, bits: int | None = None) -> Expr:
+        """`scale` times the density. At an end of the support it may be below the density's limit."""
+
+    def is_centre(self, point: Expr) -> bool:
+        """True only if the law is shown to be symmetric about the point."""
+        return False
+
     def guesses(self, value: arb) -> Iterator[Expr]:
         """Exact numbers that a quantile in this ball may be."""
         if guess := likely_rational(value):

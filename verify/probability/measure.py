@@ -80,7 +80,7 @@ class Measure:
     def require_mass(self, shown: bool = False) -> None:
         """Raises `IllPosed` unless the total is positive and finite, which the caller may already have `shown`."""
         self._proper |= shown
-        if not (self._known_total or self._proper):
+        if not (self._known_total or self._proper) or not (self.atoms or self.pieces):
             self._mass(4)
 
     def _mass(self, bits: int | None) -> Expr:

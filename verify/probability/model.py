@@ -8,6 +8,7 @@ from verify.algebra.expr import INF, ONE, UNDEFINED, ZERO, Ball, Expr, Extreme, 
 from verify.algebra.functions import at_most, equal, less
 from verify.algebra.rewrite import complete_squares
 from verify.algebra.values import ball, defined, sign
+from verify.bounds.discs import has_bounds
 from verify.errors import IllPosed, Unsupported
 from verify.precision import goal_bits
 from verify.probability.compound import Compound
@@ -114,10 +115,7 @@ class Posterior:
 
     def _about(self, g: Expr) -> "Posterior":
         """The posterior in which every variable of g, and every ancestor of one, is still there."""
-        involved = g.free
-        for x, child in reversed(self.joint.children.items()):
-            involved |= child.parents if x in involved else frozenset()
-        if not (kept := involved & self._censored):
+        if not (kept := self.joint.lineage(g) & self._censored):
             return self
         if kept not in self._variants:
             self._variants[kept] = Posterior(self.definition, self.methods, frozenset(self.joint.children))
@@ -196,13 +194,12 @@ class Posterior:
         if g not in self._runs:
             if isinstance(law, Transformed) and (law.atoms or law.ladders):
                 raise IllPosed("this has both atoms and a density, and a mass cannot be compared with a height")
-            self._runs[g] = runs_of(law) if isinstance(law, Transformed) else self._scan(law)
+            self._runs[g] = _runs(law) if isinstance(law, Transformed) else self._scan(law)
         return self._runs[g]
 
     def _scan(self, law: Compound) -> list[Run]:
         """A scan can miss a narrow peak, so it is trusted only when each unknown has a single one."""
-        involved = law.g.free.union(*(self.joint.children[x].parents for x in law.g.free if x in self.joint.children))
-        for x in involved:
+        for x in self.joint.lineage(law.g):
             child, root = self.joint.children.get(x), self.joint.roots.get(x)
             single = len(child.pieces) == 1 and not child.atoms if child else root and not root.atoms
             if not single or (root and (any(p.lattice for p in root.pieces) or len(self.peaks(x)) > 1)):
@@ -229,10 +226,17 @@ class Posterior:
             len(peaks) > 1
             and isinstance(law, Transformed)
             and law.measure.centre is not None
-            and symmetric_mean(law.g, law.x, law.measure.centre, [], law.measure.pieces) is not None
+            and symmetric_mean(law.g, law.x, law.measure.centre, law.measure.atoms, law.measure.pieces) is not None
         )
         return highest(peaks, symmetric)
 
     def hpd(self, g: Expr, p: Expr) -> Region:
         shape, law = self._shape(g), self.law(g)
         return shape.region(p * law.scale) if isinstance(shape, Stems) else highest_density(law, shape, p)
+
+
+def _runs(law: Transformed) -> list[Run]:
+    """A density that holds a function with no known derivative, such as gammainc in its shape, can only be scanned."""
+    if len(law.branches) == 1 and not has_bounds(law.branches[0].piece.density):
+        return scanned_runs(law)
+    return runs_of(law)

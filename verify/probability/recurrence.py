@@ -9,7 +9,7 @@ from flint import fmpq
 from verify.algebra.expr import ZERO, Expr, Extreme, Variable, add, factors_of, multiply, no_complements, terms_of
 from verify.algebra.identity import is_zero
 from verify.algebra.rewrite import coefficients, derivative, score
-from verify.analysis.charts import limit
+from verify.analysis.limits import limit
 from verify.analysis.quadrature import integrate
 from verify.analysis.segments import Segment
 from verify.errors import Divergent, Undecided, Unsupported

@@ -7,8 +7,9 @@ from functools import partial
 from verify.algebra.expr import ZERO, Expr, Extreme, Variable
 from verify.algebra.rewrite import derivative, score, substitute
 from verify.algebra.values import ascending, at, ball, compare, exact_if_possible
-from verify.analysis.charts import anchor, limit
+from verify.analysis.charts import anchor
 from verify.analysis.crossing import Line, value_at
+from verify.analysis.limits import limit
 from verify.analysis.segments import by_sign
 from verify.analysis.zeros import cuts
 from verify.errors import Unsupported

@@ -8,17 +8,17 @@ from flint import arb
 from verify.algebra.expr import ZERO, Ball, Expr, Extreme, as_expr
 from verify.algebra.values import ball, compare
 from verify.analysis.crossing import Line, crossing_between
-from verify.errors import Undecided, Unsupported
+from verify.errors import IllPosed, Undecided, Unsupported
 from verify.notes import note
 from verify.precision import goal_bits, precision_for, working_precision
-from verify.probability.compound import Compound
+from verify.probability.law import Law
 from verify.probability.shape import Run
 
 _CELLS = 32
 _OUTSIDE = as_expr(1e-6)  # the mass at either end that the grid leaves out
 
 
-def scanned_runs(law: Compound) -> list[Run]:
+def scanned_runs(law: Law) -> list[Run]:
     """The density must rise and then fall along a grid, or do just one of the two."""
     note(f"a scan of the density at {_CELLS + 1} points, which shows a single peak", proven=False)
     lower, upper = law.landmarks[0], law.landmarks[-1]
@@ -27,34 +27,43 @@ def scanned_runs(law: Compound) -> list[Run]:
         line.rough_crossing(partial(_excess, law, p), ball(_OUTSIDE) * 0.9) for p in (_OUTSIDE, 1 - _OUTSIDE)
     )
     grid = [(left + (right - left) * k / _CELLS).mid() for k in range(_CELLS + 1)]
-    heights = [ball(law.density(line.point(v), 24)) for v in grid]
+    heights = [ball(law.height(line.point(v), 24)) for v in grid]
     top = max(range(len(grid)), key=lambda k: heights[k].mid())
-    steps = list(pairwise(heights))
-    if any(a > b for a, b in steps[:top]) or any(a < b for a, b in steps[top:]):
-        raise Unsupported("a scan of the density of this combination of variables finds several peaks")
-    first, last = (ZERO if isinstance(end, Extreme) else law.density(end) for end in (lower, upper))
+    first, last = _at_end(law, lower), _at_end(law, upper)
+    steps = list(pairwise([ball(first), *heights, ball(last)]))
+    rising, falling = steps[top == 0 : top + 1], steps[top + 1 : len(steps) - (top == _CELLS)]
+    if any(a > b for a, b in rising) or any(a < b for a, b in falling):
+        raise Unsupported("a scan of this density finds several peaks")
 
     def run(start: Expr, stop: Expr, ends: tuple[Expr, Expr], slope: int, inner: tuple[Expr, Expr]) -> Run:
         return Run(start, stop, *ends, slope, partial(_reach, law, Line(*inner), slope), seamless=slope < 0)
 
     if top in (0, _CELLS):
         if not ball(last if top else first) > heights[top]:
-            raise Unsupported("the peak of this combination of variables lies too near an end for a scan to place it")
+            raise Unsupported("the peak of this density lies too near an end for a scan to place it")
         return [run(lower, upper, (first, last), 1 if top else -1, (lower, upper))]
     if compare(line.point(grid[top - 1]), ZERO) < 0 < compare(line.point(grid[top + 1]), ZERO) and law.is_centre(ZERO):
         peak = centre = ZERO
-        height = law.density(ZERO)
+        height = law.height(ZERO)
     else:
         v, scale = _summit(law, line, grid[top - 1], grid[top + 1]), grid[1] - grid[0]
         peak, centre = line.point(v), line.point(v.mid())
-        height = law.density(centre) * Ball(arb(1, (v.rad() / scale * 16).upper()))
+        height = law.height(centre) * Ball(arb(1, (v.rad() / scale * 16).upper()))
     return [
         run(lower, peak, (first, height), 1, (lower, centre)),
         run(peak, upper, (height, last), -1, (centre, upper)),
     ]
 
 
-def _summit(law: Compound, line: Line, low: arb, high: arb) -> arb:
+def _at_end(law: Law, end: Expr) -> Expr:
+    """The height there, or else zero: a height that is too low can cause a refusal, but moves no answer."""
+    try:
+        return ZERO if isinstance(end, Extreme) else law.height(end)
+    except (IllPosed, Undecided):
+        return ZERO
+
+
+def _summit(law: Law, line: Line, low: arb, high: arb) -> arb:
     """With one peak, f(v - h) > f(v + h) puts it left of v + h. So h is no larger than the accuracy wanted."""
     scale = (high - low).mid()
 
@@ -62,7 +71,7 @@ def _summit(law: Compound, line: Line, low: arb, high: arb) -> arb:
         bits = min(bits, goal_bits())
         step = scale * arb(2) ** -bits
         with working_precision(precision_for(2 * bits + 16)):
-            left, right = (ball(law.density(line.point(v + side * step))).mid() for side in (-1, 1))
+            left, right = (ball(law.height(line.point(v + side * step))).mid() for side in (-1, 1))
             return (left - right) / step + arb(0, (left / scale * arb(2) ** -bits).upper())
 
     if not fall(low, 16) < 0 < fall(high, 16):
@@ -70,9 +79,9 @@ def _summit(law: Compound, line: Line, low: arb, high: arb) -> arb:
     return crossing_between(fall, low, high) + arb(0, (scale * arb(2) ** -goal_bits()).upper())
 
 
-def _reach(law: Compound, side: Line, slope: int, level: Expr) -> Expr:
-    return side.crossing(lambda point, bits: (ball(law.density(point, bits)).log() - ball(level).log()) * slope)
+def _reach(law: Law, side: Line, slope: int, level: Expr) -> Expr:
+    return side.crossing(lambda point, bits: (ball(law.height(point, bits)).log() - ball(level).log()) * slope)
 
 
-def _excess(law: Compound, p: Expr, point: Expr) -> arb:
+def _excess(law: Law, p: Expr, point: Expr) -> arb:
     return ball(law.excess(point, p, True, 10))

@@ -65,12 +65,12 @@ def peaks_of(runs: Sequence[Run]) -> list[Peak]:
     troughs = [moves[0].start, *(down.stop for down, _ in turns[1::2]), moves[-1].stop]
     peaks = []
     for i, (up, down) in enumerate(turns[::2]):
-        height = up.last if up.last == down.first else _higher(up.last, down.first)
+        height = up.last if up.last == down.first else higher(up.last, down.first)
         peaks.append(Peak(up.stop, down.start, height, (troughs[i], troughs[i + 1])))
     return peaks
 
 
-def _higher(a: Expr, b: Expr) -> Expr:
+def higher(a: Expr, b: Expr) -> Expr:
     try:
         return max(a, b, key=ascending)
     except Undecided:

@@ -8,8 +8,8 @@ from flint import arb
 from verify.algebra.expr import INF, ZERO, Expr, Extreme, add
 from verify.algebra.rewrite import derivative
 from verify.algebra.values import ascending, at, ball, compare, defined, floor, in_order
-from verify.analysis.charts import limit
 from verify.analysis.lattice import summation, whole_numbers
+from verify.analysis.limits import limit
 from verify.analysis.quadrature import integrate
 from verify.analysis.segments import Segment
 from verify.errors import Divergent, IllPosed
@@ -17,6 +17,7 @@ from verify.probability.branches import Branch, monotone_parts
 from verify.probability.distribution import Atom, Piece
 from verify.probability.law import Ladder, Law
 from verify.probability.measure import Measure
+from verify.probability.shape import higher
 
 _FEW_POINTS = 8
 
@@ -122,8 +123,11 @@ class Transformed(Law):
             return self.mass_at(point) / self.measure.total
         if self.mass_at(point) != ZERO:
             raise IllPosed("there is an atom at that point, and so no density: ask for P(X == x)")
-        highest = max((self._limit(point, side) for side in (-1, 1)), key=lambda h: ball(h).mid())
+        highest = self.height(point)
         return highest if highest is INF else highest / self.measure.total
+
+    def height(self, point: Expr, bits: int | None = None) -> Expr:
+        return higher(self._limit(point, -1), self._limit(point, 1))
 
     def _limit(self, point: Expr, side: int) -> Expr:
         heights = []

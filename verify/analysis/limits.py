@@ -1,0 +1,38 @@
+"""The limit of a smooth expression at an end of an interval, exactly wherever that can be had."""
+
+from verify.algebra.expr import INF, ONE, QUARTER_PI, Expr, Extreme, Variable, argument_of, atan
+from verify.algebra.rewrite import rebuild, separate
+from verify.algebra.values import ball
+from verify.analysis import charts
+from verify.errors import Undecided
+
+
+def limit(expr: Expr, x: Variable, lower: Expr, upper: Expr, side: int) -> Expr:
+    """At the lower (-1) or upper (+1) end. Two limits that are equal can be compared only if both are exact."""
+    try:
+        found = charts.limit(expr, x, lower, upper, side)
+    except Undecided:
+        if composed := _by_continuity(expr, x, lower, upper, side):
+            return composed
+        raise
+    return (found.inexact and _by_continuity(expr, x, lower, upper, side)) or found
+
+
+def _by_continuity(expr: Expr, x: Variable, lower: Expr, upper: Expr, side: int) -> Expr | None:
+    """Each operation is continuous wherever it is defined, so it passes to finite limits of its operands."""
+
+    def finite(part: Expr) -> Expr:
+        if isinstance(value := limit(part, x, lower, upper, side), Extreme):
+            raise Undecided("a part has no finite limit")
+        return value
+
+    try:
+        scale, rest = separate(expr, x)
+        if scale != ONE:
+            return scale * finite(rest)
+        if (z := argument_of(atan, expr)) and isinstance(far := limit(z, x, lower, upper, side), Extreme):
+            return QUARTER_PI * (2 if far is INF else -2)
+        value = rebuild(expr, finite)
+    except Undecided:
+        return None
+    return value if not value.free and ball(value).is_finite() else None
