@@ -68,7 +68,7 @@ def to_digits(value: arb | fmpq, digits: int) -> Rounded | None:
     """`value` to `digits` significant digits."""
     if value == 0:
         return Rounded(fmpz(0), 0, True)
-    if isinstance(value, arb) and value.rel_accuracy_bits() < bits_for(digits) - 4:
+    if isinstance(value, arb) and not (value.is_finite() and value.rel_accuracy_bits() >= bits_for(digits) - 4):
         return None
     places = digits - 1 - _decade(value)
     rounded = to_places(value, places)

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 from flint import fmpq
 
+from derive.engine.domains import require_defined
 from derive.engine.lowering import Lowering, definition, leaves
 from derive.errors import InputError
 from derive.language.model import Model
@@ -83,6 +84,8 @@ class Asking(Lowering):
             posterior = self.posterior
             try:
                 asks = isinstance(term, Question) and _QUESTIONS[term.name]
+                if asks and term.parts:
+                    require_defined(term.parts[0], self, posterior)
                 found = asks(posterior, *map(self.finite, term.parts)) if asks else Answer(self(term))
             except (IllPosed, Undecided, Unsupported):
                 self.require_mass()
