@@ -43,7 +43,7 @@ def test_latex_escapes_what_the_user_wrote():
 def test_latex_compiles(tmp_path):
     more = "b ~ Normal(0, var=3); y ~ Bernoulli(Phi(b)); observe y = 0; mean(b); mode(b); hpd(b, 0.9); mean(1/b)"
     body = command("solve", "-e", MODEL + more, "--format", "latex", "--steps", "--digits", 6).out
-    page = r"\documentclass{article}\usepackage{amsmath,amssymb}\begin{document}" + body + r"\end{document}"
+    page = r"\documentclass{article}\usepackage{amsmath}\begin{document}" + body + r"\end{document}"
     (tmp_path / "page.tex").write_text(page)
     ran = subprocess.run(["pdflatex", "-halt-on-error", "page.tex"], cwd=tmp_path, capture_output=True, input=b"")
     assert body.count(r"\emph{Proven.}") == 6 and ran.returncode == 0, ran.stdout[-800:]

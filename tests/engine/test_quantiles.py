@@ -3,6 +3,8 @@
 import pytest
 from engine.truth import Phi, Phi_inv, R, assert_rounded, bisect, mp, proves
 
+import derive
+
 STANDARD = "x ~ Normal(0, 1)"
 ATOMS = "x ~ Atoms({-4: 0.1, -1: 0.4, 3: 0.35, 5: 0.15})"
 GAP = "x ~ 0.5*Uniform(0, 1) + 0.5*Uniform(2, 3)"
@@ -41,6 +43,17 @@ SPIKE = "x ~ 0.5*Point(0) + 0.5*Normal(0, 1)"
 )
 def test_the_least_point_that_reaches_the_level(model, question, truth):
     proves(model, question, truth)
+
+
+def test_the_density_at_a_jump_is_the_higher_side():
+    for question in ("pdf(x, 1)", "pdf(-x, -1)"):
+        proves("x ~ 0.5*Uniform(0, 1) + 0.5*Uniform(0, 2)", question, "0.75")
+
+
+def test_an_atom_has_no_density_and_is_observed_by_its_mass():
+    with pytest.raises(derive.InputError, match="atom"):
+        derive.solve(f"{SPIKE}; pdf(x, 0)")
+    proves(SPIKE, "observe x = [0, 1]; evidence()", mp.npdf(1) / 4)
 
 
 @pytest.mark.parametrize(

@@ -47,8 +47,17 @@ def test_a_bad_format_is_an_input_error(spec):
 
 @pytest.mark.parametrize(
     ("text", "double"),
-    [("pi", math.pi), ("1/3", 1 / 3), ("sqrt(2)", math.sqrt(2)), ("exp(-800)", 0.0), ("-exp(800)", -math.inf)]
-    + [("1 + 2^-53 + exp(-99)", 1 + 2**-52), ("1 + 2^-53", 1.0), ("pi*2^-1074", 3 * 5e-324), ("inf", math.inf)],
+    [
+        ("pi", math.pi),
+        ("1/3", 1 / 3),
+        ("sqrt(2)", math.sqrt(2)),
+        ("exp(-800)", 0.0),
+        ("-exp(800)", -math.inf),
+        ("1 + 2^-53 + exp(-99)", 1 + 2**-52),
+        ("1 + 2^-53", 1.0),
+        ("pi*2^-1074", 3 * 5e-324),
+        ("inf", math.inf),
+    ],
 )
 def test_float_is_the_nearest_double(text, double):
     assert float(answer(text, 2)) == double

@@ -203,8 +203,15 @@ def test_the_declared_standard_form_has_the_same_law(law):
 
 @pytest.mark.parametrize(
     ("law", "point"),
-    [("Binomial(100, 0)", 0), ("Binomial(100, 1)", 100), ("Binomial(0, 0.3)", 0), ("Poisson(0)", 0)]
-    + [("Bernoulli(1)", 1), ("NegativeBinomial(2, p=1)", 0), ("NegativeBinomial(2, mean=0)", 0)],
+    [
+        ("Binomial(100, 0)", 0),
+        ("Binomial(100, 1)", 100),
+        ("Binomial(0, 0.3)", 0),
+        ("Poisson(0)", 0),
+        ("Bernoulli(1)", 1),
+        ("NegativeBinomial(2, p=1)", 0),
+        ("NegativeBinomial(2, mean=0)", 0),
+    ],
 )
 def test_a_parameter_at_its_edge_makes_a_point(law, point):
     questions = "mean(x)", "median(x)", "mode(x)", "var(x)", f"P(x == {point})"

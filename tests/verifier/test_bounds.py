@@ -9,6 +9,7 @@ from flint import arb, fmpq
 from verifier.balls import exactly, holds
 
 from verify.algebra import expr, functions
+from verify.analysis.gauss import rule_for
 from verify.bounds.discs import OnDisc, TooWide
 from verify.bounds.intervals import Interval, span
 from verify.bounds.series import Taylor
@@ -108,8 +109,15 @@ def test_a_disc_bound_is_tight_at_a_sharp_peak():
 
 @pytest.mark.parametrize(
     ("f", "radius"),
-    [(1 / (1 + x**2), 1.01), (functions.sqrt(1 + x**2), 1.01), (expr.atan(x), 1.01), (functions.expit(x), 3.15)]
-    + [(expr.log(x + 1), 1), (functions.log_gamma(x + 1), 1.01), (functions.lambertw(x), 0.37)],
+    [
+        (1 / (1 + x**2), 1.01),
+        (functions.sqrt(1 + x**2), 1.01),
+        (expr.atan(x), 1.01),
+        (functions.expit(x), 3.15),
+        (expr.log(x + 1), 1),
+        (functions.log_gamma(x + 1), 1.01),
+        (functions.lambertw(x), 0.37),
+    ],
     ids=str,
 )
 def test_a_disc_that_reaches_a_singularity_is_refused(f, radius):
@@ -125,6 +133,17 @@ def test_taylor_coefficients_sum_to_the_function(name):
     for t in (1, -1, mp.j):
         truth = f(THEIRS, R(centre) + R(radius) * t)
         assert abs(mp.polyval(list(map(exactly, coefficients))[::-1], t) / truth - 1) < 1e-22
+
+
+@pytest.mark.parametrize("wider", [1.1, 1.5, 3])
+@pytest.mark.parametrize("log_tolerance", [-5, -20, -50])
+def test_a_gauss_rule_errs_by_no_more_than_its_bound(wider, log_tolerance):
+    """1/(pole - t), with its pole just outside the disc, is about the worst function that the theorem allows."""
+    pole = R(wider) + R(1) / 16
+    count, bound = rule_for(arb(16).log(), arb(wider), log_tolerance)
+    rule = (map(exactly, arb.legendre_p_root(count, k, weight=True)) for k in range(count))
+    error = abs(sum(weight / (pole - node) for node, weight in rule) - mp.log((pole + 1) / (pole - 1)))
+    assert error <= exactly(bound) <= 10 * mp.exp(log_tolerance)
 
 
 @every_function
