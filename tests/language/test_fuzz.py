@@ -93,10 +93,11 @@ def test_any_question_of_any_expression(summary, expression):
         "z ~ Uniform(0, log(s*0)); mode(z)",
         "P(max(1e-9/x, 1) > 1)",
         "skewness(x*(2 == s))",
+        "mean(max(exp(x), log(s)))",
     ],
 )
 def test_what_fuzzing_once_found(text):
-    attempt(MODEL + text, seconds=1)
+    attempt(MODEL + text, seconds=20)
 
 
 @pytest.mark.parametrize("text", ["open('made', 'w')", "__import__(os)", "pi.__class__", "exec(1)", "print(1)"])

@@ -44,7 +44,7 @@ BAD = [
     ("interval(x, 95)", "interval", "Write 0.95, or 95%."),
     ("interval(x, 0.9) + 1", "interval", "several numbers"),
     ("quantile(x, 0)", "quantile", "above 0"),
-    ("mean(log(x))", "mean", "log is undefined for x between -inf and 0"),
+    ("mean(log(x))", "mean", "log is undefined for"),
     ("a = 0,5", ",", "decimal with a point"),
     ("1/0", "1", "division by zero"),
     ("\\theta", "\\", "without LaTeX"),

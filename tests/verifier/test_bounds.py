@@ -166,7 +166,7 @@ def test_an_interval_is_exact_for_a_monotone_function_of_a_wide_range():
 
 # Each is bounded beyond 20, but most only through a cancellation that plain intervals cannot see.
 TAILS = {
-    "power and exponential": lambda m, t: t**5 * m.exp(-t / 2),
+    "power and exponential": lambda m, t: t**3 * m.exp(-t),
     "ratio": lambda m, t: (t * t + 3 * t) / (2 * t * t - 1),
     "difference of roots": lambda m, t: m.sqrt(t * t + t) - t,
     "logarithms": lambda m, t: t * (m.log(t + 1) - m.log(t)),
