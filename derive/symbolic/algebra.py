@@ -202,6 +202,8 @@ def _several(expr: Expr, target: Expr, x: Expr) -> list[Expr] | None:
     if len(parts) == 1 and (line := polynomial(top.xreplace({parts[0]: u}), u, 1)):
         if not any(x in c.free_symbols for c in line):
             return solutions(parts[0], -line[0] / line[1], x)
+    if parts == [Log(x)] and (found_logs := _by_lambert(top.xreplace({Log(x): u, x: Exp(u)}), u)):
+        return list(map(Exp, found_logs))
     return _by_lambert(expr - target, x)
 
 

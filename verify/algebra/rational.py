@@ -1,6 +1,6 @@
 """Rational functions with rational coefficients, whose zeros FLINT isolates outright."""
 
-from flint import fmpq_poly
+from flint import acb, fmpq_poly
 
 from verify.algebra.expr import HALF, Ball, Expr, Number, Product, Sum, Variable
 
@@ -45,5 +45,6 @@ def real_zeros(expr: Expr, x: Variable) -> list[Expr] | None:
             if (square := middle * middle - factor[0] / factor[2]) > 0:
                 zeros += [Number(square) ** HALF * side + middle for side in (-1, 1)]
         else:  # Arb gives a real root an imaginary part that is exactly zero
-            zeros += [Ball(root.real) for root, _ in factor.numer().complex_roots() if root.imag.is_zero()]
+            roots: list[tuple[acb, int]] = factor.numer().complex_roots()  # type: ignore[assignment]
+            zeros += [Ball(root.real) for root, _ in roots if root.imag.is_zero()]
     return zeros

@@ -118,6 +118,35 @@ def separate(term: Expr, x: Variable) -> tuple[Expr, Expr]:
     return multiply(without), multiply(having)
 
 
+def factored(expr: Expr) -> Expr:
+    """A sum with the factors of all its terms taken out, and with terms gathered by their exponentials.
+
+    Bounds on a sum treat its terms as unrelated. So they cannot see past a zero, or a steep slope, that terms share.
+    """
+    if not isinstance(expr, Sum) or len(terms := terms_of(expr)) < 2:
+        return expr
+    groups: dict[Expr, list[tuple[Expr, fmpq]]] = {}
+    for term, c in terms:
+        exponent = next((z for base, _ in factors_of(term) if (z := argument_of(exp, base)) and z.free), ZERO)
+        groups.setdefault(exponent, []).append((term if exponent is ZERO else term / Apply(exp, (exponent,)), c))
+    first, *others = (terms_of(exponent) for exponent in groups)
+    shared = combine(pair for pair in first if all(pair in other for other in others))
+    parts = [(exp(exponent - shared) * _with_bases_out(group), fmpq(1)) for exponent, group in groups.items()]
+    return exp(shared) * _with_bases_out(terms_of(combine(parts)))
+
+
+def _with_bases_out(terms: list[tuple[Expr, fmpq]]) -> Expr:
+    if not terms:
+        return ZERO
+    first, *others = (dict(factors_of(term)) for term, _ in terms)
+    common = multiply(
+        (base, min([power, *(other[base] for other in others)]))
+        for base, power in first.items()
+        if base.free and all(base in other for other in others)
+    )
+    return common * combine((term / common, c) for term, c in terms) if common.free else combine(terms)
+
+
 def coefficients(expr: Expr, x: Variable) -> dict[int, Expr] | None:
     """The coefficient of each power of x, if `expr` is a polynomial in it."""
     found: dict[int, Expr] = {}

@@ -2,11 +2,11 @@
 
 from flint import arb, ctx, fmpq
 
-from verify.algebra.expr import ZERO, Ball, Expr, Extreme, Number, Variable, factors_of, is_positive
+from verify.algebra.expr import ZERO, Ball, Expr, Extreme, Number, Variable, factors_of, is_positive, multiply
 from verify.algebra.identity import is_zero, simplest_rational
 from verify.algebra.inverse import NotInvertible, solutions
 from verify.algebra.rational import real_zeros
-from verify.algebra.rewrite import derivative, substitute
+from verify.algebra.rewrite import derivative, factored, substitute
 from verify.algebra.values import ball, compare, in_order, likely_rational
 from verify.analysis.charts import Chart, anchor, is_regular
 from verify.analysis.crossing import crossing_between
@@ -24,7 +24,7 @@ _MOST_CELLS = 50_000
 def cuts(expr: Expr, x: Variable, lower: Expr, upper: Expr) -> list[Expr]:
     """Points inside the interval, in order, that include every zero of `expr`. They are exact where possible."""
     found: list[Expr] = []
-    for base, power in factors_of(expr):
+    for base, power in factors_of(multiply((factored(base) if p == 1 else base, p) for base, p in factors_of(expr))):
         if base.free and power > 0 and not is_positive(base, analytic=True):
             try:
                 candidates = solutions(base, ZERO, x) if (known := real_zeros(base, x)) is None else known

@@ -27,7 +27,7 @@ from verify.algebra.rewrite import derivative, rebuild, substitute, walk
 from verify.algebra.values import at, ball, compare, defined, floor, in_order, settle, sign
 from verify.analysis.lattice import count, first_true, points_of
 from verify.analysis.segments import Segment, choose, open_tests
-from verify.errors import IllPosed, Unsupported
+from verify.errors import IllPosed, Undecided, Unsupported
 from verify.notes import note
 from verify.probability.branches import monotone_parts
 from verify.probability.discrete import Stems
@@ -138,7 +138,7 @@ class Compound(Law):
             return self.probability(equal(self.g, point))
         if len(self.g.free) > 1 and not all(compare(point, self.landmarks[i]) for i in (0, -1)):
             # The mass may gather in a corner, where a mean of conditional densities is not the density's limit.
-            raise Unsupported("the density of a combination of variables is not known at an end of its range")
+            raise Undecided("the density of a combination of variables is not known at an end of its range")
         if not all(law.has_only_density for law in self._laws) and sign(self._mean(equal(self.g, point), 8, False)):
             raise IllPosed("there is an atom at that point, and so no density: ask for P(X == x)")
         return self.height(point, bits)

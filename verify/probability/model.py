@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from verify.algebra.expr import INF, ONE, UNDEFINED, ZERO, Ball, Expr, Extreme, Variable, product
+from verify.algebra.expr import INF, ONE, UNDEFINED, ZERO, Apply, Ball, Expr, Extreme, Variable, product
 from verify.algebra.functions import at_most, equal, less
-from verify.algebra.rewrite import complete_squares
+from verify.algebra.rewrite import complete_squares, walk
 from verify.algebra.values import ball, defined, sign
 from verify.bounds.discs import has_bounds
 from verify.errors import IllPosed, Unsupported
@@ -236,7 +236,9 @@ class Posterior:
 
 
 def _runs(law: Transformed) -> list[Run]:
-    """A density that holds a function with no known derivative, such as gammainc in its shape, can only be scanned."""
-    if len(law.branches) == 1 and not has_bounds(law.branches[0].piece.density):
-        return scanned_runs(law)
+    """A density is scanned if it has no known derivative, as gammainc has none in its shape, or holds an integral."""
+    if len(law.branches) == 1:
+        density = law.branches[0].piece.density
+        if not has_bounds(density) or any(isinstance(part, Apply) and part.function.rough for part in walk(density)):
+            return scanned_runs(law)
     return runs_of(law)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from verify.algebra.expr import ZERO, Expr, Extreme, Variable
-from verify.algebra.rewrite import derivative, score, substitute
+from verify.algebra.rewrite import derivative, factored, score, substitute
 from verify.algebra.values import ascending, at, ball, compare, exact_if_possible
 from verify.analysis.charts import anchor
 from verify.analysis.crossing import Line, value_at
@@ -46,7 +46,7 @@ def _pushed_forward(branch: Branch) -> Piece:
 
 def _runs(branch: Branch) -> Iterator[Run]:
     x, way = branch.x, branch.direction
-    height = branch.piece.density / derivative(branch.g, x) * way
+    height = factored(branch.piece.density) / derivative(branch.g, x) * way
     ends = [branch.lower, *cuts(height, x, branch.lower, branch.upper), branch.upper]
     stretches = [part for a, b in itertools.pairwise(ends) for part in by_sign(score(height, x), x, a, b)]
 

@@ -96,7 +96,7 @@ class Transformed(Law):
         # A first look may ignore what is small beside p. Only a near tie needs each far tail to its own digits.
         for floor_ in (ball(p * (1 - p) * total).abs_lower(), arb(0)):
             excess = atoms + add(branch.up_to(point, inclusive, bits, floor_) for branch in self.branches) - p * total
-            if len(self.branches) + len(self.atoms) == 1 or not ball(excess).contains(0):
+            if (len(self.branches) + len(self.atoms) == 1 and not self.ladders) or not ball(excess).contains(0):
                 break
         return excess
 
