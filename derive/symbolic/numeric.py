@@ -6,11 +6,24 @@ from typing import Any
 
 import mpmath
 
+from derive.symbolic.stirling import MANY_DIGITS, log_gamma_derivative
 from derive.terms.core import INFINITY, PI, Interpreter, Number, Term
 from verify.precision import check_time
 
 mp = mpmath.mp.clone()
 Real = Any
+
+
+def _is_dear(z: Real) -> bool:
+    return bool(mp.dps > MANY_DIGITS and z > 0 and not (mp.isint(2 * z) and z < 10**4))
+
+
+def _log_gamma(z: Real) -> Real:
+    return log_gamma_derivative(mp, 0, z) if _is_dear(z) else mp.loggamma(z)
+
+
+def _polygamma(order: Real, z: Real) -> Real:
+    return log_gamma_derivative(mp, int(order) + 1, z) if mp.dps > MANY_DIGITS and z > 0 else mp.polygamma(order, z)
 
 
 def _continued_fraction(terms: Iterator[tuple[Real, Real]]) -> Real:
@@ -40,7 +53,7 @@ def _betainc(a: Real, b: Real, z: Real) -> Real:
             yield -(a + m) * (a + b + m) * z / ((a + 2 * m) * (a + 2 * m + 1)), mp.one
             yield (m + 1) * (b - m - 1) * z / ((a + 2 * m + 1) * (a + 2 * m + 2)), mp.one
 
-    front = mp.exp(a * mp.log(z) + b * mp.log1p(-z) + mp.loggamma(a + b) - mp.loggamma(a + 1) - mp.loggamma(b))
+    front = mp.exp(a * mp.log(z) + b * mp.log1p(-z) + _log_gamma(a + b) - _log_gamma(a + 1) - _log_gamma(b))
     return front * _continued_fraction(terms())
 
 
@@ -48,7 +61,7 @@ def _gammainc(a: Real, z: Real, upper: bool) -> Real:
     """The series DLMF 8.7.1 near zero, and the continued fraction 8.9.2 in the upper tail."""
     if z <= 0:
         return mp.mpf(upper)
-    front = mp.exp(a * mp.log(z) - z - mp.loggamma(a))
+    front = mp.exp(a * mp.log(z) - z - _log_gamma(a))
     if z > a + 1 and (z - a) > mp.dps / 8:
         tail = front * _continued_fraction((n * (a - n) if n else mp.one, z + 2 * n + 1 - a) for n in range(1 << 60))
         return tail if upper else 1 - tail
@@ -80,9 +93,7 @@ def _normal_quantile(p: Real) -> Real:
 
 
 _OPERATIONS: dict[str, Callable[..., Real]] = {
-    **{
-        name: getattr(mp, name) for name in ("exp", "log", "sqrt", "sin", "cos", "tan", "asin", "atan", "gamma", "beta")
-    },
+    **{name: getattr(mp, name) for name in ("exp", "log", "sqrt", "sin", "cos", "tan", "asin", "atan")},
     "+": lambda *parts: mp.fsum(parts),
     "*": lambda *parts: math.prod(parts),
     "/": lambda a, b: a / b if b else mp.nan,
@@ -106,8 +117,10 @@ _OPERATIONS: dict[str, Callable[..., Real]] = {
     "Phi_inv": _normal_quantile,
     "expit": lambda z: 1 / (1 + mp.exp(-z)),
     "logit": lambda p: mp.log(p) - mp.log1p(-p),
-    "digamma": mp.digamma,
-    "polygamma": mp.polygamma,
+    "gamma": lambda z: mp.exp(_log_gamma(z)) if _is_dear(z) else mp.gamma(z),
+    "beta": lambda a, b: mp.exp(_log_gamma(a) + _log_gamma(b) - _log_gamma(a + b)) if min(a, b) > 0 else mp.beta(a, b),
+    "digamma": lambda z: _polygamma(0, z),
+    "polygamma": _polygamma,
     "lambertw": mp.lambertw,
     "lambertw_lower": lambda z: mp.lambertw(z, -1),
     "betainc": _betainc,
