@@ -10,9 +10,10 @@ from functools import lru_cache
 
 from flint import arb, ctx, fmpq
 
-from verify.algebra.expr import Apply, Expr, Product, Sum, Variable
+from verify.algebra.expr import Apply, Expr, Product, Sum, Variable, factors_of
 from verify.algebra.values import ball, raise_ball
 from verify.bounds.discs import OnDisc
+from verify.bounds.intervals import Interval, span
 from verify.precision import check_time
 
 Patches = dict[object, "Patch"]
@@ -102,8 +103,19 @@ class AtNodes:
 class Patch:
     def __init__(self, centre: arb, radius: arb) -> None:
         self.centre, self.radius = centre, radius
+        self._range = Interval(centre - radius, centre + radius)
+        self._heights: dict[object, arb] = {}
         self._discs: dict[float, OnDisc] = {}
         self._nodes: dict[int, AtNodes] = {}
+
+    def height(self, expr: Expr) -> arb:
+        """A bound on |expr| over the patch."""
+        total = arb(1)
+        for base, power in factors_of(expr):
+            if (key := (base, int(power.p), int(power.q))) not in self._heights:
+                self._heights[key] = (span(base, self._range) ** power).magnitude
+            total *= self._heights[key]
+        return total.upper() if total.is_finite() else arb.pos_inf()
 
     def disc(self, wider: float) -> OnDisc:
         if wider not in self._discs:

@@ -57,7 +57,7 @@ class Ray(ABC):
         return Cell(low, high, (self.height(low, low) * low).upper(), guessed=True)
 
     def height(self, low: arb, high: arb) -> arb:
-        return span(self.integrand, Interval(low, high)).magnitude
+        return patch((low + high) / 2, (high - low) / 2).height(self.integrand)
 
     def certify(self, tail: Cell) -> Cell:
         """Replace a tail's guessed error by a bound. May raise `Divergent`."""

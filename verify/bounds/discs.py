@@ -111,6 +111,7 @@ class OnDisc:
         self.variable = Disc(centre, radius)
         self._plain: dict[Expr, Disc] = {}
         self._scaled: dict[Expr, Scaled] = {}
+        self._logs: dict[tuple[Expr, bool], Disc] = {}
 
     def plain(self, expr: Expr) -> Disc:
         if not expr.free:
@@ -132,10 +133,10 @@ class OnDisc:
         """An e for which log |f(t)| ≤ e.value + Re(e.slope × t) + e.error × |t|². Here f may have zeros."""
         total = _FLAT
         for base, power in factors_of(expr):
-            exponent, mantissa = self.scaled(base)
-            if mantissa is not _UNIT:
-                exponent += _log_modulus(mantissa, may_vanish=power > 0 and power.q == 1)
-            total += exponent.times(power)
+            if (key := (base, power > 0 and power.q == 1)) not in self._logs:
+                exponent, mantissa = self.scaled(base)
+                self._logs[key] = exponent if mantissa is _UNIT else exponent + _log_modulus(mantissa, key[1])
+            total += self._logs[key] if power == 1 else self._logs[key].times(power)
         if not (total.value + total.reach).is_finite():
             raise TooWide
         return total
