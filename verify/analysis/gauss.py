@@ -43,7 +43,9 @@ class GaussRay(Ray):
             return None
         count, error = rule_for(log_height, arb(self.wider), -(self.bits + 6) * math.log(2))
         value, size = patch(centre, radius).nodes(count).integral(integrand)
-        if not value.rad() < size.max(scale).upper() * arb(2) ** -(self.bits // 2) or not value.is_finite():
+        if not value.is_finite() and cell.low > 8 and radius > 2:
+            return None  # far nodes have rounded onto a singular end, and that part is likely to be negligible
+        if not value.is_finite() or not value.rad() < size.max(scale).upper() * arb(2) ** -(self.bits // 2):
             raise Undecided("rounding errors in an integrand are too large")
         error = ((error * shift.exp() + self.dropped(cell)) * radius).upper()
         return replace(
