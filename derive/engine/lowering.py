@@ -1,6 +1,6 @@
 """A model, restated in the verifier's own form. This step is trusted, so tests hold every family against SciPy."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import reduce
 
 from flint import arb, fmpq
@@ -34,9 +34,15 @@ def _exp(z: Expr) -> Expr:
     return ex.exp(z)
 
 
-def _check_magnitude(logarithm: arb) -> None:
+def _Phi_inv(p: Expr) -> Expr:
+    if isinstance(p, ex.Number) and not 0 < p.value < 1:
+        raise IllPosed(f"Phi_inv is undefined at {show(p)}: it needs a probability above 0 and below 1")
+    return ex.Phi_inv(p)
+
+
+def _check_magnitude(logarithm: arb, what: str = "a power") -> None:
     if abs(logarithm) > limits.MAGNITUDE:
-        raise InputError(f"a power is beyond exp(±{limits.MAGNITUDE:.0e}), which is the limit")
+        raise InputError(f"{what} is beyond exp(±{limits.MAGNITUDE:.0e}), which is the limit")
 
 
 def _polygamma(order: Expr, z: Expr) -> Expr:
@@ -71,10 +77,8 @@ _OPERATIONS: dict[str, Callable[..., Expr]] = {
     "max": lambda *parts: reduce(fn.maximum, parts),
     "exp": _exp,
     "polygamma": _polygamma,
-    **{
-        f.name: f
-        for f in (ex.log, ex.Phi, ex.Phi_inv, ex.atan, fn.sin, fn.cos, fn.asin, fn.lambertw, fn.lambertw_lower)
-    },
+    "Phi_inv": _Phi_inv,
+    **{f.name: f for f in (ex.log, ex.Phi, ex.atan, fn.sin, fn.cos, fn.asin, fn.lambertw, fn.lambertw_lower)},
     **{f.name: f for f in (fn.betainc, fn.gammainc, fn.gammainc_upper)},
     **{f.__name__: f for f in (fn.sqrt, fn.phi, fn.expit, fn.logit, fn.tan, fn.gamma, fn.digamma, fn.beta)},
     "betainc_upper": fn.betainc_upper,
@@ -125,6 +129,8 @@ class Lowering(Interpreter[Expr]):
         parts = [self(part) for part in term.parts]
         if Extreme in map(type, parts):
             return _with_infinity(term.name, parts)
+        if term.name == "gamma" and not (self.outer or parts[0].free) and (z := ball(parts[0])) > limits.MAGNITUDE:
+            _check_magnitude(z, "a value of gamma")  # in a family's density, other factors cancel it
         value: Expr = self.operations[term.name](*parts)
         if isinstance(value, ex.Number):
             if value.value.height_bits() > limits.EXACT_BITS:
@@ -218,6 +224,17 @@ def leaves(model: Model, values: Mapping[str, fmpq | Expr]) -> dict[Term, Expr]:
     return known | {symbol: ex.as_expr(values[symbol.name]) for symbol in symbols}
 
 
+def _refuse_a_point(event: Term, lower: Lowering, laws: Iterable[stated.Distribution]) -> None:
+    """An equation between smooth functions of continuous variables has probability zero, though it can happen."""
+    if not (isinstance(event, Call) and event.name == "==" and (free := lower(event).free)):
+        return
+    continuous = {law.x for law in laws if not law.atoms and not any(piece.lattice for piece in law.pieces)}
+    if free <= continuous and not any(lower(side).kinked for side in event.parts):
+        name = min(map(repr, free))
+        mend = f"Observe the variable, as in observe {name} = ..., or a range, as in observe 1.95 < ... < 2.05."
+        raise InputError("one value of a transform of a continuous variable cannot be observed", mend=mend)
+
+
 def definition(model: Model, lower: Lowering, observed: int | None = None) -> Definition:
     """`observed` keeps only so many of the observations."""
     laws: dict[Term, stated.Distribution] = {}
@@ -231,6 +248,7 @@ def definition(model: Model, lower: Lowering, observed: int | None = None) -> De
         for subject, values, place in model.observations[:observed]:  # noqa: B007
             if values is None:
                 events.append(lower(subject))
+                _refuse_a_point(subject, lower, laws.values())
             else:
                 samples.append(Sample(laws[subject], [lower.finite(value) for value in values]))
     except IllPosed as error:

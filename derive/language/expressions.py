@@ -1,16 +1,17 @@
 """Reading one expression, by recursive descent. Text is only ever matched against the vocabulary, never run."""
 
-import difflib
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
+from itertools import takewhile
 from typing import Any
 
 from derive import limits
 from derive.errors import InputError, Place
 from derive.families import DISTRIBUTIONS
 from derive.families.family import Ambiguous, Distribution, mixture
+from derive.language import hints
 from derive.language.tokens import Source, Token
 from derive.terms.core import INFINITY, PI, Call, Number, Term, as_term, exact_decimal
 from derive.terms.functions import FUNCTIONS
@@ -20,12 +21,12 @@ KEYWORDS = frozenset(["observe", "symbol", "and", "or", "not"])
 _CONSTANTS = {"pi": PI, "π": PI, "inf": INFINITY, "∞": INFINITY}
 _CALLABLE: dict[str, Callable[..., Any]] = {**FUNCTIONS, **QUESTIONS, **DISTRIBUTIONS}
 _ALIASES = {"Φ": "Phi", "φ": "phi", "Γ": "gamma", "ψ": "digamma", "N": "Normal", "ln": "log", "Pr": "P"}
-_HINTS = {"E": "mean", "Var": "var", "variance": "var", "std": "sd", "pnorm": "Phi", "qnorm": "Phi_inv", "e": "exp(1)"}
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+_ROUND_BRACKETS = "A function or a question takes round brackets, as in mean(x)."
 _MENDS = {
     "=": "To compare, write ==.",
     "|": "To condition, add a statement such as observe x > 0. For a magnitude, write abs(x).",
-    "[": "A function or a question takes round brackets, as in mean(x).",
+    "[": f"{_ROUND_BRACKETS} For a subscript, write x1 or x₁.",
     ",": "Write a decimal with a point, and one statement to a line.",
 }
 _signature = cache(inspect.signature)
@@ -56,7 +57,7 @@ class Reader:
         token = self.next
         found = "the end of the statement" if token.kind == "end" else f"`{token.text[:30]}`"
         before = self.tokens[self.index - 1]
-        juxtaposed = (token.kind in ("name", "number") or token.text == "(") and (
+        juxtaposed = (token.kind in ("name", "number", "fraction") or token.text == "(") and (
             before.kind != "sign" or before.text == ")"
         )
         mend = "To multiply, write *." if juxtaposed and before.kind != "end" else _MENDS.get(token.text)
@@ -149,6 +150,10 @@ class Reader:
             self.index += 1
             value = exact_decimal(token.text)
             return Number(value / 100 if self.take("%") else value)
+        if token.kind == "fraction":
+            self.index += 1
+            above, below = map(exact_decimal, token.text.split("⁄"))
+            return Number(above / below)
         if token.kind == "name" and token.text not in KEYWORDS:
             self.index += 1
             if _ALIASES.get(token.text, token.text) == "Phi" and self.next[:2] == ("raised", "-1"):
@@ -183,13 +188,25 @@ class Reader:
         place = self.source.place(token.start, token.stop)
         if token.text in _CALLABLE and self.next.kind == "end":
             raise InputError(f"{token.text} needs its arguments", place, f"Write {usage(token.text)}.")
-        mend = _suggestion(token.text, [*self.names, "pi", "inf"]) or "Define it before its first use."
-        raise InputError(f"{token.text} is not defined", place, mend)
+        if self.next.text in ("[", "{") and token.text in (*_CALLABLE, *_ALIASES, "E", "Var"):
+            raise InputError(f"`{self.next.text}` cannot follow {token.text}", place, _ROUND_BRACKETS)
+        raise InputError(f"{token.text} is not defined", place, self._how_to_define(token.text))
+
+    def _how_to_define(self, name: str) -> str:
+        rest = self.tokens[self.index :]
+        if self.source.text.startswith("<-", self.next.start):
+            return f"Define it with =, as in {name} = 3."
+        if self.next.text == "|" and "~" in (token.text for token in takewhile(lambda t: t.kind != "end", rest)):
+            return f"Leave out the bar and what it conditions on: write {name} ~ ..., with those in the parameters."
+        for end, defined, sign in zip(rest, rest[1:], rest[2:], strict=False):
+            if end.kind == "end" and defined.text == name and sign.text in ("=", "~"):
+                return f"Its definition, on line {self.source.place(*defined[2:]).line}, must come before this use."
+        return hints.for_name(name, [*self.names, "pi", "inf"]) or "Define it before its first use."
 
     def _call(self, token: Token) -> object:
         name = _ALIASES.get(token.text, token.text)
         if name not in _CALLABLE:
-            mend = "To multiply, write *." if name in self.names else _suggestion(name, list(_CALLABLE))
+            mend = "To multiply, write *." if name in self.names else hints.for_call(name, list(_CALLABLE))
             raise InputError(f"there is no function or distribution {name}", self.source.place(*token[2:]), mend)
         self.expect("(")
         arguments = list(self.items(")", self._argument))
@@ -199,6 +216,8 @@ class Reader:
         try:
             if len(positional) + len(named) < len(arguments) or "unnamed" in named:
                 raise TypeError("a parameter is given twice")
+            if unknown := [key for key in named if key not in _signature(_CALLABLE[name]).parameters]:
+                raise TypeError(f"there is no parameter {unknown[0]}")
             _signature(_CALLABLE[name]).bind(*positional, **named)
         except TypeError as error:
             raise InputError(f"{name}: {error}", place, f"Write {usage(name)}.") from None
@@ -212,9 +231,11 @@ class Reader:
 
     def _argument(self) -> tuple[str | None, Any, str]:
         start, key = self.next.start, None
-        if self.next.kind == "name" and self.tokens[self.index + 1].text == "=" and not self._is_comparison():
-            key = self.next.text
-            self.index += 2
+        if self.next.kind == "name":
+            sign = self.index + 1 + (self.tokens[self.index + 1].kind == "raised")  # σ² is a name here
+            if self.tokens[sign].text == "=" and not self._is_comparison():
+                key = self.next.text if sign == self.index + 1 else self.source.text[start : self.tokens[sign - 1].stop]
+                self.index = sign + 1
         return key, self.expression(), self.text_since(start)
 
     def _is_comparison(self) -> bool:
@@ -230,12 +251,6 @@ def _multiplied(factors: list[Any], divisor: Any = None) -> Any:
     weights = [factor for factor in factors if factor is not laws[0]]
     law = laws[0] * _multiplied(weights) if weights else laws[0]
     return law if divisor is None else law / divisor
-
-
-def _suggestion(name: str, known: list[str]) -> str | None:
-    same = [other for other in known if other.lower() == name.lower()]
-    close = same or ([_HINTS[name]] if name in _HINTS else difflib.get_close_matches(name[:100], known[:5000], 1))
-    return f"Did you mean {close[0]}?" if close else None
 
 
 def usage(name: str) -> str:

@@ -11,6 +11,8 @@ from derive.language.model import Ask, Model, checked
 from derive.language.tokens import Source
 from derive.terms.core import Call, Term, Variable, X, as_term
 
+_NAMESAKES = {"beta": "Beta", "gamma": "Gamma", "exp": "Exponential"}
+
 
 def parse(text: str, inputs: Iterable[str] = (), *, into: Model | None = None, first_line: int = 1) -> Model:
     """`inputs` are free names, to be given values later. With `into`, the text continues that model."""
@@ -48,7 +50,10 @@ def _statement(reader: Reader, model: Model, inputs: list[str]) -> None:
         model.asks.append(_question(reader))
     elif second.text == "=":
         reader.index += 2
-        value = reader.expression()
+        start, value = reader.next.start, reader.expression()
+        if isinstance(model.names.get(first.text), Variable) and not getattr(value, "random", False):
+            mend = f"To give it a value, write observe {first.text} = {reader.text_since(start)[:60]}."
+            raise InputError(f"{first.text} is already defined, as a random variable", mend=mend)
         (model.define if isinstance(value, Term) else model.bind)(first.text, value)
     else:
         reader.index += 2
@@ -56,6 +61,9 @@ def _statement(reader: Reader, model: Model, inputs: list[str]) -> None:
         reader.names = ChainMap(model.names, {first.text: X})
         law = reader.expression()
         reader.names = model.names
+        if isinstance(law, Call) and (meant := _NAMESAKES.get(law.name)):
+            mend = f"Did you mean {meant}? For a constant or a transform, write {first.text} = ..."
+            raise InputError(f"{law.name} is a function, and `~` needs a distribution", mend=mend)
         if isinstance(law, Distribution) and law.misuses(X):
             raise InputError(f"the distribution of {first.text} cannot depend on {first.text} itself")
         model.random(first.text, law, reader.since(first.start))

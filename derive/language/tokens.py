@@ -10,6 +10,8 @@ from derive.errors import InputError, Place
 from derive.terms.core import NUMERAL
 
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_FRACTIONS = "¼-¾⅐-⅞"
+_ACCENTS = "\u0302-\u0305"  # a hat, a tilde or a bar, as in θ̂
 _SIGNS = {"−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "∗": "*", "÷": "/", "**": "^", "≤": "<=", "⩽": "<="}
 _SIGNS |= {"≥": ">=", "⩾": ">=", "≠": "!=", "∼": "~", "˜": "~", "~=": "≈"}
 _TOKEN = re.compile(
@@ -17,13 +19,20 @@ _TOKEN = re.compile(
     |(?P<end>\r\n|[\r\n;])
     |(?P<number>{NUMERAL})
     |(?P<raised>⁻?[{_RAISED}]+)
-    |(?P<name>∞|[^\W\d{_RAISED}][^\W{_RAISED}]*)
+    |(?P<fraction>[{_FRACTIONS}])
+    |(?P<name>∞|[^\W\d{_RAISED}](?:[^\W{_RAISED}{_FRACTIONS}]|[{_ACCENTS}])*)
     |(?P<sign>\*\*|~=|[<>=!]=|[-+*/^()\[\]{{}},:<>=~≈%√|{"".join(sign for sign in _SIGNS if len(sign) == 1)}])
     |(?P<other>.)""",
     re.VERBOSE,
 )
 _CONTINUES = frozenset(["+", "-", "*", "/", "^", ","])
-_MENDS = {"&": "Write `and`.", "!": "Write `not`, or gamma(n + 1) for a factorial.", "\\": "Write names without LaTeX."}
+_MENDS = {
+    "&": "Write `and`.",
+    "!": "Write `not`, or gamma(n + 1) for a factorial.",
+    ".": "A name takes _ in place of a dot, and a statement needs no full stop.",
+    "\\": "Write names without LaTeX.",
+    "$": "Write the model without LaTeX, as in θ ~ N(0, 1).",
+}
 
 
 class Token(NamedTuple):
@@ -64,7 +73,7 @@ class Source:
                 raise InputError(
                     f"the character {text!r} has no meaning here", self.place(*match.span()), _MENDS.get(text)
                 )
-            if kind in ("name", "raised"):
+            if kind in ("name", "raised", "fraction"):
                 text = unicodedata.normalize("NFKC", text).replace("−", "-")
             found.append(token := Token(kind, _SIGNS.get(text, text), *match.span()))
             if text in ("(", "[", "{"):

@@ -274,6 +274,9 @@ class Latex(Text):
         return rf"\left[{text}\right]"
 
     def name(self, name: str) -> str:
+        if accented := re.fullmatch(rf"{_ACCENTED}(_?\d+|_[^\W_]+)?", unicodedata.normalize("NFD", name)):
+            letter, accent, index = accented.groups("")
+            return _with_accent(letter, accent) + self.name(letter + index).removeprefix(_latex_stem(letter))
         match = re.fullmatch(r"([^\W\d_]+)_?(\d*)|([^\W_]+)_([^\W_]+)", name)
         stem, index = (match[1] or match[3], match[2] or match[4]) if match else (name, "")
         return _latex_stem(stem) + (f"_{{{index if index.isdigit() else _latex_stem(index)}}}" if index else "")
@@ -328,6 +331,12 @@ _SIGNS = {
     "∼": "sim",
 }
 _SPECIAL |= {sign: rf"\ensuremath{{\{name}}}" for sign, name in _SIGNS.items()} | {"−": r"\ensuremath{-}"}
+_ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar", "\u0305": "bar"}
+_ACCENTED = rf"([^\W\d_])([{''.join(_ACCENTS)}])"
+
+
+def _with_accent(letter: str, accent: str) -> str:
+    return rf"\{_ACCENTS[accent]}{{{_latex_stem(letter)}}}"
 
 
 def _latex_stem(stem: str) -> str:
@@ -338,7 +347,11 @@ def _latex_stem(stem: str) -> str:
 
 def escape_latex(text: str) -> str:
     """Any text, so that LaTeX prints it and runs none of it."""
-    return "".join(_SPECIAL.get(character, character) for character in text)
+
+    def escaped(match: re.Match[str]) -> str:
+        return rf"\ensuremath{{{_with_accent(match[1], match[2])}}}" if match[1] else _SPECIAL.get(match[0], match[0])
+
+    return re.sub(rf"{_ACCENTED}|.", escaped, text)
 
 
 code, text, latex = Code(), Text(), Latex()

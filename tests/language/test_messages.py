@@ -47,6 +47,23 @@ BAD = [
     ("mean(log(x))", "mean", "log is undefined for"),
     ("a = 0,5", ",", "decimal with a point"),
     ("1/0", "1", "division by zero"),
+    ("E[x]", "E", "round brackets"),
+    ("exp{x}", "exp", "round brackets"),
+    ("z ~ Bin(4, 0.5)", "Bin", "Did you mean Binomial?"),
+    ("z ~ Exp(1)", "Exp", "Did you mean Exponential?"),
+    ("z ~ beta(1, 1)", "z", "Did you mean Beta?"),
+    ("z ~ HalfNormal(1)", "Half", "observe x > 0"),
+    ("z ~ N(0, σ²=2)", "N", "there is no parameter σ²"),
+    ("z | x ~ Normal(x, 1)", "z", "Leave out the bar"),
+    ("z ~ Poisson(p); p ~ Beta(1, 1)", "p", "on line 2, must come before"),
+    ("a <- 3", "a", "Define it with ="),
+    ("x = 0.3", "x", "write observe x = 0.3."),
+    ("observe x = c(1, 2)", "c", "square brackets"),
+    ("R = exp(x); observe R = 2", "observe", "cannot be observed\n"),
+    ("observe x^2 == 1", "observe", "as in observe x = ..."),
+    ("k ~ Poisson(2); observe 2*k = 1", "observe", "impossible"),
+    ("Phi_inv(1)", "Phi_inv", "above 0 and below 1"),
+    ("1½", "½", "expected the end"),
     ("\\theta", "\\", "without LaTeX"),
 ]
 
@@ -58,6 +75,18 @@ def test_the_message_has_the_place_and_the_mend(line, marked, words):
     head, shown, marker, *_ = ran.err.splitlines()
     assert head.startswith("error: line 2, column ") and words in ran.err
     assert shown.strip() == line and shown[marker.index("^") :].startswith(marked)
+
+
+def test_a_transform_may_be_observed_where_it_is_flat():
+    (result,) = derive.solve("x ~ Uniform(-1, 1); R = max(x, 0); observe R = 0; mean(x)")
+    assert result.value == "-0.5"
+
+
+def test_fractions_and_accents_from_a_paper_are_read():
+    (result,) = derive.solve("θ̂ ~ Beta(½, ¾); mean(θ̂)")
+    assert result.value == "0.4"
+    ran = command("solve", "--format", "latex", "-e", "θ̂₁ ~ N(0, 1); ȳ = 2; mean(θ̂₁ + ȳ)")
+    assert r"\hat{\theta}_{1} + \bar{y}" in ran.out
 
 
 def test_in_python_the_parts_are_attributes():
