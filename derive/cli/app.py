@@ -4,6 +4,7 @@ import atexit
 import gc
 import sys
 from collections.abc import Callable
+from typing import Annotated
 
 import typer
 
@@ -17,16 +18,35 @@ from derive.cli.solve import solve
 from derive.cli.table import table
 from derive.errors import DeriveError
 
-COMMANDS: list[Callable[..., None]] = [examples, solve, groups, report, render, table, grade, draws]
+COMMANDS: list[Callable[..., None]] = [solve, report, render, groups, table, grade, draws, examples]
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 for command in COMMANDS:
     app.command()(command)
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("derive-verify", version("derive-verify"))
+        raise typer.Exit
+
+
 @app.callback()
-def overview() -> None:
+def overview(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
     """Derive, evaluate and verify the answers of probability models.
+
+    \b
+    To begin:  derive solve --steps -e "x ~ Normal(0, 1); P(x > 1.96)"
 
     Exit status: 0 all well; 1 a check of yours failed; 2 bad input; 3 a value could not be established.
     """

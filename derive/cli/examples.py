@@ -6,12 +6,13 @@ from typing import Annotated
 import typer
 
 from derive import limits
+from derive.cli.arguments import Digits
 from derive.errors import InputError
 
 
 def examples(
-    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Only these, such as probit.")] = None,
-    digits: Annotated[int, typer.Option(help="Significant digits.")] = 15,
+    names: Annotated[list[str] | None, typer.Argument(metavar="NAME", help="Only these, such as probit.")] = None,
+    digits: Digits = 15,
     output: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="FOLDER", help="Write the documents and figures there.")
     ] = None,

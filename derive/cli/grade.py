@@ -1,19 +1,16 @@
 """`derive grade`: score another implementation's column against verified values."""
 
-import json
 import sys
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Exit, Option
 
-from derive.cli.arguments import Jobs, Output, format_of, protect
+from derive.cli import arguments
+from derive.cli.arguments import Format, Jobs, Output, Plot, RowFormats, as_json, check_plot, chosen_format
 from derive.cli.source import ModelFile, ModelText, model_text
 from derive.errors import InputError
-
-
-def _of_fit(metavar: str) -> Any:
-    return Option(metavar=metavar, help="With --groups: as in `derive groups`.")
+from derive.tabular.atomic import protect, text_output
 
 
 def grade(
@@ -25,34 +22,35 @@ def grade(
     rtol: Annotated[float, Option(metavar="R", help="The relative tolerance.")] = 1e-12,
     atol: Annotated[float, Option(metavar="A", help="An absolute tolerance, which is added to it.")] = 0.0,
     decimals: Annotated[bool, Option("--decimals", help="The inputs were exact decimals, not doubles.")] = False,
-    plot: Annotated[Path | None, Option(metavar="FILE", help="Draw the correct digits: .png, .svg or .pdf.")] = None,
-    format: Annotated[Literal["text", "csv", "json"] | None, Option(help="csv and json give every row.")] = None,
+    plot: Plot = None,
+    format: Annotated[RowFormats | None, Format] = None,
     output: Output = None,
     jobs: Jobs = None,
     groups: Annotated[Path | None, Option(metavar="DATA.csv", help="In place of a model: a GLMM's data.")] = None,
-    family: Annotated[str | None, _of_fit("F")] = None,
-    link: Annotated[str | None, _of_fit("L")] = None,
-    sd: Annotated[str | None, _of_fit("S")] = None,
-    slope: Annotated[str | None, _of_fit("COLUMN")] = None,
-    cov: Annotated[str | None, _of_fit("a,b;b,c")] = None,
-    size: Annotated[str | None, _of_fit("K")] = None,
-    residual_sd: Annotated[str | None, _of_fit("S")] = None,
-    group: Annotated[str | None, _of_fit("COLUMN")] = None,
-    y: Annotated[str | None, _of_fit("COLUMN")] = None,
-    eta: Annotated[str | None, _of_fit("COLUMN")] = None,
-    trials: Annotated[str | None, _of_fit("COLUMN")] = None,
+    family: Annotated[str | None, arguments.Family] = None,
+    link: arguments.Link = None,
+    sd: arguments.Sd = None,
+    slope: arguments.Slope = None,
+    cov: arguments.Cov = None,
+    size: arguments.Size = None,
+    residual_sd: arguments.ResidualSd = None,
+    group: Annotated[str | None, arguments.Group] = None,
+    y: Annotated[str | None, arguments.Y] = None,
+    eta: Annotated[str | None, arguments.Eta] = None,
+    trials: arguments.Trials = None,
 ) -> None:
-    """Score another implementation's column, and say what is wrong with it."""
+    """Score another implementation's values, and name its slip.
+
+    Text gives the worst rows; CSV and JSON give every row. The options after --groups go with it, and are those of
+    `derive groups`.
+    """
     from derive.grading.groups import grade_groups
     from derive.grading.models import grade as grade_model
     from derive.grading.text import as_text, findings
-    from derive.groups.plot import require_plot_format
-    from derive.tabular.atomic import text_output
     from derive.tabular.writing import write_csv
 
-    protect(output, file, inputs, groups)
-    if plot is not None:
-        require_plot_format(plot)
+    protect([file, inputs, groups], output, plot)
+    check_plot(plot)
     fit: dict[str, Any] = {"family": family, "link": link, "sd": sd, "slope": slope, "cov": cov, "size": size}
     fit |= {"residual_sd": residual_sd, "group": group, "y": y, "eta": eta, "trials": trials}
     fit = {name: value for name, value in fit.items() if value is not None}
@@ -66,12 +64,11 @@ def grade(
             result = grade_model(model_text(file, text), column, inputs, doubles=not decimals, **options)
         else:
             result = grade_groups(groups, inputs, column, **options | fit)
-        if (form := format_of(format, output)) == "csv":
+        if (form := chosen_format(format, output, RowFormats)) == "csv":
             write_csv(result.columns(), stream)
             print(*findings(result), sep="\n", file=sys.stderr)
         else:
-            record = json.dumps(result.to_dict(), indent=2, ensure_ascii=False) if form == "json" else as_text(result)
-            print(record, file=stream)
+            print(as_json(result.to_dict()) if form == "json" else as_text(result), file=stream)
     if plot is not None:
         result.plot(plot)
     raise Exit(1 if result.failures else 0 if result.passed else 3)

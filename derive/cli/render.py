@@ -1,33 +1,29 @@
 """`derive render`."""
 
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-import typer
+from typer import Argument, Exit, Option
 
 from derive import limits
-
-
-class Markup(StrEnum):
-    markdown = "markdown"
-    latex = "latex"
+from derive.cli.arguments import Output, Seconds
 
 
 def render(
-    source: Annotated[Path, typer.Argument(metavar="SOURCE", help="A Markdown or LaTeX document.")],
-    output: Annotated[
-        Path | None, typer.Option("-o", "--output", metavar="OUT", help="By default, standard output.")
-    ] = None,
-    check: Annotated[bool, typer.Option("--check", help="Write nothing; exit 1 with a diff if OUT is stale.")] = False,
-    markup: Annotated[Markup | None, typer.Option("--format", help="By default, what the suffix names.")] = None,
-    seconds: Annotated[float, typer.Option(min=0, help="The time allowed for one number.")] = limits.SECONDS,
+    source: Annotated[Path, Argument(metavar="SOURCE", help="A Markdown or LaTeX document.")],
+    check: Annotated[bool, Option("--check", help="Write nothing; exit 1 with a diff if OUT is stale.")] = False,
+    seconds: Seconds = limits.SECONDS,
+    format: Annotated[Literal["markdown", "latex"] | None, Option(help="By default what the suffixes name.")] = None,
+    output: Output = None,
 ) -> None:
-    """Put derived numbers into a Markdown or LaTeX document."""
+    """Put derived numbers into a Markdown or LaTeX document.
+
+    The model stands in a ```derive block, and a number is asked for as in {{ mean(p) | .2f }}.
+    """
     from derive.documents import rendering
 
-    rendered = rendering.render(source, output, check=check, format=markup and markup.value, seconds=seconds)
+    rendered = rendering.render(source, output, check=check, format=format, seconds=seconds)
     for note in rendered.notes:
         print(f"note: {source}, {note}", file=sys.stderr)
     if output is None:
@@ -36,4 +32,4 @@ def render(
     elif rendered.stale:
         print(rendered.stale, end="", flush=True)
         print(f"{output} is stale. Run the same command without --check.", file=sys.stderr)
-        raise typer.Exit(1)
+        raise Exit(1)

@@ -2,65 +2,55 @@
 
 import os
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-import typer
+from typer import Option
 
 from derive import limits
+from derive.cli.arguments import Digits, Format, Output, Plot, Seconds
 from derive.cli.source import ModelFile, ModelText, model_text
-from derive.errors import InputError
-
-
-class Side(StrEnum):
-    below = "below"
-    above = "above"
-
-
-class Style(StrEnum):
-    text = "text"
-    markdown = "markdown"
-    html = "html"
-    latex = "latex"
-    json = "json"
+from derive.tabular.atomic import protect, write_all
+from derive.tabular.suffixes import IMAGES, format_of
 
 
 def report(
-    effect: Annotated[str, typer.Option(metavar="X", help="A variable of the model, or an expression in them.")],
+    effect: Annotated[str, Option(metavar="X", help="A variable of the model, or an expression in them.")],
     file: ModelFile = None,
     text: ModelText = None,
-    benefit: Annotated[Side | None, typer.Option(help="The side of the null that is good. Never guessed.")] = None,
-    null: Annotated[str | None, typer.Option(metavar="V", help="The value of no effect.")] = None,
+    benefit: Annotated[
+        Literal["below", "above"] | None, Option(help="The side of the null that is good. Never guessed.")
+    ] = None,
+    null: Annotated[str | None, Option(metavar="V", help="The value of no effect.")] = None,
     threshold: Annotated[
-        list[str] | None, typer.Option(metavar="V", help="The value at which an effect is important. Repeatable.")
+        list[str] | None, Option(metavar="V", help="The value at which an effect is important. Repeatable.")
     ] = None,
     scale: Annotated[
-        str | None, typer.Option(help="difference, ratio or log-ratio, which bring their null; or your own words.")
+        str | None, Option(metavar="S", help="difference, ratio or log-ratio, which bring their null; or other words.")
     ] = None,
-    label: Annotated[str | None, typer.Option(help="The effect's name in the title and on the axis.")] = None,
-    unit: Annotated[str | None, typer.Option(help="The effect's unit.")] = None,
-    level: Annotated[str, typer.Option(metavar="P", help="Of the interval and the HPD region.")] = "0.95",
-    digits: Annotated[int, typer.Option(help="Significant digits.")] = 4,
-    output: Annotated[
-        Path | None, typer.Option("-o", "--output", metavar="OUT", help="A .txt, .md, .html, .tex or .json file.")
-    ] = None,
-    figure: Annotated[Path | None, typer.Option(help="Also save the figure, as .svg, .png or .pdf.")] = None,
-    style: Annotated[Style | None, typer.Option("--format", help="By default, what OUT's suffix names.")] = None,
-    seconds: Annotated[float, typer.Option(min=0, help="The time allowed for one number.")] = limits.SECONDS,
+    label: Annotated[str | None, Option(metavar="TEXT", help="The effect's name in the title and on the axis.")] = None,
+    unit: Annotated[str | None, Option(metavar="TEXT", help="The effect's unit.")] = None,
+    level: Annotated[str, Option(metavar="P", help="Of the interval and the HPD region.")] = "0.95",
+    digits: Digits = 4,
+    seconds: Seconds = limits.SECONDS,
+    format: Annotated[Literal["text", "markdown", "html", "latex", "json"] | None, Format] = None,
+    output: Output = None,
+    figure: Plot = None,
 ) -> None:
-    """Describe and plot a posterior."""
-    from derive.reports import files, reporting
+    """Describe and plot a posterior.
 
-    kind = style.value if style else files.format_of(output) if output else "text"
-    image = figure and files.format_of(figure, files.IMAGES)
-    paths = [path.resolve() for path in (file, output, figure) if path]
-    if len(set(paths)) < len(paths):
-        raise InputError("the model, the report and the figure must be different files")
+    \b
+    derive report trial.derive --effect p1/p0 --scale ratio --benefit below
+    """
+    from derive.reports import reporting
+
+    protect([file], output, figure)
+    kind = format or (format_of(output, reporting.FORMATS) if output else "text")
+    image = figure and format_of(figure, IMAGES)
     found = reporting.report(
         model_text(file, text),
         effect,
-        benefit=benefit and benefit.value,
+        benefit=benefit,
         null=null,
         threshold=threshold,
         level=level,
@@ -73,6 +63,6 @@ def report(
     link = Path(os.path.relpath(figure, output.parent if output else None)).as_posix() if figure else None
     contents = found.contents(kind, link)
     written = {output: contents} if output else {}
-    files.write_all(written | ({figure: found.contents(image)} if figure and image else {}))
+    write_all(written | ({figure: found.contents(image)} if figure and image else {}))
     if output is None:
         sys.stdout.buffer.write(contents)

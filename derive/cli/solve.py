@@ -1,36 +1,40 @@
 """`derive solve`."""
 
-import json
 import sys
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
-import typer
+from typer import Exit, Option
 
 from derive import limits
+from derive.cli.arguments import Digits, Format, Output, Seconds, as_json, chosen_format
 from derive.cli.source import ModelFile, ModelText, model_text
 from derive.errors import InputError, NotEstablished
+from derive.tabular.atomic import protect, text_output
 
-
-class Style(StrEnum):
-    text = "text"
-    json = "json"
-    markdown = "markdown"
-    latex = "latex"
+Formats = Literal["text", "json", "markdown", "latex"]
 
 
 def solve(
     file: ModelFile = None,
     text: ModelText = None,
-    digits: Annotated[int, typer.Option(help="Significant digits.")] = 15,
-    steps: Annotated[bool, typer.Option("--steps", help="Show the derivation.")] = False,
-    style: Annotated[Style, typer.Option("--format")] = Style.text,
-    seconds: Annotated[float, typer.Option(min=0, help="The time allowed for one question.")] = limits.SECONDS,
+    digits: Digits = 15,
+    steps: Annotated[bool, Option("--steps", help="Show the derivation.")] = False,
+    seconds: Seconds = limits.SECONDS,
+    format: Annotated[Formats | None, Format] = None,
+    output: Output = None,
 ) -> None:
-    """Answer a model's questions."""
+    """Answer a model's questions.
+
+    \b
+    derive solve -e "p ~ Beta(1, 1); y ~ Binomial(20, p); observe y = 7; mean(p)"
+
+    The questions are mean, var, sd, skewness, P, pdf, quantile, median, medians, interval, hpd, mode, modes and
+    evidence.
+    """
     from derive.language.parser import parse
 
     limits.check_digits(digits)
+    protect([file], output)
     model = parse(model_text(file, text))
     if not model.asks:
         raise InputError("the model asks no question", mend="Add a line such as mean(x).")
@@ -38,17 +42,19 @@ def solve(
     from derive.engine import formats
     from derive.engine.solving import Solver
 
-    write = {Style.text: formats.as_text, Style.markdown: formats.as_markdown, Style.latex: formats.as_latex}.get(style)
+    writers = {"text": formats.as_text, "markdown": formats.as_markdown, "latex": formats.as_latex}
+    write = writers.get(chosen_format(format, output, Formats))
     solver, results, status = Solver(model, seconds=seconds), [], 0
-    for ask in model.asks:
-        try:
-            results.append(result := solver.solve(ask, digits))
-        except NotEstablished as error:  # the other questions may still have answers
-            print(f"error: {error}", file=sys.stderr)
-            status = error.exit_status
-            continue
-        if write:
-            print(write(result, steps), flush=True)
-    if not write:
-        print(json.dumps([result.to_dict() for result in results], indent=2, ensure_ascii=False))
-    raise typer.Exit(status or int(any(result.claim and not result.claim.holds for result in results)))
+    with text_output(output) as stream:
+        for ask in model.asks:
+            try:
+                results.append(result := solver.solve(ask, digits))
+            except NotEstablished as error:  # the other questions may still have answers
+                print(f"error: {error}", file=sys.stderr)
+                status = error.exit_status
+                continue
+            if write:
+                print(write(result, steps), file=stream, flush=True)
+        if not write:
+            print(as_json([result.to_dict() for result in results]), file=stream)
+    raise Exit(status or int(any(result.claim and not result.claim.holds for result in results)))

@@ -6,13 +6,14 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Exit, Option
 
 from derive import limits
-from derive.cli.arguments import Jobs, Output, format_of, protect
+from derive.cli.arguments import Digits, Format, Jobs, Output, RowFormats, Seconds, chosen_format
 from derive.cli.source import ModelFile, ModelText, model_text
+from derive.tabular.atomic import protect, text_output
 
 _SECONDS_BETWEEN_WRITES = 0.5
 _INTERRUPTED = 130
@@ -23,20 +24,23 @@ def table(
     text: ModelText = None,
     inputs: Annotated[Path | None, Option(metavar="ROWS.csv", help="Its columns bind the model's free names.")] = None,
     grid: Annotated[list[str] | None, Option(metavar="NAME=VALUES", help="x=0.5,1,2 or x=0:1:0.1; repeatable.")] = None,
-    digits: Annotated[int, Option(metavar="N", help="Significant digits, all of them right.")] = 15,
+    digits: Digits = 15,
     doubles: Annotated[bool, Option("--doubles", help="An input is its nearest double, not its decimal.")] = False,
-    seconds: Annotated[float, Option(metavar="S", help="The time allowed for one value.")] = limits.SECONDS,
-    format: Annotated[Literal["text", "csv", "json"] | None, Option(help="[default: by OUT's suffix, or text]")] = None,
+    seconds: Seconds = limits.SECONDS,
+    format: Annotated[RowFormats | None, Format] = None,
     output: Output = None,
     jobs: Jobs = None,
 ) -> None:
-    """Tabulate verified reference values, for the rows of a CSV file or a grid."""
+    """Tabulate verified values over rows of inputs, or a grid.
+
+    \b
+    derive table -e "v ~ Gamma(a, rate=1); P(v > x)" --grid a=1,2 --grid x=0:5
+    """
     from derive.tables.grid import read_axes
     from derive.tables.tabulate import empty_table, fill
-    from derive.tabular.atomic import text_output
 
-    protect(output, file, inputs)
-    form = format_of(format, output)
+    protect([file, inputs], output)
+    form = chosen_format(format, output, RowFormats)
     result = empty_table(model_text(file, text), inputs, read_axes(grid or ()), digits, doubles, seconds)
     written, due = 0, time.monotonic() + _SECONDS_BETWEEN_WRITES
     with text_output(output) as stream:

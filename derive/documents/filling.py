@@ -24,6 +24,7 @@ from derive.language.model import Ask
 from derive.language.parser import parse_question
 from derive.reports.remarks import alike, spoken
 from derive.reports.request import expression, request
+from derive.tabular.suffixes import IMAGES, format_of
 from derive.terms import printing, questions
 from derive.terms.core import Question
 
@@ -201,7 +202,7 @@ class Filler:
         return self.lines.newline.join([first, *((indent + line).rstrip() for line in others)])
 
     def _reported(self, found: Placeholder, form: str) -> str:
-        from derive.reports import files, layout, reporting
+        from derive.reports import layout, reporting
 
         stated, (path, options) = found.stated, _options(found.filters[form])
         if path is None and form == "figure":
@@ -211,10 +212,10 @@ class Filler:
         report = reporting.Report(stated.numbers, request(stated.model, effect, **options), stated.text)
         image = None
         if path is not None:
-            files.format_of(path, files.IMAGES)
+            format_of(path, IMAGES)
             if self.images.setdefault(path, report).stamp != report.stamp:
                 raise InputError(f"another figure is already named {path}")
-            image = files.latex_image(path) if self.latex else report.markdown_image(path)
+            image = layout.latex_image(path) if self.latex else report.markdown_image(path)
             report.profile  # noqa: B018 - raises here, where the line is known, if there is nothing to draw
         if form == "figure":
             return image or ""

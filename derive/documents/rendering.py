@@ -18,7 +18,7 @@ from derive.documents.placeholder import placeholder
 from derive.documents.scanning import Block, Braces, Lines, scan
 from derive.errors import DeriveError, InputError
 from derive.language.model import Ask
-from derive.reports.files import write_all
+from derive.tabular.atomic import protect, write_all
 
 if TYPE_CHECKING:
     from derive.reports.reporting import Report
@@ -108,8 +108,7 @@ def render(
     `format` is "markdown" or "latex"; by default the file names say which. `seconds` limits each number.
     """
     source, target = Path(source), None if output is None else Path(output)
-    if target and target.exists() and target.samefile(source):
-        raise InputError("the output would replace its own source", mend="Give the output another name.")
+    protect([source], target)
     if check and not target:
         raise InputError("a check needs the output to compare with", mend="Name it with -o OUT.")
     suffixes = {suffix.lower() for path in (source, target) if path for suffix in path.suffixes}

@@ -169,9 +169,9 @@ def _summarize(
 
 
 def _probability(value: float | str, what: str, *, ends: bool) -> Fraction:
-    """Exactly the decimal that `value` prints as."""
+    """Exactly the decimal that `value` prints as. Text may be a percentage."""
     try:
-        number = float(value)
+        number = float(f"{value[:-1]}e-2" if isinstance(value, str) and value.endswith("%") else value)
     except (TypeError, ValueError):
         number = math.nan
     if not (0 < number < 1 or (ends and number in (0, 1))):

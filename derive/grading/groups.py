@@ -89,7 +89,9 @@ def _question(heading: str, request: Request) -> str:
 
 def _match(table: Table, group: str, rows: GroupedData) -> tuple[list[str], list[int]]:
     """The candidate's labels, and the position of each among the data's groups."""
-    heading = next((name for name in (group, "group", "grp") if name in table), group)
+    if not (heading := next((name for name in (group, "group", "grp") if name in table), None)):
+        mend = "Row names are not read. From lme4, write as.data.frame(ranef(fit))."
+        raise InputError(f"{table.origin} has no column of groups, called {group} or grp", mend=mend)
     labels, positions = table.labels(heading), {label: at for at, label in enumerate(rows.labels)}
     table.require(labels.is_in(list(positions)), heading, f"is not a group of {rows.table.origin}")
     table.require(labels.is_first_distinct(), heading, "occurs twice", "Give each group one row.")

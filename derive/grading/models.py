@@ -1,8 +1,6 @@
 """Grading a function, or a column of its values, as the answer to a model's question."""
 
-import inspect
 import itertools
-import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,6 +11,7 @@ import numpy as np
 from derive.engine.enclosing import flattened
 from derive.errors import InputError, NotEstablished
 from derive.grading.accuracy import DEFAULT_RTOL, REFERENCE_DIGITS, Tolerance, as_double
+from derive.grading.calling import Caller
 from derive.grading.conventions import sample_quantiles
 from derive.grading.misreadings import misreadings
 from derive.grading.regions import Column
@@ -43,10 +42,11 @@ def grade(
 ) -> Grade:
     """Score `candidate`, a function or the name of a column of `inputs`, against verified values.
 
-    `inputs` and `grid` are as for `tabulate`. A function is called with each row's doubles: by name if it has
+    `inputs` and `grid` are as for `tabulate`. A function is called with each row's doubles: by name where it has
     parameters with the model's free names, and otherwise in the order of the columns. The reference is for those
     very doubles, or with `doubles=False` for the decimals. `question` is needed if the model does not ask just one.
 
+    >>> import math
     >>> grade("v ~ Normal(0, 1); P(v > x)", lambda x: math.erfc(x / 2**0.5) / 2, grid={"x": "0:8"}).passed
     True
     """
@@ -56,7 +56,7 @@ def grade(
         name, given = candidate, table.doubles(candidate, finite=False).tolist()
         aside = [name] if name in table.names else [other for other in table.names if other.lower() == name.lower()]
     elif callable(candidate):
-        name, given, aside = getattr(candidate, "__name__", "").strip("<>") or "the function", None, []
+        name, given, aside = getattr(candidate, "__name__", "").strip("<>") or "the function", [], []
     else:
         raise InputError("what is graded must be a function or, without a grid, the name of a column of the inputs")
     text = model if question is None else f"{model}\n{question}"
@@ -66,7 +66,11 @@ def grade(
     ask = evaluator.model.asks[position]
     if ask.term.is_list:
         raise InputError("this question gives several numbers", ask.place, "Grade one, such as quantile(x, 0.025).")
-    answers = [(value, "") for value in given] if given else _answers(candidate, list(read.bound), rows)
+    if isinstance(candidate, str):
+        answers = [(value, "") for value in given]
+    else:
+        call = Caller(candidate, list(read.bound), rows[0])
+        name, answers = name + call.order, list(map(call, rows))
     cells = run_jobs(evaluator, rows, jobs=jobs, progress="rows" if progress else None)
     attempts = [
         Attempt(dict(zip(read.bound, row, strict=True)), value, cell.value, cell.reason or error, bool(error))
@@ -99,39 +103,6 @@ def _position(text: str, read: Inputs, question: str | None, name: str) -> int:
         return asked.index(name) if name in asked else 0
     options = f"The model asks: {'; '.join(asked[:10])}. " if asked else ""
     raise InputError(f"it is not clear which question {name} answers", mend=f"{options}Name one with --question.")
-
-
-def _answers(function: Any, names: list[str], rows: Sequence[tuple[str, ...]]) -> list[tuple[float, str]]:
-    """Each row's value, or the exception that it raised."""
-    by_name = _takes_by_name(function, names)
-
-    def answer(row: tuple[str, ...]) -> tuple[float, str]:
-        numbers = list(map(float, row))
-        try:
-            value = function(**dict(zip(names, numbers, strict=True))) if by_name else function(*numbers)
-            return float(value.item() if isinstance(value, np.ndarray) else value), ""
-        except Exception as error:  # whatever the candidate raises is a finding
-            return math.nan, f"{type(error).__name__}: {error}"
-
-    return list(map(answer, rows))
-
-
-def _takes_by_name(function: Any, names: list[str]) -> bool:
-    try:
-        signature = inspect.signature(function)
-    except ValueError:  # compiled code may not say
-        return False
-    parameters = signature.parameters.values()
-    kinds, named = {p.kind for p in parameters}, {p.name for p in parameters if p.kind is not p.POSITIONAL_ONLY}
-    if named >= set(names) or kinds == {inspect.Parameter.VAR_KEYWORD}:
-        return True
-    try:
-        signature.bind(*names)
-    except TypeError:
-        raise InputError(
-            f"the function takes {signature}, but the model's free names are ({', '.join(names)})"
-        ) from None
-    return False
 
 
 def _suspects(

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 
 from derive.grading.accuracy import MOST_DIGITS, as_double
 from derive.grading.regions import Column
-from derive.groups.plot import require_plot_format
 from derive.tabular.atomic import replacing
+from derive.tabular.suffixes import IMAGES, format_of
 
 if TYPE_CHECKING:
     from derive.grading.result import Grade
@@ -48,7 +48,7 @@ def plot_accuracy(grade: "Grade", path: str | os.PathLike[str] | None = None) ->
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False)
     figure.suptitle(f"{grade.candidate} as {grade.question}", parse_math=False)
     if path is not None:
-        require_plot_format(path)
+        format_of(path, IMAGES)
         with replacing(path) as scratch:
             figure.savefig(scratch, dpi=150)
     return figure

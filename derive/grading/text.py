@@ -20,6 +20,7 @@ _OUTCOMES = {
     "out of range": "outside the range of doubles, and as near as a double can be",
     "no reference": "not graded, for want of a reference",
 }
+_DIGITS_OF_AN_OPTIMISER = 4
 
 
 def as_text(grade: Grade) -> str:
@@ -37,6 +38,8 @@ def findings(grade: Grade) -> Iterator[str]:
             yield f"  {outcomes[outcome]:,} {meaning}" + (f" (row {first.number}: {first.note})" if first.note else "")
     if digits := [row.score.digits for row in grade.rows if row.score.digits is not None]:
         yield f"Correct digits: {min(digits):.1f} at worst, {statistics.median(digits):.1f} at the median."
+    if failures and failures == outcomes["inaccurate"] and min(digits) >= _DIGITS_OF_AN_OPTIMISER:
+        yield f"If that is accurate enough, an rtol of 1e-{int(min(digits))} passes these rows."
     for slip in grade.slips:
         yield f"Likely slip: {slip.name}: {slip.explanation}. This fits {slip.fits:,} of {slip.rows:,} rows."
     if len(grade.slips) > 1:

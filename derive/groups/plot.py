@@ -1,28 +1,21 @@
 """Mode against mean by group."""
 
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from derive.errors import InputError
 from derive.groups.request import Request
 from derive.tabular.atomic import replacing
+from derive.tabular.suffixes import IMAGES, format_of
 
-_FORMATS = (".png", ".svg", ".pdf")
 _MOST_LABELLED, _MOST_DRAWN = 40, 2000
 _MEAN, _MODE, _INTERVAL = "#0b5394", "#d55e00", "#9db8d2"
 
 
-def require_plot_format(path: str | PathLike[str]) -> None:
-    if Path(path).suffix.lower() not in _FORMATS:
-        raise InputError(f"the plot's name must end in {', '.join(_FORMATS)}, not {Path(path).name!r}")
-
-
 def save_plot(request: Request, frame: pl.DataFrame, path: str | PathLike[str]) -> None:
-    require_plot_format(path)
+    format_of(path, IMAGES)
     from matplotlib.figure import Figure
 
     effects = {"": "intercept", "slope_": "slope"} if request.has_slope else {"": "effect"}

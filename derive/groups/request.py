@@ -88,7 +88,8 @@ def read_request(
     largest = _LARGEST if name == "gaussian" else fmpq(LARGEST_ETA)
     if (sd is None) == (cov is None) or (cov is None) != (slope is None):
         mend = 'Give --sd for a random intercept, or --slope COLUMN and --cov "a,b;b,c" for an intercept and a slope.'
-        raise InputError("the distribution of the random effect is not fully given, or is given twice", mend=mend)
+        fault = "not given" if sd is cov is slope is None else "not fully given" if sd is None else "given twice"
+        raise InputError(f"the distribution of the random effect is {fault}", mend=mend)
     if cov is None:
         prior = Covariance(_scale("sd", sd, largest, zero=True) ** 2, fmpq(0), fmpq(0))
     else:
@@ -101,9 +102,7 @@ def read_request(
             raise InputError(f"--{option} is for a random intercept alone, not with --slope")
     if marginal_modes and cov is None:
         raise InputError("--marginal-modes needs --slope: with one effect, the mode is already that of its marginal")
-    level = None if interval is None else _number("interval", interval)
-    if level is not None and not 0 < level < 1:
-        raise InputError(f"--interval must be between 0 and 1, such as 0.95, not {interval}")
+    level = None if interval is None else _level(interval)
     at = None if response_at is None else _number("response-at", response_at)
     if at is not None and abs(at) > largest:
         raise InputError(f"--response-at is a linear predictor, and must be within ±{float(largest):g}")
@@ -178,6 +177,14 @@ def _number(option: str, value: Any) -> fmpq:
     if len(text) > LONGEST_NUMERAL or not _NUMERAL.fullmatch(text):
         raise InputError(f"--{option} must be a decimal number, such as 0.5, not {text[:60]!r}")
     return fraction(text)
+
+
+def _level(value: Any) -> fmpq:
+    text = _typed(value)
+    level = _number("interval", text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    if not 0 < level < 1:
+        raise InputError(f"--interval must be between 0 and 1, such as 0.95, not {value}")
+    return level
 
 
 def _scale(option: str, value: Any, largest: fmpq, zero: bool = False) -> fmpq:

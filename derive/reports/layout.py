@@ -9,6 +9,7 @@ from string import Template
 from typing import NamedTuple
 
 from derive.engine.enclosing import rounded
+from derive.errors import InputError
 from derive.reports.numbers import Shown
 from derive.reports.remarks import alike, spoken
 from derive.reports.summary import Summary
@@ -194,3 +195,12 @@ def as_html(page: Page, image: str | None, model: str | None) -> str:
     template = Template(files("derive.reports").joinpath("page.html").read_text(encoding="utf-8"))
     source = f"<h2>The model</h2>\n<pre>{html.escape(model.strip())}</pre>" if model else ""
     return template.substitute(title=html.escape(page.title), section=html_section(page, image), model=source)
+
+
+def latex_image(path: str) -> str:
+    """TeX reads a file's name as code, so only a plain one is let through."""
+    if not all(each.isalnum() or each in " ./_-" for each in path):
+        raise InputError(f"LaTeX cannot include {path!r}", mend="Use letters, digits, spaces and . / _ - in its name.")
+    if path.lower().endswith(".svg"):
+        raise InputError("LaTeX cannot include an SVG figure", mend="Name it .pdf or .png.")
+    return rf"\noindent\includegraphics[width=\linewidth]{{{path}}}"

@@ -16,16 +16,19 @@ from derive.errors import InputError, NotEstablished
 from derive.language.model import Model
 from derive.language.parser import parse
 from derive.reports import layout
-from derive.reports.files import IMAGES, format_of, latex_image, write_all
 from derive.reports.numbers import Numbers
 from derive.reports.profile import Profile, profile_of
 from derive.reports.remarks import remarks
 from derive.reports.request import Request, request
 from derive.reports.summary import Summary
+from derive.tabular.atomic import write_all
+from derive.tabular.suffixes import IMAGES, format_of
 from derive.terms.core import Term, Value
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+FORMATS = ("text", "markdown", "html", "latex", "json", *IMAGES)
 
 
 def report(
@@ -120,7 +123,7 @@ class Report:
         return layout.as_markdown(self.page, image=figure and self.markdown_image(figure))
 
     def latex(self, figure: str | None = None) -> str:
-        return layout.as_latex(self.page, image=figure and latex_image(figure))
+        return layout.as_latex(self.page, image=figure and layout.latex_image(figure))
 
     def html(self) -> str:
         """One page that holds its figure, and refers to nothing outside itself."""
@@ -149,12 +152,12 @@ class Report:
             "json": lambda: json.dumps(self.to_dict(), indent=2, ensure_ascii=False) + "\n",
         }
         if kind not in writers:
-            raise InputError(f"a report has no format {kind!r}", mend=f"Choose from {', '.join([*writers, *IMAGES])}.")
+            raise InputError(f"a report has no format {kind!r}", mend=f"Choose from {', '.join(FORMATS)}.")
         return writers[kind]().encode(errors="replace")
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """In the format that the suffix names. The file is replaced whole or not at all."""
-        write_all({Path(path): self.contents(format_of(path))})
+        write_all({Path(path): self.contents(format_of(path, FORMATS))})
 
     def _data_uri(self) -> str | None:
         if self._profile is None:

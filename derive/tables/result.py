@@ -5,15 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from os import PathLike
-from pathlib import Path
 from typing import Any, TextIO
 
 from derive.engine.answers import Tree
-from derive.errors import InputError
 from derive.tables.evaluation import Cell, Evaluator
 from derive.tables.inputs import Inputs
 from derive.tabular.atomic import text_output
 from derive.tabular.layout import aligned
+from derive.tabular.suffixes import format_of
 from derive.tabular.writing import write_csv
 
 STATUS = "status"
@@ -118,10 +117,9 @@ class ReferenceTable(Mapping[str, list[Any]]):
 
     def save(self, path: str | PathLike[str]) -> None:
         """As CSV or JSON, by the suffix."""
-        if (suffix := Path(path).suffix.lower()) not in (".csv", ".json"):
-            raise InputError(f"the name of a table must end in .csv or .json, not {Path(path).name!r}")
+        form = format_of(path, ("csv", "json"))
         with text_output(path) as stream:
-            if suffix == ".csv":
+            if form == "csv":
                 self.write_csv(stream)
             else:
                 print(self.to_json(), file=stream)

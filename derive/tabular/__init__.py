@@ -4,7 +4,8 @@
     writing.write_csv      columns -> CSV whose labels stay text in a spreadsheet
     layout.aligned         rows -> aligned text
     atomic.replacing       a file that is written whole or not at all
+    suffixes.format_of     a file's name -> its format
     jobs.run_jobs          a function over many items, on all cores, in order, with progress
 
-Import from the modules themselves: `atomic` and `jobs` load neither polars nor NumPy.
+Import from the modules themselves: `atomic`, `suffixes` and `jobs` load neither polars nor NumPy.
 """

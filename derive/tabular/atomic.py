@@ -1,4 +1,4 @@
-"""Files that are written whole or not at all."""
+"""Files that are written whole or not at all, and never over an input."""
 
 import errno
 import io
@@ -6,10 +6,12 @@ import os
 import secrets
 import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TextIO
+
+from derive.errors import InputError
 
 
 @contextmanager
@@ -51,6 +53,18 @@ def text_output(path: str | os.PathLike[str] | None) -> Iterator[TextIO]:
         yield stream
 
 
-def write_text(path: str | os.PathLike[str], text: str) -> None:
-    with text_output(path) as stream:
-        stream.write(text)
+def write_all(files: dict[Path, bytes]) -> None:
+    """No file is replaced until all have been written."""
+    with ExitStack() as stack:
+        for path, data in files.items():
+            stack.enter_context(replacing(path)).write_bytes(data)
+
+
+def protect(inputs: Iterable[Path | None], *outputs: Path | None) -> None:
+    """Refuse outputs that would replace an input, or each other."""
+    written = [path for path in outputs if path and (path.is_file() or not path.exists())]
+    if len({path.resolve() for path in written}) < len(written):
+        raise InputError(f"{written[0]} is named for two outputs", mend="Give each its own name.")
+    for source in inputs:
+        if source and source.exists() and any(path.exists() and path.samefile(source) for path in written):
+            raise InputError(f"the output would replace {source}, which is an input", mend="Give it another name.")

@@ -70,7 +70,7 @@ def test_a_figure_is_reproducible_and_is_checked(paths, name):
 
 def test_the_source_is_safe_and_utf16_is_refused(paths):
     source, output = paths
-    with pytest.raises(derive.InputError, match="its own source"):
+    with pytest.raises(derive.InputError, match="would replace"):
         derive.render(source, source.parent / "." / source.name)
     source.write_text("{{ 1 | .1f }}", encoding="utf-16")
     with pytest.raises(derive.InputError, match="UTF-8"):

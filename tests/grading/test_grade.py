@@ -102,6 +102,28 @@ def test_arguments_go_by_name_or_else_in_the_order_of_the_columns():
         grade(model, lambda x: x, grid=grid)
 
 
+@pytest.mark.parametrize(
+    ("model", "function", "grid", "called"),
+    [
+        ("v ~ StudentT(df); P(v > x)", stats.t.sf, {"df": [3, 7], "x": 2}, "sf"),
+        ("v ~ Normal(0, sd=scale); P(v > x)", stats.norm.sf, {"scale": [3, 7], "x": 2}, "sf"),
+        ("v ~ StudentT(nu); P(v > x)", stats.t.sf, {"nu": [3, 7], "x": 2}, "sf(x, nu)"),
+        ("v ~ Exponential(rate=r); P(v > x)", lambda x, k: math.exp(-k * x), {"r": [3, 7], "x": 2}, "lambda(x, r)"),
+    ],
+)
+def test_a_parameter_gets_the_column_of_its_name_even_if_others_have_none(model, function, grid, called):
+    result = grade(model, function, grid=grid)
+    assert result.passed and result.candidate == called
+
+
+def test_a_near_miss_is_told_the_tolerance_that_passes():
+    def near(x):
+        return stats.norm.sf(x) * (1 + 3e-8)
+
+    assert "an rtol of 1e-7 passes" in repr(grade(TAIL, near, grid={"x": "0:3"}))
+    assert grade(TAIL, near, grid={"x": "0:3"}, rtol=1e-7)
+
+
 def test_the_assertion_passes_fails_and_does_not_pass_without_a_reference():
     assert_accurate(TAIL, stats.norm.sf, grid={"x": "-5:5"}, rtol=1e-13)
     with pytest.raises(AssertionError, match="the other tail"):

@@ -120,7 +120,7 @@ def test_a_bad_option_is_named(run, words, message):
 
 
 def test_the_data_cannot_be_overwritten(run, tmp_path):
-    with pytest.raises(derive.InputError, match="would replace the data"):
+    with pytest.raises(derive.InputError, match="would replace"):
         run(PLAIN, *LOGIT, "-o", tmp_path / "fit.csv")
     assert (tmp_path / "fit.csv").read_text() == PLAIN
 

@@ -4,7 +4,7 @@ import io
 import numpy as np
 import pytest
 
-from derive.tabular.atomic import text_output, write_text
+from derive.tabular.atomic import text_output, write_all
 from derive.tabular.writing import write_csv
 
 
@@ -31,10 +31,10 @@ def test_links_and_permissions_survive(tmp_path):
     path, link = tmp_path / "out.csv", tmp_path / "link.csv"
     path.touch(0o600)
     link.symlink_to(path)
-    write_text(link, "new")
+    write_all({link: b"new"})
     assert (path.read_text(), link.is_symlink(), path.stat().st_mode & 0o777) == ("new", True, 0o600)
 
 
 def test_a_missing_folder_is_reported_by_the_name_that_was_asked_for(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"nowhere/out\.csv"):
-        write_text(tmp_path / "nowhere" / "out.csv", "")
+        write_all({tmp_path / "nowhere" / "out.csv": b""})
