@@ -2,11 +2,11 @@
 
 from itertools import pairwise
 
-from sympy import S
+from sympy import Pow, S, count_ops
 
 from derive.rules.workspace import NoClosedForm, Workspace
 from derive.symbolic.algebra import solutions
-from derive.symbolic.functions import KINKS, Expr, choice
+from derive.symbolic.functions import KINKS, Expr, Log, choice
 from derive.symbolic.laws import Law
 from derive.symbolic.numeric import mp
 
@@ -23,13 +23,25 @@ def inside(lower: Expr, upper: Expr) -> Expr:
     return lower + 1 if upper.is_infinite else (lower + upper) / 2
 
 
+def _is_real(work: Workspace, value: Expr) -> bool:
+    """With free symbols, a logarithm in it becomes a condition of the formula."""
+    if work.is_constant(value):
+        return bool(mp.isfinite(work.number(value)))
+    arguments = [log.args[0] for log in value.atoms(Log) if log.free_symbols.isdisjoint(work.variables)]
+    return not value.has(S.ImaginaryUnit) and all(map(work.positive, sorted(arguments, key=count_ops)))
+
+
+def poles_of(expr: Expr, x: Expr) -> list[Expr]:
+    """The denominators that hold x and may vanish."""
+    bases = (power.base for power in expr.atoms(Pow) if power.exp.is_negative)
+    return [base for base in bases if x in base.free_symbols and not base.is_positive]
+
+
 def roots_within(work: Workspace, test: Expr, law: Law) -> list[Expr]:
     """The zeros of `test` strictly inside the law's range, in order."""
     if (candidates := solutions(test, S.Zero, law.x)) is None:
         raise NoClosedForm
-    real = [
-        c for c in candidates if (mp.isfinite(work.number(c)) if work.is_constant(c) else not c.has(S.ImaginaryUnit))
-    ]
+    real = [candidate for candidate in candidates if _is_real(work, candidate)]
     margins = {root: [end for end in (root - law.lower, law.upper - root) if not end.is_infinite] for root in real}
     found = []
     for root, ends in margins.items():
@@ -59,7 +71,9 @@ def cells(work: Workspace, expr: Expr, law: Law) -> list[tuple[Expr, Law]]:
         return [] if expr is S.Zero else [(expr, law)]
     kink = min((k for k in kinks if len(kinks_in(k, law.x)) == 1), key=lambda k: k.sort_key())
     test, values = choice(kink)
-    roots = roots_within(work, test, law.between(law.lower - 1, law.upper + 1) if law.lattice else law)
+    span = law.between(law.lower - 1, law.upper + 1) if law.lattice else law
+    turns = {root for zero in (test, *poles_of(test, law.x)) for root in roots_within(work, zero, span)}
+    roots = sorted(turns, key=work.order)
     parts = (
         _whole_cells(work, law, roots)
         if law.lattice

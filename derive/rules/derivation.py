@@ -184,7 +184,7 @@ class Deriver:
                 continue
             guess = Fraction(float(ratio)).limit_denominator(1000)
             square = sympy.Rational(guess.numerator, guess.denominator) * t**2
-            if sympy.expand((square - total).xreplace(work.constants)) == 0:
+            if sympy.expand((square - total).xreplace({t: sympy.radsimp(work.constants[t])})) == 0:
                 work.record(
                     "Simplify", work.phrase("{} is {}, which satisfies this.", t, work.constants[t]), square, total
                 )

@@ -3,9 +3,9 @@
 import itertools
 from typing import NamedTuple
 
-from sympy import Dummy, Pow, S
+from sympy import Derivative, Dummy, S
 
-from derive.rules.cells import cells, inside, roots_within
+from derive.rules.cells import cells, inside, poles_of, roots_within
 from derive.rules.general import standard_form
 from derive.rules.posterior import Part, Posterior
 from derive.rules.several import merged_normals
@@ -76,8 +76,7 @@ def _direction(work: Workspace, g: Expr, span: Law) -> tuple[int, bool]:
     pieces = cells(work, g + Dummy(real=True), span)  # shifted, so that a stretch where g is zero is kept
     for expr, cell in pieces:
         slope = expr.diff(x)
-        poles = [power.base for power in slope.atoms(Pow) if power.exp.is_negative and not power.base.is_positive]
-        if any(roots_within(work, pole, cell) for pole in poles if x in pole.free_symbols):
+        if slope.has(Derivative) or any(roots_within(work, pole, cell) for pole in poles_of(slope, x)):
             raise NoClosedForm
         if (known := work.sign(slope)) is None:
             if roots_within(work, slope.together().as_numer_denom()[0], cell):

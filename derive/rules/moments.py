@@ -5,7 +5,7 @@ from sympy import S
 from derive.rules.posterior import Posterior
 from derive.rules.rewriting import Rewriter
 from derive.rules.workspace import NoClosedForm
-from derive.symbolic.functions import Expr, Power, sqrt
+from derive.symbolic.functions import KINKS, Expr, Power, sqrt
 from derive.symbolic.laws import Expect
 from derive.symbolic.tidying import tidy
 from derive.terms import questions
@@ -72,6 +72,8 @@ class Moments:
 
     def skewness(self, subject: Term) -> Expr:
         variance = self.variance(subject)
+        if variance == 0 or variance.has(*KINKS):  # where it is zero, there is no skewness
+            raise NoClosedForm
         with self.work.quietly():
             first, m1 = self.raw(subject, 1)
         third, m3 = self.raw(subject, 3)

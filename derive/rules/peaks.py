@@ -86,7 +86,7 @@ def _slope(work: Workspace, slope: Expr, cell: Law, roots: list[Expr]) -> int:
 def peaks(work: Workspace, marginal: Marginal) -> list[tuple[Expr, Run]]:
     """Each peak's x with the run beside it, from left to right in g."""
     found = runs(work, marginal)
-    if not all(run.slope for run in found):
+    if not found or not all(run.slope for run in found):
         raise NoClosedForm
     tops = []
     for before, run, after in zip([None, *found[:-1]], found, [*found[1:], None], strict=True):

@@ -6,6 +6,7 @@ from .families import inf, mp
 from .measures import NoReference
 
 _NOISE = mp.mpf(10) ** -15
+_NEARER = [side * mp.mpf(10) ** -places for side in (-1, 1) for places in (9, 3000)]
 _WORDS = {"inf": inf, "-inf": -inf, "undefined": mp.nan}
 
 
@@ -55,7 +56,7 @@ def _peak(text, digits, quantity):
     low, high = _ends(text, digits)
     height = max(quantity.density(low + (high - low) * k / 4) for k in range(5))
     beside = max(quantity.density(2 * low - high), quantity.density(2 * high - low))
-    if digits > 10 and max(quantity.density(mp.mpf(text) + (high - low) * s) for s in (-1e-9, 1e-9)) > 2 * beside > 0:
+    if digits > 10 and max(quantity.density(mp.mpf(text) + (high - low) * s) for s in _NEARER) > 2 * beside > 0:
         return inf
     return height if height >= beside * (1 - (_NOISE**2 if digits > 10 else _NOISE)) else None
 
@@ -72,7 +73,7 @@ def _summits(heights):
 
 
 def _shape_of_density(name, value, digits, quantity, level):
-    grid = [(c, quantity.density(c)) for c in quantity.grid() if mp.mag(c) < 2000]
+    grid = [(c, quantity.density(c)) for c in quantity.grid() if not c or abs(mp.mag(c)) < 2000]
     grid = [(c, height) for c, height in grid if 0 < height < inf]
     if name == "mode":
         height = _peak(value, digits, quantity)

@@ -525,7 +525,14 @@ log: Function = Function("log", arb.log, lambda z: 1 / z, 1, domain=(ZERO, None)
 expm1: Function = Function(
     "expm1", arb.expm1, exp, 1, image=(-ONE, None), inverse=lambda w: log(1 + w), known=lambda z: _known_expm1(z)
 )
-atan: Function = Function("atan", arb.atan, lambda z: 1 / (1 + z**2), 1, known=lambda z: ZERO if z == ZERO else None)
+atan: Function = Function(
+    "atan",
+    arb.atan,
+    lambda z: 1 / (1 + z**2),
+    1,
+    image=(Number(fmpq(-11, 7)), Number(fmpq(11, 7))),
+    known=lambda z: ZERO if z == ZERO else None,
+)
 QUARTER_PI, _LOG_ZERO = Apply(atan, (ONE,)), Apply(log, (ZERO,))
 Phi: Function = Function(
     "Phi",

@@ -37,7 +37,16 @@ def _polygamma(order: arb, z: arb) -> arb:
 
 sin: Function = Function("sin", arb.sin, lambda z: cos(z), image=(-ONE, ONE), known=_at({ZERO: ZERO}))
 cos: Function = Function("cos", arb.cos, lambda z: -sin(z), image=(-ONE, ONE), known=_at({ZERO: ONE}))
-asin = Function("asin", arb.asin, lambda z: ((1 - z) * (1 + z)) ** -HALF, 1, (-ONE, ONE), known=_at({ZERO: ZERO}))
+asin = Function(
+    "asin",
+    arb.asin,
+    lambda z: ((1 - z) * (1 + z)) ** -HALF,
+    1,
+    (-ONE, ONE),
+    (-pi / 2, pi / 2),
+    known=_at({ZERO: ZERO}),
+    near_one=lambda w: arb.pi() / 2 - 2 * (w / 2).sqrt().asin(),
+)
 log_gamma = Function(
     "log_gamma", arb.lgamma, lambda z: polygamma(0, z), domain=(ZERO, None), known=_at({ONE: ZERO, ONE + 1: ZERO})
 )

@@ -1,6 +1,6 @@
 """The limit of a smooth expression at an end of an interval, exactly wherever that can be had."""
 
-from verify.algebra.expr import INF, ONE, QUARTER_PI, Expr, Extreme, Variable, argument_of, atan
+from verify.algebra.expr import INF, ONE, QUARTER_PI, Expr, Extreme, Number, Variable, argument_of, as_expr, atan
 from verify.algebra.rewrite import rebuild, separate
 from verify.algebra.values import ball
 from verify.analysis import charts
@@ -9,6 +9,11 @@ from verify.errors import Undecided
 
 def limit(expr: Expr, x: Variable, lower: Expr, upper: Expr, side: int) -> Expr:
     """At the lower (-1) or upper (+1) end. Two limits that are equal can be compared only if both are exact."""
+    # The other end only places the chart. Were it inexact, equal exponents far out could not be seen to cancel.
+    end, other = (upper, lower) if side > 0 else (lower, upper)
+    if isinstance(end, Extreme) and not isinstance(other, Extreme | Number):
+        other = as_expr((ball(other).mid() + 2 * side).floor().mid().fmpq())
+        lower, upper = (other, end)[::side]
     try:
         found = charts.limit(expr, x, lower, upper, side)
     except Undecided:

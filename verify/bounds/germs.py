@@ -98,6 +98,13 @@ def leading(germ: Germ) -> tuple[Monomial, Coefficient]:
     return best
 
 
+def _has_unlike_inexact_exponents(germ: Germ) -> bool:
+    """Multiplied out, a power of such a germ would hold equal exponents that intervals cannot show to be equal."""
+    exponents = {id(monomial.exponent): monomial.exponent for monomial, _ in germ}
+    inexact = any(isinstance(c, Interval) for exponent in exponents.values() for _, c in exponent)
+    return inexact and len(exponents) > 1 and as_interval(leading(germ)[1]).sign != 0
+
+
 class Beyond:
     """The operations that depend on the start, which must be at least 3 so that log t > 1."""
 
@@ -174,8 +181,10 @@ class Beyond:
         return monomial, coefficient, rest, between
 
     def power(self, germ: Germ, power: fmpq) -> Germ:
-        if power.q == 1 and 0 < power <= 4:
-            return germ if power == 1 else self.times(germ, self.power(germ, power - 1))
+        if power == 1:
+            return germ
+        if power.q == 1 and 0 < power <= 4 and not _has_unlike_inexact_exponents(germ):
+            return self.times(germ, self.power(germ, power - 1))
         monomial, coefficient, rest, between = self._factor(germ)
         if isinstance(coefficient, fmpq) and (coefficient == 1 or (power.q == 1 and abs(power) <= 64)):
             raised: Coefficient = coefficient ** int(power) if coefficient != 1 else _1

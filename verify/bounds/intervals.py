@@ -13,6 +13,7 @@ from flint import arb, fmpq
 
 from verify.algebra.expr import Apply, Expr, Function, Product, Select, Sum, Variable
 from verify.algebra.functions import log_gamma, polygamma
+from verify.algebra.steps import gamma_step
 from verify.algebra.values import ball
 
 _ZERO, _INF, _NEG_INF = arb(0), arb.pos_inf(), arb.neg_inf()
@@ -135,6 +136,8 @@ def apply_to_interval(function: Function, parameters: list[arb], z: Interval) ->
     direction = function.direction
     if function is polygamma:
         direction = -1 if parameters[0].fmpz() % 2 else 1
+    elif function is gamma_step:
+        direction = 1 if parameters[0].fmpz() % 2 else -1
     elif function is log_gamma:
         direction = 1 if low > _LOG_GAMMA_DIP[1] else -1 if high < _LOG_GAMMA_DIP[0] else 0
         if not direction:

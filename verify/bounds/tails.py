@@ -26,6 +26,7 @@ from verify.algebra.expr import (
 )
 from verify.algebra.functions import beta, betainc, gammainc, gammainc_upper, log_gamma, phi, pi, polygamma
 from verify.algebra.rewrite import derivative
+from verify.algebra.steps import as_difference, gamma_step, log1p
 from verify.algebra.values import ball
 from verify.bounds import germs
 from verify.bounds.germs import Beyond, Germ, Monomial, NoGerm, as_interval, constant, plus, scale
@@ -72,7 +73,7 @@ class Tail:
         """
         bound = self.span(times_power=2).magnitude
         if not bound.is_finite():
-            bound = _coarse_height(self._expr, self._start)
+            bound = min(_coarse_height(self._expr, self._start, keep) for keep in (False, True))
         if not bound.is_finite() and (side := self.span(times_power=1).sign):
             raise Divergent(side)
         return (bound / (self._start - 1)).upper()
@@ -142,12 +143,16 @@ class Tail:
         return constant(apply_to_interval(function, balls, values))
 
 
-def _coarse_height(expr: Expr, start: arb) -> arb:
-    """A bound on t² |f|, with factors such as Φ(t) at their largest, so that their germs cannot blur it."""
+def _coarse_height(expr: Expr, start: arb, keep_falling: bool = False) -> arb:
+    """A bound on t² |f|, with factors such as Φ(t) at their largest, so that their germs cannot blur it.
+
+    With `keep_falling`, a factor such as 1/(1 + t²) keeps its germ, since the integral may converge by it alone.
+    """
     beyond, size, rest = Interval(start, arb.pos_inf()), arb(1), []
     for base, power in factors_of(expr):
         ends = span(base, beyond) ** power
-        if ends.magnitude.is_finite() and not argument_of(exp, base):
+        falling = keep_falling and not (ends.sign or isinstance(base, Apply))
+        if ends.magnitude.is_finite() and not (falling or argument_of(exp, base)):
             size *= ends.magnitude
         else:
             rest.append((base, power))
@@ -202,6 +207,16 @@ def _polygamma(course: int, ends: Interval, order: Expr, z: Expr) -> Form:
     return polygamma(0, z + 1) - 1 / z, _between(0, 0), ONE
 
 
+def _gamma_step(course: int, ends: Interval, order: Expr, c: Expr, z: Expr) -> Form:
+    """Integrate log w - 1/w < ψ(w) < log w, or 1/w < ψ'(w) < 1/w + 1/w², from z to z + c."""
+    size = ball(c)
+    if course > 0 and order == -ONE:
+        return c * log(z), _between(-size, size * size / 2), 1 / z
+    if course > 0 and order == ZERO:
+        return c / z, _between(-size * size / 2, size), 1 / z**2
+    return as_difference(order, c, z), _between(0, 0), ONE
+
+
 def _incomplete_gamma(course: int, ends: Interval, a: Expr, z: Expr, upper: bool) -> Form:
     """The small tail is the integral of s^(a-1) exp(-s), with one of those two factors bounded."""
     if course < 0:
@@ -229,6 +244,8 @@ _ASYMPTOTES: dict[Function, Callable[..., Form]] = {
     atan: _arctangent,
     log_gamma: _log_gamma,
     polygamma: _polygamma,
+    gamma_step: _gamma_step,
+    log1p: lambda course, ends, z: (log(1 + z), _between(0, 0), ONE) if course >= 0 else None,
     gammainc: lambda *given: _incomplete_gamma(*given, upper=False),  # type: ignore[misc]
     gammainc_upper: lambda *given: _incomplete_gamma(*given, upper=True),  # type: ignore[misc]
     betainc: _incomplete_beta,

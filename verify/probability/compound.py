@@ -93,7 +93,7 @@ class Compound(Law):
     def may_be_atom(self, quantile: Expr) -> bool:
         """Without kinks, a variable that has only a density smooths every atom away, unless a factor is zero."""
         smooth = not self.g.kinked and all(law.has_only_density for law in self._laws)
-        return not smooth and (not self.has_density or quantile in self._values or not quantile.inexact)
+        return not smooth
 
     def _ladders(self, low: Expr, high: Expr) -> Iterator[Ladder]:
         if self.joint.support.is_whole(self.g):
@@ -190,11 +190,12 @@ class Compound(Law):
 
     def stems(self, every: bool) -> Stems:
         """`every` says that even the lightest atom matters."""
-        values = self._values
+        values, unlisted = self._values, ZERO
         if self.ladders:
             position, first, last = self.ladders[0]
             if first is None or last is None or last - first > 200:
                 note("the atoms outside the middle 1 - 2e-12 of the mass were taken to hold no peak", not every)
+                unlisted = _NEGLIGIBLE
                 first, last = (
                     first_true(partial(self._reaches, position, p), first, last) for p in (_NEGLIGIBLE, 1 - _NEGLIGIBLE)
                 )
@@ -203,7 +204,7 @@ class Compound(Law):
         elif not self._all_listed:
             raise Unsupported("the atoms of this combination of variables cannot be listed")
         atoms = (Atom(value, self.density(value)) for value in values)
-        return Stems([atom for atom in atoms if compare(atom.mass, ZERO)])
+        return Stems([atom for atom in atoms if compare(atom.mass, ZERO)], unlisted=unlisted)
 
     def _reaches(self, position: Callable[[int], Expr], p: Expr, k: int) -> bool:
         return self.side(position(k), p) >= 0

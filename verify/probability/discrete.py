@@ -23,10 +23,13 @@ class Stems:
     """The atoms of a law, in order. Those of a ladder are listed only near its turning points, and near other atoms.
 
     So between two that are listed, the masses rise or fall throughout. `neighbours` gives the next atoms on a ladder.
+    Any atom that neither way reaches has a mass of at most `unlisted`.
     """
 
-    def __init__(self, atoms: Sequence[Atom], neighbours: Callable[[Expr], list[Atom]] = lambda value: []) -> None:
-        self.atoms, self.neighbours = atoms, neighbours
+    def __init__(
+        self, atoms: Sequence[Atom], neighbours: Callable[[Expr], list[Atom]] = lambda value: [], unlisted: Expr = ZERO
+    ) -> None:
+        self.atoms, self.neighbours, self.unlisted = atoms, neighbours, unlisted
 
     def peaks(self) -> list[Peak]:
         """A run of equal masses is one flat top."""
@@ -54,6 +57,8 @@ class Stems:
                 if near.value not in seen:
                     seen.add(near.value)
                     heapq.heappush(queue, (ascending(-near.mass), len(seen), near))
+        if missing > 0 or compare(taken[-1].mass, self.unlisted) <= 0:
+            raise Unsupported("the region reaches atoms that are too light to have been listed")
         inside = {atom.value for atom in taken}
         pieces: list[tuple[Expr, Expr]] = []
         before = None

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from flint import arb
@@ -103,6 +104,11 @@ class Law(ABC):
             return self.side(point, p) >= int(strict)
 
         points = self.landmarks
+        # A ladder may crowd toward an atom at either end, and a search along it would then never stop.
+        if any(ladder.first is None for ladder in self.ladders) and reached(points[0]):
+            return points[0]
+        if any(ladder.last is None for ladder in self.ladders) and self.side(points[-1], p, inclusive=False) < 0:
+            return points[-1]
         for position, first, last in self.ladders:
             k = first_true(lambda k, position=position: reached(position(k)), first, last)  # type: ignore[misc]
             rungs = [last] if k is None else [k] if k == first else [k - 1, k]
@@ -129,6 +135,10 @@ class Law(ABC):
 
         note("a bracket on the distribution function")
         found = Line(lower, upper).crossing(excess)
+        if not self.complete and self.may_be_atom(found) and (guess := likely_rational(ball(found))):
+            with suppress(Undecided):
+                if self.side(guess, p, inclusive=False) < 0 < self.side(guess, p):  # an atom that was not listed
+                    return guess
         if self.exact and self.complete:
             for guess in self.guesses(ball(found)):
                 try:

@@ -163,7 +163,7 @@ class Measure:
             note("a textbook integral")
             return closed
         if g.free and (centre := centre_of(x, [], [piece])) and (mean := symmetric_mean(g, x, centre, [], [piece])):
-            return mean * self._integrate(ONE, piece, None, True)
+            return ZERO if mean == ZERO else mean * self._integrate(ONE, piece, None, True)  # the mass may be infinite
         return by_parts or value
 
     def _by_tails(self, parts: list[Segment], piece: Piece) -> Expr | None:

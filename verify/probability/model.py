@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
-from verify.algebra.expr import INF, ONE, UNDEFINED, ZERO, Apply, Ball, Expr, Extreme, Variable, product
+from verify.algebra.expr import INF, ONE, UNDEFINED, ZERO, Apply, Ball, Expr, Extreme, Select, Variable, product
 from verify.algebra.functions import at_most, equal, less
 from verify.algebra.rewrite import complete_squares, walk
 from verify.algebra.values import ball, defined, sign
@@ -91,7 +92,12 @@ class Posterior:
                     raise IllPosed(_IMPOSSIBLE)
                 self._constant *= weight
             elif len(free) == 1 and (x := next(iter(free))) in self.joint.roots:
-                self.joint.set_root(self.joint.roots[x].weighted(weight, lambda f, x=x: complete_squares(f, x)))  # type: ignore[misc]
+                prior = self.joint.roots[x]
+                self.joint.set_root(root := prior.weighted(weight, partial(complete_squares, x=x)))
+                if not (root.atoms or root.pieces) and prior.distribution.has_only_density and _holds_equation(weight):
+                    raise IllPosed(
+                        f"an equation in {x} has probability zero, since {x} has a density; observe a range instead"
+                    )
             elif events:
                 self._condition *= weight
             else:
@@ -146,7 +152,9 @@ class Posterior:
 
     def central_moment(self, g: Expr, order: int) -> Expr:
         """Of order 2 or 3. An infinite mean makes the variance infinite; an undefined one leaves it undefined."""
-        mean = self.mean(g)
+        mean, ends = self.mean(g), self.joint.support.span(g)
+        if ends.low == ends.high:
+            return ZERO
         if isinstance(mean, Extreme):
             return INF if mean.sign and order == 2 else UNDEFINED
         if not mean.inexact or self.methods.exact:
@@ -240,5 +248,10 @@ def _runs(law: Transformed) -> list[Run]:
     if len(law.branches) == 1:
         density = law.branches[0].piece.density
         if not has_bounds(density) or any(isinstance(part, Apply) and part.function.rough for part in walk(density)):
+            law.total  # noqa: B018  (found now, and not at the low precision with which a scan begins)
             return scanned_runs(law)
     return runs_of(law)
+
+
+def _holds_equation(event: Expr) -> bool:
+    return any(isinstance(part, Select) and part.branches == (ZERO, ONE, ZERO) for part in walk(event))

@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Iterator
 from functools import partial
 
-from verify.algebra.expr import ZERO, Expr, Extreme, Variable
-from verify.algebra.rewrite import derivative, factored, score, substitute
+from verify.algebra.expr import ZERO, Expr, Extreme, Sum, Variable, add, argument_of, exp, factors_of, terms_of
+from verify.algebra.rewrite import derivative, factored, score, substitute, walk
 from verify.algebra.values import ascending, at, ball, compare, exact_if_possible
 from verify.analysis.charts import anchor
 from verify.analysis.crossing import Line, value_at
@@ -44,11 +44,20 @@ def _pushed_forward(branch: Branch) -> Piece:
     return Piece(substitute(branch.piece.density, {branch.x: branch.inverse}) * jacobian, branch.start, branch.stop)
 
 
+def _score(height: Expr, x: Variable) -> Expr:
+    """For a mixture, the components' scores with their weights: each term then has one exponential and one slope."""
+    mixtures = [base for base, power in factors_of(height) if power == 1 and isinstance(base, Sum) and x in base.free]
+    if len(mixtures) != 1 or not any(argument_of(exp, part) for part in walk(mixtures[0])):
+        return score(height, x)
+    shared = score(height / mixtures[0], x)
+    return add(term * c * (score(term, x) + shared) for term, c in terms_of(mixtures[0])) / mixtures[0]
+
+
 def _runs(branch: Branch) -> Iterator[Run]:
     x, way = branch.x, branch.direction
     height = factored(branch.piece.density) / derivative(branch.g, x) * way
     ends = [branch.lower, *cuts(height, x, branch.lower, branch.upper), branch.upper]
-    stretches = [part for a, b in itertools.pairwise(ends) for part in by_sign(score(height, x), x, a, b)]
+    stretches = [part for a, b in itertools.pairwise(ends) for part in by_sign(_score(height, x), x, a, b)]
 
     def reach(line: Line, slope: int, level: Expr) -> Expr:
         target = ball(level).log()

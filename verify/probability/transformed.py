@@ -70,7 +70,9 @@ class Transformed(Law):
         return self.measure.total
 
     def may_be_atom(self, quantile: Expr) -> bool:
-        return (not quantile.inexact and self.mass_at(quantile) != ZERO) or any(quantile == a.value for a in self.atoms)
+        if quantile.inexact:
+            return bool(self.ladders) or any(quantile == atom.value for atom in self.atoms)
+        return self.mass_at(quantile) != ZERO
 
     @cached_property
     def total(self) -> Expr:
