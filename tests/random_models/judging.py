@@ -74,7 +74,7 @@ def _summits(heights):
 
 def _shape_of_density(name, value, digits, quantity, level):
     grid = [(c, quantity.density(c)) for c in quantity.grid() if not c or abs(mp.mag(c)) < 2000]
-    grid = [(c, height) for c, height in grid if 0 < height < inf]
+    grid = [(c, height) for c, height in grid if 0 < height < inf and mp.mag(height) > -(10**50)]
     if name == "mode":
         height = _peak(value, digits, quantity)
         low, high = _ends(value, digits)

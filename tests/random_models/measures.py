@@ -102,7 +102,7 @@ class Posterior:
     """`components` are (weight, family, parameters), or (weight, None, point). `kinks` are the likelihood's."""
 
     def __init__(self, components, likelihood=lambda x: 1, kinks=()):
-        self.atoms, self.stretches, self.kinks, self.endless = [], [], list(kinks), False
+        self.atoms, self.stretches, self.kinks, self.endless = [], [], list(kinks), []
         for weight, family, parameters in components:
 
             def density(x, weight=weight, family=family, parameters=parameters):
@@ -113,7 +113,7 @@ class Posterior:
                 self.atoms.append((parameters, density(parameters)))
             elif family.discrete:
                 self.atoms += _listed(density, family, parameters)
-                self.endless |= family.support(*parameters)[1] == inf
+                self.endless += self.atoms[-1:] * (family.support(*parameters)[1] == inf)
             else:
                 centre, scale = typical(family, parameters)
                 self.kinks += [centre, *(end for end in family.support(*parameters) if mp.isfinite(end))]
@@ -125,7 +125,7 @@ class Posterior:
 
     def _integral(self, g, cuts):
         terms = [mass * g(x) for x, mass in self.atoms]
-        if self.endless and abs(terms[-1]) > abs(mp.fsum(terms, absolute=True)) * _TOLERANCE:
+        if any(abs(mass * g(x)) > mp.fsum(terms, absolute=True) * _TOLERANCE for x, mass in self.endless):
             raise NoReference
         return mp.fsum(terms) + sum(stretch.integral(g, cuts) for stretch in self.stretches)
 

@@ -101,12 +101,16 @@ class Eliminator:
             pairs = [(separate(term, x), c) for term, c in terms]
             return add(other * self._factor(own, x, piece, start, stop) * c for (other, own), c in pairs)
         test = max(open_tests(g), key=lambda test: x in test.free)
-        negative, zero, positive = (partial(self._over, choose(g, {test: side}), x, piece) for side in (-1, 0, 1))
+        choices = [choose(g, {test: side}) for side in (-1, 0, 1)]
+        negative, zero, positive = (partial(self._over, choice, x, piece) for choice in choices)
         if x not in test.free:
             return self._cases(test, ZERO, *(partial(branch, start, stop) for branch in (negative, zero, positive)))
         cut = x - test
         if not piece.lattice:
             stretches = [(NEG_INF, cut, negative), (cut, INF, positive)]
+        elif self.support.is_whole(cut) and choices[1] in choices[::2]:
+            last = cut if choices[1] == choices[0] else cut - 1
+            stretches = [(NEG_INF, last, negative), (last + 1, INF, positive)]
         elif self.support.is_whole(cut):
             stretches = [(NEG_INF, cut - 1, negative), (cut, cut, zero), (cut + 1, INF, positive)]
         elif cut.free:

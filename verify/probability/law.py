@@ -135,10 +135,10 @@ class Law(ABC):
 
         note("a bracket on the distribution function")
         found = Line(lower, upper).crossing(excess)
-        if not self.complete and self.may_be_atom(found) and (guess := likely_rational(ball(found))):
+        if not self.complete and self.may_be_atom(found) and (atom := likely_rational(ball(found))):
             with suppress(Undecided):
-                if self.side(guess, p, inclusive=False) < 0 < self.side(guess, p):  # an atom that was not listed
-                    return guess
+                if self.side(atom, p, inclusive=False) < 0 < self.side(atom, p):  # one that was not listed
+                    return atom
         if self.exact and self.complete:
             for guess in self.guesses(ball(found)):
                 try:
