@@ -10,8 +10,9 @@ from flint import fmpq
 from numpy.typing import NDArray
 
 from derive.errors import InputError
-from derive.groups.request import LARGEST_COUNT, LARGEST_ETA, LONGEST_NUMERAL, Request, fraction
+from derive.groups.request import LARGEST_COUNT, LARGEST_ETA, LONGEST_NUMERAL, Request
 from derive.tabular.table import read_table
+from derive.terms.core import exact_decimal
 from verify.groups.families import Binomial, Gaussian, Observation
 
 Doubles: TypeAlias = NDArray[np.float64]
@@ -38,9 +39,9 @@ class TypedGroup:
     z: list[str] | None
 
     def observations(self) -> list[Observation]:
-        y = map(fraction, self.y) if isinstance(self.y[0], str) else self.y
-        z = [fmpq(0)] * len(self.eta) if self.z is None else map(fraction, self.z)
-        return list(map(Observation, map(fraction, self.eta), y, self.trials, z))
+        y = map(exact_decimal, self.y) if isinstance(self.y[0], str) else self.y
+        z = [fmpq(0)] * len(self.eta) if self.z is None else map(exact_decimal, self.z)
+        return list(map(Observation, map(exact_decimal, self.eta), y, self.trials, z))
 
 
 class GroupedData:

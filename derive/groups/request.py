@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from flint import fmpq, fmpz
+from flint import fmpq
 
 from derive.errors import InputError
+from derive.terms.core import exact_decimal
 from verify.groups.families import Binomial, Family, Gaussian, NegativeBinomial, Poisson
 from verify.groups.gaussian import Covariance
 from verify.groups.kernels import Gompertz, Logistic, Probit
@@ -57,14 +58,6 @@ class Request:
         """Each total's name, and the value of a group that it sums."""
         names = {"laplace" if count == 1 else f"agq{count}": approximation(count) for count in self.extras.node_counts}
         return {"exact": "log_evidence"} | names
-
-
-def fraction(numeral: str) -> fmpq:
-    """The exact value of a well-formed decimal."""
-    mantissa, _, exponent = numeral.lower().partition("e")
-    whole, _, places = mantissa.partition(".")
-    units, power = int(whole + places), int(exponent or 0) - len(places)
-    return fmpq(units * fmpz(10) ** power) if power >= 0 else fmpq(units, fmpz(10) ** -power)
 
 
 def read_request(
@@ -176,7 +169,7 @@ def _number(option: str, value: Any) -> fmpq:
     text = _typed(value)
     if len(text) > LONGEST_NUMERAL or not _NUMERAL.fullmatch(text):
         raise InputError(f"--{option} must be a decimal number, such as 0.5, not {text[:60]!r}")
-    return fraction(text)
+    return exact_decimal(text)
 
 
 def _level(value: Any) -> fmpq:

@@ -9,6 +9,7 @@ from flint import fmpq
 from derive.errors import InputError, Place
 from derive.families.family import Distribution
 from derive.language.claims import Printed, printed
+from derive.language.tokens import plain
 from derive.terms import printing
 from derive.terms.core import Named, Number, Symbol, Term, Value, Variable, as_term, walk
 
@@ -45,7 +46,7 @@ class Model:
     data: dict[Term, tuple[Term, ...]] = field(default_factory=dict)
 
     def bind(self, name: str, meaning: object) -> None:
-        if not name.isidentifier():
+        if not (name := plain(name)).isidentifier():
             raise InputError(f"{name!r} cannot be a name")
         if name in self.names:
             raise InputError(f"{name} is already defined", mend="Give this one another name.")

@@ -8,7 +8,7 @@ from derive.families.family import Distribution
 from derive.language.claims import Printed, figure
 from derive.language.expressions import KEYWORDS, Reader
 from derive.language.model import Ask, Model, checked
-from derive.language.tokens import Source
+from derive.language.tokens import Source, plain
 from derive.terms.core import Call, Term, Variable, X, as_term
 
 _NAMESAKES = {"beta": "Beta", "gamma": "Gamma", "exp": "Exponential"}
@@ -17,8 +17,7 @@ _NAMESAKES = {"beta": "Beta", "gamma": "Gamma", "exp": "Exponential"}
 def parse(text: str, inputs: Iterable[str] = (), *, into: Model | None = None, first_line: int = 1) -> Model:
     """`inputs` are free names, to be given values later. With `into`, the text continues that model."""
     model = into or Model()
-    for name in (inputs := list(inputs)):
-        model.symbol(name)
+    inputs = [plain(model.symbol(name).name) for name in inputs]
     reader = Reader(Source(text, first_line), model.names)
     while reader.index < len(reader.tokens):
         if reader.next.kind != "end":

@@ -35,6 +35,11 @@ _MENDS = {
 }
 
 
+def plain(name: str) -> str:
+    """The one spelling of a name, wherever it was typed: p₁ is p1."""
+    return unicodedata.normalize("NFKC", name)
+
+
 class Token(NamedTuple):
     kind: str
     text: str
@@ -74,7 +79,7 @@ class Source:
                     f"the character {text!r} has no meaning here", self.place(*match.span()), _MENDS.get(text)
                 )
             if kind in ("name", "raised", "fraction"):
-                text = unicodedata.normalize("NFKC", text).replace("−", "-")
+                text = plain(text).replace("−", "-")
             found.append(token := Token(kind, _SIGNS.get(text, text), *match.span()))
             if text in ("(", "[", "{"):
                 opened.append(token)

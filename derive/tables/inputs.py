@@ -1,12 +1,12 @@
 """The rows of a file and of a grid, with their columns bound to a model's free names."""
 
 import math
-import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from derive.errors import InputError
+from derive.language.tokens import plain
 from derive.tables.grid import MOST_ROWS, axis
 from derive.tables.names import names_in
 from derive.tabular.table import Table, read_table
@@ -58,7 +58,7 @@ def _cells(table: Table, name: str, numeric: bool) -> list[str]:
 def _bind(model: str, headings: Sequence[str], table: Table | None) -> dict[str, str]:
     """A heading may be in another letter case than its name, where that leaves no doubt."""
     names = names_in(model)
-    spelled = {unicodedata.normalize("NFKC", heading): heading for heading in headings}
+    spelled = {plain(heading): heading for heading in headings}
     if clashes := set(spelled) & {*names.defined, *(name for name in names.free if name in _CONSTANTS)}:
         mend = "Rename one of them. To take the value from the inputs, delete its definition."
         raise InputError(f"{min(clashes)} is one of the inputs, but also has a meaning in the model", mend=mend)

@@ -83,3 +83,7 @@ def test_the_command(tmp_path):
     assert [each["against"]["verdict"] for each in json.loads(done.stdout).values()] == ["pass", "fail"]
     assert run("theta_0 ~ Normal(0, 1)").exit_code == 0
     assert isinstance(run("mu ~ Normal(0, 1)").exception, InputError)
+
+
+def test_a_typeset_heading_names_its_variable():
+    assert list(exact_posteriors("p₁ ~ Beta(1, 1); p₀ ~ Beta(2, 2)", ["p₁", "p0", "other"])) == ["p₁", "p0"]

@@ -20,5 +20,6 @@ def test_solve_gives_the_same_digits(tmp_path, name, sd):
     text = CliRunner().invoke(app, ["groups", str(path), *words], catch_exceptions=False).stdout
     *solved, interval = (result.to_dict()["value"] for result in derive.solve(text, digits=12))
     result = derive.predict_groups(path, **options, p_positive=True, digits=12)
+    assert float(derive.report(text, "b", digits=12).to_dict()["mean"]["value"]) == float(result["mean"][1])
     columns = ["mode", "mean", "sd", "log_evidence", "p_positive", "lower", "upper"]
     assert list(map(float, solved + interval)) == [float(result[column][1]) for column in columns]

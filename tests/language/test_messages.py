@@ -89,6 +89,11 @@ def test_fractions_and_accents_from_a_paper_are_read():
     assert r"\hat{\theta}_{1} + \bar{y}" in ran.out
 
 
+def test_a_name_given_from_python_may_be_typeset_too():
+    (result,) = derive.solve("symbol σ₁ > 0; v ~ N(0, sd=σ₁); var(v)", values={"σ₁": 3})
+    assert result.value == "9"
+
+
 def test_in_python_the_parts_are_attributes():
     with pytest.raises(ValueError) as raised:
         derive.solve("theta ~ Normal(0, 1)\r\n\r\nmean(thta)")
