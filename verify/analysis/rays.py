@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from flint import arb, arb_poly, ctx, fmpq
 
-from verify.algebra.expr import Expr, argument_of, exp, expm1, factors_of, multiply
+from verify.algebra.expr import Expr, Phi, argument_of, exp, expm1, factors_of, multiply
 from verify.algebra.rewrite import walk
 from verify.analysis.patches import patch
 from verify.analysis.zeros import split_point
@@ -139,9 +139,11 @@ class Ray(ABC):
 
 
 def _saturates(base: Expr) -> bool:
-    """Whether it holds an exponential of an exponential, beside a constant."""
-    outer = (argument_of(expm1, part) or (part is not base and argument_of(exp, part)) for part in walk(base))
-    return any(argument_of(exp, inner) for argument in outer if argument for inner in walk(argument))
+    """Whether it holds Φ of an exponential, or an exponential of one beside a constant."""
+    outer = (argument_of(f, part) for part in walk(base) for f in (expm1, Phi, exp) if f is not exp or part is not base)
+    return any(
+        argument_of(f, inner) for argument in outer if argument for inner in walk(argument) for f in (exp, expm1)
+    )
 
 
 def log_bound(envelope: Disc, share: fmpq) -> arb:

@@ -14,7 +14,7 @@ from verify.analysis.rays import Cell, Ray, log_bound
 from verify.analysis.zeros import split_point
 from verify.bounds.discs import has_bounds
 from verify.bounds.series import Taylor
-from verify.errors import IllPosed, Undecided
+from verify.errors import Undecided
 
 _ZERO = arb(0)
 _FEW_TERMS = 96  # so many terms of a sum are added one by one
@@ -86,7 +86,7 @@ class LatticeRay(TaylorRay):
             return super().tighten(cell) if has_bounds(self.integrand) else None
         terms = [ball(self.integrand, cell.low + k) for k in range(int(count.fmpz()))]
         if not (value := sum(terms, _ZERO)).is_finite():
-            raise IllPosed("a term of a sum is undefined")
+            raise Undecided("a term of a sum could not be evaluated")
         return Cell(cell.low, cell.high, _ZERO, value, sum(map(abs, terms), _ZERO).lower(), done=True)
 
     def fit(self, cell: Cell, scale: arb) -> Cell | None:

@@ -31,6 +31,7 @@ from verify.algebra.expr import (
 )
 from verify.algebra.functions import cos, lambertw, lambertw_lower, log_gamma, polygamma, sin
 from verify.algebra.rewrite import derivative, walk
+from verify.algebra.steps import gamma_step
 from verify.algebra.values import ball
 
 _0, _1 = arb(0), arb(1)
@@ -274,6 +275,13 @@ def _gamma_family(order: int, z: Disc) -> Scaled:
     return _FLAT, z.through(value, polygamma.ball(arb(order + 1), z.value), bend * z.reach**2 / 2)
 
 
+def _gamma_step(order: Disc, c: Disc, z: Disc) -> Scaled:
+    """Its second derivative is an integral of some ψ_n with n ≥ 2, so it too is largest at the disc's left end."""
+    value, slope = (gamma_step.ball(order.value + k, c.value, z.value) for k in (0, 1))
+    bend = gamma_step.ball(order.value + 2, c.value, (z.value - z.reach).lower())
+    return _FLAT, z.through(value, slope, bend * z.reach**2 / 2)
+
+
 def _wave(value: arb, slope: arb, z: Disc) -> Scaled:
     return _FLAT, z.through(value, slope, z.reach.cosh() * z.reach**2 / 2)
 
@@ -305,6 +313,7 @@ def _inverse(f: Disc, start: arb, forward: Callable[[arb], Disc]) -> Disc:
 _RULES: dict[Function, Callable[..., Scaled]] = {
     Phi: _normal_cdf,
     hazard: _hazard,
+    gamma_step: _gamma_step,
     Phi_inv: _normal_quantile,
     log_gamma: lambda z: _gamma_family(-1, z),
     polygamma: lambda n, z: _gamma_family(int(n.value.fmpz()), z),

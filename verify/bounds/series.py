@@ -21,6 +21,7 @@ from verify.algebra.expr import (
 )
 from verify.algebra.functions import asin, cos, lambertw, lambertw_lower, log_gamma, polygamma, sin
 from verify.algebra.rewrite import derivative, walk
+from verify.algebra.steps import gamma_step, log1p
 from verify.algebra.values import ball
 
 
@@ -129,6 +130,8 @@ _RULES: dict[Function, Callable[..., arb_series]] = {
     exp: arb_series.exp,
     expm1: lambda z: _about_zero(z.exp()) + z[0].expm1(),
     log: _log,
+    log1p: lambda z: _about_zero(_log(z + 1)) + z[0].log1p(),
+    gamma_step: lambda n, c, z: (z + c).lgamma() - z.lgamma() if n[0] < 0 else _polygamma(n, z + c) - _polygamma(n, z),
     Phi: _normal_cdf,
     hazard: lambda z: (z * z / -2 - _log(_normal_cdf(z))).exp() / (2 * arb.pi()).sqrt(),
     Phi_inv: _normal_quantile,
