@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from derive.documents.models import Models, Stated
 from derive.documents.scanning import Braces, Lines
 from derive.errors import InputError, Place
+from derive.language.tokens import ACCENTS, plain
 from derive.terms.functions import FUNCTIONS
 from derive.terms.questions import QUESTIONS
 
@@ -24,6 +25,7 @@ _WITH_WORDS = {"item": 1, "interval": 1, "figure": 30, "report": 30}  # the most
 _FORMAT = re.compile(r"[-+]?,?\.\d+[feEg%]?")
 _PREFIX = re.compile(r"\s*([\w-]+)\s*:")
 _PARTS = re.compile(r""""[^"]*"|[(\[]|[)\]]|\\?\|""")
+_WORD = re.compile(rf"(?<![\w.])([^\W\d][\w{ACCENTS}]*)(?![\w.])(\s*\()?")
 _ARGUMENT = re.compile(r"(?:\\[A-Za-z]+\*?|[\^_}\]])\Z")
 
 
@@ -62,7 +64,7 @@ def _is_ours(braces: Braces, question: str, filters: list[str], stated: Stated, 
         return False
     if _FORMAT.fullmatch(braces.body.rpartition("|")[2].strip()) and "|" in braces.body:
         return True
-    words = re.findall(r"(?<![\w.])([^\W\d]\w*)(?![\w.])(\s*\()?", question)
+    words = [(plain(name), call) for name, call in _WORD.findall(question)]
     asks = any(call and name in QUESTIONS for name, call in words)
     known = asks or any(name in stated.model.names or (call and name in FUNCTIONS) for name, call in words)
     if re.search(r"""[\\$"'&]""", question) or not (known or "≈" in question or "~=" in question):

@@ -13,7 +13,7 @@ from derive.engine.enclosing import Session
 from derive.errors import InputError, NotEstablished
 from derive.language.model import Ask, Model
 from derive.language.parser import parse
-from derive.language.tokens import plain
+from derive.language.tokens import ACCENTS, plain
 from derive.terms.core import Named, Term, Variable
 from derive.terms.questions import P, mean, quantile, sd, skewness
 
@@ -38,7 +38,7 @@ def _match(model: Model, names: Sequence[str]) -> dict[str, Term]:
     }
     matched = {}
     for name in names:
-        parts = re.findall(r"\w+", plain(name))
+        parts = re.findall(rf"[\w{ACCENTS}]+", plain(name))
         if spelling := next((each for each in ("_".join(parts), "".join(parts)) if each in unknowns), None):
             matched[name] = unknowns[spelling]
     if not matched and len(names) == len(unknowns) == 1:

@@ -129,8 +129,8 @@ class Lowering(Interpreter[Expr]):
         parts = [self(part) for part in term.parts]
         if Extreme in map(type, parts):
             return _with_infinity(term.name, parts)
-        if term.name == "gamma" and not (self.outer or parts[0].free) and (z := ball(parts[0])) > limits.MAGNITUDE:
-            _check_magnitude(z, "a value of gamma")  # in a family's density, other factors cancel it
+        if term.name == "gamma" and X not in self.known and not parts[0].free:  # in a density, other factors cancel it
+            _check_magnitude(ball(parts[0]).max(0), "a value of gamma")
         value: Expr = self.operations[term.name](*parts)
         if isinstance(value, ex.Number):
             if value.value.height_bits() > limits.EXACT_BITS:

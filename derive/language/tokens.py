@@ -11,7 +11,7 @@ from derive.terms.core import NUMERAL
 
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _FRACTIONS = "¼-¾⅐-⅞"
-_ACCENTS = "\u0302-\u0305"  # a hat, a tilde or a bar, as in θ̂
+ACCENTS = "\u0302-\u0305"  # a hat, a tilde or a bar, as in θ̂
 _SIGNS = {"−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "∗": "*", "÷": "/", "**": "^", "≤": "<=", "⩽": "<="}
 _SIGNS |= {"≥": ">=", "⩾": ">=", "≠": "!=", "∼": "~", "˜": "~", "~=": "≈"}
 _TOKEN = re.compile(
@@ -20,7 +20,7 @@ _TOKEN = re.compile(
     |(?P<number>{NUMERAL})
     |(?P<raised>⁻?[{_RAISED}]+)
     |(?P<fraction>[{_FRACTIONS}])
-    |(?P<name>∞|[^\W\d{_RAISED}](?:[^\W{_RAISED}{_FRACTIONS}]|[{_ACCENTS}])*)
+    |(?P<name>∞|[^\W\d{_RAISED}](?:[^\W{_RAISED}{_FRACTIONS}]|[{ACCENTS}])*)
     |(?P<sign>\*\*|~=|[<>=!]=|[-+*/^()\[\]{{}},:<>=~≈%√|{"".join(sign for sign in _SIGNS if len(sign) == 1)}])
     |(?P<other>.)""",
     re.VERBOSE,

@@ -185,3 +185,7 @@ def test_a_bad_block(source, line, message):
     with pytest.raises(InputError, match=message) as raised:
         render_text(source)
     assert raised.value.place.line == line
+
+
+def test_a_typeset_name_makes_a_placeholder():
+    assert markdown("{{ p₁ | interval }} {{ θ̂ }}", "p₁ ~ Uniform(0, 1); θ̂ = 2").strip() == "[0.025, 0.975] 2"

@@ -94,6 +94,11 @@ def test_a_name_given_from_python_may_be_typeset_too():
     assert result.value == "9"
 
 
+def test_the_limit_on_gamma_spares_a_family():
+    (result,) = derive.solve("x ~ Gamma(1e20, rate=1); mean(x)", 3)
+    assert float(result) == 1e20
+
+
 def test_in_python_the_parts_are_attributes():
     with pytest.raises(ValueError) as raised:
         derive.solve("theta ~ Normal(0, 1)\r\n\r\nmean(thta)")
