@@ -188,4 +188,4 @@ def test_a_bad_block(source, line, message):
 
 
 def test_a_typeset_name_makes_a_placeholder():
-    assert markdown("{{ p₁ | interval }} {{ θ̂ }}", "p₁ ~ Uniform(0, 1); θ̂ = 2").strip() == "[0.025, 0.975] 2"
+    assert markdown("{{ p₁ | interval }} {{ θ̂ }}", "p₁ ~ Uniform(0, 1); θ̂ = 2").strip() == "[0.02500, 0.9750] 2"
