@@ -3,7 +3,7 @@
 import pytest
 
 import derive
-from random_models.families import Phi, exp, log, mp, pi, sqrt
+from random_models.families import NAMED, Phi, exp, log, mp, pi, sqrt
 
 NORMALS = "a ~ Normal(0, 1); b ~ Normal(0, 1)"
 COUNT = "k ~ Poisson(3)"
@@ -15,6 +15,11 @@ def poisson(k):
 
 def peak(density, start):
     return mp.findroot(lambda x: mp.diff(lambda x: log(density(x)), x), mp.mpf(start))
+
+
+def weigh(f):
+    """The integral over the positive numbers."""
+    return mp.quad(lambda u: f(exp(u)) * exp(u), [-20, -8, -4, -2, 0, 2, 4, 8, 14, 22], method="gauss-legendre")
 
 
 def ratio_density(y):
@@ -54,6 +59,13 @@ VALUES = {
     ),
     "a ~ Gamma(2, rate=1); y ~ Gamma(a, rate=1); observe y > 3; mode(a)": lambda: peak(
         lambda a: a * exp(-a) * mp.gammainc(a, 3, regularized=True), "2.7"
+    ),
+    # Differences of log Γ, in a parameter that ranges up to infinity.
+    "x ~ InverseGamma(2, scale=9); y ~ StudentT(x); observe y = 4; evidence()": lambda: weigh(
+        lambda x: 81 * x**-3 * exp(-9 / x) * NAMED["StudentT"].density(4, (x, 0, 1))
+    ),
+    "x ~ LogNormal(0, sd=2); y ~ NegativeBinomial(x, mean=3); observe y = 7; evidence()": lambda: weigh(
+        lambda x: mp.npdf(log(x), 0, 2) / x * NAMED["NegativeBinomial"].density(7, (x, mp.mpf(3)))
     ),
     # Tails.
     "x ~ Cauchy(1, 2); mean(atan(x))": lambda: mp.atan(mp.mpf(1) / 3),
@@ -130,6 +142,8 @@ def test_an_interval_that_ends_on_atoms_does_not_claim_exact_tails():
         f"{NORMALS}; P(log(a/b) < 0)",
         f"{NORMALS}; P(a^b < 1)",
         f"{COUNT}; mean(k/k)",
+        "m ~ Gamma(2, rate=1); y ~ Density(y^-2, -m, m); observe y = -1.5; evidence()",
+        "m ~ Normal(0, 1); y ~ Density(exp(-m*y), 0, inf); observe y = 0.5; evidence()",
     ],
 )
 def test_undefined_expressions_are_errors(text):

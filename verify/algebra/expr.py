@@ -80,7 +80,7 @@ class Expr:
         if isinstance(exponent, Number):
             return multiply(((self, exponent.value),))
         if self == ZERO:
-            return select(exponent, ZERO**-1, ONE, ZERO)
+            return select(exponent, UNDEFINED_VALUE, ONE, ZERO)
         return exp(exponent * log(self))
 
     def __rpow__(self, other: Operand) -> Expr:
@@ -242,6 +242,7 @@ class Select(Expr):
 ZERO: Expr = Number(_0)
 ONE: Expr = Number(_1)
 HALF: Expr = Number(fmpq(1, 2))
+UNDEFINED_VALUE: Expr = Product({ZERO: -_1})  # 1/0, as opposed to a moment that does not exist
 UNDEFINED, INF, NEG_INF = EXTREMES = Extreme(0), Extreme(1), Extreme(-1)
 
 
@@ -358,6 +359,8 @@ def multiply(parts: Iterable[tuple[Expr, fmpq]]) -> Expr:
             if base.function is exp:
                 exponents.append((base.arguments[0], power))
                 continue
+        elif base is UNDEFINED_VALUE:
+            return base
         elif _is_product(base):
             loose, base = _loosen(base, power)
             pending += loose
@@ -371,7 +374,7 @@ def multiply(parts: Iterable[tuple[Expr, fmpq]]) -> Expr:
         elif power:
             factors[base] = power
     if ZERO in factors:
-        return Product({ZERO: -_1})  # undefined, and so is zero times it
+        return UNDEFINED_VALUE  # and so is zero times it
     if not coefficient:
         return ZERO
     if any(p.q == 1 and _is_product(b) for b, p in factors.items()):

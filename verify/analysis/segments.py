@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from verify.algebra.expr import INF, NEG_INF, ZERO, Apply, Expr, Product, Select, Variable, is_positive
+from verify.algebra.expr import INF, NEG_INF, UNDEFINED_VALUE, ZERO, Apply, Expr, Product, Select, Variable, is_positive
 from verify.algebra.identity import is_zero
 from verify.algebra.rewrite import children, rebuild, walk
 from verify.algebra.values import ascending, at, ball, compare, sign
@@ -132,6 +132,9 @@ def _guards(expr: Expr) -> Iterator[tuple[Expr, str | None]]:
 def _within_domain(segment: Segment, x: Variable) -> list[Segment]:
     expr = segment.expr
     parts = [segment]
+    if expr is UNDEFINED_VALUE or any(UNDEFINED_VALUE in children(part) for part in (expr, *walk(expr))):
+        where = f"{x} between {show(segment.lower)} and {show(segment.upper)}"
+        raise IllPosed(f"a division, or a density's integral, is undefined for {where}")
     for guard, operation in dict.fromkeys(_guards(expr)):
         if is_positive(guard, analytic=True):
             continue

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from verify.algebra.expr import EXTREMES, ONE, ZERO, Expr, Variable, add
-from verify.algebra.rewrite import coefficients
+from verify.algebra.rewrite import coefficients, complete_squares
+from verify.algebra.steps import with_steps
 from verify.algebra.values import at, ball, defined, sign
 from verify.analysis.lattice import count, points_of, summation, whole_numbers
 from verify.analysis.quadrature import integrate
@@ -62,11 +63,15 @@ class Measure:
             yield from (Atom(k, at(density, x, k)) for k in points)
         yield from (Piece(*part, piece.lattice) for part in parts if part.expr != ZERO)
 
-    def weighted(self, weight: Expr, tidy: Callable[[Expr], Expr] = lambda density: density) -> Measure:
+    def weighted(self, weight: Expr) -> Measure:
+        def tidy(density: Expr, lattice: bool) -> Expr:
+            density = complete_squares(density, self.x)
+            return density if lattice else with_steps(density)
+
         if weight == ONE:
             return self
         atoms = [Atom(value, mass * at(weight, self.x, value)) for value, mass in self.atoms]
-        pieces = [Piece(tidy(piece.density * weight), piece.lower, piece.upper, piece.lattice) for piece in self.pieces]
+        pieces = [Piece(tidy(p.density * weight, p.lattice), p.lower, p.upper, p.lattice) for p in self.pieces]
         return Measure(self.x, atoms, pieces, self.methods)
 
     @property

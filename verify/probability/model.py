@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 from verify.algebra.expr import INF, ONE, UNDEFINED, ZERO, Apply, Ball, Expr, Extreme, Select, Variable, product
 from verify.algebra.functions import at_most, equal, less
-from verify.algebra.rewrite import complete_squares, walk
+from verify.algebra.rewrite import walk
 from verify.algebra.values import ball, defined, sign
 from verify.bounds.discs import has_bounds
 from verify.errors import IllPosed, Unsupported
@@ -93,7 +92,7 @@ class Posterior:
                 self._constant *= weight
             elif len(free) == 1 and (x := next(iter(free))) in self.joint.roots:
                 prior = self.joint.roots[x]
-                self.joint.set_root(root := prior.weighted(weight, partial(complete_squares, x=x)))
+                self.joint.set_root(root := prior.weighted(weight))
                 if not (root.atoms or root.pieces) and prior.distribution.has_only_density and _holds_equation(weight):
                     raise IllPosed(
                         f"an equation in {x} has probability zero, since {x} has a density; observe a range instead"

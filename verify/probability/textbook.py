@@ -5,10 +5,25 @@ Each formula is undefined just where its integral diverges, and an undefined val
 
 from collections.abc import Callable
 
-from verify.algebra.expr import HALF, INF, NEG_INF, ONE, ZERO, Expr, Extreme, Phi, Variable, add, exp, select, terms_of
+from verify.algebra.expr import (
+    HALF,
+    INF,
+    NEG_INF,
+    ONE,
+    UNDEFINED_VALUE,
+    ZERO,
+    Expr,
+    Extreme,
+    Phi,
+    Variable,
+    add,
+    exp,
+    select,
+    terms_of,
+)
 from verify.algebra.functions import beta, betainc, betainc_upper, gammainc, gammainc_upper, log_gamma, pi
 from verify.algebra.rewrite import coefficients, expand, score, separate
-from verify.algebra.values import at
+from verify.algebra.values import at, settle
 from verify.errors import Unsupported
 from verify.probability.distribution import Formulas, Piece
 
@@ -55,7 +70,11 @@ def textbook_integral(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Ex
     if (line := coefficients(slope, x)) is not None and max(line, default=0) == 0:
         return _elementary(kernel, x, lower, upper, line.get(0, ZERO), NEG_INF)
     if (line := coefficients(slope * x, x)) is not None and max(line, default=0) == 0 and lower is not NEG_INF:
-        return _elementary(kernel * x, x, lower, upper, line.get(0, ZERO) + 1, ZERO)
+        rate = line.get(0, ZERO) + 1
+        if (value := _elementary(kernel * x, x, lower, upper, rate, ZERO)) is None or lower == ZERO:
+            return value
+        across = select(rate, UNDEFINED_VALUE, UNDEFINED_VALUE, value)  # a range that reaches zero may hold a pole
+        return settle(select(lower if upper is INF else lower * upper, across, across, value))
     return family.mass if (family := as_family(kernel, x, lower, upper)) else None
 
 
@@ -80,4 +99,4 @@ def _elementary(scaled: Expr, x: Variable, lower: Expr, upper: Expr, rate: Expr,
 
 def _positive(value: Expr) -> Expr:
     """The value where it is positive, and undefined elsewhere."""
-    return select(value, ZERO**-1, ZERO**-1, value)
+    return select(value, UNDEFINED_VALUE, UNDEFINED_VALUE, value)
