@@ -3,15 +3,17 @@
 import random
 from collections.abc import Callable, Iterator
 
-from benchmarks.harness import Row, command, solving
+from benchmarks.harness import Row, command, seconds, solving
+from benchmarks.posteriors import MODELS, Careful, mp
 
 PROBIT = "b ~ Normal(0, var=1.7); y ~ Bernoulli(Phi(b - 0.3)); observe y = 1"
-LOGIT = "b ~ Normal(0, sd=1.2); y ~ Binomial(12, expit(b - 0.9)); observe y = 5"
-BY_DIGITS = {
-    "Closed form (probit mean)": f"{PROBIT}; mean(b)",
-    "Root (probit mode)": f"{PROBIT}; mode(b)",
-    "Integral (logit mean)": f"{LOGIT}; mean(b)",
-    "Quantile (logit)": f"{LOGIT}; quantile(b, 0.9)",
+LOGIT, *_FOR_MPMATH = MODELS["logit"]
+# Each question, and the same work in mpmath if it has any.
+BY_DIGITS: dict[str, tuple[str, str | None]] = {
+    "Closed form (probit mean)": (f"{PROBIT}; mean(b)", None),
+    "Root (probit mode)": (f"{PROBIT}; mode(b)", None),
+    "Integral (logit mean)": (f"{LOGIT}; mean(x)", "mean"),
+    "Quantile (logit)": (f"{LOGIT}; quantile(x, 0.975)", "quantile"),
 }
 
 
@@ -41,15 +43,25 @@ BY_SIZE: dict[str, tuple[int, Callable[[int], str]]] = {
 }
 
 
+def _by_mpmath(method: str, digits: int, repeats: int) -> float:
+    with mp.workdps(digits + 5):
+        return seconds(lambda: getattr(Careful(*_FOR_MPMATH), method)(), repeats)
+
+
 def run() -> Iterator[Row]:
     sympy = command("python", "-c", "import sympy", repeats=7)[0]
     ours, peak = command("derive", "solve", "-e", f"{PROBIT}; mean(b)", repeats=7)
     yield Row("A small `derive solve`", ours, "import sympy", sympy, 1 / 2, peak)
     ours, peak = command("derive", "--help", repeats=7)
     yield Row("`derive --help`", ours, "import sympy", sympy, None, peak)
-    for name, text in BY_DIGITS.items():
+    for name, (text, method) in BY_DIGITS.items():
         for digits in (15, 50, 300, 1000):
-            yield Row(f"{name}, {digits} digits", solving(text, digits, 3 if digits < 300 else 1))
+            repeats = 3 if digits < 300 else 1
+            theirs = _by_mpmath(method, digits, repeats) if method else None
+            yield Row(f"{name}, {digits} digits", solving(text, digits, repeats), "mpmath" * bool(method), theirs)
+    for digits in (15, 50, 300, 1000):
+        ours, peak = command("derive", "solve", "-e", f"{LOGIT}; mean(x)", "--digits", digits)
+        yield Row(f"`derive solve`, logit mean, {digits} digits", ours, "import sympy", sympy, None, peak)
     for name, (size, model) in BY_SIZE.items():
         small, large = (solving(model(n), 15, 1) for n in (size, 10 * size))
         yield Row(f"{10 * size:,} {name}", large, f"10 × our time for {size:,}", 10 * small)

@@ -4,12 +4,15 @@ The peer is timed on every 25th row, and its time is scaled up. Both sides use o
 """
 
 import random
+import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 import mpmath as mp
+from scipy.special import gammaincc
 
-from benchmarks.harness import Row, geometric_mean, seconds
+from benchmarks.harness import Row, command, geometric_mean, seconds
 from derive.tables.tabulate import tabulate
 
 ROWS, DIGITS, EVERY = 1000, 30, 25
@@ -83,3 +86,16 @@ def run() -> Iterator[Row]:
         rows.append(Row(f"{ROWS:,} rows at {DIGITS} digits: {name}", seconds(ours, 1), "mpmath.quad", theirs, 10))
         yield rows[-1]
     yield geometric_mean(f"{ROWS:,} rows at {DIGITS} digits", rows, 10)
+    yield from _commands(generator)
+
+
+def _commands(generator: random.Random) -> Iterator[Row]:
+    model = TABLES["gamma upper tail"][0]
+    with tempfile.TemporaryDirectory() as scratch:
+        for size in (100, 10_000):
+            pairs = [(round(generator.uniform(0.5, 50), 3), round(generator.uniform(0.1, 100), 3)) for _ in range(size)]
+            rows = Path(scratch) / "rows.csv"
+            rows.write_text("a,x,scipy\n" + "".join(f"{a},{x},{float(gammaincc(a, x))!r}\n" for a, x in pairs))
+            for words in (["table"], ["grade", "--column", "scipy", "--rtol", "1e-9"]):
+                time, peak = command("derive", *words, "-e", model, "--inputs", rows, repeats=1)
+                yield Row(f"`derive {words[0]}`, {size:,} gamma tails", time, peak_megabytes=peak)

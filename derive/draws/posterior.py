@@ -9,7 +9,7 @@ from flint import arb
 
 from derive.draws.against import Exact
 from derive.engine.answers import Tree
-from derive.engine.enclosing import Session
+from derive.engine.enclosing import Session, near
 from derive.errors import InputError, NotEstablished
 from derive.language.model import Ask, Model
 from derive.language.parser import parse
@@ -75,8 +75,7 @@ def _around(quantiles: list[float]) -> Iterator[tuple[float, float]]:
 
 
 def _value(session: Session, question: Term) -> float:
-    value = session.enclose(Ask(question, ""), _DIGITS, _close_enough).value
-    return float(value.replace("undefined", "nan") if isinstance(value, str) else value)
+    return near(session.enclose(Ask(question, ""), _DIGITS, _close_enough).value)
 
 
 def _close_enough(value: Tree, tried_exactly: bool) -> bool:

@@ -46,6 +46,11 @@ def rounded(value: Enclosed, digits: int) -> str | None:
     return None if result is None else str(result)
 
 
+def near(value: Enclosed) -> float:
+    """A double for drawing or deciding with. It is not correctly rounded, so it is never printed."""
+    return float(value.replace("undefined", "nan")) if isinstance(value, str) else float(arb(value))
+
+
 def enclosed(value: Expr) -> Enclosed:
     if isinstance(value, Extreme):
         return repr(value)

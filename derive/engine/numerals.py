@@ -7,7 +7,7 @@ from fractions import Fraction
 from flint import arb, fmpq
 
 from derive import limits
-from derive.engine.enclosing import Enclosed
+from derive.engine.enclosing import Enclosed, near
 from derive.errors import InputError
 from verify.precision import working_precision
 from verify.rounding import Rounded, fixed, to_digits, to_places
@@ -65,7 +65,7 @@ class Format:
 def nearest_double(value: Enclosed) -> float | None:
     """None if the ends of the enclosure round differently."""
     if isinstance(value, str):
-        return float(value.replace("undefined", "nan"))
+        return near(value)
     if isinstance(value, fmpq):
         return _double(value)
     with working_precision(value.mid().bits() + 128):

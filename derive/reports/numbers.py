@@ -7,11 +7,9 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from flint import arb
-
 from derive import limits
 from derive.engine.answers import Tree
-from derive.engine.enclosing import Enclosed, Session, flattened, mapped
+from derive.engine.enclosing import Enclosed, Session, flattened, mapped, near
 from derive.errors import InputError
 from derive.language.model import Ask, Model
 from derive.terms.core import Symbol, walk
@@ -86,7 +84,3 @@ class Numbers:
         """`numeral` gives None for an enclosure that is too wide for it."""
         value, status, flags = self.find(ask, digits, lambda tree: all(map(numeral, flattened(tree))), details)
         return Shown(mapped(numeral, value), mapped(near, value), status, flags)
-
-
-def near(value: Enclosed) -> float:
-    return float(value.replace("undefined", "nan")) if isinstance(value, str) else float(arb(value))

@@ -141,8 +141,9 @@ def _tails(summary: Summary) -> Iterator[str]:
         if not alike(tail, mass["below"], mass["above"]):
             fault = "change the tails" if alike(mass["below"], mass["above"]) else "make the tails unequal"
             yield (
-                f"Atoms {fault}: {mass['below']} lies strictly below the interval and {mass['above']} strictly above, "
-                f"not {tail} each. So the {request.percent} interval holds a mass of {mass['inside']}."
+                f"Atoms {fault}: the mass strictly below the interval is {mass['below']}, and strictly above it "
+                f"{mass['above']}, not {tail} each. "
+                f"So the {request.percent} interval holds a mass of {mass['inside']}."
             )
 
 
