@@ -9,11 +9,11 @@ from typing import NamedTuple
 from flint import arb
 
 from derive.engine.answers import Tree
-from derive.engine.enclosing import Enclosed, flattened, rounded
+from derive.engine.enclosing import Enclosed, flattened, near, rounded
 from derive.engine.numerals import Format
 from derive.errors import DeriveError, InputError, NotEstablished
 from derive.language.model import Ask
-from derive.reports.numbers import Numbers, Shown, near
+from derive.reports.numbers import Numbers, Shown
 from derive.reports.request import Request
 from derive.terms import printing, questions
 from derive.terms.core import Call, Term
