@@ -127,4 +127,10 @@ def is_right(question, value):
     if name in ("medians", "interval"):
         tail = (1 - (argument or mp.zero)) / 2
         return all(_quantile(text, digits, quantity, p) for text, p in zip(value, (tail, 1 - tail), strict=True))
+    if (
+        quantity.squeezes
+        and name != "hpd"
+        and any(mp.mpf(text) == 1 for text in ([value] if name == "mode" else value))
+    ):
+        raise NoReference
     return (_shape_of_atoms if quantity.discrete else _shape_of_density)(name, value, digits, quantity, argument)

@@ -16,6 +16,7 @@ class Transform(NamedTuple):
     domain: tuple = (-inf, inf)
     kinks: tuple = ()
     flat: bool = False
+    squeezes: bool = False  # it draws a whole tail into less than the last digit below 1
 
 
 def _logit(p):
@@ -34,6 +35,7 @@ def _bounded_ratio(c):
     return [far, 1 / far]
 
 
+_BENDS = (0, *(side * 2**k for side in (-1, 1) for k in range(7)))
 IDENTITY = Transform("x", lambda x: x, lambda c: [c])
 TRANSFORMS = [
     Transform("3 - 2*x", lambda x: 3 - 2 * x, lambda c: [(3 - c) / 2]),
@@ -44,9 +46,11 @@ TRANSFORMS = [
     Transform("abs(x - 1)", lambda x: abs(x - 1), lambda c: [1 - c, 1 + c] if c > 0 else [], kinks=(1,)),
     Transform("max(x, 0.5)", lambda x: max(x, mp.mpf(0.5)), lambda c: [c] if c > 0.5 else [], kinks=(0.5,), flat=True),
     Transform("min(x, 2)", lambda x: min(x, mp.mpf(2)), lambda c: [c] if c < 2 else [], kinks=(2,), flat=True),
-    Transform("expit(x)", expit, lambda c: [_logit(c)] if 0 < c < 1 else []),
-    Transform("Phi(x/2)", lambda x: Phi(x / 2), lambda c: [2 * _probit(c)] if 0 < c < 1 else []),
-    Transform("atan(x)", mp.atan, lambda c: [mp.tan(c)] if abs(c) < mp.pi / 2 else []),
+    Transform("expit(x)", expit, lambda c: [_logit(c)] if 0 < c < 1 else [], kinks=_BENDS, squeezes=True),
+    Transform(
+        "Phi(x/2)", lambda x: Phi(x / 2), lambda c: [2 * _probit(c)] if 0 < c < 1 else [], kinks=_BENDS, squeezes=True
+    ),
+    Transform("atan(x)", mp.atan, lambda c: [mp.tan(c)] if abs(c) < mp.pi / 2 else [], kinks=_BENDS),
     Transform("x/(1 + x^2)", lambda x: x / (1 + x * x), _bounded_ratio, kinks=(-1, 1)),
     Transform("log(x)", log, lambda c: [exp(c)], (0, inf)),
     Transform("sqrt(x)", sqrt, lambda c: [c * c] if c > 0 else [], (0, inf)),
@@ -60,7 +64,7 @@ TRANSFORMS = [
 class Transformed:
     def __init__(self, posterior, transform):
         self.posterior, self.transform = posterior, transform
-        self.discrete = not posterior.stretches
+        self.discrete, self.squeezes = not posterior.stretches, transform.squeezes
 
     def moment(self, order, centre=0):
         return self.posterior.mean(lambda x: (self.transform.value(x) - centre) ** order, self.transform.kinks)
@@ -93,7 +97,7 @@ class Predicted:
 
     def __init__(self, posterior, family, parameters, kinks):
         self.posterior, self.family, self.parameters, self.kinks = posterior, family, parameters, kinks
-        self.discrete = family.discrete
+        self.discrete, self.squeezes = family.discrete, False
 
     def moment(self, order, centre=0):
         def given(x):
@@ -147,7 +151,7 @@ COMPARISONS = [
 class Compared:
     """The second arm is a plain family, so that its distribution function is at hand."""
 
-    discrete = False
+    discrete = squeezes = False
 
     def __init__(self, comparison, first, second, family, parameters):
         self.comparison, self.first, self.second = comparison, first, second

@@ -60,6 +60,9 @@ VALUES = {
     "a ~ Gamma(2, rate=1); y ~ Gamma(a, rate=1); observe y > 3; mode(a)": lambda: peak(
         lambda a: a * exp(-a) * mp.gammainc(a, 3, regularized=True), "2.7"
     ),
+    "s ~ Exponential(rate=1); y ~ LogNormal(0, sd=s); c ~ LogNormal(0, sd=s); observe y = 3; observe c > 2; mode(s)": (
+        lambda: peak(lambda s: exp(-s) * mp.npdf(log(3), 0, s) * mp.ncdf(-log(2) / s), "0.9")
+    ),
     # Differences of log Γ, in a parameter that ranges up to infinity.
     "x ~ InverseGamma(2, scale=9); y ~ StudentT(x); observe y = 4; evidence()": lambda: weigh(
         lambda x: 81 * x**-3 * exp(-9 / x) * NAMED["StudentT"].density(4, (x, 0, 1))
@@ -96,6 +99,7 @@ def test_value(text):
         (f"{COUNT}; observe k >= 3; sd(min(k, 2))", "0"),
         ("k ~ Poisson(0.5); median(k/(1 + k^2))", "0"),
         ("x ~ Cauchy(0, 1); mode(1/x)", "0"),
+        ("k ~ NegativeBinomial(0.5, p=0.25); median(-k)", "-1"),
         ("x ~ Normal(1e6, sd=0.001); modes(x^2)", ["0", "1.00000e12"]),
     ],
 )
@@ -151,13 +155,15 @@ def test_undefined_expressions_are_errors(text):
         derive.solve(text)
 
 
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("m ~ Atoms({1: 0.5, 2: 0.5}); y ~ Uniform(0, m); observe y = 5; mean(m)", "impossible"),
-        ("x ~ Normal(0, 1); observe x^2 = 1; mean(x)", "observe a range"),
-    ],
-)
-def test_an_observation_of_probability_zero_says_why(text, cause):
-    with pytest.raises(derive.InputError, match=cause):
-        derive.solve(text)
+def test_an_observation_that_no_atom_allows_is_impossible():
+    with pytest.raises(derive.InputError, match="impossible"):
+        derive.solve("m ~ Atoms({1: 0.5, 2: 0.5}); y ~ Uniform(0, m); observe y = 5; mean(m)")
+
+
+def test_a_product_whose_density_is_unbounded_at_zero():
+    """The density of the product of two uniforms is -log c, so c - c log c is the mass below c."""
+    peak, region = derive.solve("a ~ Uniform(0, 1); b ~ Beta(1, 1); mode(a*b); hpd(a*b, 0.9)", 6)
+    assert peak.value == "0" and peak.flags["unbounded"]
+    assert region.value == [
+        ["0", mp.nstr(mp.findroot(lambda c: c - c * log(c) - mp.mpf("0.9"), 0.6), 6, strip_zeros=False)]
+    ]

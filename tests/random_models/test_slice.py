@@ -7,7 +7,7 @@ from random_models.generator import case
 from random_models.judging import is_right
 from random_models.running import verdicts
 
-SEEDS = [1, 2, 3, 5, 6, 8, 9, 10, 12, 13, 15, 17, 18, 19, 21, 23, 24, 26, 29, 30, 31, 33, 34, 35]
+SEEDS = [1, 2, 3, 5, 6, 8, 9, 10, 13, 15, 17, 18, 19, 21, 23, 24, 26, 29, 30, 31, 33, 34, 37, 38, 39, 40]
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -147,12 +147,13 @@ class Beyond:
 
     def times(self, first: Germ, second: Germ) -> Germ:
         total: Germ = ()
-        exponents: dict[tuple[int, int], Germ] = {}  # shared, so that they can cancel later
+        sums: list[tuple[tuple[Germ, Germ], Germ]] = []  # of exponents; shared, so that they can cancel later
         for a, c in first:
             for b, d in second:
-                if (pair := (id(a.exponent), id(b.exponent))) not in exponents:
-                    exponents[pair] = _times(a, b).exponent
-                total = plus(total, ((Monomial(a.power + b.power, a.log_power + b.log_power, exponents[pair]), c * d),))
+                pair = a.exponent, b.exponent
+                if (exponent := next((known for key, known in sums if key == pair), None)) is None:
+                    sums.append((pair, exponent := _times(a, b).exponent))
+                total = plus(total, ((Monomial(a.power + b.power, a.log_power + b.log_power, exponent), c * d),))
         return self.shorten(total)
 
     def shorten(self, germ: Germ) -> Germ:

@@ -24,6 +24,7 @@ from verify.algebra.expr import (
 )
 from verify.algebra.functions import at_most, equal, less
 from verify.algebra.rewrite import derivative, rebuild, substitute, walk
+from verify.algebra.steps import with_steps
 from verify.algebra.values import at, ball, compare, defined, floor, in_order, settle, sign
 from verify.analysis.lattice import count, first_true, points_of
 from verify.analysis.segments import Segment, choose, open_tests
@@ -154,6 +155,8 @@ class Compound(Law):
                     return INF if INF in means else reduce(higher, map(defined, means)) / scale
             except IllPosed:  # this formula divides by zero at the point; another may not
                 continue
+        if any(self._formulas.values()):
+            raise Undecided("no formula for the density of this combination of variables holds at that point")
         raise Unsupported("the density of this combination of variables cannot be computed; its probabilities can")
 
     def _rates(self) -> Iterator[tuple[list[Expr], Expr]]:
@@ -169,7 +172,7 @@ class Compound(Law):
         for law, scale in options if not (self.g.kinked or self._conditioned) else ():
             if law.has_only_density:
                 if child and self.g == law.x:
-                    yield [law.likelihood(_c)], scale
+                    yield [with_steps(law.likelihood(_c))], scale
                     return
                 if law.x not in self._formulas:
                     try:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from flint import arb
 
-from verify.algebra.expr import ONE, Expr, Extreme
-from verify.algebra.functions import at_most, less
+from verify.algebra.expr import ONE, ZERO, Expr, Extreme
+from verify.algebra.functions import at_most, equal, less
 from verify.algebra.values import ball, in_order, likely_rational, sign
 from verify.analysis.crossing import Line
 from verify.analysis.lattice import first_true
@@ -91,7 +91,11 @@ class Law(ABC):
             excess = self.excess(point, p, inclusive, bits)
             if not excess.inexact or not ball(excess).contains(0):
                 return sign(excess)
-        return sign(self.probability((at_most if inclusive else less)(self.g, point), exact=True) - p)
+        below = (at_most if inclusive else less)(self.g, point)
+        try:
+            return sign(self.probability(below, exact=True) - p)
+        except Undecided:  # the other side may be a finite sum
+            return sign(1 - p - self.probability(equal(below, ZERO), exact=True))
 
     def quantile(self, p: Expr, strict: bool = False) -> Expr:
         """inf{x: F(x) ≥ p} for 0 < p ≤ 1; if `strict`, inf{x: F(x) > p} for p < 1."""

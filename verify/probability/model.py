@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from verify.algebra.expr import INF, ONE, UNDEFINED, ZERO, Apply, Ball, Expr, Extreme, Select, Variable, product
+from verify.algebra.expr import INF, ONE, UNDEFINED, ZERO, Apply, Ball, Expr, Extreme, Variable, product
 from verify.algebra.functions import at_most, equal, less
 from verify.algebra.rewrite import walk
 from verify.algebra.values import ball, defined, sign
@@ -91,12 +91,7 @@ class Posterior:
                     raise IllPosed(_IMPOSSIBLE)
                 self._constant *= weight
             elif len(free) == 1 and (x := next(iter(free))) in self.joint.roots:
-                prior = self.joint.roots[x]
-                self.joint.set_root(root := prior.weighted(weight))
-                if not (root.atoms or root.pieces) and prior.distribution.has_only_density and _holds_equation(weight):
-                    raise IllPosed(
-                        f"an equation in {x} has probability zero, since {x} has a density; observe a range instead"
-                    )
+                self.joint.set_root(self.joint.roots[x].weighted(weight))
             elif events:
                 self._condition *= weight
             else:
@@ -250,7 +245,3 @@ def _runs(law: Transformed) -> list[Run]:
             law.total  # noqa: B018  (found now, and not at the low precision with which a scan begins)
             return scanned_runs(law)
     return runs_of(law)
-
-
-def _holds_equation(event: Expr) -> bool:
-    return any(isinstance(part, Select) and part.branches == (ZERO, ONE, ZERO) for part in walk(event))

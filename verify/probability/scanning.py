@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from flint import arb
 
-from verify.algebra.expr import ZERO, Ball, Expr, Extreme, as_expr
+from verify.algebra.expr import INF, ZERO, Ball, Expr, Extreme, as_expr
 from verify.algebra.values import ball, compare
 from verify.analysis.crossing import Line, crossing_between
 from verify.errors import IllPosed, Undecided, Unsupported
@@ -40,7 +40,11 @@ def scanned_runs(law: Law) -> list[Run]:
 
     if top in (0, _CELLS):
         if not ball(last if top else first) > heights[top]:
-            raise Unsupported("the peak of this density lies too near an end for a scan to place it")
+            if isinstance(upper if top else lower, Extreme) or not _is_unbounded(
+                law, line, grid[top], 1 if top else -1
+            ):
+                raise Unsupported("the peak of this density lies too near an end for a scan to place it")
+            first, last = (first, INF) if top else (INF, last)
         return [run(lower, upper, (first, last), 1 if top else -1, (lower, upper))]
     if compare(line.point(grid[top - 1]), ZERO) < 0 < compare(line.point(grid[top + 1]), ZERO) and law.is_centre(ZERO):
         peak = centre = ZERO
@@ -59,8 +63,15 @@ def _at_end(law: Law, end: Expr) -> Expr:
     """The height there, or else zero: a height that is too low can cause a refusal, but moves no answer."""
     try:
         return ZERO if isinstance(end, Extreme) else law.height(end)
-    except (IllPosed, Undecided):
+    except (IllPosed, Undecided, Unsupported):
         return ZERO
+
+
+def _is_unbounded(law: Law, line: Line, start: arb, way: int) -> bool:
+    """Whether it climbs by at least as much at each of several equal steps in the log of the distance to an end."""
+    heights = [ball(law.height(line.point(start + way * step), 24)) for step in (0, 16, 32, 48)]
+    climbs = [b - a for a, b in pairwise(heights)]
+    return all(b > a * 0.999 > 0 for a, b in pairwise(climbs))
 
 
 def _summit(law: Law, line: Line, low: arb, high: arb) -> arb:
