@@ -1,6 +1,22 @@
 """The limit of a smooth expression at an end of an interval, exactly wherever that can be had."""
 
-from verify.algebra.expr import INF, ONE, QUARTER_PI, Expr, Extreme, Number, Variable, argument_of, as_expr, atan
+from flint import fmpq
+
+from verify.algebra.expr import (
+    INF,
+    ONE,
+    QUARTER_PI,
+    Expr,
+    Extreme,
+    Number,
+    Variable,
+    argument_of,
+    as_expr,
+    atan,
+    exp,
+    factors_of,
+    multiply,
+)
 from verify.algebra.rewrite import rebuild, separate
 from verify.algebra.values import ball
 from verify.analysis import charts
@@ -37,7 +53,12 @@ def _by_continuity(expr: Expr, x: Variable, lower: Expr, upper: Expr, side: int)
             return scale * finite(rest)
         if (z := argument_of(atan, expr)) and isinstance(far := limit(z, x, lower, upper, side), Extreme):
             return QUARTER_PI * (2 if far is INF else -2)
-        value = rebuild(expr, finite)
+        # Powers and exponentials may offset one another, so they stay together.
+        apart = [(b, p) for b, p in factors_of(expr) if b != x and not argument_of(exp, b)]
+        if 0 < len(apart) < len(factors_of(expr)):
+            value = multiply([*((finite(b), p) for b, p in apart), (finite(expr / multiply(apart)), fmpq(1))])
+        else:
+            value = rebuild(expr, finite)
     except Undecided:
         return None
     return value if not value.free and ball(value).is_finite() else None
