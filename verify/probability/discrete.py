@@ -91,6 +91,13 @@ def stems_of(law: Transformed) -> Stems:
     turns = [branch.lower, *cuts(score(density, x), x, branch.lower, branch.upper), branch.upper]
     keys = [int(ball(turn).mid().floor().mid().fmpz()) for turn in turns if turn is not INF]
     keys += [k for each in law.atoms if (k := branch.nearest(each.value)) is not None]
+    if branch.upper is INF:  # a ladder may crowd toward an atom, which is then heavier than all the rungs beside it
+        for beyond in (each for each in law.atoms if branch.nearest(each.value) is None):
+            far = max(keys) + 4
+            while not ball(at(density, x, as_expr(far - 2))) < ball(beyond.mass):
+                check_time()
+                far *= 2
+            keys.append(far)
     values = in_order([*(each.value for each in law.atoms), *(value for k in keys for value in around(k, 2))])
     return Stems(list(map(atom, values)), lambda value: list(map(atom, around(branch.nearest(value), 1))))
 
