@@ -99,6 +99,7 @@ def test_value(text):
         (f"{COUNT}; observe k >= 3; sd(min(k, 2))", "0"),
         ("k ~ Poisson(0.5); median(k/(1 + k^2))", "0"),
         ("x ~ Cauchy(0, 1); mode(1/x)", "0"),
+        ("x ~ Gamma(1.5, rate=2); var(exp(x))", "inf"),
         ("k ~ Poisson(7.5); modes(k/(1 + k^2))", ["0", "0.14"]),
         ("k ~ NegativeBinomial(0.5, p=0.25); median(-k)", "-1"),
         ("x ~ Normal(1e6, sd=0.001); modes(x^2)", ["0", "1.00000e12"]),

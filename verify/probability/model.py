@@ -4,7 +4,20 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from verify.algebra.expr import INF, ONE, UNDEFINED, ZERO, Apply, Ball, Expr, Extreme, Variable, product
+from verify.algebra.expr import (
+    INF,
+    ONE,
+    UNDEFINED,
+    ZERO,
+    Apply,
+    Ball,
+    Expr,
+    Extreme,
+    Variable,
+    argument_of,
+    exp,
+    product,
+)
 from verify.algebra.functions import at_most, equal, less
 from verify.algebra.rewrite import walk
 from verify.algebra.values import ball, defined, sign
@@ -151,6 +164,8 @@ class Posterior:
             return ZERO
         if isinstance(mean, Extreme):
             return INF if mean.sign and order == 2 else UNDEFINED
+        if argument_of(exp, g) and isinstance(raw := self.mean(g**order, 4), Extreme):
+            return raw  # a raw power joins the density's exponent, where a borderline tail cancels exactly
         if not mean.inexact or self.methods.exact:
             return self.mean((g - mean) ** order)
         # About an exact point near the mean, so that the mean's own error is not multiplied through.
