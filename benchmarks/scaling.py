@@ -57,8 +57,9 @@ def run() -> Iterator[Row]:
     for name, (text, method) in BY_DIGITS.items():
         for digits in (15, 50, 300, 1000):
             repeats = 3 if digits < 300 else 1
-            theirs = _by_mpmath(method, digits, repeats) if method else None
-            yield Row(f"{name}, {digits} digits", solving(text, digits, repeats), "mpmath" * bool(method), theirs)
+            # At 1,000 digits mpmath takes many minutes.
+            theirs = _by_mpmath(method, digits, repeats) if method and digits < 1000 else None
+            yield Row(f"{name}, {digits} digits", solving(text, digits, repeats), "mpmath" * bool(theirs), theirs)
     for digits in (15, 50, 300, 1000):
         ours, peak = command("derive", "solve", "-e", f"{LOGIT}; mean(x)", "--digits", digits)
         yield Row(f"`derive solve`, logit mean, {digits} digits", ours, "import sympy", sympy, None, peak)
