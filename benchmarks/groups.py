@@ -143,7 +143,11 @@ def proven(digits: int, groups: int, compared: int, targets: tuple[int | None, i
 def fast_from_arrays(groups: int) -> tuple[float, float]:
     """Seconds and peak megabytes, in a process of its own that is held to one thread."""
     done = subprocess.run(
-        [sys.executable, __file__, str(groups)], env=os.environ | ONE_THREAD, capture_output=True, text=True, check=True
+        [sys.executable, "-m", "benchmarks.groups", str(groups)],
+        env=os.environ | ONE_THREAD,
+        capture_output=True,
+        text=True,
+        check=True,
     )
     time, peak = map(float, done.stdout.split())
     return time, peak

@@ -169,3 +169,7 @@ def test_a_product_whose_density_is_unbounded_at_zero():
     assert region.value == [
         ["0", mp.nstr(mp.findroot(lambda c: c - c * log(c) - mp.mpf("0.9"), 0.6), 6, strip_zeros=False)]
     ]
+
+
+def test_a_median_at_a_kink_under_a_map_with_no_inverse():
+    assert float(derive.solve("x ~ Laplace(0, 1); median(atan(x) + 1)")[0]) == 1

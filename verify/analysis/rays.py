@@ -62,7 +62,9 @@ class Ray(ABC):
     def certify(self, tail: Cell) -> Cell:
         """Replace a tail's guessed error by a bound. May raise `Divergent`."""
         bound = coarse_integral_bound(self.integrand, tail.low)
-        if not bound < tail.error * 2**20:
+        # With many factors, going further out is cheaper than the finer bound.
+        further = bound.is_finite() and len(factors_of(self.integrand)) > 16 and tail.low < 2**16
+        if not (further or bound < tail.error * 2**20):
             finer = Tail(self.integrand, tail.low).integral_bound()
             bound = bound if bound < finer else finer
         return Cell(tail.low, tail.high, bound)

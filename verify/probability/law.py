@@ -132,10 +132,8 @@ class Law(ABC):
         def excess(point: Expr, bits: int) -> arb:
             try:
                 return ball(self.excess(point, p, True, bits))
-            except Undecided:
-                if bits < goal_bits():
-                    return arb(0, 1)
-                raise
+            except Undecided:  # as at a kink that the search has hit: it then brackets the point instead
+                return arb(0, 1)
 
         note("a bracket on the distribution function")
         found = Line(lower, upper).crossing(excess)
