@@ -100,7 +100,7 @@ def crossing_near(f: Rising, start: arb, step: arb) -> arb:
 
 
 def value_at(expr: Expr, x: Variable, point: Expr) -> arb:
-    """In plain balls if that loses nothing; else with the point written in, so that its distance from an end survives."""
+    """In plain balls if that loses nothing; else with the point written in, which keeps its distance from an end."""
     value = ball(expr, ball(point))
     return value if value.rel_accuracy_bits() > ctx.prec - 24 else ball(substitute(expr, {x: point}))
 
