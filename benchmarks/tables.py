@@ -54,7 +54,7 @@ TABLES = {
         {"m": (-3, 3), "s": (0.3, 3)},
         lambda m, s: mean_under(lambda t: mp.exp(3 * t - ((t - m) / s) ** 2 / 2) / (1 + mp.exp(t)) ** 10, LINE),
     ),
-    # These two have no shortcut, and take the general integrator.
+    # These two are not among the shortcuts, and the last takes the general integrator.
     "truncated gamma mean": (
         "v ~ Gamma(a, rate=1); observe v > x; mean(v)",
         {"a": (0.5, 20), "x": (0.1, 30)},

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from verify.algebra.expr import EXTREMES, ONE, ZERO, Expr, Variable, add
+from verify.algebra.expr import EXTREMES, ONE, ZERO, Ball, Expr, Variable, add
 from verify.algebra.rewrite import coefficients, complete_squares
 from verify.algebra.steps import with_steps
 from verify.algebra.values import at, ball, defined, sign
@@ -19,7 +19,7 @@ from verify.precision import check_time
 from verify.probability.distribution import Atom, Distribution, Piece
 from verify.probability.recurrence import Moments
 from verify.probability.symmetry import centre_of, symmetric_mean
-from verify.probability.textbook import term_by_term, textbook_integral
+from verify.probability.textbook import incomplete_integral, term_by_term, textbook_integral
 
 _FEW_POINTS = 32  # a lattice this short becomes atoms
 _MOST_EXACT_TERMS = 5000
@@ -138,7 +138,9 @@ class Measure:
     def _mass_of(self, piece: Piece, bits: int | None) -> Expr:
         if (key := (id(piece), bits)) not in self._masses:
             whole = [Segment(piece.density, piece.lower, piece.upper)]
-            self._masses[key] = piece.mass or (summation if piece.lattice else integrate)(whole, self.x, bits)
+            self._masses[key] = piece.mass or (
+                summation(whole, self.x, bits) if piece.lattice else self._integral_of(whole, bits)
+            )
         return self._masses[key]
 
     def _integrate(self, g: Expr, piece: Piece, bits: int | None, exact: bool) -> Expr:
@@ -148,8 +150,18 @@ class Measure:
         parts = [part for part in parts if part.expr != ZERO]
         if by_tails := self._by_tails(parts, piece):
             return by_tails
-        value = integrate([Segment(expr * piece.density, a, b) for expr, a, b in parts], self.x, bits)
+        value = self._integral_of([Segment(expr * piece.density, a, b) for expr, a, b in parts], bits)
         return self._exactly(g, parts, piece, value) if exact else value
+
+    def _integral_of(self, parts: list[Segment], bits: int | None) -> Expr:
+        def incomplete(part: Segment) -> Expr | None:
+            return term_by_term(part.expr, self.x, lambda own: incomplete_integral(own, self.x, *part[1:]))
+
+        if self.methods.tails and not self.methods.exact and all(values := list(map(incomplete, parts))):
+            if (total := ball(add(value for value in values if value))).is_finite():
+                note("incomplete normal, gamma and beta integrals in ball arithmetic")
+                return Ball(total)
+        return integrate(parts, self.x, bits)
 
     def _exactly(self, g: Expr, parts: list[Segment], piece: Piece, value: Expr) -> Expr:
         """An integral that is known to converge to `value`, in a form in which equal integrals cancel."""

@@ -23,7 +23,7 @@ from verify.algebra.expr import (
 )
 from verify.algebra.functions import beta, betainc, betainc_upper, gammainc, gammainc_upper, log_gamma, pi
 from verify.algebra.rewrite import coefficients, expand, score, separate
-from verify.algebra.values import at, settle
+from verify.algebra.values import at, ball, compare, settle
 from verify.errors import Unsupported
 from verify.probability.distribution import Formulas, Piece
 
@@ -61,6 +61,15 @@ def as_family(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Piece | No
         if line is not None and max(line, default=0) <= 1:
             a, b = line.get(0, ZERO) + 1, 1 - line.get(0, ZERO) - line.get(1, ZERO)
             return piece(at(kernel, x, HALF) * 2 ** (a + b - 2) * beta(a, b), betainc(a, b, x), betainc_upper(a, b, x))
+    return None
+
+
+def incomplete_integral(kernel: Expr, x: Variable, start: Expr, stop: Expr) -> Expr | None:
+    """Over any part of the range of a normal, gamma or beta kernel whose whole integral is finite."""
+    for lower, upper in ((ZERO, ONE), (ZERO, INF), (NEG_INF, INF)):
+        if compare(lower, start) <= 0 <= compare(upper, stop) and (family := as_family(kernel, x, lower, upper)):
+            if family.mass and ball(family.mass).is_finite():
+                return family.mass * family.share(x, start, stop)
     return None
 
 
