@@ -173,3 +173,17 @@ def test_a_product_whose_density_is_unbounded_at_zero():
 
 def test_a_median_at_a_kink_under_a_map_with_no_inverse():
     assert float(derive.solve("x ~ Laplace(0, 1); median(atan(x) + 1)")[0]) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        # Heavy tails make each density unbounded at an end, where it holds next to no mass.
+        "x ~ Cauchy(0, 1); c ~ Gamma(exp(x/2), rate=1); observe c > 1; modes(Phi(x))",
+        "v ~ InverseGamma(20, scale=2); z ~ LogNormal(0, var=v); mode(z)",
+        "v ~ InverseGamma(20, scale=2); z ~ Normal(0, var=v); hpd(exp(z), 0.9)",
+    ],
+)
+def test_a_scan_does_not_pass_over_a_peak_at_an_end(text):
+    with pytest.raises(derive.NotEstablished, match="scan"):
+        derive.solve(text)

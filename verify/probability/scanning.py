@@ -5,7 +5,8 @@ from itertools import pairwise
 
 from flint import arb
 
-from verify.algebra.expr import INF, ZERO, Ball, Expr, Extreme, as_expr
+from verify.algebra.expr import INF, ZERO, Apply, Ball, Expr, Extreme, as_expr, log
+from verify.algebra.rewrite import walk
 from verify.algebra.values import ball, compare
 from verify.analysis.crossing import Line, crossing_between
 from verify.errors import IllPosed, Undecided, Unsupported
@@ -15,12 +16,15 @@ from verify.probability.law import Law
 from verify.probability.shape import Run
 
 _CELLS = 32
+_FAR_OUT = 2, 8, 32, 256, 4096  # steps in the log of the distance to an end
 _OUTSIDE = as_expr(1e-6)  # the mass at either end that the grid leaves out
 
 
 def scanned_runs(law: Law) -> list[Run]:
     """The density must rise and then fall along a grid, or do just one of the two."""
     note(f"a scan of the density at {_CELLS + 1} points, which shows a single peak", proven=False)
+    if any(isinstance(part, Apply) and part.function is not log for part in walk(law.g)):
+        raise Unsupported("the peaks of this density can only be scanned for, and such a transform could hide one")
     lower, upper = law.landmarks[0], law.landmarks[-1]
     line = Line(lower, upper)
     left, right = (
@@ -34,6 +38,10 @@ def scanned_runs(law: Law) -> list[Run]:
     rising, falling = steps[top == 0 : top + 1], steps[top + 1 : len(steps) - (top == _CELLS)]
     if any(a > b for a, b in rising) or any(a < b for a, b in falling):
         raise Unsupported("a scan of this density finds several peaks")
+
+    for end, height, index, way in ((lower, first, 0, -1), (upper, last, _CELLS, 1)):
+        if height == ZERO and top != index and not isinstance(end, Extreme):
+            _require_fall(law, line, grid[index], heights[index], way, _FAR_OUT if end == ZERO else _FAR_OUT[:3])
 
     def run(start: Expr, stop: Expr, ends: tuple[Expr, Expr], slope: int, inner: tuple[Expr, Expr]) -> Run:
         return Run(start, stop, *ends, slope, partial(_reach, law, Line(*inner), slope), seamless=slope < 0)
@@ -60,11 +68,19 @@ def scanned_runs(law: Law) -> list[Run]:
 
 
 def _at_end(law: Law, end: Expr) -> Expr:
-    """The height there, or else zero: a height that is too low can cause a refusal, but moves no answer."""
+    """The height there, or zero if it is not known."""
     try:
         return ZERO if isinstance(end, Extreme) else law.height(end)
     except (IllPosed, Undecided, Unsupported):
         return ZERO
+
+
+def _require_fall(law: Law, line: Line, start: arb, height: arb, way: int, steps: tuple[int, ...]) -> None:
+    """Next to a finite end, a density can turn and grow without bound where it holds next to no mass."""
+    for step in steps:
+        before, height = height, ball(law.height(line.point(start + way * step), 8))
+        if not (height < before or height.is_zero()):
+            raise Unsupported("a scan of this density finds several peaks, one of them at an end of its range")
 
 
 def _is_unbounded(law: Law, line: Line, start: arb, way: int) -> bool:
