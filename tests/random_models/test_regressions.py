@@ -179,7 +179,8 @@ def test_a_median_at_a_kink_under_a_map_with_no_inverse():
     "text",
     [
         # Heavy tails make each density unbounded at an end, where it holds next to no mass.
-        "x ~ Cauchy(0, 1); c ~ Gamma(exp(x/2), rate=1); observe c > 1; modes(Phi(x))",
+        "x ~ Cauchy(0, 1); y ~ InverseGamma(exp(x/2), scale=1.5); observe y = [5.928, 7.755]\n"
+        "c ~ InverseGamma(exp(x/2), scale=1.5); observe c > 4.341; modes(Phi(x/2))",
         "v ~ InverseGamma(20, scale=2); z ~ LogNormal(0, var=v); mode(z)",
         "v ~ InverseGamma(20, scale=2); z ~ Normal(0, var=v); hpd(exp(z), 0.9)",
     ],

@@ -16,7 +16,7 @@ from verify.probability.law import Law
 from verify.probability.shape import Run
 
 _CELLS = 32
-_FAR_OUT = 2, 8, 32, 256, 4096  # steps in the log of the distance to an end
+_FAR_OUT = 2, 8, 16, 32, 256, 4096  # steps in the log of the distance to an end
 _OUTSIDE = as_expr(1e-6)  # the mass at either end that the grid leaves out
 
 
@@ -41,7 +41,7 @@ def scanned_runs(law: Law) -> list[Run]:
 
     for end, height, index, way in ((lower, first, 0, -1), (upper, last, _CELLS, 1)):
         if height == ZERO and top != index and not isinstance(end, Extreme):
-            _require_fall(law, line, grid[index], heights[index], way, _FAR_OUT if end == ZERO else _FAR_OUT[:3])
+            _require_fall(law, line, grid[index], heights[index], way, _FAR_OUT if end == ZERO else _FAR_OUT[:4])
 
     def run(start: Expr, stop: Expr, ends: tuple[Expr, Expr], slope: int, inner: tuple[Expr, Expr]) -> Run:
         return Run(start, stop, *ends, slope, partial(_reach, law, Line(*inner), slope), seamless=slope < 0)
@@ -77,10 +77,16 @@ def _at_end(law: Law, end: Expr) -> Expr:
 
 def _require_fall(law: Law, line: Line, start: arb, height: arb, way: int, steps: tuple[int, ...]) -> None:
     """Next to a finite end, a density can turn and grow without bound where it holds next to no mass."""
-    for step in steps:
-        before, height = height, ball(law.height(line.point(start + way * step), 8))
-        if not (height < before or height.is_zero()):
+    slope = arb(0)
+    for near, far in pairwise((0, *steps)):
+        before, height = height, ball(law.height(line.point(start + way * far), 16))
+        if height.is_zero():
+            return
+        if not height < before:
             raise Unsupported("a scan of this density finds several peaks, one of them at an end of its range")
+        earlier, slope = slope, (before / height).log() / (far - near)
+        if abs(slope - earlier) < slope / 500:  # it has settled into a power of the distance
+            return
 
 
 def _is_unbounded(law: Law, line: Line, start: arb, way: int) -> bool:
