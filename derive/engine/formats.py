@@ -65,7 +65,7 @@ def as_text(result: Result, steps: bool = False) -> str:
     if steps:
         lines.append("")
         for number, step in enumerate(result.steps, 1):
-            given = ", ".join(phrase.render(printing.text) for phrase in step.all_conditions)
+            given = ", ".join(phrase.render(printing.text) for phrase in step.conditions)
             lines += [f"{number:>3}  {step.rule}. {step.sentence.render(printing.text)}"]
             lines += [f"       {step.formula()}" + f",  where {given}" * bool(given)]
         lines += [f"  ✓  {verdict(result)}", ""]
@@ -92,7 +92,7 @@ def _sentence(step: Step, for_latex: bool) -> str:
         words = words.replace("{", "{{").replace("}", "}}").replace("{{}}", "{}")
         return Phrase(words, phrase.pieces).render(printing.latex, "$", "$").replace("$ = $", " = ")
 
-    given = ", ".join(map(render, step.all_conditions))
+    given = ", ".join(map(render, step.conditions))
     return render(step.sentence) + f" Here {given}." * bool(given)
 
 

@@ -17,7 +17,7 @@ from derive.errors import InputError, NotEstablished
 from derive.language.model import Ask, Model
 from derive.language.parser import parse
 from derive.rules.derivation import Derivation, Deriver, not_finite
-from derive.terms.core import Number, Value, as_term
+from derive.terms.core import Number, Question, Value, as_term
 from verify.attempts import settle
 from verify.errors import Undecided
 
@@ -133,7 +133,7 @@ class Solver:
         return Verified(value, "checked", check, rough.flags)
 
     def _details(self, ask: Ask, digits: int, verified: Verified) -> dict[str, Tree]:
-        if getattr(ask.term, "name", "") not in ("interval", "hpd", "mode", "modes") or not ask.term.asks:
+        if not (isinstance(ask.term, Question) and ask.term.name in ("interval", "hpd", "mode", "modes")):
             return {}
         shown = min(max(digits, _DETAIL_DIGITS[0]), _DETAIL_DIGITS[1])
         # At the answer's own precision its work is at hand, unless that precision makes new work dear.

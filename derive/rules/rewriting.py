@@ -79,6 +79,6 @@ class Rewriter:
                     name != general.split.name
                     or len({printing.text(work.term(side)) for side in (mean, found.result)}) > 1
                 ):
-                    work.record(name, found.sentence, mean, found.result, *found.conditions)
+                    work.record(name, found.sentence, mean, found.result)
                 return self(found.result, depth)
         raise NoClosedForm

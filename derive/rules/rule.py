@@ -15,7 +15,6 @@ class Rewrite(NamedTuple):
 
     result: Expr
     sentence: Phrase
-    conditions: tuple[Phrase, ...] = ()
     working: tuple[tuple[Phrase, Expr, Expr], ...] = ()
 
 

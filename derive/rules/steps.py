@@ -27,7 +27,6 @@ class Step:
     sentence: Phrase
     left: Term
     right: Term
-    conditions: tuple[Phrase, ...] = ()
 
     @property
     def laws(self) -> list[Draw] | None:
@@ -41,13 +40,13 @@ class Step:
         return f"{printer(self.left)} = {printer(self.right)}"
 
     @property
-    def all_conditions(self) -> list[Phrase]:
-        return [*(Phrase("{}", (law,)) for law in self.laws or ()), *self.conditions]
+    def conditions(self) -> list[Phrase]:
+        return [Phrase("{}", (law,)) for law in self.laws or ()]
 
     def to_dict(self) -> dict[str, object]:
         return {
             "rule": self.rule,
-            "conditions": [phrase.render(printing.text) for phrase in self.all_conditions],
+            "conditions": [phrase.render(printing.text) for phrase in self.conditions],
             "sentence": self.sentence.render(printing.text),
             "formula": self.formula(),
             "latex": self.formula(printing.Latex),

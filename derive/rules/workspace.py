@@ -80,8 +80,8 @@ class Workspace:
     def phrase(self, words: str, *shown: Shown) -> Phrase:
         return Phrase(words, tuple(self.typeset.draw(s) if isinstance(s, Law) else self.term(s) for s in shown))
 
-    def record(self, rule: str, sentence: Phrase, left: Shown, right: Shown, *given: Phrase) -> None:
-        self.steps.append(Step(rule, sentence, self.term(left), self.term(right), given))
+    def record(self, rule: str, sentence: Phrase, left: Shown, right: Shown) -> None:
+        self.steps.append(Step(rule, sentence, self.term(left), self.term(right)))
 
     @contextmanager
     def quietly(self) -> Iterator[None]:
