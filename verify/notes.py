@@ -37,9 +37,10 @@ def all_proven() -> bool:
     return (notes := _current.get()) is None or notes.proven
 
 
-def remember_methods(earlier: list[str]) -> list[str]:
-    """An answer that was read from earlier work rests on that work's methods. Returns all so far."""
+def remember_methods(earlier: list[str], inherit: bool) -> list[str]:
+    """With `inherit`, an answer that noted nothing was read from earlier work, and takes its methods. Returns all."""
     if (notes := _current.get()) is None:
         return earlier
-    notes.methods = notes.methods or list(earlier)
+    if inherit and not notes.methods:
+        notes.methods = list(earlier)
     return list(dict.fromkeys(earlier + notes.methods))

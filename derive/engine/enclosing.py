@@ -111,7 +111,6 @@ class Session:
         asking = self._askings.pop(key, None) or Asking(self.model, self.values, Methods(exact, self.tails))
         with keeping(self._patches):
             yield asking
-        asking.methods_used = remember_methods(asking.methods_used)
         if all_proven():
             self._askings[key] = asking
 
@@ -133,6 +132,8 @@ class Session:
                 answer = asking.answer(ask.term)
                 tree = answer.details() if details else answer.value
                 value = mapped(enclosed, mapped(exact_if_possible, tree) if exact else tree)
+                has_balls = any(leaf.inexact for leaf in flattened(tree))
+                asking.methods_used = remember_methods(asking.methods_used, inherit=has_balls)
             leaves = flattened(value)
             if accept(value, exact) if accept else all(rounded(leaf, digits) for leaf in leaves):
                 return value, answer

@@ -188,3 +188,8 @@ def test_a_median_at_a_kink_under_a_map_with_no_inverse():
 def test_a_scan_does_not_pass_over_a_peak_at_an_end(text):
     with pytest.raises(derive.NotEstablished, match="scan"):
         derive.solve(text)
+
+
+def test_an_exact_answer_does_not_claim_the_methods_of_an_earlier_question():
+    _, mode = derive.solve("T ~ Weibull(1.3, scale=7); median(T); mode(T)")
+    assert "quadrature" not in mode.check["method"]
