@@ -12,7 +12,7 @@ from derive.engine.lowering import Lowering, definition, leaves
 from derive.errors import InputError
 from derive.language.model import Model
 from derive.terms.core import Question, Term
-from verify.algebra.expr import HALF, INF, ONE, Ball, Expr, Extreme
+from verify.algebra.expr import HALF, INF, ONE, Expr, Extreme
 from verify.algebra.functions import at_most, less, sqrt
 from verify.algebra.values import compare, sign
 from verify.analysis.lattice import first_true
@@ -41,7 +41,6 @@ class Asking(Lowering):
     def __init__(self, model: Model, values: Mapping[str, fmpq | Expr], methods: Methods) -> None:
         super().__init__(leaves(model, values))
         self.model, self.methods = model, methods
-        self.methods_used: list[str] = []
         self._answers: dict[Term, Answer] = {}
 
     @cached_property
@@ -130,7 +129,7 @@ def _interval(posterior: Posterior, g: Expr, level: Expr) -> Answer:
 def _mass(posterior: Posterior, g: Expr, low: Expr, high: Expr) -> Expr:
     law = posterior.law(g)
     if law.has_density:
-        return Ball(law.between(low, high, goal_bits()))
+        return law.between(low, high, goal_bits())
     return law.probability(at_most(low, g) * (ONE if high is INF else at_most(g, high)))
 
 

@@ -15,10 +15,10 @@ from verify.algebra.expr import Expr, Extreme, Number
 from verify.algebra.values import ball, defined, exact_if_possible
 from verify.analysis.patches import Patches, keeping
 from verify.attempts import settle
-from verify.errors import IllPosed, Undecided, VerifyError
-from verify.notes import Notes, all_proven, remember_methods
+from verify.errors import IllPosed, Undecided, Unsupported, VerifyError
 from verify.precision import time_limit
 from verify.probability.measure import Methods
+from verify.proof import Proof, Theorem, by, is_proven
 from verify.rounding import to_digits
 
 Enclosed: TypeAlias = arb | fmpq | str  # the string is "inf", "-inf" or "undefined"
@@ -62,12 +62,13 @@ class Enclosure:
     """`value` is a tree of `Enclosed`, and `answer` the verifier's own form of it."""
 
     value: Tree
-    notes: Notes
+    proof: Proof
+    attempt: int
     answer: Answer
 
     @property
     def status(self) -> str:
-        return "proven" if self.notes.proven else "checked"
+        return "proven" if is_proven(self.proof) else "checked"
 
 
 @contextmanager
@@ -106,13 +107,12 @@ class Session:
 
     @contextmanager
     def asking(self, exact: bool) -> Iterator[Asking]:
-        """The model at the working precision. Work is kept only if all of it was finished and proven."""
+        """The model at the working precision. Work is kept only if all of it was finished."""
         key = ctx.prec, exact
         asking = self._askings.pop(key, None) or Asking(self.model, self.values, Methods(exact, self.tails))
         with keeping(self._patches):
             yield asking
-        if all_proven():
-            self._askings[key] = asking
+        self._askings[key] = asking
 
     def enclose(
         self,
@@ -127,16 +127,19 @@ class Session:
         With `details`, the value is the answer's further numbers. `first` skips attempts that are known to fail.
         """
 
-        def attempt(exact: bool) -> tuple[Tree, Answer]:
+        def attempt(exact: bool) -> tuple[Tree, Proof, Answer]:
             with self.asking(exact) as asking:
                 answer = asking.answer(ask.term)
                 tree = answer.details() if details else answer.value
                 value = mapped(enclosed, mapped(exact_if_possible, tree) if exact else tree)
-                has_balls = any(leaf.inexact for leaf in flattened(tree))
-                asking.methods_used = remember_methods(asking.methods_used, inherit=has_balls)
+            proof = by().union(*(leaf.proof for leaf in flattened(tree)))
+            if Theorem.UNSUPPORTED in proof:
+                raise Unsupported("no theorem stands behind its enclosure")
+            if isinstance(tree, Extreme):
+                proof |= by(Theorem.DIVERGENCE)
             leaves = flattened(value)
             if accept(value, exact) if accept else all(rounded(leaf, digits) for leaf in leaves):
-                return value, answer
+                return value, proof, answer
             widest = max((leaf for leaf in leaves if isinstance(leaf, arb)), key=lambda leaf: -leaf.rel_accuracy_bits())
             if widest.contains(0) and widest.is_finite():
                 raise Undecided(
@@ -145,5 +148,5 @@ class Session:
             raise Undecided(f"it lies in {widest.str(digits + 3)}, which does not decide the rounding")
 
         with reporting(ask.place, self.seconds):
-            (value, answer), notes = settle(attempt, digits, first)
-        return Enclosure(value, notes, answer)
+            (value, proof, answer), number = settle(attempt, digits, first)
+        return Enclosure(value, proof, number, answer)

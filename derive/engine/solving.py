@@ -20,6 +20,7 @@ from derive.rules.derivation import Derivation, Deriver, not_finite
 from derive.terms.core import Number, Question, Value, as_term
 from verify.attempts import settle
 from verify.errors import Undecided
+from verify.proof import methods
 
 _MOST_PROVEN = 300  # digits to which a closed form is confirmed by quadrature
 _PROVEN_BEYOND = 100  # and to which it is, when more than that are asked for
@@ -116,7 +117,7 @@ class Solver:
                 "it is exact and lies in the enclosure, which cannot decide a zero or a tie",
             )
         exact = not any(leaf.inexact for leaf in flattened(enclosure.answer.value))
-        return Verified(value, status, check, enclosure.answer.flags, exact, enclosure.notes.attempt)
+        return Verified(value, status, check, enclosure.answer.flags, exact, enclosure.attempt)
 
     def _extended(self, closed: Tree, rough: Verified, digits: int, enough: Callable[[Tree], bool]) -> Verified:
         """Beyond the enclosure's reach, Arb and mpmath each evaluate the closed form."""
@@ -177,6 +178,6 @@ def _check(enclosure: Enclosure, digits: int) -> dict[str, Tree]:
         return leaf.str(digits + 6).strip("[]").replace("+/-", "±") if isinstance(leaf, arb) else str(leaf)
 
     return {
-        "method": "; ".join(enclosure.notes.methods) or "exact algebra and ball arithmetic",
+        "method": methods(enclosure.proof),
         "enclosure": mapped(shown, enclosure.value),
     }

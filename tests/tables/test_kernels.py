@@ -4,6 +4,7 @@ import pytest
 
 from derive.engine.enclosing import Session, rounded
 from derive.language.parser import parse
+from verify.proof import Theorem
 
 QUESTIONS = "mean(v); var(v); P(v > 0.6); P(0.55 < v < 0.7); mean(sqrt(v)); mean(max(v, 0.8)); mean(1/v); evidence()"
 MODELS = [
@@ -25,4 +26,4 @@ def test_incomplete_functions_agree_with_quadrature(text):
     model = parse(f"{text}; {QUESTIONS}")
     quick, slow = ([Session(model, tails=tails).enclose(ask, 30) for ask in model.asks] for tails in (True, False))
     assert [rounded(each.value, 30) for each in quick] == [rounded(each.value, 30) for each in slow]
-    assert any("incomplete" in method for each in quick for method in each.notes.methods)
+    assert any(Theorem.INCOMPLETE_INTEGRAL in each.proof for each in quick)

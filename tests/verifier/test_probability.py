@@ -19,6 +19,7 @@ from verify.errors import IllPosed
 from verify.probability.distribution import Atom, Distribution, Piece
 from verify.probability.measure import Methods
 from verify.probability.model import Definition, Posterior, Sample
+from verify.proof import is_proven
 
 x, y = Variable("x"), Variable("y")
 
@@ -57,13 +58,18 @@ CASES = {
 @cache
 def enclosure(name):
     definition, question, _ = CASES[name]
-    return settle(lambda exact: ball(question(Posterior(definition, Methods(exact)))), 25)
+
+    def attempt(exact):
+        found = question(Posterior(definition, Methods(exact)))
+        return ball(found), found.proof
+
+    return settle(attempt, 25)[0]
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_the_ball_holds_the_truth(name):
-    value, notes = enclosure(name)
-    assert holds(value, CASES[name][-1]) and notes.proven
+    value, proof = enclosure(name)
+    assert holds(value, CASES[name][-1]) and is_proven(proof)
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -9,11 +9,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from copy import copy
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TypeAlias
 
 from flint import arb, fmpq, fmpz
+
+from verify.proof import CHOSEN, UNSUPPORTED, Proof
 
 _LARGEST_EXACT_BITS = 200_000  # a rational power that would be longer stays a power
 _0, _1 = fmpq(0), fmpq(1)
@@ -25,23 +28,28 @@ Operand: TypeAlias = "Expr | int | float | Fraction | fmpz | fmpq | arb"
 class Expr:
     """A real-valued expression.
 
-    `free` holds its variables; `inexact` and `kinked` say that it holds a `Ball` or a `Select`.
+    `free` holds its variables; `inexact` and `kinked` say that it holds a `Ball` or a `Select`. `proof` has the
+    theorems by which its constants were found. It plays no part in equality.
     """
 
-    __slots__ = ("_hash", "free", "inexact", "kinked", "remembered")
+    __slots__ = ("_hash", "free", "inexact", "kinked", "proof", "remembered")
     free: frozenset[Variable]
     inexact: bool
     kinked: bool
+    proof: Proof
     remembered: tuple[int, arb] | None  # a constant's value at the last precision used
 
-    def _seal(self, digest: int, parts: Iterable[Expr] = ()) -> None:
+    def _seal(self, digest: int, parts: Iterable[Expr] = (), proof: Proof = CHOSEN) -> None:
         free: frozenset[Variable] = frozenset()
         inexact = kinked = False
         for part in parts:
             if part.free:
                 free = free | part.free if free else part.free
+            if part.proof:
+                proof |= part.proof
             inexact, kinked = inexact or part.inexact, kinked or part.kinked
         self._hash, self.free, self.inexact, self.kinked, self.remembered = digest, free, inexact, kinked, None
+        self.proof = proof
 
     def _contents(self) -> object:
         return id(self)
@@ -111,14 +119,17 @@ class Number(Expr):
 
 
 class Ball(Expr):
-    """One definite number, known only to lie in `value`. It equals itself and nothing else."""
+    """One definite number, which `proof` shows to lie in `value`. It equals itself and nothing else."""
 
-    __slots__ = ("value",)
+    __slots__ = ("_identity", "value")
 
-    def __init__(self, value: arb) -> None:
-        self.value = value
-        self._seal(id(self))
+    def __init__(self, value: arb, proof: Proof = UNSUPPORTED) -> None:
+        self.value, self._identity = value, object()
+        self._seal(id(self._identity), proof=proof)
         self.inexact = True
+
+    def _contents(self) -> object:
+        return self._identity
 
     def __repr__(self) -> str:
         return self.value.str(15, radius=False)
@@ -202,10 +213,13 @@ class Function:
     known: Callable[..., Expr | None] | None = None  # exact values at special arguments
     rough: Callable[..., arb] | None = None  # a cheaper, wider `ball`, for bounds
     near_one: Callable[..., arb] | None = None  # `ball`, given 1 minus the last argument, which keeps its digits
+    proof: Proof = CHOSEN  # of its values, if they are themselves integrals or roots
 
     def __call__(self, *operands: Operand) -> Expr:
         arguments = tuple(map(as_expr, operands))
-        return (self.known and self.known(*arguments)) or Apply(self, arguments)
+        if self.known and (value := self.known(*arguments)):
+            return cite(value, arguments[-1].proof)
+        return Apply(self, arguments)
 
 
 class Apply(Expr):
@@ -213,7 +227,7 @@ class Apply(Expr):
 
     def __init__(self, function: Function, arguments: tuple[Expr, ...]) -> None:
         self.function, self.arguments = function, arguments
-        self._seal(hash((function.name, arguments)), arguments)
+        self._seal(hash((function.name, arguments)), arguments, function.proof)
 
     def _contents(self) -> object:
         return self.function, self.arguments
@@ -261,6 +275,15 @@ def as_expr(value: Operand) -> Expr:
     return Number(fmpq(value.numerator, value.denominator))
 
 
+def cite(expr: Expr, proof: Proof) -> Expr:
+    """The same constant, resting on these theorems too. This is how an exact value keeps the reason for it."""
+    if proof <= expr.proof or expr.free or isinstance(expr, Extreme) or expr is UNDEFINED_VALUE:
+        return expr
+    cited = copy(expr)
+    cited.proof = expr.proof | proof
+    return cited
+
+
 def terms_of(expr: Expr) -> list[tuple[Expr, fmpq]]:
     """The terms of `expr` with their coefficients; a constant is the term ONE."""
     if isinstance(expr, Number):
@@ -293,9 +316,11 @@ def product(parts: Iterable[Expr]) -> Expr:
 
 def combine(parts: Iterable[tuple[Expr, fmpq]]) -> Expr:
     """Σ weight × part."""
-    constant = _0
+    constant, proof = _0, CHOSEN
     terms: dict[Expr, fmpq] = {}
     for part, weight in parts:
+        if part.proof:
+            proof |= part.proof
         if isinstance(part, Number):
             constant += weight * part.value
         elif isinstance(part, Sum):
@@ -304,6 +329,11 @@ def combine(parts: Iterable[tuple[Expr, fmpq]]) -> Expr:
                 terms[term] = terms.get(term, _0) + weight * coefficient
         else:
             terms[part] = terms.get(part, _0) + weight
+    total = _sum(constant, terms)
+    return cite(total, proof) if proof else total
+
+
+def _sum(constant: fmpq, terms: dict[Expr, fmpq]) -> Expr:
     if not all(terms.values()):
         terms = {term: coefficient for term, coefficient in terms.items() if coefficient}
     if not terms:
@@ -346,10 +376,17 @@ def _complement(constant: fmpq, coefficient: fmpq, term: Expr) -> Expr | None:
 
 def multiply(parts: Iterable[tuple[Expr, fmpq]]) -> Expr:
     """Π part ^ power."""
+    pending, proof = list(parts), CHOSEN
+    for base, _ in pending:
+        if base.proof:
+            proof |= base.proof
+    return cite(_product(pending), proof) if proof else _product(pending)
+
+
+def _product(pending: list[tuple[Expr, fmpq]]) -> Expr:
     gathered: dict[Expr, fmpq] = {}
     exponents: list[tuple[Expr, fmpq]] = []
     coefficient = _1
-    pending = list(parts)
     for base, power in pending:
         if isinstance(base, Number):
             if power == 1:

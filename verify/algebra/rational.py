@@ -3,6 +3,7 @@
 from flint import acb, fmpq_poly
 
 from verify.algebra.expr import HALF, Ball, Expr, Number, Product, Sum, Variable
+from verify.proof import Theorem, by
 
 _HIGHEST_DEGREE = 48
 Quotient = tuple[fmpq_poly, fmpq_poly]
@@ -46,5 +47,5 @@ def real_zeros(expr: Expr, x: Variable) -> list[Expr] | None:
                 zeros += [Number(square) ** HALF * side + middle for side in (-1, 1)]
         else:  # Arb gives a real root an imaginary part that is exactly zero
             roots: list[tuple[acb, int]] = factor.numer().complex_roots()  # type: ignore[assignment]
-            zeros += [Ball(root.real) for root, _ in roots if root.imag.is_zero()]
+            zeros += [Ball(root.real, by(Theorem.ROOT_ISOLATION)) for root, _ in roots if root.imag.is_zero()]
     return zeros

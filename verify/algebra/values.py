@@ -5,7 +5,7 @@ from functools import cmp_to_key
 
 from flint import arb, ctx, fmpq
 
-from verify.algebra.expr import Apply, Ball, Expr, Extreme, Number, Product, Select, Sum, Variable, is_positive
+from verify.algebra.expr import Apply, Ball, Expr, Extreme, Number, Product, Select, Sum, Variable, cite, is_positive
 from verify.algebra.identity import is_zero, simplest_rational
 from verify.algebra.rewrite import rebuild, substitute
 from verify.errors import IllPosed, Undecided
@@ -50,6 +50,11 @@ def _compute(expr: Expr, point: arb) -> arb:
         return hull(ball(branch, point) for branch, chosen in zip(expr.branches, possible, strict=True) if chosen)
     assert isinstance(expr, Extreme)
     return arb.pos_inf() * expr.sign
+
+
+def evaluated(constant: Expr) -> Ball:
+    """One ball in place of a long expression."""
+    return Ball(ball(constant), constant.proof)
 
 
 def hull(balls: Iterable[arb]) -> arb:
@@ -149,7 +154,7 @@ def exact_if_possible(constant: Expr) -> Expr:
     if isinstance(constant, Number | Extreme) or not (value := ball(constant)).is_finite():
         return constant
     guess = likely_rational(value)
-    return guess if guess and is_zero(constant - guess) else constant
+    return cite(guess, constant.proof) if guess and is_zero(constant - guess) else constant
 
 
 def likely_rational(value: arb) -> Number | None:

@@ -15,6 +15,7 @@ from verify.algebra.values import ball, likely_rational
 from verify.bounds.discs import OnDisc, TooWide, has_bounds
 from verify.bounds.tails import Tail
 from verify.errors import Undecided
+from verify.proof import Theorem, by
 
 t = Variable("⟨t⟩")
 
@@ -66,8 +67,8 @@ class Chart:
         remaining = ball(self.end - point) / ball(self.end - self.start)
         return -remaining.log() if self.logarithmic else 1 - remaining
 
-    def point(self, coordinate: arb) -> Expr:
-        return substitute(self.position, {t: Ball(coordinate)})
+    def point(self, coordinate: Expr) -> Expr:
+        return substitute(self.position, {t: coordinate})
 
     def pull_back(self, expr: Expr, x: Variable) -> Expr:
         """`expr` as a function of t."""
@@ -117,5 +118,9 @@ def limit(expr: Expr, x: Variable, lower: Expr, upper: Expr, side: int) -> Expr:
         ends = tail.span()
         if (value := ends.low.union(ends.high)).rel_accuracy_bits() > ctx.prec - 40:
             guess = likely_rational(value)
-            return guess if guess and Tail(along - guess, start).trend() < 0 else Ball(value)
+            return (
+                guess
+                if guess and Tail(along - guess, start).trend() < 0
+                else Ball(value, expr.proof | by(Theorem.LIMIT))
+            )
     raise Undecided("a limit at the end of an interval could not be established")

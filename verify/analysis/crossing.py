@@ -13,11 +13,13 @@ from verify.algebra.rewrite import substitute
 from verify.algebra.values import ball
 from verify.errors import Undecided
 from verify.precision import check_time, goal_bits
+from verify.proof import CHOSEN, Proof, Theorem
 
 # Takes a point and the bits of accuracy that are wanted there; negative before the crossing, positive after.
 Rising = Callable[[arb, int], arb]
 _FIRST_BITS = 20
 _FURTHEST = 2.0**80
+UNKNOWN_SIGN = Ball(arb(0, 1), CHOSEN)  # what a function may answer where it cannot tell
 
 
 def _signed(f: Rising, point: arb, bits: int) -> arb:
@@ -99,6 +101,18 @@ def crossing_near(f: Rising, start: arb, step: arb) -> arb:
     raise Undecided("no crossing was found")
 
 
+def proven_crossing(f: Callable[[arb, int], Expr], start: arb, step: arb, theorem: Theorem) -> Ball:
+    """`crossing_near`, resting on `theorem` and on whatever the values of f rest on."""
+    used = {theorem}
+
+    def rising(point: arb, bits: int) -> arb:
+        value = f(point, bits)
+        used.update(value.proof)
+        return ball(value)
+
+    return Ball(crossing_near(rising, start, step), frozenset(used))
+
+
 def value_at(expr: Expr, x: Variable, point: Expr) -> arb:
     """In plain balls if that loses nothing; else with the point written in, which keeps its distance from an end."""
     value = ball(expr, ball(point))
@@ -110,24 +124,25 @@ class Line:
 
     def __init__(self, lower: Expr, upper: Expr) -> None:
         # An end that is only enclosed would blur every point, so the line stops just short of it.
-        self.lower = Ball(ball(lower).upper()) if lower.inexact else lower
-        self.upper = Ball(ball(upper).lower()) if upper.inexact else upper
+        self.lower = Ball(ball(lower).upper(), lower.proof) if lower.inexact else lower
+        self.upper = Ball(ball(upper).lower(), upper.proof) if upper.inexact else upper
         self._last, self._step = arb(0), arb(1)
 
-    def point(self, v: arb) -> Expr:
+    def point(self, v: arb, proof: Proof = CHOSEN) -> Expr:
         if self.lower is NEG_INF:
-            return Ball(v.sinh()) if self.upper is INF else self.upper - Ball((-v).exp())
+            return Ball(v.sinh(), proof) if self.upper is INF else self.upper - Ball((-v).exp(), proof)
         if self.upper is INF:
-            return self.lower + Ball(v.exp())
-        near = Ball(ball(self.upper - self.lower) / (1 + (v if v.mid() > 0 else -v).exp()))
+            return self.lower + Ball(v.exp(), proof)
+        near = Ball(ball(self.upper - self.lower) / (1 + (v if v.mid() > 0 else -v).exp()), proof)
         return self.upper - near if v.mid() > 0 else self.lower + near
 
-    def crossing(self, f: Callable[[Expr, int], arb]) -> Expr:
-        """Where f rises through zero. A second search starts from the first one's answer."""
-        found = crossing_near(lambda v, bits: f(self.point(v), bits), self._last, self._step)
+    def crossing(self, f: Callable[[Expr, int], Expr], theorem: Theorem) -> Expr:
+        """Where f rises through zero, as by `theorem` it does once. A second search starts from the first's answer."""
+        crossing = proven_crossing(lambda v, bits: f(self.point(v), bits), self._last, self._step, theorem)
+        found = crossing.value
         moved = abs(found.mid() - self._last).max(arb(2) ** (16 - ctx.prec) * (1 + abs(self._last)))
         self._last, self._step = found.mid(), moved.min(arb(1)).mid()
-        return self.point(found)
+        return self.point(found, crossing.proof)
 
     def rough_crossing(self, f: Callable[[Expr], arb], tolerance: arb) -> arb:
         """A coordinate at which f is merely small."""

@@ -2,12 +2,13 @@
 
 from flint import arb
 
-from verify.algebra.expr import Ball, Expr, Function, Variable, as_expr
+from verify.algebra.expr import Ball, Expr, Function, Variable
 from verify.algebra.rewrite import substitute
 from verify.algebra.values import ball
 from verify.analysis.quadrature import Window, chart_for, ray_along, total, whole
 from verify.analysis.segments import Segment
 from verify.precision import goal_bits
+from verify.proof import CHOSEN, Theorem, by
 
 _ZERO = arb(0)
 
@@ -22,7 +23,7 @@ class Cumulative:
     @property
     def whole(self) -> Expr:
         if self._whole is None:
-            self._whole = as_expr(total(map(whole, self._rays), goal_bits() + 8))
+            self._whole = total(map(whole, self._rays), goal_bits() + 8)
         return self._whole
 
     def windows(self, start: Expr, stop: Expr) -> tuple[list[Window], arb]:
@@ -33,9 +34,10 @@ class Cumulative:
             return [Window(self._rays[first], min(a, b), max(a, b))], slack + more
         return [Window(left, _ZERO, a if last else b), Window(right, _ZERO, b if last else a)], slack + more
 
-    def between(self, start: Expr, stop: Expr, bits: int, floor: arb = _ZERO, most_steps: int | None = None) -> arb:
+    def between(self, start: Expr, stop: Expr, bits: int, floor: arb = _ZERO, most_steps: int | None = None) -> Ball:
         windows, slack = self.windows(start, stop)
-        return total(windows, bits, floor, most_steps) + arb(0, slack.upper())
+        found = total(windows, bits, floor, most_steps)
+        return Ball(found.value + arb(0, slack.upper()), found.proof | start.proof | stop.proof)
 
     def _locate(self, point: Expr) -> tuple[int, arb, arb]:
         """The ray that holds a point, an exact coordinate next to it, and a bound on the integral between the two."""
@@ -55,9 +57,9 @@ class Cumulative:
         expr, lower, upper = self.segment
 
         def at(z: arb, bits: int, most_steps: int) -> arb:
-            point = lower if z <= ball(lower) else upper if z >= ball(upper) else Ball(z)
+            point = lower if z <= ball(lower) else upper if z >= ball(upper) else Ball(z, CHOSEN)
             start, stop = (point, upper) if toward > 0 else (lower, point)
-            return self.between(start, stop, bits, most_steps=most_steps)
+            return self.between(start, stop, bits, most_steps=most_steps).value
 
         def value(z: arb, bits: int, most_steps: int) -> arb:
             if not z.is_finite():
@@ -66,12 +68,13 @@ class Cumulative:
                 return at(z, bits, most_steps)
             return at(z.lower(), bits, most_steps).union(at(z.upper(), bits, most_steps))
 
-        edge = Ball(ball(self.whole).union(_ZERO))
+        edge = ball(self.whole).union(_ZERO)
         return Function(
             "cumulative",
             lambda z: value(z, goal_bits(), 600),
             lambda z: substitute(expr, {self.x: z}) * -toward,
             direction=-toward * sign,
-            image=(as_expr(edge.value.lower()), as_expr(edge.value.upper())),
+            image=(Ball(edge.lower(), self.whole.proof), Ball(edge.upper(), self.whole.proof)),
             rough=lambda z: value(z, 4, 12),
+            proof=self.whole.proof | by(Theorem.INNER_INTEGRAL),
         )

@@ -13,6 +13,7 @@ from verify.algebra.values import ball
 from verify.analysis.patches import AtNodes, patch
 from verify.analysis.rays import Cell, Ray, log_bound
 from verify.errors import Undecided
+from verify.proof import Theorem
 
 
 def rule_for(log_height: arb, wider: arb, log_tolerance: float) -> tuple[int, arb]:
@@ -25,7 +26,7 @@ def rule_for(log_height: arb, wider: arb, log_tolerance: float) -> tuple[int, ar
 
 
 class GaussRay(Ray):
-    method, wider = "Gauss–Legendre quadrature with bounds on ellipses", 1.5
+    theorem, wider = Theorem.GAUSS, 1.5
 
     def fit(self, cell: Cell, scale: arb) -> Cell | None:
         assert cell.envelope

@@ -47,7 +47,7 @@ def summation(parts: Iterable[Segment], x: Variable, bits: int | None = None, fl
             raise Undecided("a sum has too many terms for the working precision")
         if length > 0:
             rays.append(LatticeRay(substitute(expr, {x: lower + t}), length, bits))
-    return as_expr(total(map(whole, rays), bits, floor or arb(0))) if rays else ZERO
+    return total(map(whole, rays), bits, floor or arb(0)) if rays else ZERO
 
 
 def first_true(holds: Callable[[int], bool], first: int | None, last: int | None) -> int | None:

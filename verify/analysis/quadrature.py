@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from flint import arb, ctx
 
-from verify.algebra.expr import ZERO, Expr, Extreme, Variable, as_expr, factors_of
+from verify.algebra.expr import ZERO, Ball, Expr, Extreme, Variable, factors_of
 from verify.algebra.values import ball
 from verify.analysis.charts import Chart, anchor, is_regular
 from verify.analysis.gauss import GaussRay
@@ -23,8 +23,8 @@ from verify.bounds.discs import has_bounds
 from verify.bounds.intervals import around, span
 from verify.bounds.series import has_integrals
 from verify.errors import Divergent, Undecided
-from verify.notes import note
 from verify.precision import check_time, goal_bits
+from verify.proof import Proof, by
 
 _ZERO = arb(0)
 _MOST_STEPS = 100_000
@@ -65,7 +65,11 @@ def rays_of(segment: Segment, x: Variable, bits: int) -> list[Ray]:
     return [ray_along(chart_for(segment, x, direction), segment.expr, x, bits) for direction in (-1, 1)]
 
 
-def total(windows: Iterable[Window], bits: int, floor: arb = _ZERO, most_steps: int | None = None) -> arb:
+def proof_of(rays: Iterable[Ray]) -> Proof:
+    return by().union(*(by(ray.theorem) | ray.integrand.proof for ray in rays))
+
+
+def total(windows: Iterable[Window], bits: int, floor: arb = _ZERO, most_steps: int | None = None) -> Ball:
     """The sum of the windows' integrals, to `bits` relative to the integral of |f| or to `floor`.
 
     With `most_steps`, the enclosure is returned as it stands after that much work.
@@ -73,9 +77,8 @@ def total(windows: Iterable[Window], bits: int, floor: arb = _ZERO, most_steps: 
     """
     windows = list(windows)
     try:
-        return _Refinement(windows, floor).run(bits, most_steps)
+        return Ball(_Refinement(windows, floor).run(bits, most_steps), proof_of(window.ray for window in windows))
     except Divergent:
-        note("comparison of a tail with 1/t")
         signs = {_divergence(window.ray) for window in windows if not window.stop.is_finite()} - {0}
         raise Divergent(sum(signs)) from None
 
@@ -99,7 +102,6 @@ class _Refinement:
         self.heap: list[tuple[arb, int, Cell, Window, arb]] = []
         self.order = count()
         for window in windows:
-            note(window.ray.method, window.ray.proven)
             for cell in window.ray.cells.values():
                 self._push(cell, window)
 
@@ -146,4 +148,4 @@ def integrate(parts: Iterable[Segment], x: Variable, bits: int | None = None) ->
     """The integral over segments that `segments` made."""
     bits = bits or goal_bits()
     rays = [ray for part in parts if part.expr != ZERO for ray in rays_of(part, x, bits)]
-    return as_expr(total(map(whole, rays), bits)) if rays else ZERO
+    return total(map(whole, rays), bits) if rays else ZERO

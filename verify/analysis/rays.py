@@ -15,6 +15,7 @@ from verify.bounds.discs import Disc, TooWide
 from verify.bounds.intervals import Interval, around, span
 from verify.bounds.tails import Tail, coarse_integral_bound
 from verify.errors import Undecided
+from verify.proof import Theorem
 
 _ZERO = arb(0)
 
@@ -39,8 +40,7 @@ class Cell:
 class Ray(ABC):
     """The integral of an expression in t, from 0 to `length`. Its cells are kept, and refined on demand."""
 
-    method: str
-    proven = True
+    theorem: Theorem
     wider: float  # the radius of a cell's disc, over the cell's own
 
     def __init__(self, integrand: Expr, length: arb, bits: int) -> None:

@@ -10,6 +10,7 @@ from verify.analysis.taylor import TaylorRay
 from verify.bounds.discs import has_bounds
 from verify.errors import Undecided
 from verify.precision import check_time
+from verify.proof import Theorem
 
 
 class SampledRay(TaylorRay):
@@ -18,7 +19,7 @@ class SampledRay(TaylorRay):
     The factors that do have bounds, as a density does, still choose the cells, so their peaks cannot be missed.
     """
 
-    method, proven = "two Gauss–Legendre rules that agree", False
+    theorem = Theorem.AGREEMENT
 
     def __init__(self, integrand: Expr, length: arb, bits: int) -> None:
         self.whole = integrand

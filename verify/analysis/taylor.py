@@ -15,13 +15,14 @@ from verify.analysis.zeros import split_point
 from verify.bounds.discs import has_bounds
 from verify.bounds.series import Taylor
 from verify.errors import Undecided
+from verify.proof import Theorem
 
 _ZERO = arb(0)
 _FEW_TERMS = 96  # so many terms of a sum are added one by one
 
 
 class TaylorRay(Ray):
-    method, wider = "Taylor-series quadrature with Cauchy bounds", 3
+    theorem, wider = Theorem.TAYLOR, 3
 
     def plan(self, cell: Cell, scale: arb) -> tuple[int, arb] | None:
         """The terms that a panel needs and the error that they leave, or None if splitting is better."""
@@ -69,7 +70,7 @@ class TaylorRay(Ray):
 class LatticeRay(TaylorRay):
     """The sum over whole t. A cell holds low ≤ t < high, and a long one sums its Taylor polynomial."""
 
-    method = "summation with bounded tails"
+    theorem = Theorem.SUMMATION
 
     def height(self, low: arb, high: arb) -> arb:
         return super().height(low, max(low, high - 1))

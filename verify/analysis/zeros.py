@@ -2,7 +2,7 @@
 
 from flint import arb, ctx, fmpq
 
-from verify.algebra.expr import ZERO, Ball, Expr, Extreme, Number, Variable, factors_of, is_positive, multiply
+from verify.algebra.expr import ZERO, Ball, Expr, Extreme, Number, Variable, cite, factors_of, is_positive, multiply
 from verify.algebra.identity import is_zero, simplest_rational
 from verify.algebra.inverse import NotInvertible, solutions
 from verify.algebra.rational import real_zeros
@@ -14,11 +14,12 @@ from verify.bounds.discs import OnDisc, TooWide, has_bounds
 from verify.bounds.intervals import Interval, span
 from verify.bounds.tails import Tail
 from verify.errors import Undecided, Unsupported
-from verify.notes import note
 from verify.precision import check_time
+from verify.proof import Theorem, by
 
 _HIGHEST_ORDER = 8  # of a multiple zero
 _MOST_CELLS = 50_000
+_ISOLATED = by(Theorem.ROOT_ISOLATION)
 
 
 def cuts(expr: Expr, x: Variable, lower: Expr, upper: Expr) -> list[Expr]:
@@ -40,7 +41,6 @@ def zeros(expr: Expr, x: Variable, lower: Expr, upper: Expr) -> list[Expr]:
         return []
     if not has_bounds(expr):
         raise Unsupported("the zeros of this function cannot be isolated")
-    note("root isolation")
     start = anchor(lower, upper)
     found: list[tuple[arb, Expr]] = []
     for end, direction in ((lower, -1), (upper, 1)):
@@ -51,7 +51,7 @@ def zeros(expr: Expr, x: Variable, lower: Expr, upper: Expr) -> list[Expr]:
         # Each was the only zero in a disc far wider than its ball, so balls that meet hold the same zero.
         if not distinct or not ball(zero - distinct[-1]).contains(0):
             distinct.append(zero)
-    return [zero for zero in distinct if compare(lower, zero) < 0 < compare(upper, zero)]
+    return [cite(zero, _ISOLATED) for zero in distinct if compare(lower, zero) < 0 < compare(upper, zero)]
 
 
 class _Search:
@@ -103,7 +103,8 @@ class _Search:
             if not zero.rad() * 16 < radius:
                 raise Undecided("a zero could not be located closely")
             if not (zero < low or zero > high):
-                self.found.append((zero, self._exactly(self.chart.point(zero))))
+                proof = self.expr.proof | _ISOLATED
+                self.found.append((zero, self._exactly(self.chart.point(Ball(zero, proof)))))
             return True
         return depth >= 6 and self._multiple_zero(centre, radius * 2)
 
@@ -118,7 +119,7 @@ class _Search:
         # By the mean value theorem. It gives a zero at 1e-500 to full relative accuracy.
         slope = ball(derivative(self.expr, self.x), value.union(ball(guess)))
         offset = -ball(substitute(self.expr, {self.x: guess})) / slope
-        return guess + Ball(offset) if offset.rad() < value.rad() else zero
+        return guess + Ball(offset, zero.proof) if offset.rad() < value.rad() else zero
 
     def _vanishes(self, expr: Expr, point: Expr) -> bool:
         value = ball(expr, ball(point))

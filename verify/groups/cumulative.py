@@ -66,7 +66,7 @@ def _between(pieces: list[_Piece], start: fmpq, stop: fmpq, bits: int, beyond: a
     total = beyond
     for low, high, cumulative, factor in pieces:
         if (left := max(low, start)) < (right := min(high, stop)):
-            total += factor * cumulative.between(as_expr(left), as_expr(right), bits, floor=total.upper())
+            total += factor * cumulative.between(as_expr(left), as_expr(right), bits, floor=total.upper()).value
     return total
 
 

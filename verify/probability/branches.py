@@ -5,10 +5,10 @@ from functools import cached_property
 
 from flint import arb
 
-from verify.algebra.expr import INF, NEG_INF, ZERO, Ball, Expr, Variable, as_expr
+from verify.algebra.expr import INF, NEG_INF, ZERO, Expr, Variable, as_expr, cite
 from verify.algebra.inverse import NotInvertible, solutions
 from verify.algebra.rewrite import derivative, substitute
-from verify.algebra.values import at, ball, compare
+from verify.algebra.values import at, ball, compare, evaluated
 from verify.analysis.charts import anchor
 from verify.analysis.crossing import Line
 from verify.analysis.cumulative import Cumulative
@@ -16,8 +16,8 @@ from verify.analysis.lattice import summation
 from verify.analysis.limits import limit
 from verify.analysis.segments import Segment, by_sign, segments
 from verify.errors import IllPosed, Undecided
-from verify.notes import note
 from verify.probability.distribution import Piece
+from verify.proof import Theorem, by
 
 y = Variable("⟨y⟩")
 
@@ -70,7 +70,9 @@ class Branch:
             return last
         if self.inverse and ball(found := substitute(self.inverse, {y: point})).is_finite():
             return found
-        return self._line.crossing(lambda x, _: ball(substitute(self.g, {self.x: x}) - point) * self.direction)
+        return self._line.crossing(
+            lambda x, _: (substitute(self.g, {self.x: x}) - point) * self.direction, Theorem.ROOT_ISOLATION
+        )
 
     @cached_property
     def _cumulative(self) -> Cumulative:
@@ -89,11 +91,10 @@ class Branch:
         if (a, b) == (self.lower, self.upper):
             return self.mass
         if self._tails and self.piece.mass:
-            note("the family's distribution function in ball arithmetic")
-            return Ball(ball(self.piece.mass * self.piece.share(self.x, a, b)))
+            return cite(evaluated(self.piece.mass * self.piece.share(self.x, a, b)), by(Theorem.DISTRIBUTION_FUNCTION))
         if self.piece.lattice:
             return summation([Segment(self.piece.density, a, b)], self.x, bits, floor)
-        return Ball(self._cumulative.between(a, b, bits, floor))
+        return self._cumulative.between(a, b, bits, floor)
 
     def up_to(self, point: Expr, inclusive: bool, bits: int, floor: arb) -> Expr:
         """The mass where g is below `point`. The larger side is left as the whole less the smaller, to cancel."""

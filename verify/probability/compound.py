@@ -14,11 +14,13 @@ from verify.algebra.expr import (
     ONE,
     UNDEFINED,
     ZERO,
+    Ball,
     Expr,
     Extreme,
     Select,
     Variable,
     as_expr,
+    cite,
     factors_of,
     select,
 )
@@ -29,7 +31,6 @@ from verify.algebra.values import at, ball, compare, defined, floor, in_order, s
 from verify.analysis.lattice import count, first_true, points_of
 from verify.analysis.segments import Segment, choose, open_tests
 from verify.errors import IllPosed, Undecided, Unsupported
-from verify.notes import note
 from verify.probability.branches import monotone_parts
 from verify.probability.discrete import Stems
 from verify.probability.distribution import Atom, Distribution
@@ -37,6 +38,7 @@ from verify.probability.elimination import NotSeparable
 from verify.probability.joint import Joint
 from verify.probability.law import Ladder, Law
 from verify.probability.shape import higher
+from verify.proof import Theorem, by
 
 _MOST_LISTED = 20_000
 _NEGLIGIBLE = as_expr(1e-12)  # atoms beyond this much mass from either end are not listed
@@ -77,14 +79,12 @@ class Compound(Law):
 
     def side(self, point: Expr, p: Expr, inclusive: bool = True) -> int:
         if p == HALF and not (point.inexact or isinstance(point, Extreme)) and self.is_centre(point):
-            note("symmetry")
             return 0
         return super().side(point, p, inclusive)
 
     def quantile(self, p: Expr, strict: bool = False) -> Expr:
         if p == HALF and self.is_centre(ZERO):
-            note("symmetry")
-            return ZERO
+            return cite(ZERO, by(Theorem.SYMMETRY))
         return super().quantile(p, strict)
 
     @property
@@ -124,7 +124,7 @@ class Compound(Law):
             return 1 - p - self._mean((less if inclusive else at_most)(point, self.g), bits, False)
         return self._mean((at_most if inclusive else less)(self.g, point), bits, False) - p
 
-    def between(self, start: Expr, stop: Expr, bits: int) -> arb:
+    def between(self, start: Expr, stop: Expr, bits: int) -> Expr:
         """The tails are cut at exact points. What that moves is estimated, as only scanned peaks lead here."""
         inside = arb(1)
         for end, bound, below in ((start, self.landmarks[0], True), (stop, self.landmarks[-1], False)):
@@ -132,7 +132,7 @@ class Compound(Law):
                 cut = as_expr(ball(end).mid().fmpq())
                 inside -= ball(self._mean(less(self.g, cut) if below else less(cut, self.g), bits, False))
                 inside += arb(0, (2 * ball(end).rad() * ball(self.height(cut, 4))).upper())
-        return inside
+        return Ball(inside, by(Theorem.SCAN))
 
     def density(self, point: Expr, bits: int | None = None) -> Expr:
         if not self.has_density:
@@ -197,13 +197,14 @@ class Compound(Law):
         if self.ladders:
             position, first, last = self.ladders[0]
             if first is None or last is None or last - first > 200:
-                note("the atoms outside the middle 1 - 2e-12 of the mass were taken to hold no peak", not every)
                 unlisted = _NEGLIGIBLE
                 first, last = (
                     first_true(partial(self._reaches, position, p), first, last) for p in (_NEGLIGIBLE, 1 - _NEGLIGIBLE)
                 )
             assert first is not None and last is not None
             values = [position(k) for k in range(first, last + 1)]
+            if every and unlisted != ZERO:
+                values = [cite(value, by(Theorem.SCAN)) for value in values]
         elif not self._all_listed:
             raise Unsupported("the atoms of this combination of variables cannot be listed")
         atoms = (Atom(value, self.density(value)) for value in values)

@@ -30,7 +30,6 @@ from verify.analysis.lattice import count, points_of, summation
 from verify.analysis.quadrature import integrate
 from verify.analysis.segments import Segment, by_sign, choose, open_tests, segments
 from verify.errors import Divergent
-from verify.notes import note
 from verify.probability.distribution import Distribution, Piece
 from verify.probability.support import Support
 from verify.probability.textbook import as_family
@@ -160,7 +159,6 @@ class Eliminator:
         if part not in self._tables:
             table = Cumulative(part, x)
             self._tables[part] = table.whole, table.function(-1, side), table.function(1, side)
-        note("an inner integral in closed panels")
         whole, below, above = self._tables[part]
         if start == part.lower:
             return whole if stop == part.upper else below(stop)

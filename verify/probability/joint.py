@@ -37,6 +37,7 @@ from verify.probability.distribution import Distribution, Piece
 from verify.probability.elimination import Eliminator, NotSeparable
 from verify.probability.measure import Measure, Methods
 from verify.probability.support import Support
+from verify.proof import CHOSEN, Theorem, by
 
 SCOPE = (
     "in scope are one unknown with its observations and predictions, two independent unknowns and, for more,"
@@ -265,14 +266,16 @@ class Joint:
         (other,) = others
 
         def value(point: arb) -> arb:
-            fixed = as_expr(point.fmpq()) if point.is_exact() and point.is_integer() else Ball(point)
+            fixed = as_expr(point.fmpq()) if point.is_exact() and point.is_integer() else Ball(point, CHOSEN)
             inner = law.given(other, fixed)
             return ball(Measure(law.x, inner.atoms, inner.pieces, Methods()).integral(at(g, other, fixed)))
 
         size = ONE if law.parents else self.roots[law.x].total
         ends = self.support.span(g * size)
-        low, high = (Ball(end) if end.is_finite() else None for end in (min(ends.low, arb(0)), max(ends.high, arb(0))))
-        return Function("inner integral", value, image=(low, high))(other)
+        low, high = (
+            Ball(end, CHOSEN) if end.is_finite() else None for end in (min(ends.low, arb(0)), max(ends.high, arb(0)))
+        )
+        return Function("inner integral", value, image=(low, high), proof=by(Theorem.AGREEMENT))(other)
 
 
 def _alike(a: Measure, b: Measure) -> bool:

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from flint import arb
 
-from verify.algebra.expr import ONE, ZERO, Expr, Extreme
+from verify.algebra.expr import ONE, ZERO, Expr, Extreme, cite
 from verify.algebra.functions import at_most, equal, less
 from verify.algebra.values import ball, in_order, likely_rational, sign
-from verify.analysis.crossing import Line
+from verify.analysis.crossing import UNKNOWN_SIGN, Line
 from verify.analysis.lattice import first_true
 from verify.errors import Undecided, Unsupported
-from verify.notes import note
 from verify.precision import goal_bits
+from verify.proof import Theorem
 
 _ROUGH_BITS = 16
 
@@ -63,7 +63,7 @@ class Law(ABC):
         """A positive multiple of P(g ≤ point) - p, or of P(g < point) - p."""
 
     @abstractmethod
-    def between(self, start: Expr, stop: Expr, bits: int) -> arb:
+    def between(self, start: Expr, stop: Expr, bits: int) -> Expr:
         """The probability from `start` to `stop`, for a law without atoms."""
 
     @abstractmethod
@@ -129,23 +129,22 @@ class Law(ABC):
         return self._solve(p, lower, upper)
 
     def _solve(self, p: Expr, lower: Expr, upper: Expr) -> Expr:
-        def excess(point: Expr, bits: int) -> arb:
+        def excess(point: Expr, bits: int) -> Expr:
             try:
-                return ball(self.excess(point, p, True, bits))
+                return self.excess(point, p, True, bits)
             except Undecided:  # as at a kink that the search has hit: it then brackets the point instead
-                return arb(0, 1)
+                return UNKNOWN_SIGN
 
-        note("a bracket on the distribution function")
-        found = Line(lower, upper).crossing(excess)
+        found = Line(lower, upper).crossing(excess, Theorem.BRACKET)
         if not self.complete and self.may_be_atom(found) and (atom := likely_rational(ball(found))):
             with suppress(Undecided):
                 if self.side(atom, p, inclusive=False) < 0 < self.side(atom, p):  # one that was not listed
-                    return atom
+                    return cite(atom, found.proof)
         if self.exact and self.complete:
             for guess in self.guesses(ball(found)):
                 try:
                     if ball(guess).overlaps(ball(found)) and not self.side(guess, p):
-                        return guess
+                        return cite(guess, found.proof)
                 except Undecided:
                     continue
         return found

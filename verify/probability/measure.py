@@ -6,20 +6,20 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from verify.algebra.expr import EXTREMES, ONE, ZERO, Ball, Expr, Variable, add
+from verify.algebra.expr import EXTREMES, ONE, ZERO, Expr, Variable, add, cite
 from verify.algebra.rewrite import coefficients, complete_squares
 from verify.algebra.steps import with_steps
-from verify.algebra.values import at, ball, defined, sign
+from verify.algebra.values import at, ball, defined, evaluated, sign
 from verify.analysis.lattice import count, points_of, summation, whole_numbers
 from verify.analysis.quadrature import integrate
 from verify.analysis.segments import Segment, segments
 from verify.errors import Divergent, IllPosed
-from verify.notes import note
 from verify.precision import check_time
 from verify.probability.distribution import Atom, Distribution, Piece
 from verify.probability.recurrence import Moments
 from verify.probability.symmetry import centre_of, symmetric_mean
 from verify.probability.textbook import incomplete_integral, term_by_term, textbook_integral
+from verify.proof import Theorem, by
 
 _FEW_POINTS = 32  # a lattice this short becomes atoms
 _MOST_EXACT_TERMS = 5000
@@ -124,7 +124,6 @@ class Measure:
         parts, infinite = [], set()
         for value, mass in self.atoms:
             check_time()
-            note("exact arithmetic on the atoms")
             parts.append(mass * defined(at(g, self.x, value)))
         for piece in self.pieces:
             try:
@@ -133,7 +132,7 @@ class Measure:
                 infinite.add(part.sign)
         if infinite:
             raise Divergent(infinite.pop() if len(infinite) == 1 else 0)
-        return add(parts)
+        return cite(add(parts), by(Theorem.ATOMS)) if self.atoms else add(parts)
 
     def _mass_of(self, piece: Piece, bits: int | None) -> Expr:
         if (key := (id(piece), bits)) not in self._masses:
@@ -158,9 +157,8 @@ class Measure:
             return term_by_term(part.expr, self.x, lambda own: incomplete_integral(own, self.x, *part[1:]))
 
         if self.methods.tails and not self.methods.exact and all(values := list(map(incomplete, parts))):
-            if (total := ball(add(value for value in values if value))).is_finite():
-                note("incomplete normal, gamma and beta integrals in ball arithmetic")
-                return Ball(total)
+            if (total := evaluated(add(value for value in values if value))).value.is_finite():
+                return cite(total, by(Theorem.INCOMPLETE_INTEGRAL))
         return integrate(parts, self.x, bits)
 
     def _exactly(self, g: Expr, parts: list[Segment], piece: Piece, value: Expr) -> Expr:
@@ -177,17 +175,16 @@ class Measure:
         if by_parts and not by_parts.inexact:
             return by_parts
         if all(values := list(map(known, parts))) and (closed := confirmed(add(each for each in values if each))):
-            note("a textbook integral")
-            return closed
+            return cite(closed, by(Theorem.TEXTBOOK))
         if g.free and (centre := centre_of(x, [], [piece])) and (mean := symmetric_mean(g, x, centre, [], [piece])):
-            return ZERO if mean == ZERO else mean * self._integrate(ONE, piece, None, True)  # the mass may be infinite
+            return mean if mean == ZERO else mean * self._integrate(ONE, piece, None, True)  # the mass may be infinite
         return by_parts or value
 
     def _by_tails(self, parts: list[Segment], piece: Piece) -> Expr | None:
         if not (self.methods.tails and piece.tails and piece.mass) or any(part.expr.free for part in parts):
             return None
-        note("the family's distribution function in ball arithmetic")
-        return piece.mass * add(expr * piece.share(self.x, a, b) for expr, a, b in parts)
+        share = add(expr * piece.share(self.x, a, b) for expr, a, b in parts)
+        return cite(piece.mass * share, by(Theorem.DISTRIBUTION_FUNCTION))
 
     def _sum(self, g: Expr, piece: Piece, bits: int | None, exact: bool) -> Expr:
         x = self.x
@@ -196,8 +193,8 @@ class Measure:
             if not exactly:
                 return ZERO if g == ZERO else g * self._mass_of(piece, bits)
         if exact and piece.mass and piece.moment and (powers := coefficients(g, x)):
-            note("the family's moments")
-            return piece.mass * add(c * piece.moment(degree) for degree, c in powers.items())
+            mean = add(c * piece.moment(degree) for degree, c in powers.items())
+            return cite(piece.mass * mean, by(Theorem.MOMENTS))
         points, parts = whole_numbers(segments(g, x, piece.lower, piece.upper), _MOST_EXACT_TERMS if exact else 2)
         values = ((k, defined(at(g, x, k))) for k in points)
         single = add(value * at(piece.density, x, k) for k, value in values if value != ZERO)

@@ -35,6 +35,7 @@ from verify.probability.scanning import scanned_runs
 from verify.probability.shape import Peak, Region, Run, highest, highest_density, peaks_of
 from verify.probability.symmetry import symmetric_mean
 from verify.probability.transformed import Transformed
+from verify.proof import CHOSEN
 
 _IMPOSSIBLE = "the observations are impossible: they have probability zero under the model"
 
@@ -169,7 +170,7 @@ class Posterior:
         if not mean.inexact or self.methods.exact:
             return self.mean((g - mean) ** order)
         # About an exact point near the mean, so that the mean's own error is not multiplied through.
-        centre = Ball(ball(mean).mid())
+        centre = Ball(ball(mean).mid(), CHOSEN)
         moment, shift = self.mean((g - centre) ** order), mean - centre
         if isinstance(moment, Extreme):
             return moment
@@ -231,7 +232,7 @@ class Posterior:
         """The mass of each peak, from trough to trough. An atom in a trough goes to the left."""
         law, basins = self.law(g), [peak.basin for peak in self.peaks(g)]
         if law.has_density:
-            return [Ball(law.between(*basin, goal_bits())) for basin in basins]
+            return [law.between(*basin, goal_bits()) for basin in basins]
         troughs = [stop for _, stop in basins[:-1]]
         after, before = [ONE, *(less(point, g) for point in troughs)], [*(at_most(g, point) for point in troughs), ONE]
         return [law.probability(a * b) for a, b in zip(after, before, strict=True)]

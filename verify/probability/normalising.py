@@ -18,6 +18,7 @@ from verify.analysis.segments import by_sign, segments, show
 from verify.errors import Divergent, IllPosed, Unsupported
 from verify.probability.distribution import Piece
 from verify.probability.textbook import term_by_term, textbook_integral
+from verify.proof import CHOSEN, Theorem, by
 
 
 def normalised(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Piece:
@@ -70,7 +71,7 @@ def _constant(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Expr:
         return outside * _integral(shifted, x, *ends)
 
     def value(point: arb) -> arb:
-        fixed = (at(part, parent, Ball(point)) for part in (kernel, lower, upper))
+        fixed = (at(part, parent, Ball(point, CHOSEN)) for part in (kernel, lower, upper))
         try:
             return ball(_integral(next(fixed), x, *fixed))
         except Divergent:
@@ -78,4 +79,4 @@ def _constant(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Expr:
                 f"the density of {x} has an infinite integral when {parent} is {show(Ball(point))}"
             ) from None
 
-    return Function("normaliser", value, image=(ZERO, None))(parent)
+    return Function("normaliser", value, image=(ZERO, None), proof=by(Theorem.GAUSS))(parent)

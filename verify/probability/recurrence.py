@@ -6,15 +6,15 @@ values at the ends and a few low moments. Those are computed once as balls, and 
 
 from flint import fmpq
 
-from verify.algebra.expr import ZERO, Expr, Extreme, Variable, add, factors_of, multiply, no_complements, terms_of
+from verify.algebra.expr import ZERO, Expr, Extreme, Variable, add, cite, factors_of, multiply, no_complements, terms_of
 from verify.algebra.identity import is_zero
 from verify.algebra.rewrite import coefficients, derivative, score
 from verify.analysis.limits import limit
 from verify.analysis.quadrature import integrate
 from verify.analysis.segments import Segment
 from verify.errors import Divergent, Undecided, Unsupported
-from verify.notes import note
 from verify.probability.distribution import Piece
+from verify.proof import Theorem, by
 
 _HIGHEST_DEGREE = 4  # of D
 
@@ -32,8 +32,7 @@ class Moments:
             return None
         if not all(values):
             return None
-        note("integration by parts")
-        return add(value for value in values if value)
+        return cite(add(value for value in values if value), by(Theorem.BY_PARTS))
 
     def _polynomial(self, part: Segment, piece: Piece) -> Expr | None:
         x, (polynomial, lower, upper) = self.x, part

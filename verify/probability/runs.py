@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from functools import partial
 
-from verify.algebra.expr import ZERO, Expr, Extreme, Sum, Variable, add, argument_of, exp, factors_of, terms_of
+from verify.algebra.expr import ZERO, Ball, Expr, Extreme, Sum, Variable, add, argument_of, exp, factors_of, terms_of
 from verify.algebra.rewrite import derivative, factored, score, substitute, walk
 from verify.algebra.values import ascending, at, ball, compare, exact_if_possible
 from verify.analysis.charts import anchor
@@ -18,6 +18,7 @@ from verify.probability.distribution import Piece
 from verify.probability.shape import Run
 from verify.probability.symmetry import overlay
 from verify.probability.transformed import Transformed
+from verify.proof import Theorem
 
 
 def runs_of(law: Transformed) -> list[Run]:
@@ -61,7 +62,10 @@ def _runs(branch: Branch) -> Iterator[Run]:
 
     def reach(line: Line, slope: int, level: Expr) -> Expr:
         target = ball(level).log()
-        found = line.crossing(lambda point, _: (value_at(height, x, point).log() - target) * slope)
+        proof = height.proof | level.proof
+        found = line.crossing(
+            lambda point, _: Ball((value_at(height, x, point).log() - target) * slope, proof), Theorem.ROOT_ISOLATION
+        )
         return substitute(branch.g, {x: found})
 
     for index, (slope, lower, upper) in enumerate(stretches[::way]):

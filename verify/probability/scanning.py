@@ -5,15 +5,15 @@ from itertools import pairwise
 
 from flint import arb
 
-from verify.algebra.expr import INF, ZERO, Apply, Ball, Expr, Extreme, as_expr, log
+from verify.algebra.expr import INF, ZERO, Apply, Ball, Expr, Extreme, as_expr, cite, log
 from verify.algebra.rewrite import walk
-from verify.algebra.values import ball, compare
+from verify.algebra.values import ball, compare, evaluated
 from verify.analysis.crossing import Line, crossing_between
 from verify.errors import IllPosed, Undecided, Unsupported
-from verify.notes import note
 from verify.precision import goal_bits, precision_for, working_precision
 from verify.probability.law import Law
 from verify.probability.shape import Run
+from verify.proof import Theorem, by
 
 _CELLS = 32
 _FAR_OUT = 2, 8, 16, 32, 256, 4096  # steps in the log of the distance to an end
@@ -22,7 +22,6 @@ _OUTSIDE = as_expr(1e-6)  # the mass at either end that the grid leaves out
 
 def scanned_runs(law: Law) -> list[Run]:
     """The density must rise and then fall along a grid, or do just one of the two."""
-    note(f"a scan of the density at {_CELLS + 1} points, which shows a single peak", proven=False)
     if any(isinstance(part, Apply) and part.function is not log for part in walk(law.g)):
         raise Unsupported("the peaks of this density can only be scanned for, and such a transform could hide one")
     lower, upper = law.landmarks[0], law.landmarks[-1]
@@ -44,7 +43,14 @@ def scanned_runs(law: Law) -> list[Run]:
             _require_fall(law, line, grid[index], heights[index], way, _FAR_OUT if end == ZERO else _FAR_OUT[:4])
 
     def run(start: Expr, stop: Expr, ends: tuple[Expr, Expr], slope: int, inner: tuple[Expr, Expr]) -> Run:
-        return Run(start, stop, *ends, slope, partial(_reach, law, Line(*inner), slope), seamless=slope < 0)
+        return Run(
+            cite(start, by(Theorem.SCAN)),
+            cite(stop, by(Theorem.SCAN)),
+            *ends,
+            slope,
+            partial(_reach, law, Line(*inner), slope),
+            seamless=slope < 0,
+        )
 
     if top in (0, _CELLS):
         if not ball(last if top else first) > heights[top]:
@@ -60,7 +66,7 @@ def scanned_runs(law: Law) -> list[Run]:
     else:
         v, scale = _summit(law, line, grid[top - 1], grid[top + 1]), grid[1] - grid[0]
         peak, centre = line.point(v), line.point(v.mid())
-        height = law.height(centre) * Ball(arb(1, (v.rad() / scale * 16).upper()))
+        height = law.height(centre) * Ball(arb(1, (v.rad() / scale * 16).upper()), by(Theorem.SCAN))
     return [
         run(lower, peak, (first, height), 1, (lower, centre)),
         run(peak, upper, (height, last), -1, (centre, upper)),
@@ -113,7 +119,9 @@ def _summit(law: Law, line: Line, low: arb, high: arb) -> arb:
 
 
 def _reach(law: Law, side: Line, slope: int, level: Expr) -> Expr:
-    return side.crossing(lambda point, bits: (ball(law.height(point, bits)).log() - ball(level).log()) * slope)
+    return side.crossing(
+        lambda point, bits: (log(evaluated(law.height(point, bits))) - log(level)) * slope, Theorem.SCAN
+    )
 
 
 def _excess(law: Law, p: Expr, point: Expr) -> arb:

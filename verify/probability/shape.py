@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from flint import arb
 
-from verify.algebra.expr import INF, ZERO, Ball, Expr, add
-from verify.algebra.values import ascending, ball, compare, in_order
-from verify.analysis.crossing import crossing_near
+from verify.algebra.expr import INF, ZERO, Ball, Expr, add, exp
+from verify.algebra.values import ascending, ball, compare, evaluated, in_order
+from verify.analysis.crossing import UNKNOWN_SIGN, proven_crossing
 from verify.errors import Undecided
 from verify.precision import goal_bits, precision_for, working_precision
 from verify.probability.law import Law
+from verify.proof import CHOSEN, Theorem
 
 
 class Run(NamedTuple):
@@ -74,7 +75,7 @@ def higher(a: Expr, b: Expr) -> Expr:
     try:
         return max(a, b, key=ascending)
     except Undecided:
-        return Ball(ball(a).max(ball(b)))
+        return Ball(ball(a).max(ball(b)), a.proof | b.proof)
 
 
 def highest(peaks: Sequence[Peak], symmetric: bool) -> tuple[Peak, bool]:
@@ -113,13 +114,13 @@ def _joined(pieces: list[tuple[Expr, Expr]]) -> list[tuple[Expr, Expr]]:
 
 
 def highest_density(law: Law, runs: Sequence[Run], p: Expr) -> Region:
-    def shortfall(pieces: list[tuple[Expr, Expr]], bits: int) -> arb:
-        return ball(p) - sum((law.between(a, b, bits) for a, b in pieces), arb(0))
+    def shortfall(pieces: list[tuple[Expr, Expr]], bits: int) -> Expr:
+        return evaluated(p - add(law.between(a, b, bits) for a, b in pieces))
 
     for level in in_order(run.first for run in runs if not run.direction):
         flats = [(run.start, run.stop) for run in runs if not run.direction and not compare(run.first, level)]
         pieces = _above(runs, level)
-        width = (Ball(shortfall(pieces, goal_bits())) if pieces else p) * law.scale / level
+        width = (shortfall(pieces, goal_bits()) if pieces else p) * law.scale / level
         if compare(width, ZERO) > 0 and (spare := compare(add(b - a for a, b in flats), width)) >= 0:
             for start, stop in flats:  # the flats are taken from the left until the mass is made up
                 whole = compare(stop - start, width) < 0
@@ -129,14 +130,14 @@ def highest_density(law: Law, runs: Sequence[Run], p: Expr) -> Region:
                     break
             return Region(_joined(sorted(pieces, key=lambda piece: ascending(piece[0]))), unique=not spare)
 
-    def rising(log_level: arb, bits: int) -> arb:
+    def rising(log_level: arb, bits: int) -> Expr:
         try:
             with working_precision(precision_for(bits + 12)):
-                pieces = _above(runs, Ball(log_level.exp()))
+                pieces = _above(runs, Ball(log_level.exp(), CHOSEN))
             return shortfall(pieces, bits)
         except Undecided:
-            return arb(0, 1)
+            return UNKNOWN_SIGN
 
     finite = [ball(h).mid() for run in runs for h in (run.first, run.last) if h is not INF and ball(h) > 0]
     guess = (max(finite).log() - 1.375).mid() if finite else arb(0.375)
-    return Region(_above(runs, Ball(crossing_near(rising, guess, arb(1)).exp())))
+    return Region(_above(runs, evaluated(exp(proven_crossing(rising, guess, arb(1), Theorem.LEVEL)))))

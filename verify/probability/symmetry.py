@@ -3,15 +3,15 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
-from verify.algebra.expr import HALF, INF, NEG_INF, ZERO, Expr, Extreme, Sum, Variable, add
+from verify.algebra.expr import HALF, INF, NEG_INF, ZERO, Expr, Extreme, Sum, Variable, add, cite
 from verify.algebra.identity import is_zero
 from verify.algebra.rewrite import coefficients, substitute, walk
 from verify.algebra.values import at, ball, compare, exact_if_possible, in_order, likely_rational
 from verify.analysis.charts import anchor
 from verify.analysis.segments import segments
 from verify.errors import Undecided
-from verify.notes import note
 from verify.probability.distribution import Atom, Piece
+from verify.proof import Theorem, by
 
 
 def overlay(pieces: Sequence[Piece]) -> list[Piece]:
@@ -89,5 +89,4 @@ def symmetric_mean(g: Expr, x: Variable, centre: Expr, atoms: Sequence[Atom], pi
         return None
     if not all(_vanishes(expr - value, lower, upper) for expr, lower, upper in parts):
         return None
-    note("symmetry")
-    return value
+    return cite(value, by(Theorem.SYMMETRY))

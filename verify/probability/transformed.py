@@ -7,7 +7,7 @@ from flint import arb
 
 from verify.algebra.expr import INF, ZERO, Expr, Extreme, add
 from verify.algebra.rewrite import derivative
-from verify.algebra.values import ascending, at, ball, compare, defined, floor, in_order
+from verify.algebra.values import ascending, at, ball, compare, defined, evaluated, floor, in_order
 from verify.analysis.lattice import summation, whole_numbers
 from verify.analysis.limits import limit
 from verify.analysis.quadrature import integrate
@@ -102,13 +102,13 @@ class Transformed(Law):
                 break
         return excess
 
-    def between(self, start: Expr, stop: Expr, bits: int) -> arb:
-        total = arb(0)
+    def between(self, start: Expr, stop: Expr, bits: int) -> Expr:
+        total = ZERO
         for branch in self.branches:
             a, b = (branch.preimage(start), branch.preimage(stop))[:: branch.direction]
             if a != b:
-                total += ball(branch.over(a, b, bits, arb(0) if len(self.branches) == 1 else total.abs_lower()))
-        return total / ball(self.total)
+                total += branch.over(a, b, bits, ball(total).abs_lower())
+        return evaluated(total / self.total)
 
     def mass_at(self, point: Expr) -> Expr:
         """Not yet divided by the total."""

@@ -1,0 +1,57 @@
+"""The theorems that an enclosure can rest on. `docs/verify.md` states each, and says where its hypotheses are checked.
+
+A proof is a value: a ball is made with one, and an expression carries those of its parts. So a result that comes out
+of a cache has the proof that it went in with, and a ball for which no theorem was given is not proven.
+"""
+
+from enum import Enum
+from typing import TypeAlias
+
+
+class Theorem(Enum):
+    """The value is how a result names it."""
+
+    GAUSS = "Gauss–Legendre quadrature with bounds on ellipses"
+    TAYLOR = "Taylor-series quadrature with Cauchy bounds"
+    SUMMATION = "summation with bounded tails"
+    DIVERGENCE = "comparison of a tail with 1/t"
+    LIMIT = "a limit from bounds on a tail"
+    ATOMS = "exact arithmetic on the atoms"
+    INNER_INTEGRAL = "an inner integral in closed panels"
+    DISTRIBUTION_FUNCTION = "the family's distribution function in ball arithmetic"
+    MOMENTS = "the family's moments"
+    INCOMPLETE_INTEGRAL = "incomplete normal, gamma and beta integrals in ball arithmetic"
+
+    ROOT_ISOLATION = "root isolation"
+    BRACKET = "a bracket on the distribution function"
+    LEVEL = "a bracket on the height of a region"
+
+    SYMMETRY = "symmetry"
+    BY_PARTS = "integration by parts"
+    TEXTBOOK = "a textbook integral"
+
+    # These are no theorems. A result that rests on one of the first two is only checked, and on the last is refused.
+    AGREEMENT = "two Gauss–Legendre rules that agree"
+    SCAN = "a scan of the density"
+    UNSUPPORTED = "no theorem"
+
+
+Proof: TypeAlias = frozenset[Theorem]
+
+
+def by(*theorems: Theorem) -> Proof:
+    return frozenset(theorems)
+
+
+CHOSEN: Proof = by()  # of a point that an algorithm picked, which claims nothing
+UNSUPPORTED: Proof = by(Theorem.UNSUPPORTED)
+_NOT_THEOREMS = by(Theorem.AGREEMENT, Theorem.SCAN, Theorem.UNSUPPORTED)
+
+
+def is_proven(proof: Proof) -> bool:
+    return proof.isdisjoint(_NOT_THEOREMS)
+
+
+def methods(proof: Proof) -> str:
+    """In words, for the record of a result."""
+    return "; ".join(theorem.value for theorem in Theorem if theorem in proof) or "exact algebra and ball arithmetic"
