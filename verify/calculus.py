@@ -9,7 +9,7 @@ from flint import arb, fmpq
 from verify.algebra.expr import Expr, Extreme, Number, Phi, Phi_inv, Variable, as_expr, atan, exp, log
 from verify.algebra.functions import asin, cos, digamma, expit, gamma, logit, maximum, minimum, phi, pi, sin, sqrt, tan
 from verify.algebra.values import at, ball, compare, in_order
-from verify.analysis.segments import by_sign, segments
+from verify.analysis.segments import segments
 from verify.attempts import settle
 from verify.errors import Divergent, IllPosed, Undecided, VerifyError
 from verify.precision import time_limit
@@ -99,8 +99,9 @@ def roots(
     def compute(_: bool) -> list[Enclosure]:
         expr, a, b = _problem(f, lower, upper)
         found = []
-        for smooth, start, stop in segments(expr, _x, a, b):
-            runs = list(by_sign(smooth, _x, start, stop))
+        for segment in segments(expr, _x, a, b):
+            _, start, stop = segment
+            runs = [(side, *part[1:]) for side, part in segment.signs(_x)]
             if not all(side for side, _, _ in runs):
                 raise IllPosed("the function is zero on a whole interval")
             # A cut that is a ball is a proven zero. An exact one is only a candidate.

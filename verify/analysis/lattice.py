@@ -1,7 +1,7 @@
 """Sums over whole numbers. Here a segment holds both its ends, and its lower end is finite."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from flint import arb
 
@@ -24,7 +24,7 @@ def points_of(segment: Segment) -> list[Expr]:
     return [as_expr(k) for k in range(floor(segment.lower), floor(segment.upper) + 1)]
 
 
-def whole_numbers(parts: list[Segment], few: int) -> tuple[list[Expr], list[Segment]]:
+def whole_numbers(parts: Sequence[Segment], few: int) -> tuple[list[Expr], list[Segment]]:
     """The whole numbers of adjacent open segments: single ones at the cuts and in short runs, and the long runs."""
     cuts = [parts[0].lower, *(part.upper for part in parts)]
     points = [as_expr(floor(cut)) for cut in cuts if cut is not INF and is_whole(cut)]

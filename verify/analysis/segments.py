@@ -1,5 +1,7 @@
 """Cutting an interval into segments on each of which an expression is defined, analytic and free of kinks."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -8,7 +10,7 @@ from flint import fmpq
 
 from verify.algebra.expr import INF, NEG_INF, UNDEFINED_VALUE, ZERO, Apply, Expr, Product, Select, Variable, is_positive
 from verify.algebra.identity import is_zero
-from verify.algebra.rewrite import children, rebuild, walk
+from verify.algebra.rewrite import children, derivative, rebuild, walk
 from verify.algebra.values import ascending, at, ball, compare, sign
 from verify.analysis.charts import anchor
 from verify.analysis.zeros import cuts
@@ -22,15 +24,43 @@ class Segment(NamedTuple):
     upper: Expr
 
 
+class Analytic(Segment):
+    """A segment whose expression is defined, analytic and free of kinks between its ends. Only `segments` makes one."""
+
+    __slots__ = ()
+
+    def __new__(cls, expr: Expr, lower: Expr, upper: Expr) -> Analytic:
+        raise TypeError("only cutting with `segments` shows that an expression is analytic")
+
+    def signs(self, x: Variable) -> Iterator[tuple[int, Analytic]]:
+        """The parts between its zeros, each with its sign."""
+        return self._parts(sign_chart(self.expr, x, self.lower, self.upper))
+
+    def slopes(self, x: Variable) -> Iterator[tuple[int, Analytic]]:
+        """The parts on which it strictly rises (+1) or falls (-1); or the whole, with 0, if it is constant."""
+        return self._parts(sign_chart(derivative(self.expr, x), x, self.lower, self.upper))
+
+    def _parts(self, chart: SignChart) -> Iterator[tuple[int, Analytic]]:
+        return ((side, _analytic(self.expr, a, b)) for side, a, b in chart.stretches(self.lower, self.upper))
+
+
+def _analytic(expr: Expr, lower: Expr, upper: Expr) -> Analytic:
+    return tuple.__new__(Analytic, (expr, lower, upper))
+
+
 class SignChart(NamedTuple):
     """An expression has the sign `signs[i]` just before `cuts[i]`, and `signs[-1]` after the last."""
 
     cuts: list[Expr]
     signs: list[int]
 
+    def stretches(self, lower: Expr, upper: Expr) -> Iterator[tuple[int, Expr, Expr]]:
+        for side, (a, b) in zip(self.signs, pairwise([lower, *self.cuts, upper]), strict=True):
+            yield side, a, b
+
 
 def sign_chart(expr: Expr, x: Variable, lower: Expr, upper: Expr) -> SignChart:
-    """For an expression that is analytic on the open interval."""
+    """For an expression made from `Analytic` ones by derivatives and arithmetic that divides by no zero."""
     if not expr.free or is_positive(expr, analytic=True):
         return SignChart([], [1 if expr.free else sign(expr)])
     probe = anchor(lower, anchor(lower, upper)) if lower is not NEG_INF else anchor(lower, upper) - fmpq(3, 7)
@@ -46,13 +76,12 @@ def _sign_at(expr: Expr, x: Variable, point: Expr) -> int:
 
 
 def by_sign(expr: Expr, x: Variable, lower: Expr, upper: Expr) -> Iterator[tuple[int, Expr, Expr]]:
-    """The sign of an analytic expression between each two of its zeros."""
-    chart = sign_chart(expr, x, lower, upper)
-    for side, (a, b) in zip(chart.signs, pairwise([lower, *chart.cuts, upper]), strict=True):
-        yield side, a, b
+    """The sign of any expression, between each two of its zeros, kinks and singular points."""
+    for segment in segments(expr, x, lower, upper):
+        yield from ((side, part.lower, part.upper) for side, part in segment.signs(x))
 
 
-def segments(expr: Expr, x: Variable, lower: Expr, upper: Expr) -> list[Segment]:
+def segments(expr: Expr, x: Variable, lower: Expr, upper: Expr) -> list[Analytic]:
     """From left to right. Raises `IllPosed` if `expr` is undefined on more than single points."""
     return [part for smooth in _without_kinks(expr, x, lower, upper, {}) for part in _within_domain(smooth, x)]
 
@@ -104,7 +133,7 @@ def _charts(
 
 
 def _piecewise_chart(test: Expr, x: Variable, lower: Expr, upper: Expr) -> SignChart:
-    runs = [run for part in _within_domain(Segment(test, lower, upper), x) for run in by_sign(test, x, *part[1:])]
+    runs = list(by_sign(test, x, lower, upper))
     return SignChart([end for _, _, end in runs[:-1]], [side for side, _, _ in runs])
 
 
@@ -129,21 +158,22 @@ def _guards(expr: Expr) -> Iterator[tuple[Expr, str | None]]:
                 yield high - part.arguments[-1], part.function.name
 
 
-def _within_domain(segment: Segment, x: Variable) -> list[Segment]:
+def _within_domain(segment: Segment, x: Variable) -> list[Analytic]:
+    """Inner guards come first, so each is analytic on the parts that those before it have left."""
     expr = segment.expr
-    parts = [segment]
+    parts = [(segment.lower, segment.upper)]
     if expr is UNDEFINED_VALUE or any(UNDEFINED_VALUE in children(part) for part in (expr, *walk(expr))):
         where = f"{x} between {show(segment.lower)} and {show(segment.upper)}"
         raise IllPosed(f"a division, or a density's integral, is undefined for {where}")
     for guard, operation in dict.fromkeys(_guards(expr)):
         if is_positive(guard, analytic=True):
             continue
-        runs = [run for part in parts for run in by_sign(guard, x, part.lower, part.upper)]
+        runs = [run for ends in parts for run in sign_chart(guard, x, *ends).stretches(*ends)]
         for side, a, b in runs:
             if side == 0 or (side < 0 and operation):
                 raise IllPosed(f"{operation or 'a division'} is undefined for {x} between {show(a)} and {show(b)}")
-        parts = [Segment(expr, a, b) for _, a, b in runs]
-    return parts
+        parts = [(a, b) for _, a, b in runs]
+    return [_analytic(expr, a, b) for a, b in parts]
 
 
 def show(point: Expr) -> str:

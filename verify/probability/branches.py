@@ -7,14 +7,14 @@ from flint import arb
 
 from verify.algebra.expr import INF, NEG_INF, ZERO, Expr, Variable, as_expr, cite
 from verify.algebra.inverse import NotInvertible, solutions
-from verify.algebra.rewrite import derivative, substitute
+from verify.algebra.rewrite import substitute
 from verify.algebra.values import at, ball, compare, evaluated
 from verify.analysis.charts import anchor
 from verify.analysis.crossing import Line
 from verify.analysis.cumulative import Cumulative
 from verify.analysis.lattice import summation
 from verify.analysis.limits import limit
-from verify.analysis.segments import Segment, by_sign, segments
+from verify.analysis.segments import Segment, segments
 from verify.errors import IllPosed, Undecided
 from verify.probability.distribution import Piece
 from verify.proof import Theorem, by
@@ -24,9 +24,9 @@ y = Variable("⟨y⟩")
 
 def monotone_parts(g: Expr, x: Variable, lower: Expr, upper: Expr) -> Iterator[tuple[Segment, int]]:
     """Each with its direction, which is 0 where g is constant."""
-    for expr, start, stop in segments(g, x, lower, upper):
-        for direction, a, b in by_sign(derivative(expr, x), x, start, stop):
-            yield Segment(expr if direction else at(expr, x, anchor(a, b)), a, b), direction
+    for segment in segments(g, x, lower, upper):
+        for direction, part in segment.slopes(x):
+            yield part if direction else Segment(at(part.expr, x, anchor(*part[1:])), *part[1:]), direction
 
 
 class Branch:

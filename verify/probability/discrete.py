@@ -4,15 +4,14 @@ import heapq
 from collections.abc import Callable, Iterator, Sequence
 
 from verify.algebra.expr import INF, ZERO, Expr, add, as_expr
-from verify.algebra.rewrite import score
 from verify.algebra.values import ascending, at, ball, compare, floor, in_order
 from verify.analysis.lattice import count, points_of
 from verify.analysis.segments import Segment
-from verify.analysis.zeros import cuts
 from verify.errors import Unsupported
 from verify.precision import check_time
 from verify.probability.distribution import Atom, Piece
 from verify.probability.measure import Measure
+from verify.probability.runs import slopes_of
 from verify.probability.shape import Peak, Region, Run, peaks_of
 from verify.probability.transformed import Transformed
 
@@ -88,7 +87,7 @@ def stems_of(law: Transformed) -> Stems:
     def atom(value: Expr) -> Atom:
         return Atom(value, law.mass_at(value))
 
-    turns = [branch.lower, *cuts(score(density, x), x, branch.lower, branch.upper), branch.upper]
+    turns = [branch.lower, *(stop for _, _, stop in slopes_of(density, x, branch.lower, branch.upper))]
     keys = [int(ball(turn).mid().floor().mid().fmpz()) for turn in turns if turn is not INF]
     keys += [k for each in law.atoms if (k := branch.nearest(each.value)) is not None]
     if branch.upper is INF:  # a ladder may crowd toward an atom, which is then heavier than all the rungs beside it

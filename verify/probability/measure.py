@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -54,7 +54,7 @@ class Measure:
         if piece.lattice and count(segment) <= _FEW_POINTS:
             yield from (Atom(k, at(density, x, k)) for k in points_of(segment))
             return
-        parts = [segment] if piece.mass and not density.kinked else segments(density, x, lower, upper)
+        parts: Sequence[Segment] = segments(density, x, lower, upper)
         if parts == [segment] and (piece.mass or not piece.lattice):
             yield piece
             return
@@ -143,7 +143,7 @@ class Measure:
         return self._masses[key]
 
     def _integrate(self, g: Expr, piece: Piece, bits: int | None, exact: bool) -> Expr:
-        parts = segments(g, self.x, piece.lower, piece.upper)
+        parts: list[Segment] = list(segments(g, self.x, piece.lower, piece.upper))
         if not exact and not parts[0].expr.free and all(part.expr == parts[0].expr for part in parts):
             return ZERO if parts[0].expr == ZERO else parts[0].expr * self._mass_of(piece, bits)
         parts = [part for part in parts if part.expr != ZERO]

@@ -14,7 +14,7 @@ from verify.algebra.expr import (
 from verify.algebra.rewrite import separate, substitute
 from verify.algebra.values import at, ball, compare
 from verify.analysis.quadrature import integrate
-from verify.analysis.segments import by_sign, segments, show
+from verify.analysis.segments import segments, show
 from verify.errors import Divergent, IllPosed, Unsupported
 from verify.probability.distribution import Piece
 from verify.probability.textbook import term_by_term, textbook_integral
@@ -37,7 +37,7 @@ def normalised(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Piece:
 
 def _integral(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Expr:
     parts = [part for part in segments(kernel, x, lower, upper) if part.expr != ZERO]
-    signs = [run for expr, a, b in parts for run in by_sign(expr, x, a, b)]
+    signs = [(side, a, b) for part in parts for side, (_, a, b) in part.signs(x)]
     for side, a, b in signs:
         if side < 0:
             raise IllPosed(f"the density of {x} is negative between {show(a)} and {show(b)}")

@@ -10,7 +10,7 @@ from verify.algebra.values import ascending, at, ball, compare, exact_if_possibl
 from verify.analysis.charts import anchor
 from verify.analysis.crossing import Line, value_at
 from verify.analysis.limits import limit
-from verify.analysis.segments import by_sign
+from verify.analysis.segments import sign_chart
 from verify.analysis.zeros import cuts
 from verify.errors import Unsupported
 from verify.probability.branches import Branch, monotone_parts, y
@@ -54,11 +54,16 @@ def _score(height: Expr, x: Variable) -> Expr:
     return add(term * c * (score(term, x) + shared) for term, c in terms_of(mixtures[0])) / mixtures[0]
 
 
+def slopes_of(height: Expr, x: Variable, lower: Expr, upper: Expr) -> list[tuple[int, Expr, Expr]]:
+    """Where a height that a `Measure` has shown analytic rises or falls. Its score has poles only at its zeros."""
+    ends = itertools.pairwise([lower, *cuts(height, x, lower, upper), upper])
+    return [part for a, b in ends for part in sign_chart(_score(height, x), x, a, b).stretches(a, b)]
+
+
 def _runs(branch: Branch) -> Iterator[Run]:
     x, way = branch.x, branch.direction
     height = factored(branch.piece.density) / derivative(branch.g, x) * way
-    ends = [branch.lower, *cuts(height, x, branch.lower, branch.upper), branch.upper]
-    stretches = [part for a, b in itertools.pairwise(ends) for part in by_sign(_score(height, x), x, a, b)]
+    stretches = slopes_of(height, x, branch.lower, branch.upper)
 
     def reach(line: Line, slope: int, level: Expr) -> Expr:
         target = ball(level).log()
