@@ -100,13 +100,12 @@ def roots(
         expr, a, b = _problem(f, lower, upper)
         found = []
         for segment in segments(expr, _x, a, b):
-            _, start, stop = segment
             runs = [(side, *part[1:]) for side, part in segment.signs(_x)]
             if not all(side for side, _, _ in runs):
                 raise IllPosed("the function is zero on a whole interval")
             # A cut that is a ball is a proven zero. An exact one is only a candidate.
             found += [cut for _, cut, _ in runs[1:] if cut.inexact or _vanishes(expr, cut)]
-            found += [end for end in (start, stop) if _vanishes(expr, end)]
+            found += [end for end in segment[1:] if _vanishes(expr, end)]
         return [_enclosure(zero, digits) for zero in in_order(found)]
 
     with time_limit(seconds):

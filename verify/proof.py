@@ -25,14 +25,24 @@ class Theorem(Enum):
     ROOT_ISOLATION = "root isolation"
     BRACKET = "a bracket on the distribution function"
     LEVEL = "a bracket on the height of a region"
+    NEIGHBOURHOOD = "a density enclosed on a neighbourhood"
+    DOMINATED = "dominated convergence"
+    PREKOPA = "Prékopa's theorem"
+    IBRAGIMOV = "Ibragimov's theorem"
+    WINTNER = "Wintner's theorem"
+    KHINCHINE = "a mixture with one common peak"
+    ALIGNED = "terms that rise and fall together"
+    SUMMIT = "three heights about a single peak"
+    LIGHT_TAILS = "tails that stay below the height in question"
+    MIXED_COUNT = "a count whose mean has one peak"
+    SUM_OF_COUNTS = "the theorem of Keilson and Gerber"
 
     SYMMETRY = "symmetry"
     BY_PARTS = "integration by parts"
     TEXTBOOK = "a textbook integral"
 
-    # These are no theorems. A result that rests on one of the first two is only checked, and on the last is refused.
+    # These are no theorems. A result that rests on the first is only checked, and on the last is refused.
     AGREEMENT = "two Gauss–Legendre rules that agree"
-    SCAN = "a scan of the density"
     UNSUPPORTED = "no theorem"
 
 
@@ -45,7 +55,7 @@ def by(*theorems: Theorem) -> Proof:
 
 CHOSEN: Proof = by()  # of a point that an algorithm picked, which claims nothing
 UNSUPPORTED: Proof = by(Theorem.UNSUPPORTED)
-_NOT_THEOREMS = by(Theorem.AGREEMENT, Theorem.SCAN, Theorem.UNSUPPORTED)
+_NOT_THEOREMS = by(Theorem.AGREEMENT, Theorem.UNSUPPORTED)
 
 
 def is_proven(proof: Proof) -> bool:

@@ -119,8 +119,8 @@ def _interval(posterior: Posterior, g: Expr, level: Expr) -> Answer:
 
     def masses() -> dict[str, Tree]:
         # Away from an atom the distribution function is continuous, so a tail holds just what was asked.
-        below = law.probability(less(g, low)) if law.may_be_atom(low) else tail
-        above = law.probability(less(high, g)) if law.may_be_atom(high) else tail
+        below = law.probability(less(law.g, low)) if law.may_be_atom(low) else tail
+        above = law.probability(less(high, law.g)) if law.may_be_atom(high) else tail
         return {"mass": {"inside": 1 - below - above, "below": below, "above": above}}
 
     return Answer([low, high], masses)
@@ -130,7 +130,7 @@ def _mass(posterior: Posterior, g: Expr, low: Expr, high: Expr) -> Expr:
     law = posterior.law(g)
     if law.has_density:
         return law.between(low, high, goal_bits())
-    return law.probability(at_most(low, g) * (ONE if high is INF else at_most(g, high)))
+    return law.probability(at_most(low, law.g) * (ONE if high is INF else at_most(law.g, high)))
 
 
 def _hpd(posterior: Posterior, g: Expr, level: Expr) -> Answer:

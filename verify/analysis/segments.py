@@ -67,10 +67,10 @@ def sign_chart(expr: Expr, x: Variable, lower: Expr, upper: Expr) -> SignChart:
     if ball(expr, ball(probe)).contains(0) and is_zero(expr):
         return SignChart([], [0])
     points = cuts(expr, x, lower, upper)
-    return SignChart(points, [_sign_at(expr, x, anchor(a, b)) for a, b in pairwise([lower, *points, upper])])
+    return SignChart(points, [sign_at(expr, x, anchor(a, b)) for a, b in pairwise([lower, *points, upper])])
 
 
-def _sign_at(expr: Expr, x: Variable, point: Expr) -> int:
+def sign_at(expr: Expr, x: Variable, point: Expr) -> int:
     value = ball(expr, ball(point))
     return 1 if value > 0 else -1 if value < 0 else sign(at(expr, x, point))
 

@@ -1,5 +1,7 @@
 """Finding every zero of an analytic expression on an interval, and proving that there are no others."""
 
+from collections.abc import Callable
+
 from flint import arb, ctx, fmpq
 
 from verify.algebra.expr import ZERO, Ball, Expr, Extreme, Number, Variable, cite, factors_of, is_positive, multiply
@@ -20,6 +22,7 @@ from verify.proof import Theorem, by
 _HIGHEST_ORDER = 8  # of a multiple zero
 _MOST_CELLS = 50_000
 _ISOLATED = by(Theorem.ROOT_ISOLATION)
+Excuse = Callable[[Chart, arb, arb], bool]  # whether the cell between two coordinates need not be searched
 
 
 def cuts(expr: Expr, x: Variable, lower: Expr, upper: Expr) -> list[Expr]:
@@ -35,8 +38,8 @@ def cuts(expr: Expr, x: Variable, lower: Expr, upper: Expr) -> list[Expr]:
     return in_order(found)
 
 
-def zeros(expr: Expr, x: Variable, lower: Expr, upper: Expr) -> list[Expr]:
-    """The zeros inside the interval, in order."""
+def zeros(expr: Expr, x: Variable, lower: Expr, upper: Expr, excused: Excuse = lambda *_: False) -> list[Expr]:
+    """The zeros inside the interval, in order, but for any in a cell that is `excused`."""
     if span(expr, Interval(ball(lower), ball(upper))).sign:
         return []
     if not has_bounds(expr):
@@ -45,7 +48,7 @@ def zeros(expr: Expr, x: Variable, lower: Expr, upper: Expr) -> list[Expr]:
     found: list[tuple[arb, Expr]] = []
     for end, direction in ((lower, -1), (upper, 1)):
         chart = Chart(start, end, direction, logarithmic=not isinstance(end, Extreme) and not is_regular(expr, end))
-        found += sorted(_Search(expr, x, chart).run(), key=lambda pair: pair[0].mid())[::direction]
+        found += sorted(_Search(expr, x, chart, excused).run(), key=lambda pair: pair[0].mid())[::direction]
     distinct: list[Expr] = []
     for _, zero in found:
         # Each was the only zero in a disc far wider than its ball, so balls that meet hold the same zero.
@@ -57,8 +60,8 @@ def zeros(expr: Expr, x: Variable, lower: Expr, upper: Expr) -> list[Expr]:
 class _Search:
     """Bisection along one chart. A cell is shown to hold no zero, or exactly one, or is split."""
 
-    def __init__(self, expr: Expr, x: Variable, chart: Chart) -> None:
-        self.expr, self.x, self.chart = expr, x, chart
+    def __init__(self, expr: Expr, x: Variable, chart: Chart, excused: Excuse) -> None:
+        self.expr, self.x, self.chart, self.excused = expr, x, chart, excused
         self.along = chart.pull_back(expr, x)
         self.position = chart.position
         self.found: list[tuple[arb, Expr]] = []
@@ -70,7 +73,7 @@ class _Search:
         if not self.chart.length.is_finite():
             start = arb(4)
             cells.append((arb(1), start, 0))
-            while not Tail(self.along, start).sign():
+            while not (self.excused(self.chart, start, self.chart.length) or Tail(self.along, start).sign()):
                 further = start * max(start.sqrt().floor().mid(), arb(4))
                 cells.append((start, further.mid(), 0))
                 start = further.mid()
@@ -81,7 +84,7 @@ class _Search:
                 return self.found
             check_time()
             low, high, depth = cells.pop()
-            if not self._settle(low, high, depth):
+            if not (self.excused(self.chart, low, high) or self._settle(low, high, depth)):
                 middle = split_point(low, high)
                 cells += [(middle, high, depth + 1), (low, middle, depth + 1)]
         raise Undecided("the zeros of a function could not be separated")

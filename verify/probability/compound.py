@@ -3,46 +3,42 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from functools import partial, reduce
-
-from flint import arb
+from functools import cached_property, partial
 
 from verify.algebra.expr import (
     HALF,
     INF,
     NEG_INF,
     ONE,
-    UNDEFINED,
     ZERO,
-    Ball,
+    Apply,
     Expr,
     Extreme,
+    Product,
     Select,
+    Sum,
     Variable,
+    add,
     as_expr,
     cite,
     factors_of,
-    select,
+    is_positive,
 )
 from verify.algebra.functions import at_most, equal, less
-from verify.algebra.rewrite import derivative, rebuild, substitute, walk
-from verify.algebra.steps import with_steps
-from verify.algebra.values import at, ball, compare, defined, floor, in_order, settle, sign
+from verify.algebra.rewrite import substitute, walk
+from verify.algebra.values import at, ball, compare, floor, in_order, settle, sign
 from verify.analysis.lattice import count, first_true, points_of
-from verify.analysis.segments import Segment, choose, open_tests
-from verify.errors import IllPosed, Undecided, Unsupported
+from verify.analysis.segments import Segment
+from verify.errors import IllPosed, Unsupported
 from verify.probability.branches import monotone_parts
+from verify.probability.densities import Densities
 from verify.probability.discrete import Stems
 from verify.probability.distribution import Atom, Distribution
-from verify.probability.elimination import NotSeparable
 from verify.probability.joint import Joint
 from verify.probability.law import Ladder, Law
-from verify.probability.shape import higher
 from verify.proof import Theorem, by
 
 _MOST_LISTED = 20_000
-_NEGLIGIBLE = as_expr(1e-12)  # atoms beyond this much mass from either end are not listed
-_c = Variable("⟨c⟩")
 
 
 class Compound(Law):
@@ -51,9 +47,9 @@ class Compound(Law):
     def __init__(
         self, joint: Joint, g: Expr, mean: Callable[[Expr, int | None, bool], Expr], conditioned: bool
     ) -> None:
-        self.joint, self.g, self._mean, self._conditioned, self.exact = joint, g, mean, conditioned, joint.methods.exact
+        self.joint, self.g, self._mean, self.conditioned, self.exact = joint, g, mean, conditioned, joint.methods.exact
         self._laws = list(map(joint.law_of, g.free))
-        self._formulas: dict[Variable, list[Expr]] = {}
+        self._densities = Densities(joint, g)
         ends = joint.support.span(g)
         low = as_expr(ends.low.fmpq()) if ends.low.is_finite() else NEG_INF
         high = as_expr(ends.high.fmpq()) if ends.high.is_finite() else INF
@@ -72,7 +68,24 @@ class Compound(Law):
         parts = (part for expr in (self.g, *ends_of_pieces) for part in walk(expr))
         poles = (b for part in parts for b, power in factors_of(part) if power < 0)
         smooth = not any(expr.kinked for expr in (*ends_of_pieces, *(law.pieces[0].density for law in laws)))
-        return smooth and all((ends := joint.support.span(pole)).low >= 0 or ends.high <= 0 for pole in poles)
+        return smooth and all(map(self._has_no_zero, poles))
+
+    def _has_no_zero(self, expr: Expr) -> bool:
+        """For variables that each fill an open interval."""
+        ends = self.joint.support.span(expr)
+        if isinstance(expr, Product):
+            return all(map(self._has_no_zero, expr.factors))
+        return bool(ends.sign or is_positive(expr) or ((ends.low >= 0 or ends.high <= 0) and self._is_open(expr)))
+
+    def _is_open(self, expr: Expr) -> bool:
+        """True only if it attains neither end of its span."""
+        if isinstance(expr, Sum):
+            return any(term.free and self._is_open(term) for term in expr.terms)
+        if isinstance(expr, Product):
+            return all(self._is_open(base) and self._has_no_zero(base) for base in expr.factors if base.free)
+        if isinstance(expr, Apply):
+            return bool(expr.function.direction) and len(expr.arguments) == 1 and self._is_open(expr.arguments[0])
+        return isinstance(expr, Variable)
 
     def is_centre(self, point: Expr) -> bool:
         return self.complete and self.joint.is_odd(self.g - point)
@@ -99,12 +112,35 @@ class Compound(Law):
     def _ladders(self, low: Expr, high: Expr) -> Iterator[Ladder]:
         if self.joint.support.is_whole(self.g):
             yield Ladder(as_expr, *(None if isinstance(end, Extreme) else floor(end) for end in (low, high)))
-        elif len(self._laws) == 1 and self.joint.support.is_whole(x := self._laws[0].x):
-            ends = self.joint.support.span(x)
-            first, last = int(ends.low.fmpz()), int(ends.high.fmpz()) if ends.high.is_finite() else None
-            parts = list(monotone_parts(self.g, x, as_expr(first), INF if last is None else as_expr(last)))
-            if len(parts) == 1 and parts[0][1] > 0:
-                yield Ladder(lambda k: at(self.g, x, as_expr(k)), first, last)
+        elif self._in_one_count:
+            yield self._in_one_count
+
+    @property
+    def keeps_order(self) -> bool:
+        """Whether it is a strictly monotone function of one count."""
+        return self._in_one_count is not None
+
+    @cached_property
+    def _in_one_count(self) -> Ladder | None:
+        if len(self._laws) > 1 or not self.joint.support.is_whole(x := self._laws[0].x):
+            return None
+        ends = self.joint.support.span(x)
+        low, high = (int(end.fmpz()) if end.is_finite() else None for end in (ends.low, ends.high))
+        if low == high is not None:
+            return None
+        range_ = NEG_INF if low is None else as_expr(low), INF if high is None else as_expr(high)
+        (_, way), *others = monotone_parts(self.g, x, *range_)
+        if others or not way:
+            return None
+
+        def position(k: int) -> Expr:
+            return at(self.g, x, as_expr(way * k))
+
+        first, last = (None if end is None else way * end for end in (low, high)[::way])
+        steps = [first, None if last is None else last - 1]  # the ends were not in the open range
+        if any(k is not None and compare(position(k), position(k + 1)) >= 0 for k in steps):
+            return None
+        return Ladder(position, first, last)
 
     def _possible_atoms(self) -> Iterator[Expr]:
         kinks = (part for part in walk(self.g) if isinstance(part, Select))
@@ -125,93 +161,51 @@ class Compound(Law):
         return self._mean((at_most if inclusive else less)(self.g, point), bits, False) - p
 
     def between(self, start: Expr, stop: Expr, bits: int) -> Expr:
-        """The tails are cut at exact points. What that moves is estimated, as only scanned peaks lead here."""
-        inside = arb(1)
-        for end, bound, below in ((start, self.landmarks[0], True), (stop, self.landmarks[-1], False)):
-            if end != bound:
-                cut = as_expr(ball(end).mid().fmpq())
-                inside -= ball(self._mean(less(self.g, cut) if below else less(cut, self.g), bits, False))
-                inside += arb(0, (2 * ball(end).rad() * ball(self.height(cut, 4))).upper())
-        return Ball(inside, by(Theorem.SCAN))
+        tails = [less(self.g, start)] if start is not NEG_INF else []
+        tails += [less(stop, self.g)] if stop is not INF else []
+        return 1 - add(self._mean(event, bits, False) for event in tails)
 
     def density(self, point: Expr, bits: int | None = None) -> Expr:
         if not self.has_density:
             return self.probability(equal(self.g, point))
-        if len(self.g.free) > 1 and not all(compare(point, self.landmarks[i]) for i in (0, -1)):
-            # The mass may gather in a corner, where a mean of conditional densities is not the density's limit.
-            raise Undecided("the density of a combination of variables is not known at an end of its range")
-        if not all(law.has_only_density for law in self._laws) and sign(self._mean(equal(self.g, point), 8, False)):
+        if self.may_be_atom(point) and sign(self._mean(equal(self.g, point), 8, False)):
             raise IllPosed("there is an atom at that point, and so no density: ask for P(X == x)")
         return self.height(point, bits)
 
+    def densities(self) -> Densities:
+        if self.conditioned or not any(self._densities.formulas()):
+            raise Unsupported("the density of this combination of variables cannot be computed; its probabilities can")
+        return self._densities
+
     def height(self, point: Expr, bits: int | None = None) -> Expr:
-        """Where the density jumps, the larger of its two limits."""
-        for rates, scale in self._rates():
-            try:
-                means = [
-                    self.joint.mean(rate, bits) for rate in {self._almost_surely(at(rate, _c, point)) for rate in rates}
-                ]
-                if UNDEFINED not in means:
-                    return INF if INF in means else reduce(higher, map(defined, means)) / scale
-            except IllPosed:  # this formula divides by zero at the point; another may not
-                continue
-        if any(self._formulas.values()):
-            raise Undecided("no formula for the density of this combination of variables holds at that point")
-        raise Unsupported("the density of this combination of variables cannot be computed; its probabilities can")
+        return self.densities().at(point, bits)
 
-    def _rates(self) -> Iterator[tuple[list[Expr], Expr]]:
-        """The density at c given the other variables, from either side, and its scale.
+    @property
+    def atom_count(self) -> float:
+        """At most so many, for a law that has only atoms."""
+        if not self.ladders:
+            return 0
+        _, first, last = self.ladders[0]
+        return math.inf if first is None or last is None else last - first + 1
 
-        It is the derivative of a continuous P(g ≤ c | them). Each variable that has only a density gives a formula.
-        """
-        joint = self.joint
-        joint.support.declare(Distribution(_c))
-        event = at_most(self.g, _c)
-        child = joint.last_child(self.g)
-        options = [(child, ONE)] if child else [(m.distribution, m.total) for m in joint.inner_first(self.g)]
-        for law, scale in options if not (self.g.kinked or self._conditioned) else ():
-            if law.has_only_density:
-                if child and self.g == law.x:
-                    yield [with_steps(law.likelihood(_c))], scale
-                    return
-                if law.x not in self._formulas:
-                    try:
-                        below = joint.eliminator.integrate_out(event, law)
-                        self._formulas[law.x] = [_rate_of(below, side) for side in (-1, 1)]
-                    except NotSeparable:
-                        self._formulas[law.x] = []
-                if self._formulas[law.x]:
-                    yield self._formulas[law.x], scale
-
-    def _almost_surely(self, expr: Expr) -> Expr:
-        """Without the choices that are made with probability zero, so that the two sides can be seen to agree."""
-        expr = rebuild(expr, self._almost_surely) if expr.kinked else expr
-        laws = map(self.joint.law_of, expr.test.free) if isinstance(expr, Select) else ()
-        if isinstance(expr, Select) and all(law.has_only_density for law in laws):
-            return select(expr.test, expr.branches[0], expr.branches[2], expr.branches[2])
-        return expr
-
-    def stems(self, every: bool) -> Stems:
-        """`every` says that even the lightest atom matters."""
-        values, unlisted = self._values, ZERO
+    def stems(self, tail: Expr) -> Stems:
+        """The atoms, but for some at each end of a ladder that together hold at most `tail`."""
+        values = self._values
         if self.ladders:
             position, first, last = self.ladders[0]
-            if first is None or last is None or last - first > 200:
-                unlisted = _NEGLIGIBLE
-                first, last = (
-                    first_true(partial(self._reaches, position, p), first, last) for p in (_NEGLIGIBLE, 1 - _NEGLIGIBLE)
-                )
+            if tail != ZERO:
+                first, last = (first_true(partial(self._reaches, position, p), first, last) for p in (tail, 1 - tail))
             assert first is not None and last is not None
             values = [position(k) for k in range(first, last + 1)]
-            if every and unlisted != ZERO:
-                values = [cite(value, by(Theorem.SCAN)) for value in values]
         elif not self._all_listed:
             raise Unsupported("the atoms of this combination of variables cannot be listed")
         atoms = (Atom(value, self.density(value)) for value in values)
-        return Stems([atom for atom in atoms if compare(atom.mass, ZERO)], unlisted=unlisted)
+        return Stems([atom for atom in atoms if compare(atom.mass, ZERO)], unlisted=tail)
 
     def _reaches(self, position: Callable[[int], Expr], p: Expr, k: int) -> bool:
-        return self.side(position(k), p) >= 0
+        """A near tie goes to the side that lists more."""
+        excess = ball(self.excess(position(k), p, True, 12))
+        return bool(excess > 0 if ball(p) > 0.5 else not excess < 0)
 
 
 def _listed(law: Distribution) -> tuple[list[Expr], bool]:
@@ -221,12 +215,3 @@ def _listed(law: Distribution) -> tuple[list[Expr], bool]:
     runs = [run for run in runs if count(run) <= _MOST_LISTED]
     whole = len(values) + len(runs) == len(law.atoms) + len(law.pieces)
     return values + [k for run in runs for k in points_of(run)], whole
-
-
-def _rate_of(expr: Expr, side: int) -> Expr:
-    """The derivative in c, branch by branch. A test that is zero is made again with c just to one side."""
-    if not expr.kinked:
-        return derivative(expr, _c)
-    test = next(iter(open_tests(expr)))
-    below, level, above = (_rate_of(choose(expr, {test: case}), side) for case in (-1, 0, 1))
-    return select(test, below, select(derivative(test, _c) * side, below, level, above), above)

@@ -37,8 +37,11 @@ class Stems:
         runs = [Run(a.value, b.value, a.mass, b.mass, compare(b.mass, a.mass), seamless=True) for a, b in steps]
         return peaks_of(runs or [Run(first.value, first.value, first.mass, first.mass, 0)])
 
-    def region(self, p: Expr) -> Region:
-        """The heaviest atoms that make up p, and any that tie with the last. Neighbouring atoms form one piece."""
+    def region(self, p: Expr) -> Region | None:
+        """The heaviest atoms that make up p, and any that tie with the last. Neighbouring atoms form one piece.
+
+        None if it may reach an atom that is too light to have been listed.
+        """
         queue = [(ascending(-atom.mass), index, atom) for index, atom in enumerate(self.atoms)]
         heapq.heapify(queue)
         seen = {atom.value for atom in self.atoms}
@@ -56,8 +59,10 @@ class Stems:
                 if near.value not in seen:
                     seen.add(near.value)
                     heapq.heappush(queue, (ascending(-near.mass), len(seen), near))
-        if missing > 0 or compare(taken[-1].mass, self.unlisted) <= 0:
-            raise Unsupported("the region reaches atoms that are too light to have been listed")
+        if not ball(taken[-1].mass) > ball(self.unlisted):
+            return None
+        if missing > 0 or (not missing < 0 and compare(add(each.mass for each in taken), p) < 0):
+            return None
         inside = {atom.value for atom in taken}
         pieces: list[tuple[Expr, Expr]] = []
         before = None
@@ -87,7 +92,7 @@ def stems_of(law: Transformed) -> Stems:
     def atom(value: Expr) -> Atom:
         return Atom(value, law.mass_at(value))
 
-    turns = [branch.lower, *(stop for _, _, stop in slopes_of(density, x, branch.lower, branch.upper))]
+    turns = [branch.lower, *(each.upper for each in slopes_of(density, x, branch.lower, branch.upper))]
     keys = [int(ball(turn).mid().floor().mid().fmpz()) for turn in turns if turn is not INF]
     keys += [k for each in law.atoms if (k := branch.nearest(each.value)) is not None]
     if branch.upper is INF:  # a ladder may crowd toward an atom, which is then heavier than all the rungs beside it

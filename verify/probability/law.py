@@ -72,7 +72,7 @@ class Law(ABC):
 
     @abstractmethod
     def height(self, point: Expr, bits: int | None = None) -> Expr:
-        """`scale` times the density. At an end of the support it may be below the density's limit."""
+        """`scale` times the density, or the larger of its two limits."""
 
     def is_centre(self, point: Expr) -> bool:
         """True only if the law is shown to be symmetric about the point."""

@@ -9,7 +9,6 @@ from verify.algebra.expr import (
     ONE,
     UNDEFINED,
     ZERO,
-    Apply,
     Ball,
     Expr,
     Extreme,
@@ -18,22 +17,17 @@ from verify.algebra.expr import (
     exp,
     product,
 )
-from verify.algebra.functions import at_most, equal, less
-from verify.algebra.rewrite import walk
+from verify.algebra.functions import equal
 from verify.algebra.values import ball, defined, sign
-from verify.bounds.discs import has_bounds
 from verify.errors import IllPosed, Unsupported
-from verify.precision import goal_bits
 from verify.probability.compound import Compound
-from verify.probability.discrete import Stems, stems_of
+from verify.probability.convolution import in_roots
 from verify.probability.distribution import Atom, Distribution
 from verify.probability.joint import SCOPE, Joint
 from verify.probability.law import Law
 from verify.probability.measure import Measure, Methods
-from verify.probability.runs import runs_of
-from verify.probability.scanning import scanned_runs
-from verify.probability.shape import Peak, Region, Run, highest, highest_density, peaks_of
-from verify.probability.symmetry import symmetric_mean
+from verify.probability.peaks import Shape, shape_of
+from verify.probability.shape import Peak, Region
 from verify.probability.transformed import Transformed
 from verify.proof import CHOSEN
 
@@ -77,7 +71,7 @@ class Posterior:
         self._censored: frozenset[Variable] = frozenset()
         self._variants: dict[frozenset[Variable], Posterior] = {}
         self._laws: dict[Expr, Law] = {}
-        self._runs: dict[Expr, list[Run]] = {}
+        self._shapes: dict[Expr, Shape] = {}
         for law in definition.variables:
             joint.declare(law)
         self._weigh([event for event in definition.events if not joint.last_child(event)], events=True)
@@ -194,70 +188,24 @@ class Posterior:
             x = Variable("⟨x⟩")
             return Transformed(Measure(x, [Atom(g, ONE)], [], self.methods), x)
         if not conditioned:
-            simple = g
-            while (child := joint.last_child(simple)) and not child.atoms and len(child.pieces) == 1:
-                if not child.pieces[0].standard:
-                    break
-                simple = joint.standardised(simple, child.x, child.pieces[0])
-            simple = joint.merge_normals(simple)
+            simple = in_roots(joint, g)
             if len(simple.free) == 1 and (root := joint.roots.get(next(iter(simple.free)))):
                 return Transformed(root, simple)
         return Compound(joint, g, self.mean, conditioned)
 
-    def _shape(self, g: Expr, every: bool = False) -> list[Run] | Stems:
-        law = self.law(g)
-        assert isinstance(law, Transformed | Compound)
-        if not law.has_density:
-            return stems_of(law) if isinstance(law, Transformed) else law.stems(every)
-        if g not in self._runs:
-            if isinstance(law, Transformed) and (law.atoms or law.ladders):
-                raise IllPosed("this has both atoms and a density, and a mass cannot be compared with a height")
-            self._runs[g] = _runs(law) if isinstance(law, Transformed) else self._scan(law)
-        return self._runs[g]
+    def _shape(self, g: Expr) -> Shape:
+        if g not in self._shapes:
+            self._shapes[g] = shape_of(self.law(g))
+        return self._shapes[g]
 
-    def _scan(self, law: Compound) -> list[Run]:
-        """A scan can miss a narrow peak, so it is trusted only when each unknown has a single one."""
-        for x in self.joint.lineage(law.g):
-            child, root = self.joint.children.get(x), self.joint.roots.get(x)
-            single = len(child.pieces) == 1 and not child.atoms if child else root and not root.atoms
-            if not single or (root and (any(p.lattice for p in root.pieces) or len(self.peaks(x)) > 1)):
-                raise Unsupported(f"the peaks of a combination are sought only if {x} has a density with one peak")
-        return scanned_runs(law)
-
-    def peaks(self, g: Expr, every: bool = True) -> list[Peak]:
-        shape = self._shape(g, every)
-        return shape.peaks() if isinstance(shape, Stems) else peaks_of(shape)
+    def peaks(self, g: Expr) -> list[Peak]:
+        return self._shape(g).peaks()
 
     def shares(self, g: Expr) -> list[Expr]:
-        """The mass of each peak, from trough to trough. An atom in a trough goes to the left."""
-        law, basins = self.law(g), [peak.basin for peak in self.peaks(g)]
-        if law.has_density:
-            return [law.between(*basin, goal_bits()) for basin in basins]
-        troughs = [stop for _, stop in basins[:-1]]
-        after, before = [ONE, *(less(point, g) for point in troughs)], [*(at_most(g, point) for point in troughs), ONE]
-        return [law.probability(a * b) for a, b in zip(after, before, strict=True)]
+        return self._shape(g).shares()
 
     def mode(self, g: Expr) -> tuple[Peak, bool]:
-        """The leftmost highest peak, and whether it is tied with another."""
-        peaks, law = self.peaks(g, every=False), self.law(g)
-        symmetric = (
-            len(peaks) > 1
-            and isinstance(law, Transformed)
-            and law.measure.centre is not None
-            and symmetric_mean(law.g, law.x, law.measure.centre, law.measure.atoms, law.measure.pieces) is not None
-        )
-        return highest(peaks, symmetric)
+        return self._shape(g).mode()
 
     def hpd(self, g: Expr, p: Expr) -> Region:
-        shape, law = self._shape(g), self.law(g)
-        return shape.region(p * law.scale) if isinstance(shape, Stems) else highest_density(law, shape, p)
-
-
-def _runs(law: Transformed) -> list[Run]:
-    """A density is scanned if it has no known derivative, as gammainc has none in its shape, or holds an integral."""
-    if len(law.branches) == 1:
-        density = law.branches[0].piece.density
-        if not has_bounds(density) or any(isinstance(part, Apply) and part.function.rough for part in walk(density)):
-            law.total  # noqa: B018  (found now, and not at the low precision with which a scan begins)
-            return scanned_runs(law)
-    return runs_of(law)
+        return self._shape(g).region(p)

@@ -19,6 +19,7 @@ class Run(NamedTuple):
     """From `start` to `stop` the density goes from `first` to `last`: up (+1), down (-1) or neither.
 
     `reach` gives the point where it has a given height. `seamless` says that it continues the run before.
+    Of a `vague` one, all that is known is that every height on it lies in `first`, which is also its `last`.
     """
 
     start: Expr
@@ -28,6 +29,7 @@ class Run(NamedTuple):
     direction: int
     reach: Callable[[Expr], Expr] | None = None
     seamless: bool = False
+    vague: bool = False
 
 
 class Peak(NamedTuple):

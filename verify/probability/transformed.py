@@ -18,6 +18,7 @@ from verify.probability.distribution import Atom, Piece
 from verify.probability.law import Ladder, Law
 from verify.probability.measure import Measure
 from verify.probability.shape import higher
+from verify.probability.symmetry import symmetric_mean
 
 _FEW_POINTS = 8
 
@@ -83,6 +84,12 @@ class Transformed(Law):
             masses = []
         self.measure.require_mass(shown=bool(masses))
         return add(masses)
+
+    @cached_property
+    def centre(self) -> Expr | None:
+        """The point about which the law is proven symmetric."""
+        measure = self.measure
+        return measure.centre and symmetric_mean(self.g, self.x, measure.centre, measure.atoms, measure.pieces)
 
     def probability(self, event: Expr, exact: bool = False) -> Expr:
         return self.measure.mean(event, exact=exact)

@@ -1,0 +1,96 @@
+"""Theorems by which the masses of a predicted count, or of a sum of counts, rise and then fall."""
+
+from contextlib import suppress
+from itertools import pairwise
+
+from verify.algebra.expr import INF, ONE, ZERO, Expr, Variable, argument_of, exp, log, terms_of
+from verify.algebra.functions import log_gamma
+from verify.algebra.identity import is_zero
+from verify.algebra.rewrite import coefficients, derivative, expand, rebuild
+from verify.algebra.values import compare
+from verify.analysis.segments import segments
+from verify.errors import IllPosed, Undecided, Unsupported
+from verify.probability.compound import Compound
+from verify.probability.discrete import stems_of
+from verify.probability.distribution import Distribution
+from verify.probability.joint import Joint
+from verify.probability.measure import Measure
+from verify.probability.runs import runs_of
+from verify.probability.shape import peaks_of
+from verify.probability.transformed import Transformed, merge_atoms
+from verify.proof import Theorem
+
+
+def unimodal_counts(law: Compound) -> Theorem | None:
+    joint, g = law.joint, law.g
+    if law.conditioned:
+        return None
+    with suppress(IllPosed, Undecided, Unsupported):
+        if child := joint.last_child(g):
+            return Theorem.MIXED_COUNT if law.keeps_order and _has_one_peaked_mean(joint, child) else None
+        weights = {term: abs(weight) for term, weight in terms_of(g) if term.free}
+        if weights.keys() == g.free and len(set(weights.values())) == 1:
+            roots = [joint.roots[x] for x in g.free]
+            others = [root for root in roots if not _is_log_concave(root)]
+            if len(others) < 2 and all(map(_has_one_peak, others)):
+                return Theorem.SUM_OF_COUNTS
+    return None
+
+
+def _has_one_peaked_mean(joint: Joint, child: Distribution) -> bool:
+    """Whether the child's masses have the ratio u (α k + β)/(k + 1), u alone is unknown, and its mean is unimodal.
+
+    Summing by parts makes f(k + 1) - f(k) the integral of the slope of the mean's density against a kernel u^k, which
+    is totally positive. So it changes sign at most once, as that slope does.
+    """
+    if child.atoms or len(child.pieces) != 1 or len(child.parents) != 1:
+        return False
+    (piece,), (parent,), k = child.pieces, child.parents, child.x
+    if not (piece.lattice and piece.moment and piece.lower == ZERO and parent in joint.roots) or piece.upper.free:
+        return False
+    line = coefficients(_ratio(piece.density, k) * (k + 1), k)
+    if not line or line.keys() - {1} != {0} or (bend := line.get(1, ZERO) / line[0]).free:
+        return False
+    if piece.upper is not INF and not is_zero(1 + bend * piece.upper):
+        return False
+    mean = Transformed(joint.roots[parent], piece.moment(1))
+    return not (mean.atoms or mean.ladders) and len(peaks_of(runs_of(mean))) == 1
+
+
+def _ratio(masses: Expr, k: Variable) -> Expr:
+    """The next mass over this one, with Γ(z + 1) written as z Γ(z)."""
+
+    def stepped(part: Expr) -> Expr:
+        if k not in part.free:
+            return part
+        if (z := argument_of(log_gamma, part)) and (way := derivative(z, k)) in (ONE, -ONE):
+            return part + log(z) if way == ONE else part - log(z - 1)
+        return k + 1 if part == k else rebuild(part, stepped)
+
+    def tidied(part: Expr) -> Expr:
+        z = argument_of(exp, part)
+        return exp(expand(z)) if z else rebuild(part, tidied)
+
+    return tidied(stepped(masses) / masses)
+
+
+def _has_no_gap(root: Measure) -> bool:
+    if root.pieces:
+        return not root.atoms and len(root.pieces) == 1 and root.pieces[0].lattice
+    return not any(compare(a.value + 1, b.value) for a, b in pairwise(merge_atoms(root.atoms)))
+
+
+def _has_one_peak(root: Measure) -> bool:
+    return _has_no_gap(root) and len(stems_of(Transformed(root, root.x)).peaks()) == 1
+
+
+def _is_log_concave(root: Measure) -> bool:
+    """Whether the ratio of neighbouring masses never rises."""
+    if not _has_no_gap(root):
+        return False
+    if not root.pieces:
+        ratios = [b.mass / a.mass for a, b in pairwise(merge_atoms(root.atoms))]
+        return all(compare(a, b) >= 0 for a, b in pairwise(ratios))
+    (piece,), k = root.pieces, root.x
+    ratio = segments(_ratio(piece.density, k), k, piece.lower - 0.5, INF if piece.upper is INF else piece.upper)
+    return len(ratio) == 1 and all(way <= 0 for way, _ in ratio[0].slopes(k))

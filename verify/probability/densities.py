@@ -1,0 +1,208 @@
+"""The density of a combination or a prediction at a point, as a mean of conditional densities.
+
+By Fubini's theorem such a mean is a density, but only almost everywhere: at one point it can be anything. For a*b
+with a uniform on (1, 2) and b normal, the density given b is 0 at zero for every b, and the true one is not. So the
+mean is either enclosed on a whole neighbourhood of the point, or shown to pass to the limit from each side.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, partial, reduce
+from typing import NamedTuple
+
+from flint import arb, ctx
+
+from verify.algebra.expr import (
+    INF,
+    ONE,
+    UNDEFINED,
+    UNDEFINED_VALUE,
+    ZERO,
+    Ball,
+    Expr,
+    Extreme,
+    Function,
+    Select,
+    Variable,
+    add,
+    cite,
+    combine,
+    product,
+    select,
+    terms_of,
+)
+from verify.algebra.functions import at_most, less
+from verify.algebra.identity import is_zero
+from verify.algebra.rewrite import derivative, rebuild, substitute
+from verify.algebra.steps import with_steps
+from verify.algebra.values import at, ball, defined
+from verify.analysis.limits import limit
+from verify.analysis.segments import choose, open_tests
+from verify.errors import IllPosed, Undecided, Unsupported
+from verify.precision import working_precision
+from verify.probability.convolution import Convolution, Parts, in_roots, parts_of
+from verify.probability.distribution import Distribution, Formulas, Piece
+from verify.probability.elimination import NotSeparable
+from verify.probability.joint import Joint
+from verify.probability.shape import higher
+from verify.proof import Theorem, by
+
+c = Variable("⟨c⟩")
+_near = Variable("⟨near⟩")
+_WIDTH = arb(2) ** -(1 << 20)  # of a neighbourhood: any will do, so it is too narrow to cost a digit
+
+
+class Conditional(NamedTuple):
+    """`scale` times the density of g at c, given every variable but x.
+
+    `sides` has its limits from the left (-1) and the right (+1) and, under 0, a form that holds away from jumps.
+    """
+
+    g: Expr
+    x: Variable
+    sides: dict[int, Expr]
+    scale: Expr
+
+
+class Densities:
+    """Each variable of g that has only a density, and no child in g, gives a formula."""
+
+    def __init__(self, joint: Joint, g: Expr) -> None:
+        self.joint, self.g = joint, g
+        self._precision = ctx.prec
+        self._formulas: dict[tuple[Expr, Variable], Conditional | None] = {}
+        joint.support.declare(Distribution(c))
+
+    @cached_property
+    def parts(self) -> Parts | None:
+        with working_precision(self._precision):
+            return parts_of(self.joint, self.g)
+
+    @cached_property
+    def convolution(self) -> Convolution | None:
+        with working_precision(self._precision):
+            return self.parts and Convolution.of(self.parts)
+
+    def at(self, point: Expr, bits: int | None = None) -> Expr:
+        """Where the density jumps, the larger of its two limits."""
+        methods = [self._nearby, self._at_the_point]
+        if not point.inexact and (self.joint.methods.exact or point == ZERO):  # zero is where factors vanish
+            methods.reverse()
+        failure: Exception | None = None
+        for method in methods:
+            for formula in self.formulas():
+                try:
+                    if found := method(formula, point, bits):
+                        return found
+                except IllPosed:  # this formula divides by zero at the point; another may not
+                    continue
+                except (Undecided, Unsupported) as error:
+                    failure = error
+        kind = Unsupported if failure is None or isinstance(failure, Unsupported) else Undecided
+        raise kind("no formula for this density is shown to hold at that point; ask just beside it") from failure
+
+    def formulas(self) -> Iterator[Conditional]:
+        joint = self.joint
+        for g in dict.fromkeys([self.g, in_roots(joint, self.g)]) if not self.g.kinked else ():
+            child = joint.last_child(g)
+            for law in [child] if child else [measure.distribution for measure in joint.inner_first(g)]:
+                if (key := (g, law.x)) not in self._formulas:
+                    with working_precision(self._precision):  # tables and totals are kept, so not at a search's own
+                        self._formulas[key] = self._given_the_others(g, law)
+                if formula := self._formulas[key]:
+                    yield formula
+
+    def _given_the_others(self, g: Expr, law: Distribution) -> Conditional | None:
+        if not law.has_only_density:
+            return None
+        totals = {x: root.total for x, root in self.joint.roots.items() if x in self.joint.lineage(g)}
+        if g == law.x:
+            parts, leaf = [_on_the_line(piece, law.x) for piece in law.pieces], with_steps
+        else:
+            try:
+                formal = replace(law, pieces=tuple(_with_formal_tails(piece, law.x) for piece in law.pieces))
+                below = self.joint.eliminator.integrate_out(at_most(g, c), formal)
+            except NotSeparable:
+                return None
+            parts, leaf = [below], partial(derivative, x=c)
+        sides = {side: add(_branch_by_branch(part, leaf, side) for part in parts) for side in (-1, 0, 1)}
+        return Conditional(g, law.x, sides, totals.get(law.x, ONE))
+
+    def _nearby(self, formula: Conditional, point: Expr, bits: int | None) -> Expr | None:
+        """An enclosure that holds for every c in a neighbourhood holds both limits of the density."""
+        value = self.joint.mean(at(formula.sides[0], c, _around(point)), bits)
+        if isinstance(value, Extreme) or not ball(value).is_finite():
+            return None
+        return cite(value / formula.scale, by(Theorem.NEIGHBOURHOOD))
+
+    def _at_the_point(self, formula: Conditional, point: Expr, bits: int | None) -> Expr | None:
+        limits = {self._almost_surely(at(formula.sides[side], c, point)) for side in (-1, 1)}
+        means = [self.joint.mean(each, bits) for each in limits]
+        if INF in means:  # by Fatou's lemma the limit of the means is no smaller
+            return INF
+        if UNDEFINED in means or not self._passes_to_the_limit(formula, point):
+            return None
+        return cite(reduce(higher, map(defined, means)) / formula.scale, by(Theorem.DOMINATED))
+
+    def _passes_to_the_limit(self, formula: Conditional, point: Expr) -> bool:
+        if self._is_bounded(formula, point) or self._is_dominated(formula):
+            return True
+        return bool(self.convolution and self.convolution.is_continuous_at(point))
+
+    def _is_bounded(self, formula: Conditional, point: Expr) -> bool:
+        self.joint.support.declare(Distribution(_near, (), (Piece(ONE, _around(point), _around(point)),)))
+        return bool(self.joint.support.span(substitute(formula.sides[0], {c: _near})).magnitude.is_finite())
+
+    def _is_dominated(self, formula: Conditional) -> bool:
+        """If g is linear in x, the density given the others is at most x's greatest density over the slope."""
+        x, root = formula.x, self.joint.roots.get(formula.x)
+        with suppress(Undecided, Unsupported):
+            if root and x not in (slope := derivative(formula.g, x)).free:
+                ends = (limit(p.density, x, p.lower, p.upper, side) for p in root.pieces for side in (-1, 1))
+                return INF not in ends and not isinstance(self.joint.mean(abs(1 / slope), 4), Extreme)
+        return False
+
+    def _almost_surely(self, expr: Expr) -> Expr:
+        """Without the choices that are made with probability zero, so that the two sides can be seen to agree."""
+        expr = rebuild(expr, self._almost_surely) if expr.kinked else expr
+        if not isinstance(expr, Select):
+            return expr
+        if is_zero(expr.test):
+            return expr.branches[1]
+        if all(self.joint.law_of(x).has_only_density for x in expr.test.free):
+            return select(expr.test, expr.branches[0], expr.branches[2], expr.branches[2])
+        return expr
+
+
+def _around(point: Expr) -> Expr:
+    """Any number near the point. One ball cancels best, but a point next to an end must keep its distance."""
+    end = combine(pair for pair in terms_of(point) if not pair[0].inexact)
+    if not (point.inexact and abs(ball(point - end)) * 65536 < abs(ball(end))):
+        end = ZERO
+    return end + Ball(ball(point - end) + arb(0, _WIDTH), point.proof)
+
+
+def _with_formal_tails(piece: Piece, x: Variable) -> Piece:
+    """Its distribution function is only there to be differentiated, which gives the density back as it was stated."""
+    below = Function("formal integral", lambda _: arb.nan(), lambda z: substitute(piece.density, {x: z}))(x)
+    return Piece(piece.density, piece.lower, piece.upper, mass=ONE, formulas=Formulas(lambda: (below, 1 - below)))
+
+
+def _on_the_line(piece: Piece, x: Variable) -> Expr:
+    ends = (less(a, b) for a, b in ((piece.lower, c), (c, piece.upper)) if Extreme not in (type(a), type(b)))
+    return product(ends) * substitute(piece.density, {x: c})
+
+
+def _branch_by_branch(expr: Expr, leaf: Callable[[Expr], Expr], side: int) -> Expr:
+    """`leaf` of each branch. A test that is zero is made again with c just to one side, if its slope tells how."""
+    if not expr.kinked:
+        value = leaf(expr)
+        return _branch_by_branch(value, lambda part: part, side) if value.kinked else value
+    test = next(iter(open_tests(expr)))
+    below, above = (_branch_by_branch(choose(expr, {test: case}), leaf, side) for case in (-1, 1))
+    if c not in test.free:
+        level = _branch_by_branch(choose(expr, {test: 0}), leaf, side)
+    else:
+        level = select(derivative(test, c) * side, below, UNDEFINED_VALUE, above) if side else above
+    return select(test, below, level, above)

@@ -1,0 +1,79 @@
+"""Finding the top of a density that is known to have a single peak, and can only be evaluated.
+
+A search proposes a point. It is proven by three heights: if the middle one is the greatest, the peak lies between the
+other two. Near a smooth peak heights differ in the second order, so they need twice the digits that are wanted.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+from flint import arb
+
+from verify.algebra.expr import Expr, as_expr, log
+from verify.algebra.values import ball, evaluated
+from verify.analysis.crossing import UNKNOWN_SIGN, Line, crossing_near
+from verify.errors import Undecided, Unsupported
+from verify.precision import goal_bits, precision_for, working_precision
+from verify.probability.law import Law
+from verify.proof import Proof, Theorem, by
+
+_FURTHEST = 4096  # in the log of the distance to an end
+
+
+class Summit(NamedTuple):
+    """The peak is `position`, between `left` and `right`. The density is lower there than at `middle`."""
+
+    position: Expr
+    left: Expr
+    middle: Expr
+    right: Expr
+
+
+def summit(law: Law, lower: Expr, upper: Expr, bits: int, proof: Proof) -> Summit:
+    """For a density that by `proof` rises and then falls from `lower` to `upper`."""
+    line = Line(lower, upper)
+    first, third = (line.rough_crossing(partial(_excess, law, as_expr(p)), arb(0.125)) for p in (0.25, 0.75))
+    centre, scale = ((first + third) / 2).mid(), ((third - first) / 2).mid()
+
+    def heights(points: list[arb], bits: int) -> list[Expr]:
+        with working_precision(precision_for(2 * bits + 16)):
+            return [law.height(line.point((centre + scale * w).mid()), goal_bits()) for w in points]
+
+    def fall(w: arb, wanted: int) -> arb:
+        if abs(scale * w) > _FURTHEST:
+            raise Unsupported("the peak of this density is at an end of its range, or too near one to be told from it")
+        step = arb(2) ** -(wanted := min(wanted, bits))
+        with working_precision(precision_for(2 * wanted + 16)):
+            left, right = (ball(height).mid() for height in heights([w - step, w + step], wanted))
+            return ((left / right).log() / step).mid() + arb(0, step)
+
+    with working_precision(precision_for(bits)):
+        guess = crossing_near(fall, arb(0), arb(1))
+    w, margin = guess.mid(), guess.rad().max(arb(2) ** -bits).upper()
+    with working_precision(precision_for(2 * bits + 16)):
+        while margin < 1:
+            points = [(w + margin * side).mid() for side in (-1, 0, 1)]
+            left, top, right = heights(points, bits)
+            ratios = [ball(side / top) for side in (left, right)]  # in which a total that they share cancels
+            if all(ratio < 1 for ratio in ratios):
+                proof |= by(Theorem.SUMMIT) | left.proof | top.proof | right.proof
+                a, m, b = ((centre + scale * point).mid() for point in points)
+                return Summit(line.point(a.union(b), proof), *(line.point(v, proof) for v in (a, m, b)))
+            margin = (16 * margin).max(4 * ratios[0].rad().sqrt()).upper()
+    raise Undecided("a peak could not be bracketed")
+
+
+def _excess(law: Law, p: Expr, point: Expr) -> arb:
+    return ball(law.excess(point, p, True, 10))
+
+
+def reach(law: Law, side: Line, slope: int, level: Expr) -> Expr:
+    """Where the density passes a level, on a stretch where it does so once, upward (+1) or downward (-1)."""
+
+    def above(point: Expr, bits: int) -> Expr:
+        try:
+            return (log(evaluated(law.height(point, bits))) - log(level)) * slope
+        except Undecided:  # as at a kink that the search has hit: it then brackets the point instead
+            return UNKNOWN_SIGN
+
+    return side.crossing(above, Theorem.LEVEL)
