@@ -1,14 +1,35 @@
-"""Rigorous integration, summation and root isolation in ball arithmetic. It knows nothing of `derive`."""
+"""Rigorous integration, summation and root isolation in ball arithmetic. It knows nothing of `derive`.
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+This module is the only door: nothing outside the package imports any other.
+"""
 
-if TYPE_CHECKING:
-    from verify.calculus import *  # noqa: F403
+# ruff: noqa: F401
+# mypy: implicit-reexport
 
+# isort: off
+# For a user's own integrals and roots.
+from verify.calculus import Enclosure, integral, roots
+from verify.errors import Divergent, IllPosed, NoDistribution, OutOfTime, Undecided, Unsupported, VerifyError
+from verify.problem.symbolic import Phi, Phi_inv, asin, atan, cos, digamma, exp, expit, gamma, log, logit
+from verify.problem.symbolic import maximum, minimum, phi, pi, sin, sqrt, tan
 
-def __getattr__(name: str) -> Any:
-    calculus = import_module("verify.calculus")
-    if name not in calculus.__all__:
-        raise AttributeError(f"module 'verify' has no attribute {name!r}")
-    return getattr(calculus, name)
+# To state a model.
+from verify.algebra.expr import Expr, Extreme, Number, Variable, as_expr
+from verify.probability.definition import Definition, Partial, Plate, Requirement, Sample
+from verify.probability.distribution import Atom, Distribution, Formulas, Piece
+from verify.probability.support import Support
+from verify.problem.densities import user_density
+from verify.problem.operations import apply
+
+# To put questions to it.
+from verify.attempts import settle
+from verify.probability.measure import Methods
+from verify.probability.model import Posterior
+from verify.problem.questions import Answer, Tree, answer
+
+# To read the answers.
+from verify.algebra.values import ball, sign
+from verify.analysis.segments import show
+from verify.precision import bits_for, check_time, time_limit, working_precision
+from verify.proof import Proof, Theorem, is_proven, methods
+from verify.rounding import Rounded, fixed, to_digits, to_places

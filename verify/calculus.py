@@ -2,60 +2,36 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from fractions import Fraction
 
 from flint import arb, fmpq
 
-from verify.algebra.expr import Expr, Extreme, Number, Phi, Phi_inv, Variable, as_expr, atan, exp, log
-from verify.algebra.functions import asin, cos, digamma, expit, gamma, logit, maximum, minimum, phi, pi, sin, sqrt, tan
-from verify.algebra.values import at, ball, compare, in_order
+from verify.algebra.expr import ONE, ZERO, Expr, Extreme, Number, Variable
+from verify.algebra.values import at, ball, compare, in_order, sign
+from verify.analysis.charts import anchor
 from verify.analysis.segments import by_sign, segments
 from verify.attempts import settle
-from verify.errors import Divergent, IllPosed, Undecided, VerifyError
+from verify.errors import IllPosed, Undecided
 from verify.precision import time_limit
-from verify.probability.distribution import Piece
+from verify.probability.definition import Partial
+from verify.probability.distribution import Atom, Distribution, Piece
 from verify.probability.measure import Measure, Methods
+from verify.probability.support import Support
+from verify.problem.densities import require_defined_on
+from verify.problem.symbolic import Operand, Symbolic, written
+from verify.proof import Proof, require_support
 from verify.rounding import to_digits
 
-__all__ = [
-    "Divergent",
-    "Enclosure",
-    "IllPosed",
-    "Phi",
-    "Phi_inv",
-    "Undecided",
-    "VerifyError",
-    "asin",
-    "atan",
-    "cos",
-    "digamma",
-    "exp",
-    "expit",
-    "gamma",
-    "integral",
-    "log",
-    "logit",
-    "maximum",
-    "minimum",
-    "phi",
-    "pi",
-    "roots",
-    "sin",
-    "sqrt",
-    "tan",
-]
-
-Real = Expr | int | float | Fraction
 _INFINITY = float("inf")
 _x = Variable("x")
 
 
 @dataclass(frozen=True)
 class Enclosure:
-    """`ball` holds the true value, and all of it rounds to `digits`."""
+    """`ball` holds the true value, by the theorems in `proof`, and all of it rounds to `digits`."""
 
     digits: str
     ball: arb
+    proof: Proof
 
     def __str__(self) -> str:
         return self.digits
@@ -68,52 +44,74 @@ def _enclosure(value: Expr, digits: int) -> Enclosure:
     exact: arb | fmpq = value.value if isinstance(value, Number) else ball(value)
     if (rounded := to_digits(exact, digits)) is None:
         raise Undecided(f"the value lies in {ball(value).str(5)}, which does not decide {digits} digits")
-    return Enclosure(str(rounded), ball(value))
+    return Enclosure(str(rounded), ball(value), require_support(value.proof))
 
 
-def _problem(f: Callable[[Expr], Real], lower: Real, upper: Real) -> tuple[Expr, Expr, Expr]:
-    a, b = as_expr(lower), as_expr(upper)
+def _problem(
+    f: Callable[[Symbolic], Operand], lower: Operand, upper: Operand, points_matter: bool
+) -> tuple[Partial, Expr, Expr]:
+    """Single points are nothing to an integral. For roots they matter, so x is then given an atom."""
+    a, b = written(lower).partial.expr, written(upper).partial.expr
     if compare(a, b) >= 0:
         raise IllPosed("the lower end must be below the upper end")
-    return as_expr(f(_x)), a, b
+    support = Support()
+    atoms = (Atom(anchor(a, b), ONE),) if points_matter else ()
+    support.declare(Distribution(_x, atoms, (Piece(ONE, a, b),)))
+    function = written(f(Symbolic(Partial(_x), support))).partial
+    require_defined_on(function, _x, a, b)
+    return function, a, b
 
 
 def integral(
-    f: Callable[[Expr], Real], lower: Real = -_INFINITY, upper: Real = _INFINITY, digits: int = 15, seconds: float = 60
+    f: Callable[[Symbolic], Operand],
+    lower: Operand = -_INFINITY,
+    upper: Operand = _INFINITY,
+    digits: int = 15,
+    seconds: float = 60,
 ) -> Enclosure:
     """The integral of f, which is called once, on a symbol. Raises `Divergent` if it is proven infinite."""
 
     def compute(exact: bool) -> Enclosure:
-        expr, a, b = _problem(f, lower, upper)
-        return _enclosure(Measure(_x, [], [Piece(as_expr(1), a, b)], Methods(exact)).integral(expr), digits)
+        function, a, b = _problem(f, lower, upper, points_matter=False)
+        return _enclosure(Measure(_x, [], [Piece(ONE, a, b)], Methods(exact)).integral(function.expr), digits)
 
     with time_limit(seconds):
         return settle(compute, digits)[0]
 
 
 def roots(
-    f: Callable[[Expr], Real], lower: Real = -_INFINITY, upper: Real = _INFINITY, digits: int = 15, seconds: float = 60
+    f: Callable[[Symbolic], Operand],
+    lower: Operand = -_INFINITY,
+    upper: Operand = _INFINITY,
+    digits: int = 15,
+    seconds: float = 60,
 ) -> list[Enclosure]:
     """Every zero of f from `lower` to `upper`, ends included, in order. It is proven that there are no others."""
 
     def compute(_: bool) -> list[Enclosure]:
-        expr, a, b = _problem(f, lower, upper)
+        function, a, b = _problem(f, lower, upper, points_matter=True)
         found = []
-        for smooth, start, stop in segments(expr, _x, a, b):
+        for smooth, start, stop in segments(function.expr, _x, a, b):
             runs = list(by_sign(smooth, _x, start, stop))
             if not all(side for side, _, _ in runs):
                 raise IllPosed("the function is zero on a whole interval")
             # A cut that is a ball is a proven zero. An exact one is only a candidate.
-            found += [cut for _, cut, _ in runs[1:] if cut.inexact or _vanishes(expr, cut)]
-            found += [end for end in (start, stop) if _vanishes(expr, end)]
+            found += [
+                cut
+                for _, cut, _ in runs[1:]
+                if _is_defined(function, cut) and (cut.inexact or _vanishes(function, cut))
+            ]
+            found += [end for end in (start, stop) if _is_defined(function, end) and _vanishes(function, end)]
         return [_enclosure(zero, digits) for zero in in_order(found)]
 
     with time_limit(seconds):
         return settle(compute, digits)[0]
 
 
-def _vanishes(expr: Expr, point: Expr) -> bool:
-    if isinstance(point, Extreme):
-        return False
-    value = at(expr, _x, point)
-    return bool(ball(value).is_finite()) and not compare(value, as_expr(0))
+def _is_defined(function: Partial, point: Expr) -> bool:
+    return not isinstance(point, Extreme) and not any(sign(at(gap.where, _x, point)) for gap in function.gaps)
+
+
+def _vanishes(function: Partial, point: Expr) -> bool:
+    value = at(function.expr, _x, point)
+    return bool(ball(value).is_finite()) and not compare(value, ZERO)

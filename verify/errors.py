@@ -6,7 +6,29 @@ class VerifyError(Exception):
 
 
 class IllPosed(VerifyError):
-    """The problem has no answer: an impossible observation, an improper density, a logarithm of a negative."""
+    """The problem has no answer, as a logarithm of a negative has none. `mend` says what the user might do."""
+
+    def __init__(self, message: str, mend: str | None = None) -> None:
+        super().__init__(message)
+        self.mend = mend
+
+
+class Impossible(IllPosed):
+    """What was observed is proven to have probability zero."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "the observations are impossible: they have probability zero under the model",
+            "Check the value against the variable's support, and against the other observations.",
+        )
+
+
+class NoDistribution(IllPosed):
+    """The variable of this `name` is proven to have none: its density is negative somewhere, or has no finite mass."""
+
+    def __init__(self, message: str, name: str) -> None:
+        super().__init__(message)
+        self.name = name
 
 
 class Unsupported(VerifyError):

@@ -38,9 +38,13 @@ def working_precision(bits: int) -> Iterator[None]:
 
 @contextmanager
 def time_limit(seconds: float) -> Iterator[None]:
-    """Make `check_time` raise once `seconds` have passed. Time spent waiting for other threads does not count."""
+    """Make `check_time` raise once `seconds` have passed. Time spent waiting for other threads does not count.
+
+    A limit inside another cannot extend it.
+    """
     with _holder:
-        token = _deadline.set((time.monotonic() + seconds, seconds))
+        own = time.monotonic() + seconds, seconds
+        token = _deadline.set(min(own, _deadline.get() or own))
         try:
             yield
         finally:

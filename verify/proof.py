@@ -7,6 +7,8 @@ of a cache has the proof that it went in with, and a ball for which no theorem w
 from enum import Enum
 from typing import TypeAlias
 
+from verify.errors import Unsupported
+
 
 class Theorem(Enum):
     """The value is how a result names it."""
@@ -46,6 +48,12 @@ def by(*theorems: Theorem) -> Proof:
 CHOSEN: Proof = by()  # of a point that an algorithm picked, which claims nothing
 UNSUPPORTED: Proof = by(Theorem.UNSUPPORTED)
 _NOT_THEOREMS = by(Theorem.AGREEMENT, Theorem.SCAN, Theorem.UNSUPPORTED)
+
+
+def require_support(proof: Proof) -> Proof:
+    if Theorem.UNSUPPORTED in proof:
+        raise Unsupported("no theorem stands behind its enclosure")
+    return proof
 
 
 def is_proven(proof: Proof) -> bool:

@@ -1,194 +1,74 @@
 """Each question, put to the verifier."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from bisect import bisect_left
+from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, TypeAlias
 
 from flint import fmpq
 
-from derive.engine.domains import require_defined
-from derive.engine.lowering import Lowering, definition, leaves
+import verify
+from derive.engine.lowering import Lowering, definition
 from derive.errors import InputError
 from derive.language.model import Model
 from derive.terms.core import Question, Term
-from verify.algebra.expr import HALF, INF, ONE, Expr, Extreme
-from verify.algebra.functions import at_most, less, sqrt
-from verify.algebra.values import compare, sign
-from verify.analysis.lattice import first_true
-from verify.analysis.segments import show
-from verify.errors import IllPosed, Undecided, Unsupported
-from verify.precision import goal_bits
-from verify.probability.measure import Methods
-from verify.probability.model import Posterior
-from verify.probability.shape import Peak
-
-Tree: TypeAlias = Any  # a number, or lists and dictionaries of trees
-
-
-@dataclass
-class Answer:
-    """`details` are further numbers for the record. They may be dear, so they are computed on request."""
-
-    value: Tree
-    details: Callable[[], dict[str, Tree]] = dict
-    flags: dict[str, bool] = field(default_factory=dict)
+from verify import Answer, Expr, Partial
+from verify import Tree as Tree
 
 
 class Asking(Lowering):
     """A model at one precision, in which a question is one more kind of term."""
 
-    def __init__(self, model: Model, values: Mapping[str, fmpq | Expr], methods: Methods) -> None:
-        super().__init__(leaves(model, values))
-        self.model, self.methods = model, methods
+    def __init__(self, model: Model, values: Mapping[str, fmpq | Expr], methods: verify.Methods) -> None:
+        super().__init__(model, values)
+        self.methods = methods
         self._answers: dict[Term, Answer] = {}
 
     @cached_property
-    def posterior(self) -> Posterior:
+    def posterior(self) -> verify.Posterior:
         """Its mass is not yet known to be positive and finite: `answer` sees to that."""
         try:
-            return Posterior(definition(self.model, self), self.methods)
-        except IllPosed as error:
+            return verify.Posterior(definition(self.model, self), self.methods)
+        except verify.IllPosed as error:
             raise self._blame(error) from None
 
     def require_mass(self) -> None:
         try:
             self.posterior.require_mass()
-        except IllPosed as error:
+        except verify.IllPosed as error:
             raise self._blame(error) from None
 
-    def _blame(self, error: IllPosed) -> InputError:
-        """Place a fault of the whole model at the first observation that brings it about."""
+    def _blame(self, error: verify.IllPosed) -> InputError:
+        """Place a fault of the whole model at the first observation that brings it about, or at its variable."""
 
         def fails(count: int) -> bool:
             try:
-                Posterior(definition(self.model, self, count), self.methods).require_mass()
-            except IllPosed as other:
-                return str(other) == str(error)
+                verify.Posterior(definition(self.model, self, count), self.methods).require_mass()
+            except verify.VerifyError as other:
+                return type(other) is type(error)
             return False
 
         observations = self.model.observations
-        if count := first_true(fails, 0, len(observations)):
-            mend = "Check the value against the variable's support, and against the other observations."
-            return InputError(str(error), observations[count - 1].place, mend if "impossible" in str(error) else None)
-        named = (d.place for d in self.model.declarations.values() if f" {d.variable.name} " in str(error))
-        return InputError(str(error), next(named, None))
+        if count := bisect_left(range(len(observations)), True, key=fails):
+            return InputError(str(error), observations[count - 1].place, error.mend)
+        name = error.name if isinstance(error, verify.NoDistribution) else None
+        places = (each.place for each in self.model.declarations.values() if each.variable.name == name)
+        return InputError(str(error), next(places, None), error.mend)
 
-    def leaf(self, term: Term) -> Expr:
-        return self.answer(term).value if isinstance(term, Question) else super().leaf(term)
+    def leaf(self, term: Term) -> Partial:
+        return Partial(self.answer(term).value) if isinstance(term, Question) else super().leaf(term)
 
     def answer(self, term: Term) -> Answer:
         """Most answers find the total mass on their way, so it is checked afterwards, and before any other fault."""
         if term not in self._answers:
             posterior = self.posterior
             try:
-                asks = isinstance(term, Question) and _QUESTIONS[term.name]
-                if asks and term.parts:
-                    require_defined(term.parts[0], self, posterior)
-                found = asks(posterior, *map(self.finite, term.parts)) if asks else Answer(self(term))
-            except (IllPosed, Undecided, Unsupported):
+                if isinstance(term, Question):
+                    found = verify.answer(posterior, term.name, list(map(self.finite, term.parts)))
+                else:
+                    found = Answer(self(term).expr)
+            except (verify.IllPosed, verify.Undecided, verify.Unsupported):
                 self.require_mass()
                 raise
             self.require_mass()
             self._answers[term] = found
         return self._answers[term]
-
-
-def _fraction(p: Expr, what: str, may_be_one: bool = False) -> Expr:
-    if sign(p) <= 0 or sign(1 - p) < (not may_be_one):
-        mend = "Write 0.95, or 95%." if sign(p - 1) > 0 else None
-        raise InputError(
-            f"{what} must be above 0 and {'at most' if may_be_one else 'below'} 1, not {show(p)}", mend=mend
-        )
-    return p
-
-
-def _sd(posterior: Posterior, g: Expr) -> Answer:
-    variance = posterior.central_moment(g, 2)
-    return Answer(variance if isinstance(variance, Extreme) else sqrt(variance))
-
-
-def _medians(posterior: Posterior, g: Expr) -> Answer:
-    law = posterior.law(g)
-    return Answer([law.quantile(HALF), law.quantile(HALF, strict=True)])
-
-
-def _interval(posterior: Posterior, g: Expr, level: Expr) -> Answer:
-    tail, law = (1 - _fraction(level, "the level")) / 2, posterior.law(g)
-    low, high = law.quantile(tail), law.quantile(1 - tail)
-
-    def masses() -> dict[str, Tree]:
-        # Away from an atom the distribution function is continuous, so a tail holds just what was asked.
-        below = law.probability(less(g, low)) if law.may_be_atom(low) else tail
-        above = law.probability(less(high, g)) if law.may_be_atom(high) else tail
-        return {"mass": {"inside": 1 - below - above, "below": below, "above": above}}
-
-    return Answer([low, high], masses)
-
-
-def _mass(posterior: Posterior, g: Expr, low: Expr, high: Expr) -> Expr:
-    law = posterior.law(g)
-    if law.has_density:
-        return law.between(low, high, goal_bits())
-    return law.probability(at_most(low, g) * (ONE if high is INF else at_most(g, high)))
-
-
-def _hpd(posterior: Posterior, g: Expr, level: Expr) -> Answer:
-    region = posterior.hpd(g, _fraction(level, "the level"))
-
-    def masses() -> dict[str, Tree]:
-        if len(region.pieces) == 1 and posterior.law(g).has_density:
-            return {"masses": [level]}
-        return {"masses": [_mass(posterior, g, *piece) for piece in region.pieces]}
-
-    return Answer([list(piece) for piece in region.pieces], masses, {"unique": region.unique})
-
-
-def _height(posterior: Posterior, g: Expr, peak: Peak) -> Expr:
-    return INF if peak.height is INF else peak.height / posterior.law(g).scale
-
-
-def _is_flat(peak: Peak) -> bool:
-    return peak.position != peak.until and bool(compare(peak.position, peak.until))
-
-
-def _mode(posterior: Posterior, g: Expr) -> Answer:
-    peak, tied = posterior.mode(g)
-    flat = _is_flat(peak)
-    return Answer(
-        peak.position,
-        lambda: {"height": _height(posterior, g, peak)} | ({"until": peak.until} if flat else {}),
-        {"tied": tied or flat, "flat": flat, "unbounded": peak.height is INF},
-    )
-
-
-def _modes(posterior: Posterior, g: Expr) -> Answer:
-    peaks = posterior.peaks(g)
-    flat = any(map(_is_flat, peaks))
-
-    def details() -> dict[str, Tree]:
-        shares = [ONE] if len(peaks) == 1 else posterior.shares(g)
-        found = {"heights": [_height(posterior, g, peak) for peak in peaks], "shares": shares}
-        return found | ({"until": [peak.until for peak in peaks]} if flat else {})
-
-    return Answer(
-        [peak.position for peak in peaks], details, {"flat": flat, "unbounded": any(p.height is INF for p in peaks)}
-    )
-
-
-_QUESTIONS: dict[str, Callable[..., Answer]] = {
-    "mean": lambda posterior, g: Answer(posterior.mean(g)),
-    "P": lambda posterior, event: Answer(posterior.mean(event)),
-    "var": lambda posterior, g: Answer(posterior.central_moment(g, 2)),
-    "sd": _sd,
-    "skewness": lambda posterior, g: Answer(posterior.skewness(g)),
-    "pdf": lambda posterior, g, point: Answer(posterior.law(g).density(point)),
-    "evidence": lambda posterior: Answer(posterior.evidence()),
-    "quantile": lambda posterior, g, p: Answer(posterior.law(g).quantile(_fraction(p, "p", may_be_one=True))),
-    "median": lambda posterior, g: Answer(posterior.law(g).quantile(HALF)),
-    "medians": _medians,
-    "interval": _interval,
-    "hpd": _hpd,
-    "mode": _mode,
-    "modes": _modes,
-}

@@ -19,6 +19,7 @@ from derive.language.model import Model
 from derive.rules.steps import Step
 from derive.terms.core import Question, Symbol, Term
 from derive.terms.notation import Draw, Item, Label, Mean
+from verify import Definition, Partial, Posterior
 from verify.algebra.expr import ONE, Expr, Extreme
 from verify.algebra.functions import at_most, pi
 from verify.algebra.values import ball
@@ -26,7 +27,6 @@ from verify.attempts import settle
 from verify.errors import Undecided
 from verify.probability.distribution import Distribution
 from verify.probability.measure import Methods
-from verify.probability.model import Definition, Posterior
 
 DIGITS = 25
 _SMALLEST = arb(10) ** -60  # two sides this near zero are taken to be zero
@@ -39,17 +39,17 @@ class _Auditing(Asking):
     points: dict[Term, Expr]
     laws: list[Distribution] | None = None  # of the mean being evaluated
 
-    def compute(self, term: Term) -> Expr:
+    def compute(self, term: Term) -> Partial:
         if isinstance(term, Label):
             return self(term.meaning)
         if isinstance(term, Item):
             value = self.answer(term.question).value
             for index in term.path:
                 value = value[index]
-            return value  # type: ignore[no-any-return]
-        if isinstance(term, Symbol):  # the variable of an identity
-            return self.points.setdefault(term, ex.Number(sample(term, self.generator)))
-        return self._mean(term) if isinstance(term, Mean) else super().compute(term)
+            return Partial(value)
+        if isinstance(term, Symbol) and term.name not in self.values:  # the variable of an identity
+            return Partial(self.points.setdefault(term, ex.Number(sample(term, self.generator))))
+        return Partial(self._mean(term)) if isinstance(term, Mean) else super().compute(term)
 
     def _mean(self, mean: Mean) -> Expr:
         """A mean within a mean enters it linearly, so its variables just join the outer ones."""
@@ -58,7 +58,7 @@ class _Auditing(Asking):
         self.known = {term: value for term, value in saved.items() if not term.parts or isinstance(term, Question)}
         try:
             weights = [self._declare(draw, laws) for draw in mean.draws]
-            integrand = ex.product([self(mean.integrand), *weights])
+            integrand = ex.product([self(mean.integrand).expr, *weights])
         finally:
             self.laws, self.known = outer, saved
         if outer is not None and any(law.parents for law in laws):
@@ -78,8 +78,9 @@ class _Auditing(Asking):
             else Cauchy(0, 1)
         )
         laws.append(self.distribution(law, x))
-        lower, upper = (None if end is None else self(end) for end in (draw.lower, draw.upper))
-        self.known[draw.x] = x
+        lower, upper = (None if end is None else self(end).expr for end in (draw.lower, draw.upper))
+        self.known[draw.x] = Partial(x)
+        self.support.declare(laws[-1])
         pairs = [
             (a, b)
             for a, b in ((lower, x), (x, upper))
@@ -113,7 +114,7 @@ def _check(model: Model, values: dict[str, fmpq], step: Step, where: str) -> Non
     def attempt(exact: bool) -> None:
         auditing = _Auditing(model, values, Methods(exact))
         auditing.generator, auditing.points = random.Random(2), {}
-        left, right = (auditing(side) for side in (step.left, step.right))
+        left, right = (auditing(side).expr for side in (step.left, step.right))
         if left == right:
             return
         a, b = ball(left), ball(right)

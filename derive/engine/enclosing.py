@@ -8,17 +8,18 @@ from typing import Any, TypeAlias
 from flint import arb, ctx, fmpq
 
 from derive import limits
-from derive.engine.answers import Answer, Asking, Tree
+from derive.engine.answers import Asking, Tree
 from derive.errors import InputError, NotEstablished, Place
 from derive.language.model import Ask, Model
+from verify import Answer
 from verify.algebra.expr import Expr, Extreme, Number
 from verify.algebra.values import ball, defined, exact_if_possible
 from verify.analysis.patches import Patches, keeping
 from verify.attempts import settle
-from verify.errors import IllPosed, Undecided, Unsupported, VerifyError
+from verify.errors import IllPosed, Undecided, VerifyError
 from verify.precision import time_limit
 from verify.probability.measure import Methods
-from verify.proof import Proof, Theorem, by, is_proven
+from verify.proof import Proof, Theorem, by, is_proven, require_support
 from verify.rounding import to_digits
 
 Enclosed: TypeAlias = arb | fmpq | str  # the string is "inf", "-inf" or "undefined"
@@ -78,7 +79,7 @@ def reporting(place: Place | None, seconds: float) -> Iterator[None]:
         with time_limit(seconds):
             yield
     except IllPosed as error:
-        raise InputError(str(error), place) from None
+        raise InputError(str(error), place, error.mend) from None
     except VerifyError as error:
         raise NotEstablished(f"this could not be established: {error}", place) from None
     except RecursionError:
@@ -132,9 +133,7 @@ class Session:
                 answer = asking.answer(ask.term)
                 tree = answer.details() if details else answer.value
                 value = mapped(enclosed, mapped(exact_if_possible, tree) if exact else tree)
-            proof = by().union(*(leaf.proof for leaf in flattened(tree)))
-            if Theorem.UNSUPPORTED in proof:
-                raise Unsupported("no theorem stands behind its enclosure")
+            proof = require_support(by().union(*(leaf.proof for leaf in flattened(tree))))
             if isinstance(tree, Extreme):
                 proof |= by(Theorem.DIVERGENCE)
             leaves = flattened(value)

@@ -123,8 +123,8 @@ class Solver:
         """Beyond the enclosure's reach, Arb and mpmath each evaluate the closed form."""
 
         def attempt(_: bool) -> Tree:
-            lower = Lowering({})
-            if not enough(value := mapped(lambda term: enclosed(lower(term)), closed)):
+            lower = Lowering()
+            if not enough(value := mapped(lambda term: enclosed(lower(term).expr), closed)):
                 raise Undecided("the closed form could not be rounded")
             return value
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from derive import limits
 from derive.engine.enclosing import reporting
-from derive.engine.lowering import Lowering, leaves
+from derive.engine.lowering import Lowering
 from derive.grading.misreadings import OTHER_QUANTILE
 from derive.grading.regions import Column
 from derive.grading.slips import Suspect
@@ -46,14 +46,14 @@ def sample_quantiles(evaluator: Evaluator, rows: Sequence[tuple[str, ...]]) -> I
     @cache
     def smallest_sample(row: int) -> tuple[Column, float]:
         with reporting(None, limits.SECONDS), working_precision(128):
-            lower = Lowering(leaves(model, evaluator.values(rows[row])))
-            weights = (lower(part.weight) for part in law.components)
+            lower = Lowering(model, evaluator.values(rows[row]))
+            weights = (lower(part.weight).expr for part in law.components)
             masses = [weight.value for weight in weights if isinstance(weight, Number)]
             size = math.lcm(*(int(mass.q) for mass in masses))
             if len(masses) < len(law.components) or size > _LARGEST_SAMPLE:
                 return np.array([math.nan]), 0.5
-            atoms = [float(ball(lower(part.arguments[0]))) for part in law.components]
-            return np.repeat(atoms, [int((mass * size).p) for mass in masses]), float(ball(lower(level)))
+            atoms = [float(ball(lower(part.arguments[0]).expr)) for part in law.components]
+            return np.repeat(atoms, [int((mass * size).p) for mass in masses]), float(ball(lower(level).expr))
 
     def predict(method: str, size: int | None, chosen: Sequence[int]) -> Column:
         def one(sample: Column, p: float) -> float:

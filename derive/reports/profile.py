@@ -66,7 +66,7 @@ def profile_of(summary: Summary) -> Profile:
 
     def attempt(exact: bool) -> Profile:
         with numbers.session.asking(exact) as asking:
-            return _sampled(asking.posterior.law(asking(summary.request.effect)), summary)
+            return _sampled(asking.posterior.law(asking(summary.request.effect).expr), summary)
 
     with reporting(None, numbers.seconds):
         return settle(attempt, summary.digits + 2)[0]

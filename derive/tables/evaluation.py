@@ -13,7 +13,6 @@ from derive.errors import DeriveError, InputError, NotEstablished
 from derive.language.model import Ask, Model
 from derive.language.parser import parse
 from derive.tables.names import names_in
-from derive.tables.shortcuts.rounding import Shortcuts
 from derive.terms.core import Symbol, exact_decimal
 from verify.algebra.expr import INF, NEG_INF, Expr, Number
 from verify.algebra.values import compare
@@ -56,13 +55,7 @@ class Evaluator:
         except InputError as error:
             return [_refused(error)] * len(self.questions)
         session = Session(model, values, tails=True, seconds=self.seconds)
-        shortcuts = Shortcuts(model, values, self.seconds)
-        return [
-            Cell(value, "proven")
-            if (value := shortcuts.digits(at, self.digits))
-            else self._cell(session, model.asks[at])
-            for at in self.questions
-        ]
+        return [self._cell(session, model.asks[at]) for at in self.questions]
 
     def values(self, numerals: tuple[str, ...]) -> dict[str, Expr]:
         values = dict(zip(self.names, map(self._number, numerals), strict=True))

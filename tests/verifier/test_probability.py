@@ -9,6 +9,7 @@ from engine.truth import Phi, Phi_inv, R, mp, phi
 from flint import fmpq
 from verifier.balls import holds, relative_width
 
+from verify import Definition, Partial, Posterior, Sample
 from verify.algebra import functions as f
 from verify.algebra.expr import HALF, INF, ONE, UNDEFINED, ZERO, Variable, as_expr, exp
 from verify.algebra.expr import Phi as Phi_of
@@ -18,7 +19,6 @@ from verify.attempts import settle
 from verify.errors import IllPosed
 from verify.probability.distribution import Atom, Distribution, Piece
 from verify.probability.measure import Methods
-from verify.probability.model import Definition, Posterior, Sample
 from verify.proof import is_proven
 
 x, y = Variable("x"), Variable("y")
@@ -31,7 +31,7 @@ def law(density, *ends, on=x, **options):
 NORMAL = law(f.phi(x))
 SUCCESS = Sample(Distribution(y, (Atom(ZERO, 1 - Phi_of(x)), Atom(ONE, Phi_of(x)))), [ONE])
 PROBIT = Definition([NORMAL], [SUCCESS])  # the density 2 φ Φ, whose distribution function is Φ²
-FAR = Definition([NORMAL], events=[f.less(40, x)])
+FAR = Definition([NORMAL], events=[Partial(f.less(40, x))])
 COUNT = Definition([law(3**x * exp(-3) / f.gamma(x + 1), ZERO, lattice=True)])
 TWO = Definition([law(exp(-x), ZERO), law(2 * exp(-2 * y), ZERO, on=y)])
 CAUCHY = Definition([law(1 / (f.pi * (1 + x**2)))])
@@ -86,7 +86,7 @@ def test_missing_moments_are_not_numbers():
 
 
 def test_an_impossible_event_is_ill_posed():
-    definition = TWO._replace(events=[f.less(x, -1)])
+    definition = TWO._replace(events=[Partial(f.less(x, -1))])
     with pytest.raises(IllPosed, match="impossible"):
         settle(lambda exact: Posterior(definition, Methods(exact)).require_mass(), 15)
 

@@ -89,7 +89,12 @@ class Expr:
             return multiply(((self, exponent.value),))
         if self == ZERO:
             return select(exponent, UNDEFINED_VALUE, ONE, ZERO)
-        return exp(exponent * log(self))
+        logarithm = log(self)  # its terms are kept apart, so that `_known_exp` finds a log 0 among them
+        return exp(
+            combine((exponent * term, c) for term, c in terms_of(logarithm))
+            if _has_log_of_zero(logarithm)
+            else exponent * logarithm
+        )
 
     def __rpow__(self, other: Operand) -> Expr:
         return as_expr(other) ** self
@@ -489,9 +494,17 @@ def is_positive(expr: Expr, analytic: bool = False) -> bool:
 def _may_vanish(expr: Apply) -> bool:
     function, z = expr.function, expr.arguments[-1]
     if function is exp:
-        bases = (argument_of(log, factor) for term, _ in terms_of(z) for factor, _ in factors_of(term))
-        return any(base and not is_positive(base) for base in bases)
+        return _has_log_of_zero(z)
     return function.domain[0] is ZERO and function.direction > 0 and not is_positive(z)
+
+
+def _has_log_of_zero(exponent: Expr) -> bool:
+    """Whether it may: exp(a log b) stands for b^a, also where b is zero."""
+    if isinstance(exponent, Sum | Product):
+        return any(map(_has_log_of_zero, exponent.terms if isinstance(exponent, Sum) else exponent.factors))
+    if isinstance(exponent, Select):
+        return any(map(_has_log_of_zero, exponent.branches))
+    return (base := argument_of(log, exponent)) is not None and not is_positive(base)
 
 
 def _is_nonnegative(expr: Expr) -> bool:

@@ -17,6 +17,7 @@ from verify.algebra.expr import (
     exp,
     log,
     select,
+    terms_of,
 )
 from verify.algebra.incomplete import lower_beta, lower_beta_near_one, lower_gamma, upper_gamma
 
@@ -35,8 +36,18 @@ def _polygamma(order: arb, z: arb) -> arb:
     return z.digamma() if n == 0 else (-1) ** (n + 1) * arb.fac_ui(n) * arb(n + 1).zeta(z)
 
 
-sin: Function = Function("sin", arb.sin, lambda z: cos(z), image=(-ONE, ONE), known=_at({ZERO: ZERO}))
-cos: Function = Function("cos", arb.cos, lambda z: -sin(z), image=(-ONE, ONE), known=_at({ZERO: ONE}))
+def _known_wave(z: Expr, quarters: int) -> Expr | None:
+    """sin(z + quarters × π/2), with whole quarter turns taken out of z, so that sin π is exactly zero."""
+    eighths = dict(terms_of(z)).get(QUARTER_PI, fmpq(0))
+    turned = int(eighths / 2) if (eighths / 2).q == 1 else 0
+    rest, quarters = z - QUARTER_PI * (2 * turned), (quarters + turned) % 4
+    if rest == ZERO:
+        return as_expr((0, 1, 0, -1)[quarters])
+    return (cos if quarters % 2 else sin)(rest) * (1 if quarters < 2 else -1) if turned else None
+
+
+sin: Function = Function("sin", arb.sin, lambda z: cos(z), image=(-ONE, ONE), known=lambda z: _known_wave(z, 0))
+cos: Function = Function("cos", arb.cos, lambda z: -sin(z), image=(-ONE, ONE), known=lambda z: _known_wave(z, 1))
 asin = Function(
     "asin",
     arb.asin,

@@ -21,7 +21,7 @@ from verify.algebra.expr import (
     select,
     terms_of,
 )
-from verify.algebra.rewrite import coefficients, rebuild, separate, walk
+from verify.algebra.rewrite import coefficients, rebuild, replace, separate, walk
 from verify.algebra.values import sign
 
 Branches = tuple[Expr, Expr, Expr]
@@ -39,7 +39,7 @@ def isolate(expr: Expr, x: Variable) -> Expr:
         return rebuild(expr, lambda part: isolate(part, x))
     if inner := next((part for part in walk(expr.test) if isinstance(part, Select) and x in part.free), None):
         # A kink inside a test: make that choice first.
-        choices = [_replace(expr, inner, branch) for branch in inner.branches]
+        choices = [replace(expr, inner, branch) for branch in inner.branches]
         return isolate(select(inner.test, *choices), x)
     negative, zero, positive = (isolate(branch, x) for branch in expr.branches)
     return _compare(expr.test, ZERO, (negative, zero, positive), x)
@@ -50,12 +50,6 @@ def solutions(expr: Expr, target: Expr, x: Variable) -> list[Expr]:
     marks = Variable("<"), Variable("="), Variable(">")
     tests = (part.test for part in walk(_compare(expr, target, marks, x)) if isinstance(part, Select))
     return list(dict.fromkeys(x - test for test in tests if x in test.free))
-
-
-def _replace(expr: Expr, old: Expr, new: Expr) -> Expr:
-    if expr == old:
-        return new
-    return rebuild(expr, lambda part: _replace(part, old, new)) if expr.free else expr
 
 
 def _cases(test: Expr, *branches: "Expr | tuple[Expr, Expr, Branches, Variable]") -> Expr:

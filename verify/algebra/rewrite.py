@@ -83,6 +83,12 @@ def substitute(expr: Expr, values: Mapping[Variable, Expr]) -> Expr:
     return change(expr)
 
 
+def replace(expr: Expr, old: Expr, new: Expr) -> Expr:
+    if expr == old:
+        return new
+    return rebuild(expr, lambda part: replace(part, old, new)) if expr.free else expr
+
+
 def expand(expr: Expr, wanted: Callable[[Expr], bool] = lambda base: True) -> Expr:
     """Multiply out the sums in a sum of products, without entering functions or roots."""
     if isinstance(expr, Sum):

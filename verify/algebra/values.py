@@ -5,7 +5,20 @@ from functools import cmp_to_key
 
 from flint import arb, ctx, fmpq
 
-from verify.algebra.expr import Apply, Ball, Expr, Extreme, Number, Product, Select, Sum, Variable, cite, is_positive
+from verify.algebra.expr import (
+    Apply,
+    Ball,
+    Expr,
+    Extreme,
+    Number,
+    Product,
+    Select,
+    Sum,
+    Variable,
+    cite,
+    is_positive,
+    log,
+)
 from verify.algebra.identity import is_zero, simplest_rational
 from verify.algebra.rewrite import rebuild, substitute
 from verify.errors import IllPosed, Undecided
@@ -37,6 +50,8 @@ def _compute(expr: Expr, point: arb) -> arb:
         return total
     if isinstance(expr, Apply):
         balls = [ball(argument, point) for argument in expr.arguments]
+        if expr.function is log and not expr.free and 0.99 < balls[0] < 1.01:
+            return ball(expr.arguments[0] - 1).log1p()
         if expr.function.near_one and balls[-1] > 0.99:
             return expr.function.near_one(*balls[:-1], ball(1 - expr.arguments[-1], point))
         return expr.function.ball(*balls)

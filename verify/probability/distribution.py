@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from verify.algebra.expr import INF, NEG_INF, ONE, ZERO, Expr, Variable, add
-from verify.algebra.functions import at_most, equal
-from verify.algebra.rewrite import substitute
+from verify.algebra.expr import INF, NEG_INF, ONE, ZERO, Expr, Select, Variable, add, select
+from verify.algebra.functions import at_most, equal, less, maximum
+from verify.algebra.rewrite import derivative, rebuild, substitute, walk
 from verify.algebra.values import at, ball, is_whole, settle
 
 
@@ -119,13 +119,50 @@ class Distribution:
 
     def likelihood(self, value: Expr) -> Expr:
         """The mass at `value`. Where no mass can fall, it is the density."""
-        masses = [atom.mass * equal(atom.value, value) for atom in self.atoms]
-        masses += [self._at(piece, value) for piece in self.pieces if piece.lattice and is_whole(value)]
-        if (mass := settle(add(masses))) != ZERO:
-            return mass
-        return add(self._at(piece, value) for piece in self.pieces if not piece.lattice)
+        return mass if (mass := self.mass_at(value)) != ZERO else self.density_at(value)
 
-    def _at(self, piece: Piece, value: Expr) -> Expr:
-        inside = ONE if piece.lower is NEG_INF else settle(at_most(piece.lower, value))
-        inside = inside if piece.upper is INF else inside * settle(at_most(value, piece.upper))
-        return ZERO if inside == ZERO else inside * settle(substitute(piece.density, {self.x: value}))
+    def mass_at(self, value: Expr) -> Expr:
+        """A `value` that is not a constant must be whole, if there is a lattice."""
+        masses = [atom.mass * equal(atom.value, value) for atom in self.atoms]
+        masses += [
+            self._at(piece, value, 0) for piece in self.pieces if piece.lattice and (value.free or is_whole(value))
+        ]
+        return settle(add(masses))
+
+    def density_at(self, value: Expr) -> Expr:
+        """At a jump, the higher side."""
+        pieces = [piece for piece in self.pieces if not piece.lattice]
+        may_meet = len(pieces) > 1 and not all(piece.lower is NEG_INF and piece.upper is INF for piece in pieces)
+        if not (
+            may_meet
+            or any(_jumps(part, self.x) for piece in pieces if piece.density.kinked for part in walk(piece.density))
+        ):
+            return add(self._at(piece, value, 0) for piece in pieces)
+        left, right = (add(self._at(piece, value, side) for piece in pieces) for side in (-1, 1))
+        return left if left == right else settle(maximum(left, right))
+
+    def _at(self, piece: Piece, value: Expr, side: int) -> Expr:
+        """Just below (-1) or above (+1) the value; or at it (0), with the piece's ends included."""
+        inside = ONE if piece.lower is NEG_INF else settle((less if side < 0 else at_most)(piece.lower, value))
+        inside = inside if piece.upper is INF else inside * settle((less if side > 0 else at_most)(value, piece.upper))
+        if inside == ZERO:
+            return ZERO
+        return inside * at(_from_side(piece.density, self.x, side) if side else piece.density, self.x, value)
+
+
+def _jumps(part: Expr, x: Variable) -> bool:
+    """abs, min and max do not: their branches differ by a multiple of their test."""
+    if not isinstance(part, Select) or x not in part.test.free:
+        return False
+    return part.branches[2] - part.branches[0] not in (part.test, -part.test, 2 * part.test)
+
+
+def _from_side(expr: Expr, x: Variable, side: int) -> Expr:
+    """Where a test is zero, the branch that is taken just to one side, as the test's slope shows."""
+    if not expr.kinked or x not in expr.free:
+        return expr
+    expr = rebuild(expr, lambda part: _from_side(part, x, side))
+    if not (isinstance(expr, Select) and _jumps(expr, x)) or expr.test.kinked:
+        return expr
+    below, level, above = expr.branches
+    return select(expr.test, below, select(derivative(expr.test, x) * side, below, level, above), above)

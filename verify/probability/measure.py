@@ -13,9 +13,10 @@ from verify.algebra.values import at, ball, defined, evaluated, sign
 from verify.analysis.lattice import count, points_of, summation, whole_numbers
 from verify.analysis.quadrature import integrate
 from verify.analysis.segments import Segment, segments
-from verify.errors import Divergent, IllPosed
+from verify.errors import Divergent, Impossible, NoDistribution
 from verify.precision import check_time
 from verify.probability.distribution import Atom, Distribution, Piece
+from verify.probability.parity import by_parity, parity_in
 from verify.probability.recurrence import Moments
 from verify.probability.symmetry import centre_of, symmetric_mean
 from verify.probability.textbook import incomplete_integral, term_by_term, textbook_integral
@@ -51,7 +52,7 @@ class Measure:
 
     def _smooth(self, piece: Piece) -> Iterator[Atom | Piece]:
         x, (density, lower, upper) = self.x, (segment := Segment(piece.density, piece.lower, piece.upper))
-        if piece.lattice and count(segment) <= _FEW_POINTS:
+        if piece.lattice and count(segment) <= (_MOST_EXACT_TERMS if parity_in(density, x) else _FEW_POINTS):
             yield from (Atom(k, at(density, x, k)) for k in points_of(segment))
             return
         parts = [segment] if piece.mass and not density.kinked else segments(density, x, lower, upper)
@@ -66,7 +67,7 @@ class Measure:
     def weighted(self, weight: Expr) -> Measure:
         def tidy(density: Expr, lattice: bool) -> Expr:
             density = complete_squares(density, self.x)
-            return density if lattice else with_steps(density)
+            return by_parity(density, self.x) if lattice else with_steps(density)
 
         if weight == ONE:
             return self
@@ -90,11 +91,13 @@ class Measure:
 
     def _mass(self, bits: int | None) -> Expr:
         if not self.atoms and not self.pieces:
-            raise IllPosed("the observations are impossible: they have probability zero under the model")
+            raise Impossible
         try:
             mass = self.integral(ONE, bits)
         except Divergent:
-            raise IllPosed(f"the posterior of {self.x} is improper: its total mass is infinite") from None
+            raise NoDistribution(
+                f"the posterior of {self.x} is improper: its total mass is infinite", self.x.name
+            ) from None
         self._proper = True
         return mass
 
@@ -195,9 +198,11 @@ class Measure:
         if exact and piece.mass and piece.moment and (powers := coefficients(g, x)):
             mean = add(c * piece.moment(degree) for degree, c in powers.items())
             return cite(piece.mass * mean, by(Theorem.MOMENTS))
-        points, parts = whole_numbers(segments(g, x, piece.lower, piece.upper), _MOST_EXACT_TERMS if exact else 2)
+        points, parts = whole_numbers(
+            segments(by_parity(g, x), x, piece.lower, piece.upper), _MOST_EXACT_TERMS if exact else 2
+        )
         values = ((k, defined(at(g, x, k))) for k in points)
         single = add(value * at(piece.density, x, k) for k, value in values if value != ZERO)
         parts = [part for part in parts if part.expr != ZERO]
-        long = [Segment(expr * piece.density, a, b) for expr, a, b in parts]
+        long = [Segment(by_parity(expr * piece.density, x), a, b) for expr, a, b in parts]
         return single + (self._by_tails(parts, piece) or summation(long, x, bits))

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from verify.algebra.expr import (
     INF,
@@ -22,13 +21,15 @@ from verify.algebra.functions import at_most, equal, less
 from verify.algebra.rewrite import walk
 from verify.algebra.values import ball, defined, sign
 from verify.bounds.discs import has_bounds
-from verify.errors import IllPosed, Unsupported
+from verify.errors import IllPosed, Impossible, NoDistribution, Unsupported
 from verify.precision import goal_bits
 from verify.probability.compound import Compound
+from verify.probability.definition import Definition, Gap, Partial, Requirement, Sample
 from verify.probability.discrete import Stems, stems_of
-from verify.probability.distribution import Atom, Distribution
+from verify.probability.distribution import Atom
 from verify.probability.joint import SCOPE, Joint
 from verify.probability.law import Law
+from verify.probability.likelihoods import Mixed, by_unknowns, mixed_likelihood
 from verify.probability.measure import Measure, Methods
 from verify.probability.runs import runs_of
 from verify.probability.scanning import scanned_runs
@@ -37,31 +38,7 @@ from verify.probability.symmetry import symmetric_mean
 from verify.probability.transformed import Transformed
 from verify.proof import CHOSEN
 
-_IMPOSSIBLE = "the observations are impossible: they have probability zero under the model"
-
-
-class Sample(NamedTuple):
-    """Independent draws from one distribution, whose variable appears nowhere else."""
-
-    law: Distribution
-    values: Sequence[Expr]
-
-
-class Requirement(NamedTuple):
-    """`event` must be certain, as a parameter's being positive is; or, if `whole`, its value a whole number."""
-
-    event: Expr
-    failure: Exception
-    whole: bool = False
-
-
-class Definition(NamedTuple):
-    """The unobserved variables, parents first; what was observed; and what the parameters must satisfy."""
-
-    variables: Sequence[Distribution]
-    samples: Sequence[Sample] = ()
-    events: Sequence[Expr] = ()
-    requirements: Sequence[Requirement] = ()
+_NEARLY_CERTAIN = 0.999
 
 
 class Posterior:
@@ -80,19 +57,65 @@ class Posterior:
         self._runs: dict[Expr, list[Run]] = {}
         for law in definition.variables:
             joint.declare(law)
-        self._weigh([event for event in definition.events if not joint.last_child(event)], events=True)
-        self._require(definition.requirements)
+        events = self._admit(definition.events)
+        self._require(definition.requirements, events)
         for law in (*definition.variables, *(sample.law for sample in definition.samples)):
-            failure = IllPosed(f"the density of {law.x} is negative for some values of its parents")
-            self._require([Requirement(event, failure) for event in joint.nonnegative(law)])
-        events = [event for event in definition.events if joint.last_child(event)]
+            failure = NoDistribution(
+                f"the density of {law.x} is negative or undefined for some values of its parents", law.x.name
+            )
+            self._require([Requirement(event, failure) for event in joint.nonnegative(law)], events)
         for x, child in reversed(joint.children.items()):
             if x not in kept and (own := [event for event in events if x in event.free]):
                 self._censored |= {x}
                 events = [event for event in events if x not in event.free] + [joint.given_parents(product(own), child)]
         self._weigh(events, events=True)
-        counts = ((law, Counter(values)) for law, values in definition.samples)
-        self._weigh([law.likelihood(value) ** n for law, seen in counts for value, n in seen.items()], events=False)
+        self._observe(definition.samples)
+
+    def _admit(self, events: Sequence[Partial]) -> list[Expr]:
+        """Weigh the events on the roots, and return those on children. Each must be defined, given some others."""
+        waiting, on_children = list(events), list[Expr]()
+        while waiting:
+            faults = [self._first_gap(event.gaps, on_children) for event in waiting]
+            if all(faults):
+                raise IllPosed(next(filter(None, faults)).message)
+            ready = [event.expr for event, fault in zip(waiting, faults, strict=True) if not fault]
+            waiting = [event for event, fault in zip(waiting, faults, strict=True) if fault]
+            self._weigh([event for event in ready if not self.joint.last_child(event)], events=True)
+            on_children += filter(self.joint.last_child, ready)
+        return on_children
+
+    def _first_gap(self, gaps: Sequence[Gap], given: Sequence[Expr]) -> Gap | None:
+        """Inner gaps come first, so each is examined only where the operations inside it are defined."""
+        return next((gap for gap in gaps if self._may_happen(less(ZERO, gap.where), given)), None)
+
+    def _may_happen(self, event: Expr, given: Sequence[Expr] = ()) -> bool:
+        """Whether it has positive probability, together with all that has been weighed and with the events `given`."""
+        joint = self.joint
+        if not event.free or joint.support.span(event).high <= 0:
+            return bool(not event.free and sign(event))
+        if len(event.free) == 1 and (root := joint.roots.get(next(iter(event.free)))):
+            left = root.weighted(event)
+            if not (left.atoms or left.pieces):
+                return False
+            if event.free.isdisjoint(joint.lineage(product([self._condition, *given]))):
+                return True
+        elif not sign(joint.mean(event, 8)):
+            return False
+        return bool(sign(joint.mean(product([event, self._condition, *given]), 8)))
+
+    def _observe(self, samples: Sequence[Sample]) -> None:
+        counted = ((law, value, n) for law, values in samples for value, n in Counter(values).items())
+        plain, mixed = [], []
+        for law, value, n in counted:
+            mass, density = law.mass_at(value), law.density_at(value)
+            moves = any(not self.joint.is_discrete(parent) for atom in law.atoms for parent in atom.value.free)
+            if mass.free and (density != ZERO or moves):
+                mixed.append(Mixed(mass, density, n, moves))
+            else:
+                plain.append((density if mass == ZERO else mass) ** n)
+        self._weigh(plain, events=False)
+        for group in by_unknowns(mixed):
+            self._weigh([mixed_likelihood(group, lambda weight: self._may_happen(less(ZERO, weight)))], events=False)
 
     def _weigh(self, weights: list[Expr], events: bool) -> None:
         groups: dict[frozenset[Variable], list[Expr]] = {}
@@ -102,7 +125,7 @@ class Posterior:
             weight = product(group)
             if not weight.free:
                 if not sign(defined(weight)):
-                    raise IllPosed(_IMPOSSIBLE)
+                    raise Impossible
                 self._constant *= weight
             elif len(free) == 1 and (x := next(iter(free))) in self.joint.roots:
                 self.joint.set_root(self.joint.roots[x].weighted(weight))
@@ -113,37 +136,44 @@ class Posterior:
                 kind = "together" if len(free) > 1 else "through its own unknown parent"
                 raise Unsupported(f"an observation depends on {names} {kind}; {SCOPE}")
 
-    def _require(self, requirements: Sequence[Requirement]) -> None:
-        for event, failure, whole in requirements:
-            if whole:
-                holds = self.joint.support.is_whole(event)
-            elif not event.free or self.joint.support.span(event).sign:
-                holds = bool(self.joint.support.span(event).sign)
-            elif len(event.free) == 1 and (root := self.joint.roots.get(next(iter(event.free)))):
-                broken = root.weighted(equal(event, ZERO))
-                holds = not (broken.atoms or broken.pieces)
-            else:
-                holds = not sign(self.joint.mean(equal(event, ZERO), 8))
-            if not holds:
+    def _require(self, requirements: Sequence[Requirement], given: Sequence[Expr]) -> None:
+        for event, failure, whole in dict.fromkeys(requirements):
+            if not self.joint.support.is_whole(event) if whole else self._may_happen(equal(event, ZERO), given):
                 raise failure
+
+    def require_defined(self, argument: Partial) -> None:
+        """Raises `IllPosed` if it is undefined with positive probability."""
+        for gap in argument.gaps:
+            if self._about(gap.where)._first_gap([gap], ()):
+                raise IllPosed(gap.message)
 
     def _about(self, g: Expr) -> "Posterior":
         """The posterior in which every variable of g, and every ancestor of one, is still there."""
         if not (kept := self.joint.lineage(g) & self._censored):
             return self
         if kept not in self._variants:
-            self._variants[kept] = Posterior(self.definition, self.methods, frozenset(self.joint.children))
+            variant = Posterior(self.definition, self.methods, frozenset(self.joint.children))
+            variant.require_mass()
+            self._variants[kept] = variant
         return self._variants[kept]
 
     def require_mass(self) -> None:
         """Raises `IllPosed` if the observations are impossible, or the posterior is improper."""
-        for root in list(self.joint.roots.values()):
-            root.require_mass()
+        tied = self.joint.lineage(self._condition)
+        for x, root in list(self.joint.roots.items()):
+            try:
+                root.require_mass()
+            except NoDistribution:
+                if x in tied:  # the event may make it proper
+                    raise Unsupported(
+                        f"{x} has an improper prior, and an observation ties it to another; {SCOPE}"
+                    ) from None
+                raise
         self._chance(8)
 
     def _chance(self, bits: int | None, exact: bool = False) -> Expr:
         if not sign(chance := self.joint.mean(self._condition, bits, exact)):
-            raise IllPosed(_IMPOSSIBLE)
+            raise Impossible
         return chance
 
     def evidence(self) -> Expr:
@@ -157,6 +187,11 @@ class Posterior:
         about = self._about(g)
         chance, value = about._chance(bits, exact), about.joint.mean(g * about._condition, bits, exact)
         return value if isinstance(value, Extreme) else value / chance
+
+    def probability(self, event: Expr) -> Expr:
+        """One that is nearly 1 is given as 1 minus the rest, whose digits a logarithm or a difference will need."""
+        chance = self.mean(event)
+        return 1 - self.mean(equal(event, ZERO)) if chance.inexact and ball(chance) > _NEARLY_CERTAIN else chance
 
     def central_moment(self, g: Expr, order: int) -> Expr:
         """Of order 2 or 3. An infinite mean makes the variance infinite; an undefined one leaves it undefined."""

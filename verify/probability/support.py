@@ -2,10 +2,24 @@
 
 from flint import arb, fmpq
 
-from verify.algebra.expr import Expr, Product, Select, Sum, Variable, argument_of, combine, factors_of, log, multiply
-from verify.algebra.rewrite import rebuild
-from verify.algebra.values import is_whole
-from verify.bounds.intervals import Interval, span
+from verify.algebra.expr import (
+    Apply,
+    Expr,
+    Product,
+    Select,
+    Sum,
+    Variable,
+    argument_of,
+    combine,
+    factors_of,
+    is_positive,
+    log,
+    multiply,
+    terms_of,
+)
+from verify.algebra.rewrite import rebuild, walk
+from verify.algebra.values import is_whole, sign
+from verify.bounds.intervals import Interval, around, span
 from verify.probability.distribution import Distribution
 
 
@@ -13,6 +27,8 @@ class Support:
     def __init__(self) -> None:
         self._ranges: dict[Variable, Interval] = {}
         self._whole: set[Variable] = set()
+        self._continuous: set[Variable] = set()
+        self._on_lattice: set[Variable] = set()
 
     def declare(self, law: Distribution) -> None:
         """Its parents must have been declared."""
@@ -23,9 +39,76 @@ class Support:
         self._ranges[law.x] = Interval(low, high)
         if lowest and all(piece.lattice for piece in law.pieces) and all(self.is_whole(a.value) for a in law.atoms):
             self._whole.add(law.x)
+        if law.pieces and law.has_only_density:
+            self._continuous.add(law.x)
+        if any(piece.lattice for piece in law.pieces) or any(self.has_lattice(atom.value) for atom in law.atoms):
+            self._on_lattice.add(law.x)
+
+    def declare_slot(self, slot: Variable) -> None:
+        """A constant whose value is not yet known."""
+        self._ranges[slot] = Interval(arb.neg_inf(), arb.pos_inf())
 
     def span(self, expr: Expr) -> Interval:
         return span(expr, self._ranges)
+
+    def signs(self, expr: Expr) -> set[int]:
+        """A set that holds each sign that `expr` has with positive probability."""
+        if not expr.free:
+            return {sign(expr)}
+        if is_positive(expr):
+            return {1}
+        ends = self.span(expr)
+        found = {side for side, reached in ((-1, ends.low < 0), (1, ends.high > 0)) if reached}
+        return found if ends.sign or self._is_never_zero(expr) else found | {0}
+
+    def _is_never_zero(self, expr: Expr) -> bool:
+        bases = (base for base, power in factors_of(expr) if power > 0 and not is_positive(base))
+        return all(self.span(base).sign or self.is_diffuse(base) for base in bases)
+
+    def has_lattice(self, expr: Expr) -> bool:
+        return not self._on_lattice.isdisjoint(expr.free)
+
+    def is_continuous(self, expr: Expr) -> bool:
+        """Whether its variables have a joint density."""
+        return bool(expr.free) and expr.free <= self._continuous
+
+    def is_diffuse(self, expr: Expr) -> bool:
+        """True only if no one value has positive probability.
+
+        That is so if the variables have a joint density, and `expr` is analytic on the whole box that they range over
+        and is not constant: the level sets of such a function have measure zero.
+        """
+        if not self.is_continuous(expr) or expr.kinked or not all(map(self._is_analytic, walk(expr))):
+            return False
+        if isinstance(expr, Variable):
+            return True
+        inside = {x: _interior(self._ranges[x], index) for index, x in enumerate(sorted(expr.free, key=repr))}
+        first, second = (span(expr, {x: around(points[k]) for x, points in inside.items()}) for k in (0, 1))
+        return bool((first + -second).sign)
+
+    def _is_analytic(self, part: Expr) -> bool:
+        """Of its outermost operation, on the open box."""
+        if isinstance(part, Product):
+            guards = [base for base, power in part.factors.items() if base.free and (power < 0 or power.q != 1)]
+        elif isinstance(part, Apply):
+            (low, high), z = part.function.domain, part.arguments[-1]
+            guards = [
+                *([z - low] if low else []),
+                *([high - z] if high else []),
+                *(p for p in part.arguments[:-1] if p.free),
+            ]
+        else:
+            return True
+        return all(map(self._stays_off_zero, guards))
+
+    def _stays_off_zero(self, expr: Expr) -> bool:
+        """A line that does not change sign on a closed box is zero at most on its boundary."""
+        for base, _ in factors_of(expr):
+            ends = self.span(base)
+            is_line = all(not term.free or isinstance(term, Variable) for term, _ in terms_of(base))
+            if not (is_positive(base) or ends.sign or (is_line and (ends.low >= 0 or ends.high <= 0))):
+                return False
+        return True
 
     def is_whole(self, expr: Expr) -> bool:
         """True only if `expr` is sure to be a whole number."""
@@ -52,3 +135,10 @@ class Support:
     def _nonnegative_factors(self, expr: Expr) -> list[tuple[Expr, fmpq]] | None:
         factors = factors_of(expr)
         return factors if len(factors) > 1 and all(self.span(base).low >= 0 for base, _ in factors) else None
+
+
+def _interior(ends: Interval, index: int) -> list[arb]:
+    """Two points inside, placed differently for each variable so that a difference of two is not zero at both."""
+    low = ends.low if ends.low.is_finite() else (ends.high - 1 if ends.high.is_finite() else arb(0))
+    width = (ends.high - low).min(arb(1)) if ends.high.is_finite() else arb(1)
+    return [low + width * share for share in (fmpq(2, 7 + 4 * index), fmpq(5, 7 + index))]

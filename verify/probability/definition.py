@@ -1,0 +1,68 @@
+"""A model as it is stated to the verifier."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from verify.algebra.expr import ZERO, Expr, Variable
+from verify.algebra.functions import at_most
+from verify.probability.distribution import Distribution
+
+
+class Gap(NamedTuple):
+    """An `operation` is undefined just where `where` is positive."""
+
+    where: Expr
+    operation: str
+
+    @property
+    def avoided(self) -> Expr:
+        """The event that the operation is defined."""
+        return at_most(self.where, ZERO)
+
+    @property
+    def message(self) -> str:
+        return f"{self.operation} is undefined for some values of {' and '.join(sorted(map(repr, self.where.free)))}"
+
+
+class Partial(NamedTuple):
+    """An expression as it was written. `expr` is its value outside the `gaps`, and means nothing inside them.
+
+    The normal form reads sqrt(x)^2 as x, so the gaps are noted as each operation is applied, before anything cancels.
+    """
+
+    expr: Expr
+    gaps: tuple[Gap, ...] = ()
+    is_event: bool = False
+
+
+class Requirement(NamedTuple):
+    """`event` must be certain, as a parameter's being positive is; or, if `whole`, its value a whole number."""
+
+    event: Expr
+    failure: Exception
+    whole: bool = False
+
+
+class Sample(NamedTuple):
+    """Independent draws from one distribution, whose variable appears nowhere else."""
+
+    law: Distribution
+    values: Sequence[Expr]
+
+
+class Plate(NamedTuple):
+    """One draw for each row. A row gives values to the slots in `law`, `value` and `requirements`."""
+
+    law: Distribution
+    value: Expr
+    requirements: Sequence[Requirement]
+    rows: Sequence[Mapping[Variable, Expr]]
+
+
+class Definition(NamedTuple):
+    """The unobserved variables, parents first; what was observed; and what the parameters must satisfy."""
+
+    variables: Sequence[Distribution]
+    samples: Sequence[Sample] = ()
+    events: Sequence[Partial] = ()
+    requirements: Sequence[Requirement] = ()

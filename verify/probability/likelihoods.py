@@ -1,0 +1,48 @@
+"""The likelihood of values that may have come from an atom or from a density, depending on the unknowns.
+
+A value stands for a short interval of width ε about it, whose probability is its mass plus ε times its density. As ε
+shrinks, the lowest power of ε that has any weight under the prior takes all of the posterior.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from math import comb
+from typing import NamedTuple
+
+from verify.algebra.expr import ONE, ZERO, Expr, Variable, add
+from verify.errors import Unsupported
+from verify.precision import check_time
+
+
+class Mixed(NamedTuple):
+    """A value that was seen `times` times. `moves` says that an atom's place depends on a continuous unknown."""
+
+    mass: Expr
+    density: Expr
+    times: int
+    moves: bool
+
+
+def by_unknowns(values: Iterable[Mixed]) -> list[list[Mixed]]:
+    groups: dict[frozenset[Variable], list[Mixed]] = {}
+    for value in values:
+        groups.setdefault(value.mass.free | value.density.free, []).append(value)
+    return list(groups.values())
+
+
+def mixed_likelihood(values: Sequence[Mixed], has_weight: Callable[[Expr], bool]) -> Expr:
+    for order in range(sum(value.times for value in values) + 1):
+        if has_weight(weight := _coefficient(values, order)):
+            return weight
+        if any(value.moves for value in values):
+            raise Unsupported("an observed value lies on an atom that moves with a continuous unknown")
+    return ZERO
+
+
+def _coefficient(values: Sequence[Mixed], order: int) -> Expr:
+    """Of ε^order in the product of (mass + ε density)^times."""
+    coefficients = [ONE] + [ZERO] * order
+    for mass, density, times, _ in values:
+        check_time()
+        own = [mass ** (times - k) * density**k * comb(times, k) for k in range(min(times, order) + 1)]
+        coefficients = [add(a * coefficients[n - k] for k, a in enumerate(own[: n + 1])) for n in range(order + 1)]
+    return coefficients[order]

@@ -1,0 +1,224 @@
+"""The operations of the model language, each with its domain.
+
+This is the one way into the verifier's expressions. Here, and nowhere later, it is settled where an expression is
+defined and which signs a base can have. A constant is judged at once; anything else gets a `Gap`.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+
+from verify.algebra import functions as fn
+from verify.algebra.expr import (
+    ONE,
+    ZERO,
+    Expr,
+    Extreme,
+    Number,
+    Phi,
+    Phi_inv,
+    add,
+    as_expr,
+    atan,
+    exp,
+    log,
+    product,
+    select,
+)
+from verify.algebra.values import compare, floor, is_whole, settle, sign
+from verify.analysis.segments import show
+from verify.errors import IllPosed
+from verify.probability.definition import Gap, Partial
+from verify.probability.support import Support
+from verify.problem.infinities import with_infinity
+
+_OUTCOMES = {"<": (1, 0, 0), "<=": (1, 1, 0), ">": (0, 0, 1), ">=": (0, 1, 1), "==": (0, 1, 0), "!=": (1, 0, 1)}
+_EVENTS = frozenset([*_OUTCOMES, "and", "or", "not"])
+_HIGHEST_ORDER = 100  # of polygamma
+
+
+def _comparison(negative: Expr, zero: Expr, positive: Expr) -> Callable[[Expr, Expr], Expr]:
+    def event(a: Expr, b: Expr) -> Expr:
+        if isinstance(a, Extreme) or isinstance(b, Extreme):
+            return (negative, zero, positive)[1 + compare(a, b)]
+        return select(a - b, negative, zero, positive)
+
+    return event
+
+
+# Each is right where its arguments are positive, or else wherever it is defined.
+_FORMULAS: dict[str, Callable[..., Expr]] = {
+    **{name: _comparison(*map(as_expr, outcomes)) for name, outcomes in _OUTCOMES.items()},
+    "+": lambda *parts: add(parts),
+    "*": lambda *parts: product(parts),
+    "/": lambda a, b: a / b,
+    "^": lambda base, exponent: base**exponent,
+    "neg": lambda a: -a,
+    "and": lambda *events: product(events),
+    "or": lambda *events: fn.less(ZERO, add(events)),
+    "not": lambda event: fn.equal(event, ZERO),
+    "if": lambda event, then, otherwise: select(event, otherwise, otherwise, then),
+    "abs": abs,
+    "min": lambda *parts: reduce(fn.minimum, parts),
+    "max": lambda *parts: reduce(fn.maximum, parts),
+    **{f.name: f for f in (exp, log, Phi, Phi_inv, atan, fn.sin, fn.cos, fn.asin, fn.lambertw, fn.lambertw_lower)},
+    **{f.name: f for f in (fn.polygamma, fn.betainc, fn.gammainc, fn.gammainc_upper)},
+    **{f.__name__: f for f in (fn.sqrt, fn.phi, fn.expit, fn.logit, fn.tan, fn.gamma, fn.digamma, fn.beta)},
+    "betainc_upper": fn.betainc_upper,
+}
+
+# A domain is a list of expressions, each with the signs that it must not have.
+_Signs = tuple[int, ...]
+_NOT_POSITIVE, _NEGATIVE, _NIL = (-1, 0), (-1,), (0,)
+_DOMAINS: dict[str, Callable[..., list[tuple[Expr, _Signs]]]] = {
+    "/": lambda a, b: [(b, _NIL)],
+    "log": lambda z: [(z, _NOT_POSITIVE)],
+    "sqrt": lambda z: [(z, _NEGATIVE)],
+    "tan": lambda z: [(fn.cos(z), _NIL)],
+    "asin": lambda z: [(1 + z, _NEGATIVE), (1 - z, _NEGATIVE)],
+    "lambertw": lambda z: [(z + exp(-1), _NEGATIVE)],
+    "lambertw_lower": lambda z: [(z + exp(-1), _NEGATIVE), (-z, _NOT_POSITIVE)],
+    "polygamma": lambda order, z: [(z, _NOT_POSITIVE)],
+    **dict.fromkeys(("logit", "Phi_inv"), lambda p: [(p, _NOT_POSITIVE), (1 - p, _NOT_POSITIVE)]),
+    **dict.fromkeys(("gammainc", "gammainc_upper"), lambda a, z: [(a, _NOT_POSITIVE), (z, _NEGATIVE)]),
+    **dict.fromkeys(
+        ("betainc", "betainc_upper"),
+        lambda a, b, z: [(a, _NOT_POSITIVE), (b, _NOT_POSITIVE), (z, _NEGATIVE), (1 - z, _NEGATIVE)],
+    ),
+}
+_MENDS = dict.fromkeys(("logit", "Phi_inv"), "It needs a probability above 0 and below 1.")
+_WORDS = {"/": "a division", "^": "a power"}
+
+
+def apply(name: str, parts: Sequence[Partial], support: Support | None) -> Partial:
+    """Raises `IllPosed` if it is undefined at constants.
+
+    Without a `support`, the operands are known to be inside the domain, and bases not to be negative. That is so of a
+    family's own formulas, whose parameters have been held to its requirements.
+    """
+    operands = [part.expr for part in parts]
+    own: list[Gap] = []
+    if Extreme in map(type, operands):
+        value = with_infinity(name, operands, _FORMULAS[name], compares=name in _OUTCOMES)
+    elif support is None or not (name in _DOMAINS or name in _SIGNED):
+        value = _FORMULAS[name](*operands)
+    else:
+        operation = _Operation(name, support)
+        value, own = operation.value(operands), operation.gaps
+    if value.kinked and not value.free:
+        value = settle(value)
+    inherited = _needed_gaps(name, parts) if any(part.gaps for part in parts) else ()
+    return Partial(value, tuple(dict.fromkeys([*inherited, *own])), name in _EVENTS)
+
+
+def _needed_gaps(name: str, parts: Sequence[Partial]) -> Iterator[Gap]:
+    """An event guards what it is joined to: (x > 0)*log(x) and `x > 0 and log(x) < 1` are defined everywhere.
+
+    A guard may have gaps of its own, as log(x) > 0 has beside log(log(x)). It then guards only outside them.
+    """
+    deciding = {"*": ZERO, "and": ZERO, "or": ONE}.get(name)
+    for index, part in enumerate(parts):
+        if not part.gaps:
+            continue
+        needed = ONE
+        if name == "if" and index:
+            needed = parts[0].expr if index == 1 else fn.equal(parts[0].expr, ZERO)
+        for guard in parts if deciding else ():
+            if guard.is_event and guard is not part:
+                leaves_open = guard.expr if deciding is ZERO else fn.equal(guard.expr, ZERO)
+                needed *= select(add(gap.where for gap in guard.gaps), leaves_open, leaves_open, ONE)
+        yield from (Gap(where, gap.operation) for gap in part.gaps if (where := gap.where * needed) != ZERO)
+
+
+class _Operation:
+    """One operation that has a domain, or whose formula turns on a sign."""
+
+    def __init__(self, name: str, support: Support) -> None:
+        self.name, self.words, self.support = name, _WORDS.get(name, name), support
+        self.gaps: list[Gap] = []
+
+    def value(self, operands: list[Expr]) -> Expr:
+        if self.name == "polygamma" and not _is_order(operands[0]):
+            raise IllPosed(f"the order of polygamma must be a whole number from 0 to {_HIGHEST_ORDER}")
+        if self.name in _SIGNED:
+            return _SIGNED[self.name](self, *operands)
+        return self._within(_DOMAINS[self.name](*operands), lambda: _FORMULAS[self.name](*operands), operands)
+
+    def _within(self, domain: list[tuple[Expr, _Signs]], formula: Callable[[], Expr], operands: list[Expr]) -> Expr:
+        """The formula, with the gaps of its domain noted.
+
+        Between whole numbers a root may be undefined and no harm done, so there it is cut off, and made zero.
+        """
+        broken = [(test, signs) for test, barred in domain if (signs := self.support.signs(test) & set(barred))]
+        for test, signs in broken:
+            self._exclude(select(test, *(ONE if side in signs else ZERO for side in (-1, 0, 1))), operands)
+        value = formula()
+        for test, signs in broken:
+            if -1 in signs and self.support.has_lattice(test):
+                value = select(test, ZERO, ZERO if 0 in signs else value, value)
+        return value
+
+    def _exclude(self, where: Expr, operands: list[Expr]) -> None:
+        if where.free:
+            self.gaps.append(Gap(where, self.words))
+        elif sign(where):
+            values = " and ".join(show(operand) for operand in operands if not operand.free)
+            if self.name == "/":
+                raise IllPosed("a division by zero is undefined")
+            raise IllPosed(f"{self.words} is undefined at {values}", _MENDS.get(self.name))
+
+    def power(self, base: Expr, exponent: Expr) -> Expr:
+        """0^a is 0 for a > 0, and 0^0 is 1. A negative base may have a whole exponent."""
+        operands = [base, exponent]
+        if isinstance(exponent, Number):
+            barred = _NEGATIVE * (exponent.value.q != 1) + _NIL * (exponent.value < 0)
+            return self._within([(base, barred)] if barred else [], lambda: base**exponent, operands)
+        if (signs := self.support.signs(base)) == {1}:
+            return base**exponent
+        if not exponent.free and is_whole(exponent):
+            return self.power(base, as_expr(floor(exponent)))
+        positive = base**exponent if 1 in signs else ZERO
+        negative = zero = ZERO
+        if 0 in signs:
+            zero = fn.equal(exponent, ZERO)
+            if -1 in self.support.signs(exponent):
+                self._exclude(fn.equal(base, ZERO) * fn.less(exponent, ZERO), operands)
+        if -1 in signs:
+            whole = self._whole(exponent)
+            self._exclude(fn.less(base, ZERO) * fn.equal(whole, ZERO), operands)
+            negative = ZERO if whole == ZERO else fn.cos(fn.pi * exponent) * (-base) ** exponent
+        return select(base, negative, zero, positive)
+
+    def _whole(self, expr: Expr) -> Expr:
+        """The event that it is a whole number."""
+        if not expr.free or self.support.is_whole(expr):
+            return ONE if self.support.is_whole(expr) else ZERO
+        return ZERO if self.support.is_diffuse(expr) else fn.equal(fn.sin(fn.pi * expr), ZERO)
+
+    def _reflected(self, z: Expr, direct: Callable[[Expr], Expr], mirrored: Callable[[Expr], Expr]) -> Expr:
+        """Γ and ψ have poles at 0, -1, -2 and so on. Between them they are known from their values at 1 - z."""
+        if (signs := self.support.signs(z)) == {1}:
+            return direct(z)
+        self._exclude(fn.at_most(z, ZERO) * self._whole(z), [z])
+        positive = direct(z) if 1 in signs else ZERO
+        return select(z, mirrored(direct(1 - z)) if -1 in signs else ZERO, ZERO, positive)
+
+    def gamma(self, z: Expr) -> Expr:
+        return self._reflected(z, fn.gamma, lambda opposite: fn.pi / (fn.sin(fn.pi * z) * opposite))
+
+    def digamma(self, z: Expr) -> Expr:
+        return self._reflected(z, fn.digamma, lambda opposite: opposite - fn.pi / fn.tan(fn.pi * z))
+
+    def beta(self, a: Expr, b: Expr) -> Expr:
+        return self.gamma(a) * self.gamma(b) / self.gamma(a + b)
+
+
+_SIGNED: dict[str, Callable[..., Expr]] = {
+    "^": _Operation.power,
+    "gamma": _Operation.gamma,
+    "digamma": _Operation.digamma,
+    "beta": _Operation.beta,
+}
+
+
+def _is_order(order: Expr) -> bool:
+    return isinstance(order, Number) and order.value.q == 1 and 0 <= order.value <= _HIGHEST_ORDER

@@ -1,0 +1,130 @@
+"""The questions that can be put to a posterior, by their names in the model language."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from verify.algebra.expr import HALF, INF, ONE, Expr, Extreme
+from verify.algebra.functions import at_most, less, sqrt
+from verify.algebra.values import compare, sign
+from verify.analysis.segments import show
+from verify.errors import IllPosed
+from verify.precision import goal_bits
+from verify.probability.definition import Partial
+from verify.probability.model import Posterior
+from verify.probability.shape import Peak
+
+Tree: TypeAlias = Any  # a number, or lists and dictionaries of trees
+
+
+@dataclass
+class Answer:
+    """`details` are further numbers for the record. They may be dear, so they are computed on request."""
+
+    value: Tree
+    details: Callable[[], dict[str, Tree]] = dict
+    flags: dict[str, bool] = field(default_factory=dict)
+
+
+def answer(posterior: Posterior, name: str, arguments: Sequence[Partial]) -> Answer:
+    for argument in arguments:
+        posterior.require_defined(argument)
+    return _QUESTIONS[name](posterior, *(argument.expr for argument in arguments))
+
+
+def _fraction(p: Expr, what: str, may_be_one: bool = False) -> Expr:
+    if sign(p) <= 0 or sign(1 - p) < (not may_be_one):
+        mend = "Write 0.95, or 95%." if sign(p - 1) > 0 else None
+        raise IllPosed(f"{what} must be above 0 and {'at most' if may_be_one else 'below'} 1, not {show(p)}", mend)
+    return p
+
+
+def _sd(posterior: Posterior, g: Expr) -> Answer:
+    variance = posterior.central_moment(g, 2)
+    return Answer(variance if isinstance(variance, Extreme) else sqrt(variance))
+
+
+def _medians(posterior: Posterior, g: Expr) -> Answer:
+    law = posterior.law(g)
+    return Answer([law.quantile(HALF), law.quantile(HALF, strict=True)])
+
+
+def _interval(posterior: Posterior, g: Expr, level: Expr) -> Answer:
+    tail, law = (1 - _fraction(level, "the level")) / 2, posterior.law(g)
+    low, high = law.quantile(tail), law.quantile(1 - tail)
+
+    def masses() -> dict[str, Tree]:
+        # Away from an atom the distribution function is continuous, so a tail holds just what was asked.
+        below = law.probability(less(g, low)) if law.may_be_atom(low) else tail
+        above = law.probability(less(high, g)) if law.may_be_atom(high) else tail
+        return {"mass": {"inside": 1 - below - above, "below": below, "above": above}}
+
+    return Answer([low, high], masses)
+
+
+def _mass(posterior: Posterior, g: Expr, low: Expr, high: Expr) -> Expr:
+    law = posterior.law(g)
+    if law.has_density:
+        return law.between(low, high, goal_bits())
+    return law.probability(at_most(low, g) * (ONE if high is INF else at_most(g, high)))
+
+
+def _hpd(posterior: Posterior, g: Expr, level: Expr) -> Answer:
+    region = posterior.hpd(g, _fraction(level, "the level"))
+
+    def masses() -> dict[str, Tree]:
+        if len(region.pieces) == 1 and posterior.law(g).has_density:
+            return {"masses": [level]}
+        return {"masses": [_mass(posterior, g, *piece) for piece in region.pieces]}
+
+    return Answer([list(piece) for piece in region.pieces], masses, {"unique": region.unique})
+
+
+def _height(posterior: Posterior, g: Expr, peak: Peak) -> Expr:
+    return INF if peak.height is INF else peak.height / posterior.law(g).scale
+
+
+def _is_flat(peak: Peak) -> bool:
+    return peak.position != peak.until and bool(compare(peak.position, peak.until))
+
+
+def _mode(posterior: Posterior, g: Expr) -> Answer:
+    peak, tied = posterior.mode(g)
+    flat = _is_flat(peak)
+    return Answer(
+        peak.position,
+        lambda: {"height": _height(posterior, g, peak)} | ({"until": peak.until} if flat else {}),
+        {"tied": tied or flat, "flat": flat, "unbounded": peak.height is INF},
+    )
+
+
+def _modes(posterior: Posterior, g: Expr) -> Answer:
+    peaks = posterior.peaks(g)
+    flat = any(map(_is_flat, peaks))
+
+    def details() -> dict[str, Tree]:
+        shares = [ONE] if len(peaks) == 1 else posterior.shares(g)
+        found = {"heights": [_height(posterior, g, peak) for peak in peaks], "shares": shares}
+        return found | ({"until": [peak.until for peak in peaks]} if flat else {})
+
+    return Answer(
+        [peak.position for peak in peaks], details, {"flat": flat, "unbounded": any(p.height is INF for p in peaks)}
+    )
+
+
+_QUESTIONS: dict[str, Callable[..., Answer]] = {
+    "mean": lambda posterior, g: Answer(posterior.mean(g)),
+    "P": lambda posterior, event: Answer(posterior.probability(event)),
+    "var": lambda posterior, g: Answer(posterior.central_moment(g, 2)),
+    "sd": _sd,
+    "skewness": lambda posterior, g: Answer(posterior.skewness(g)),
+    "pdf": lambda posterior, g, point: Answer(posterior.law(g).density(point)),
+    "evidence": lambda posterior: Answer(posterior.evidence()),
+    "quantile": lambda posterior, g, p: Answer(posterior.law(g).quantile(_fraction(p, "p", may_be_one=True))),
+    "median": lambda posterior, g: Answer(posterior.law(g).quantile(HALF)),
+    "medians": _medians,
+    "interval": _interval,
+    "hpd": _hpd,
+    "mode": _mode,
+    "modes": _modes,
+}
