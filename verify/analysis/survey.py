@@ -4,7 +4,7 @@ Far out, or next to a singular point, the sign of a slope can be out of reach wh
 bound. Root isolation is excused from the cells on which it is low, and from an end at which it is nearly constant.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -41,16 +41,18 @@ def survey(
     vague: list[Stretch] = []
     views: dict[Chart, Expr] = {}
 
-    def excused(chart: Chart, low: arb, high: arb) -> bool:
+    def enclosures(chart: Chart, low: arb, high: arb, start: Expr, stop: Expr) -> Iterator[Interval]:
+        if bound and (ends := bound(start, stop)):
+            yield ends
         along = views.get(chart) or views.setdefault(chart, chart.pull_back(height, x))
-        start, stop = (_point(chart, each) for each in (low, high)[:: chart.direction])
-        attempts = [lambda: bound(start, stop)] if bound else []
-        attempts.append(lambda: span(along, Interval(low, high)))
+        yield span(along, Interval(low, high))
         if not high.is_finite():
-            attempts.append(lambda: Tail(along, low).span())
-        for attempt in attempts:
-            ends = attempt()
-            if ends and (ends.high < floor or (not high.is_finite() and ends.high < ends.low * _NEARLY_CONSTANT)):
+            yield Tail(along, low).span()
+
+    def excused(chart: Chart, low: arb, high: arb) -> bool:
+        start, stop = (_point(chart, each) for each in (low, high)[:: chart.direction])
+        for ends in enclosures(chart, low, high, start, stop):
+            if ends.high < floor or (not high.is_finite() and ends.high < ends.low * _NEARLY_CONSTANT):
                 vague.append(Stretch(0, start, stop, Interval(max(ends.low, arb(0)), ends.high)))
                 return True
         return False

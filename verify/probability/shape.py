@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from flint import arb
 
-from verify.algebra.expr import INF, ZERO, Ball, Expr, add, exp
+from verify.algebra.expr import INF, ZERO, Ball, Expr, add, cite, exp
 from verify.algebra.values import ascending, ball, compare, evaluated, in_order
 from verify.analysis.crossing import UNKNOWN_SIGN, proven_crossing
-from verify.errors import Undecided
+from verify.errors import Undecided, Unsupported
 from verify.precision import goal_bits, precision_for, working_precision
 from verify.probability.law import Law
-from verify.proof import CHOSEN, Theorem
+from verify.proof import CHOSEN, Proof, Theorem
 
 
 class Run(NamedTuple):
@@ -40,12 +40,18 @@ class Peak(NamedTuple):
     height: Expr
     basin: tuple[Expr, Expr]
 
+    def citing(self, proof: Proof) -> "Peak":
+        return self._replace(position=cite(self.position, proof), until=cite(self.until, proof))
+
 
 class Region(NamedTuple):
     """`unique` is False if the density is flat at the region's edge, so that other regions would do as well."""
 
     pieces: list[tuple[Expr, Expr]]
     unique: bool = True
+
+    def citing(self, proof: Proof) -> "Region":
+        return self._replace(pieces=[(cite(start, proof), cite(stop, proof)) for start, stop in self.pieces])
 
 
 def _moves(runs: Sequence[Run]) -> Iterator[Run]:
@@ -78,6 +84,16 @@ def higher(a: Expr, b: Expr) -> Expr:
         return max(a, b, key=ascending)
     except Undecided:
         return Ball(ball(a).max(ball(b)), a.proof | b.proof)
+
+
+def highest_of_runs(runs: Sequence[Run]) -> tuple[Peak, bool]:
+    """`highest`, where some runs are vague. They must all be lower."""
+    stretches = [list(group) for vague, group in itertools.groupby(runs, lambda run: run.vague) if not vague]
+    peaks = [peak for stretch in stretches for peak in peaks_of(stretch)]
+    top = max((ball(peak.height).lower() for peak in peaks), default=arb(0))
+    if not peaks or not all(ball(run.first) < top for run in runs if run.vague):
+        raise Unsupported("the peak of this density may lie at a kink or an end, where its slope is not known")
+    return highest(peaks, False)
 
 
 def highest(peaks: Sequence[Peak], symmetric: bool) -> tuple[Peak, bool]:
@@ -115,7 +131,13 @@ def _joined(pieces: list[tuple[Expr, Expr]]) -> list[tuple[Expr, Expr]]:
     return joined
 
 
-def highest_density(law: Law, runs: Sequence[Run], p: Expr) -> Region:
+class BelowTheFloor(Undecided):
+    """The region reaches heights at which the runs are vague."""
+
+
+def highest_density(law: Law, runs: Sequence[Run], p: Expr, floor: arb | None = None) -> Region:
+    """With a `floor`, the search stays above that height."""
+
     def shortfall(pieces: list[tuple[Expr, Expr]], bits: int) -> Expr:
         return evaluated(p - add(law.between(a, b, bits) for a, b in pieces))
 
@@ -142,4 +164,6 @@ def highest_density(law: Law, runs: Sequence[Run], p: Expr) -> Region:
 
     finite = [ball(h).mid() for run in runs for h in (run.first, run.last) if h is not INF and ball(h) > 0]
     guess = (max(finite).log() - 1.375).mid() if finite else arb(0.375)
+    if floor is not None and not ball(rising(guess := floor.log().upper(), 12)) < 0:
+        raise BelowTheFloor("the height of the region could not be bracketed")
     return Region(_above(runs, evaluated(exp(proven_crossing(rising, guess, arb(1), Theorem.LEVEL)))))

@@ -4,12 +4,11 @@ A search proposes a point. It is proven by three heights: if the middle one is t
 other two. Near a smooth peak heights differ in the second order, so they need twice the digits that are wanted.
 """
 
-from functools import partial
 from typing import NamedTuple
 
 from flint import arb
 
-from verify.algebra.expr import Expr, as_expr, log
+from verify.algebra.expr import NEG_INF, Expr, log
 from verify.algebra.values import ball, evaluated
 from verify.analysis.crossing import UNKNOWN_SIGN, Line, crossing_near
 from verify.errors import Undecided, Unsupported
@@ -32,7 +31,7 @@ class Summit(NamedTuple):
 def summit(law: Law, lower: Expr, upper: Expr, bits: int, proof: Proof) -> Summit:
     """For a density that by `proof` rises and then falls from `lower` to `upper`."""
     line = Line(lower, upper)
-    first, third = (line.rough_crossing(partial(_excess, law, as_expr(p)), arb(0.125)) for p in (0.25, 0.75))
+    first, third = (rough_quantile(law, line, arb(p)) for p in (0.25, 0.75))
     centre, scale = ((first + third) / 2).mid(), ((third - first) / 2).mid()
 
     def heights(points: list[arb], bits: int) -> list[Expr]:
@@ -63,8 +62,9 @@ def summit(law: Law, lower: Expr, upper: Expr, bits: int, proof: Proof) -> Summi
     raise Undecided("a peak could not be bracketed")
 
 
-def _excess(law: Law, p: Expr, point: Expr) -> arb:
-    return ball(law.excess(point, p, True, 10))
+def rough_quantile(law: Law, line: Line, p: arb) -> arb:
+    """Its coordinate. It only steers a search."""
+    return line.rough_crossing(lambda point: ball(law.between(NEG_INF, point, 16)) - p, p.min(1 - p) / 2)
 
 
 def reach(law: Law, side: Line, slope: int, level: Expr) -> Expr:

@@ -1,27 +1,68 @@
-"""Theorems by which the masses of a predicted count, or of a sum of counts, rise and then fall."""
+"""The peaks of a predicted count or a combination of counts, and theorems by which there is only one."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
 
-from verify.algebra.expr import INF, ONE, ZERO, Expr, Variable, argument_of, exp, log, terms_of
+from verify.algebra.expr import INF, ONE, ZERO, Expr, Variable, argument_of, as_expr, exp, log, terms_of
 from verify.algebra.functions import log_gamma
 from verify.algebra.identity import is_zero
 from verify.algebra.rewrite import coefficients, derivative, expand, rebuild
-from verify.algebra.values import compare
+from verify.algebra.values import ball, compare
 from verify.analysis.segments import segments
 from verify.errors import IllPosed, Undecided, Unsupported
 from verify.probability.compound import Compound
-from verify.probability.discrete import stems_of
+from verify.probability.discrete import Stems, stems_of
 from verify.probability.distribution import Distribution
 from verify.probability.joint import Joint
 from verify.probability.measure import Measure
+from verify.probability.peaks.base import TAILS_UNSETTLED, Peaks
 from verify.probability.runs import runs_of
-from verify.probability.shape import peaks_of
+from verify.probability.shape import Peak, Region, highest, peaks_of
 from verify.probability.transformed import Transformed, merge_atoms
-from verify.proof import Theorem
+from verify.proof import Theorem, by
+
+_FEW_ATOMS, _MOST_ATOMS = 200, 20_000
 
 
-def unimodal_counts(law: Compound) -> Theorem | None:
+class Counted(Peaks):
+    """Atoms that can only be evaluated one by one. None is heavier than the tail in which it lies."""
+
+    law: Compound
+
+    def __init__(self, law: Compound) -> None:
+        self.law = law
+
+    def _listings(self) -> Iterator[Stems]:
+        """Wider and wider."""
+        tail = ZERO if self.law.atom_count <= 16 else as_expr(1) / 16
+        while True:
+            yield self.law.stems(tail)
+            tail /= 8
+
+    def mode(self) -> tuple[Peak, bool]:
+        listings = self._listings()
+        stems = next(each for each in listings if any(ball(atom.mass) > ball(each.unlisted) for atom in each.atoms))
+        peak, tied = highest(stems.peaks(), False)
+        return peak.citing(by(Theorem.LIGHT_TAILS) if stems.unlisted != ZERO else by()), tied
+
+    def all(self) -> list[Peak]:
+        if self.law.atom_count > _FEW_ATOMS and (theorem := _unimodal(self.law)):
+            return [self.mode()[0].citing(by(theorem))]
+        if self.law.atom_count > _MOST_ATOMS:
+            raise Unsupported(TAILS_UNSETTLED)
+        return self.law.stems(ZERO).peaks()
+
+    def region(self, p: Expr) -> Region:
+        for stems in self._listings():
+            if region := stems.region(p):
+                return region.citing(by(Theorem.LIGHT_TAILS) if stems.unlisted != ZERO else by())
+            if stems.unlisted == ZERO:
+                break
+        raise Undecided("the masses of the atoms could not be added up closely enough")
+
+
+def _unimodal(law: Compound) -> Theorem | None:
     joint, g = law.joint, law.g
     if law.conditioned:
         return None

@@ -1,0 +1,30 @@
+"""The peaks and the highest-density regions of a quantity, by the method that suits its law."""
+
+from verify.errors import IllPosed
+from verify.probability.compound import Compound
+from verify.probability.discrete import stems_of
+from verify.probability.law import Law
+from verify.probability.peaks.base import Isolated, Listed, Peaks
+from verify.probability.peaks.counts import Counted
+from verify.probability.peaks.single import SinglePeak
+from verify.probability.peaks.surveyed import Surveyed, has_vague_tails
+from verify.probability.peaks.unimodal import unimodal
+from verify.probability.runs import runs_of
+from verify.probability.transformed import Transformed
+
+__all__ = ["Peaks", "peaks_for"]
+
+
+def peaks_for(law: Law) -> Peaks:
+    if isinstance(law, Transformed):
+        if not law.has_density:
+            return Listed(law, stems_of(law))
+        if law.atoms or law.ladders:
+            raise IllPosed("this has both atoms and a density, and a mass cannot be compared with a height")
+        return Surveyed(law) if has_vague_tails(law) else Isolated(law, runs_of(law))
+    assert isinstance(law, Compound)
+    if not law.has_density:
+        return Counted(law)
+    densities = law.densities()
+    known = densities.parts and unimodal(densities.parts, densities.convolution)
+    return SinglePeak(law, known) if known else Surveyed(law)
