@@ -34,6 +34,7 @@ class Theorem(Enum):
     WINTNER = "Wintner's theorem"
     KHINCHINE = "a mixture with one common peak"
     ALIGNED = "terms that rise and fall together"
+    CORNER = "two densities that fall from one corner"
     SUMMIT = "three heights about a single peak"
     LIGHT_TAILS = "tails that stay below the height in question"
     MIXED_COUNT = "a count whose mean has one peak"

@@ -150,11 +150,11 @@ class Convolution:
         """
         if len(self.terms) != 2 or not compare(self.outer.start, point) < 0 < compare(self.outer.stop, point):
             return False
-        meetings = (a + b for (a, first), (b, second) in pairs(*map(_poles, self.terms)) if first == second)
+        meetings = (a + b for (a, first), (b, second) in pairs(*map(poles, self.terms)) if first == second)
         return all(compare(self.image(total), point) for total in meetings)
 
 
-def _poles(term: Transformed) -> Iterator[tuple[Expr, int]]:
+def poles(term: Transformed) -> Iterator[tuple[Expr, int]]:
     """Each with the side on which the density is unbounded."""
     for run in runs_of(term):
         yield from [(run.start, 1)] * (run.first is INF) + [(run.stop, -1)] * (run.last is INF)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial, reduce
+from itertools import pairwise
 from typing import NamedTuple
 
 from flint import arb, ctx
@@ -39,6 +40,7 @@ from verify.algebra.steps import with_steps
 from verify.algebra.values import at, ball, defined
 from verify.analysis.limits import limit
 from verify.analysis.segments import choose, open_tests
+from verify.bounds.intervals import Interval, around, span
 from verify.errors import IllPosed, Undecided, Unsupported
 from verify.precision import working_precision
 from verify.probability.convolution import Convolution, Parts, in_roots, parts_of
@@ -49,7 +51,6 @@ from verify.probability.shape import higher
 from verify.proof import Theorem, by
 
 c = Variable("⟨c⟩")
-_near = Variable("⟨near⟩")
 _WIDTH = arb(2) ** -(1 << 20)  # of a neighbourhood: any will do, so it is too narrow to cost a digit
 
 
@@ -131,7 +132,7 @@ class Densities:
 
     def _nearby(self, formula: Conditional, point: Expr, bits: int | None) -> Expr | None:
         """An enclosure that holds for every c in a neighbourhood holds both limits of the density."""
-        value = self.joint.mean(at(formula.sides[0], c, _around(point)), bits)
+        value = self.joint.mean(at(formula.sides[0], c, _near(point)), bits)
         if isinstance(value, Extreme) or not ball(value).is_finite():
             return None
         return cite(value / formula.scale, by(Theorem.NEIGHBOURHOOD))
@@ -151,8 +152,16 @@ class Densities:
         return bool(self.convolution and self.convolution.is_continuous_at(point))
 
     def _is_bounded(self, formula: Conditional, point: Expr) -> bool:
-        self.joint.support.declare(Distribution(_near, (), (Piece(ONE, _around(point), _around(point)),)))
-        return bool(self.joint.support.span(substitute(formula.sides[0], {c: _near})).magnitude.is_finite())
+        """Intervals cannot see that 1/t is large only where a test fails, so the range of a lone other is cut up."""
+        rate = formula.sides[0]
+        box = {x: self.joint.support.span(x) for x in rate.free} | {c: around(ball(_near(point)))}
+        if len(rate.free - {c}) != 1:
+            return bool(span(rate, box).magnitude.is_finite())
+        (other,) = rate.free - {c}
+        low, high = box[other].low, box[other].high
+        marks = sorted({0.0, *(side * 4.0**k for side in (-1, 1) for k in range(-4, 5))})
+        cells = pairwise([low, *(arb(mark) for mark in marks if low < mark < high), high])
+        return all(span(rate, box | {other: Interval(*cell)}).magnitude.is_finite() for cell in cells)
 
     def _is_dominated(self, formula: Conditional) -> bool:
         """If g is linear in x, the density given the others is at most x's greatest density over the slope."""
@@ -175,7 +184,7 @@ class Densities:
         return expr
 
 
-def _around(point: Expr) -> Expr:
+def _near(point: Expr) -> Expr:
     """Any number near the point. One ball cancels best, but a point next to an end must keep its distance."""
     end = combine(pair for pair in terms_of(point) if not pair[0].inexact)
     if not (point.inexact and abs(ball(point - end)) * 65536 < abs(ball(end))):

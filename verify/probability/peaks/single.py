@@ -34,11 +34,15 @@ class SinglePeak(Peaks):
     def _peak(self) -> Peak:
         support = self._known.support
         if not self._top:
-            position = summit(self.law, *support, goal_bits(), self._proof).position
+            position, left, _, right = summit(self.law, *support, goal_bits(), self._proof)
             try:
-                return Peak(position, position, self.law.height(position), support)
-            except Undecided:  # at a kink; the height is finite, and is refused if it is asked for
-                return Peak(position, position, Ball(arb(1)), support)
+                height = self.law.height(position)
+            except Undecided:  # no formula holds on both sides of a kink
+                if not self._known.climb:
+                    raise
+                climb = self._known.climb(left, right)
+                height = self.law.height(left) + Ball(arb(0, ball(climb).upper()), climb.proof)
+            return Peak(position, position, height, support)
         start, stop = self._top
         edges = (edge for end, edge in zip(support, self._known.edges, strict=True) if edge and end in self._top)
         height = next(edges, None) or self.law.height(anchor(start, stop))

@@ -5,16 +5,18 @@ the sum is divided by the slope of `outer`. Where that factor is exp(tilt × s),
 exp(tilt × s) times a convolution is the convolution of the terms' densities, each times exp(tilt × term).
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from verify.algebra.expr import EXTREMES, INF, NEG_INF, ZERO, Expr, Extreme, add, exp, product
+from verify.algebra.functions import pi, sqrt
 from verify.algebra.rewrite import derivative, score
 from verify.algebra.values import ascending, at, compare, sign
 from verify.analysis.segments import by_sign
 from verify.errors import Undecided, Unsupported
-from verify.probability.convolution import Convolution, Parts, logarithm, s, side_of, sum_of
+from verify.probability.convolution import Convolution, Parts, logarithm, poles, s, side_of, sum_of
 from verify.probability.runs import is_log_concave, runs_of
 from verify.probability.shape import Peak, Run, peaks_of
 from verify.probability.transformed import Transformed
@@ -28,12 +30,14 @@ class Unimodal(NamedTuple):
 
     `top` gives the ends of the set where it is highest, if the theorem does; otherwise that set is one point.
     `edges` are no more than its limits at the ends of the support, and are those limits if the top is there.
+    `climb` bounds the change in the density between two points.
     """
 
     theorem: Theorem
     support: Pair
     top: Pair | None = None
     edges: tuple[Expr | None, Expr | None] = (None, None)
+    climb: Callable[[Expr, Expr], Expr] | None = None
 
 
 def unimodal(parts: Parts, convolution: Convolution | None) -> Unimodal | None:
@@ -63,6 +67,8 @@ def _of_a_sum(whole: Convolution) -> Unimodal | None:
     peaks = list(map(_only_peak, runs))
     if top := _aligned_top(terms, peaks):
         theorem = Theorem.ALIGNED
+    elif tilt == ZERO and (found := _from_one_corner(whole)):
+        return found
     elif not all(peaks):
         return None
     elif tilt == ZERO and len(centres := [term.centre for term in terms if term.centre]) == len(terms):
@@ -73,7 +79,47 @@ def _of_a_sum(whole: Convolution) -> Unimodal | None:
         return None
     way = outer.direction
     first, last = (_edge(whole, tilt, runs, side * way) for side in (-1, 1))
-    return Unimodal(theorem, support, top and (whole.image(top[way < 0]), whole.image(top[way > 0])), (first, last))
+    top = top and (whole.image(top[way < 0]), whole.image(top[way > 0]))
+    tops = [
+        peak.height / term.scale for term, peak in zip(terms, peaks, strict=True) if peak and peak.height is not INF
+    ]
+    return Unimodal(
+        theorem, support, top, (first, last), partial(_climb, whole, tops) if len(tops) == len(terms) == 2 else None
+    )
+
+
+def _unit(whole: Convolution) -> Expr:
+    """The quantity's density is the convolution of the tilted terms over this."""
+    return at(derivative(whole.outer.g, s), s, ZERO) * whole.outer.direction
+
+
+def _climb(whole: Convolution, tops: list[Expr], left: Expr, right: Expr) -> Expr:
+    """A convolution's slope is at most one factor's top times the other's variation, which is twice its top."""
+    width = (whole.outer.preimage(right) - whole.outer.preimage(left)) * whole.outer.direction
+    return 2 * product(tops) * width / _unit(whole)
+
+
+def _from_one_corner(whole: Convolution) -> Unimodal | None:
+    """Two terms with poles that face the same way, as when one Jeffreys arm has all events and the other none.
+
+    Let u and v be the square roots of the terms' distances from their ends. The sum's density at the distance r² is
+    half the integral of the joint density of u and v over the angle, at the radius r. So it falls if both of theirs do.
+    """
+    for side in (-1, 1) if len(whole.terms) == 2 else ():
+        ends = [term.landmarks[0 if side < 0 else -1] for term in whole.terms]
+        if any(isinstance(end, Extreme) for end in ends):
+            continue
+        if not all((end, -side) in poles(term) for term, end in zip(whole.terms, ends, strict=True)):
+            continue
+        roots = [Transformed(t.measure, sqrt((end - t.g) * side)) for t, end in zip(whole.terms, ends, strict=True)]
+        peaks = [peak for root in roots if (peak := _only_peak(runs_of(root))) and peak.position == ZERO]
+        if len(peaks) == 2 and any(peak.until == ZERO for peak in peaks):
+            heights, corner = [peak.height for peak in peaks], whole.image(add(ends))
+            scale = product(root.scale for root in roots) * _unit(whole)
+            height = INF if INF in heights else pi / 4 * product(heights) / scale
+            edges = (height, None) if corner == whole.outer.start else (None, height)
+            return Unimodal(Theorem.CORNER, (whole.outer.start, whole.outer.stop), (corner, corner), edges)
+    return None
 
 
 def _aligned_top(terms: Sequence[Transformed], peaks: Sequence[Peak | None]) -> Pair | None:
@@ -104,8 +150,7 @@ def _edge(whole: Convolution, tilt: Expr, runs: Sequence[Sequence[Run]], side: i
             rest = [other.measure.mean(exp(tilt * other.g)) for other in whole.terms if other is not term]
             if INF in (height, *rest):
                 return INF
-            slope = at(derivative(whole.outer.g, s), s, ZERO) * whole.outer.direction
-            return height / term.scale * product(rest) / slope
+            return height / term.scale * product(rest) / _unit(whole)
     return None
 
 
