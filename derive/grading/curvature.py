@@ -37,12 +37,12 @@ def _around(numeral: str, digits: int) -> arb:
 def _inverse_curvature(request: Request, group: TypedGroup, intercept: arb, slope: arb) -> tuple[arb, arb, arb]:
     """(Σ⁻¹ + H)⁻¹ as Σ (1 + HΣ)⁻¹, which holds for a singular Σ too."""
     family, prior, curvature = request.family, request.prior, arb_mat(2, 2)
-    for eta, y, trials, z in group.observations():
+    for eta, y, trials, z, u, weight in group.observations():
         if isinstance(family, Gaussian):
-            weight = arb(1 / family.residual_variance)
+            own = arb(1 / family.residual_variance)
         else:
-            weight = family.kernel.slopes(BALLS, intercept + slope * z + eta, *family.powers(y, trials))[1]
-        curvature += arb_mat([[1, z], [z, z * z]]) * weight
+            own = family.kernel.slopes(BALLS, intercept * u + slope * z + eta, *family.powers(y, trials))[1]
+        curvature += arb_mat([[u * u, u * z], [u * z, z * z]]) * (own * weight)
     spread = arb_mat([[prior.intercept, prior.cross], [prior.cross, prior.slope]])
     covariance = spread * (arb_mat([[1, 0], [0, 1]]) + curvature * spread).inv()
     return covariance[0, 0].sqrt(), covariance[1, 1].sqrt(), covariance[0, 1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -26,6 +27,8 @@ class ColumnNames:
     eta: str = "eta"
     trials: str | None = None  # a column called `trials` if there is one; otherwise each row is one trial
     slope: str | None = None
+    coefficient: str | None = None  # of the first effect, if that is not an intercept
+    weight: str | None = None
 
 
 @dataclass(frozen=True)
@@ -37,11 +40,14 @@ class TypedGroup:
     y: list[Any]
     trials: list[int]
     z: list[str] | None
+    u: list[str] | None
+    weight: list[str] | None
 
     def observations(self) -> list[Observation]:
         y = map(exact_decimal, self.y) if isinstance(self.y[0], str) else self.y
-        z = [fmpq(0)] * len(self.eta) if self.z is None else map(exact_decimal, self.z)
-        return list(map(Observation, map(exact_decimal, self.eta), y, self.trials, z))
+        optional = ((self.z, fmpq(0)), (self.u, fmpq(1)), (self.weight, 1))
+        rest = [repeat(usual) if cells is None else map(exact_decimal, cells) for cells, usual in optional]
+        return list(map(Observation, map(exact_decimal, self.eta), y, self.trials, *rest))
 
 
 class GroupedData:
@@ -64,7 +70,8 @@ class GroupedData:
         if self.counted and max(self.eta.max(), -self.eta.min()) > LARGEST_ETA:
             mend = f"It must be the linear predictor, on the {request.link} scale."
             self.table.require(np.abs(self.eta) <= LARGEST_ETA, names.eta, f"is beyond ±{LARGEST_ETA}", mend)
-        self.z = None if names.slope is None else self.table.doubles(names.slope)
+        self._optional = {"z": names.slope, "u": names.coefficient, "weight": names.weight}
+        self.z, self.u, self.weight = (None if n is None else self.table.doubles(n) for n in self._optional.values())
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -88,8 +95,7 @@ class GroupedData:
             "y": pl.Series(self.y[rows].astype(np.int64)) if self.counted else self._numerals(self.names.y, rows),
             "trials": pl.Series(np.ones(len(rows), np.int8) if self.trials is None else self.trials[rows].astype(int)),
         }
-        if self.names.slope is not None:
-            cells["z"] = self._numerals(self.names.slope, rows)
+        cells |= {key: self._numerals(name, rows) for key, name in self._optional.items() if name is not None}
         return TypedGroups(self.labels.gather(groups), np.append(0, ends), cells)
 
     def _numerals(self, name: str, rows: Indices) -> pl.Series:
@@ -137,7 +143,8 @@ class TypedGroups(Sequence[TypedGroup]):
             return TypedGroups(self.labels[first:last], self.bounds[first : last + 1] - start, cells)
         start, end = int(self.bounds[index]), int(self.bounds[index + 1])
         lists = {name: column.slice(start, end - start).to_list() for name, column in self.cells.items()}
-        return TypedGroup(self.labels[index], lists["eta"], lists["y"], lists["trials"], lists.get("z"))
+        optional = map(lists.get, ("z", "u", "weight"))
+        return TypedGroup(self.labels[index], lists["eta"], lists["y"], lists["trials"], *optional)
 
 
 def _stable_order(codes: Indices) -> Indices:

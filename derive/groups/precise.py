@@ -11,6 +11,7 @@ from flint import arb, fmpq
 from derive.errors import NotEstablished
 from derive.groups.data import TypedGroup
 from derive.groups.request import Request
+from derive.groups.singular import line_of
 from derive.groups.slopes import with_slope
 from derive.tabular.jobs import run_jobs
 from verify.errors import Undecided, VerifyError
@@ -34,7 +35,7 @@ class Settled:
 
 
 def status_of(request: Request) -> str:
-    return "checked" if request.has_slope and not isinstance(request.family, Gaussian) else "proven"
+    return "proven" if line_of(request.prior) or isinstance(request.family, Gaussian) else "checked"
 
 
 def settle_all(
@@ -114,6 +115,11 @@ def _values(request: Request, observations: list[Observation], bits: int, wanted
         return enclose(family, observations, prior.intercept, bits, extras)
     if isinstance(family, Gaussian):
         return enclose_gaussian(family, observations, prior, bits, request.extras)
+    if line := line_of(prior):
+        rows = [row._replace(u=line.coefficient(row.u, row.z), z=fmpq(0)) for row in observations]
+        of_line = enclose(family, rows, line.variance, bits, request.extras)
+        with working_precision(bits + 16):
+            return line.both_effects(of_line)
     return with_slope(family, observations, prior, bits, request.marginal_modes)
 
 

@@ -36,10 +36,7 @@ class Request:
     parameters: dict[str, str]  # as the user wrote them
     extras: Extras
     marginal_modes: bool
-
-    @property
-    def has_slope(self) -> bool:
-        return bool(self.prior.slope)
+    has_slope: bool  # there is a second effect, even if its variance is 0
 
     @property
     def columns(self) -> list[str]:
@@ -103,7 +100,7 @@ def read_request(
     given_as |= {"interval": interval, "response_at": response_at}
     parameters = {key: _typed(value) for key, value in given_as.items() if value is not None}
     extras = Extras(node_counts, response, at, level, p_positive)
-    return Request(chosen, name, link, prior, parameters, extras, marginal_modes)
+    return Request(chosen, name, link, prior, parameters, extras, marginal_modes, cov is not None)
 
 
 def read_digits(digits: Any, fast: bool) -> int:
@@ -147,12 +144,12 @@ def _covariance(cov: Any, largest_sd: fmpq) -> tuple[Covariance, str]:
     (a, b), (other, c) = ([_number("cov", entry) for entry in row] for row in rows)
     if b != other:
         raise InputError(f"--cov is not symmetric: {rows[0][1]} differs from {rows[1][0]}")
-    if a <= 0 or a * c <= b * b:
-        mend = "Both variances must be positive, and the correlation strictly between -1 and 1."
-        mend += " For a singular fit with a correlation of ±1, move both b's a little toward 0." * (min(a, c) > 0)
-        raise InputError("--cov is not positive definite", mend=mend)
-    if not (min(a, c) >= _SMALLEST**2 and max(a, c) <= largest_sd**2):
-        raise InputError(f"the variances in --cov must be between 1e-200 and {float(largest_sd) ** 2:g}")
+    if min(a, c) < 0 or a * c < b * b:
+        mend = "No variance may be negative, and the correlation must be from -1 to 1."
+        mend += " If rounding has pushed a singular fit past that, export the fit: see --r-script." * (min(a, c) > 0)
+        raise InputError("--cov is not positive definite, nor singular", mend=mend)
+    if not all(variance == 0 or _SMALLEST**2 <= variance <= largest_sd**2 for variance in (a, c)):
+        raise InputError(f"the variances in --cov must be 0 or between 1e-200 and {float(largest_sd) ** 2:g}")
     return Covariance(a, b, c), ";".join(",".join(map(_typed, row)) for row in rows)
 
 

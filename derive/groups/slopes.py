@@ -13,11 +13,12 @@ from flint import arb, fmpq
 
 from verify.errors import Undecided
 from verify.groups.arithmetic import BALLS
-from verify.groups.exact import ExactRow, merged_rows, shapes_unchanged, tilts
+from verify.groups.exact import ExactRow, is_level_at_zero, merged_rows, shapes_unchanged, tilts
 from verify.groups.families import CountFamily, Observation
 from verify.groups.gaussian import Covariance
 from verify.groups.kernels import Kernel, Power
 from verify.groups.posterior import ZERO, Posterior, peak
+from verify.groups.scaled import posterior_of
 from verify.groups.summary import Values, approximation, guard_bits, log_constant, root
 from verify.groups.trapezoid import Quadrature
 from verify.precision import check_time, working_precision
@@ -32,12 +33,12 @@ def with_slope(
 ) -> Values:
     rows = merged_rows(family, observations)
     with working_precision(bits + guard_bits(rows, prior.intercept + prior.slope) + 16):
-        by_slope = _Sliced(family.kernel, [(arb(eta), arb(1), arb(z), s, f) for eta, z, s, f in rows], prior)
+        by_slope = _Sliced(family.kernel, [(arb(eta), arb(u), arb(z), s, f) for eta, z, s, f, u in rows], prior)
         values = by_slope.summaries(bits)
         for name in ("log_evidence", approximation(1)):
             values[name] = values[name] + log_constant(family, observations) if rows else fmpq(0)
         if marginal_modes:
-            swapped = [(eta, z, one, s, f) for eta, one, z, s, f in by_slope.rows]
+            swapped = [(eta, z, u, s, f) for eta, u, z, s, f in by_slope.rows]
             by_intercept = _Sliced(family.kernel, swapped, Covariance(*reversed(prior)))
             values["marginal_mode"] = by_intercept.marginal_mode(arb(values["mode"]), bits)
             values["slope_marginal_mode"] = by_slope.marginal_mode(arb(values["slope_mode"]), bits)
@@ -62,9 +63,10 @@ class _Sliced:
         return arb(self.prior.intercept - self.prior.cross**2 / self.prior.slope)
 
     def given(self, c: arb) -> Posterior:
-        """The posterior of e. Every u must be 1."""
+        """The posterior of e."""
         rho = self.rho
-        return Posterior(self.kernel, [(eta + (v + rho) * c, s, f) for eta, _, v, s, f in self.rows], self.variance)
+        rows = [(eta + (v + rho * u) * c, s, f) for eta, u, v, s, f in self.rows]
+        return posterior_of(self.kernel, rows, [row[1] for row in self.rows], self.variance)
 
     def derivatives(self, e: arb, c: arb) -> tuple[arb, arb, arb, arb, arb]:
         """The scores in e and in c, and the curvatures in ee, ec and cc."""
@@ -181,21 +183,21 @@ def _exact_values(kernel: Kernel, rows: list[ExactRow], prior: Covariance) -> Va
     tilt, slope_tilt = tilts(kernel, rows)
     zeros: list[str] = []
     values: Values = {}
-    if not tilt and not slope_tilt and shapes_unchanged(kernel, rows, lambda one, z: (-one, -z)):
+    if not tilt and not slope_tilt and shapes_unchanged(kernel, rows, lambda u, z: (-u, -z)):
         zeros += _INTERCEPT + _SLOPE
-    if not prior.cross and not tilt and shapes_unchanged(kernel, rows, lambda one, z: (-one, z)):
+    if not prior.cross and not tilt and shapes_unchanged(kernel, rows, lambda u, z: (-u, z)):
         zeros += (*_INTERCEPT, "covariance")
-    if not prior.cross and not slope_tilt and shapes_unchanged(kernel, rows, lambda one, z: (one, -z)):
+    if not prior.cross and not slope_tilt and shapes_unchanged(kernel, rows, lambda u, z: (u, -z)):
         zeros += (*_SLOPE, "covariance")
+    if not prior.cross and not any(u * z for _, z, _, _, u in rows):  # each row informs one effect alone
+        zeros.append("covariance")
     # An effect that is independent of every row's predictor keeps its prior.
-    if all(prior.intercept + z * prior.cross == 0 for _, z, _, _ in rows):
+    if all(u * prior.intercept + z * prior.cross == 0 for _, z, _, _, u in rows):
         zeros += _INTERCEPT
         values |= {"sd": root(prior.intercept), "covariance": prior.cross}
-    if all(prior.cross + z * prior.slope == 0 for _, z, _, _ in rows):
+    if all(u * prior.cross + z * prior.slope == 0 for _, z, _, _, u in rows):
         zeros += _SLOPE
         values |= {"slope_sd": root(prior.slope), "covariance": prior.cross}
-    slopes = [(z, kernel.rational_slopes(s, f) if eta == 0 else None) for eta, z, s, f in rows]
-    scores = [(pair[0], z * pair[0]) for z, pair in slopes if pair is not None]
-    if len(scores) == len(rows) and not any(map(sum, zip(*scores, strict=True))):
+    if is_level_at_zero(kernel, rows, 1, 0) and is_level_at_zero(kernel, rows, 0, 1):
         zeros += ("mode", "slope_mode")
     return values | dict.fromkeys(zeros, fmpq(0))

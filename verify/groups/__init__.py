@@ -2,6 +2,7 @@
 
 families, kernels   each response family, defined once for any `arithmetic`
 posterior           the strictly log-concave density of one effect, and its mode
+scaled              the same where the effect has a coefficient for each row
 trapezoid           its integrals over the whole line, with strip and tail bounds
 saturated           the same where the outcome was all but certain, and they are next to 0
 cumulative          its quantiles and P(b > 0), through the general integrator

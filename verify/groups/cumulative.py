@@ -14,7 +14,7 @@ from verify.errors import Undecided
 from verify.groups.arithmetic import Number
 from verify.groups.exact import ExactRow
 from verify.groups.kernels import Gompertz, Kernel
-from verify.groups.posterior import Posterior
+from verify.groups.scaled import posterior_of
 from verify.precision import goal_bits
 
 _t = Variable("t")
@@ -81,7 +81,8 @@ class PosteriorTails:
     ) -> None:
         if not (mean.is_finite() and sd > 0):
             raise Undecided("the posterior could not be located")
-        self._posterior = Posterior(kernel, [(arb(eta), s, f) for eta, _, s, f in rows], arb(variance))
+        balls = [(arb(eta), s, f) for eta, _, s, f, _ in rows]
+        self._posterior = posterior_of(kernel, balls, [arb(row[4]) for row in rows], arb(variance))
         self._centre, self._scale = mean.mid().fmpq(), arb(float(sd)).fmpq()
         self._rows, self._variance = rows, variance
         self._fall = (goal_bits() + 8) * arb.const_log2() - arb(least_mass).log()
@@ -111,19 +112,26 @@ class PosteriorTails:
     def _cover(self, low: fmpq, high: fmpq) -> list[_Piece]:
         """One piece, but for cloglog: far to the right exp(-e^x) has no useful bounds, so F(x)^s is left out there.
 
-        Where x ≥ flat, 1 ≥ F(x)^s ≥ 1 - s·exp(-e^flat) by Bernoulli's inequality.
+        Where x ≥ flat, 1 ≥ F(x)^s ≥ 1 - ⌈s⌉·exp(-e^flat) by Bernoulli's inequality. A row is that flat on one side
+        of its edge, which the sign of its coefficient u decides.
         """
         kernel, rows = self._posterior.kernel, self._rows
-        starts, factor = [high] * len(rows), arb(1)
+        edges, factor = [high if row[4] >= 0 else low for row in rows], arb(1)
         if isinstance(kernel, Gompertz):
-            successes = arb(sum(row[2] for row in rows))
+            successes = arb(sum(fmpq(row[2]).ceil() for row in rows))
             flat = math.ceil(float((self._fall + (1 + successes).log()).log()))
             factor = factor.union(1 - successes * (-arb(flat).exp()).exp())
-            starts = [(((flat - row[0]) / _PIECE).ceil() * _PIECE - self._centre) / self._scale for row in rows]
+            edges = [
+                (((flat - eta) / _PIECE).ceil() * _PIECE / u - self._centre) / self._scale if u else high
+                for eta, *_, u in rows
+            ]
         b, pieces = _t * self._scale + self._centre, []
-        for left, right in pairwise([low, *sorted({start for start in starts if low < start < high}), high]):
-            kept = [(eta, s if left < start else 0, f) for (eta, _, s, f), start in zip(rows, starts, strict=True)]
-            logs = add(kernel.log(_EXPRESSIONS, b + eta, s, f) for eta, s, f in kept if s or f)
+        for left, right in pairwise([low, *sorted({edge for edge in edges if low < edge < high}), high]):
+            kept = [
+                (b * u + eta, s if (left < edge if u >= 0 else edge < right) else 0, f)
+                for (eta, _, s, f, u), edge in zip(rows, edges, strict=True)
+            ]
+            logs = add(kernel.log(_EXPRESSIONS, x, s, f) for x, s, f in kept if s or f)
             segment = Segment(exp(logs - b * b / (2 * self._variance)), as_expr(left), as_expr(right))
             pieces.append(_Piece(left, right, Cumulative(segment, _t, with_tails=False), factor))
         return pieces

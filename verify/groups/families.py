@@ -7,18 +7,23 @@ from typing import NamedTuple, TypeAlias
 from flint import fmpq
 
 from verify.groups.arithmetic import Arithmetic, Number
-from verify.groups.kernels import Exponential, Logistic, ProbabilityKernel
+from verify.groups.kernels import Exponential, Logistic, Power, ProbabilityKernel
 
 Conversion: TypeAlias = Callable[[fmpq], Number]
 
 
 class Observation(NamedTuple):
-    """One row, exactly. Its linear predictor is eta + intercept + z·slope."""
+    """One row, exactly. Its linear predictor is eta + u·intercept + z·slope, and its likelihood has the power `weight`.
+
+    Where u is not 1, "intercept" and "slope" only mean the first effect and the second.
+    """
 
     eta: fmpq
     y: Number
     trials: int = 1
     z: fmpq = fmpq(0)
+    u: fmpq = fmpq(1)
+    weight: Power = 1
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,7 @@ class Gaussian:
     """Conjugate, so it needs no kernel: see `gaussian`."""
 
     residual_variance: fmpq
+    weights_divide_variance: bool = False  # as in lmer. Against a power, this changes only the evidence's constant
 
 
 CountFamily: TypeAlias = Binomial | Poisson | NegativeBinomial

@@ -13,7 +13,7 @@ class Covariance(NamedTuple):
 
 
 class Sums(NamedTuple):
-    """Over a group's rows: of 1, z, z², r, zr and r², where r = y - eta."""
+    """Over a group's rows: of u², uz, z², ur, zr and r², each times the row's weight, where r = y - eta."""
 
     n: Number
     z: Number

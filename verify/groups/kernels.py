@@ -24,6 +24,7 @@ Shape: TypeAlias = tuple[str, int, Power]  # (name, sign, power) stands for name
 
 _ROWS_IN_ONE_PRODUCT = 32
 _ZERO = arb(0)
+_PHI_HAS_NO_ZERO = 1.17  # within this distance of the real line; just below √(2 log 2)
 
 
 class Kernel(ABC):
@@ -102,7 +103,7 @@ class Logistic(ProbabilityKernel):
             for at in range(0, len(alike), _ROWS_IN_ONE_PRODUCT):
                 values = map(arb_poly.from_roots(alike[at : at + _ROWS_IN_ONE_PRODUCT]), _geometric(arb(1), step))
                 factors.append(values if power == 1 else map(pow, values, repeat(arb(power))))
-        return map(truediv, _bell(linear + step * sum(row[1] for row in rows), square), _product(factors))
+        return map(truediv, _bell(linear + step * sum(row[1] for row in rows), square), product(factors))
 
     def shapes(self, s: Power, f: Power) -> tuple[Power, list[Shape]]:
         if self.size != 1:
@@ -152,7 +153,7 @@ class Probit(ProbabilityKernel):
 
     def along(self, rows: Sequence[Row], step: arb, linear: arb, square: arb) -> Iterator[arb]:
         root = arb(2).sqrt()
-        return _product([_bell(linear, square), *(self._doubled(x / root, step / root, s, f) for x, s, f in rows)])
+        return product([_bell(linear, square), *(self._doubled(x / root, step / root, s, f) for x, s, f in rows)])
 
     @staticmethod
     def _doubled(x: arb, step: arb, s: Power, f: Power) -> Iterator[arb]:
@@ -174,11 +175,18 @@ class Probit(ProbabilityKernel):
         return 0, [("Phi", 1, s), ("Phi", -1, f)]
 
     def majorant(self, row: Row, width: arb) -> tuple[arb, arb]:
-        """Φ(x + iy) is the integral of φ(t + iy) over t < x, and |φ(t + iy)| = exp(y²/2) φ(t)."""
+        """Φ(x + iy) is the integral of φ(t + iy) over t < x, and |φ(t + iy)| = exp(y²/2) φ(t).
+
+        A fractional power is analytic only where Φ has no zero. For x ≤ 0, Φ/φ is the integral of exp(zt - t²/2) over
+        t > 0, whose real part is positive. For x > 0, |1 - Φ(z)| = |Φ(-z)| ≤ exp(y²/2)/2, which is below 1 for small y.
+        """
+        if not (has_whole_powers(row) or width < _PHI_HAS_NO_ZERO):
+            raise Unsupported("the strip is wider than its bound allows")
         return arb(0), width * width * (row[1] + row[2]) / 2
 
     def half_width(self, rows: Sequence[Row], stiffness: float, nats: float) -> float:
-        return math.sqrt(2 * nats / (stiffness + float(sum(s + f for _, s, f in rows))))
+        best = math.sqrt(2 * nats / (stiffness + float(sum(s + f for _, s, f in rows))))
+        return best if all(map(has_whole_powers, rows)) else min(best, 0.99 * _PHI_HAS_NO_ZERO)
 
 
 @dataclass(frozen=True)
@@ -207,7 +215,7 @@ class Gompertz(ProbabilityKernel):
             if s:
                 values = map(abs, map(arb.expm1, _geometric(-x.exp(), step)))
                 factors.append(values if s == 1 else map(pow, values, repeat(arb(s))))
-        return _product(factors)
+        return product(factors)
 
     def shapes(self, s: Power, f: Power) -> tuple[Power, list[Shape]]:
         return 0, [("1 - exp(-exp)", 1, s), ("exp(-exp)", 1, f)]
@@ -234,6 +242,10 @@ class Exponential(Kernel):
         return fmpq(s - f), fmpq(f)
 
 
+def has_whole_powers(row: Row) -> bool:
+    return row[1].denominator == row[2].denominator == 1
+
+
 def _geometric(first: arb, log_ratio: arb) -> Iterator[arb]:
     return accumulate(repeat(log_ratio.exp()), mul, initial=first)
 
@@ -248,12 +260,12 @@ def _survival(rows: Sequence[Row], step: arb) -> Iterator[arb]:
     return map(arb.exp, _geometric(-sum((f * x.exp() for x, _, f in rows if f), arb(0)), step))
 
 
-def _product(factors: Sequence[Iterator[arb]]) -> Iterator[arb]:
+def product(factors: Sequence[Iterator[arb]]) -> Iterator[arb]:
     """Term by term, as a balanced tree: a chain of thousands of iterators would overflow the stack."""
     if len(factors) < 2:
         return factors[0] if factors else repeat(arb(1))
     half = len(factors) // 2
-    return map(mul, _product(factors[:half]), _product(factors[half:]))
+    return map(mul, product(factors[:half]), product(factors[half:]))
 
 
 def _log_cos(angle: arb) -> arb:

@@ -57,6 +57,19 @@ class Posterior:
         fall = -step / self.variance
         return self.kernel.along(self.rows_at(centre), step, centre * fall, step * fall / 2)
 
+    def half_width(self, centre: arb, stiffness: float, nats: float) -> float:
+        """As `Kernel.half_width`."""
+        return self.kernel.half_width(self.rows_at(centre), stiffness, nats)
+
+    def majorant(self, centre: arb, width: arb) -> tuple["Posterior", arb]:
+        """(g, growth) such that f is analytic and |f(b + iy)| ≤ exp(growth) g(b), for all real b and |y| ≤ width."""
+        growth, rows = width * width / (2 * self.variance), []
+        for x, s, f in self.rows:
+            shift, own = self.kernel.majorant((x + centre, s, f), width)
+            rows.append((x + shift, s, f))
+            growth += own
+        return Posterior(self.kernel, rows, self.variance), growth
+
 
 def peak(slopes: Slopes, variance: arb, start: arb = ZERO) -> arb:
     """Enclose the maximum of a function whose curvature is at least 1/variance everywhere.

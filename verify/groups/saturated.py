@@ -7,24 +7,27 @@ posterior of one or two failures, whose integrals have full relative accuracy. L
 
 from flint import arb
 
+from verify.groups.kernels import has_whole_powers
 from verify.groups.posterior import ZERO, Posterior
+from verify.groups.scaled import posterior_of
 from verify.groups.trapezoid import Quadrature
 
 
-def saturated_summaries(posterior: Posterior, bits: int) -> dict[str, arb]:
-    """`mean` and `log_evidence`, for a `ProbabilityKernel`. Nothing if the group has both outcomes."""
+def saturated_summaries(posterior: Posterior, coefficients: list[arb], bits: int) -> dict[str, arb]:
+    """`mean` and `log_evidence`, for a `ProbabilityKernel`. Nothing with both outcomes, or a fractional power."""
     successes, failures = (sum(row[k] for row in posterior.rows) for k in (1, 2))
-    if successes and failures:
+    if (successes and failures) or not all(map(has_whole_powers, posterior.rows)):
         return {}
 
-    def surprise(x: arb, times: int) -> tuple[arb, Quadrature]:
-        opposite = Posterior(posterior.kernel, [(x, 0, times) if successes else (x, times, 0)], posterior.variance)
+    def surprise(x: arb, u: arb, times: int) -> tuple[arb, Quadrature]:
+        row = (x, 0, times) if successes else (x, times, 0)
+        opposite = posterior_of(posterior.kernel, [row], [u], posterior.variance)
         quadrature = Quadrature(opposite, opposite.rough_mode(), bits)
         return quadrature.log_evidence().exp(), quadrature
 
     shortfall = moment = ZERO  # the prior means of 1 - L and of b (1 - L)
-    for x, s, f in posterior.rows:
-        (once, first), (twice, second) = surprise(x, 1), surprise(x, 2)
+    for (x, s, f), u in zip(posterior.rows, coefficients, strict=True):
+        (once, first), (twice, second) = surprise(x, u, 1), surprise(x, u, 2)
         error = arb(0, (twice * (successes + failures) / 2).abs_upper())
         size = second.mean().abs_upper() + second.variance().abs_upper().sqrt()  # at least the mean of |b|
         shortfall += (s + f) * (once + error)

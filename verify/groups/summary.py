@@ -1,5 +1,6 @@
-"""Everything that can be asked about a group with a random intercept, as balls or exact rationals."""
+"""Everything that can be asked about a group with one random effect, as balls or exact rationals."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -14,6 +15,7 @@ from verify.groups.hermite import hermite_rule
 from verify.groups.kernels import Kernel
 from verify.groups.posterior import ZERO, Posterior
 from verify.groups.saturated import saturated_summaries
+from verify.groups.scaled import posterior_of
 from verify.groups.trapezoid import Quadrature
 from verify.precision import precision_for, working_precision
 
@@ -26,7 +28,7 @@ class Extras:
     """What is wanted beyond mode, laplace_sd, mean, sd and log_evidence."""
 
     node_counts: tuple[int, ...] = (1,)  # each adds `approximation(count)`; 1 is Laplace's
-    response: bool = False  # adds response_mean and response_plugin, averaged over the rows by their trials
+    response: bool = False  # adds response_mean and response_plugin, averaged by trials; every u must be 1
     response_at: fmpq | None = None  # the eta for those two, in place of the rows' own
     level: fmpq | None = None  # adds lower and upper, the ends of the equal-tailed interval
     p_positive: bool = False  # adds P(b > 0)
@@ -76,9 +78,10 @@ def _moments(
     extras: Extras,
 ) -> Values:
     with working_precision(bits + guard_bits(rows, variance)):
-        posterior = Posterior(family.kernel, [(arb(eta), s, f) for eta, _, s, f in rows], arb(variance))
+        coefficients, informed = [arb(row[4]) for row in rows], any(row[4] for row in rows)
+        posterior = posterior_of(family.kernel, [(arb(x), s, f) for x, _, s, f, _ in rows], coefficients, arb(variance))
         constant = log_constant(family, observations)
-        if variance == 0 or not rows:
+        if variance == 0 or not informed:
             values = _unchanged_prior(variance, constant + posterior.log_likelihood(ZERO), extras)
             if variance == 0 or not extras.response:
                 return values | (_responses(family, observations, extras, None, ZERO) if extras.response else {})
@@ -95,7 +98,7 @@ def _moments(
                 "log_evidence": constant + quadrature.log_evidence(),
             }
             if isinstance(family, Binomial) and arb(values["log_evidence"]).contains(0):
-                finer = saturated_summaries(posterior, bits)
+                finer = saturated_summaries(posterior, coefficients, bits)
                 values |= {name: ball for name, ball in finer.items() if ball.rad() < arb(values[name]).rad()}
             for count in extras.node_counts:
                 values[approximation(count)] = constant + _adaptive(posterior, mode, scale, count)
@@ -107,21 +110,25 @@ def _moments(
 def enclose_gaussian(
     family: Gaussian, observations: Sequence[Observation], prior: gaussian.Covariance, bits: int, extras: Extras
 ) -> Values:
-    """Exact but for roots and the logarithm. With a slope's variance, the slope's columns are added."""
-    terms = [(fmpq(1), z, z * z, y - eta, z * (y - eta), (y - eta) ** 2) for eta, y, _, z in observations]
+    """Exact but for roots and the logarithm. The slope's columns are always there."""
+    rows = [(u, z, y - eta, weight) for eta, y, _, z, u, weight in observations]
+    terms = [(w * u * u, w * u * z, w * z * z, w * u * r, w * z * r, w * r * r) for u, z, r, w in rows]
+    weights = [row.weight for row in observations if row.weight]
     sums, noise = gaussian.Sums(*map(sum, zip(*terms, strict=True))), family.residual_variance
     found = gaussian.conjugate(sums, prior, noise)
     with working_precision(bits + 16):
         sd = root(found.covariance.intercept)
-        evidence = gaussian.log_evidence(BALLS, sums.n, noise, arb(found.determinant), found.distance)
+        count, determinant = sum(weights), arb(found.determinant)
+        if family.weights_divide_variance:
+            count, determinant = len(weights), determinant / math.prod(map(arb, weights))
+        evidence = gaussian.log_evidence(BALLS, count, noise, determinant, found.distance)
         values: Values = {"mode": found.mean, "laplace_sd": sd, "mean": found.mean, "sd": sd, "log_evidence": evidence}
         values |= {approximation(count): evidence for count in extras.node_counts}
-        if prior.slope:
-            values |= {f"slope_{name}": found.slope_mean for name in ("mode", "mean", "marginal_mode")}
-            values |= {"slope_sd": root(found.covariance.slope), "covariance": found.covariance.cross}
-            values["marginal_mode"] = found.mean
+        values |= {f"slope_{name}": found.slope_mean for name in ("mode", "mean", "marginal_mode")}
+        values |= {"slope_sd": root(found.covariance.slope), "covariance": found.covariance.cross}
+        values["marginal_mode"] = found.mean
     if extras.response:
-        eta = sum(row.eta for row in observations) / sums.n if extras.response_at is None else extras.response_at
+        eta = sum(row.eta for row in observations) / len(rows) if extras.response_at is None else extras.response_at
         values |= dict.fromkeys(("response_mean", "response_plugin"), eta + found.mean)
     return values
 
@@ -133,7 +140,8 @@ def root(square: fmpq) -> Value:
 
 
 def log_constant(family: CountFamily, observations: Sequence[Observation]) -> arb:
-    return sum([term for row in observations for term in family.log_constant_terms(BALLS, row.y, row.trials)], ZERO)
+    terms = family.log_constant_terms
+    return sum([row.weight * term for row in observations for term in terms(BALLS, row.y, row.trials)], ZERO)
 
 
 def guard_bits(rows: Sequence[ExactRow], variance: fmpq) -> int:
@@ -143,7 +151,7 @@ def guard_bits(rows: Sequence[ExactRow], variance: fmpq) -> int:
 
 
 def _unchanged_prior(variance: fmpq, evidence: arb, extras: Extras) -> Values:
-    """No variance, or no trials: the likelihood is constant wherever the prior has mass."""
+    """No variance, or no trial that the effect enters: the likelihood is constant wherever the prior has mass."""
     values: Values = {"mode": fmpq(0), "laplace_sd": root(variance), "mean": fmpq(0), "sd": root(variance)}
     return values | dict.fromkeys(("log_evidence", *map(approximation, extras.node_counts)), evidence)
 

@@ -68,10 +68,10 @@ class Quadrature:
 
     def _choose_step(self, bits: int, for_probabilities: bool) -> list[arb]:
         """Set the strip and the step. Return the theorem's bounds, in the units of the three sums."""
-        kernel, rows = self.posterior.kernel, self.posterior.rows_at(self.centre)
+        kernel = self.posterior.kernel
         nats = bits * math.log(2) + 3
         stiffness = float(1 / self.posterior.variance) + for_probabilities
-        self.width = arb(kernel.half_width(rows, stiffness, nats))
+        self.width = arb(self.posterior.half_width(self.centre, stiffness, nats))
         mass, reach = self._strip_bound()
         excess = (mass / self.width).log() + 2 * (reach / self.width).max(1).log() + 6
         if for_probabilities:
@@ -92,12 +92,7 @@ class Quadrature:
         """
         posterior, width = self.posterior, self.width
         variance = posterior.variance
-        growth, rows = width * width / (2 * variance), []
-        for x, s, f in posterior.rows:
-            shift, own = posterior.kernel.majorant((x + self.centre, s, f), width)
-            rows.append((x + shift, s, f))
-            growth += own
-        majorant = Posterior(posterior.kernel, rows, variance)
+        majorant, growth = posterior.majorant(self.centre, width)
         point, score = climb(majorant.slopes, variance, self.centre, rough=True)
         height = majorant.log(point) + score * score * variance / 2
         mass = (growth + height - self.log_height).exp() * (BALLS.two_pi() * variance).sqrt()

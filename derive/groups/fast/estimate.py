@@ -1,7 +1,7 @@
 """All groups in doubles: cut them into blocks of like size, and gather the blocks' columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -16,6 +16,7 @@ from derive.groups.fast.profiles import CACHED_CELLS
 from derive.groups.fast.slopes import slope_columns
 from derive.groups.fast.trapezoid import Columns
 from derive.groups.request import Request
+from derive.groups.singular import line_of
 from derive.tabular.jobs import run_jobs
 from verify.groups.families import Gaussian
 
@@ -31,6 +32,8 @@ class _Rows:
     y: Doubles
     trials: Doubles
     z: Doubles | None
+    u: Doubles | None
+    weight: Doubles | None
 
 
 @dataclass(frozen=True)
@@ -50,8 +53,9 @@ class _Blocks(Sequence[_Rows]):
         rows = data.rows(data.starts[groups] + np.minimum(lines, sizes - 1))
         present = (lines < sizes).astype(float)
         trials = present if data.trials is None else data.trials.take(rows) * present
-        z = None if data.z is None else data.z.take(rows)
-        return _Rows(data.eta.take(rows), data.y.take(rows) * present, trials, z)
+        z, u = (None if column is None else column.take(rows) for column in (data.z, data.u))
+        weight = None if data.weight is None else data.weight.take(rows) * present
+        return _Rows(data.eta.take(rows), data.y.take(rows) * present, trials, z, u, weight)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return list, (list(self),)  # a worker is sent its own rows, not the whole table
@@ -89,14 +93,19 @@ def _estimate(request: Request, rows: _Rows) -> Columns:
     family = request.family
     with np.errstate(all="ignore"):  # what overflows becomes NaN, and so fails its check
         if isinstance(family, Gaussian):
-            return gaussian_columns(request, family, rows.eta, rows.y, rows.z, rows.trials)
+            return gaussian_columns(request, family, rows.eta, rows.y, rows.z, rows.trials, rows.u, rows.weight)
         s, f = family.powers(rows.y, rows.trials, float)
-        block = Block(family.kernel, rows.eta, s, f, float(request.prior.intercept))
+        terms = family.log_constant_terms(DOUBLES, rows.y, rows.trials)
+        if rows.weight is not None:
+            s, f, *terms = (rows.weight * each for each in (s, f, *terms))
+        block = Block(family.kernel, rows.eta, s, f, float(request.prior.intercept), rows.u)
         if rows.z is None:
             columns = intercept_columns(request, family, block, rows.trials)
+        elif line := line_of(request.prior):
+            lone = replace(block, variance=float(line.variance), u=line.coefficient(block.times_u(1), rows.z, float))
+            columns = line.both_effects(intercept_columns(request, family, lone, rows.trials), float)
         else:
             columns = slope_columns(block, rows.z, request.prior)
-        terms = family.log_constant_terms(DOUBLES, rows.y, rows.trials)
         constant, size = (np.sum(part, axis=0) if terms else 0 for part in (sum(terms), sum(map(np.abs, terms))))
         for name in columns.keys() & request.totals.values():
             # The constant and the kernels may be large and nearly cancel.

@@ -60,12 +60,28 @@ class _Blurred:
 
 
 def gaussian_columns(
-    request: Request, family: Gaussian, eta: Doubles, y: Doubles, z: Doubles | None, present: Doubles
+    request: Request,
+    family: Gaussian,
+    eta: Doubles,
+    y: Doubles,
+    z: Doubles | None,
+    present: Doubles,
+    u: Doubles | None,
+    weight: Doubles | None,
 ) -> Columns:
     given = _Blurred.rounded
     r = given(y * present) - given(eta * present)
     n, nothing = present.sum(axis=0), _Blurred(0.0, 0.0)
-    if z is None:
+    count, log_weights = n, nothing
+    if u is not None or weight is not None:
+        weight = present if weight is None else weight
+        first, second = given(present if u is None else u), given(0 * present if z is None else z)
+        pairs = ((first, first), (first, second), (second, second), (first, r), (second, r), (r, r))
+        sums = Sums(*((given(weight) * one * other).total() for one, other in pairs))
+        count = ((weight > 0) if family.weights_divide_variance else weight).sum(axis=0)
+        if family.weights_divide_variance:
+            log_weights = given(np.log(np.where(weight > 0, weight, 1)), EPSILON * present).total()
+    elif z is None:
         sums = Sums(_Blurred(n, 0), nothing, nothing, r.total(), nothing, (r * r).total())
     else:
         w = given(z * present)
@@ -77,8 +93,11 @@ def gaussian_columns(
     sd: _Blurred = found.covariance.intercept.root()
     determinant, distance = found.determinant, found.distance
     evidence = _Blurred(
-        log_evidence(DOUBLES, n, noise, determinant.value, distance.value),
-        determinant.error / determinant.value + distance.error + EPSILON * n * (2 + abs(math.log(noise))),
+        log_evidence(DOUBLES, count, noise, determinant.value, distance.value) + log_weights.value / 2,
+        determinant.error / determinant.value
+        + distance.error
+        + log_weights.error
+        + EPSILON * count * (2 + abs(math.log(noise))),
     )
     columns = dict.fromkeys(("mode", "mean", "marginal_mode"), mean) | dict.fromkeys(("sd", "laplace_sd"), sd)
     columns |= dict.fromkeys(("slope_mode", "slope_mean", "slope_marginal_mode"), slope)
@@ -92,6 +111,6 @@ def gaussian_columns(
         columns["p_positive"] = _Blurred(DOUBLES.normal_tails(score.value)[0], score.error)
     if request.extras.response:
         at = request.extras.response_at
-        place = given(eta * present).total() / sums.n if at is None else given(float(at))
+        place = given(eta * present).total() / _Blurred(n, 0) if at is None else given(float(at))
         columns |= dict.fromkeys(("response_mean", "response_plugin"), place + mean)
     return {name: columns[name].checked() for name in columns.keys() & {*request.columns, *request.totals.values()}}

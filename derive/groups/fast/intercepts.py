@@ -1,4 +1,4 @@
-"""The columns of a block of groups with a random intercept."""
+"""The columns of a block of groups with one random effect."""
 
 import math
 

@@ -36,6 +36,18 @@ def density_profile(kernel: Kernel, x: Doubles, s: Doubles, f: Doubles, linear: 
     return lambda t: _exp(logs(t))
 
 
+def scaled_profile(
+    kernel: Kernel, x: Doubles, s: Doubles, f: Doubles, linear: Doubles, square: float, u: Doubles
+) -> Profile:
+    """As `density_profile`, with K(x + u·t). The rows share no function of t, so each is evaluated in full."""
+
+    def terms(rows: slice, t: Any) -> Any:
+        return kernel.log(DOUBLES, x[rows] + u[rows] * t, s[rows], f[rows])
+
+    logs = _plus(lambda t: np.outer(t, linear) + (square * t * t)[:, None], x, terms)
+    return lambda t: _exp(logs(t))
+
+
 def _log_profile(kernel: Kernel, x: Doubles, s: Doubles, f: Doubles, bell: Callable[..., Profile]) -> Profile:
     if isinstance(kernel, Exponential):
         return bell(s.sum(axis=0), (f * np.exp(x)).sum(axis=0))

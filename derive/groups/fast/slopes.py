@@ -9,7 +9,7 @@ import numpy as np
 
 from derive.groups.data import Doubles
 from derive.groups.fast.block import Block, climb
-from derive.groups.fast.doubles import EPSILON, within
+from derive.groups.fast.doubles import DOUBLES, EPSILON, within
 from derive.groups.fast.trapezoid import NEGLIGIBLE, Columns, agreed, integrate
 from verify.groups.gaussian import Covariance
 from verify.groups.summary import approximation
@@ -22,7 +22,7 @@ def slope_columns(block: Block, z: Doubles, prior: Covariance) -> Columns:
     """Log evidences lack the family's constant."""
     rho, spread = float(prior.cross / prior.slope), float(prior.slope)
     inner = replace(block, variance=float(prior.intercept - prior.cross**2 / prior.slope))
-    sliced = _Sliced(inner, z + rho, rho, spread)
+    sliced = _Sliced(inner, z + block.times_u(rho), rho, spread)
     c = climb(lambda c: sliced.ridge(c)[1:3], np.zeros(z.shape[1]))
     e, score, curvature, noise, inner_curvature = sliced.ridge(c)
     error = (np.abs(score) + noise) / curvature
@@ -44,7 +44,7 @@ def slope_columns(block: Block, z: Doubles, prior: Covariance) -> Columns:
 
 @dataclass(frozen=True)
 class _Sliced:
-    """The predictor is x + e + w·c, where e = b - ρc is independent of c in the prior."""
+    """The predictor is x + u·e + w·c, where e = b - ρc is independent of c in the prior."""
 
     block: Block
     w: Doubles
@@ -58,10 +58,10 @@ class _Sliced:
         """The best e for each c; the score, curvature and score's rounding along that ridge; the curvature in e."""
         block = self.given(c)
         e, across = block.mode(np.zeros_like(c))
-        scores, curvatures = block.row_slopes(e)
+        scores, curvatures = block.kernel.slopes(DOUBLES, block.predictors(e), block.s, block.f)
         # Measured from its weighted centre, w no longer feels the error of e, and nothing cancels.
-        lean = (self.w * curvatures).sum(axis=0) / across
-        w = self.w - lean
+        lean = block.times_u(self.w * curvatures).sum(axis=0) / across
+        w = self.w - block.times_u(lean)
         score = (w * scores).sum(axis=0) + lean * e / block.variance - c / self.spread
         curvature = (w * w * curvatures).sum(axis=0) + lean * lean / block.variance + 1 / self.spread
         blur = np.abs(scores) + curvatures * (1 + np.abs(self.block.x) + np.abs(self.w * c))

@@ -40,7 +40,7 @@ def integrate(
 
     With a `tilt`, the nodes reach far enough for the density times exp(tilt·b) as well.
     """
-    inverse_step = finer * np.sqrt(curvature / STEP_IN_SDS**2 + _longest_step(block.kernel) ** -2)
+    inverse_step = finer * np.sqrt(curvature / STEP_IN_SDS**2 + (block.largest_u() / _longest_step(block.kernel)) ** 2)
     rung = np.ceil(2 * np.log2(inverse_step + 0 * centre))  # the step is 2^(-rung/2); NaN when there is nothing to do
     last_rung = rung + _RETRIES
     found = {name: np.full_like(centre, np.nan) for name in ("log_mass", "mean", "sd")}
