@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from derive.cli import arguments
 from derive.cli.arguments import Format, Jobs, Output, Plot, RowFormats, check_plot, chosen_format
@@ -37,6 +37,7 @@ def groups(
     y: Annotated[str, arguments.Y] = "y",
     eta: Annotated[str, arguments.Eta] = "eta",
     trials: arguments.Trials = None,
+    seconds: Annotated[float, _option("S", "The time allowed for one group.")] = 600.0,
     plot: Plot = None,
     format: Annotated[RowFormats | None, Format] = None,
     output: Output = None,
@@ -51,7 +52,7 @@ def groups(
     """
     from derive.groups.data import ColumnNames, GroupedData
     from derive.groups.explain import model_text
-    from derive.groups.output import summary_lines, text_lines
+    from derive.groups.output import NOT_ESTABLISHED, summary_lines, text_lines
     from derive.groups.predict import predict_groups
     from derive.groups.request import read_request
     from derive.tabular.writing import write_csv
@@ -70,7 +71,16 @@ def groups(
             print(model_text(request, rows, explain), file=stream)
             return
         result = predict_groups(
-            data, digits=digits, fast=fast, group=group, y=y, eta=eta, trials=trials, jobs=jobs, **asked
+            data,
+            digits=digits,
+            fast=fast,
+            group=group,
+            y=y,
+            eta=eta,
+            trials=trials,
+            seconds=seconds,
+            jobs=jobs,
+            **asked,
         )
         request, table, totals = result.request, result.table, result.log_likelihood
         if form == "csv":
@@ -80,5 +90,9 @@ def groups(
             result.write_json(stream)
         else:
             stream.writelines(line + "\n" for line in text_lines(request, table, totals, result.status))
+    if refused := result.refused:
+        first = f"group {table['group'][refused[0]]!r} is {table['status'][refused[0]]}"
+        print(f"Values are missing in {len(refused):,} of {len(table):,} groups; {first}", file=sys.stderr)
     if plot is not None:
         result.plot(plot)
+    raise Exit(3 if result.status == NOT_ESTABLISHED else 0)

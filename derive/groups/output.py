@@ -9,6 +9,7 @@ import polars as pl
 
 from derive.groups.request import Request
 
+NOT_ESTABLISHED = "not established"
 HELD_FIXED = "The fitted parameters are held fixed, so their own uncertainty is in none of these numbers."
 
 _SCALAR = {
@@ -64,6 +65,8 @@ def summary_lines(request: Request, groups: int, totals: dict[str, Any], status:
         yield from textwrap.wrap(meaning, 110, initial_indent=f"  {names:{width}}  ", subsequent_indent=indent)
     yield ""
     yield f"Marginal log-likelihood ({status})"
+    if status == NOT_ESTABLISHED:
+        return
     titles = {"exact": "exact", "laplace": "Laplace (nAGQ = 1)"}
     lines = {titles.get(name, f"quadrature (nAGQ = {name[3:]})"): value for name, value in totals.items()}
     for title, value in lines.items():
@@ -83,7 +86,9 @@ def _gap(approximate: Any, exact: Any) -> str:
 def _table_lines(table: pl.DataFrame) -> Iterator[str]:
     cells = []
     for column in table:
-        text = pl.concat([pl.Series([column.name]), column.cast(pl.String)]).str.replace_all(r"\p{Cc}", " ")
+        text = pl.concat([pl.Series([column.name]), column.cast(pl.String).fill_null("")]).str.replace_all(
+            r"\p{Cc}", " "
+        )
         width = int(text.str.len_chars().max())  # type: ignore[arg-type]
         if column.name != "status":
             text = text.str.pad_end(width) if column.name == "group" else text.str.pad_start(width)

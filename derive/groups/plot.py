@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from derive.errors import NotEstablished
 from derive.groups.request import Request
 from derive.tabular.atomic import replacing
 from derive.tabular.suffixes import IMAGES, format_of
@@ -18,6 +19,9 @@ def save_plot(request: Request, frame: pl.DataFrame, path: str | PathLike[str]) 
     format_of(path, IMAGES)
     from matplotlib.figure import Figure
 
+    frame = frame.drop_nulls()
+    if frame.is_empty():
+        raise NotEstablished("there is no figure, since no group could be established")
     effects = {"": "intercept", "slope_": "slope"} if request.has_slope else {"": "effect"}
     figure = Figure(figsize=(11, (6 if len(effects) == 1 else 5 * len(effects))), layout="constrained")
     panels = figure.subplots(len(effects), 2, squeeze=False, width_ratios=[3, 2])

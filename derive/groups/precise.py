@@ -20,9 +20,8 @@ from verify.groups.summary import Value, Values, enclose, enclose_gaussian
 from verify.precision import bits_for, time_limit, working_precision
 from verify.rounding import to_digits
 
-SECONDS_FOR_A_GROUP = 600
 _SPARE_BITS = (16, 64, 192, 512, 1280, 3584)
-_UNROUNDED = "it is within 1e-1000 of 0, or of a tie between two roundings"
+_UNROUNDED = "it is within 1e-1000 of 0 or of a tie between two roundings, which --fast need not decide"
 
 Cell = TypeVar("Cell")
 PackedBall: TypeAlias = tuple[tuple[int, int], tuple[int, int]]  # a ball cannot be pickled
@@ -34,46 +33,64 @@ class Settled:
     evidences: list[PackedBall]  # one for each of its totals
 
 
+@dataclass(frozen=True)
+class Refusal:
+    """A group without values."""
+
+    reason: str
+
+
 def status_of(request: Request) -> str:
     return "proven" if line_of(request.prior) or isinstance(request.family, Gaussian) else "checked"
 
 
 def settle_all(
     request: Request, groups: Sequence[TypedGroup], digits: int, jobs: int | None, progress: bool
-) -> tuple[dict[str, list[str]], dict[str, str]]:
-    """The columns and the totals."""
+) -> tuple[list[list[str] | Refusal], dict[str, str] | None]:
+    """Each group's cells, and the totals if they could be established."""
     for first_try in range(len(_SPARE_BITS)):
         work = partial(settle, request, digits, first_try)
-        rows, sums = [], [arb(0)] * len(request.totals)
+        rows: list[list[str] | Refusal] = []
+        sums = [arb(0)] * len(request.totals)
         for settled in run_jobs(work, groups, jobs=jobs, progress="groups" if progress else None):
+            if isinstance(settled, Refusal):
+                rows.append(settled)
+                continue
             rows.append(settled.cells)
             with working_precision(bits_for(digits) + _SPARE_BITS[first_try] + 64):
                 sums = [total + arb(*ball) for total, ball in zip(sums, settled.evidences, strict=True)]
+        if any(isinstance(row, Refusal) for row in rows):
+            break
         totals = [to_digits(total, digits) for total in sums]
         if None not in totals:
-            columns = dict(zip(request.columns, map(list, zip(*rows, strict=True)), strict=True))
-            return columns, dict(zip(request.totals, map(str, totals), strict=True))
-    raise NotEstablished(f"the total log-likelihood could not be established to {digits} digits")
+            return rows, dict(zip(request.totals, map(str, totals), strict=True))
+    return rows, None
 
 
-def settle(request: Request, digits: int, first_try: int, group: TypedGroup) -> Settled:
+def settle(request: Request, digits: int, first_try: int, group: TypedGroup) -> Settled | Refusal:
     names = request.columns
-    cells, values, bits = _refine(request, group, names, digits, first_try, partial(to_digits, digits=digits))
-    evidences = [_packed(values[name], bits) for name in request.totals.values()]
+    try:
+        cells, values, bits = _refine(request, group, names, digits, first_try, partial(to_digits, digits=digits))
+        evidences = [_packed(values[name], bits) for name in request.totals.values()]
+    except NotEstablished as error:
+        return Refusal(error.cause)
     return Settled([str(cells[name]) for name in names], evidences)
 
 
-def settle_doubles(request: Request, group: TypedGroup) -> dict[str, float]:
+def settle_doubles(request: Request, group: TypedGroup) -> dict[str, float] | Refusal:
     """The columns and the terms of the totals, for a group that failed the check of `fast`."""
 
     def as_double(value: Value) -> float | None:
         if math.isinf(double := float(value)) and abs(arb(value)) > 1:
-            raise NotEstablished(f"group {group.label}: a value is too large for a double", mend="Leave out --fast.")
+            raise NotEstablished("a value is too large for a double, so leave out --fast")
         narrow = isinstance(value, fmpq) or value.rad() < 1e-17 * max(1, abs(double))
         return (0.0 if isinstance(value, arb) and 0 in value else double) if narrow else None
 
     names = list(dict.fromkeys([*request.columns, *request.totals.values()]))
-    return _refine(request, group, names, 16, 0, as_double)[0]
+    try:
+        return _refine(request, group, names, 16, 0, as_double)[0]
+    except NotEstablished as error:
+        return Refusal(error.cause)
 
 
 def _refine(
@@ -89,7 +106,7 @@ def _refine(
     cells: dict[str, Cell] = {}
     cause = _UNROUNDED
     try:
-        with time_limit(SECONDS_FOR_A_GROUP):
+        with time_limit(request.seconds):
             for spare in _SPARE_BITS[first_try:]:
                 bits = bits_for(digits) + spare
                 try:
@@ -102,8 +119,7 @@ def _refine(
                     return cells, values, bits
     except VerifyError as error:
         cause = str(error)
-    mend = "--fast asks only for an error below 1e-10, which may be within reach." if cause == _UNROUNDED else None
-    raise NotEstablished(f"group {group.label}: {', '.join(wanted)} could not be established: {cause}", mend=mend)
+    raise NotEstablished(f"{', '.join(wanted)}: {cause}" if cells else cause)
 
 
 def _values(request: Request, observations: list[Observation], bits: int, wanted: list[str]) -> Values:

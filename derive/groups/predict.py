@@ -1,5 +1,6 @@
 """The entry point from Python."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,8 +9,9 @@ import polars as pl
 
 from derive.groups.data import ColumnNames, GroupedData
 from derive.groups.fast.estimate import estimate_all
-from derive.groups.precise import settle_all, settle_doubles, status_of
-from derive.groups.request import Request, read_digits, read_request
+from derive.groups.output import NOT_ESTABLISHED
+from derive.groups.precise import Refusal, settle_all, settle_doubles, status_of
+from derive.groups.request import SECONDS_FOR_A_GROUP, Request, read_digits, read_request
 from derive.groups.result import GroupPredictions
 from derive.tabular.jobs import run_jobs
 
@@ -36,6 +38,7 @@ def predict_groups(
     y: str = "y",
     eta: str = "eta",
     trials: str | None = None,
+    seconds: float = SECONDS_FOR_A_GROUP,
     jobs: int | None = None,
     progress: bool = True,
 ) -> GroupPredictions:
@@ -63,13 +66,23 @@ def predict_groups(
         marginal_modes=marginal_modes,
         nagq=nagq,
     )
+    request = replace(request, seconds=seconds)
     digits = read_digits(digits, fast)
     grouped = GroupedData(data, ColumnNames(group, y, eta, trials, slope), request)
     if fast:
         return _estimated(request, grouped, jobs, progress)
-    columns, totals = settle_all(request, grouped.typed(np.arange(len(grouped))), digits, jobs, progress)
-    table = pl.DataFrame({"group": grouped.labels, **columns}).with_columns(status=pl.lit(status_of(request)))
-    return GroupPredictions(request, table, totals, status_of(request))
+    return _precise(request, grouped, digits, jobs, progress)
+
+
+def _precise(request: Request, data: GroupedData, digits: int, jobs: int | None, progress: bool) -> GroupPredictions:
+    rows, totals = settle_all(request, data.typed(np.arange(len(data))), digits, jobs, progress)
+    cells = [[None] * len(request.columns) if isinstance(row, Refusal) else row for row in rows]
+    columns = {
+        name: pl.Series(column, dtype=pl.String)
+        for name, column in zip(request.columns, zip(*cells, strict=True), strict=True)
+    }
+    table = pl.DataFrame({"group": data.labels, **columns, "status": [_status(request, row) for row in rows]})
+    return _with_totals(request, table, totals, status_of(request))
 
 
 def _estimated(request: Request, data: GroupedData, jobs: int | None, progress: bool) -> GroupPredictions:
@@ -78,13 +91,23 @@ def _estimated(request: Request, data: GroupedData, jobs: int | None, progress: 
     status = pl.repeat("estimated", len(data), eager=True)
     if len(failed):
         noun = "groups that doubles could not settle" if progress else None
-        results = run_jobs(partial(settle_doubles, request), data.typed(failed), jobs=jobs, progress=noun)
+        results = list(run_jobs(partial(settle_doubles, request), data.typed(failed), jobs=jobs, progress=noun))
         for group, values in zip(failed, results, strict=True):
-            for name, value in values.items():
-                columns[name][group] = value
-        status = status.scatter(failed, status_of(request))
+            for name, column in columns.items():
+                column[group] = np.nan if isinstance(values, Refusal) else values[name]
+        status = status.scatter(failed, [_status(request, values) for values in results])
     totals = {name: float(columns[term].sum()) for name, term in request.totals.items()}
-    shown = {name: columns[name] + 0.0 for name in request.columns}  # adding 0 turns -0.0 into 0.0
-    return GroupPredictions(
-        request, pl.DataFrame({"group": data.labels, **shown, "status": status}), totals, "estimated"
-    )
+    # Adding 0 turns -0.0 into 0.0.
+    shown = {name: pl.Series(columns[name] + 0.0, nan_to_null=True) for name in request.columns}
+    table = pl.DataFrame({"group": data.labels, **shown, "status": status})
+    return _with_totals(request, table, None if np.isnan(totals["exact"]) else totals, "estimated")
+
+
+def _status(request: Request, row: object) -> str:
+    return f"{NOT_ESTABLISHED}: {row.reason}" if isinstance(row, Refusal) else status_of(request)
+
+
+def _with_totals(request: Request, table: pl.DataFrame, totals: dict[str, Any] | None, status: str) -> GroupPredictions:
+    if totals is None:
+        return GroupPredictions(request, table, dict.fromkeys(request.totals), NOT_ESTABLISHED)
+    return GroupPredictions(request, table, totals, status)

@@ -19,6 +19,7 @@ MOST_NODES = 100
 LARGEST_ETA = 1000  # also bounds the sd, on every link but the identity
 LARGEST_COUNT = 10**12
 LONGEST_NUMERAL = 2500
+SECONDS_FOR_A_GROUP = 600.0
 
 BINOMIAL_KERNELS = {"logit": Logistic(), "probit": Probit(), "cloglog": Gompertz()}
 LINKS = {"binomial": list(BINOMIAL_KERNELS), "poisson": ["log"], "negative-binomial": ["log"], "gaussian": ["identity"]}
@@ -37,6 +38,7 @@ class Request:
     extras: Extras
     marginal_modes: bool
     has_slope: bool  # there is a second effect, even if its variance is 0
+    seconds: float = SECONDS_FOR_A_GROUP
 
     @property
     def columns(self) -> list[str]:

@@ -19,6 +19,8 @@ class GroupPredictions(Mapping[str, Any]):
 
     Numbers are correctly rounded decimal strings, or with `fast=True` arrays of doubles. So are the totals in
     `log_likelihood`: "exact", "laplace", and "agq25" for each count of nodes asked for.
+    A group that could not be established has None, or NaN in an array, and a status that says why. The totals are
+    then None.
     """
 
     request: Request
@@ -43,6 +45,11 @@ class GroupPredictions(Mapping[str, Any]):
 
     def __repr__(self) -> str:
         return "\n".join(output.text_lines(self.request, self.table, self.log_likelihood, self.status, most_rows=20))
+
+    @property
+    def refused(self) -> list[int]:
+        """The indices of the groups that have no values."""
+        return self.table["mode"].is_null().arg_true().to_list()
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `derive groups --format json` prints."""

@@ -58,5 +58,7 @@ def test_a_group_that_fails_the_check_is_proven():
 
 
 def test_a_value_beyond_doubles_is_refused():
-    with pytest.raises(derive.NotEstablished, match="too large for a double"):
-        derive.predict_groups(as_data([[("800", 1, 1)]]), family="poisson", sd=0, response=True, fast=True)
+    data = as_data([[("0", 1, 1)], [("800", 1, 1)]])
+    result = derive.predict_groups(data, family="poisson", sd=0, response=True, fast=True)
+    assert result.refused == [1] and "too large for a double" in result["status"][1]
+    assert result["log_evidence"] == pytest.approx([-1, np.nan], nan_ok=True)

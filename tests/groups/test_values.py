@@ -147,6 +147,6 @@ def test_cloglog_successes_far_to_the_right():
 
 
 def test_what_cannot_be_rounded_is_refused():
-    with pytest.raises(derive.NotEstablished, match="group 0: response_mean could not"):
-        predict("probit", 1, [("-1000", 0, 1)], response=True)
+    refused = predict("probit", 1, [("-1000", 0, 1)], response=True)
+    assert refused["mean"] is None and refused["status"].startswith("not established: response_mean: it is within")
     assert predict("probit", 1, [("-1000", 0, 1)], response=True, fast=True)["response_mean"] == 0
