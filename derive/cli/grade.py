@@ -14,10 +14,12 @@ from derive.tabular.atomic import protect, text_output
 
 
 def grade(
-    inputs: Annotated[Path, Option(metavar="ROWS.csv", help="The model's free names, and the column to score.")],
-    column: Annotated[str, Option(metavar="NAME", help="The other implementation's values.")],
     file: ModelFile = None,
     text: ModelText = None,
+    inputs: Annotated[
+        Path | None, Option(metavar="ROWS.csv", help="The model's free names, and the column to score.")
+    ] = None,
+    column: Annotated[str | None, Option(metavar="NAME", help="The other implementation's values.")] = None,
     question: Annotated[str | None, Option(metavar="Q", help="What the column claims to be, if in doubt.")] = None,
     rtol: Annotated[float, Option(metavar="R", help="The relative tolerance.")] = 1e-12,
     atol: Annotated[float, Option(metavar="A", help="An absolute tolerance, which is added to it.")] = 0.0,
@@ -26,7 +28,9 @@ def grade(
     format: Annotated[RowFormats | None, Format] = None,
     output: Output = None,
     jobs: Jobs = None,
-    groups: Annotated[Path | None, Option(metavar="DATA.csv", help="In place of a model: a GLMM's data.")] = None,
+    groups: Annotated[
+        Path | None, Option(metavar="FIT.json|DATA.csv", help="In place of a model: a fitted GLMM.")
+    ] = None,
     family: Annotated[str | None, arguments.Family] = None,
     link: arguments.Link = None,
     sd: arguments.Sd = None,
@@ -42,7 +46,7 @@ def grade(
     """Score another implementation's values, and name its slip.
 
     Text gives the worst rows; CSV and JSON give every row. The options after --groups go with it, and are those of
-    `derive groups`.
+    `derive groups`. Without --inputs, an exported fit's own modes are scored.
     """
     from derive.grading.groups import grade_groups
     from derive.grading.models import grade as grade_model
@@ -57,13 +61,15 @@ def grade(
     options: dict[str, Any] = {"question": question, "rtol": rtol, "atol": atol, "jobs": jobs}
     if groups is None and fit:
         raise InputError(f"--{next(iter(fit)).replace('_', '-')} describes a GLMM, and so needs --groups DATA.csv")
-    if groups is not None and (file or text or decimals or family is None):
-        raise InputError("--groups needs --family, and goes with neither a model nor --decimals")
+    if groups is not None and (file or text or decimals):
+        raise InputError("--groups goes with neither a model nor --decimals")
     with text_output(output) as stream:
-        if groups is None:
-            result = grade_model(model_text(file, text), column, inputs, doubles=not decimals, **options)
-        else:
+        if groups is not None:
             result = grade_groups(groups, inputs, column, **options | fit)
+        elif inputs is None or column is None:
+            raise InputError("--inputs ROWS.csv and --column NAME must say which values to score")
+        else:
+            result = grade_model(model_text(file, text), column, inputs, doubles=not decimals, **options)
         if (form := chosen_format(format, output, RowFormats)) == "csv":
             write_csv(result.columns(), stream)
             print(*findings(result), sep="\n", file=sys.stderr)

@@ -15,9 +15,22 @@ def _option(metavar: str, meaning: str, *names: str) -> Any:
     return Option(*names, metavar=metavar, help=meaning)
 
 
+def _print_r_script(asked: bool) -> None:
+    if asked:
+        from importlib.resources import files
+
+        print(files("derive.groups").joinpath("export_fit.R").read_text("utf-8"), end="")
+        raise Exit
+
+
 def groups(
-    data: Annotated[Path, Argument(metavar="DATA.csv", help="One row for each observation; - is standard input.")],
-    family: Annotated[str, arguments.Family],
+    data: Annotated[
+        Path,
+        Argument(
+            metavar="FIT.json|DATA.csv", help="An exported fit, or a row for each observation; - is standard input."
+        ),
+    ],
+    family: Annotated[str | None, arguments.Family] = None,
     link: arguments.Link = None,
     sd: arguments.Sd = None,
     slope: arguments.Slope = None,
@@ -33,56 +46,59 @@ def groups(
     marginal_modes: Annotated[bool, Option("--marginal-modes", help="With --slope: add each marginal's mode.")] = False,
     nagq: Annotated[str | None, _option("K,...", "Nodes of the quadrature in the totals.  [default: 9]")] = None,
     explain: Annotated[str | None, _option("GROUP", "Only print this group, as a model for solve or report.")] = None,
-    group: Annotated[str, arguments.Group] = "group",
-    y: Annotated[str, arguments.Y] = "y",
-    eta: Annotated[str, arguments.Eta] = "eta",
+    group: Annotated[str | None, arguments.Group] = None,
+    y: Annotated[str | None, arguments.Y] = None,
+    eta: Annotated[str | None, arguments.Eta] = None,
     trials: arguments.Trials = None,
-    seconds: Annotated[float, _option("S", "The time allowed for one group.")] = 600.0,
+    seconds: Annotated[float | None, _option("S", "The time allowed for one group.  [default: 600]")] = None,
     plot: Plot = None,
     format: Annotated[RowFormats | None, Format] = None,
     output: Output = None,
     jobs: Jobs = None,
+    r_script: Annotated[
+        bool, Option("--r-script", is_eager=True, callback=_print_r_script, help="Only print the exporter for R.")
+    ] = False,
 ) -> None:
     """Give each group's random effect in a fitted GLMM.
 
     That is its mode, mean, sd and evidence, with the fitted parameters held fixed. With CSV, the totals go to stderr.
 
     \b
+    derive groups --r-script > export_fit.R    # then in R: export_fit(fit, "fit.json")
+    derive groups fit.json
     derive groups fit.csv --family binomial --sd 0.642
     """
-    from derive.groups.data import ColumnNames, GroupedData
     from derive.groups.explain import model_text
+    from derive.groups.fitted import read_fitted
     from derive.groups.output import NOT_ESTABLISHED, summary_lines, text_lines
-    from derive.groups.predict import predict_groups
-    from derive.groups.request import read_request
+    from derive.groups.predict import check_export, predict
+    from derive.groups.request import asking
     from derive.tabular.writing import write_csv
 
     protect([data], output, plot)
     check_plot(plot)
     form = chosen_format(format, output, RowFormats)
-    asked: dict[str, Any] = {"family": family, "link": link, "sd": sd, "slope": slope, "cov": cov, "size": size}
-    asked |= {"residual_sd": residual_sd, "p_positive": p_positive, "response": response, "response_at": response_at}
-    asked |= {"marginal_modes": marginal_modes, "nagq": 9 if nagq is None and slope is None else nagq}
-    asked["interval"] = "0.95" if interval is None and plot is not None and slope is None else interval
+    fit: dict[str, Any] = {"family": family, "link": link, "sd": sd, "slope": slope, "cov": cov, "size": size}
+    fitted = read_fitted(data, **fit, residual_sd=residual_sd, group=group, y=y, eta=eta, trials=trials)
+    lone = not fitted.request.has_slope
+    request = asking(
+        fitted.request,
+        interval="0.95" if interval is None and plot is not None and lone else interval,
+        p_positive=p_positive,
+        response=response,
+        response_at=response_at,
+        marginal_modes=marginal_modes,
+        nagq=9 if nagq is None and lone else nagq,
+        seconds=seconds,
+    )
     with text_output(output) as stream:
         if explain is not None:
-            request = read_request(**asked)
-            rows = GroupedData(data, ColumnNames(group, y, eta, trials, slope), request)
-            print(model_text(request, rows, explain), file=stream)
+            text = model_text(request, fitted.rows, explain)
+            check_export(fitted, request.seconds, jobs, progress=True)
+            print(text, file=stream)
             return
-        result = predict_groups(
-            data,
-            digits=digits,
-            fast=fast,
-            group=group,
-            y=y,
-            eta=eta,
-            trials=trials,
-            seconds=seconds,
-            jobs=jobs,
-            **asked,
-        )
-        request, table, totals = result.request, result.table, result.log_likelihood
+        result = predict(fitted, request, digits, fast, jobs, progress=True)
+        table, totals = result.table, result.log_likelihood
         if form == "csv":
             write_csv(table.to_dict(), stream)
             print(*summary_lines(request, len(table), totals, result.status), sep="\n", file=sys.stderr)

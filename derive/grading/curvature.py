@@ -21,7 +21,9 @@ def laplace_columns(right: GroupPredictions, rows: GroupedData, digits: int) -> 
     modes = zip(right["mode"], right["slope_mode"], strict=True)
     with working_precision(4 * digits + 64):
         found = [
-            _inverse_curvature(right.request, group, *(_around(each, digits) for each in mode))
+            (arb.nan(),) * 3
+            if None in mode
+            else _inverse_curvature(right.request, group, *(_around(each, digits) for each in mode))
             for group, mode in zip(rows.typed(np.arange(len(rows))), modes, strict=True)
         ]
     return {

@@ -1,7 +1,6 @@
 """Grading a package's output for each group of a GLMM, such as lme4's `ranef()`."""
 
 import math
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,92 +9,72 @@ from scipy.special import expit, gammaln, log_ndtr
 
 from derive.errors import InputError
 from derive.grading.accuracy import DEFAULT_RTOL, REFERENCE_DIGITS, Tolerance, as_double
-from derive.grading.curvature import LAPLACE_COLUMNS, laplace_columns
+from derive.grading.claims import exported_claims, read_claims
+from derive.grading.curvature import laplace_columns
 from derive.grading.regions import Column
 from derive.grading.result import Attempt, Grade, assess
 from derive.grading.slips import DROPPED_CONSTANT, known
-from derive.groups.data import ColumnNames, GroupedData
-from derive.groups.predict import predict_groups
-from derive.groups.request import Request, read_request
-from derive.tabular.table import Table, read_table
+from derive.groups.data import GroupedData
+from derive.groups.fitted import read_fitted
+from derive.groups.predict import check_export, predict_to_digits
+from derive.groups.request import Request, asking
 
-# Other packages' headings, in lower case and without punctuation.
-_SYNONYMS = {"condval": "mode", "ranef": "mode", "condsd": "laplace_sd", "condcov": "laplace_covariance"}
-_SYNONYMS |= {"postmean": "mean", "postsd": "sd", "logmarginal": "log_evidence", "": "mode"}
-_CONFUSED = (("mode", "mean"), ("slope_mode", "slope_mean"), ("laplace_sd", "sd"), ("slope_laplace_sd", "slope_sd"))
+_CONFUSED = (("mode", "mean"), ("laplace_sd", "sd"))
 _DIGITS_WITH_A_SLOPE = 21  # two dimensions are dearer
 
 
 def grade_groups(
     data: Any,
-    candidate: Any,
-    column: str,
+    candidate: Any = None,
+    column: str | None = None,
     *,
     question: str | None = None,
     rtol: float = DEFAULT_RTOL,
     atol: float = 0.0,
-    group: str = "group",
-    y: str = "y",
-    eta: str = "eta",
-    trials: str | None = None,
+    seconds: float | None = None,
     jobs: int | None = None,
     progress: bool = True,
     **fit: Any,
 ) -> Grade:
     """Score `column` of `candidate`, a table with a row for each group, against the verified values for `data`.
 
-    `fit` is the family and its parameters, as for `predict_groups`. `question` is the column of that function's
-    result which `column` claims to be, if the heading does not say.
+    `data` and `fit`, which is the family, its parameters and the columns' names, are as for `predict_groups`.
+    `question` is the column of that function's result which `column` claims to be, if the heading does not say.
+    Without a candidate, an exported fit's own modes are scored.
     """
-    tolerance, request = Tolerance(rtol, atol), read_request(**fit)
-    table, data = read_table(candidate), read_table(data)
-    values, question = table.doubles(column, finite=False), _question(question or column, request)
-    rows = GroupedData(data, ColumnNames(group, y, eta, trials, fit.get("slope")), request)
-    labels, order = _match(table, group, rows)
+    tolerance, fitted = Tolerance(rtol, atol), read_fitted(data, **fit)
+    request, rows = asking(fitted.request, seconds=seconds), fitted.rows
+    if candidate is not None and column is not None:
+        claims = read_claims(fitted, candidate, column, question)
+        check_export(fitted, request.seconds, jobs, progress)
+    elif candidate is None and column is None and fitted.exported_modes is not None:
+        claims = exported_claims(fitted, fitted.exported_modes, question)
+    else:
+        mend = "Only an exported fit has modes of its own, which are scored if both are left out."
+        raise InputError("--inputs ROWS.csv and --column NAME must say which values to score", mend=mend)
     digits = _DIGITS_WITH_A_SLOPE if request.has_slope else REFERENCE_DIGITS
-    right = predict_groups(
-        data, digits=digits, group=group, y=y, eta=eta, trials=trials, jobs=jobs, progress=progress, **fit
-    )
+    right = predict_to_digits(request, rows, digits, jobs, progress)
     exact = {name: right[name] for name in request.columns}
     if request.has_slope:
         exact |= laplace_columns(right, rows, digits)
-    references = exact[question]
-    attempts = [
-        Attempt({"group": label}, value, references[at])
-        for label, value, at in zip(labels, values.tolist(), order, strict=True)
-    ]
-    for at in sorted(set(range(len(rows))) - set(order)):
-        attempts.append(Attempt({"group": rows.labels[at]}, math.nan, references[at], "this group has no row"))
-        order.append(at)
+    statuses, attempts = right["status"], []
+    for claim in claims.rows:
+        reference = exact[request.prefixes[claim.effect] + claims.question][claim.group]
+        note = claim.note if exact["mode"][claim.group] else statuses[claim.group]
+        attempts.append(Attempt(claim.inputs, claim.value, reference, note))
+    effects, groups = [claim.effect for claim in claims.rows], [claim.group for claim in claims.rows]
     features = {"rows": rows.sizes.astype(float), "total y": _totals(rows, rows.y)}
     features["mean eta"] = _totals(rows, rows.eta) / rows.sizes
-    doubles = {name: np.array([as_double(cell) for cell in cells]) for name, cells in exact.items()}
-    suspects = (known(name, why, each[order]) for name, why, each in _slips(question, request, doubles, rows))
-    features = {name: each[order] for name, each in features.items()}
-    return assess(column, question, attempts, features, tolerance, suspects, logarithm=False)
-
-
-def _question(heading: str, request: Request) -> str:
-    """`post_sd_slope` is `slope_sd`, and a bare `(Intercept)` is the mode."""
-    columns = [*request.columns, *LAPLACE_COLUMNS * request.has_slope]
-    word = re.sub("[^a-z]", "", heading.lower())
-    stem = re.sub("intercept|slope", "", word)
-    name = {own.replace("_", ""): own for own in columns}.get(stem) or _SYNONYMS.get(stem, stem)
-    if word and (name := "slope_" * ("slope" in word) + name) in columns:
-        return name
-    mend = f"Name one of these with --question: {', '.join(columns)}."
-    raise InputError(f"it is not clear what {heading} is", mend=mend)
-
-
-def _match(table: Table, group: str, rows: GroupedData) -> tuple[list[str], list[int]]:
-    """The candidate's labels, and the position of each among the data's groups."""
-    if not (heading := next((name for name in (group, "group", "grp") if name in table), None)):
-        mend = "Row names are not read. From lme4, write as.data.frame(ranef(fit))."
-        raise InputError(f"{table.origin} has no column of groups, called {group} or grp", mend=mend)
-    labels, positions = table.labels(heading), {label: at for at, label in enumerate(rows.labels)}
-    table.require(labels.is_in(list(positions)), heading, f"is not a group of {rows.table.origin}")
-    table.require(labels.is_first_distinct(), heading, "occurs twice", "Give each group one row.")
-    return labels.to_list(), [positions[label] for label in labels]
+    features = {name: each[groups] for name, each in features.items()}
+    # For each name, a line for each effect. What belongs to the group as a whole is the same in both lines.
+    doubles = {
+        name: np.array([list(map(as_double, exact.get(prefix + name, cells))) for prefix in request.prefixes])
+        for name, cells in exact.items()
+    }
+    slips = _slips(claims.question, request, doubles, rows)
+    suspects = (known(name, why, each[effects, groups]) for name, why, each in slips)
+    title = request.prefixes[min(effects)] + claims.question
+    return assess(claims.candidate, title, attempts, features, tolerance, suspects, logarithm=False)
 
 
 def _totals(rows: GroupedData, values: Column) -> Column:
@@ -105,15 +84,18 @@ def _totals(rows: GroupedData, values: Column) -> Column:
 def _slips(
     question: str, request: Request, exact: dict[str, Column], rows: GroupedData
 ) -> Iterator[tuple[str, str, Column]]:
-    """The name of each, its explanation, and what it predicts for each group."""
+    """The name of each, its explanation, and what it predicts for each effect and group."""
+    weight = 1.0 if rows.weight is None else rows.weight
     for other in (other for kin in _CONFUSED if question in kin for other in kin if other != question):
         yield f"{other} for {question}".replace("_", " "), f"it returns each group's {other}", exact[other]
     if question.endswith("sd"):
         yield "variance for sd", f"it returns the square of {question}", exact[question] ** 2
     if question.endswith("sd") and not request.has_slope and request.family_name != "gaussian":
-        eta = rows.eta + exact["mode"][rows.table.factor(rows.names.group)[1]]
+        u, modes = 1.0 if rows.u is None else rows.u, np.empty(len(rows.eta))
+        modes[rows.rows(np.arange(len(modes)))] = np.repeat(exact["mode"][0], rows.sizes)
+        information = weight * u * u * _expected_information(request, rows, rows.eta + u * modes)
         variance = float(request.prior.intercept)
-        sd = np.sqrt(variance / (1 + variance * _totals(rows, _expected_information(request, rows, eta))))
+        sd = np.sqrt(variance / (1 + variance * _totals(rows, information)))[None]
         yield "expected for observed information", "its curvature at the mode is Fisher's, as lme4's is", sd
     if question == "log_evidence":
         terms = {"-log(y!)": -gammaln(rows.y + 1), "-log(2π)/2": np.full(len(rows.y), -math.log(2 * math.pi) / 2)}
@@ -121,7 +103,8 @@ def _slips(
             choose = gammaln(rows.trials + 1) - gammaln(rows.y + 1) - gammaln(rows.trials - rows.y + 1)
             terms["the logarithm of trials choose y"] = choose
         for term, each in terms.items():
-            yield DROPPED_CONSTANT, f"it leaves out {term} from each row", exact[question] - _totals(rows, each)
+            without = exact[question] - _totals(rows, weight * each)
+            yield DROPPED_CONSTANT, f"it leaves out {term} from each row", without
 
 
 def _expected_information(request: Request, rows: GroupedData, eta: Column) -> Column:

@@ -1,8 +1,12 @@
 """Every group's random effect in a fitted GLMM: `predict_groups`, behind `derive groups`.
 
 request, data       what is asked, and the rows, both validated
+exported            a fit from R, as `export_fit.R` writes it
+fitted              a model from either source
+agreement           the exported modes, held against ours
 predict             chooses the speed, and gathers a `result`
 precise             any number of digits: `verify.groups`, and `slopes` on top of it
+singular            two effects with a singular covariance, as one
 fast/               doubles, a block of groups at a time
 output, plot        a result as text or as a figure
 explain             one group as model text

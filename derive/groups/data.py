@@ -51,15 +51,20 @@ class TypedGroup:
 
 
 class GroupedData:
-    """Groups stand in order of first appearance. The arrays are in the order of the input."""
+    """Groups stand in order of first appearance. The arrays are in the order of the input.
 
-    def __init__(self, data: Any, names: ColumnNames, request: Request) -> None:
+    `groups` takes the place of a column of labels: the labels in their order, and each row's position among them.
+    """
+
+    def __init__(
+        self, data: Any, names: ColumnNames, request: Request, groups: tuple[pl.Series, Indices] | None = None
+    ) -> None:
         if names.trials is not None and not isinstance(request.family, Binomial):
             mend = "An exposure belongs in eta, as its log."
             raise InputError(f"--trials belongs to --family binomial, not to {request.family_name}", mend=mend)
         self.table, self.names = read_table(data), names
         self.counted = not isinstance(request.family, Gaussian)
-        self.labels, codes = self.table.factor(names.group)
+        self.labels, codes = groups or self.table.factor(names.group)
         self.sizes = np.bincount(codes)
         self.starts = np.cumsum(self.sizes) - self.sizes
         self._order = None if (codes[1:] >= codes[:-1]).all() else _stable_order(codes)

@@ -1,5 +1,6 @@
 """A result in words: what each column is, the table, and the totals."""
 
+import re
 import textwrap
 from collections.abc import Iterator
 from decimal import Decimal
@@ -23,7 +24,7 @@ _SCALAR = {
     "response_plugin": "g⁻¹(eta + mean) on the response scale, {where}",
 }
 _VECTOR = {
-    "mode, slope_mode": "the joint conditional mode of intercept and slope, which lme4's ranef() reports",
+    "mode, slope_mode": "the joint conditional mode of the two effects, which lme4's ranef() reports",
     "mean, slope_mean": "their posterior means",
     "sd, slope_sd": "their posterior sds",
     "covariance": "their posterior covariance",
@@ -56,6 +57,7 @@ def summary_lines(request: Request, groups: int, totals: dict[str, Any], status:
     fitted = {key: value for key, value in request.parameters.items() if key not in ("interval", "response_at")}
     model = ", ".join(f"{key.replace('_', ' ')} {value}" for key, value in fitted.items())
     yield f"{groups:,} group{'s' * (groups != 1)}; {request.family_name}, {request.link} link, {model}."
+    yield from _provenance_lines(request)
     yield f"Effects are on the scale of the linear predictor ({request.link})."
     yield HELD_FIXED
     explained = meanings(request)
@@ -71,6 +73,19 @@ def summary_lines(request: Request, groups: int, totals: dict[str, Any], status:
     lines = {titles.get(name, f"quadrature (nAGQ = {name[3:]})"): value for name, value in totals.items()}
     for title, value in lines.items():
         yield f"  {title:{max(map(len, lines))}}  {value}" + ("" if title == "exact" else _gap(value, totals["exact"]))
+
+
+def _provenance_lines(request: Request) -> Iterator[str]:
+    if fit := request.provenance:
+        columns = [
+            f"{prefix}mode is that of {name}" for prefix, name in zip(request.prefixes, request.effects, strict=True)
+        ]
+        lines = [
+            f"From {fit['package']} {fit['package_version']}: {fit['formula']}",
+            f"Here {', and '.join(columns)}.",
+            f"Its own logLik(){', by REML,' * fit['reml']} is {fit['log_likelihood'] or 'not finite'}.",
+        ]
+        yield from (re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in lines)
 
 
 def _gap(approximate: Any, exact: Any) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from derive.errors import NotEstablished
-from derive.groups.request import Request
+from derive.groups.request import INTERCEPT, Request
 from derive.tabular.atomic import replacing
 from derive.tabular.suffixes import IMAGES, format_of
 
@@ -22,21 +22,28 @@ def save_plot(request: Request, frame: pl.DataFrame, path: str | PathLike[str]) 
     frame = frame.drop_nulls()
     if frame.is_empty():
         raise NotEstablished("there is no figure, since no group could be established")
-    effects = {"": "intercept", "slope_": "slope"} if request.has_slope else {"": "effect"}
+    effects = dict(zip(request.prefixes, _effect_names(request), strict=True))
     figure = Figure(figsize=(11, (6 if len(effects) == 1 else 5 * len(effects))), layout="constrained")
     panels = figure.subplots(len(effects), 2, squeeze=False, width_ratios=[3, 2])
     for (by_group, gaps), (prefix, effect) in zip(panels, effects.items(), strict=True):
         ranked = frame.sort(f"{prefix}mean")
         ranked = ranked[np.unique(np.linspace(0, len(ranked) - 1, _MOST_DRAWN).round().astype(int))]
         _by_group(by_group, request, ranked, prefix, len(frame))
-        by_group.set_xlabel(f"{effect} ({request.link} scale)")
+        by_group.set_xlabel(f"{effect} ({request.link} scale)", parse_math=False)
         mean, mode = ranked[f"{prefix}mean"], ranked[f"{prefix}mode"]
         gaps.axhline(0, color="0.7", linewidth=0.8)
         gaps.plot(mean, mode - mean, "o", color=_MODE, markersize=4, alpha=0.7)
-        gaps.set(xlabel=f"posterior mean of the {effect}", ylabel="mode − mean")
+        gaps.set_xlabel(f"posterior mean of the {effect}", parse_math=False)
+        gaps.set_ylabel("mode − mean")
     figure.suptitle("Conditional modes and posterior means, with the fitted parameters held fixed")
     with replacing(path) as scratch:
         figure.savefig(scratch, dpi=110)
+
+
+def _effect_names(request: Request) -> list[str]:
+    if request.effects[0] != INTERCEPT:
+        return [f"effect of {name}" for name in request.effects]
+    return ["intercept", "slope"] if request.has_slope else ["effect"]
 
 
 def _by_group(axes: Any, request: Request, ranked: pl.DataFrame, prefix: str, groups: int) -> None:

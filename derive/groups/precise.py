@@ -41,7 +41,7 @@ class Refusal:
 
 
 def status_of(request: Request) -> str:
-    return "proven" if line_of(request.prior) or isinstance(request.family, Gaussian) else "checked"
+    return "proven" if line_of(*request.prior) or isinstance(request.family, Gaussian) else "checked"
 
 
 def settle_all(
@@ -131,7 +131,7 @@ def _values(request: Request, observations: list[Observation], bits: int, wanted
         return enclose(family, observations, prior.intercept, bits, extras)
     if isinstance(family, Gaussian):
         return enclose_gaussian(family, observations, prior, bits, request.extras)
-    if line := line_of(prior):
+    if line := line_of(*prior):
         rows = [row._replace(u=line.coefficient(row.u, row.z), z=fmpq(0)) for row in observations]
         of_line = enclose(family, rows, line.variance, bits, request.extras)
         with working_precision(bits + 16):

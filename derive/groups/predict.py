@@ -1,17 +1,18 @@
 """The entry point from Python."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from derive.groups.data import ColumnNames, GroupedData
+from derive.groups.agreement import require_same_modes
+from derive.groups.data import GroupedData
 from derive.groups.fast.estimate import estimate_all
+from derive.groups.fitted import FittedModel, read_fitted
 from derive.groups.output import NOT_ESTABLISHED
 from derive.groups.precise import Refusal, settle_all, settle_doubles, status_of
-from derive.groups.request import SECONDS_FOR_A_GROUP, Request, read_digits, read_request
+from derive.groups.request import Request, asking, read_digits
 from derive.groups.result import GroupPredictions
 from derive.tabular.jobs import run_jobs
 
@@ -19,7 +20,7 @@ from derive.tabular.jobs import run_jobs
 def predict_groups(
     data: Any,
     *,
-    family: str,
+    family: str | None = None,
     link: str | None = None,
     sd: Any = None,
     slope: str | None = None,
@@ -34,47 +35,62 @@ def predict_groups(
     response_at: Any = None,
     marginal_modes: bool = False,
     nagq: Any = (),
-    group: str = "group",
-    y: str = "y",
-    eta: str = "eta",
+    group: str | None = None,
+    y: str | None = None,
+    eta: str | None = None,
     trials: str | None = None,
-    seconds: float = SECONDS_FOR_A_GROUP,
+    seconds: float | None = None,
     jobs: int | None = None,
     progress: bool = True,
 ) -> GroupPredictions:
     """The conditional distribution of each group's random effect in a GLMM, with the fitted parameters held fixed.
 
-    `data` is a data frame, a mapping of columns or the path of a CSV file; `group`, `y`, `eta` and `trials` name its
-    columns. The other arguments are the options of `derive groups`. A float means the decimal it prints as.
+    `data` is the path of a fit that was exported from R, which holds the whole model. Or else it is a data frame, a
+    mapping of columns or the path of a CSV file, and `group`, `y`, `eta` and `trials` name any column that is not
+    called so. The other arguments are the options of `derive groups`. A float means the decimal it prints as.
 
     >>> rows = {"group": ["a"], "y": [2], "trials": [14], "eta": [-1.398]}
     >>> predict_groups(rows, family="binomial", sd=0.642)["mean"]
     ['-0.202900967806456']
     """
-    request = read_request(
-        family=family,
-        link=link,
-        sd=sd,
-        cov=cov,
-        slope=slope,
-        size=size,
-        residual_sd=residual_sd,
+    columns = {"group": group, "y": y, "eta": eta, "trials": trials}
+    fitted = read_fitted(
+        data, family=family, link=link, sd=sd, slope=slope, cov=cov, size=size, residual_sd=residual_sd, **columns
+    )
+    request = asking(
+        fitted.request,
         interval=interval,
         p_positive=p_positive,
         response=response,
         response_at=response_at,
         marginal_modes=marginal_modes,
         nagq=nagq,
+        seconds=seconds,
     )
-    request = replace(request, seconds=seconds)
+    return predict(fitted, request, digits, fast, jobs, progress)
+
+
+def predict(
+    fitted: FittedModel, request: Request, digits: int | None, fast: bool, jobs: int | None, progress: bool
+) -> GroupPredictions:
     digits = read_digits(digits, fast)
-    grouped = GroupedData(data, ColumnNames(group, y, eta, trials, slope), request)
     if fast:
-        return _estimated(request, grouped, jobs, progress)
-    return _precise(request, grouped, digits, jobs, progress)
+        result = _estimated(request, fitted.rows, jobs, progress)
+        require_same_modes(fitted, result)
+        return result
+    check_export(fitted, request.seconds, jobs, progress)
+    return predict_to_digits(request, fitted.rows, digits, jobs, progress)
 
 
-def _precise(request: Request, data: GroupedData, digits: int, jobs: int | None, progress: bool) -> GroupPredictions:
+def check_export(fitted: FittedModel, seconds: float, jobs: int | None, progress: bool) -> None:
+    """In doubles, so that a file of another model stops the run before the long work."""
+    if fitted.exported_modes is not None:
+        require_same_modes(fitted, _estimated(asking(fitted.request, seconds=seconds), fitted.rows, jobs, progress))
+
+
+def predict_to_digits(
+    request: Request, data: GroupedData, digits: int, jobs: int | None, progress: bool
+) -> GroupPredictions:
     rows, totals = settle_all(request, data.typed(np.arange(len(data))), digits, jobs, progress)
     cells = [[None] * len(request.columns) if isinstance(row, Refusal) else row for row in rows]
     columns = {

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from operator import mul
 from typing import Any
 
 from flint import fmpq
@@ -20,6 +21,7 @@ LARGEST_ETA = 1000  # also bounds the sd, on every link but the identity
 LARGEST_COUNT = 10**12
 LONGEST_NUMERAL = 2500
 SECONDS_FOR_A_GROUP = 600.0
+INTERCEPT = "(Intercept)"  # as R names it
 
 BINOMIAL_KERNELS = {"logit": Logistic(), "probit": Probit(), "cloglog": Gompertz()}
 LINKS = {"binomial": list(BINOMIAL_KERNELS), "poisson": ["log"], "negative-binomial": ["log"], "gaussian": ["identity"]}
@@ -33,12 +35,27 @@ class Request:
     family: Family
     family_name: str
     link: str
-    prior: Covariance  # without a slope, its other two entries are 0
+    prior: Covariance  # with one effect, its other two entries are 0
+    effects: tuple[str, ...]  # the names of one or two
     parameters: dict[str, str]  # as the user wrote them
-    extras: Extras
-    marginal_modes: bool
-    has_slope: bool  # there is a second effect, even if its variance is 0
+    provenance: dict[str, Any] = field(default_factory=dict)  # what an exported fit says of itself
+    extras: Extras = field(default_factory=Extras)
+    marginal_modes: bool = False
     seconds: float = SECONDS_FOR_A_GROUP
+
+    @property
+    def has_slope(self) -> bool:
+        """Whether there is a second effect. Its columns are the slope's, whatever the first one is."""
+        return len(self.effects) == 2
+
+    @property
+    def has_precision_weights(self) -> bool:
+        return isinstance(self.family, Gaussian) and self.family.weights_divide_variance
+
+    @property
+    def prefixes(self) -> tuple[str, ...]:
+        """What the names of each effect's columns begin with."""
+        return ("", "slope_")[: len(self.effects)]
 
     @property
     def columns(self) -> list[str]:
@@ -59,7 +76,7 @@ class Request:
         return {"exact": "log_evidence"} | names
 
 
-def read_request(
+def read_parameters(
     *,
     family: str,
     link: str | None = None,
@@ -68,41 +85,75 @@ def read_request(
     slope: str | None = None,
     size: Any = None,
     residual_sd: Any = None,
+) -> Request:
+    """A request for the usual columns. `asking` adds to it."""
+    chosen, name, link = read_family(family, link, size, residual_sd)
+    if (sd is None) == (cov is None) or (cov is None) != (slope is None):
+        mend = 'Give --sd for a random intercept, or --slope COLUMN and --cov "a,b;b,c" for an intercept and a slope.'
+        fault = "not given" if sd is cov is slope is None else "not fully given" if sd is None else "given twice"
+        raise InputError(f"the distribution of the random effect is {fault}", mend=mend)
+    if cov is None:
+        prior = Covariance(_scale("sd", sd, _largest(name), zero=True) ** 2, fmpq(0), fmpq(0))
+    else:
+        prior, cov = _covariance(cov, _largest(name))
+    parameters = _as_typed(sd=sd, slope=slope, cov=cov, size=size, residual_sd=residual_sd)
+    return Request(chosen, name, link, prior, (INTERCEPT,) if slope is None else (INTERCEPT, slope), parameters)
+
+
+def asking(
+    request: Request,
+    *,
     interval: Any = None,
     p_positive: bool = False,
     response: bool = False,
     response_at: Any = None,
     marginal_modes: bool = False,
     nagq: Any = (),
+    seconds: float | None = None,
 ) -> Request:
-    name, link = _names(family, link)
-    chosen = _family(name, link, size, residual_sd)
-    largest = _LARGEST if name == "gaussian" else fmpq(LARGEST_ETA)
-    if (sd is None) == (cov is None) or (cov is None) != (slope is None):
-        mend = 'Give --sd for a random intercept, or --slope COLUMN and --cov "a,b;b,c" for an intercept and a slope.'
-        fault = "not given" if sd is cov is slope is None else "not fully given" if sd is None else "given twice"
-        raise InputError(f"the distribution of the random effect is {fault}", mend=mend)
-    if cov is None:
-        prior = Covariance(_scale("sd", sd, largest, zero=True) ** 2, fmpq(0), fmpq(0))
-    else:
-        prior, cov = _covariance(cov, largest)
     node_counts = _node_counts(nagq)
     response = response or response_at is not None
-    scalar_only = {"interval": interval is not None, "p-positive": p_positive, "response": response}
-    for option, given in (scalar_only | {"nagq": len(node_counts) > 1}).items():
-        if given and cov is not None:
-            raise InputError(f"--{option} is for a random intercept alone, not with --slope")
-    if marginal_modes and cov is None:
+    if response and request.effects != (INTERCEPT,):
+        raise InputError(f"--response is for a random intercept alone, not for {' and '.join(request.effects)}")
+    scalar_only = {"interval": interval is not None, "p-positive": p_positive, "nagq": len(node_counts) > 1}
+    for option in (option for option, given in scalar_only.items() if given):
+        require_lone_effect(request, option)
+    if marginal_modes and not request.has_slope:
         raise InputError("--marginal-modes needs --slope: with one effect, the mode is already that of its marginal")
     level = None if interval is None else _level(interval)
     at = None if response_at is None else _number("response-at", response_at)
-    if at is not None and abs(at) > largest:
+    if at is not None and abs(at) > (largest := _largest(request.family_name)):
         raise InputError(f"--response-at is a linear predictor, and must be within ±{float(largest):g}")
-    given_as = {"sd": sd, "slope": slope, "cov": cov, "size": size, "residual_sd": residual_sd}
-    given_as |= {"interval": interval, "response_at": response_at}
-    parameters = {key: _typed(value) for key, value in given_as.items() if value is not None}
+    if not (seconds := request.seconds if seconds is None else seconds) > 0:
+        raise InputError(f"the time allowed for a group must be positive, not {seconds}")
+    parameters = request.parameters | _as_typed(interval=interval, response_at=response_at)
     extras = Extras(node_counts, response, at, level, p_positive)
-    return Request(chosen, name, link, prior, parameters, extras, marginal_modes, cov is not None)
+    return replace(request, parameters=parameters, extras=extras, marginal_modes=marginal_modes, seconds=seconds)
+
+
+def require_lone_effect(request: Request, option: str) -> None:
+    if request.has_slope:
+        raise InputError(f"--{option} is for a random intercept alone, or another lone effect, and not for two")
+
+
+def read_family(family: str, link: str | None, size: Any = None, residual_sd: Any = None) -> tuple[Family, str, str]:
+    """The family, its name and its link's."""
+    name, link = _names(family, link)
+    return _family(name, link, size, residual_sd), name, link
+
+
+def with_precision_weights(family: Family) -> Family:
+    assert isinstance(family, Gaussian)
+    return replace(family, weights_divide_variance=True)
+
+
+def factored_covariance(factor: list[list[str]]) -> Covariance:
+    """L Lᵀ for one effect or two, exactly, so that it is singular just when L is."""
+    first, second = ([_number("cholesky", entry) for entry in row] for row in (*factor, ["0"] * len(factor))[:2])
+    pairs = ((first, first), (first, second), (second, second))
+    prior = Covariance(*(sum(map(mul, one, other)) for one, other in pairs))
+    _check_variances("the covariance", prior, _LARGEST)
+    return prior
 
 
 def read_digits(digits: Any, fast: bool) -> int:
@@ -150,14 +201,29 @@ def _covariance(cov: Any, largest_sd: fmpq) -> tuple[Covariance, str]:
         mend = "No variance may be negative, and the correlation must be from -1 to 1."
         mend += " If rounding has pushed a singular fit past that, export the fit: see --r-script." * (min(a, c) > 0)
         raise InputError("--cov is not positive definite, nor singular", mend=mend)
-    if not all(variance == 0 or _SMALLEST**2 <= variance <= largest_sd**2 for variance in (a, c)):
-        raise InputError(f"the variances in --cov must be 0 or between 1e-200 and {float(largest_sd) ** 2:g}")
+    _check_variances("--cov", Covariance(a, b, c), largest_sd)
     return Covariance(a, b, c), ";".join(",".join(map(_typed, row)) for row in rows)
+
+
+def _check_variances(owner: str, prior: Covariance, largest_sd: fmpq) -> None:
+    if not all(
+        variance == 0 or _SMALLEST**2 <= variance <= largest_sd**2 for variance in (prior.intercept, prior.slope)
+    ):
+        raise InputError(f"the variances in {owner} must be 0 or between 1e-200 and {float(largest_sd) ** 2:g}")
+
+
+def _largest(family_name: str) -> fmpq:
+    """The bound on a linear predictor, and on the sd of an effect."""
+    return _LARGEST if family_name == "gaussian" else fmpq(LARGEST_ETA)
 
 
 def _node_counts(nagq: Any) -> tuple[int, ...]:
     counts = nagq.split(",") if isinstance(nagq, str) else nagq if isinstance(nagq, Iterable) else [nagq]
     return tuple(sorted({1, *(_whole("nagq", count, MOST_NODES) for count in counts if count is not None)}))
+
+
+def _as_typed(**options: Any) -> dict[str, str]:
+    return {name: _typed(value) for name, value in options.items() if value is not None}
 
 
 def _typed(value: Any) -> str:

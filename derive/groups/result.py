@@ -15,7 +15,7 @@ from derive.groups.request import Request
 
 @dataclass(frozen=True, repr=False, eq=False)
 class GroupPredictions(Mapping[str, Any]):
-    """Columns by name, with one entry for each group in order of first appearance.
+    """Columns by name, with one entry for each group in order of first appearance, or an exported fit's order.
 
     Numbers are correctly rounded decimal strings, or with `fast=True` arrays of doubles. So are the totals in
     `log_likelihood`: "exact", "laplace", and "agq25" for each count of nodes asked for.
@@ -67,6 +67,7 @@ class GroupPredictions(Mapping[str, Any]):
         request = self.request
         return {
             "model": {"family": request.family_name, "link": request.link, **request.parameters},
+            **({"fit": request.provenance} if request.provenance else {}),
             "note": output.HELD_FIXED,
             "columns": output.meanings(request),
             "log_likelihood": {**self.log_likelihood, "status": self.status},

@@ -6,8 +6,6 @@ from typing import Any
 
 from flint import fmpq
 
-from verify.groups.gaussian import Covariance
-
 
 @dataclass(frozen=True)
 class Line:
@@ -31,10 +29,10 @@ class Line:
         return columns
 
 
-def line_of(prior: Covariance) -> Line | None:
+def line_of(intercept: fmpq, cross: fmpq, slope: fmpq) -> Line | None:
     """None if the covariance is positive definite. t is the wider effect, so that no multiple magnifies an error."""
-    if prior.intercept * prior.slope != prior.cross**2:
+    if intercept * slope != cross**2:
         return None
-    if prior.slope > prior.intercept:
-        return Line(prior.slope, prior.cross / prior.slope, fmpq(1))
-    return Line(prior.intercept, fmpq(1), prior.cross / prior.intercept if prior.cross else fmpq(0))
+    if slope > intercept:
+        return Line(slope, cross / slope, fmpq(1))
+    return Line(intercept, fmpq(1), cross / intercept if cross else fmpq(0))

@@ -49,13 +49,15 @@ def log_constant(name, y, trials):
 
 
 class Group:
-    def __init__(self, name, sd, rows):
-        """`rows` are (eta, y, trials), with decimals as text."""
+    def __init__(self, name, sd, rows, coefficients=None, weights=None):
+        """`rows` are (eta, y, trials), with decimals as text. A weight is a power of its row's likelihood."""
         self.name, self.sd = name, mp.mpf(sd)
+        self.coefficients, self.weights = ([*map(mp.mpf, each or [1] * len(rows))] for each in (coefficients, weights))
         self.rows = [(mp.mpf(eta), mp.mpf(y), trials) for eta, y, trials in rows]
 
     def log(self, b):
-        return sum(log_kernel(self.name, eta + b, y, n) for eta, y, n in self.rows) - (b / self.sd) ** 2 / 2
+        rows = zip(self.rows, self.coefficients, self.weights, strict=True)
+        return sum(w * log_kernel(self.name, eta + u * b, y, n) for (eta, y, n), u, w in rows) - (b / self.sd) ** 2 / 2
 
     @cached_property
     def mode(self):
@@ -109,7 +111,7 @@ class Group:
         return tail if side > 0 else 1 - tail
 
     def evidence_from(self, mass):
-        constant = sum(log_constant(self.name, y, n) for _, y, n in self.rows)
+        constant = sum(w * log_constant(self.name, y, n) for (_, y, n), w in zip(self.rows, self.weights, strict=True))
         return constant + self.top + mp.log(mass / self.sd / mp.sqrt(2 * mp.pi))
 
     def adaptive(self, count):

@@ -130,3 +130,19 @@ def test_labels_stay_text(run, tmp_path):
     done = run(text, *LOGIT, "--format", "csv", "--plot", tmp_path / "plot.svg")
     assert done.stdout.splitlines()[1].startswith("'=1+1,")
     assert "95% interval" in (tmp_path / "plot.svg").read_text()
+
+
+@pytest.mark.parametrize("form", ["csv", "json"])
+def test_a_group_that_runs_out_of_time_leaves_its_row_empty(run, form, tmp_path):
+    text = "group,y,trials,eta\nslow,1,2,0.5\nquick,0,0,0\n"  # without trials there is nothing to compute
+    words = ("--family", "binomial", "--link", "probit", "--sd", "1000", "--seconds", "1e-9", "--format", form)
+    done = run(text, *words, "--plot", tmp_path / "plot.svg")
+    slow, quick = json.loads(done.stdout)["groups"] if form == "json" else csv.DictReader(io.StringIO(done.stdout))
+    assert done.exit_code == 3 and "Values are missing in 1 of 2 groups; group 'slow'" in done.stderr
+    assert slow.pop("status") == "not established: it was not settled within the limit of 1e-09 s"
+    assert [column for column, cell in slow.items() if cell] == ["group"]
+    assert (quick["sd"], quick["status"]) == ("1000", "proven")
+    if form == "json":
+        assert json.loads(done.stdout)["log_likelihood"] == dict.fromkeys(("exact", "laplace", "agq9")) | {
+            "status": "not established"
+        }

@@ -101,7 +101,7 @@ def _estimate(request: Request, rows: _Rows) -> Columns:
         block = Block(family.kernel, rows.eta, s, f, float(request.prior.intercept), rows.u)
         if rows.z is None:
             columns = intercept_columns(request, family, block, rows.trials)
-        elif line := line_of(request.prior):
+        elif line := line_of(*request.prior):
             lone = replace(block, variance=float(line.variance), u=line.coefficient(block.times_u(1), rows.z, float))
             columns = line.both_effects(intercept_columns(request, family, lone, rows.trials), float)
         else:
