@@ -16,7 +16,8 @@ from benchmarks.harness import Row, command, geometric_mean, seconds
 from derive.tables.tabulate import tabulate
 
 ROWS, DIGITS, EVERY = 1000, 30, 25
-LINE = [-mp.inf, mp.inf]
+LINE, HALF_LINE = [-mp.inf, mp.inf], [0, mp.inf]
+TARGET = 15
 
 
 def beta_tail(a: mp.mpf, b: mp.mpf, x: mp.mpf) -> mp.mpf:
@@ -31,6 +32,21 @@ def mean_under(kernel: Callable[[mp.mpf], mp.mpf], ends: list[mp.mpf]) -> mp.mpf
     return mp.quad(lambda t: t * kernel(t), ends) / mp.quad(kernel, ends)
 
 
+def normal(t: mp.mpf, m: mp.mpf, s: mp.mpf) -> mp.mpf:
+    return mp.exp(-(((t - m) / s) ** 2) / 2)
+
+
+def guessing(t: mp.mpf) -> mp.mpf:
+    right = 0.25 + 0.75 * mp.ncdf(t)
+    return right**7 * (1 - right) ** 3
+
+
+def share_above_zero(kernel: Callable[[mp.mpf], mp.mpf]) -> mp.mpf:
+    above = mp.quad(kernel, HALF_LINE)
+    return above / (above + mp.quad(kernel, [-mp.inf, 0]))
+
+
+CENTRES = {"m": (-3, 3), "s": (0.3, 3)}
 # The model, the range of each input, and the same value by quadrature.
 TABLES = {
     "beta distribution function": (
@@ -41,29 +57,53 @@ TABLES = {
     "gamma upper tail": ("v ~ Gamma(a, rate=1); P(v > x)", {"a": (0.5, 50), "x": (0.1, 100)}, gamma_tail),
     "truncated normal mean": (
         "v ~ Normal(m, sd=s); observe v > 0; mean(v)",
-        {"m": (-3, 3), "s": (0.3, 3)},
-        lambda m, s: mean_under(lambda t: mp.exp(-(((t - m) / s) ** 2) / 2), [0, mp.inf]),
+        CENTRES,
+        lambda m, s: mean_under(lambda t: normal(t, m, s), HALF_LINE),
     ),
-    "probit posterior mean": (
-        "b ~ Normal(m, sd=s); y ~ Bernoulli(Phi(b)); observe y = 1; mean(b)",
-        {"m": (-3, 3), "s": (0.3, 3)},
-        lambda m, s: mean_under(lambda t: mp.exp(-(((t - m) / s) ** 2) / 2) * mp.ncdf(t), LINE),
-    ),
-    "logit posterior mean": (
-        "b ~ Normal(m, sd=s); y ~ Binomial(10, expit(b)); observe y = 3; mean(b)",
-        {"m": (-3, 3), "s": (0.3, 3)},
-        lambda m, s: mean_under(lambda t: mp.exp(3 * t - ((t - m) / s) ** 2 / 2) / (1 + mp.exp(t)) ** 10, LINE),
-    ),
-    # These two are not among the shortcuts, and the last takes the general integrator.
     "truncated gamma mean": (
         "v ~ Gamma(a, rate=1); observe v > x; mean(v)",
         {"a": (0.5, 20), "x": (0.1, 30)},
         lambda a, x: mean_under(lambda t: t ** (a - 1) * mp.exp(x - t), [x, mp.inf]),
     ),
-    "Cauchy likelihood's posterior mean": (
+    "probit mean": (
+        "b ~ Normal(m, sd=s); y ~ Bernoulli(Phi(b)); observe y = 1; mean(b)",
+        CENTRES,
+        lambda m, s: mean_under(lambda t: normal(t, m, s) * mp.ncdf(t), LINE),
+    ),
+    "logit mean": (
+        "b ~ Normal(m, sd=s); y ~ Binomial(10, expit(b)); observe y = 3; mean(b)",
+        CENTRES,
+        lambda m, s: mean_under(lambda t: mp.exp(3 * t - ((t - m) / s) ** 2 / 2) / (1 + mp.exp(t)) ** 10, LINE),
+    ),
+    "logit spelled out, P(b > 0)": (
+        "b ~ Normal(m, sd=s); y ~ Binomial(10, exp(b)/(1 + exp(b))); observe y = 3; P(b > 0)",
+        CENTRES,
+        lambda m, s: share_above_zero(lambda t: mp.exp(3 * t - ((t - m) / s) ** 2 / 2) / (1 + mp.exp(t)) ** 10),
+    ),
+    "mean behind 0.25 + 0.75 Φ": (
+        "b ~ Normal(m, sd=s); y ~ Binomial(10, 0.25 + 0.75*Phi(b)); observe y = 7; mean(b)",
+        CENTRES,
+        lambda m, s: mean_under(lambda t: normal(t, m, s) * guessing(t), LINE),
+    ),
+    "mean behind a Cauchy": (
         "b ~ Normal(0, sd=s); y ~ Cauchy(b, 1); observe y = d; mean(b)",
         {"s": (0.3, 3), "d": (-3, 3)},
-        lambda s, d: mean_under(lambda t: mp.exp(-((t / s) ** 2) / 2) / (1 + (t - d) ** 2), LINE),
+        lambda s, d: mean_under(lambda t: normal(t, 0, s) / (1 + (t - d) ** 2), LINE),
+    ),
+    "mean behind a Student": (
+        "b ~ Normal(0, sd=s); y ~ StudentT(n, loc=b); observe y = d; mean(b)",
+        {"s": (0.3, 3), "n": (1, 30), "d": (-3, 3)},
+        lambda s, n, d: mean_under(lambda t: normal(t, 0, s) * (n + (t - d) ** 2) ** (-(n + 1) / 2), LINE),
+    ),
+    "mean of a Weibull's scale": (
+        "c ~ Gamma(a, rate=1); y ~ Weibull(k, scale=c); observe y = d; mean(c)",
+        {"a": (1, 10), "k": (0.5, 4), "d": (0.2, 5)},
+        lambda a, k, d: mean_under(lambda t: t ** (a - 1 - k) * mp.exp(-t - (d / t) ** k), HALF_LINE),
+    ),
+    "mean of a lognormal Poisson rate": (
+        "r ~ LogNormal(m, sd=s); y ~ Poisson(r); observe y = 4; mean(r)",
+        CENTRES,
+        lambda m, s: mean_under(lambda t: t**3 * mp.exp(-t - ((mp.log(t) - m) / s) ** 2 / 2), HALF_LINE),
     ),
 }
 
@@ -83,9 +123,9 @@ def run() -> Iterator[Row]:
                 raise RuntimeError(f"a row of {model} was not proven")
 
         theirs = EVERY * seconds(partial(by_quadrature, peer, columns), 1)
-        rows.append(Row(f"{ROWS:,} rows at {DIGITS} digits: {name}", seconds(ours, 1), "mpmath.quad", theirs, 10))
+        rows.append(Row(f"{ROWS:,} rows at {DIGITS} digits: {name}", seconds(ours, 1), "mpmath.quad", theirs, TARGET))
         yield rows[-1]
-    yield geometric_mean(f"{ROWS:,} rows at {DIGITS} digits", rows, 10)
+    yield geometric_mean(f"{ROWS:,} rows at {DIGITS} digits", rows)
     yield from _commands(generator)
 
 

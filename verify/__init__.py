@@ -23,6 +23,9 @@ from verify.problem.operations import apply
 
 # To put questions to it.
 from verify.attempts import settle
+from verify.factors.slots import NotPlanned
+from verify.planning.planner import Planner
+from verify.planning.problem import Instance, Problem
 from verify.probability.measure import Methods
 from verify.probability.model import Posterior
 from verify.problem.questions import Answer, Tree, answer

@@ -15,6 +15,7 @@ class Theorem(Enum):
 
     GAUSS = "Gauss–Legendre quadrature with bounds on ellipses"
     TAYLOR = "Taylor-series quadrature with Cauchy bounds"
+    TRAPEZOID = "the trapezoid rule with bounds in a strip"
     SUMMATION = "summation with bounded tails"
     DIVERGENCE = "comparison of a tail with 1/t"
     LIMIT = "a limit from bounds on a tail"
@@ -25,6 +26,7 @@ class Theorem(Enum):
     INCOMPLETE_INTEGRAL = "incomplete normal, gamma and beta integrals in ball arithmetic"
 
     ROOT_ISOLATION = "root isolation"
+    CONCAVITY = "the one peak of a log-concave density"
     BRACKET = "a bracket on the distribution function"
     LEVEL = "a bracket on the height of a region"
 

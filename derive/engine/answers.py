@@ -8,6 +8,7 @@ from flint import fmpq
 
 import verify
 from derive.engine.lowering import Lowering, definition
+from derive.engine.planning import Planned
 from derive.errors import InputError
 from derive.language.model import Model
 from derive.terms.core import Question, Term
@@ -18,9 +19,12 @@ from verify import Tree as Tree
 class Asking(Lowering):
     """A model at one precision, in which a question is one more kind of term."""
 
-    def __init__(self, model: Model, values: Mapping[str, fmpq | Expr], methods: verify.Methods) -> None:
+    def __init__(
+        self, model: Model, values: Mapping[str, fmpq | Expr], methods: verify.Methods, planned: Planned | None = None
+    ) -> None:
         super().__init__(model, values)
-        self.methods = methods
+        self.methods, self._planned = methods, planned
+        self._is_sound = False  # whether the model is known to have a posterior
         self._answers: dict[Term, Answer] = {}
 
     @cached_property
@@ -32,6 +36,8 @@ class Asking(Lowering):
             raise self._blame(error) from None
 
     def require_mass(self) -> None:
+        if self._is_sound:
+            return
         try:
             self.posterior.require_mass()
         except verify.IllPosed as error:
@@ -58,17 +64,21 @@ class Asking(Lowering):
         return Partial(self.answer(term).value) if isinstance(term, Question) else super().leaf(term)
 
     def answer(self, term: Term) -> Answer:
-        """Most answers find the total mass on their way, so it is checked afterwards, and before any other fault."""
         if term not in self._answers:
-            posterior = self.posterior
-            try:
-                if isinstance(term, Question):
-                    found = verify.answer(posterior, term.name, list(map(self.finite, term.parts)))
-                else:
-                    found = Answer(self(term).expr)
-            except (verify.IllPosed, verify.Undecided, verify.Unsupported):
-                self.require_mass()
-                raise
-            self.require_mass()
-            self._answers[term] = found
+            planned = self._planned.answer(term) if self._planned and isinstance(term, Question) else None
+            self._is_sound |= planned is not None
+            self._answers[term] = planned or self._general_answer(term)
         return self._answers[term]
+
+    def _general_answer(self, term: Term) -> Answer:
+        """Most answers find the total mass on their way, so it is checked afterwards, and before any other fault."""
+        try:
+            if isinstance(term, Question):
+                found = verify.answer(self.posterior, term.name, list(map(self.finite, term.parts)))
+            else:
+                found = Answer(self(term).expr)
+        except (verify.IllPosed, verify.Undecided, verify.Unsupported):
+            self.require_mass()
+            raise
+        self.require_mass()
+        return found

@@ -9,6 +9,7 @@ from flint import arb, ctx, fmpq
 
 from derive import limits
 from derive.engine.answers import Asking, Tree
+from derive.engine.planning import Lowered, Planned
 from derive.errors import InputError, NotEstablished, Place
 from derive.language.model import Ask, Model
 from verify import Answer
@@ -22,6 +23,7 @@ from verify.probability.measure import Methods
 from verify.proof import Proof, Theorem, by, is_proven, require_support
 from verify.rounding import to_digits
 
+_MANY = 500
 Enclosed: TypeAlias = arb | fmpq | str  # the string is "inf", "-inf" or "undefined"
 
 
@@ -92,6 +94,7 @@ class Session:
     """A model with values for its free names. Its questions share their work.
 
     With `tails`, a family's own distribution function stands in for quadrature, which is far faster in bulk.
+    The rows of a table pass one `lowered`, and so lower the model only once.
     """
 
     def __init__(
@@ -101,8 +104,10 @@ class Session:
         *,
         tails: bool = False,
         seconds: float = limits.SECONDS,
+        lowered: Lowered | None = None,
     ) -> None:
         self.model, self.values, self.tails, self.seconds = model, values or {}, tails, seconds
+        self._lowered = lowered or Lowered(model, self.values, tails)
         self._patches: Patches = {}
         self._askings: dict[tuple[int, bool], Asking] = {}
 
@@ -110,7 +115,10 @@ class Session:
     def asking(self, exact: bool) -> Iterator[Asking]:
         """The model at the working precision. Work is kept only if all of it was finished."""
         key = ctx.prec, exact
-        asking = self._askings.pop(key, None) or Asking(self.model, self.values, Methods(exact, self.tails))
+        if not (asking := self._askings.pop(key, None)):
+            # Exact algebra is the general verifier's. On very many observations it is hopeless, and more bits may do.
+            planned = None if exact and len(self.model.observations) < _MANY else Planned(self._lowered, self.values)
+            asking = Asking(self.model, self.values, Methods(exact, self.tails), planned)
         with keeping(self._patches):
             yield asking
         self._askings[key] = asking

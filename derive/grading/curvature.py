@@ -9,7 +9,7 @@ from derive.engine.enclosing import rounded
 from derive.groups.data import GroupedData, TypedGroup
 from derive.groups.request import Request
 from derive.groups.result import GroupPredictions
-from verify.groups.arithmetic import BALLS
+from verify.factors.arithmetic import BALLS
 from verify.groups.families import Gaussian
 from verify.precision import working_precision
 

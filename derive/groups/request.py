@@ -10,9 +10,9 @@ from flint import fmpq
 
 from derive.errors import InputError
 from derive.terms.core import exact_decimal
+from verify.factors.kernels import Gompertz, Logistic, Probit
 from verify.groups.families import Binomial, Family, Gaussian, NegativeBinomial, Poisson
 from verify.groups.gaussian import Covariance
-from verify.groups.kernels import Gompertz, Logistic, Probit
 from verify.groups.summary import Extras, approximation
 
 MOST_DIGITS = 2000

@@ -12,15 +12,15 @@ from itertools import count
 from flint import arb, fmpq
 
 from verify.errors import Undecided
-from verify.groups.arithmetic import BALLS
+from verify.factors.arithmetic import BALLS
+from verify.factors.effect import ZERO, Posterior, peak
+from verify.factors.kernels import Kernel, Power
+from verify.factors.scaled import posterior_of
+from verify.factors.trapezoid import Quadrature
 from verify.groups.exact import ExactRow, is_level_at_zero, merged_rows, shapes_unchanged, tilts
 from verify.groups.families import CountFamily, Observation
 from verify.groups.gaussian import Covariance
-from verify.groups.kernels import Kernel, Power
-from verify.groups.posterior import ZERO, Posterior, peak
-from verify.groups.scaled import posterior_of
 from verify.groups.summary import Values, approximation, guard_bits, log_constant, root
-from verify.groups.trapezoid import Quadrature
 from verify.precision import check_time, working_precision
 
 _MOST_HALVINGS = 12

@@ -9,6 +9,7 @@ from flint import fmpq
 from derive import limits
 from derive.engine.answers import Tree
 from derive.engine.enclosing import Session, mapped, rounded
+from derive.engine.planning import Lowered
 from derive.errors import DeriveError, InputError, NotEstablished
 from derive.language.model import Ask, Model
 from derive.language.parser import parse
@@ -33,6 +34,11 @@ def parsed(text: str, names: tuple[str, ...]) -> Model:
     return parse(text, [name for name in names if name not in declared])
 
 
+@lru_cache(maxsize=16)
+def _lowered(model: Model, names: tuple[str, ...]) -> Lowered:
+    return Lowered(model, names, by_formula=True)
+
+
 @dataclass(frozen=True)
 class Evaluator:
     """Answers the questions with these positions in the text. With `doubles`, a numeral means its nearest double."""
@@ -54,7 +60,7 @@ class Evaluator:
             values = self.values(numerals)
         except InputError as error:
             return [_refused(error)] * len(self.questions)
-        session = Session(model, values, tails=True, seconds=self.seconds)
+        session = Session(model, values, tails=True, seconds=self.seconds, lowered=_lowered(model, self.names))
         return [self._cell(session, model.asks[at]) for at in self.questions]
 
     def values(self, numerals: tuple[str, ...]) -> dict[str, Expr]:

@@ -14,8 +14,8 @@ from derive.groups.fitted import FittedModel
 from derive.groups.predict import predict
 from derive.groups.request import asking, read_parameters
 from verify.errors import Unsupported
+from verify.factors.kernels import Gompertz, Logistic, Probit
 from verify.groups.families import Binomial, NegativeBinomial, Observation, Poisson
-from verify.groups.kernels import Gompertz, Logistic, Probit
 from verify.groups.summary import Extras, enclose
 
 ROWS = [("-0.7", 1, 1), ("0.4", 0, 1), ("1.2", 1, 1), ("0.1", 1, 1)]

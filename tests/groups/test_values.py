@@ -7,8 +7,8 @@ from flint import arb, fmpq
 from groups.reference import FAMILIES, Group, as_data, inverse_link, mp, random_rows, rounds_to
 
 import derive
+from verify.factors.kernels import Gompertz, Logistic, Probit
 from verify.groups.families import Binomial, NegativeBinomial, Observation, Poisson
-from verify.groups.kernels import Gompertz, Logistic, Probit
 from verify.groups.summary import Extras, enclose
 from verify.precision import working_precision
 

@@ -411,7 +411,7 @@ def _product(pending: list[tuple[Expr, fmpq]]) -> Expr:
         gathered[base] = gathered.get(base, _0) + power
     factors: dict[Expr, fmpq] = {}
     for base, power in gathered.items():
-        if isinstance(base, Number) and (value := _rational_power(base.value, power)) is not None:
+        if isinstance(base, Number) and (value := rational_power(base.value, power)) is not None:
             coefficient *= value
         elif power:
             factors[base] = power
@@ -457,7 +457,7 @@ def _nonnegative_factors(parts: list[tuple[Expr, fmpq]]) -> tuple[list[tuple[Exp
     return loose, multiply(rest)
 
 
-def _rational_power(base: fmpq, power: fmpq) -> fmpq | None:
+def rational_power(base: fmpq, power: fmpq) -> fmpq | None:
     if base == 1 or not power:
         return _1
     if not base:

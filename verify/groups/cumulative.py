@@ -11,10 +11,10 @@ from verify.analysis.crossing import crossing_near
 from verify.analysis.cumulative import Cumulative
 from verify.analysis.segments import Segment
 from verify.errors import Undecided
-from verify.groups.arithmetic import Number
+from verify.factors.arithmetic import Number
+from verify.factors.kernels import Gompertz, Kernel
+from verify.factors.scaled import posterior_of
 from verify.groups.exact import ExactRow
-from verify.groups.kernels import Gompertz, Kernel
-from verify.groups.scaled import posterior_of
 from verify.precision import goal_bits
 
 _t = Variable("t")

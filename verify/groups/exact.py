@@ -7,8 +7,8 @@ from typing import TypeAlias
 
 from flint import fmpq
 
+from verify.factors.kernels import Kernel, Power
 from verify.groups.families import CountFamily, Observation
-from verify.groups.kernels import Kernel, Power
 
 ExactRow: TypeAlias = tuple[fmpq, fmpq, Power, Power, fmpq]  # eta, z, s, f, u
 

@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeAlias
 
 from flint import fmpq
 
-from verify.groups.arithmetic import Arithmetic, Number
-from verify.groups.kernels import Exponential, Logistic, Power, ProbabilityKernel
+from verify.factors.arithmetic import Arithmetic, Number
+from verify.factors.kernels import Exponential, Logistic, Power, ProbabilityKernel
 
 Conversion: TypeAlias = Callable[[fmpq], Number]
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from verify.groups.arithmetic import Arithmetic, Number
+from verify.factors.arithmetic import Arithmetic, Number
 
 
 class Covariance(NamedTuple):

@@ -7,10 +7,10 @@ posterior of one or two failures, whose integrals have full relative accuracy. L
 
 from flint import arb
 
-from verify.groups.kernels import has_whole_powers
-from verify.groups.posterior import ZERO, Posterior
-from verify.groups.scaled import posterior_of
-from verify.groups.trapezoid import Quadrature
+from verify.factors.effect import ZERO, Posterior
+from verify.factors.kernels import has_whole_powers
+from verify.factors.scaled import posterior_of
+from verify.factors.trapezoid import Quadrature
 
 
 def saturated_summaries(posterior: Posterior, coefficients: list[arb], bits: int) -> dict[str, arb]:

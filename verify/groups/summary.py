@@ -7,16 +7,16 @@ from typing import TypeAlias
 
 from flint import arb, ctx, fmpq
 
+from verify.factors.arithmetic import BALLS
+from verify.factors.effect import ZERO, Posterior
+from verify.factors.kernels import Kernel
+from verify.factors.scaled import posterior_of
+from verify.factors.trapezoid import Quadrature
 from verify.groups import gaussian
-from verify.groups.arithmetic import BALLS
 from verify.groups.exact import ExactRow, merged_rows, rational_mode
 from verify.groups.families import Binomial, CountFamily, Family, Gaussian, Observation
 from verify.groups.hermite import hermite_rule
-from verify.groups.kernels import Kernel
-from verify.groups.posterior import ZERO, Posterior
 from verify.groups.saturated import saturated_summaries
-from verify.groups.scaled import posterior_of
-from verify.groups.trapezoid import Quadrature
 from verify.precision import precision_for, working_precision
 
 Value: TypeAlias = arb | fmpq

@@ -9,14 +9,14 @@ import numpy as np
 from derive.groups.data import Doubles, Indices
 from derive.groups.fast.doubles import DOUBLES, EPSILON, within
 from derive.groups.fast.profiles import Profile, density_profile, scaled_profile
-from verify.groups.kernels import Kernel, Logistic, ProbabilityKernel
+from verify.factors.kernels import Kernel, Logistic, ProbabilityKernel
 
 _MOST_NEWTON_STEPS = 100
 
 
 @dataclass(frozen=True)
 class Block:
-    """As `verify.groups.posterior.Posterior`. A short group is padded with rows whose powers are 0."""
+    """As `verify.factors.effect.Posterior`. A short group is padded with rows whose powers are 0."""
 
     kernel: Kernel
     x: Doubles
@@ -79,7 +79,7 @@ class Block:
 
 
 def climb(slopes: Callable[[Doubles], tuple[Doubles, Doubles]], start: Doubles) -> Doubles:
-    """Newton's method inside a bracket, as `verify.groups.posterior.climb`."""
+    """Newton's method inside a bracket, as `verify.factors.effect.climb`."""
     x = start
     low, high, last_move = np.full_like(x, -np.inf), np.full_like(x, np.inf), np.full_like(x, np.inf)
     for _ in range(_MOST_NEWTON_STEPS):

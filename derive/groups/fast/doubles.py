@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from verify.groups.arithmetic import Number
+from verify.factors.arithmetic import Number
 
 EPSILON = float(np.finfo(np.float64).eps)
 PROMISED = 1e-10  # times max(1, |x|)

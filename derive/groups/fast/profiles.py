@@ -11,7 +11,7 @@ import numpy as np
 
 from derive.groups.data import Doubles
 from derive.groups.fast.doubles import DOUBLES
-from verify.groups.kernels import Exponential, Gompertz, Kernel, Logistic, Probit
+from verify.factors.kernels import Exponential, Gompertz, Kernel, Logistic, Probit
 
 Profile: TypeAlias = Callable[[Doubles], Doubles]  # offsets t to f(t)/f(0), or to its log: a line for each t
 Terms: TypeAlias = Callable[[slice, Any], Doubles]  # some rows and an offset to each one's log likelihood

@@ -15,7 +15,7 @@ from derive.groups.data import Doubles
 from derive.groups.fast.block import Block
 from derive.groups.fast.doubles import within
 from derive.groups.fast.profiles import CACHED_CELLS, Profile
-from verify.groups.kernels import Gompertz, Kernel, Logistic, Probit
+from verify.factors.kernels import Gompertz, Kernel, Logistic, Probit
 
 Columns: TypeAlias = dict[str, Doubles]
 Measure: TypeAlias = Callable[[Any, Doubles, Doubles], Columns]  # of which groups, the offsets, and the heights

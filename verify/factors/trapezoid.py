@@ -16,9 +16,9 @@ from operator import mul
 from flint import arb, arb_poly, ctx
 
 from verify.errors import Undecided, Unsupported
-from verify.groups.arithmetic import BALLS
-from verify.groups.kernels import ProbabilityKernel
-from verify.groups.posterior import ZERO, Posterior, climb
+from verify.factors.arithmetic import BALLS
+from verify.factors.effect import ZERO, Posterior, climb
+from verify.factors.kernels import ProbabilityKernel
 from verify.precision import check_time, working_precision
 
 _MOST_NODES = 5_000_000

@@ -16,7 +16,7 @@ from typing import TypeAlias
 from flint import arb, arb_poly, fmpq
 
 from verify.errors import Unsupported
-from verify.groups.arithmetic import BALLS, Arithmetic, Number
+from verify.factors.arithmetic import BALLS, Arithmetic, Number
 
 Power: TypeAlias = int | fmpq
 Row: TypeAlias = tuple[arb, Power, Power]  # x, s, f
@@ -24,7 +24,7 @@ Shape: TypeAlias = tuple[str, int, Power]  # (name, sign, power) stands for name
 
 _ROWS_IN_ONE_PRODUCT = 32
 _ZERO = arb(0)
-_PHI_HAS_NO_ZERO = 1.17  # within this distance of the real line; just below √(2 log 2)
+PHI_HAS_NO_ZERO = 1.17  # within this distance of the real line; just below √(2 log 2)
 
 
 class Kernel(ABC):
@@ -180,13 +180,13 @@ class Probit(ProbabilityKernel):
         A fractional power is analytic only where Φ has no zero. For x ≤ 0, Φ/φ is the integral of exp(zt - t²/2) over
         t > 0, whose real part is positive. For x > 0, |1 - Φ(z)| = |Φ(-z)| ≤ exp(y²/2)/2, which is below 1 for small y.
         """
-        if not (has_whole_powers(row) or width < _PHI_HAS_NO_ZERO):
+        if not (has_whole_powers(row) or width < PHI_HAS_NO_ZERO):
             raise Unsupported("the strip is wider than its bound allows")
         return arb(0), width * width * (row[1] + row[2]) / 2
 
     def half_width(self, rows: Sequence[Row], stiffness: float, nats: float) -> float:
         best = math.sqrt(2 * nats / (stiffness + float(sum(s + f for _, s, f in rows))))
-        return best if all(map(has_whole_powers, rows)) else min(best, 0.99 * _PHI_HAS_NO_ZERO)
+        return best if all(map(has_whole_powers, rows)) else min(best, 0.99 * PHI_HAS_NO_ZERO)
 
 
 @dataclass(frozen=True)

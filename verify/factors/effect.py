@@ -7,8 +7,8 @@ from typing import TypeAlias
 from flint import arb, ctx
 
 from verify.errors import Undecided
-from verify.groups.arithmetic import BALLS
-from verify.groups.kernels import Kernel, Row
+from verify.factors.arithmetic import BALLS
+from verify.factors.kernels import Kernel, Row
 from verify.precision import check_time
 
 _MOST_NEWTON_STEPS = 500

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from flint import arb
 
-from verify.groups.arithmetic import BALLS
-from verify.groups.kernels import Kernel, Row, product
-from verify.groups.posterior import ZERO, Posterior
+from verify.factors.arithmetic import BALLS
+from verify.factors.effect import ZERO, Posterior
+from verify.factors.kernels import Kernel, Row, product
 
 
 def posterior_of(kernel: Kernel, rows: Sequence[Row], coefficients: Sequence[arb], variance: arb) -> Posterior:

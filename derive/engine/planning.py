@@ -1,0 +1,101 @@
+"""A model lowered once, with slots for its free names, for the verifier's planner."""
+
+from collections.abc import Iterable, Mapping
+
+from flint import ctx, fmpq
+
+import verify
+from derive.engine.lowering import Lowering, definition
+from derive.engine.plates import Member, alike
+from derive.errors import InputError
+from derive.families.family import Component
+from derive.language.model import Model
+from derive.terms.core import Question, Term
+from verify import Expr, NotPlanned, Partial
+
+
+class Lowered:
+    """One model for any number of rows of values. It is lowered anew only for another working precision."""
+
+    def __init__(self, model: Model, names: Iterable[str], by_formula: bool) -> None:
+        self.model, self.by_formula = model, by_formula
+        self.slots = {name: verify.Variable(f"[{name}]") for name in names}
+        self._problems: dict[int, _Problem | None] = {}
+
+    def at_this_precision(self) -> "_Problem":
+        if ctx.prec not in self._problems:
+            self._problems[ctx.prec] = None
+            if len(self.model.declarations) == len(self.model.data) + 1:
+                self._problems[ctx.prec] = _Problem(self)
+        if (problem := self._problems[ctx.prec]) is None:
+            raise NotPlanned
+        return problem
+
+
+class _Problem(Lowering):
+    def __init__(self, lowered: Lowered) -> None:
+        super().__init__(lowered.model, lowered.slots)
+        for slot in lowered.slots.values():
+            self.support.declare_slot(slot)
+        groups = list(alike(self.model))
+        stated = definition(self.model, self, without=frozenset(each.variable for group in groups for each in group))
+        self.problem = verify.Problem(stated, list(map(self._plate, groups)), self.support, lowered.by_formula)
+
+    def density(self, part: Component, x: verify.Variable) -> verify.Piece:
+        """A prior's constant cancels, so it is left out."""
+        kernel, _, lower, upper = self.kernel(part, x)
+        if kernel.gaps:
+            raise NotPlanned
+        if self.model.names[x.name] in self.model.data:
+            return super().density(part, x)
+        return verify.Piece(kernel.expr, lower, upper, unchecked=kernel.expr)
+
+    def _plate(self, members: list[Member]) -> verify.Plate:
+        """The first member is lowered, with a slot for each constant that the others do not share."""
+        constants = [[self._constant(term) for term in member.constants] for member in members]
+        varying = [i for i, first in enumerate(constants[0]) if any(row[i] != first for row in constants)]
+        slots = {i: verify.Variable(f"[{i}]") for i in varying}
+        value = verify.Variable("[]")
+        first = Lowering(self.model, self.values)
+        first.support = self.support
+        first.known |= {members[0].constants[i]: Partial(slot) for i, slot in slots.items()}
+        for slot in (value, *slots.values()):
+            self.support.declare_slot(slot)
+        rows = [
+            {value: self._constant(seen), **{slot: row[i] for i, slot in slots.items()}}
+            for member, row in zip(members, constants, strict=True)
+            for seen in self.model.data[member.variable]
+        ]
+        variable, law, place = self.model.declarations[members[0].variable]
+        requirements = list(first.requirements(law, place))
+        return verify.Plate(first.distribution(law, verify.Variable(variable.name)), value, requirements, rows)
+
+    def _constant(self, term: Term) -> Expr:
+        if (value := self.finite(term)).gaps:
+            raise NotPlanned
+        return value.expr
+
+
+class Planned:
+    """The planner's answers for one row of values, at one precision."""
+
+    def __init__(self, lowered: Lowered, values: Mapping[str, fmpq | Expr]) -> None:
+        self._lowered = lowered
+        self._values = {slot: verify.as_expr(values[name]) for name, slot in lowered.slots.items()}
+        self._planner: verify.Planner | None = None
+        self._hopeless = False
+
+    def answer(self, question: Question) -> verify.Answer | None:
+        """None leaves the question, and any fault in the model, to the general verifier."""
+        if self._hopeless or not verify.Planner.takes(question.name) or any(part.asks for part in question.parts):
+            return None
+        try:
+            self._hopeless = True
+            lower = self._lowered.at_this_precision()
+            self._planner = self._planner or verify.Planner(verify.Instance(lower.problem, self._values))
+            self._hopeless = False
+            return self._planner.answer(question.name, list(map(lower.finite, question.parts)))
+        except verify.OutOfTime:
+            raise
+        except (NotPlanned, verify.VerifyError, InputError):
+            return None

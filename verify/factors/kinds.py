@@ -1,0 +1,291 @@
+"""The kinds of factor. A factor is K(z)^power, where z = a w + b is a line in the coordinate w.
+
+A kind knows its own values, and bounds log |K^power| by a line: on a complex rectangle, and along a real tail. Lines
+add, so at a peak the factors' slopes cancel, however many there are. A concave kind lies below its tangent.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from itertools import repeat
+from operator import add, mul, truediv
+from typing import TypeAlias
+
+from flint import arb, fmpq
+
+from verify.algebra.expr import Phi
+from verify.bounds.discs import TooWide
+from verify.factors.kernels import PHI_HAS_NO_ZERO
+from verify.factors.slots import NotPlanned, Real, is_nil, side_of
+
+Line: TypeAlias = tuple[arb, arb]  # (v, s): log |f| ≤ v + s (Re z - centre)
+Slope: TypeAlias = tuple[arb, arb, arb]  # (v, s, d): log |f| ≤ v + s t + d log(1 + t/span), at a distance t ≥ 0
+NIL, UNIT, _HALF = arb(0), arb(1), arb(0.5)
+_RIGHT_ANGLE, _STRAIGHT_ANGLE = arb(1.55), arb(3.1)  # just below π/2 and π
+
+
+class Heights:
+    """The values of a product at some nodes, as exp(`logs`) × `scales`, so that one exponential serves all factors."""
+
+    def __init__(self) -> None:
+        self.logs: list[arb] | None = None
+        self.scales: list[arb] | None = None
+
+    def add(self, logs: Iterable[arb]) -> None:
+        self.logs = list(logs if self.logs is None else map(add, self.logs, logs))
+
+    def multiply(self, bases: Iterable[arb], power: arb = UNIT) -> None:
+        if power == -1 and self.scales is not None:
+            self.scales = list(map(truediv, self.scales, bases))
+            return
+        values = bases if power == UNIT else map(pow, bases, repeat(power))
+        self.scales = list(values if self.scales is None else map(mul, self.scales, values))
+
+    def result(self) -> list[arb]:
+        if self.logs is not None:
+            self.multiply(map(arb.exp, self.logs))
+            self.logs = None
+        assert self.scales is not None
+        return self.scales
+
+
+class Factor(ABC):
+    __slots__ = ("a", "b", "exact", "is_whole", "p", "rises")
+
+    def __init__(self, a: Real, b: Real, power: Real) -> None:
+        self.exact = a, b, power
+        self.a, self.b, self.p = arb(a), arb(b), arb(power)
+        self.rises = side_of(power) > 0
+        self.is_whole = self.rises and isinstance(power, fmpq) and power.q == 1
+
+    def arguments(self, nodes: list[arb]) -> Iterable[arb]:
+        scaled = nodes if self.a == UNIT else map(self.a.__mul__, nodes)
+        return scaled if self.b.is_zero() else map(self.b.__add__, scaled)
+
+    def on_rectangle(self, centre: arb, reach: arb, height: arb) -> Line:
+        """For |Re w - centre| ≤ reach and |Im w| ≤ height. Raises `TooWide` unless the factor is analytic there."""
+        size = abs(self.a)
+        value, slope = self.ceiling(self.a * centre + self.b, size * reach, size * height)
+        return value, slope * self.a
+
+    def on_tail(self, start: arb, way: int, span: arb) -> Slope:
+        """For real w = start + way × t. Raises `TooWide` if it has no such bound."""
+        return self.beyond(self.a * start + self.b, self.a * way, span)
+
+    @abstractmethod
+    def ceiling(self, z: arb, r: arb, h: arb) -> Line:
+        """`on_rectangle`, in terms of z."""
+
+    def beyond(self, z: arb, rate: arb, span: arb) -> Slope:
+        """`on_tail`, where the argument is z + rate × t. This is right where the logarithm is concave."""
+        value, slope = self.ceiling(z, NIL, NIL)
+        return value, slope * rate, NIL
+
+    @abstractmethod
+    def evaluate(self, nodes: list[arb], heights: Heights) -> None: ...
+
+
+class DoubleExponential(Factor):
+    """K = exp(e^z). The real part of e^z is e^x cos y."""
+
+    __slots__ = ()
+
+    def ceiling(self, z: arb, r: arb, h: arb) -> Line:
+        size = self.p * z.exp()
+        if not self.rises and h < _RIGHT_ANGLE:
+            size *= h.cos()
+            return size, size
+        sinh, cosh = r.sinh_cosh()  # a convex function lies below its chord
+        return abs(size) * cosh, abs(size) * sinh / r if r > 0 else NIL
+
+    def beyond(self, z: arb, rate: arb, span: arb) -> Slope:
+        if not self.rises:
+            return super().beyond(z, rate, span)
+        if not rate < 0:
+            raise TooWide
+        return self.p * z.exp(), NIL, NIL
+
+    def evaluate(self, nodes: list[arb], heights: Heights) -> None:
+        heights.add(map(self.p.__mul__, map(arb.exp, self.arguments(nodes))))
+
+
+class Softplus(Factor):
+    """K = 1 + e^z, whose logarithm is convex. |K(x + iy)|² = K(x)² (1 - sech²(x/2) sin²(y/2))."""
+
+    __slots__ = ()
+
+    def ceiling(self, z: arb, r: arb, h: arb) -> Line:
+        bend = ((abs(z) - r).max(NIL).lower() * _HALF).sech() ** 2  # at least four times the curvature
+        kept = 1 - (bend * (h * _HALF).sin() ** 2 if h < _STRAIGHT_ANGLE else bend)
+        if not kept > NIL:
+            raise TooWide
+        odds = z.exp()
+        slack = bend * r * r / 8 if self.rises else kept.log() * _HALF
+        return self.p * (odds.log1p() + slack), self.p * odds / (1 + odds)
+
+    def beyond(self, z: arb, rate: arb, span: arb) -> Slope:
+        if self.rises:  # the slope of log K is between 0 and 1
+            return self.p * z.exp().log1p(), self.p * rate.max(NIL), NIL
+        return super().beyond(z, rate, span)
+
+    def evaluate(self, nodes: list[arb], heights: Heights) -> None:
+        heights.multiply(map(UNIT.__add__, map(arb.exp, self.arguments(nodes))), self.p)
+
+
+class _DistributionFunction(Factor):
+    """A log-concave one, to a positive power."""
+
+    __slots__ = ()
+
+    def __init__(self, a: Real, b: Real, power: Real) -> None:
+        super().__init__(a, b, power)
+        if not self.rises:
+            raise NotPlanned
+
+
+class NormalTail(_DistributionFunction):
+    """K = Φ(z). It is the integral of φ(t + iy) over t < x, so |K(x + iy)| ≤ exp(y²/2) K(x)."""
+
+    __slots__ = ()
+
+    def ceiling(self, z: arb, r: arb, h: arb) -> Line:
+        if not (self.is_whole or h < PHI_HAS_NO_ZERO):
+            raise TooWide
+        if (nearest := z - r) > h + 1:  # |Φ(z)| ≤ 1 + |Φ(-z)|, and Φ(-x) ≤ exp(-x²/2)
+            return self.p * ((h * h - nearest * nearest) * _HALF).exp(), NIL
+        value = Phi.ball(z)
+        return self.p * (value.log() + h * h * _HALF), self.p * (-z * z * _HALF).exp() / (2 * arb.pi()).sqrt() / value
+
+    def beyond(self, z: arb, rate: arb, span: arb) -> Slope:
+        return (NIL, NIL, NIL) if z > 0 else super().beyond(z, rate, span)
+
+    def evaluate(self, nodes: list[arb], heights: Heights) -> None:
+        scaled = map((-_HALF.sqrt()).__mul__, self.arguments(nodes))
+        heights.multiply(map(_HALF.__mul__, map(arb.erfc, scaled)), self.p)
+
+
+class GompertzTail(_DistributionFunction):
+    """K = 1 - exp(-v) for v = e^z. It is v ∫ exp(-tv) dt over 0 < t < 1, and has no zero if Re v > 0."""
+
+    __slots__ = ()
+
+    def ceiling(self, z: arb, r: arb, h: arb) -> Line:
+        if not h < _RIGHT_ANGLE:
+            raise TooWide
+        cosine = h.cos()
+        rate = z.exp() * cosine
+        return self.p * (-(-rate).expm1() / cosine).log(), self.p * rate / rate.expm1()
+
+    def beyond(self, z: arb, rate: arb, span: arb) -> Slope:
+        return (NIL, NIL, NIL) if z > 0 else super().beyond(z, rate, span)
+
+    def evaluate(self, nodes: list[arb], heights: Heights) -> None:
+        heights.multiply((-(-z.exp()).expm1() for z in self.arguments(nodes)), self.p)
+
+
+class GammaFunction(Factor):
+    """K = Γ(z), whose logarithm is convex for x > 0. By its product, 1 ≥ |K(x + iy)|/K(x) ≥ exp(-y² ψ'(x)/2)."""
+
+    __slots__ = ()
+
+    def ceiling(self, z: arb, r: arb, h: arb) -> Line:
+        if not (least := z - r) > NIL:
+            raise TooWide
+        bend = (1 + 1 / least) / least * _HALF  # ψ'(x) < 1/x + 1/x²
+        return self.p * (z.lgamma() + bend * (r * r if self.rises else -h * h)), self.p * z.digamma()
+
+    def beyond(self, z: arb, rate: arb, span: arb) -> Slope:
+        if self.rises or not rate > 0:
+            raise TooWide
+        return super().beyond(z, rate, span)
+
+    def evaluate(self, nodes: list[arb], heights: Heights) -> None:
+        heights.add(map(self.p.__mul__, map(arb.lgamma, self.arguments(nodes))))
+
+
+class Student(Factor):
+    """K = z² + k for k > 0. Its modulus is at most x² + k + y², and at least x² + max(k - y², 0)."""
+
+    __slots__ = ("k", "q")
+
+    def __init__(self, a: Real, b: Real, power: Real, k: Real) -> None:
+        super().__init__(a, b, power)
+        if not k >= 0:
+            raise NotPlanned
+        self.k, self.q = arb(k), self.p  # the modulus is that of (z² + k)^q
+
+    def ceiling(self, z: arb, r: arb, h: arb) -> Line:
+        kept, nearest = (self.k - h * h).max(NIL).lower(), (abs(z) - r).max(NIL).lower()
+        least, q = nearest * nearest + kept, self.q
+        if not (least > NIL or self.is_whole):
+            raise TooWide
+        if self.rises:
+            square = z * z + self.k + h * h
+            if r * r < square:  # the logarithm lies below its tangent
+                return q * (square.log() + r * r / square), 2 * q * z / square
+            return q * (square + r * (2 * abs(z) + r)).log(), NIL
+        square = z * z + kept
+        bend = r * r / (least if least > 8 * kept else 8 * kept)  # the curvature of -log(x² + k), times r²/2
+        if 2 * bend < (fall := (square / least).log()):
+            return q * (least.log() + fall - bend), 2 * q * z / square
+        return q * least.log(), NIL
+
+    def beyond(self, z: arb, rate: arb, span: arb) -> Slope:
+        degree, far = 2 * self.q, abs(rate) * span
+        if self.rises:
+            return degree * far.max(abs(z) + self.k.sqrt()).log(), NIL, degree
+        if z * rate > 0:
+            return degree * far.min(abs(z)).log(), NIL, degree
+        if not self.k > 0:
+            raise TooWide
+        return self.q * self.k.log(), NIL, NIL
+
+    def evaluate(self, nodes: list[arb], heights: Heights) -> None:
+        z = list(self.arguments(nodes))
+        heights.multiply(map(self.k.__add__, map(mul, z, z)), self.p)
+
+
+class Power(Student):
+    """K = z."""
+
+    __slots__ = ()
+
+    def __init__(self, a: Real, b: Real, power: Real) -> None:
+        super().__init__(a, b, power, NIL)
+        self.q = self.p * _HALF
+
+    def evaluate(self, nodes: list[arb], heights: Heights) -> None:
+        heights.multiply(self.arguments(nodes), self.p)
+
+
+class Bell:
+    """exp(c₀ + c₁ w + c₂ w²), with c₂ ≤ 0. All the Gaussian factors and tilts of a product make one of these."""
+
+    def __init__(self, linear: Real, square: Real) -> None:
+        if side_of(square) > 0:
+            raise NotPlanned
+        self.is_curved = not is_nil(square)
+        centre = -linear / (2 * square) if self.is_curved else fmpq(0)
+        self.exact_centre, self.exact_square = centre, square
+        # It is exp(log_scale + tilt × w + square × (w - centre)²), in which nothing large cancels.
+        self.centre, self.square, self.tilt = arb(centre), arb(square), NIL if self.is_curved else arb(linear)
+        self.log_scale = -square * centre * centre
+
+    def on_rectangle(self, centre: arb, reach: arb, height: arb) -> Line:
+        if not self.is_curved:
+            return self.tilt * centre, self.tilt
+        offset = centre - self.centre
+        return self.square * (offset * offset - height * height), 2 * self.square * offset
+
+    def highest(self, slope: arb, reach: arb) -> arb:
+        """The most that slope × d, plus the curvature that `on_rectangle` left out, comes to for |d| ≤ reach."""
+        slope = abs(slope)
+        if self.is_curved and not slope > -2 * self.square * reach:
+            return slope * slope / (-4 * self.square)
+        return (slope + self.square * reach) * reach
+
+    def evaluate(self, nodes: list[arb], heights: Heights) -> None:
+        if self.is_curved:
+            offsets = nodes if self.centre.is_zero() else list(map((-self.centre).__add__, nodes))
+            heights.add(map(self.square.__mul__, map(mul, offsets, offsets)))
+        elif not self.tilt.is_zero():
+            heights.add(map(self.tilt.__mul__, nodes))

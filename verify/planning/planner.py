@@ -1,0 +1,250 @@
+"""The answers to questions about an instance, each stretch by the quickest method whose hypotheses it meets."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from itertools import zip_longest
+
+from flint import arb, fmpq
+
+from verify.algebra.expr import Expr, terms_of
+from verify.algebra.functions import sqrt
+from verify.factors.density import Density
+from verify.factors.integration import Effect, moments
+from verify.factors.panels import Moments
+from verify.factors.recognition import Pivot
+from verify.factors.slots import NotPlanned, Real, is_nil, stated
+from verify.planning.problem import Instance
+from verify.planning.templates import Filled, Stretch, Template, at_most
+from verify.probability.definition import Partial
+from verify.probability.distribution import Piece
+from verify.problem.questions import Answer
+from verify.proof import Theorem, by
+
+_NONE, _ALL = fmpq(0), fmpq(1)
+
+
+class Planner:
+    """The questions about one instance share their integrals."""
+
+    def __init__(self, instance: Instance) -> None:
+        self.instance, self.problem, self.filling = instance, instance.problem, instance.filling
+        self._integrals: dict[tuple[int, ...], list[tuple[Moments, Theorem]]] = {}
+        self._used: set[Theorem] = set()
+
+    @staticmethod
+    def takes(name: str) -> bool:
+        return name in _QUESTIONS
+
+    def answer(self, name: str, arguments: Sequence[Partial]) -> Answer:
+        """Raises `NotPlanned`."""
+        templates = []
+        for argument in arguments:
+            template, defined = self.problem.argument(argument)
+            defined.require(self.filling, self.instance.support)
+            templates.append(template)
+        self._used = set()
+        found = _QUESTIONS[name](self, *templates)
+        return found if isinstance(found, Answer) else Answer(found)
+
+    def evidence(self) -> Expr:
+        if not all(piece.mass for piece, _ in self.problem.pieces):
+            raise NotPlanned
+        return self._stated(self._total([self._mass(*each) for each in self.instance.stretches()]))
+
+    def mean(self, g: Template) -> Expr:
+        found = self.instance.stretches(g)
+        if any(stretch.parts[0].template.varies for _, stretch in found):
+            return self._stated(self._moment(g, found, _NONE, 1))
+        # It is constant on each stretch. As the heaviest one's value plus the rest, a near certainty keeps its digits.
+        values = [self.filling(stretch.parts[0].template.expr) for _, stretch in found]
+        if (quick := self._by_one_tail(found, values)) is not None:
+            return quick
+        masses = [self._mass(piece, _rest(stretch)) for piece, stretch in found]
+        total, most = self._total(masses), values[max(range(len(masses)), key=lambda i: arb(masses[i]).mid())]
+        rest = _sum(
+            [(value - most) * mass for value, mass in zip(values, masses, strict=True) if not is_nil(value - most)]
+        )
+        return self._stated(most) + self._stated(rest if rest is _NONE else rest / total)
+
+    def _by_one_tail(self, found: list[tuple[Piece, Stretch]], values: list[Real]) -> Expr | None:
+        """A family's own mass is 1, so only one side of an event is needed, unless that is nearly all."""
+        if not (self.instance.is_prior and self.problem.by_formula and all(piece.tails for piece, _ in found)):
+            return None
+        terms = [
+            value * self._mass(piece, _rest(s))
+            for value, (piece, s) in zip(values, found, strict=True)
+            if not is_nil(value)
+        ]
+        return self._stated(mean) if abs(arb(mean := _sum(terms))) < 0.999 else None
+
+    def variance(self, g: Template) -> Expr:
+        found = self.instance.stretches(g)
+        mean = self._moment(g, found, _NONE, 1, then=2)
+        centre = mean if isinstance(mean, fmpq) else mean.mid()
+        if not (variance := self._moment(g, found, centre, 2) - (mean - centre) * (mean - centre)) > 0:
+            raise NotPlanned
+        return self._stated(variance)
+
+    def mode(self, g: Template) -> Answer:
+        """A normal curve times log-concave factors has one peak."""
+        if len(found := self.instance.stretches()) != 1:
+            raise NotPlanned
+        lower, upper, parts = found[0][1]
+        if g.expr != self.problem.x or arb(lower).is_finite() or arb(upper).is_finite():
+            raise NotPlanned
+        density = Density([(template.reading(None), filling) for template, filling in parts])
+        if density.general or not density.in_x.bell.is_curved or not (effect := Effect.of(density)):
+            raise NotPlanned
+        self._used.add(Theorem.CONCAVITY)
+        peak = effect.mode()
+
+        def details() -> dict[str, Expr]:
+            mass = self._mass(*found[0])
+            return {"height": self._stated(density.values([peak], [peak])[0] * density.scale / mass)}
+
+        return Answer(self._stated(peak), details, dict.fromkeys(("tied", "flat", "unbounded"), False))
+
+    def _moment(self, g: Template, found: list[tuple[Piece, Stretch]], centre: Real, order: int, then: int = 0) -> Real:
+        """The mean of (g - centre)^order. `then` is an order that will be asked for next."""
+        if (
+            self.instance.is_prior
+            and self.problem.by_formula
+            and (known := self._by_moments(g, centre, order)) is not None
+        ):
+            return known
+        masses: list[Real] = []
+        terms: list[Real] = []
+        for _, stretch in found:
+            own, rest = stretch.parts[0].template, _rest(stretch)
+            if own.polynomial:
+                coefficients = list(map(self.filling, own.polynomial))
+                for origin, values in self._moments(rest, (len(coefficients) - 1) * max(order, then)):
+                    weights = _raised(_about(coefficients, origin), centre, order)
+                    masses.append(values[0])
+                    terms += [weight * value for weight, value in zip(weights, values, strict=False)]
+                continue
+            masses.append(_sum([each.values[0] for each in self._moments(rest, 0)]))
+            powers = [masses[-1], *(self._weighted(own.expr**k, rest) for k in range(1, order + 1))]
+            terms += [
+                weight * value for weight, value in zip(_raised([_NONE, _ALL], centre, order), powers, strict=True)
+            ]
+        return _sum(terms) / self._total(masses)
+
+    def _weighted(self, g: Expr, stretch: Stretch) -> Real:
+        """The integral of g against the density, each term of g as one more factor."""
+        found: list[Real] = []
+        for term, c in terms_of(g):
+            factor = Filled(self.problem.template(term), self.filling)
+            found += [each.values[0] * c for each in self._moments(stretch._replace(parts=[*stretch.parts, factor]), 0)]
+        return _sum(found)
+
+    def _by_moments(self, g: Template, centre: Real, order: int) -> Real | None:
+        (piece, _), *others = self.problem.pieces
+        if others or g.expr.kinked or not (g.polynomial and piece.moment):
+            return None
+        self._used.add(Theorem.MOMENTS)
+        weights = _raised(list(map(self.filling, g.polynomial)), centre, order)
+        return _sum([w * self.filling(piece.moment(k)) if k else w for k, w in enumerate(weights)])
+
+    def _mass(self, piece: Piece, stretch: Stretch) -> Real:
+        lower, upper, (_, *weights) = stretch
+        if self.problem.by_formula and piece.tails and piece.mass and not any(part.template.varies for part in weights):
+            self._used.add(Theorem.DISTRIBUTION_FUNCTION)
+            constants = [filling(template.expr) for template, filling in weights]
+            return reduce(lambda a, b: a * b, constants, self.filling(piece.mass) * self._share(piece, lower, upper))
+        return _sum([each.values[0] for each in self._moments(stretch, 0)])
+
+    def _share(self, piece: Piece, lower: Real, upper: Real) -> Real:
+        """As `Piece.share`."""
+        assert piece.tails
+        below, above = piece.tails
+        first, last = at_most(lower, self.filling(piece.lower)), at_most(self.filling(piece.upper), upper)
+        start, stop = (self.filling.also({self.problem.x: end}) for end in (lower, upper))
+        if first or last:
+            return _ALL if first and last else stop(below) if first else start(above)
+        return start(above) - stop(above) if 2 * start(below) > 1 else stop(below) - start(below)
+
+    def _moments(self, stretch: Stretch, degree: int) -> list[Moments]:
+        """Of one or two parts that make up the stretch."""
+        key = (id(stretch.lower), id(stretch.upper), *(id(part.template) for part in stretch.parts))
+        if key not in self._integrals or len(self._integrals[key][0][0].values) <= degree:
+            self._integrals[key] = [
+                moments(density, lower, upper, degree, self.problem.by_formula)
+                for density, lower, upper in self._densities(stretch)
+            ]
+        self._used.update(theorem for _, theorem in self._integrals[key])
+        return [found for found, _ in self._integrals[key]]
+
+    def _densities(self, stretch: Stretch) -> Iterator[tuple[Density, Real, Real]]:
+        """Each in the coordinate that sends the nearest singular point to infinity."""
+        lower, upper, parts = stretch
+        slots = self.filling.values.keys()
+        templates = {part.template: None for part in parts}
+        points = {p: self.filling(p) for template in templates for p in template.singular_points if p.free <= slots}
+        left = max((p for p in points if at_most(points[p], lower)), key=lambda p: arb(points[p]).mid(), default=None)
+        right = min((p for p in points if at_most(upper, points[p])), key=lambda p: arb(points[p]).mid(), default=None)
+        ranges: list[tuple[Pivot | None, Real, Real]] = [(None, lower, upper)]
+        if left and right and lower < (middle := arb((points[left] + points[right]) / 2).mid().fmpq()) < upper:
+            ranges = [(Pivot(left, 1), lower, middle), (Pivot(right, -1), middle, upper)]
+        elif left and not (right and lower + upper > points[left] + points[right]):
+            ranges = [(Pivot(left, 1), lower, upper)]
+        elif right:
+            ranges = [(Pivot(right, -1), lower, upper)]
+        for pivot, start, stop in ranges:
+            readings = [(template.reading(pivot), filling) for template, filling in parts]
+            yield Density(readings, points[pivot.point], pivot.way) if pivot else Density(readings), start, stop
+
+    def _total(self, masses: list[Real]) -> Real:
+        if not (total := _sum(masses)) > 0:
+            raise NotPlanned
+        return total
+
+    def _stated(self, value: Real) -> Expr:
+        if not arb(value).is_finite():
+            raise NotPlanned
+        return stated(value, by(*self._used))
+
+
+_QUESTIONS: dict[str, Callable[..., Expr | Answer]] = {
+    "evidence": Planner.evidence,
+    "mean": Planner.mean,
+    "P": Planner.mean,
+    "var": Planner.variance,
+    "sd": lambda planner, g: sqrt(planner.variance(g)),
+    "mode": Planner.mode,
+}
+
+
+def _rest(stretch: Stretch) -> Stretch:
+    """Without the quantity that was asked about."""
+    return Stretch(stretch.lower, stretch.upper, stretch.parts[1:])
+
+
+def _sum(values: Sequence[Real]) -> Real:
+    return sum(values[1:], values[0]) if values else _NONE
+
+
+def _times(first: list[Real], second: list[Real]) -> list[Real]:
+    """Of polynomials, whose coefficients stay exact if they can."""
+    found: list[Real] = []
+    for shift, weight in enumerate(first):
+        terms = [_NONE] * shift + [weight * coefficient for coefficient in second]
+        found = [a + b for a, b in zip_longest(found, terms, fillvalue=_NONE)]
+    return found
+
+
+def _about(coefficients: list[Real], origin: Real) -> list[Real]:
+    """The same polynomial, in x - origin."""
+    found = coefficients[-1:]
+    for coefficient in coefficients[-2::-1]:
+        found = _times(found, [origin, _ALL])
+        found[0] += coefficient
+    return found
+
+
+def _raised(coefficients: list[Real], centre: Real, order: int) -> list[Real]:
+    """(polynomial - centre)^order."""
+    shifted = [coefficients[0] - centre, *coefficients[1:]]
+    return shifted if order == 1 else _times(shifted, shifted)

@@ -1,0 +1,134 @@
+"""A model lowered once to templates, plates and slots; and its posterior once the slots are filled."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from flint import arb
+
+from verify.algebra.expr import INF, NEG_INF, ONE, ZERO, Expr, Number, Variable, is_positive, product
+from verify.algebra.functions import at_most
+from verify.factors.slots import Filling, NotPlanned, Real, stated
+from verify.planning.conditions import Conditions
+from verify.planning.templates import Filled, Stretch, Template, stretches
+from verify.precision import check_time
+from verify.probability.definition import Definition, Partial, Plate
+from verify.probability.distribution import Distribution, Piece
+from verify.probability.support import Support
+from verify.proof import CHOSEN
+
+
+class _Repeated(NamedTuple):
+    likelihood: Template
+    conditions: Conditions
+    rows: Sequence[Mapping[Variable, Expr]]
+
+
+class Problem:
+    """Raises `NotPlanned` unless there is one unknown, with a density. `support` knows the slots and the unknown.
+
+    `by_formula` lets a family's own distribution function and moments stand in for quadrature. That is far quicker,
+    but is no check on a rule that quotes the same formulas.
+    """
+
+    def __init__(self, definition: Definition, plates: Sequence[Plate], support: Support, by_formula: bool) -> None:
+        if len(definition.variables) != 1 or not definition.variables[0].has_only_density:
+            raise NotPlanned
+        (self.prior,), self.support, self.by_formula = definition.variables, support, by_formula
+        self.x = x = self.prior.x
+        self.pieces = [(piece, Template(piece.density, x)) for piece in self.prior.pieces]
+        self.events = [Template(event.expr, x) for event in definition.events]
+        draws = [(law, value) for law, values in definition.samples for value in values]
+        self.likelihoods = [Template(product(_likelihood(*draw) for draw in draws), x)] if draws else []
+        self.plates = [
+            _Repeated(Template(_likelihood(law, value), x), Conditions.of(x, support, needs, _counts(law, value)), rows)
+            for law, value, needs, rows in plates
+        ]
+        counts = [count for draw in draws for count in _counts(*draw)]
+        certain = [gap.avoided for event in definition.events for gap in event.gaps]
+        certain += [at_most(ZERO, piece.unchecked) for piece in self.prior.pieces if piece.unchecked]
+        self.conditions = [Conditions.of(x, support, definition.requirements, counts), Conditions(x, support, certain)]
+        self._arguments: dict[Partial, tuple[Template, Conditions]] = {}
+        self._templates: dict[Expr, Template] = {}
+
+    def argument(self, written: Partial) -> tuple[Template, Conditions]:
+        if written not in self._arguments:
+            defined = Conditions(self.x, self.support, (gap.avoided for gap in written.gaps))
+            self._arguments[written] = self.template(written.expr), defined
+        return self._arguments[written]
+
+    def template(self, expr: Expr) -> Template:
+        if expr not in self._templates:
+            self._templates[expr] = Template(expr, self.x)
+        return self._templates[expr]
+
+
+def _likelihood(law: Distribution, value: Expr) -> Expr:
+    """Of a law that has only masses or only a density, and is not negative by its form."""
+    is_discrete = all(piece.lattice for piece in law.pieces)
+    if not (is_discrete or law.has_only_density) or any(
+        p.unchecked and not is_positive(p.unchecked) for p in law.pieces
+    ):
+        raise NotPlanned
+    return law.mass_at(value) if is_discrete else law.density_at(value)
+
+
+def _counts(law: Distribution, value: Expr) -> list[Expr]:
+    return [value] if value.free and any(piece.lattice for piece in law.pieces) else []
+
+
+class Instance:
+    """A problem with its slots filled, and its conditions shown to hold."""
+
+    def __init__(self, problem: Problem, values: Mapping[Variable, Expr]) -> None:
+        if not all(isinstance(value, Number) for value in values.values()):
+            raise NotPlanned
+        self.problem = problem
+        self.filling = filling = Filling(
+            {slot: value.value for slot, value in values.items() if isinstance(value, Number)}
+        )
+        self._events = [Filled(event, filling) for event in problem.events]
+        for conditions in problem.conditions:
+            conditions.require(filling, self.support)
+        self._weights = self._events + [Filled(likelihood, filling) for likelihood in problem.likelihoods]
+        for likelihood, conditions, rows in problem.plates:
+            for row in rows:
+                check_time()
+                own = filling.also({slot: filling(value) for slot, value in row.items()})
+                conditions.require(own, self.support)
+                self._weights.append(Filled(likelihood, own))
+
+    @property
+    def is_prior(self) -> bool:
+        return not self._weights
+
+    def support(self) -> Support:
+        return self._support
+
+    @cached_property
+    def _support(self) -> Support:
+        """The range of the unknown, within the observed events."""
+        pieces = [Piece(ONE, _end(s.lower), _end(s.upper)) for _, s in self._stretches(self._events, [])]
+        support = Support()
+        support.declare(Distribution(self.problem.x, (), tuple(pieces)))
+        return support
+
+    def stretches(self, *more: Template) -> list[tuple[Piece, Stretch]]:
+        """Where the posterior is not zero. The parts are `more`, then the prior, and then the other factors."""
+        return list(self._stretches(self._weights, [Filled(template, self.filling) for template in more]))
+
+    def _stretches(self, weights: list[Filled], more: list[Filled]) -> Iterator[tuple[Piece, Stretch]]:
+        filling = self.filling
+        for piece, prior in self.problem.pieces:
+            lower, upper = filling(piece.lower), filling(piece.upper)
+            if not lower < upper:
+                raise NotPlanned
+            for stretch in stretches([*more, Filled(prior, filling), *weights], lower, upper):
+                if not any(part.template.expr == ZERO for part in stretch.parts[len(more) :]):
+                    yield piece, stretch
+
+
+def _end(value: Real) -> Expr:
+    return stated(value, CHOSEN) if arb(value).is_finite() else INF if value > 0 else NEG_INF
