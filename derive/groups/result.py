@@ -15,10 +15,12 @@ from derive.groups.request import Request
 
 @dataclass(frozen=True, repr=False, eq=False)
 class GroupPredictions(Mapping[str, Any]):
-    """Columns by name, with one entry for each group in order of first appearance.
+    """Columns by name, with one entry for each group in order of first appearance, or an exported fit's order.
 
     Numbers are correctly rounded decimal strings, or with `fast=True` arrays of doubles. So are the totals in
     `log_likelihood`: "exact", "laplace", and "agq25" for each count of nodes asked for.
+    A group that could not be established has None, or NaN in an array, and a status that says why. The totals are
+    then None.
     """
 
     request: Request
@@ -44,6 +46,11 @@ class GroupPredictions(Mapping[str, Any]):
     def __repr__(self) -> str:
         return "\n".join(output.text_lines(self.request, self.table, self.log_likelihood, self.status, most_rows=20))
 
+    @property
+    def refused(self) -> list[int]:
+        """The indices of the groups that have no values."""
+        return self.table["mode"].is_null().arg_true().to_list()
+
     def to_dict(self) -> dict[str, Any]:
         """The record that `derive groups --format json` prints."""
         return self._heading() | {"groups": self.table.to_dicts()}
@@ -60,6 +67,7 @@ class GroupPredictions(Mapping[str, Any]):
         request = self.request
         return {
             "model": {"family": request.family_name, "link": request.link, **request.parameters},
+            **({"fit": request.provenance} if request.provenance else {}),
             "note": output.HELD_FIXED,
             "columns": output.meanings(request),
             "log_likelihood": {**self.log_likelihood, "status": self.status},

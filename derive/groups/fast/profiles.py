@@ -11,7 +11,7 @@ import numpy as np
 
 from derive.groups.data import Doubles
 from derive.groups.fast.doubles import DOUBLES
-from verify.groups.kernels import Exponential, Gompertz, Kernel, Logistic, Probit
+from verify.factors.kernels import Exponential, Gompertz, Kernel, Logistic, Probit
 
 Profile: TypeAlias = Callable[[Doubles], Doubles]  # offsets t to f(t)/f(0), or to its log: a line for each t
 Terms: TypeAlias = Callable[[slice, Any], Doubles]  # some rows and an offset to each one's log likelihood
@@ -33,6 +33,18 @@ def density_profile(kernel: Kernel, x: Doubles, s: Doubles, f: Doubles, linear: 
     if isinstance(kernel, Logistic):
         return _logistic(kernel, x, s, f, bell)
     logs = _log_profile(kernel, x, s, f, bell)
+    return lambda t: _exp(logs(t))
+
+
+def scaled_profile(
+    kernel: Kernel, x: Doubles, s: Doubles, f: Doubles, linear: Doubles, square: float, u: Doubles
+) -> Profile:
+    """As `density_profile`, with K(x + u·t). The rows share no function of t, so each is evaluated in full."""
+
+    def terms(rows: slice, t: Any) -> Any:
+        return kernel.log(DOUBLES, x[rows] + u[rows] * t, s[rows], f[rows])
+
+    logs = _plus(lambda t: np.outer(t, linear) + (square * t * t)[:, None], x, terms)
     return lambda t: _exp(logs(t))
 
 

@@ -7,8 +7,8 @@ from typing import TypeAlias
 from flint import arb, ctx
 
 from verify.errors import Undecided
-from verify.groups.arithmetic import BALLS
-from verify.groups.kernels import Kernel, Row
+from verify.factors.arithmetic import BALLS
+from verify.factors.kernels import Kernel, Row
 from verify.precision import check_time
 
 _MOST_NEWTON_STEPS = 500
@@ -56,6 +56,19 @@ class Posterior:
         """A constant times f(centre + j·step), for j = 0, 1, 2, ..."""
         fall = -step / self.variance
         return self.kernel.along(self.rows_at(centre), step, centre * fall, step * fall / 2)
+
+    def half_width(self, centre: arb, stiffness: float, nats: float) -> float:
+        """As `Kernel.half_width`."""
+        return self.kernel.half_width(self.rows_at(centre), stiffness, nats)
+
+    def majorant(self, centre: arb, width: arb) -> tuple["Posterior", arb]:
+        """(g, growth) such that f is analytic and |f(b + iy)| ≤ exp(growth) g(b), for all real b and |y| ≤ width."""
+        growth, rows = width * width / (2 * self.variance), []
+        for x, s, f in self.rows:
+            shift, own = self.kernel.majorant((x + centre, s, f), width)
+            rows.append((x + shift, s, f))
+            growth += own
+        return Posterior(self.kernel, rows, self.variance), growth
 
 
 def peak(slopes: Slopes, variance: arb, start: arb = ZERO) -> arb:
