@@ -12,11 +12,14 @@ from contextvars import ContextVar
 from copy import copy
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from flint import arb, fmpq, fmpz
 
 from verify.proof import CHOSEN, UNSUPPORTED, Proof
+
+if TYPE_CHECKING:
+    from verify.bounds.own import OwnBounds
 
 _LARGEST_EXACT_BITS = 200_000  # a rational power that would be longer stays a power
 _0, _1 = fmpq(0), fmpq(1)
@@ -205,7 +208,7 @@ class Function:
 
     name: str
     ball: Callable[..., arb]
-    derivative: Callable[..., Expr] | None = None  # None: only its values are known, so results are not proven
+    derivative: Callable[..., Expr] | None = None  # None: it is not known to be analytic
     direction: int = 0  # +1 increasing, -1 decreasing, 0 neither
     domain: tuple[Expr | None, Expr | None] = (None, None)
     image: tuple[Expr | None, Expr | None] = (None, None)  # the values lie between these
@@ -214,6 +217,7 @@ class Function:
     rough: Callable[..., arb] | None = None  # a cheaper, wider `ball`, for bounds
     near_one: Callable[..., arb] | None = None  # `ball`, given 1 minus the last argument, which keeps its digits
     proof: Proof = CHOSEN  # of its values, if they are themselves integrals or roots
+    bounds: OwnBounds | None = None  # of an integral with a parameter, which no formula bounds
 
     def __call__(self, *operands: Operand) -> Expr:
         arguments = tuple(map(as_expr, operands))
@@ -228,6 +232,7 @@ class Apply(Expr):
     def __init__(self, function: Function, arguments: tuple[Expr, ...]) -> None:
         self.function, self.arguments = function, arguments
         self._seal(hash((function.name, arguments)), arguments, function.proof)
+        self.inexact |= function.bounds is not None
 
     def _contents(self) -> object:
         return self.function, self.arguments

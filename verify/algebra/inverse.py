@@ -39,7 +39,7 @@ def isolate(expr: Expr, x: Variable) -> Expr:
         return rebuild(expr, lambda part: isolate(part, x))
     if inner := next((part for part in walk(expr.test) if isinstance(part, Select) and x in part.free), None):
         # A kink inside a test: make that choice first.
-        choices = [_replace(expr, inner, branch) for branch in inner.branches]
+        choices = [replace_part(expr, inner, branch) for branch in inner.branches]
         return isolate(select(inner.test, *choices), x)
     negative, zero, positive = (isolate(branch, x) for branch in expr.branches)
     return _compare(expr.test, ZERO, (negative, zero, positive), x)
@@ -52,10 +52,10 @@ def solutions(expr: Expr, target: Expr, x: Variable) -> list[Expr]:
     return list(dict.fromkeys(x - test for test in tests if x in test.free))
 
 
-def _replace(expr: Expr, old: Expr, new: Expr) -> Expr:
+def replace_part(expr: Expr, old: Expr, new: Expr) -> Expr:
     if expr == old:
         return new
-    return rebuild(expr, lambda part: _replace(part, old, new)) if expr.free else expr
+    return rebuild(expr, lambda part: replace_part(part, old, new)) if expr.free else expr
 
 
 def _cases(test: Expr, *branches: "Expr | tuple[Expr, Expr, Branches, Variable]") -> Expr:

@@ -5,7 +5,8 @@ from flint import arb
 from verify.algebra.expr import Ball, Expr, Function, Variable
 from verify.algebra.rewrite import substitute
 from verify.algebra.values import ball
-from verify.analysis.quadrature import Window, chart_for, ray_along, total, whole
+from verify.analysis.quadrature import chart_for, ray_along
+from verify.analysis.refinement import Window, total, whole
 from verify.analysis.segments import Segment
 from verify.precision import goal_bits
 from verify.proof import CHOSEN, Theorem, by

@@ -48,7 +48,7 @@ class GaussRay(Ray):
             return None  # far nodes have rounded onto a singular end, and that part is likely to be negligible
         if not value.is_finite() or not value.rad() < size.max(scale).upper() * arb(2) ** -(self.bits // 2):
             raise Undecided("rounding errors in an integrand are too large")
-        error = ((error * shift.exp() + self.dropped(cell)) * radius).upper()
+        error = ((error * shift.exp() + 2 * cell.apart) * radius).upper()
         return replace(
             cell, error=error, value=value, size=size.lower(), done=True, known=[(cell.low, arb(0)), (cell.high, value)]
         )
@@ -73,6 +73,6 @@ class GaussRay(Ray):
         shift = tolerance.log().mid()
         count, error = rule_for(log_bound(cell.envelope, fmpq(1)) - shift, wider, 0)
         value = value + AtNodes(middle, half, count).integral(cell.simpler or self.integrand)[0]
-        value += arb(0, ((error * shift.exp() + self.dropped(cell)) * abs(half)).upper())
+        value += arb(0, ((error * shift.exp() + 2 * cell.apart) * abs(half)).upper())
         cell.known[2:] = [*cell.known[2:][-5:], (point, value)]
         return value

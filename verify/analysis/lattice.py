@@ -9,7 +9,7 @@ from verify.algebra.expr import INF, ZERO, Expr, Variable, as_expr
 from verify.algebra.rewrite import substitute
 from verify.algebra.values import ball, floor, is_whole
 from verify.analysis.charts import t
-from verify.analysis.quadrature import total, whole
+from verify.analysis.refinement import total, whole
 from verify.analysis.segments import Segment
 from verify.analysis.taylor import LatticeRay
 from verify.errors import Undecided

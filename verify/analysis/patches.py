@@ -34,18 +34,12 @@ def gauss_legendre(count: int, precision: int) -> tuple[list[arb], list[arb]]:
     return nodes, weights
 
 
-class AtNodes:
-    """Expressions in one variable, at the nodes of a Gauss–Legendre rule."""
+class AtPoints:
+    """Expressions in one variable, at many points."""
 
-    def __init__(self, centre: arb, radius: arb, count: int) -> None:
-        nodes, self._weights = gauss_legendre(count, ctx.prec)
-        self._points, self._radius = [centre + radius * node for node in nodes], radius
+    def __init__(self, points: list[arb]) -> None:
+        self.points = points
         self._done: dict[object, list[arb]] = {}
-
-    def integral(self, expr: Expr) -> tuple[arb, arb]:
-        """The rule's value for the expression, and for its magnitude."""
-        terms = list(map(arb.__mul__, self._weights, self._compute(expr)))
-        return sum(terms, _ZERO) * self._radius, sum(map(abs, terms), _ZERO) * self._radius
 
     def __call__(self, expr: Expr) -> list[arb]:
         if (values := self._done.get(expr)) is None:
@@ -54,9 +48,9 @@ class AtNodes:
 
     def _compute(self, expr: Expr) -> list[arb]:
         if not expr.free:
-            return [ball(expr)] * len(self._points)
+            return [ball(expr)] * len(self.points)
         if isinstance(expr, Variable):
-            return self._points
+            return self.points
         if isinstance(expr, Sum):
             return self._sum(expr)
         if isinstance(expr, Product):
@@ -98,6 +92,20 @@ class AtNodes:
                     values = [raise_ball(value, power) for value in bases]
             self._done[key] = values
         return values
+
+
+class AtNodes(AtPoints):
+    """At the nodes of a Gauss–Legendre rule."""
+
+    def __init__(self, centre: arb, radius: arb, count: int) -> None:
+        nodes, self.weights = gauss_legendre(count, ctx.prec)
+        self.radius = radius
+        super().__init__([centre + radius * node for node in nodes])
+
+    def integral(self, expr: Expr) -> tuple[arb, arb]:
+        """The rule's value for the expression, and for its magnitude."""
+        terms = list(map(arb.__mul__, self.weights, self._compute(expr)))
+        return sum(terms, _ZERO) * self.radius, sum(map(abs, terms), _ZERO) * self.radius
 
 
 class Patch:

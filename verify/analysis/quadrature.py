@@ -1,45 +1,25 @@
-"""Adaptive integration and summation, worst cell first.
+"""Integrals over segments: the choice of a chart for each end, and of a kind of panel."""
 
-Every cell carries a rigorous bound from the moment that it is made, and the cell with the largest
-is the next to be refined. So mass cannot hide, however far off or narrow, and no hints are needed.
-"""
-
-import heapq
 from collections.abc import Iterable
-from itertools import count
-from typing import NamedTuple
 
-from flint import arb, ctx
+from flint import arb
 
-from verify.algebra.expr import ZERO, Ball, Expr, Extreme, Variable, factors_of
+from verify.algebra.expr import ZERO, Expr, Extreme, Variable, factors_of
 from verify.algebra.values import ball
 from verify.analysis.charts import Chart, anchor, is_regular
 from verify.analysis.gauss import GaussRay
-from verify.analysis.rays import Cell, Ray
-from verify.analysis.sampled import SampledRay
+from verify.analysis.nested import NestedRay, integrals_in
+from verify.analysis.rays import Ray
+from verify.analysis.refinement import total, whole
 from verify.analysis.segments import Segment
 from verify.analysis.taylor import TaylorRay
 from verify.bounds.discs import has_bounds
 from verify.bounds.intervals import around, span
-from verify.bounds.series import has_integrals
-from verify.errors import Divergent, Undecided
-from verify.precision import check_time, goal_bits
-from verify.proof import Proof, by
+from verify.bounds.series import has_integrals, has_series
+from verify.errors import Unsupported
+from verify.precision import goal_bits
 
 _ZERO = arb(0)
-_MOST_STEPS = 100_000
-
-
-class Window(NamedTuple):
-    """The part of a ray between two exact coordinates."""
-
-    ray: Ray
-    start: arb
-    stop: arb
-
-
-def whole(ray: Ray) -> Window:
-    return Window(ray, _ZERO, ray.length)
 
 
 def chart_for(segment: Segment, x: Variable, direction: int, to_the_end: bool = False) -> Chart:
@@ -49,99 +29,25 @@ def chart_for(segment: Segment, x: Variable, direction: int, to_the_end: bool = 
     if not isinstance(end, Extreme):
         return Chart(anchor(lower, upper), end, direction, logarithmic=to_the_end or not is_regular(expr, end))
     far = around(ball(anchor(lower, upper)) + direction * arb(2) ** 40)
-    bounded = [(base, power) for base, power in factors_of(expr) if has_bounds(base)]
+    bounded = [(base, power) for base, power in factors_of(expr) if has_bounds(base) and not integrals_in(base)]
     log_height = sum((span(base, far).magnitude.log() * power for base, power in bounded), _ZERO)
     return Chart(anchor(lower, upper), end, direction, logarithmic=bool(log_height > -1e5))
 
 
 def ray_along(chart: Chart, expr: Expr, x: Variable, bits: int) -> Ray:
-    integrand = chart.pull_back(expr, x) * chart.jacobian
+    return ray_of(chart.pull_back(expr, x) * chart.jacobian, chart.length, bits)
+
+
+def ray_of(integrand: Expr, length: arb, bits: int) -> Ray:
     if not has_bounds(integrand):
-        return SampledRay(integrand, chart.length, bits)
-    return (TaylorRay if has_integrals(integrand) else GaussRay)(integrand, chart.length, bits)
+        raise Unsupported("this integrand is known only at single points, so its integral cannot be bounded")
+    if integrals_in(integrand):
+        return NestedRay(integrand, length, bits)
+    return (TaylorRay if has_integrals(integrand) and has_series(integrand) else GaussRay)(integrand, length, bits)
 
 
 def rays_of(segment: Segment, x: Variable, bits: int) -> list[Ray]:
     return [ray_along(chart_for(segment, x, direction), segment.expr, x, bits) for direction in (-1, 1)]
-
-
-def proof_of(rays: Iterable[Ray]) -> Proof:
-    return by().union(*(by(ray.theorem) | ray.integrand.proof for ray in rays))
-
-
-def total(windows: Iterable[Window], bits: int, floor: arb = _ZERO, most_steps: int | None = None) -> Ball:
-    """The sum of the windows' integrals, to `bits` relative to the integral of |f| or to `floor`.
-
-    With `most_steps`, the enclosure is returned as it stands after that much work.
-    Raises `Divergent` if the integral is infinite.
-    """
-    windows = list(windows)
-    try:
-        return Ball(_Refinement(windows, floor).run(bits, most_steps), proof_of(window.ray for window in windows))
-    except Divergent:
-        signs = {_divergence(window.ray) for window in windows if not window.stop.is_finite()} - {0}
-        raise Divergent(sum(signs)) from None
-
-
-def _divergence(ray: Ray) -> int:
-    """The sign of an infinite tail, or 0 for a finite one."""
-    start = arb(64)
-    while start < arb(2) ** (6 * ctx.prec):
-        try:
-            if ray.certify(Cell(start, ray.length, _ZERO)).error.is_finite():
-                return 0
-        except Divergent as infinite:
-            return infinite.sign
-        start = (start * start.sqrt().floor()).mid()
-    raise Undecided("one tail diverges, and the other could not be judged")
-
-
-class _Refinement:
-    def __init__(self, windows: list[Window], floor: arb) -> None:
-        self.scale = floor
-        self.heap: list[tuple[arb, int, Cell, Window, arb]] = []
-        self.order = count()
-        for window in windows:
-            for cell in window.ray.cells.values():
-                self._push(cell, window)
-
-    def _push(self, cell: Cell, window: Window) -> None:
-        if cell.high <= window.start or cell.low >= window.stop:
-            return
-        value, size, error = cell.value, cell.size, cell.error
-        if cell.low < window.start or cell.high > window.stop:
-            start, stop = max(cell.low, window.start), min(cell.high, window.stop)
-            value = window.ray.part(cell, start, stop)
-            size = abs(value).lower()
-            error = window.ray.part_error(cell, start, stop)
-        if size > self.scale and size > 2 * error:
-            self.scale = size
-        heapq.heappush(
-            self.heap, (-error if error.is_finite() else arb.neg_inf(), next(self.order), cell, window, value)
-        )
-
-    def _replace(self, cell: Cell, window: Window, cells: list[Cell]) -> None:
-        del window.ray.cells[id(cell)]
-        for new in cells:
-            window.ray.cells[id(new)] = new
-            self._push(new, window)
-
-    def run(self, bits: int, most_steps: int | None) -> arb:
-        tolerance = arb(2) ** -(bits + 3)
-        for step in range(_MOST_STEPS):
-            check_time()
-            if self.heap and -self.heap[0][0] > self.scale * tolerance and (most_steps is None or step < most_steps):
-                _, _, cell, window, _ = heapq.heappop(self.heap)
-                self._replace(cell, window, window.ray.improve(cell, self.scale))
-            elif guessed := [entry for entry in self.heap if entry[2].guessed]:
-                self.heap = [entry for entry in self.heap if not entry[2].guessed]
-                heapq.heapify(self.heap)
-                for _, _, cell, window, _ in guessed:
-                    self._replace(cell, window, [window.ray.certify(cell)])
-            else:
-                error = -sum((entry[0] for entry in self.heap), _ZERO)
-                return sum((entry[4] for entry in self.heap), _ZERO) + arb(0, error.upper())
-        raise Undecided("an integral did not settle")
 
 
 def integrate(parts: Iterable[Segment], x: Variable, bits: int | None = None) -> Expr:

@@ -34,7 +34,8 @@ class Cell:
     done: bool = False  # only splitting can improve it
     guessed: bool = False  # a tail whose error is not yet a bound
     known: list[tuple[arb, arb]] | None = None  # points, each with the integral from `low` to it
-    simpler: Expr | None = None  # the integrand on this cell, within a factor of 1 ± 2^-(bits + 16)
+    simpler: Expr | None = None  # the integrand on this cell, but for a difference of at most `apart`
+    apart: arb = _ZERO
 
 
 class Ray(ABC):
@@ -103,10 +104,11 @@ class Ray(ABC):
             envelope = patch(centre, radius).disc(self.wider).envelope(simpler or self.integrand)
         except TooWide:
             return None
-        bound = (log_bound(envelope, self.share).exp() * 2 * radius * (1 + self._slack(simpler))).upper()
-        return Cell(
-            cell.low, cell.high, bound if bound < cell.error else cell.error, envelope=envelope, simpler=simpler
-        )
+        height = log_bound(envelope, self.share).exp()
+        apart = (height * self._slack).upper() if simpler else _ZERO
+        bound = ((height + apart) * 2 * radius).upper()
+        error = bound if bound < cell.error else cell.error
+        return Cell(cell.low, cell.high, error, envelope=envelope, simpler=simpler, apart=apart)
 
     def _without_flat_factors(self, cell: Cell) -> Expr | None:
         """1 - exp(-e^t) is soon 1 on the real line, but is wild just off it, where it would force tiny discs."""
@@ -114,18 +116,15 @@ class Ray(ABC):
         for base, power in self._saturating:
             ends = span(base, Interval(cell.low, cell.high))
             wider = total * (ends if ends.sign > 0 else -ends) ** power
-            if ends.sign and abs(wider.low.union(wider.high) - 1) < self._slack(base):
+            if ends.sign and abs(wider.low.union(wider.high) - 1) < self._slack:
                 flat.append((base * ends.sign, -power))
                 total = wider
         return self.integrand * multiply(flat) if flat else None
 
-    def _slack(self, simpler: Expr | None) -> arb:
-        return arb(2) ** -(self.bits + 16) if simpler else _ZERO
-
-    def dropped(self, cell: Cell) -> arb:
-        """A bound on the error of the simpler integrand, over [-1, 1]."""
-        assert cell.envelope
-        return 2 * log_bound(cell.envelope, self.share).exp() * self._slack(cell.simpler) if cell.simpler else _ZERO
+    @property
+    def _slack(self) -> arb:
+        """How near to 1 the factors must be that are left out."""
+        return arb(2) ** -(self.bits + 16)
 
     @abstractmethod
     def fit(self, cell: Cell, scale: arb) -> Cell | None:

@@ -114,7 +114,7 @@ def _restrict(chart: SignChart, lower: Expr, upper: Expr) -> SignChart:
     return SignChart(chart.cuts[first:last], chart.signs[first : last + 1])
 
 
-def _guards(expr: Expr) -> Iterator[tuple[Expr, str | None]]:
+def guards(expr: Expr) -> Iterator[tuple[Expr, str | None]]:
     """What must not vanish for `expr` to be analytic, inner parts first; and the operation, if it must be positive."""
     for part in walk(expr):
         if isinstance(part, Product):
@@ -135,7 +135,7 @@ def _within_domain(segment: Segment, x: Variable) -> list[Segment]:
     if expr is UNDEFINED_VALUE or any(UNDEFINED_VALUE in children(part) for part in (expr, *walk(expr))):
         where = f"{x} between {show(segment.lower)} and {show(segment.upper)}"
         raise IllPosed(f"a division, or a density's integral, is undefined for {where}")
-    for guard, operation in dict.fromkeys(_guards(expr)):
+    for guard, operation in dict.fromkeys(guards(expr)):
         if is_positive(guard, analytic=True):
             continue
         runs = [run for part in parts for run in by_sign(guard, x, part.lower, part.upper)]

@@ -12,8 +12,7 @@ from flint import arb, arb_poly, arb_series, ctx, fmpq
 from verify.algebra.values import ball
 from verify.analysis.rays import Cell, Ray, log_bound
 from verify.analysis.zeros import split_point
-from verify.bounds.discs import has_bounds
-from verify.bounds.series import Taylor
+from verify.bounds.series import Taylor, has_series
 from verify.errors import Undecided
 from verify.proof import Theorem
 
@@ -41,7 +40,7 @@ class TaylorRay(Ray):
         if length > 1.2 * self.bits + 24:
             return None
         return length, (
-            (log_height.exp() * arb(ratio) ** length / (1 - ratio) * 2 + self.dropped(cell)) * radius
+            (log_height.exp() * arb(ratio) ** length / (1 - ratio) * 2 + 2 * cell.apart) * radius
         ).upper()
 
     def fit(self, cell: Cell, scale: arb) -> Cell | None:
@@ -83,8 +82,8 @@ class LatticeRay(TaylorRay):
 
     def tighten(self, cell: Cell) -> Cell | None:
         count = cell.high - cell.low
-        if count > (_FEW_TERMS if has_bounds(self.integrand) else 4):
-            return super().tighten(cell) if has_bounds(self.integrand) else None
+        if count > (_FEW_TERMS if has_series(self.integrand) else 4):
+            return super().tighten(cell) if has_series(self.integrand) else None
         terms = [ball(self.integrand, cell.low + k) for k in range(int(count.fmpz()))]
         if not (value := sum(terms, _ZERO)).is_finite():
             raise Undecided("a term of a sum could not be evaluated")

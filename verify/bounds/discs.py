@@ -6,11 +6,14 @@ With the disc scaled to |t| ≤ 1, a `Disc` says that f is analytic and that
 
 Slopes cancel exactly, so the bound stays tight at the peak of p^437 (1 - p)^543, where
 intervals are useless. No complex number is ever formed, so no branch cut can be crossed unseen.
+
+For two variables, t is a point of the unit ball of C², and the slope is a pair of reals. The pair is kept as the two
+parts of an `acb`, whose modulus is its length. Every rule holds as it stands, along each complex line through 0.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from flint import arb, fmpq
 
@@ -96,6 +99,11 @@ class Disc:
         return half * half * self if n % 2 else half * half
 
 
+def bounded_by(height: arb) -> Disc:
+    """All that is known of an analytic f from |f| ≤ height: Cauchy bounds its slope, and Schwarz the rest."""
+    return Disc(arb(0, height), arb(0, height), 3 * height)
+
+
 _FLAT, _UNIT = Disc(_0), Disc(_1)
 Scaled = tuple[Disc, Disc]  # (a, b) stands for exp(a) × b, which keeps a factor that varies by orders of magnitude
 
@@ -106,10 +114,10 @@ def _flatten(scaled: Scaled) -> Disc:
 
 
 class OnDisc:
-    """Evaluates expressions in one variable on the disc of the given centre and radius."""
+    """Evaluates expressions on the disc of the given centre and radius. The `others` variables have their own."""
 
-    def __init__(self, centre: arb, radius: arb) -> None:
-        self.variable = Disc(centre, radius)
+    def __init__(self, centre: arb, radius: arb, others: Mapping[Variable, Disc] | None = None) -> None:
+        self.variable, self._others = Disc(centre, radius), others or {}
         self._plain: dict[Expr, Disc] = {}
         self._scaled: dict[Expr, Scaled] = {}
         self._logs: dict[tuple[Expr, bool], Disc] = {}
@@ -118,7 +126,7 @@ class OnDisc:
         if not expr.free:
             return Disc(ball(expr))
         if isinstance(expr, Variable):
-            return self.variable
+            return self._others.get(expr, self.variable)
         if expr not in self._plain:
             self._plain[expr] = self._compute_plain(expr)
         return self._plain[expr]
@@ -173,6 +181,8 @@ class OnDisc:
             return self._expm1(argument)
         if function is log_gamma and self.plain(argument).value < 0.5:  # set its singular part apart
             return _FLAT, self.plain(log_gamma(argument + 1) - log(argument))
+        if function.bounds:
+            return _FLAT, function.bounds.disc(self.plain(argument))
         if function in _RULES:
             return _RULES[function](*map(self.plain, expr.arguments))
         return _FLAT, self._antiderivative(expr)
@@ -226,12 +236,19 @@ class OnDisc:
 
     def _antiderivative(self, expr: Apply) -> Disc:
         """Any function whose derivative is an expression: integrate that expression's bound."""
-        (x,) = expr.free
-        rate = self.plain(derivative(expr, x)).times(self.variable.slope)
-        value = ball(expr, self.variable.value)
+        slope = error = _0
+        for x in expr.free:
+            rate, line = self.plain(derivative(expr, x)), self.plain(x)
+            assert line.error.is_zero()
+            slope += rate.value * line.slope
+            error += (abs(rate.slope) / 2 + rate.error / 3) * abs(line.slope)
+        if len(expr.free) == 1:
+            value = ball(expr, line.value)
+        else:
+            value = expr.function.ball(*(self.plain(argument).value for argument in expr.arguments))
         if not value.is_finite():
             raise TooWide
-        return Disc(value, rate.value, abs(rate.slope) / 2 + rate.error / 3)
+        return Disc(value, slope, error)
 
 
 def _log_modulus(f: Disc, may_vanish: bool) -> Disc:

@@ -45,6 +45,10 @@ class Interval:
     def hull(self, other: Interval) -> Interval:
         return Interval(min(self.low, other.low), max(self.high, other.high))
 
+    def meet(self, other: Interval) -> Interval:
+        """What is left of two enclosures of the same values."""
+        return Interval(max(self.low, other.low), min(self.high, other.high))
+
     def __add__(self, other: Interval | fmpq) -> Interval:
         if isinstance(other, Interval):
             return Interval(self.low + other.low, self.high + other.high)
@@ -89,6 +93,9 @@ def _power_of_end(end: arb, power: fmpq) -> arb:
     return end**power
 
 
+EVERYTHING = Interval(_NEG_INF, _INF)
+
+
 def around(value: arb | fmpq) -> Interval:
     value = arb(value)
     return Interval(value, value)
@@ -118,6 +125,8 @@ def span(expr: Expr, over: Interval | Mapping[Variable, Interval]) -> Interval:
         return first.hull(others[0]).hull(others[1]) if others else first
     assert isinstance(expr, Apply)
     *parameters, argument = expr.arguments
+    if expr.function.bounds:
+        return expr.function.bounds.span(span(argument, over))
     if any(parameter.free for parameter in parameters):
         return _image(expr.function)
     return apply_to_interval(expr.function, [ball(parameter) for parameter in parameters], span(argument, over))
@@ -146,5 +155,4 @@ def apply_to_interval(function: Function, parameters: list[arb], z: Interval) ->
         first, last = (value(*parameters, end) if end.is_finite() else arb.nan() for end in (low, high)[::direction])
     else:
         first = last = value(*parameters, low.union(high)) if function.derivative else arb.nan()
-    result, image = Interval(first, last), _image(function)
-    return Interval(max(result.low, image.low), min(result.high, image.high))
+    return Interval(first, last).meet(_image(function))

@@ -149,3 +149,12 @@ _RULES: dict[Function, Callable[..., arb_series]] = {
 def has_integrals(expr: Expr) -> bool:
     """Whether it holds a function that is itself an integral, whose series costs little more than one value."""
     return any(isinstance(part, Apply) and part.function not in _RULES for part in walk(expr))
+
+
+def has_series(expr: Expr) -> bool:
+    """The others are integrals with a parameter, and incomplete functions whose shape varies."""
+    return all(
+        part.function.derivative and not (part.function.bounds or any(a.free for a in part.arguments[:-1]))
+        for part in walk(expr)
+        if isinstance(part, Apply)
+    )

@@ -1,6 +1,6 @@
 """What an expression does for all t beyond a start: its bounds, its sign, and whether its integral converges."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from flint import arb, fmpq
 
@@ -30,23 +30,23 @@ from verify.algebra.steps import as_difference, gamma_step, log1p
 from verify.algebra.values import ball
 from verify.bounds import germs
 from verify.bounds.germs import Beyond, Germ, Monomial, NoGerm, as_interval, constant, plus, scale
-from verify.bounds.intervals import Interval, apply_to_interval, around, span
+from verify.bounds.intervals import EVERYTHING, Interval, apply_to_interval, around, span
 from verify.errors import Divergent
 
 _Z = Variable("z")
-_EVERYTHING = Interval(arb.neg_inf(), arb.pos_inf())
+Given = Mapping[Variable, Interval]
 
 
 class Tail:
-    """An expression in t, on t ≥ start ≥ 3."""
+    """An expression in t, on t ≥ start ≥ 3. What is said of it holds for all values of the `given` other variables."""
 
-    def __init__(self, expr: Expr, start: arb) -> None:
-        self._beyond, self._start, self._expr = Beyond(start), start, expr
+    def __init__(self, expr: Expr, start: arb, given: Given | None = None) -> None:
+        self._beyond, self._start, self._expr, self._given = Beyond(start), start, expr, given or {}
         self._done: dict[Expr, Germ] = {}
         try:
             self._germ = self.germ(expr)
         except NoGerm:
-            self._germ = constant(_EVERYTHING)
+            self._germ = constant(EVERYTHING)
 
     def span(self, times_power: int = 0) -> Interval:
         """Every value of the expression times t^times_power."""
@@ -73,10 +73,25 @@ class Tail:
         """
         bound = self.span(times_power=2).magnitude
         if not bound.is_finite():
-            bound = min(_coarse_height(self._expr, self._start, keep) for keep in (False, True))
-        if not bound.is_finite() and (side := self.span(times_power=1).sign):
+            bound = min(_coarse_height(self._expr, self._start, self._given, keep) for keep in (False, True))
+        if not bound.is_finite() and (side := self._at_least().span(times_power=1).sign):
             raise Divergent(side)
         return (bound / (self._start - 1)).upper()
+
+    def _at_least(self) -> "Tail":
+        """The same, with each factor that is a positive integral at its least."""
+        factors = factors_of(self._expr)
+        least = [(power > 0 and self._least(base)) or base for base, power in factors]
+        smaller = multiply(zip(least, (power for _, power in factors), strict=True))
+        return self if smaller == self._expr else Tail(smaller, self._start, self._given)
+
+    def _least(self, expr: Expr) -> Expr | None:
+        if isinstance(expr, Apply) and expr.function.bounds and len(expr.free) == 1 and not self._is_fixed(expr):
+            return expr.function.bounds.least(expr.arguments[0], self._start)
+        return None
+
+    def _is_fixed(self, expr: Expr) -> bool:
+        return expr.free <= self._given.keys()
 
     def germ(self, expr: Expr) -> Germ:
         if expr not in self._done:
@@ -87,6 +102,8 @@ class Tail:
         beyond = self._beyond
         if not expr.free:
             return constant(expr.value if isinstance(expr, Number) else around(ball(expr)))
+        if self._is_fixed(expr):
+            return constant(span(expr, self._given))
         if isinstance(expr, Variable):
             return ((germs.T, fmpq(1)),)
         if isinstance(expr, Sum):
@@ -97,7 +114,8 @@ class Tail:
         if isinstance(expr, Product):
             total = constant(fmpq(1))
             for base, power in expr.factors.items():
-                total = beyond.times(total, self._factor(base, power) if base.free else self.germ(base**power))
+                factor = self.germ(base**power) if self._is_fixed(base) else self._factor(base, power)
+                total = beyond.times(total, factor)
             return total
         assert isinstance(expr, Apply)
         if z := argument_of(exp, expr):
@@ -106,20 +124,26 @@ class Tail:
             return beyond.log(self.germ(z))
         *parameters, z = expr.arguments
         if any(parameter.free for parameter in parameters):
-            return constant(span(expr, _EVERYTHING))
+            return constant(_plain_span(expr, self._start, self._given))
+        if bounds := expr.function.bounds:
+            if len(z.free) > 1 or not (form := bounds.most(z, self._start)):
+                raise NoGerm
+            return scale(self.germ(form[1]), form[0])
         rule = _ASYMPTOTES.get(expr.function)
-        form = rule and rule(self._course(z), beyond.span(self.germ(z)), *expr.arguments)
-        if not form:
+        asymptote = rule and rule(self._course(z), beyond.span(self.germ(z)), *expr.arguments)
+        if not asymptote:
             return self._by_mean_value(expr.function, parameters, self.germ(z))
-        main, factor, remainder = form
+        main, factor, remainder = asymptote
         return plus(self.germ(main), scale(self.germ(remainder), factor))
 
     def _factor(self, base: Expr, power: fmpq) -> Germ:
         """A factor with no germ may still be bounded."""
         try:
+            if power < 0 and (least := self._least(base)):
+                return scale(self.germ(least**power), _between(0, 1))
             return self._beyond.power(self.germ(base), power)
         except NoGerm:
-            if not (ends := span(base, Interval(self._start, arb.pos_inf())) ** power).magnitude.is_finite():
+            if not (ends := _plain_span(base, self._start, self._given) ** power).magnitude.is_finite():
                 raise
             return constant(ends)
 
@@ -143,14 +167,18 @@ class Tail:
         return constant(apply_to_interval(function, balls, values))
 
 
-def _coarse_height(expr: Expr, start: arb, keep_falling: bool = False) -> arb:
+def _plain_span(expr: Expr, start: arb, given: Given) -> Interval:
+    return span(expr, {**dict.fromkeys(expr.free, Interval(start, arb.pos_inf())), **given})
+
+
+def _coarse_height(expr: Expr, start: arb, given: Given, keep_falling: bool = False) -> arb:
     """A bound on t² |f|, with factors such as Φ(t) at their largest, so that their germs cannot blur it.
 
     With `keep_falling`, a factor such as 1/(1 + t²) keeps its germ, since the integral may converge by it alone.
     """
-    beyond, size, rest = Interval(start, arb.pos_inf()), arb(1), []
+    size, rest = arb(1), []
     for base, power in factors_of(expr):
-        ends = span(base, beyond) ** power
+        ends = _plain_span(base, start, given) ** power
         falling = keep_falling and not (ends.sign or isinstance(base, Apply))
         if ends.magnitude.is_finite() and not (falling or argument_of(exp, base)):
             size *= ends.magnitude
@@ -158,12 +186,12 @@ def _coarse_height(expr: Expr, start: arb, keep_falling: bool = False) -> arb:
             rest.append((base, power))
     if not 0 < len(rest) < len(factors_of(expr)):
         return arb.pos_inf()
-    return (size * Tail(multiply(rest), start).span(times_power=2).magnitude).upper()
+    return (size * Tail(multiply(rest), start, given).span(times_power=2).magnitude).upper()
 
 
 def coarse_integral_bound(expr: Expr, start: arb) -> arb:
     """Cheaper than `Tail.integral_bound`, and often as good."""
-    return (_coarse_height(expr, start) / (start - 1)).upper()
+    return (_coarse_height(expr, start, {}) / (start - 1)).upper()
 
 
 # A rule gives (main, factor, remainder), meaning that the function lies in main + factor × remainder.

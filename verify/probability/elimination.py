@@ -2,9 +2,12 @@
 
 The variable is isolated in every test, so that the integral falls into stretches whose ends are expressions.
 On each, the integrand is a sum of products, and their factors in this variable have known or tabulated integrals.
+If they do not, and one other variable is left, the stretch can be an integral with that variable as its parameter.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from verify.algebra.expr import (
@@ -19,6 +22,9 @@ from verify.algebra.expr import (
     Variable,
     add,
     as_expr,
+    factors_of,
+    is_positive,
+    product,
     select,
     terms_of,
 )
@@ -27,10 +33,12 @@ from verify.algebra.rewrite import coefficients, expand, separate, walk
 from verify.algebra.values import at, ball, compare, floor
 from verify.analysis.cumulative import Cumulative
 from verify.analysis.lattice import count, points_of, summation
+from verify.analysis.parametric import Known, parametric_integral
 from verify.analysis.quadrature import integrate
-from verify.analysis.segments import Segment, by_sign, choose, open_tests, segments
+from verify.analysis.segments import Segment, by_sign, choose, guards, open_tests, segments
 from verify.errors import Divergent
 from verify.probability.distribution import Distribution, Piece
+from verify.probability.dominating import dominating
 from verify.probability.support import Support
 from verify.probability.textbook import as_family
 
@@ -42,13 +50,17 @@ class NotSeparable(Exception):
     """The integral is not a combination of integrals in one variable."""
 
 
+# The integral over a stretch, of an expression without kinks.
+Smooth = Callable[[Expr, Expr, Expr], Expr]
+
+
 class Eliminator:
     def __init__(self, support: Support, exact: bool) -> None:
         self.support, self.exact = support, exact
         self._tables: dict[Segment, tuple[Expr, Function, Function]] = {}
 
-    def integrate_out(self, g: Expr, law: Distribution) -> Expr:
-        """Raises `NotSeparable`."""
+    def integrate_out(self, g: Expr, law: Distribution, parametric: Known | None = None) -> Expr:
+        """Raises `NotSeparable`. Integrals with a parameter are used only if what is known of them is given."""
         x = law.x
         parts = [mass * at(g, x, value) for value, mass in law.atoms]
         for piece in law.pieces:
@@ -57,10 +69,66 @@ class Eliminator:
                 parts += [at(g, x, k) * at(piece.density, x, k) for k in points_of(run)]
                 continue
             try:
-                parts.append(self._over(isolate(g, x), x, piece, piece.lower, piece.upper))
+                if parametric:
+                    parts.append(self._with_parameter(g, x, piece, parametric))
+                else:
+                    parts.append(self._over(isolate(g, x), x, piece, partial(self._separated, x, piece), *run[1:]))
             except (NotInvertible, Divergent):
                 raise NotSeparable from None
         return add(parts)
+
+    def _with_parameter(self, g: Expr, x: Variable, piece: Piece, known: Known) -> Expr:
+        others = (g.free | piece.density.free | piece.lower.free | piece.upper.free) - {x}
+        if len(others) > 1:
+            raise NotSeparable
+        if not known.ceiling:
+            known = replace(known, ceiling=self._ceiling(g, Distribution(x, (), (piece,))))
+        if piece.density.kinked:
+            g, piece = g * piece.density, Piece(ONE, piece.lower, piece.upper, piece.lattice)
+        if not piece.lattice:
+            g *= product(self._seams(g * piece.density, x))
+
+        def smooth(part: Expr, start: Expr, stop: Expr) -> Expr:
+            with suppress(NotSeparable, Divergent):
+                return self._separated(x, piece, part, start, stop)
+            if part.kinked:  # in the other variable alone
+                test = next(iter(open_tests(part)))
+                branches = (partial(smooth, choose(part, {test: case}), start, stop) for case in (-1, 0, 1))
+                return self._cases(test, ZERO, *branches)
+            integrand = part * piece.density
+            if not (integrand.free | start.free | stop.free) - {x} or (piece.lattice and (start.free or stop.free)):
+                raise NotSeparable
+            ends, (other,) = self.support.span(part), others
+            side = -1 if ends.high <= 0 else 1
+            # A density is analytic and not zero, so it is positive but for single points.
+            positive = not piece.lattice and piece.density != ONE and (bool(ends.sign) or is_positive(part, analytic=True))
+            facts = replace(known, positive=known.positive or positive)
+            over = self.support.span(other)
+            return parametric_integral(integrand * side, x, start, stop, over, piece.lattice, facts) * side
+
+        return self._over(self._isolated(g, x, piece), x, piece, smooth, piece.lower, piece.upper)
+
+    def _isolated(self, g: Expr, x: Variable, piece: Piece) -> Expr:
+        return isolate(g, x)
+
+    def _ceiling(self, g: Expr, law: Distribution) -> Expr | None:
+        """A root's density is part of the integrand, which finds its own bounds. A child's hides its mass and moments."""
+        if law.x not in self.support.ranges or not (law.parents or self.support.span(g).magnitude.is_finite()):
+            return None
+        return next(dominating(g, law, self.support.ranges), None)
+
+    def _seams(self, integrand: Expr, x: Variable) -> Iterator[Expr]:
+        """Factors that are 1 but for single points, and that cut the range where the integrand may be singular."""
+        bases = (base for guard, _ in guards(integrand) for base, _ in factors_of(guard))
+        for base in dict.fromkeys(base for base in bases if x in base.free and not base.kinked):
+            if (ends := self.support.span(base)).low < 0 < ends.high:
+                with suppress(NotInvertible):
+                    yield isolate(select(base, ONE, ZERO, ONE), x)
+
+    def _separated(self, x: Variable, piece: Piece, g: Expr, start: Expr, stop: Expr) -> Expr:
+        terms = terms_of(expand(g, lambda base: x in base.free and base.free != {x}))
+        pairs = [(separate(term, x), c) for term, c in terms]
+        return add(other * self._factor(own, x, piece, start, stop) * c for (other, own), c in pairs)
 
     def _cases(self, a: Expr, b: Expr, below: Later, level: Later, above: Later) -> Expr:
         """As a is below, at or above b. Branches that cannot be taken are not built."""
@@ -94,14 +162,12 @@ class Eliminator:
         whole = partial(starting, outer[0])
         return self._cases(inner[0], outer[0], whole, whole, partial(starting, inner[0]))
 
-    def _over(self, g: Expr, x: Variable, piece: Piece, start: Expr, stop: Expr) -> Expr:
+    def _over(self, g: Expr, x: Variable, piece: Piece, smooth: Smooth, start: Expr, stop: Expr) -> Expr:
         if not any(isinstance(part, Select) and x in part.free for part in walk(g)):
-            terms = terms_of(expand(g, lambda base: x in base.free and base.free != {x}))
-            pairs = [(separate(term, x), c) for term, c in terms]
-            return add(other * self._factor(own, x, piece, start, stop) * c for (other, own), c in pairs)
+            return smooth(g, start, stop)
         test = max(open_tests(g), key=lambda test: x in test.free)
         choices = [choose(g, {test: side}) for side in (-1, 0, 1)]
-        negative, zero, positive = (partial(self._over, choice, x, piece) for choice in choices)
+        negative, zero, positive = (partial(self._over, choice, x, piece, smooth) for choice in choices)
         if x not in test.free:
             return self._cases(test, ZERO, *(partial(branch, start, stop) for branch in (negative, zero, positive)))
         cut = x - test

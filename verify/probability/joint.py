@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import combinations
 
-from flint import arb
-
 from verify.algebra.expr import (
     EXTREMES,
     INF,
@@ -15,14 +13,12 @@ from verify.algebra.expr import (
     ONE,
     UNDEFINED,
     ZERO,
-    Ball,
     Expr,
     Extreme,
-    Function,
     Sum,
     Variable,
     add,
-    as_expr,
+    cite,
     exp,
     is_positive,
     product,
@@ -31,18 +27,23 @@ from verify.algebra.expr import (
 from verify.algebra.functions import equal, less, maximum, pi
 from verify.algebra.identity import is_zero
 from verify.algebra.rewrite import coefficients, expand, score, separate, substitute, walk
-from verify.algebra.values import at, ball, sign
-from verify.errors import Unsupported
+from verify.algebra.values import at, sign
+from verify.analysis.parametric import InfiniteInside, Known
+from verify.errors import IllPosed, Undecided, Unsupported
 from verify.probability.distribution import Distribution, Piece
+from verify.probability.dominating import dominating
 from verify.probability.elimination import Eliminator, NotSeparable
 from verify.probability.measure import Measure, Methods
+from verify.probability.pointwise import Pointwise
 from verify.probability.support import Support
-from verify.proof import CHOSEN, Theorem, by
+from verify.proof import Theorem, by
 
 SCOPE = (
     "in scope are one unknown with its observations and predictions, two independent unknowns and, for more,"
     " means of sums and products and linear combinations of normals"
 )
+_EXCHANGE = by(Theorem.FUBINI)
+Way = tuple[Expr, Distribution, Expr]  # an integrand, the law to integrate it against, and a factor
 
 
 class Joint:
@@ -89,7 +90,7 @@ class Joint:
     def _helper(self, key: object, x: Variable, piece: Piece) -> Variable:
         """A new independent variable, distributed as `piece` in x."""
         if key not in self._helpers:
-            z = self._helpers[key] = Variable(f"⟨{x}{len(self._helpers)}⟩")
+            z = self._helpers[key] = Variable(f"⟨{x} {len(self._helpers)}⟩")
             self.declare(Distribution(z, (), (piece.renamed(x, z),)))
         return self._helpers[key]
 
@@ -145,8 +146,11 @@ class Joint:
             else:
                 alone.setdefault(term.free, []).append(term * c)
         for part in map(add, alone.values()):
-            values.append((part, mean(part) if len(self.merge_normals(part).free) < 2 else self._iterated(part, mean)))
-        return self._total(values) or self._iterated(g, mean)
+            values.append((part, mean(part) if len(self.merge_normals(part).free) < 2 else self._of_roots(part, mean)))
+        return self._total(values) or self._of_roots(g, mean)
+
+    def _of_roots(self, g: Expr, mean: Callable[[Expr], Expr]) -> Expr:
+        return self._iterated(g, [(root.distribution, 1 / root.total) for root in self.inner_first(g)], mean)
 
     def _total(self, parts: list[tuple[Expr, Expr]]) -> Expr | None:
         """The sum of some terms' means. Infinite parts cannot cancel if they are of one sign, or independent."""
@@ -161,33 +165,35 @@ class Joint:
 
     def _over_piece(self, g: Expr, x: Variable, piece: Piece, mean: Callable[[Expr], Expr]) -> Expr:
         """What one piece of a child's law adds to the mean of g."""
-        if total := self._total([(part, mean(part)) for part in self._without_child(g, x, piece)]):
-            return total
-        raise Unsupported("several terms of this mean are infinite, and they may or may not cancel")
-
-    def _without_child(self, g: Expr, x: Variable, piece: Piece) -> list[Expr]:
-        """Expressions free of x whose means add up to g's, and are all finite only if g's is."""
         alone, bounded = Distribution(x, (), (piece,)), self.support.span(g).magnitude.is_finite()
-        terms = [g] if bounded else [term * c for term, c in terms_of(expand(g, lambda base: x in base.free))]
-        if bounded or not piece.standard:  # E[x | parents] can be finite where E[x] is undefined
+        if bounded or not piece.standard:
             with suppress(NotSeparable):
-                return [self.eliminator.integrate_out(term, alone) for term in terms]
-        return [(piece.mass or ONE) * self.standardised(g, x, piece) if piece.standard else self.sampled(g, alone)]
+                parts = [self.eliminator.integrate_out(term, alone) for term in ([g] if bounded else self._signed(g, x))]
+                if total := self._total([(part, mean(part)) for part in parts]):
+                    return cite(total, _EXCHANGE)
+        if piece.standard:
+            return mean((piece.mass or ONE) * self.standardised(g, x, piece))
+        return self._iterated(g, [(alone, ONE)], mean)
+
+    def _signed(self, g: Expr, x: Variable) -> Iterator[Expr]:
+        """Terms of g whose sign does not turn on x. Only for those is E[term | parents] integrable just if the term is."""
+        for term, c in terms_of(expand(g, lambda base: x in base.free)):
+            other, own = separate(term * c, x)
+            if (ends := self.support.span(own)).low >= 0 or ends.high <= 0:
+                yield term * c
+            else:
+                yield from (other * maximum(own * side, ZERO) * side for side in (1, -1))
 
     def given_parents(self, event: Expr, child: Distribution) -> Expr:
         """The probability of an event, as an expression in the child's parents."""
         parts = [mass * at(event, child.x, value) for value, mass in child.atoms]
         for piece in child.pieces:
-            alone = Distribution(child.x, (), (piece,))
-            try:
-                if piece.standard and not piece.tails:
-                    moved = self.standardised(event, child.x, piece)
-                    (z,) = moved.free - event.free - child.parents
-                    parts.append((piece.mass or ONE) * self.eliminator.integrate_out(moved, self.roots[z].distribution))
-                else:
-                    parts.append(self.eliminator.integrate_out(event, alone))
-            except NotSeparable:
-                parts.append(self.sampled(event, alone))
+            ways = [(event, Distribution(child.x, (), (piece,)), ONE)]
+            if piece.standard and not piece.tails:
+                moved = self.standardised(event, child.x, piece)
+                (z,) = moved.free - event.free - child.parents
+                ways.insert(0, (moved, self.roots[z].distribution, piece.mass or ONE))
+            parts.append(self._one_fewer(ways))
         return add(parts)
 
     def merge_normals(self, g: Expr) -> Expr:
@@ -228,54 +234,69 @@ class Joint:
                 sides |= reached
         return EXTREMES[sum(sides)]
 
-    def _iterated(self, g: Expr, mean: Callable[[Expr], Expr]) -> Expr:
-        """Tonelli's theorem needs g to keep one sign, and Fubini's needs it integrable."""
-        ends = self.support.span(g)
+    def _iterated(self, g: Expr, inner: list[tuple[Distribution, Expr]], mean: Callable[[Expr], Expr]) -> Expr:
+        """The mean of an inner integral over one of some laws, each with the factor that makes it a mean.
+
+        Tonelli's theorem needs g bounded on one side, and Fubini's needs it integrable. Else its two parts are taken.
+        """
+
+        def ways(part: Expr) -> list[Way]:
+            return [(part, law, scale) for law, scale in inner]
+
+        def by_tonelli(part: Expr) -> Expr:
+            try:
+                return cite(mean(self._one_fewer(ways(part), until_one=inner[0][0].x in self.roots)), _EXCHANGE)
+            except InfiniteInside as infinite:
+                if self._may_be_null(part, inner, infinite.where):
+                    raise
+                return EXTREMES[infinite.sign]
+
+        ends, parts = self.support.span(g), [maximum(g * side, ZERO) for side in (1, -1)]
         if ends.low.is_finite() or ends.high.is_finite():
-            return mean(self._in_one_variable(g))
-        above, below = (mean(self._in_one_variable(maximum(side, ZERO))) for side in (g, -g))
-        return _mixed([above, -below])
+            return by_tonelli(g)
+        if not all(self._closed(ways(part)) for part in parts) and any(self._is_integrable(g, law) for law, _ in inner):
+            return by_tonelli(g)
+        return _mixed([by_tonelli(parts[0]), -by_tonelli(parts[1])])
+
+    def _may_be_null(self, g: Expr, inner: list[tuple[Distribution, Expr]], where: Expr) -> bool:
+        """A cell of an outer integral has positive mass, but a term of a sum need not."""
+        outer = [x for x in g.free | inner[0][0].parents if self.is_discrete(x) and not where.inexact]
+        return not all(sign(self.mean(equal(x, where), 8)) for x in outer if len(outer) == 1 or x != inner[0][0].x)
+
+    def _is_integrable(self, g: Expr, law: Distribution) -> bool:
+        for ceiling in dominating(g, law, self.support.ranges):
+            with suppress(IllPosed, Undecided, Unsupported):
+                if not isinstance(self.mean(ceiling, 4), Extreme):
+                    return True
+        return False
 
     def inner_first(self, g: Expr) -> list[Measure]:
         """Atoms are the cheapest to integrate out, and lattices the dearest."""
         measures = [measure for x, measure in self.roots.items() if x in g.free]
         return sorted(measures, key=lambda measure: max((1 + piece.lattice for piece in measure.pieces), default=0))
 
-    def _in_one_variable(self, g: Expr) -> Expr:
-        may_sample = len(g.free) == 2
-        while len(g.free) > 1:
-            g = self._one_fewer(g, may_sample)
-        return g
+    def _closed(self, ways: list[Way]) -> Expr | None:
+        for g, law, scale in ways:
+            with suppress(NotSeparable):
+                return self.eliminator.integrate_out(g, law) * scale
+        return None
 
-    def _one_fewer(self, g: Expr, may_sample: bool) -> Expr:
-        measures = self.inner_first(g)
-        for measure in measures:
-            try:
-                return self.eliminator.integrate_out(g, measure.distribution) / measure.total
-            except NotSeparable:
-                continue
-        if not may_sample:
-            raise Unsupported(f"this question ties three or more variables together; {SCOPE}")
-        return self.sampled(g, measures[0].distribution) / measures[0].total
-
-    def sampled(self, g: Expr, law: Distribution) -> Expr:
-        """The integral over one variable, as a function of the one other that can only be evaluated."""
-        others = (g.free | law.parents) - {law.x}
-        if len(others) != 1:
-            raise Unsupported(f"this question ties three or more variables together; {SCOPE}")
-        (other,) = others
-
-        def value(point: arb) -> arb:
-            fixed = as_expr(point.fmpq()) if point.is_exact() and point.is_integer() else Ball(point, CHOSEN)
-            inner = law.given(other, fixed)
-            return ball(Measure(law.x, inner.atoms, inner.pieces, Methods()).integral(at(g, other, fixed)))
-
-        size = ONE if law.parents else self.roots[law.x].total
-        ends = self.support.span(g * size)
-        low, high = (
-            Ball(end, CHOSEN) if end.is_finite() else None for end in (min(ends.low, arb(0)), max(ends.high, arb(0)))
-        )
-        return Function("inner integral", value, image=(low, high), proof=by(Theorem.AGREEMENT))(other)
+    def _one_fewer(self, ways: list[Way], until_one: bool = False) -> Expr:
+        """The first of some equal integrals that can be had. `until_one` goes on with the roots that are left."""
+        if closed := self._closed(ways):
+            if until_one and len(closed.free) > 1:
+                return self._one_fewer([(closed, m.distribution, 1 / m.total) for m in self.inner_first(closed)], True)
+            return closed
+        for g, law, scale in ways:
+            others = (g.free | law.parents) - {law.x}
+            if len(others) != 1:
+                raise Unsupported(f"this question ties three or more variables together; {SCOPE}")
+            (other,) = others
+            if self.is_discrete(other):
+                return Pointwise(g, law, other, self.support.ranges).function(other) * scale
+            with suppress(NotSeparable):
+                return self.eliminator.integrate_out(g, law, Known()) * scale
+        raise Unsupported("the edge of this event, or a kink, cannot be solved for either variable")
 
 
 def _alike(a: Measure, b: Measure) -> bool:

@@ -1,24 +1,22 @@
 """Turning any expression that is not negative into a density, for each value of its parents."""
 
-from flint import arb
-
 from verify.algebra.expr import (
     ONE,
     ZERO,
-    Ball,
     Expr,
     Extreme,
-    Function,
     Variable,
 )
 from verify.algebra.rewrite import separate, substitute
-from verify.algebra.values import at, ball, compare
+from verify.algebra.values import compare
+from verify.analysis.parametric import Known
 from verify.analysis.quadrature import integrate
 from verify.analysis.segments import by_sign, segments, show
 from verify.errors import Divergent, IllPosed, Unsupported
-from verify.probability.distribution import Piece
+from verify.probability.distribution import Distribution, Piece
+from verify.probability.elimination import Eliminator, NotSeparable
+from verify.probability.support import Support
 from verify.probability.textbook import term_by_term, textbook_integral
-from verify.proof import CHOSEN, Theorem, by
 
 
 def normalised(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Piece:
@@ -70,13 +68,14 @@ def _constant(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Expr:
     if not any(parent in part.free for part in (shifted, *ends)):
         return outside * _integral(shifted, x, *ends)
 
-    def value(point: arb) -> arb:
-        fixed = (at(part, parent, Ball(point, CHOSEN)) for part in (kernel, lower, upper))
-        try:
-            return ball(_integral(next(fixed), x, *fixed))
-        except Divergent:
-            raise IllPosed(
-                f"the density of {x} has an infinite integral when {parent} is {show(Ball(point))}"
-            ) from None
+    def infinite(sign: int, where: Expr) -> IllPosed:
+        return IllPosed(f"the density of {x} has an infinite integral when {parent} is {show(where)}")
 
-    return Function("normaliser", value, image=(ZERO, None), proof=by(Theorem.GAUSS))(parent)
+    # Nothing is known here of the parent's values, so the integral is worked out for all of them.
+    support, law = Support(), Distribution(x, (), (Piece(ONE, lower, upper),))
+    support.declare(Distribution(parent))
+    support.declare(law)
+    try:
+        return Eliminator(support, exact=False).integrate_out(kernel, law, Known(positive=True, infinite=infinite))
+    except NotSeparable:
+        raise Unsupported(f"the kinks in the density of {x} cannot be solved for it") from None

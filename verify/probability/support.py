@@ -11,7 +11,7 @@ from verify.probability.distribution import Distribution
 
 class Support:
     def __init__(self) -> None:
-        self._ranges: dict[Variable, Interval] = {}
+        self.ranges: dict[Variable, Interval] = {}
         self._whole: set[Variable] = set()
 
     def declare(self, law: Distribution) -> None:
@@ -20,12 +20,12 @@ class Support:
         highest = [*(atom.value for atom in law.atoms), *(piece.upper for piece in law.pieces)]
         low = min((self.span(end).low for end in lowest), default=arb.neg_inf())
         high = max((self.span(end).high for end in highest), default=arb.pos_inf())
-        self._ranges[law.x] = Interval(low, high)
+        self.ranges[law.x] = Interval(low, high)
         if lowest and all(piece.lattice for piece in law.pieces) and all(self.is_whole(a.value) for a in law.atoms):
             self._whole.add(law.x)
 
     def span(self, expr: Expr) -> Interval:
-        return span(expr, self._ranges)
+        return span(expr, self.ranges)
 
     def is_whole(self, expr: Expr) -> bool:
         """True only if `expr` is sure to be a whole number."""

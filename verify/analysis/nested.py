@@ -1,0 +1,143 @@
+"""Gauss–Legendre panels for an integrand G(t, F(t)) in which F is itself an integral.
+
+On each cell, F is within ε of a finite sum S that is analytic about the cell. The rule is applied to G(t, S(t)), and by
+the mean value theorem that differs from the integrand by at most ε times the greatest |∂G/∂F|.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from flint import arb, fmpq
+
+from verify.algebra.expr import ONE, Apply, Ball, Expr, Function, Variable, factors_of, multiply
+from verify.algebra.inverse import replace_part
+from verify.algebra.rewrite import derivative, substitute, walk
+from verify.analysis.charts import t
+from verify.analysis.gauss import GaussRay
+from verify.analysis.panels import Panel
+from verify.analysis.patches import patch
+from verify.analysis.rays import Cell, log_bound
+from verify.bounds.discs import Disc, OnDisc, TooWide
+from verify.bounds.intervals import EVERYTHING, Interval, span
+from verify.errors import Unsupported
+from verify.proof import CHOSEN, Theorem
+
+_ZERO, _INF = arb(0), arb.pos_inf()
+_MOST_FAILURES = 600
+_FURTHEST = 2**24
+
+
+class Panelled(ABC):
+    @abstractmethod
+    def panel(self, over: Interval, bits: int, floor: arb) -> Panel:
+        """Good to `bits` relative to the integral of |g|, or to `floor`. Raises `TooWide`."""
+
+    @abstractmethod
+    def rough_span(self, over: Interval) -> Interval: ...
+
+
+def integrals_in(expr: Expr) -> dict[Expr, Panelled]:
+    applied = ((part, part.function.bounds) for part in walk(expr) if isinstance(part, Apply))
+    return {part: bounds for part, bounds in applied if isinstance(bounds, Panelled)}
+
+
+@dataclass(frozen=True)
+class _OnOneDisc:
+    """The bounds of a panel's sum, which is only ever asked for them on the disc of its own cell."""
+
+    bound: Disc
+
+    def disc(self, z: Disc) -> Disc:
+        return self.bound
+
+    def span(self, over: Interval) -> Interval:
+        return EVERYTHING
+
+    def most(self, z: Expr, start: arb) -> None:
+        return None
+
+    least = most
+
+
+class NestedRay(GaussRay):
+    theorem = Theorem.NESTED
+
+    def __init__(self, integrand: Expr, length: arb, bits: int) -> None:
+        self._integrals, self._outer, self._failures = {}, integrand, 0
+        for index, (part, integral) in enumerate(reversed(integrals_in(integrand).items())):
+            self._integrals[name := Variable(f"⟨F{index}⟩")] = integral
+            self._outer = replace_part(self._outer, part, name)
+        self._weight = multiply(pair for pair in factors_of(self._outer) if pair[0].free <= {t})
+        self._rates = {name: derivative(self._outer, name) for name in self._integrals}
+        super().__init__(integrand, length, bits)
+
+    def _rest(self, low: arb, high: arb) -> arb:
+        """A bound on the integrand without its factors that hold no integral."""
+        over = Interval(low, high)
+        box = {t: over} | {name: integral.rough_span(over) for name, integral in self._integrals.items()}
+        return span(self._outer / self._weight, box).magnitude
+
+    def height(self, low: arb, high: arb) -> arb:
+        size = patch((low + high) / 2, (high - low) / 2).height(self._weight) * self._rest(low, high)
+        return size.upper() if size.is_finite() else _INF
+
+    def improve(self, cell: Cell, scale: arb) -> list[Cell]:
+        if cell.low > _FURTHEST and not cell.error.is_finite():
+            raise Unsupported("no bound was found for the tail of this double integral, which may be infinite")
+        return super().improve(cell, scale)
+
+    def tighten(self, cell: Cell) -> Cell | None:
+        """The envelope is that of the weight, times a bound on the rest for real t. It only steers `fit`."""
+        centre, radius = self.geometry(cell)
+        near = patch(centre, radius)
+        try:
+            envelope = near.disc(self.wider).envelope(self._weight)
+        except TooWide:
+            return None
+        gain = log_bound(envelope, self.share).exp() / near.height(self._weight)
+        bound = (cell.error * gain).upper() if 0 < gain < 1 and cell.error.is_finite() else cell.error
+        return Cell(cell.low, cell.high, bound, envelope=envelope)
+
+    def fit(self, cell: Cell, scale: arb) -> Cell | None:
+        assert cell.envelope
+        steep = log_bound(cell.envelope, fmpq(1)) - log_bound(cell.envelope, self.share)
+        steep += (log_bound(cell.envelope, self.share) - cell.envelope.value).min((cell.error / scale).log()) if scale > 0 and cell.error.is_finite() else 0
+        if not steep < 12 + self.bits / 3:
+            return None
+        with suppress(TooWide):
+            if fitted := self._by_panels(cell, scale):
+                return fitted
+        self._failures += 1
+        if self._failures > _MOST_FAILURES:
+            raise Unsupported("the integrand of this double integral could not be bounded near some of its points")
+        return None
+
+    def _by_panels(self, cell: Cell, scale: arb) -> Cell | None:
+        centre, radius = self.geometry(cell)
+        disc = OnDisc(centre, radius * self.wider)
+
+        def greatest(rate: Expr) -> arb:
+            return log_bound(disc.envelope(rate), self.share).exp()
+
+        panels = {}
+        for name, integral in self._integrals.items():
+            linear = self._rates[name].free <= {t}
+            floor = (scale / (2 * radius * greatest(self._rates[name]))).lower() if linear else _ZERO
+            floor = floor if floor.is_finite() else _ZERO
+            panels[name] = integral.panel(Interval(cell.low, cell.high), self.bits + 6, floor)
+        try:
+            sums, envelope = self._sums(panels, Panel.loose_disc, disc)
+        except TooWide:
+            sums, envelope = self._sums(panels, Panel.tight_disc, disc)
+        between = {name: sums[name] + Ball(arb(0, panel.error), CHOSEN) for name, panel in panels.items()}
+        dropped = sum((greatest(substitute(self._rates[n], between)) * panels[n].error for n in panels), _ZERO)
+        smooth = replace(cell, envelope=envelope, simpler=substitute(self._outer, sums), apart=dropped.upper())
+        return super().fit(smooth, scale)
+
+    def _sums(
+        self, panels: dict[Variable, Panel], bound: Callable[[Panel], Disc], disc: OnDisc
+    ) -> tuple[dict[Variable, Expr], Disc]:
+        sums = {name: Function("sum", each.value, bounds=_OnOneDisc(bound(each)))(t) for name, each in panels.items()}
+        return sums, disc.envelope(substitute(self._outer, sums))

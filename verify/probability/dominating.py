@@ -1,0 +1,58 @@
+"""Bounds on the integral of |g| over one variable, as expressions in the others, from what its law knows of itself."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from flint import arb
+
+from verify.algebra.expr import ONE, ZERO, Ball, Expr, Variable, add
+from verify.algebra.rewrite import substitute
+from verify.algebra.values import ball
+from verify.bounds.ceilings import ceilings
+from verify.bounds.intervals import Interval, span
+from verify.bounds.tails import Tail
+from verify.errors import Divergent, IllPosed, Undecided, Unsupported
+from verify.probability.distribution import Distribution, Piece
+from verify.probability.measure import Measure, Methods
+from verify.proof import CHOSEN
+
+_NEAR = arb(4)
+
+
+def dominating(g: Expr, law: Distribution, box: Mapping[Variable, Interval]) -> Iterator[Expr]:
+    """Each is at least the integral of |g| against the law, while the variables are in the box."""
+    x, tried = law.x, {}
+    for own, other in ceilings(g, x, box):
+        if own not in tried:
+            tried[own] = _mean_size(own, law, box[x])
+        if size := tried[own]:
+            yield size * other
+
+
+def _mean_size(own: Expr, law: Distribution, ends: Interval) -> Expr | None:
+    x, size = law.x, span(own, ends).magnitude
+    masses = [*(atom.mass for atom in law.atoms), *(piece.mass for piece in law.pieces)]
+    if size.is_finite() and all(masses):
+        return add(mass for mass in masses if mass) * Ball(size, CHOSEN)
+    if not law.parents:
+        with suppress(Divergent, IllPosed, Undecided, Unsupported):
+            measure = Measure(x, law.atoms, law.pieces, Methods())
+            if size.is_finite():
+                return Ball((size * ball(measure.integral(ONE, 4))).upper(), CHOSEN)
+            return Ball(ball(measure.integral(abs(own), 4)).upper(), CHOSEN)
+        return None
+    parts = [_by_moments(own, x, piece, ends) for piece in law.pieces]
+    return add(part for part in parts if part) if all(parts) and not law.atoms else None
+
+
+def _by_moments(own: Expr, x: Variable, piece: Piece, ends: Interval) -> Expr | None:
+    """If |own| ≤ a + b |x|^k, its mean is at most a + b times a moment."""
+    near = span(own, ends.meet(Interval(-_NEAR, _NEAR))).magnitude if ends.low < _NEAR and ends.high > -_NEAR else arb(0)
+    if not (piece.mass and piece.moment and near.is_finite()):
+        return None
+    sides = [substitute(own, {x: x * side}) for side, end in ((-1, -ends.low), (1, ends.high)) if end >= _NEAR]
+    for order in (1, 2, 3, 4, 6, 8, 16) if ends.low >= 0 else (2, 4, 6, 8, 16):
+        far = max((Tail(side, _NEAR).span(times_power=-order).magnitude for side in sides), default=arb(0))
+        if far.is_finite():
+            return piece.mass * (Ball(near, CHOSEN) + (Ball(far, CHOSEN) * piece.moment(order) if far > 0 else ZERO))
+    return None
