@@ -7,12 +7,15 @@ of a cache has the proof that it went in with, and a ball for which no theorem w
 from enum import Enum
 from typing import TypeAlias
 
+from verify.errors import Unsupported
+
 
 class Theorem(Enum):
     """The value is how a result names it."""
 
     GAUSS = "Gauss–Legendre quadrature with bounds on ellipses"
     TAYLOR = "Taylor-series quadrature with Cauchy bounds"
+    TRAPEZOID = "the trapezoid rule with bounds in a strip"
     SUMMATION = "summation with bounded tails"
     DIVERGENCE = "comparison of a tail with 1/t"
     LIMIT = "a limit from bounds on a tail"
@@ -27,6 +30,7 @@ class Theorem(Enum):
     INCOMPLETE_INTEGRAL = "incomplete normal, gamma and beta integrals in ball arithmetic"
 
     ROOT_ISOLATION = "root isolation"
+    CONCAVITY = "the one peak of a log-concave density"
     BRACKET = "a bracket on the distribution function"
     LEVEL = "a bracket on the height of a region"
 
@@ -50,6 +54,12 @@ def by(*theorems: Theorem) -> Proof:
 CHOSEN: Proof = by()  # of a point that an algorithm picked, which claims nothing
 UNSUPPORTED: Proof = by(Theorem.UNSUPPORTED)
 _NOT_THEOREMS = by(Theorem.AGREEMENT, Theorem.SCAN, Theorem.UNSUPPORTED)
+
+
+def require_support(proof: Proof) -> Proof:
+    if Theorem.UNSUPPORTED in proof:
+        raise Unsupported("no theorem stands behind its enclosure")
+    return proof
 
 
 def is_proven(proof: Proof) -> bool:

@@ -9,7 +9,7 @@ from derive.engine.enclosing import rounded
 from derive.groups.data import GroupedData, TypedGroup
 from derive.groups.request import Request
 from derive.groups.result import GroupPredictions
-from verify.groups.arithmetic import BALLS
+from verify.factors.arithmetic import BALLS
 from verify.groups.families import Gaussian
 from verify.precision import working_precision
 
@@ -21,7 +21,9 @@ def laplace_columns(right: GroupPredictions, rows: GroupedData, digits: int) -> 
     modes = zip(right["mode"], right["slope_mode"], strict=True)
     with working_precision(4 * digits + 64):
         found = [
-            _inverse_curvature(right.request, group, *(_around(each, digits) for each in mode))
+            (arb.nan(),) * 3
+            if None in mode
+            else _inverse_curvature(right.request, group, *(_around(each, digits) for each in mode))
             for group, mode in zip(rows.typed(np.arange(len(rows))), modes, strict=True)
         ]
     return {
@@ -37,12 +39,12 @@ def _around(numeral: str, digits: int) -> arb:
 def _inverse_curvature(request: Request, group: TypedGroup, intercept: arb, slope: arb) -> tuple[arb, arb, arb]:
     """(Σ⁻¹ + H)⁻¹ as Σ (1 + HΣ)⁻¹, which holds for a singular Σ too."""
     family, prior, curvature = request.family, request.prior, arb_mat(2, 2)
-    for eta, y, trials, z in group.observations():
+    for eta, y, trials, z, u, weight in group.observations():
         if isinstance(family, Gaussian):
-            weight = arb(1 / family.residual_variance)
+            own = arb(1 / family.residual_variance)
         else:
-            weight = family.kernel.slopes(BALLS, intercept + slope * z + eta, *family.powers(y, trials))[1]
-        curvature += arb_mat([[1, z], [z, z * z]]) * weight
+            own = family.kernel.slopes(BALLS, intercept * u + slope * z + eta, *family.powers(y, trials))[1]
+        curvature += arb_mat([[u * u, u * z], [u * z, z * z]]) * (own * weight)
     spread = arb_mat([[prior.intercept, prior.cross], [prior.cross, prior.slope]])
     covariance = spread * (arb_mat([[1, 0], [0, 1]]) + curvature * spread).inv()
     return covariance[0, 0].sqrt(), covariance[1, 1].sqrt(), covariance[0, 1]

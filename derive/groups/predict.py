@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from derive.groups.data import ColumnNames, GroupedData
+from derive.groups.agreement import require_same_modes
+from derive.groups.data import GroupedData
 from derive.groups.fast.estimate import estimate_all
-from derive.groups.precise import settle_all, settle_doubles, status_of
-from derive.groups.request import Request, read_digits, read_request
+from derive.groups.fitted import FittedModel, read_fitted
+from derive.groups.output import NOT_ESTABLISHED
+from derive.groups.precise import Refusal, settle_all, settle_doubles, status_of
+from derive.groups.request import Request, asking, read_digits
 from derive.groups.result import GroupPredictions
 from derive.tabular.jobs import run_jobs
 
@@ -17,7 +20,7 @@ from derive.tabular.jobs import run_jobs
 def predict_groups(
     data: Any,
     *,
-    family: str,
+    family: str | None = None,
     link: str | None = None,
     sd: Any = None,
     slope: str | None = None,
@@ -32,44 +35,70 @@ def predict_groups(
     response_at: Any = None,
     marginal_modes: bool = False,
     nagq: Any = (),
-    group: str = "group",
-    y: str = "y",
-    eta: str = "eta",
+    group: str | None = None,
+    y: str | None = None,
+    eta: str | None = None,
     trials: str | None = None,
+    seconds: float | None = None,
     jobs: int | None = None,
     progress: bool = True,
 ) -> GroupPredictions:
     """The conditional distribution of each group's random effect in a GLMM, with the fitted parameters held fixed.
 
-    `data` is a data frame, a mapping of columns or the path of a CSV file; `group`, `y`, `eta` and `trials` name its
-    columns. The other arguments are the options of `derive groups`. A float means the decimal it prints as.
+    `data` is the path of a fit that was exported from R, which holds the whole model. Or else it is a data frame, a
+    mapping of columns or the path of a CSV file, and `group`, `y`, `eta` and `trials` name any column that is not
+    called so. The other arguments are the options of `derive groups`. A float means the decimal it prints as.
 
     >>> rows = {"group": ["a"], "y": [2], "trials": [14], "eta": [-1.398]}
     >>> predict_groups(rows, family="binomial", sd=0.642)["mean"]
     ['-0.202900967806456']
     """
-    request = read_request(
-        family=family,
-        link=link,
-        sd=sd,
-        cov=cov,
-        slope=slope,
-        size=size,
-        residual_sd=residual_sd,
+    columns = {"group": group, "y": y, "eta": eta, "trials": trials}
+    fitted = read_fitted(
+        data, family=family, link=link, sd=sd, slope=slope, cov=cov, size=size, residual_sd=residual_sd, **columns
+    )
+    request = asking(
+        fitted.request,
         interval=interval,
         p_positive=p_positive,
         response=response,
         response_at=response_at,
         marginal_modes=marginal_modes,
         nagq=nagq,
+        seconds=seconds,
     )
+    return predict(fitted, request, digits, fast, jobs, progress)
+
+
+def predict(
+    fitted: FittedModel, request: Request, digits: int | None, fast: bool, jobs: int | None, progress: bool
+) -> GroupPredictions:
     digits = read_digits(digits, fast)
-    grouped = GroupedData(data, ColumnNames(group, y, eta, trials, slope), request)
     if fast:
-        return _estimated(request, grouped, jobs, progress)
-    columns, totals = settle_all(request, grouped.typed(np.arange(len(grouped))), digits, jobs, progress)
-    table = pl.DataFrame({"group": grouped.labels, **columns}).with_columns(status=pl.lit(status_of(request)))
-    return GroupPredictions(request, table, totals, status_of(request))
+        result = _estimated(request, fitted.rows, jobs, progress)
+        require_same_modes(fitted, result)
+        return result
+    check_export(fitted, request.seconds, jobs, progress)
+    return predict_to_digits(request, fitted.rows, digits, jobs, progress)
+
+
+def check_export(fitted: FittedModel, seconds: float, jobs: int | None, progress: bool) -> None:
+    """In doubles, so that a file of another model stops the run before the long work."""
+    if fitted.exported_modes is not None:
+        require_same_modes(fitted, _estimated(asking(fitted.request, seconds=seconds), fitted.rows, jobs, progress))
+
+
+def predict_to_digits(
+    request: Request, data: GroupedData, digits: int, jobs: int | None, progress: bool
+) -> GroupPredictions:
+    rows, totals = settle_all(request, data.typed(np.arange(len(data))), digits, jobs, progress)
+    cells = [[None] * len(request.columns) if isinstance(row, Refusal) else row for row in rows]
+    columns = {
+        name: pl.Series(column, dtype=pl.String)
+        for name, column in zip(request.columns, zip(*cells, strict=True), strict=True)
+    }
+    table = pl.DataFrame({"group": data.labels, **columns, "status": [_status(request, row) for row in rows]})
+    return _with_totals(request, table, totals, status_of(request))
 
 
 def _estimated(request: Request, data: GroupedData, jobs: int | None, progress: bool) -> GroupPredictions:
@@ -78,13 +107,23 @@ def _estimated(request: Request, data: GroupedData, jobs: int | None, progress: 
     status = pl.repeat("estimated", len(data), eager=True)
     if len(failed):
         noun = "groups that doubles could not settle" if progress else None
-        results = run_jobs(partial(settle_doubles, request), data.typed(failed), jobs=jobs, progress=noun)
+        results = list(run_jobs(partial(settle_doubles, request), data.typed(failed), jobs=jobs, progress=noun))
         for group, values in zip(failed, results, strict=True):
-            for name, value in values.items():
-                columns[name][group] = value
-        status = status.scatter(failed, status_of(request))
+            for name, column in columns.items():
+                column[group] = np.nan if isinstance(values, Refusal) else values[name]
+        status = status.scatter(failed, [_status(request, values) for values in results])
     totals = {name: float(columns[term].sum()) for name, term in request.totals.items()}
-    shown = {name: columns[name] + 0.0 for name in request.columns}  # adding 0 turns -0.0 into 0.0
-    return GroupPredictions(
-        request, pl.DataFrame({"group": data.labels, **shown, "status": status}), totals, "estimated"
-    )
+    # Adding 0 turns -0.0 into 0.0.
+    shown = {name: pl.Series(columns[name] + 0.0, nan_to_null=True) for name in request.columns}
+    table = pl.DataFrame({"group": data.labels, **shown, "status": status})
+    return _with_totals(request, table, None if np.isnan(totals["exact"]) else totals, "estimated")
+
+
+def _status(request: Request, row: object) -> str:
+    return f"{NOT_ESTABLISHED}: {row.reason}" if isinstance(row, Refusal) else status_of(request)
+
+
+def _with_totals(request: Request, table: pl.DataFrame, totals: dict[str, Any] | None, status: str) -> GroupPredictions:
+    if totals is None:
+        return GroupPredictions(request, table, dict.fromkeys(request.totals), NOT_ESTABLISHED)
+    return GroupPredictions(request, table, totals, status)

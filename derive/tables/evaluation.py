@@ -9,11 +9,11 @@ from flint import fmpq
 from derive import limits
 from derive.engine.answers import Tree
 from derive.engine.enclosing import Session, mapped, rounded
+from derive.engine.planning import Lowered
 from derive.errors import DeriveError, InputError, NotEstablished
 from derive.language.model import Ask, Model
 from derive.language.parser import parse
 from derive.tables.names import names_in
-from derive.tables.shortcuts.rounding import Shortcuts
 from derive.terms.core import Symbol, exact_decimal
 from verify.algebra.expr import INF, NEG_INF, Expr, Number
 from verify.algebra.values import compare
@@ -32,6 +32,11 @@ class Cell(NamedTuple):
 def parsed(text: str, names: tuple[str, ...]) -> Model:
     declared = names_in(text).declared
     return parse(text, [name for name in names if name not in declared])
+
+
+@lru_cache(maxsize=16)
+def _lowered(model: Model, names: tuple[str, ...]) -> Lowered:
+    return Lowered(model, names, by_formula=True)
 
 
 @dataclass(frozen=True)
@@ -55,14 +60,8 @@ class Evaluator:
             values = self.values(numerals)
         except InputError as error:
             return [_refused(error)] * len(self.questions)
-        session = Session(model, values, tails=True, seconds=self.seconds)
-        shortcuts = Shortcuts(model, values, self.seconds)
-        return [
-            Cell(value, "proven")
-            if (value := shortcuts.digits(at, self.digits))
-            else self._cell(session, model.asks[at])
-            for at in self.questions
-        ]
+        session = Session(model, values, tails=True, seconds=self.seconds, lowered=_lowered(model, self.names))
+        return [self._cell(session, model.asks[at]) for at in self.questions]
 
     def values(self, numerals: tuple[str, ...]) -> dict[str, Expr]:
         values = dict(zip(self.names, map(self._number, numerals), strict=True))

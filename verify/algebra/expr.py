@@ -92,7 +92,12 @@ class Expr:
             return multiply(((self, exponent.value),))
         if self == ZERO:
             return select(exponent, UNDEFINED_VALUE, ONE, ZERO)
-        return exp(exponent * log(self))
+        logarithm = log(self)  # its terms are kept apart, so that `_known_exp` finds a log 0 among them
+        return exp(
+            combine((exponent * term, c) for term, c in terms_of(logarithm))
+            if _has_log_of_zero(logarithm)
+            else exponent * logarithm
+        )
 
     def __rpow__(self, other: Operand) -> Expr:
         return as_expr(other) ** self
@@ -411,7 +416,7 @@ def _product(pending: list[tuple[Expr, fmpq]]) -> Expr:
         gathered[base] = gathered.get(base, _0) + power
     factors: dict[Expr, fmpq] = {}
     for base, power in gathered.items():
-        if isinstance(base, Number) and (value := _rational_power(base.value, power)) is not None:
+        if isinstance(base, Number) and (value := rational_power(base.value, power)) is not None:
             coefficient *= value
         elif power:
             factors[base] = power
@@ -457,7 +462,7 @@ def _nonnegative_factors(parts: list[tuple[Expr, fmpq]]) -> tuple[list[tuple[Exp
     return loose, multiply(rest)
 
 
-def _rational_power(base: fmpq, power: fmpq) -> fmpq | None:
+def rational_power(base: fmpq, power: fmpq) -> fmpq | None:
     if base == 1 or not power:
         return _1
     if not base:
@@ -494,9 +499,17 @@ def is_positive(expr: Expr, analytic: bool = False) -> bool:
 def _may_vanish(expr: Apply) -> bool:
     function, z = expr.function, expr.arguments[-1]
     if function is exp:
-        bases = (argument_of(log, factor) for term, _ in terms_of(z) for factor, _ in factors_of(term))
-        return any(base and not is_positive(base) for base in bases)
+        return _has_log_of_zero(z)
     return function.domain[0] is ZERO and function.direction > 0 and not is_positive(z)
+
+
+def _has_log_of_zero(exponent: Expr) -> bool:
+    """Whether it may: exp(a log b) stands for b^a, also where b is zero."""
+    if isinstance(exponent, Sum | Product):
+        return any(map(_has_log_of_zero, exponent.terms if isinstance(exponent, Sum) else exponent.factors))
+    if isinstance(exponent, Select):
+        return any(map(_has_log_of_zero, exponent.branches))
+    return (base := argument_of(log, exponent)) is not None and not is_positive(base)
 
 
 def _is_nonnegative(expr: Expr) -> bool:

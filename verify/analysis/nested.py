@@ -12,8 +12,8 @@ from dataclasses import dataclass, replace
 from flint import arb, fmpq
 
 from verify.algebra.expr import ONE, Apply, Ball, Expr, Function, Variable, factors_of, multiply
-from verify.algebra.inverse import replace_part
 from verify.algebra.rewrite import derivative, substitute, walk
+from verify.algebra.rewrite import replace as replace_part
 from verify.analysis.charts import t
 from verify.analysis.gauss import GaussRay
 from verify.analysis.panels import Panel

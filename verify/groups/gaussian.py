@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from verify.groups.arithmetic import Arithmetic, Number
+from verify.factors.arithmetic import Arithmetic, Number
 
 
 class Covariance(NamedTuple):
@@ -13,7 +13,7 @@ class Covariance(NamedTuple):
 
 
 class Sums(NamedTuple):
-    """Over a group's rows: of 1, z, z², r, zr and r², where r = y - eta."""
+    """Over a group's rows: of u², uz, z², ur, zr and r², each times the row's weight, where r = y - eta."""
 
     n: Number
     z: Number
