@@ -70,7 +70,7 @@ def parametric_integral(
     upper: Expr,
     over: Interval = EVERYTHING,
     lattice: bool = False,
-    known: Known = Known(),  # noqa: B008
+    known: Known = Known(),
 ) -> Expr:
     """The integral over x, as an expression in the one other variable, whose values lie in `over`.
 

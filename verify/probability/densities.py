@@ -39,10 +39,12 @@ from verify.algebra.rewrite import derivative, rebuild, substitute
 from verify.algebra.steps import with_steps
 from verify.algebra.values import at, ball, defined
 from verify.analysis.limits import limit
-from verify.analysis.segments import choose, open_tests
+from verify.analysis.parametric import Known
+from verify.analysis.segments import Segment, choose, open_tests, segments
 from verify.bounds.intervals import Interval, around, span
 from verify.errors import IllPosed, Undecided, Unsupported
 from verify.precision import working_precision
+from verify.probability.branches import Branch
 from verify.probability.convolution import Convolution, Parts, in_roots, parts_of
 from verify.probability.distribution import Distribution, Formulas, Piece
 from verify.probability.elimination import NotSeparable
@@ -113,6 +115,27 @@ class Densities:
                         self._formulas[key] = self._given_the_others(g, law)
                 if formula := self._formulas[key]:
                     yield formula
+
+    def curves(self, lower: Expr, upper: Expr) -> Iterator[list[Branch]]:
+        """The density between the ends of its range, as integrals with the point for a parameter. Each formula gives one."""
+        joint, point = self.joint, Variable("⟨point⟩")
+        for formula in self.formulas():
+            others = formula.sides[0].free - {c}
+            if len(others) != 1 or not (root := joint.roots.get(next(iter(others)))):
+                continue
+            joint.support.declare(Distribution(point, (), (Piece(ONE, lower, upper),)))
+            try:
+                height = joint.eliminator.integrate_out(
+                    substitute(formula.sides[0], {c: point}), root.distribution, Known()
+                )
+            except NotSeparable:
+                continue
+            parts = segments(height, point, lower, upper)
+            yield [
+                Branch(point, Segment(point, a, b), 1, Piece(expr / (formula.scale * root.total), a, b))
+                for expr, a, b in parts
+                if expr != ZERO
+            ]
 
     def _given_the_others(self, g: Expr, law: Distribution) -> Conditional | None:
         if not law.has_only_density:

@@ -101,7 +101,9 @@ class Eliminator:
             ends, (other,) = self.support.span(part), others
             side = -1 if ends.high <= 0 else 1
             # A density is analytic and not zero, so it is positive but for single points.
-            positive = not piece.lattice and piece.density != ONE and (bool(ends.sign) or is_positive(part, analytic=True))
+            positive = (
+                not piece.lattice and piece.density != ONE and (bool(ends.sign) or is_positive(part, analytic=True))
+            )
             facts = replace(known, positive=known.positive or positive)
             over = self.support.span(other)
             return parametric_integral(integrand * side, x, start, stop, over, piece.lattice, facts) * side

@@ -51,7 +51,7 @@ def runs_of(law: Transformed, tilt: Expr = ZERO) -> list[Run]:
 def runs_above(branch: Branch, floor: arb, bound: Bound | None = None) -> Iterator[Run]:
     """Where the density is below `floor`, or cannot be followed into an end, a run is only `vague`."""
     x, height = branch.x, height_on(branch)
-    integrated = any(isinstance(base, Apply) and base.function.proof for base, _ in factors_of(height))
+    integrated = any(isinstance(base, Apply) and base.function.bounds for base, _ in factors_of(height))
     slope = derivative(height, x) if integrated and len(factors_of(height)) < 3 else _score(height, x)
     return _runs(branch, height, survey(height, slope, x, branch.lower, branch.upper, floor, bound), 0)
 

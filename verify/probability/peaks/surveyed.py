@@ -41,7 +41,10 @@ class Surveyed(Peaks):
     def _runs_above(self, floor: arb) -> list[Run]:
         if isinstance(self.law, Transformed):
             return [run for branch in side_by_side(self.law) for run in runs_above(branch, floor)]
-        raise Unsupported("no theorem shows that this density has a single peak")
+        for curve in self.law.densities().curves(self.law.landmarks[0], self.law.landmarks[-1]):
+            with suppress(Undecided, Unsupported):
+                return [run for branch in curve for run in runs_above(branch, floor)]
+        raise Unsupported("no theorem shows that this density has a single peak, and it could not be bounded on cells")
 
     def _heights(self, *shares: arb) -> list[arb]:
         """Near some quantiles. They only choose a floor."""
