@@ -39,7 +39,6 @@ class Theorem(Enum):
     TEXTBOOK = "a textbook integral"
 
     # These are no theorems. A result that rests on one of the first two is only checked, and on the last is refused.
-    AGREEMENT = "two Gauss–Legendre rules that agree"
     SCAN = "a scan of the density"
     UNSUPPORTED = "no theorem"
 
@@ -53,7 +52,7 @@ def by(*theorems: Theorem) -> Proof:
 
 CHOSEN: Proof = by()  # of a point that an algorithm picked, which claims nothing
 UNSUPPORTED: Proof = by(Theorem.UNSUPPORTED)
-_NOT_THEOREMS = by(Theorem.AGREEMENT, Theorem.SCAN, Theorem.UNSUPPORTED)
+_NOT_THEOREMS = by(Theorem.SCAN, Theorem.UNSUPPORTED)
 
 
 def require_support(proof: Proof) -> Proof:

@@ -19,6 +19,7 @@ from flint import arb, fmpq, fmpz
 from verify.proof import CHOSEN, UNSUPPORTED, Proof
 
 if TYPE_CHECKING:
+    from verify.algebra.shapes import InShapes
     from verify.bounds.own import OwnBounds
 
 _LARGEST_EXACT_BITS = 200_000  # a rational power that would be longer stays a power
@@ -222,7 +223,8 @@ class Function:
     rough: Callable[..., arb] | None = None  # a cheaper, wider `ball`, for bounds
     near_one: Callable[..., arb] | None = None  # `ball`, given 1 minus the last argument, which keeps its digits
     proof: Proof = CHOSEN  # of its values, if they are themselves integrals or roots
-    bounds: OwnBounds | None = None  # of an integral with a parameter, which no formula bounds
+    bounds: OwnBounds | None = None  # of an integral with a parameter, or an inverse, which no formula bounds
+    shapes: InShapes | None = None  # of an incomplete function, whose parameters may vary too
 
     def __call__(self, *operands: Operand) -> Expr:
         arguments = tuple(map(as_expr, operands))

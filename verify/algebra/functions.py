@@ -19,7 +19,8 @@ from verify.algebra.expr import (
     select,
     terms_of,
 )
-from verify.algebra.incomplete import lower_beta, lower_beta_near_one, lower_gamma, upper_gamma
+from verify.algebra.incomplete import lower_beta, lower_beta_near_one, lower_gamma, upper_beta, upper_gamma
+from verify.algebra.shapes import Incomplete, InShapes
 
 pi = 4 * QUARTER_PI
 _ROOT_TWO_PI = (2 * pi) ** HALF
@@ -94,12 +95,36 @@ def _known_betainc(a: Expr, b: Expr, z: Expr) -> Expr | None:
 
 
 _UNIT = ZERO, ONE
-gammainc = Function("gammainc", lower_gamma, _gamma_density, 1, (ZERO, None), _UNIT, known=_at({ZERO: ZERO}))
+gammainc = Function(
+    "gammainc",
+    lower_gamma,
+    _gamma_density,
+    1,
+    (ZERO, None),
+    _UNIT,
+    known=_at({ZERO: ZERO}),
+    shapes=InShapes(Incomplete(lower_gamma, upper_gamma, _gamma_density), (0,)),
+)
 gammainc_upper = Function(
-    "gammainc_upper", upper_gamma, lambda a, z: -_gamma_density(a, z), -1, (ZERO, None), _UNIT, known=_at({ZERO: ONE})
+    "gammainc_upper",
+    upper_gamma,
+    lambda a, z: -_gamma_density(a, z),
+    -1,
+    (ZERO, None),
+    _UNIT,
+    known=_at({ZERO: ONE}),
+    shapes=InShapes(Incomplete(lower_gamma, upper_gamma, _gamma_density, -1), (0,)),
 )
 betainc = Function(
-    "betainc", lower_beta, _beta_density, 1, _UNIT, _UNIT, known=_known_betainc, near_one=lower_beta_near_one
+    "betainc",
+    lower_beta,
+    _beta_density,
+    1,
+    _UNIT,
+    _UNIT,
+    known=_known_betainc,
+    near_one=lower_beta_near_one,
+    shapes=InShapes(Incomplete(lower_beta, upper_beta, _beta_density), (0, 0)),
 )
 
 

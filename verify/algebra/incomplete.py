@@ -160,6 +160,10 @@ def lower_beta(a: arb, b: arb, z: arb) -> arb:
     return _enclose(_beta_anywhere, [a, b], z, arb(1), upper=False)
 
 
+def upper_beta(a: arb, b: arb, z: arb) -> arb:
+    return _enclose(_beta_anywhere, [a, b], z, arb(1), upper=True)
+
+
 def lower_beta_near_one(a: arb, b: arb, w: arb) -> arb:
     """`lower_beta` at 1 - w."""
     return _enclose(_beta_anywhere, [b, a], w, arb(1), upper=True)

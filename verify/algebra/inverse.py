@@ -1,5 +1,7 @@
 """Solving for a variable exactly, by undoing one operation at a time."""
 
+from collections.abc import Callable
+
 from flint import fmpq
 
 from verify.algebra.expr import (
@@ -31,18 +33,26 @@ class NotInvertible(Exception):
     """The variable cannot be brought to one side."""
 
 
-def isolate(expr: Expr, x: Variable) -> Expr:
-    """An equal expression in which every test that involves x reads x - (something without x)."""
+def isolate(expr: Expr, x: Variable, otherwise: Callable[[Expr, Branches], Expr] | None = None) -> Expr:
+    """An equal expression in which every test that involves x reads x - (something without x).
+
+    A test that no formula solves is passed, with its branches, to `otherwise`.
+    """
     if not expr.kinked or x not in expr.free:
         return expr
     if not isinstance(expr, Select) or x not in expr.test.free:
-        return rebuild(expr, lambda part: isolate(part, x))
+        return rebuild(expr, lambda part: isolate(part, x, otherwise))
     if inner := next((part for part in walk(expr.test) if isinstance(part, Select) and x in part.free), None):
         # A kink inside a test: make that choice first.
         choices = [replace(expr, inner, branch) for branch in inner.branches]
-        return isolate(select(inner.test, *choices), x)
-    negative, zero, positive = (isolate(branch, x) for branch in expr.branches)
-    return _compare(expr.test, ZERO, (negative, zero, positive), x)
+        return isolate(select(inner.test, *choices), x, otherwise)
+    negative, zero, positive = (isolate(branch, x, otherwise) for branch in expr.branches)
+    try:
+        return _compare(expr.test, ZERO, (negative, zero, positive), x)
+    except NotInvertible:
+        if otherwise is None:
+            raise
+        return otherwise(expr.test, (negative, zero, positive))
 
 
 def solutions(expr: Expr, target: Expr, x: Variable) -> list[Expr]:

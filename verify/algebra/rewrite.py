@@ -223,12 +223,20 @@ def derivative(expr: Expr, x: Variable) -> Expr:
     if isinstance(expr, Product):
         return combine((expr / base * derivative(base, x), p) for base, p in expr.factors.items() if x in base.free)
     if isinstance(expr, Apply):
-        if expr.function.derivative is None or any(x in parameter.free for parameter in expr.arguments[:-1]):
-            raise Unsupported(f"the derivative of {expr.function.name} is not known in that argument")
-        return expr.function.derivative(*expr.arguments) * derivative(expr.arguments[-1], x)
+        rates = (_partial(expr, i) * derivative(each, x) for i, each in enumerate(expr.arguments) if x in each.free)
+        return add(rates)
     if isinstance(expr, Select):
         raise Unsupported("a kink has no derivative")
     return ONE
+
+
+def _partial(expr: Apply, index: int) -> Expr:
+    function = expr.function
+    if index == len(expr.arguments) - 1 and function.derivative:
+        return function.derivative(*expr.arguments)
+    if function.shapes:
+        return function.shapes.partial(index)(*expr.arguments)
+    raise Unsupported(f"the derivative of {function.name} is not known in that argument")
 
 
 def score(expr: Expr, x: Variable) -> Expr:

@@ -103,7 +103,11 @@ class NestedRay(GaussRay):
     def fit(self, cell: Cell, scale: arb) -> Cell | None:
         assert cell.envelope
         steep = log_bound(cell.envelope, fmpq(1)) - log_bound(cell.envelope, self.share)
-        steep += (log_bound(cell.envelope, self.share) - cell.envelope.value).min((cell.error / scale).log()) if scale > 0 and cell.error.is_finite() else 0
+        steep += (
+            (log_bound(cell.envelope, self.share) - cell.envelope.value).min((cell.error / scale).log())
+            if scale > 0 and cell.error.is_finite()
+            else 0
+        )
         if not steep < 12 + self.bits / 3:
             return None
         with suppress(TooWide):

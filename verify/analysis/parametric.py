@@ -97,6 +97,15 @@ class _Analytic(NamedTuple):
     height: arb
 
 
+class _Tangent(NamedTuple):
+    """The last that was found. A search asks for an interval, and then for a disc with the same centre."""
+
+    centre: arb
+    bits: int
+    value: arb
+    slope: arb
+
+
 class Integral(Panelled):
     """`argument` is the caller's parameter, as an expression in p."""
 
@@ -113,6 +122,7 @@ class Integral(Panelled):
         )
         self._composed: dict[Expr, Function] = {}
         self._discs: list[_Analytic] = []
+        self._line: _Tangent | None = None
         self._ceilings: dict[float, Expr | None] = {}
         self._masses: dict[tuple[Expr, int], arb] = {}
 
@@ -177,10 +187,14 @@ class Integral(Panelled):
             with suppress(TooWide):
                 disc = self.disc(Disc((over.low + over.high) / 2, (over.high - over.low) / 2))
                 found = around(disc.value + arb(0, disc.reach))
-        if found.sign:
+        if found.sign or self._is_well_inside(over):
             return found
         found = found.meet(self._by_cells(over))
         return found.meet(self.rough_span(over)) if self.known.ceiling else found
+
+    def _is_well_inside(self, over: Interval) -> bool:
+        centre, width = (over.low + over.high) / 2, over.high - over.low
+        return any(abs(centre - disc.centre) + 2 * width < disc.radius for disc in self._discs)
 
     def disc(self, z: Disc) -> Disc:
         """By Cauchy's estimate, from a bound on a disc that is as much wider as pays."""
@@ -191,8 +205,10 @@ class Integral(Panelled):
         if not ratio > 3:
             return z.through(arb(0, height), arb(0, (height / reach).upper()), 3 * height)
         bits = min(goal_bits(), 2 * int(float(ratio.log_base(2))) + 6)
-        value = self.value(z.value, bits, height)
-        slope = self._slope.value(z.value, bits // 2 + 4, (height / (ratio * reach)).lower())
+        if not (self._line and self._line.centre.contains(z.value) and self._line.bits + 2 >= bits):
+            slope = self._slope.value(z.value, bits // 2 + 4, (height / (ratio * reach)).lower())
+            self._line = _Tangent(z.value, bits, self.value(z.value, bits, height), slope)
+        _, _, value, slope = self._line
         if not slope.is_finite():
             raise TooWide
         return z.through(value, slope, height / (ratio * (ratio - 1)))

@@ -151,7 +151,9 @@ class OnComplexDisc(_Rough):
         try:
             for guard in self.strand.guarded:
                 majorant(1 / guard, p, disc, tail.low)
-            return Cell(tail.low, tail.high, Tail(majorant(self.integrand, p, disc, tail.low), tail.low).integral_bound())
+            return Cell(
+                tail.low, tail.high, Tail(majorant(self.integrand, p, disc, tail.low), tail.low).integral_bound()
+            )
         except (TooWide, Divergent):
             if tail.low > 2**10:
                 raise TooWide from None

@@ -122,6 +122,8 @@ def guards(expr: Expr) -> Iterator[tuple[Expr, str | None]]:
                 if base.free and (power < 0 or power.q != 1):
                     yield base, None if power.q == 1 else "a root or a fractional power"
         elif isinstance(part, Apply):
+            if part.function.shapes:
+                yield from ((shape, part.function.name) for shape in part.arguments[:-1] if shape.free)
             low, high = part.function.domain
             if low is not None:
                 yield part.arguments[-1] - low, part.function.name

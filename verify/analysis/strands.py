@@ -78,7 +78,12 @@ class Strand:
         rest = self.integrand / steady
         guarded = [*self.guarded, *(g for g, _ in guards(self.integrand) if p in g.free and not is_positive(g))]
         rate = score(steady, p) * rest + derivative(rest, p)
-        return Strand(steady * (factored(rate) if any(n > 2 for _, n in factors_of(rest)) else rate), self.length, self.lattice, tuple(dict.fromkeys(guarded)))
+        return Strand(
+            steady * (factored(rate) if any(n > 2 for _, n in factors_of(rest)) else rate),
+            self.length,
+            self.lattice,
+            tuple(dict.fromkeys(guarded)),
+        )
 
     def composed(self, argument: Expr) -> "Strand":
         """With an expression in p written for p."""

@@ -39,9 +39,7 @@ class TaylorRay(Ray):
         length, ratio, log_height = min(plans, key=lambda plan: plan[0])
         if length > 1.2 * self.bits + 24:
             return None
-        return length, (
-            (log_height.exp() * arb(ratio) ** length / (1 - ratio) * 2 + 2 * cell.apart) * radius
-        ).upper()
+        return length, ((log_height.exp() * arb(ratio) ** length / (1 - ratio) * 2 + 2 * cell.apart) * radius).upper()
 
     def fit(self, cell: Cell, scale: arb) -> Cell | None:
         if not (plan := self.plan(cell, scale)):

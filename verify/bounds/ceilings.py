@@ -156,7 +156,10 @@ class _Untying:
 
     def _below_sum(self, terms: list[Expr]) -> Ceiling:
         """Terms that are not negative add up to at least the geometric mean of any of them."""
-        own, other = add(t for t in terms if t.free <= {self.x}), add(t for t in terms if self.x not in t.free and t.free)
+        own, other = (
+            add(t for t in terms if t.free <= {self.x}),
+            add(t for t in terms if self.x not in t.free and t.free),
+        )
         parts = [part for part in (own, other, *filter(self._is_tied, terms)) if part != ZERO]
         if len(parts) < 2 or not all(span(part, self.box).low >= 0 for part in parts):
             raise _NoBound

@@ -15,7 +15,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 
 from verify.algebra.expr import (
     Apply,
@@ -34,7 +34,8 @@ from verify.algebra.expr import (
 )
 from verify.algebra.functions import cos, lambertw, lambertw_lower, log_gamma, polygamma, sin
 from verify.algebra.rewrite import derivative, walk
-from verify.algebra.steps import gamma_step
+from verify.algebra.shapes import InShapes
+from verify.algebra.steps import gamma_step, with_steps
 from verify.algebra.values import ball
 
 _0, _1 = arb(0), arb(1)
@@ -183,6 +184,8 @@ class OnDisc:
             return _FLAT, self.plain(log_gamma(argument + 1) - log(argument))
         if function.bounds:
             return _FLAT, function.bounds.disc(self.plain(argument))
+        if function.shapes and any(shape.free for shape in expr.arguments[:-1]):
+            return _FLAT, self._in_shapes(expr, function.shapes)
         if function in _RULES:
             return _RULES[function](*map(self.plain, expr.arguments))
         return _FLAT, self._antiderivative(expr)
@@ -234,6 +237,24 @@ class OnDisc:
         exponent, mantissa = self.scaled(argument)
         return exponent, mantissa * z.through(value, slope, z.reach**2 / 2)
 
+    def _in_shapes(self, expr: Apply, marks: InShapes) -> Disc:
+        """f(a, z) is f(a, z₀), which Cauchy's estimate bounds, plus z - z₀ times a mean of its derivative in z."""
+        *shapes, z = map(self.plain, expr.arguments)
+        centre = [*(shape.value for shape in shapes), z.value]
+        total = Disc(expr.function.ball(*centre), error=_remainder_in_shapes(marks, shapes, z.value))
+        for index, shape in enumerate(shapes):
+            if expr.arguments[index].free:
+                total += shape.through(_0, marks.partial(index).ball(*centre), _0)
+        if expr.arguments[-1].free:
+            names = [Variable(str(i)) if each.free else each for i, each in enumerate(expr.arguments)]
+            between = Disc(z.value, z.slope * arb(0.5, 0.5), z.error)
+            discs = {n: disc for n, disc in zip(names, (*shapes, between), strict=True) if isinstance(n, Variable)}
+            rate = OnDisc(_0, _0, discs).plain(with_steps(marks.incomplete.rate(marks.orders, *names)))
+            total += Disc(_0, z.slope, z.error) * rate
+        if not (total.value + total.reach).is_finite():
+            raise TooWide
+        return total
+
     def _antiderivative(self, expr: Apply) -> Disc:
         """Any function whose derivative is an expression: integrate that expression's bound."""
         slope = error = _0
@@ -258,6 +279,23 @@ def _log_modulus(f: Disc, may_vanish: bool) -> Disc:
     if reach < 2 * size:  # log |1 + w| ≤ Re w + |w|²/2, for every complex w
         return f.through(size.log(), 1 / f.value, (reach / size) ** 2 / 2)
     return Disc((size + reach).upper().log())
+
+
+def _remainder_in_shapes(marks: InShapes, shapes: list[Disc], z: arb) -> arb:
+    """If |f| ≤ M on a polydisc k times as wide, its terms past the linear ones add up to at most M/(k (k - 1))."""
+    centres, reaches = [shape.value for shape in shapes], [shape.reach for shape in shapes]
+    moving = [bool(order or reach > 0) for order, reach in zip(marks.orders, reaches, strict=True)]
+    radii = marks.incomplete.radii(centres, z, moving)
+    natural = min(
+        ((radius / reach).lower() for radius, reach in zip(radii, reaches, strict=True) if reach > 0), default=_1
+    )
+    best = arb.pos_inf()
+    for k in (natural,) if natural > 8 else (arb(1.5), arb(3), arb(8)):
+        height = marks.incomplete.derivative_height(marks.orders, centres, [k * reach for reach in reaches], radii, z)
+        if not (remainder := (height / (k * (k - 1))).upper()) < best:
+            break
+        best = remainder
+    return best
 
 
 def _mills(z: Disc) -> Disc:
@@ -306,20 +344,21 @@ def _wave(value: arb, slope: arb, z: Disc) -> Scaled:
 def _normal_quantile(p: Disc) -> Scaled:
     """By Rouché's theorem, Φ is one to one from a disc about z onto a set that holds p's disc."""
     z = Phi_inv.ball(p.value)
-    return _FLAT, _inverse(p, z, lambda radius: _flatten(_normal_cdf(Disc(z, radius))))
+    return _FLAT, inverse_on_disc(p, z, lambda radius: _flatten(_normal_cdf(Disc(z, radius))))
 
 
 def _lambert(function: Function, z: Disc) -> Scaled:
     w = function.ball(z.value)
-    return _FLAT, _inverse(z, w, lambda radius: Disc(w, radius) * Disc(w, radius).exp())
+    return _FLAT, inverse_on_disc(z, w, lambda radius: Disc(w, radius) * Disc(w, radius).exp())
 
 
-def _inverse(f: Disc, start: arb, forward: Callable[[arb], Disc]) -> Disc:
+def inverse_on_disc(f: Disc, start: arb, forward: Callable[[arb], Disc]) -> Disc:
     """g⁻¹(f), where g(start) = f(0) and `forward` bounds g on a disc about `start`.
 
     If |slope| - error exceeds f's reach, g takes each value of f once in that disc (Rouché).
     """
-    rate = forward(_1 / (1 << 40)).slope * (1 << 40)
+    probe = (f.reach.min(abs(start)).min(_1).max(arb(2) ** -ctx.prec) / (1 << 40)).mid()
+    rate = forward(probe).slope / probe
     radius = (2 * f.reach / abs(rate)).upper()
     image = forward(radius)
     if not abs(image.slope) - image.error > f.reach:
@@ -344,7 +383,7 @@ _RULES: dict[Function, Callable[..., Scaled]] = {
 def has_bounds(expr: Expr) -> bool:
     """Whether every function in `expr` can be bounded on a disc."""
     return all(
-        part.function.derivative is not None and not any(parameter.free for parameter in part.arguments[:-1])
+        part.function.derivative and (part.function.shapes or not any(each.free for each in part.arguments[:-1]))
         for part in walk(expr)
         if isinstance(part, Apply)
     )

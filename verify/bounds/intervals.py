@@ -128,12 +128,30 @@ def span(expr: Expr, over: Interval | Mapping[Variable, Interval]) -> Interval:
     if expr.function.bounds:
         return expr.function.bounds.span(span(argument, over))
     if any(parameter.free for parameter in parameters):
-        return _image(expr.function)
+        return _in_shapes(expr.function, [span(each, over) for each in expr.arguments])
     return apply_to_interval(expr.function, [ball(parameter) for parameter in parameters], span(argument, over))
 
 
+def _in_shapes(function: Function, arguments: list[Interval]) -> Interval:
+    """A lower tail falls with its first shape, and rises with a second and with z."""
+    if not (function.shapes and function.direction):
+        return _image(function)
+    first, *others, z = arguments
+    z = z.meet(_between(function.domain))
+    corners = [
+        (first.high, *(each.low for each in others), z.low),
+        (first.low, *(each.high for each in others), z.high),
+    ]
+    low, high = (function.ball(*corner) for corner in corners[:: function.direction])
+    return Interval(low, high).meet(_image(function))
+
+
 def _image(function: Function) -> Interval:
-    low, high = function.image
+    return _between(function.image)
+
+
+def _between(ends: tuple[Expr | None, Expr | None]) -> Interval:
+    low, high = ends
     return Interval(_NEG_INF if low is None else ball(low), _INF if high is None else ball(high))
 
 

@@ -20,6 +20,7 @@ from verify.algebra.expr import (
     Sum,
     Variable,
     add,
+    combine,
     exp,
     expm1,
     log,
@@ -96,7 +97,10 @@ class _Phases:
         return part
 
     def _terms(self, expr: Expr) -> list[_Polar]:
-        parts = [(self.polar(term), c) for term, c in terms_of(expr)]
+        """Those without t are taken as one, which keeps their sum's bounds tight."""
+        fixed = [pair for pair in terms_of(expr) if pair[0].free <= {self.p}]
+        terms = [pair for pair in terms_of(expr) if pair not in fixed] + [(combine(fixed), fmpq(1))] * bool(fixed)
+        parts = [(self.polar(term), c) for term, c in terms]
         return [_Polar(part.amplitude * c, part.angle) for part, c in parts]
 
     def _compute(self, expr: Expr) -> _Polar:

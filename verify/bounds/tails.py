@@ -114,8 +114,7 @@ class Tail:
         if isinstance(expr, Product):
             total = constant(fmpq(1))
             for base, power in expr.factors.items():
-                factor = self.germ(base**power) if self._is_fixed(base) else self._factor(base, power)
-                total = beyond.times(total, factor)
+                total = beyond.times(total, self._factor(base, power))
             return total
         assert isinstance(expr, Apply)
         if z := argument_of(exp, expr):
@@ -124,7 +123,7 @@ class Tail:
             return beyond.log(self.germ(z))
         *parameters, z = expr.arguments
         if any(parameter.free for parameter in parameters):
-            return constant(_plain_span(expr, self._start, self._given))
+            return self._in_shapes(expr)
         if bounds := expr.function.bounds:
             if len(z.free) > 1 or not (form := bounds.most(z, self._start)):
                 raise NoGerm
@@ -136,8 +135,17 @@ class Tail:
         main, factor, remainder = asymptote
         return plus(self.germ(main), scale(self.germ(remainder), factor))
 
+    def _in_shapes(self, expr: Apply) -> Germ:
+        """An incomplete function whose shape varies: a bound that tends to zero, or else just its range."""
+        for bound in _SMALL_TAILS[expr.function](*expr.arguments) if expr.function in _SMALL_TAILS else ():
+            if (tail := Tail(bound, self._start, self._given)).trend() < 0 and tail.span().high < 1:
+                return scale(self.germ(bound), _between(0, 1))
+        return constant(_plain_span(expr, self._start, self._given))
+
     def _factor(self, base: Expr, power: fmpq) -> Germ:
         """A factor with no germ may still be bounded."""
+        if self._is_fixed(base):  # an interval is raised to a power better than a wide ball is
+            return constant(span(base, self._given) ** power) if base.inexact or base.free else self.germ(base**power)
         try:
             if power < 0 and (least := self._least(base)):
                 return scale(self.germ(least**power), _between(0, 1))
@@ -265,6 +273,12 @@ def _incomplete_beta(course: int, ends: Interval, a: Expr, b: Expr, z: Expr) -> 
     return None
 
 
+# Upper bounds for all arguments: by Markov's inequality, or with one factor of the density at its greatest.
+_SMALL_TAILS: dict[Function, Callable[..., list[Expr]]] = {
+    gammainc: lambda a, z: [z**a * exp(-log_gamma(a + 1))],
+    gammainc_upper: lambda a, z: [exp(a * log(2) - z / 2), a / z],
+    betainc: lambda a, b, z: [z**a * (1 + (1 - z) ** (b - 1)) / (a * beta(a, b)), b / ((a + b) * (1 - z))],
+}
 _ASYMPTOTES: dict[Function, Callable[..., Form]] = {
     expm1: lambda course, ends, z: (exp(z), _between(-1, -1), ONE) if course > 0 else None,
     Phi: _normal_cdf,

@@ -47,7 +47,9 @@ def _mean_size(own: Expr, law: Distribution, ends: Interval) -> Expr | None:
 
 def _by_moments(own: Expr, x: Variable, piece: Piece, ends: Interval) -> Expr | None:
     """If |own| ≤ a + b |x|^k, its mean is at most a + b times a moment."""
-    near = span(own, ends.meet(Interval(-_NEAR, _NEAR))).magnitude if ends.low < _NEAR and ends.high > -_NEAR else arb(0)
+    near = (
+        span(own, ends.meet(Interval(-_NEAR, _NEAR))).magnitude if ends.low < _NEAR and ends.high > -_NEAR else arb(0)
+    )
     if not (piece.mass and piece.moment and near.is_finite()):
         return None
     sides = [substitute(own, {x: x * side}) for side, end in ((-1, -ends.low), (1, ends.high)) if end >= _NEAR]

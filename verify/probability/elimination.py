@@ -15,6 +15,7 @@ from verify.algebra.expr import (
     NEG_INF,
     ONE,
     ZERO,
+    Apply,
     Expr,
     Extreme,
     Function,
@@ -32,6 +33,7 @@ from verify.algebra.inverse import NotInvertible, isolate
 from verify.algebra.rewrite import coefficients, expand, separate, walk
 from verify.algebra.values import at, ball, compare, floor
 from verify.analysis.cumulative import Cumulative
+from verify.analysis.implicit import Implicit
 from verify.analysis.lattice import count, points_of, summation
 from verify.analysis.parametric import Known, parametric_integral
 from verify.analysis.quadrature import integrate
@@ -58,6 +60,7 @@ class Eliminator:
     def __init__(self, support: Support, exact: bool) -> None:
         self.support, self.exact = support, exact
         self._tables: dict[Segment, tuple[Expr, Function, Function]] = {}
+        self._implicit: dict[tuple[Variable, Expr, Expr], Implicit] = {}
 
     def integrate_out(self, g: Expr, law: Distribution, parametric: Known | None = None) -> Expr:
         """Raises `NotSeparable`. Integrals with a parameter are used only if what is known of them is given."""
@@ -101,15 +104,17 @@ class Eliminator:
             ends, (other,) = self.support.span(part), others
             side = -1 if ends.high <= 0 else 1
             # A density is analytic and not zero, so it is positive but for single points.
-            positive = not piece.lattice and piece.density != ONE and (bool(ends.sign) or is_positive(part, analytic=True))
+            positive = (
+                not piece.lattice and piece.density != ONE and (bool(ends.sign) or is_positive(part, analytic=True))
+            )
             facts = replace(known, positive=known.positive or positive)
             over = self.support.span(other)
             return parametric_integral(integrand * side, x, start, stop, over, piece.lattice, facts) * side
 
-        return self._over(self._isolated(g, x, piece), x, piece, smooth, piece.lower, piece.upper)
-
-    def _isolated(self, g: Expr, x: Variable, piece: Piece) -> Expr:
-        return isolate(g, x)
+        if not piece.lattice and (key := (x, piece.lower, piece.upper)) not in self._implicit:
+            self._implicit[key] = Implicit(*key)
+        isolated = isolate(g, x, None if piece.lattice else self._implicit[key])
+        return self._over(isolated, x, piece, smooth, piece.lower, piece.upper)
 
     def _ceiling(self, g: Expr, law: Distribution) -> Expr | None:
         """A root's density is part of the integrand, which finds its own bounds. A child's hides its mass and moments."""
@@ -134,7 +139,7 @@ class Eliminator:
         """As a is below, at or above b. Branches that cannot be taken are not built."""
         if isinstance(a, Extreme) or isinstance(b, Extreme) or not (a - b).free:
             return (below, level, above)[1 + compare(a, b)]()
-        if known := self.support.span(a - b).sign:
+        if known := _order_of_inverses(a, b) or self.support.span(a - b).sign:
             return above() if known > 0 else below()
         built = {branch: branch() for branch in {below, level, above}}
         return select(a - b, built[below], built[level], built[above])
@@ -229,3 +234,16 @@ class Eliminator:
         if start == part.lower:
             return whole if stop == part.upper else below(stop)
         return above(start) if stop == part.upper else below(stop) - below(start)
+
+
+def _order_of_inverses(a: Expr, b: Expr) -> int:
+    """The sign of a - b, if it follows from an inverse's lying strictly inside its branch. No ball can show that."""
+
+    def ends(point: Expr) -> tuple[Expr, Expr]:
+        if isinstance(point, Apply) and point.function.bounds and point.function.direction:
+            low, high = point.function.image
+            return low or NEG_INF, high or INF
+        return (NEG_INF, INF) if point.free else (point, point)
+
+    (a_low, a_high), (b_low, b_high) = ends(a), ends(b)
+    return 1 if compare(a_low, b_high) >= 0 else -1 if compare(a_high, b_low) <= 0 else 0

@@ -168,7 +168,9 @@ class Joint:
         alone, bounded = Distribution(x, (), (piece,)), self.support.span(g).magnitude.is_finite()
         if bounded or not piece.standard:
             with suppress(NotSeparable):
-                parts = [self.eliminator.integrate_out(term, alone) for term in ([g] if bounded else self._signed(g, x))]
+                parts = [
+                    self.eliminator.integrate_out(term, alone) for term in ([g] if bounded else self._signed(g, x))
+                ]
                 if total := self._total([(part, mean(part)) for part in parts]):
                     return cite(total, _EXCHANGE)
         if piece.standard:

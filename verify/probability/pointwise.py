@@ -49,7 +49,9 @@ class Pointwise:
 
     def most(self, z: Expr, start: arb) -> tuple[Interval, Expr] | None:
         ends = span(z, Interval(start, arb.pos_inf())).meet(self.box[self.other])
-        ceilings = (substitute(c, {self.other: z}) for c in dominating(self.g, self.law, {**self.box, self.other: ends}))
+        ceilings = (
+            substitute(c, {self.other: z}) for c in dominating(self.g, self.law, {**self.box, self.other: ends})
+        )
         best = min(ceilings, key=lambda ceiling: span(ceiling, around(4 * start)).high, default=None)
         return best and (self._signs, best)
 
