@@ -42,6 +42,7 @@ class Theorem(Enum):
     ALIGNED = "terms that rise and fall together"
     CORNER = "two densities that fall from one corner"
     SUMMIT = "three heights about a single peak"
+    INTERPOLATION = "heights on a grid, with bounds on the derivatives between them"
     LIGHT_TAILS = "tails that stay below the height in question"
     MIXED_COUNT = "a count whose mean has one peak"
     SUM_OF_COUNTS = "the theorem of Keilson and Gerber"
@@ -50,8 +51,7 @@ class Theorem(Enum):
     BY_PARTS = "integration by parts"
     TEXTBOOK = "a textbook integral"
 
-    # These are no theorems. A result that rests on the first is only checked, and on the last is refused.
-    AGREEMENT = "two Gauss–Legendre rules that agree"
+    # This is no theorem, and a result that rests on it is refused.
     UNSUPPORTED = "no theorem"
 
 
@@ -64,7 +64,7 @@ def by(*theorems: Theorem) -> Proof:
 
 CHOSEN: Proof = by()  # of a point that an algorithm picked, which claims nothing
 UNSUPPORTED: Proof = by(Theorem.UNSUPPORTED)
-_NOT_THEOREMS = by(Theorem.AGREEMENT, Theorem.UNSUPPORTED)
+_NOT_THEOREMS = by(Theorem.UNSUPPORTED)
 
 
 def require_support(proof: Proof) -> Proof:
