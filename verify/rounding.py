@@ -3,6 +3,7 @@
 A ball is rounded only when all of its points round alike; otherwise the answer is None.
 """
 
+import math
 from dataclasses import dataclass
 
 from flint import arb, fmpq, fmpz
@@ -79,6 +80,9 @@ def to_digits(value: arb | fmpq, digits: int) -> Rounded | None:
 
 def _decade(value: arb | fmpq) -> int:
     """floor(log10 |value|), or one less when |value| is next to a power of ten."""
+    if isinstance(value, arb) and value.rel_accuracy_bits() > 30 and 1e-300 < (size := abs(float(value))) < 1e300:
+        if 1e-6 < (logarithm := math.log10(size)) % 1 < 1 - 1e-6:
+            return math.floor(logarithm)
     mantissa, exponent = arb(value).mid().man_exp()
     with working_precision(mantissa.bit_length() + exponent.bit_length() + 64):
         if isinstance(value, arb):

@@ -61,7 +61,10 @@ class Asking(Lowering):
         return InputError(str(error), next(places, None), error.mend)
 
     def leaf(self, term: Term) -> Partial:
-        return Partial(self.answer(term).value) if isinstance(term, Question) else super().leaf(term)
+        if not isinstance(term, Question):
+            return super().leaf(term)
+        found = self.answer(term)
+        return Partial(found.operand() if found.operand else found.value)
 
     def answer(self, term: Term) -> Answer:
         if term not in self._answers:

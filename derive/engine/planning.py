@@ -13,6 +13,8 @@ from derive.language.model import Model
 from derive.terms.core import Question, Term
 from verify import Expr, NotPlanned, Partial
 
+_MOST_VARIABLES = 200  # the unknown, its predictions and its censored observations
+
 
 class Lowered:
     """One model for any number of rows of values. It is lowered anew only for another working precision."""
@@ -25,7 +27,7 @@ class Lowered:
     def at_this_precision(self) -> "_Problem":
         if ctx.prec not in self._problems:
             self._problems[ctx.prec] = None
-            if len(self.model.declarations) == len(self.model.data) + 1:
+            if 0 < len(self.model.declarations) - len(self.model.data) <= _MOST_VARIABLES:
                 self._problems[ctx.prec] = _Problem(self)
         if (problem := self._problems[ctx.prec]) is None:
             raise NotPlanned

@@ -1,14 +1,14 @@
 """The verified answers for one row. A worker is sent the model's text, and parses it once."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from flint import fmpq
 
 from derive import limits
 from derive.engine.answers import Tree
-from derive.engine.enclosing import Session, mapped, rounded
+from derive.engine.enclosing import Session, flattened, mapped, rounded
 from derive.engine.planning import Lowered
 from derive.errors import DeriveError, InputError, NotEstablished
 from derive.language.model import Ask, Model
@@ -79,13 +79,20 @@ class Evaluator:
         return Number(fmpq(*float(numeral).as_integer_ratio()) if self.doubles else exact_decimal(numeral))
 
     def _cell(self, session: Session, ask: Ask) -> Cell:
+        shown: Tree = None
+
+        def rounds(value: Tree, _: bool) -> bool:
+            nonlocal shown
+            shown = mapped(partial(rounded, digits=self.digits), value)
+            return all(flattened(shown))
+
         try:
-            enclosure = session.enclose(ask, self.digits)
+            enclosure = session.enclose(ask, self.digits, rounds)
         except NotEstablished as error:
             return _refused(error) if isinstance(error.__context__, OutOfTime) else self._solved(session, ask, error)
         except InputError as error:
             return _refused(error)
-        return Cell(mapped(lambda number: rounded(number, self.digits), enclosure.value), enclosure.status)
+        return Cell(shown, enclosure.status)
 
     def _solved(self, session: Session, ask: Ask, first_error: NotEstablished) -> Cell:
         """A distribution function in balls cannot decide a tie or a zero, which this row's own derivation may."""

@@ -17,6 +17,7 @@ from derive.errors import InputError
 T = TypeVar("T")
 EVENTS = frozenset({"<", "<=", ">", ">=", "==", "!=", "and", "or", "not"})
 NUMERAL = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?"
+_SIGNED_NUMERAL = re.compile(f"[-+]?{NUMERAL}")
 
 
 class Term:
@@ -195,7 +196,7 @@ def _chained(name: str, left: Term, right: Term) -> Term:
 
 def exact_decimal(text: str) -> fmpq:
     """The number that a decimal numeral stands for."""
-    if not re.fullmatch(f"[-+]?{NUMERAL}", text):
+    if not _SIGNED_NUMERAL.fullmatch(text):
         raise InputError(f"{text[:40]!r} is not a number")
     figures, _, exponent = text.lower().replace("−", "-").partition("e")
     whole, _, fraction = figures.partition(".")

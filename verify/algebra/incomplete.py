@@ -12,6 +12,7 @@ from verify.precision import check_time, working_precision
 
 _LONGEST_SERIES = 12  # terms for each bit of precision; past that, quadrature is cheaper
 _BITS_TO_LOSE = 32
+_MODERATE = 256
 
 
 def _series(ratio: Callable[[int], arb], limit: arb) -> arb:
@@ -89,8 +90,16 @@ def _gamma(a: arb, z: arb, upper: bool) -> arb:
         tail = parts / z
     if tail is not None:
         return first * a * tail if upper == beyond else 1 - first * a * tail
-    lower = first * _series(lambda n: z / (a + (n + 1)), arb(0))  # DLMF 8.7.1
+    moderate = a < _MODERATE and z < _MODERATE  # DLMF 8.7.1, which Arb then sums faster
+    lower = first * (z.hypgeom_1f1(1, a + 1) if moderate else _series(lambda n: z / (a + (n + 1)), arb(0)))
     return 1 - lower if upper else lower
+
+
+def _beta_series(a: arb, both: arb, z: arb) -> arb:
+    """DLMF 8.17.8. Arb sums it faster, but can stall on large parameters."""
+    if both < _MODERATE and z < 0.75:
+        return z.hypgeom_2f1(both, 1, a + 1)
+    return _series(lambda n: (both + n) * z / (a + (n + 1)), z)
 
 
 def _beta(a: arb, b: arb, z: arb, upper: bool) -> arb:
@@ -109,12 +118,12 @@ def _beta(a: arb, b: arb, z: arb, upper: bool) -> arb:
     )
     if tail is None and beyond:
         if z > 0.25:
-            tail = _series(lambda n: (both + n) * w / (b + (n + 1)), w) / b
+            tail = _beta_series(b, both, w) / b
         elif (parts := _by_parts(lambda n: (a - (n + 1)) * w / ((b + (n + 1)) * z))) is not None:
             tail = parts / (b * z)
     if tail is not None:
         return first * a * tail if upper == beyond else 1 - first * a * tail
-    lower = first * _series(lambda n: (both + n) * z / (a + (n + 1)), z)  # DLMF 8.17.8
+    lower = first * _beta_series(a, both, z)
     return 1 - lower if upper else lower
 
 

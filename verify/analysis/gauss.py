@@ -22,7 +22,11 @@ def rule_for(log_height: arb, wider: arb, log_tolerance: float) -> tuple[int, ar
     needed = max(2.0, min(float(log_height) - log_tolerance + 2, 1e9) / (2 * float(rho.log())) + 1)
     step = max(4, 1 << max(0, int(needed).bit_length() - 3))
     count = math.ceil(needed / step) * step
-    return count, (log_height.exp() * fmpq(64, 15) / rho ** (2 * count - 2) / (rho * rho - 1)).upper()
+    return count, error_of(count, log_height, rho)
+
+
+def error_of(count: int, log_height: arb, rho: arb) -> arb:
+    return (log_height.exp() * fmpq(64, 15) / rho ** (2 * count - 2) / (rho * rho - 1)).upper()
 
 
 class GaussRay(Ray):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import cmath
+import math
 from collections.abc import Iterable
 
 from flint import arb, fmpq
@@ -11,7 +13,7 @@ from verify.analysis.patches import AtPoints
 from verify.bounds.discs import OnDisc, TooWide, has_bounds
 from verify.bounds.intervals import Interval, span
 from verify.bounds.series import has_integrals
-from verify.factors.kinds import NIL, UNIT, Bell, DoubleExponential, Factor, Heights, Line, Slope
+from verify.factors.kinds import NIL, UNIT, Bell, DoubleExponential, Factor, Heights, Line, Obstacle, Slope
 from verify.factors.recognition import InCoordinate, Reading
 from verify.factors.slots import Filling, NotPlanned, Real, is_nil
 from verify.precision import check_time
@@ -88,6 +90,30 @@ class Density:
             return arb(x)
         distance = arb(x - self.exact_pivot) * self.way
         return arb.neg_inf() if x is self.exact_pivot or distance.is_zero() else distance.log()
+
+    def obstacles(self) -> list[Obstacle]:
+        found = [each for factor in self.in_w.factors if (each := factor.obstacle())]
+        if self.pivot is None:
+            return found
+        for place, height, wall in filter(None, (factor.obstacle() for factor in self.in_x.factors)):
+            if 0 < abs(image := complex((place - float(self.pivot)) * self.way, height)) < math.inf:
+                angle = min(
+                    cmath.phase(image) / (2.2 if wall * self.way > 0 else 1), 1.5
+                )  # past a right angle, the image of a rectangle surrounds the pivot
+                found.append(
+                    Obstacle(math.log(abs(image)) - (angle > 1) / 2, angle, int(angle > 1 or wall * self.way > 0))
+                )
+        bell = self.in_x.bell
+        if bell.is_curved:
+            scale = -float((-bell.square).log()) / 2
+            found.append(
+                Obstacle(
+                    scale + 1 - math.log1p(abs(float((bell.centre - self.pivot) * (-bell.square).sqrt()))), 0.75, 1
+                )
+            )
+        elif not bell.tilt.is_zero():
+            found.append(Obstacle(2.5 - float(abs(bell.tilt).log()), 1.5, 1))
+        return found
 
     def positions(self, nodes: list[arb]) -> list[arb]:
         if self.pivot is None:

@@ -4,11 +4,12 @@ A kind knows its own values, and bounds log |K^power| by a line: on a complex re
 add, so at a peak the factors' slopes cancel, however many there are. A concave kind lies below its tangent.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from itertools import repeat
 from operator import add, mul, truediv
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from flint import arb, fmpq
 
@@ -20,7 +21,19 @@ from verify.factors.slots import NotPlanned, Real, is_nil, side_of
 Line: TypeAlias = tuple[arb, arb]  # (v, s): log |f| ≤ v + s (Re z - centre)
 Slope: TypeAlias = tuple[arb, arb, arb]  # (v, s, d): log |f| ≤ v + s t + d log(1 + t/span), at a distance t ≥ 0
 NIL, UNIT, _HALF = arb(0), arb(1), arb(0.5)
+_NEARLY_ALL = 1 - arb(2) ** -16
 _RIGHT_ANGLE, _STRAIGHT_ANGLE = arb(1.55), arb(3.1)  # just below π/2 and π
+
+
+class Obstacle(NamedTuple):
+    """A singularity at `place` ± i × `height`. A `wall` goes on from there to the left (-1) or the right (+1).
+
+    It only steers: the bounds do not rely on it.
+    """
+
+    place: float
+    height: float
+    wall: int = 0
 
 
 class Heights:
@@ -29,6 +42,7 @@ class Heights:
     def __init__(self) -> None:
         self.logs: list[arb] | None = None
         self.scales: list[arb] | None = None
+        self.tails: list[tuple[arb, arb, list[arb]]] = []  # a, b and Φ(aw + b), for the last few lines
 
     def add(self, logs: Iterable[arb]) -> None:
         self.logs = list(logs if self.logs is None else map(add, self.logs, logs))
@@ -71,6 +85,14 @@ class Factor(ABC):
         """For real w = start + way × t. Raises `TooWide` if it has no such bound."""
         return self.beyond(self.a * start + self.b, self.a * way, span)
 
+    def obstacle(self) -> Obstacle | None:
+        """In terms of w."""
+        return None
+
+    def _at(self, z: float, height: float, wall: bool = False) -> Obstacle:
+        a = float(self.a) or math.inf
+        return Obstacle((z - float(self.b)) / a, height / abs(a), wall * (1 if a > 0 else -1))
+
     @abstractmethod
     def ceiling(self, z: arb, r: arb, h: arb) -> Line:
         """`on_rectangle`, in terms of z."""
@@ -89,11 +111,16 @@ class DoubleExponential(Factor):
 
     __slots__ = ()
 
+    def obstacle(self) -> Obstacle:
+        return self._at(2.5 - float(abs(self.p).log()), 1.5, wall=True)
+
     def ceiling(self, z: arb, r: arb, h: arb) -> Line:
         size = self.p * z.exp()
         if not self.rises and h < _RIGHT_ANGLE:
             size *= h.cos()
             return size, size
+        if (most := abs(size) * r.exp()) < 32:  # over a wide range, a constant does better than a line
+            return most, NIL
         sinh, cosh = r.sinh_cosh()  # a convex function lies below its chord
         return abs(size) * cosh, abs(size) * sinh / r if r > 0 else NIL
 
@@ -112,6 +139,9 @@ class Softplus(Factor):
     """K = 1 + e^z, whose logarithm is convex. |K(x + iy)|² = K(x)² (1 - sech²(x/2) sin²(y/2))."""
 
     __slots__ = ()
+
+    def obstacle(self) -> Obstacle:
+        return self._at(0, math.pi / (1 + abs(float(self.p)) / 60))
 
     def ceiling(self, z: arb, r: arb, h: arb) -> Line:
         bend = ((abs(z) - r).max(NIL).lower() * _HALF).sech() ** 2  # at least four times the curvature
@@ -147,6 +177,9 @@ class NormalTail(_DistributionFunction):
 
     __slots__ = ()
 
+    def obstacle(self) -> Obstacle:
+        return self._at(0, math.sqrt(100 / float(self.p)) if self.is_whole else PHI_HAS_NO_ZERO)
+
     def ceiling(self, z: arb, r: arb, h: arb) -> Line:
         if not (self.is_whole or h < PHI_HAS_NO_ZERO):
             raise TooWide
@@ -159,14 +192,64 @@ class NormalTail(_DistributionFunction):
         return (NIL, NIL, NIL) if z > 0 else super().beyond(z, rate, span)
 
     def evaluate(self, nodes: list[arb], heights: Heights) -> None:
-        scaled = map((-_HALF.sqrt()).__mul__, self.arguments(nodes))
-        heights.multiply(map(_HALF.__mul__, map(arb.erfc, scaled)), self.p)
+        heights.multiply(self._tails(nodes, heights), self.p)
+
+    def _tails(self, nodes: list[arb], heights: Heights) -> list[arb]:
+        """Φ(-z) is dear, so it is taken from Φ(z) wherever that loses few digits."""
+        root = -_HALF.sqrt()
+        opposite = next((values for a, b, values in heights.tails if a == -self.a and b == -self.b), None)
+        if opposite is None:
+            values = list(map(_HALF.__mul__, map(arb.erfc, map(root.__mul__, self.arguments(nodes)))))
+        else:
+            pairs = zip(opposite, self.arguments(nodes), strict=True)
+            values = [UNIT - other if other < _NEARLY_ALL else (root * z).erfc() * _HALF for other, z in pairs]
+        heights.tails = [(self.a, self.b, values), *heights.tails[:3]]
+        return values
+
+
+class RaisedNormalTail(NormalTail):
+    """K = floor + Φ(z), for a floor above 0, as where some answers are guesses. The power must be whole."""
+
+    __slots__ = ("floor",)
+
+    def __init__(self, a: Real, b: Real, power: Real, floor: Real) -> None:
+        super().__init__(a, b, power)
+        self.floor = arb(floor)
+        if not (self.is_whole and self.floor > 0):
+            raise NotPlanned
+
+    def ceiling(self, z: arb, r: arb, h: arb) -> Line:
+        nearest = (abs(z) - r).max(NIL).lower()  # on that side of 0, one of Φ(z) and 1 - Φ(z) is as small as its tail
+        if r > 2 or nearest > 0:
+            size = ((h * h - nearest * nearest) * _HALF).exp()
+            if r > 2 or size < 0.01:
+                return self.p * (self.floor + size + (not z + r < 0)).log(), NIL
+        value, growth = self.floor + Phi.ball(z), h * h * _HALF
+        bend = r * r / (8 * self.floor)  # the curvature of log K is at most |z φ(z)|/floor < 1/(4 floor)
+        slope = (-z * z * _HALF).exp() / (2 * arb.pi()).sqrt() / value
+        return self.p * (value.log() + growth + bend), self.p * slope
+
+    def beyond(self, z: arb, rate: arb, span: arb) -> Slope:
+        return self.p * (self.floor + (Phi.ball(z) if rate < 0 else UNIT)).log(), NIL, NIL
+
+    def evaluate(self, nodes: list[arb], heights: Heights) -> None:
+        heights.multiply(map(self.floor.__add__, self._tails(nodes, heights)), self.p)
+
+
+def offset_normal_tail(a: Real, b: Real, power: Real, offset: Real) -> Factor:
+    """|offset + Φ(z)|, where that keeps one sign. Below -1 it is (-offset - 1) + Φ(-z)."""
+    if offset < 0:
+        a, b, offset = -a, -b, -offset - 1
+    return NormalTail(a, b, power) if is_nil(offset) else RaisedNormalTail(a, b, power, offset)
 
 
 class GompertzTail(_DistributionFunction):
     """K = 1 - exp(-v) for v = e^z. It is v ∫ exp(-tv) dt over 0 < t < 1, and has no zero if Re v > 0."""
 
     __slots__ = ()
+
+    def obstacle(self) -> Obstacle:
+        return self._at(-math.inf, 1.5, wall=True)
 
     def ceiling(self, z: arb, r: arb, h: arb) -> Line:
         if not h < _RIGHT_ANGLE:
@@ -186,6 +269,9 @@ class GammaFunction(Factor):
     """K = Γ(z), whose logarithm is convex for x > 0. By its product, 1 ≥ |K(x + iy)|/K(x) ≥ exp(-y² ψ'(x)/2)."""
 
     __slots__ = ()
+
+    def obstacle(self) -> Obstacle:
+        return self._at(0.25, 0)
 
     def ceiling(self, z: arb, r: arb, h: arb) -> Line:
         if not (least := z - r) > NIL:
@@ -212,6 +298,9 @@ class Student(Factor):
         if not k >= 0:
             raise NotPlanned
         self.k, self.q = arb(k), self.p  # the modulus is that of (z² + k)^q
+
+    def obstacle(self) -> Obstacle | None:
+        return None if self.is_whole else self._at(0, float(self.k.sqrt()) / (1 + abs(float(self.q)) / 80))
 
     def ceiling(self, z: arb, r: arb, h: arb) -> Line:
         kept, nearest = (self.k - h * h).max(NIL).lower(), (abs(z) - r).max(NIL).lower()

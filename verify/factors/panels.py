@@ -1,27 +1,28 @@
-"""Gauss–Legendre panels, marched out from a density's peak until its tails are negligible.
+"""Gauss–Legendre panels over all of a density that is not negligible.
 
-The theorem is that of `analysis.gauss`. Here the factors' own bounds say at once how wide a panel may be and how many
-nodes it needs, so no panel is ever computed twice. The search for the peak only steers: mass that it misses still
-shows in the bounds, since every point lies in a panel or a tail.
+The theorem is that of `analysis.gauss`. Here the factors' own bounds say at once how many nodes a panel needs, so none
+is ever computed twice. The peak and the obstacles only steer: mass that they miss still shows in the bounds, since
+every point lies in a panel or a tail.
 """
 
 import math
+from itertools import chain, islice, pairwise
 from operator import mul
 from typing import NamedTuple
 
-from flint import arb, ctx, fmpq
+from flint import arb, arb_poly, ctx
 
-from verify.analysis.gauss import rule_for
+from verify.analysis.gauss import error_of
 from verify.analysis.patches import gauss_legendre
 from verify.bounds.discs import TooWide
 from verify.factors.density import Density
-from verify.factors.kinds import NIL
+from verify.factors.kinds import NIL, UNIT, Obstacle
 from verify.factors.slots import NotPlanned
 from verify.precision import check_time
 
-_REACH, _HEIGHT = fmpq(5, 3), fmpq(4, 3)  # the semi-axes of the ellipse with ρ = 3, over a panel's radius
 _MOST_TRIALS = 160
 _PROBES = (-4, -2, -1, 0, 1, 2, 4)
+_CLEARANCE = 0.92  # of the way to an obstacle
 
 
 class Moments(NamedTuple):
@@ -32,112 +33,160 @@ class Moments(NamedTuple):
 
 
 class Panel(NamedTuple):
-    """With no nodes it is negligible. `error` bounds that of its mass, and `distance` the |x - origin| in it."""
-
     centre: arb
     radius: arb
     nodes: int
-    error: arb
-    distance: arb
 
 
 def by_panels(density: Density, low: arb, high: arb, degree: int, bits: int) -> Moments:
     """From `low` to `high` in the density's coordinate, which may be infinite."""
-    march = _March(density, low, high, degree, bits)
-    errors = [NIL] * (degree + 1)
+    cover = _Cover(density, low, high, degree, bits)
+    rules = [(centre, radius, *gauss_legendre(count, ctx.prec)) for centre, radius, count in cover.panels]
     nodes: list[arb] = []
-    weights: list[arb] = []
-    for centre, radius, count, error, distance in march.panels:
-        errors = [total + error * distance**k for k, total in enumerate(errors)]
-        if count:
-            points, shares = gauss_legendre(count, ctx.prec)
-            nodes += map(centre.__add__, map(radius.__mul__, points))
-            weights += map(radius.__mul__, shares)
-    for tail in march.tails:
-        errors = [total + error for total, error in zip(errors, tail, strict=True)]
+    for centre, radius, points, _ in rules:
+        half = list(map(radius.__mul__, points[::2]))  # the nodes come in pairs
+        nodes += chain.from_iterable(zip(map(centre.__add__, half), map(centre.__sub__, half), strict=True))
     positions = density.positions(nodes)
-    terms = list(map(mul, weights, density.values(nodes, positions)))
-    offsets = list(map((-march.origin).__add__, positions)) if degree else []
-    values = []
-    for k, error in enumerate(errors):
-        terms = list(map(mul, terms, offsets)) if k else terms
-        values.append((sum(terms, NIL) + arb(0, error.abs_upper())) * density.scale)
+    heights, offsets = iter(density.values(nodes, positions)), iter(positions)
+    values = [arb(0, error.abs_upper()) for error in cover.errors]
+    for _, radius, _, weights in rules:
+        terms = list(map(mul, weights, heights))
+        distances = list(map((-cover.origin).__add__, islice(offsets, len(terms)))) if degree else []
+        for k in range(degree + 1):
+            terms = list(map(mul, terms, distances)) if k else terms
+            values[k] += arb_poly(terms)(UNIT) * radius  # FLINT adds them faster than `sum` does
     if not (values[0].rel_accuracy_bits() > bits - 16 and all(map(arb.is_finite, values))):
         raise NotPlanned
-    return Moments(march.origin, values)
+    return Moments(cover.origin, [value * density.scale for value in values])
 
 
-class _March:
-    """Covers the range with `panels` and `tails`."""
+class _Cover:
+    """`errors[k]` bounds all that the `panels` leave out of the kth moment about `origin`, or get wrong in it."""
 
     def __init__(self, density: Density, low: arb, high: arb, degree: int, bits: int) -> None:
         self.density, self.degree = density, degree
-        peak, width, top = _peak(density, low, high)
-        self.origin, beside = (position.mid() for position in density.positions([peak, peak + width]))
-        self.spread = abs(beside - self.origin)
-        self.log_tolerance = top + width.log().mid() - (bits + 3) * arb.const_log2()
-        self.most_nodes = 12 + bits * 0.4
+        self.peak, width, top = _peak(density, low, high)
+        self.origin, beside = (position.mid() for position in density.positions([self.peak, self.peak + width]))
+        self.width, self.spread = float(width), abs(beside - self.origin)
+        self.nats = (bits + 2) * math.log(2)
+        self.log_tolerance = (top + width.log() - self.nats).mid()
+        self.obstacles = density.obstacles()
         self.panels: list[Panel] = []
-        self.tails: list[list[arb]] = []
+        self.errors = [NIL] * (degree + 1)
         self.trials = 0
-        start, stop, width = self._first(peak, width * 4, low, high)
-        self._onward(start, low, -1, width)
-        self._onward(stop, high, 1, width)
+        if not 1e-280 < self.width < 1e280:
+            raise NotPlanned
+        pending = [(self._edge(low, -1), self._edge(high, 1))]
+        while pending:
+            pending += pairwise(self._take(*pending.pop()))
 
-    def _first(self, peak: arb, radius: arb, low: arb, high: arb) -> tuple[arb, arb, arb]:
-        """The ends of the panel about the peak, and its width."""
-        while True:
-            start, stop = (peak - radius).mid(), (peak + radius).mid()
-            start, stop = start if start > low + radius / 4 else low, stop if stop < high - radius / 4 else high
-            if self._take(start, stop) is not None:
-                return start, stop, 2 * radius
-            radius /= 2
-
-    def _onward(self, edge: arb, end: arb, way: int, width: arb) -> None:
-        while edge is not end and not self._ends_in_tail(edge, way):
-            while True:
-                further = (edge + width * way).mid()
-                further = further if (end - further) * way > width / 4 else end
-                if (count := self._take(*(edge, further)[::way])) is not None:
-                    break
-                width /= 2
-            edge, width = further, width * (3 if count < self.most_nodes * 0.85 else 1.5)
-
-    def _ends_in_tail(self, edge: arb, way: int) -> bool:
-        """A bound on all that lies beyond holds also where the range stops short of infinity."""
-        try:
-            bounds = self.density.tail(edge, way, self.origin, self.degree)
-        except TooWide:
-            return False
-        tolerance = self.log_tolerance.exp()
-        if not (bounds[0] < tolerance and bounds[-1] < tolerance * self.spread**self.degree):
-            return False
-        self.tails.append(bounds)
-        return True
-
-    def _take(self, start: arb, stop: arb) -> int | None:
-        """Add a panel and return its count of nodes, unless it is too wide."""
+    def _count(self) -> None:
         check_time()
         self.trials += 1
-        if self.trials > _MOST_TRIALS or not start < stop:
+        if self.trials > _MOST_TRIALS:
+            raise NotPlanned
+
+    def _edge(self, end: arb, way: int) -> arb:
+        """The end; or a point before it, beyond which all the way to infinity is negligible."""
+        distance, near, far = self.width * math.sqrt(2 * self.nats), (self.width, 0.5), None
+        edge, bounds = end, [NIL] * (self.degree + 1)
+        while (end - (point := (self.peak + distance * way).mid())) * way > 0:
+            fall, found = self._fall(point, way)
+            before = near
+            if fall > self.nats:
+                edge, bounds, far = point, found, (distance, fall)
+            else:
+                near = distance, max(fall, 0.5)
+            if far and (far[1] < 1.4 * self.nats or far[0] < 1.15 * near[0]):
+                break
+            distance = _next_distance(*((near, far) if far else (before, near)), 1.1 * self.nats)
+        self.errors = [total + bound for total, bound in zip(self.errors, bounds, strict=True)]
+        return edge
+
+    def _fall(self, point: arb, way: int) -> tuple[float, list[arb]]:
+        """By how many nats the tail beyond a point is below the peak's mass, and the bounds on that tail."""
+        self._count()
+        try:
+            bounds = self.density.tail(point, way, self.origin, self.degree)
+        except TooWide:
+            return 0.0, []
+        size = bounds[0].max(bounds[-1] / self.spread**self.degree).upper()
+        if not size.is_finite():
+            return 0.0, []
+        return (1e200 if size.is_zero() else min(self.nats - float(size.log() - self.log_tolerance), 1e200)), bounds
+
+    def _take(self, start: arb, stop: arb) -> list[arb]:
+        """Add the panel; or else return points, from `start` to `stop`, at which to cut it."""
+        if not start < stop:
             raise NotPlanned
         centre, radius = (start + stop) / 2, (stop - start) / 2
-        ellipse = centre, radius * _REACH, radius * _HEIGHT
+        middle, half = float(centre), float(radius)
+        height, hindrance = max(8 * self.width, 0.8 * half), None
+        for obstacle in self.obstacles:
+            if (room := _room(obstacle, middle, half)) < height:
+                height, hindrance = room, obstacle
+        most = 12 + self.nats * 0.95
+        at_peak = start <= self.peak <= stop
+        while height > half * (0.5 if at_peak else 0.2):
+            if not (shrink := self._fit(centre, radius, min(height / half, 1e6), most)):
+                return []
+            height = min(height, 8 * half) * shrink
+        place, scale = (
+            hindrance[:2] if hindrance and math.isfinite(hindrance.place) else (float(self.peak), 4 * self.width)
+        )
+        # Panels are graded geometrically away from that place.
+        scale = max(scale, abs(middle - place) * 1e-9, half * 1e-30)
+        first, last = (math.asinh((middle + side * half - place) / scale) for side in (-1, 1))
+        count = max(2, math.ceil((last - first) / 2.4))
+        cuts = (arb(place + scale * math.sinh(first + (last - first) * k / count)) for k in range(1, count))
+        return [start, *([cut for cut in cuts if start < cut < stop] or [centre.mid()]), stop]
+
+    def _fit(self, centre: arb, radius: arb, minor: float, most: float) -> float:
+        """Add the panel if `most` nodes will do, by the ellipse whose semi-minor axis is `minor` radii, and return 0.
+
+        Otherwise return the factor by which a flatter ellipse should be tried.
+        """
+        self._count()
+        rho = arb(minor + math.hypot(1, minor))
+        ellipse = centre, radius * (rho + 1 / rho) / 2, radius * (rho - 1 / rho) / 2
         try:
             log_height = self.density.ceiling(*ellipse)
         except TooWide:
-            return None
-        distance, weight = self.spread, radius
+            return 0.5
+        distance, weight = UNIT, radius
         if self.degree:
             middle, reach, height = self.density.rectangle_of_x(*ellipse)
             distance = abs(middle - self.origin) + reach + height
             weight *= (1 + distance / self.spread) ** self.degree
-        shift = (self.log_tolerance - weight.log()).mid()
-        if not (excess := log_height - shift) < self.most_nodes * 2.2:  # each node gains 2 log ρ
-            return None
-        count, error = (0, 2 * excess.exp()) if excess < 0 else rule_for(excess, arb(_REACH), 0)
-        self.panels.append(Panel(centre, radius, count, error * shift.exp() * radius, distance))
-        return count
+        excess = float(log_height + weight.log() - self.log_tolerance)
+        if not (needed := 1 + (excess + 1) / (2 * math.asinh(minor))) < most:
+            return min(max(math.sqrt(0.6 * self.nats / max(excess - self.nats, 1)), 0.3), 0.6)
+        if excess < 0:
+            error = 2 * log_height.exp() * radius
+        else:
+            step = max(4, 1 << max(0, int(needed).bit_length() - 5))  # so that rules are used again
+            self.panels.append(Panel(centre, radius, count := math.ceil(needed / step) * step))
+            error = error_of(count, log_height, rho) * radius
+        self.errors = [total + error * distance**k for k, total in enumerate(self.errors)]
+        return 0
+
+
+def _next_distance(first: tuple[float, float], second: tuple[float, float], wanted: float) -> float:
+    """Given two distances with their falls, where the fall may be as `wanted`. It is taken to be a power."""
+    ratio, gain = second[0] / first[0], math.log(second[1] / first[1])
+    if second[1] > wanted:
+        return float(first[0] * ratio ** min(max(math.log(wanted / first[1]) / gain, 0.3), 0.9))
+    if second[0] > 1e250:
+        raise NotPlanned
+    rate = max(gain / math.log(ratio), 0.1) if gain > 0 and ratio > 1 else 0
+    return float(second[0] * (min(64, (wanted / second[1]) ** (1 / rate)) if rate else 4))
+
+
+def _room(obstacle: Obstacle, centre: float, radius: float) -> float:
+    """The greatest height of an ellipse about the panel whose box passes beside the obstacle, or under it."""
+    place, height, wall = obstacle
+    gap = (place - centre) * wall if wall else abs(place - centre)
+    return _CLEARANCE * max(height, math.sqrt((gap - radius) * (gap + radius)) if gap > radius else 0.0)
 
 
 def _peak(density: Density, low: arb, high: arb) -> tuple[arb, arb, arb]:
@@ -151,19 +200,19 @@ def _peak(density: Density, low: arb, high: arb) -> tuple[arb, arb, arb]:
         steps = [k for k in _PROBES if not k or low < centre + width * k < high]
         points = [centre + width * k for k in steps]
         logs = [abs(value).mid().log() for value in density.values(points, density.positions(points))]
-        known = [(value.mid(), k) for value, k in zip(logs, steps, strict=True) if value.is_finite()]
+        known = [(float(value), k) for value, k in zip(logs, steps, strict=True) if abs(value) < 1e300]
         if len(known) < 2:
             centre, width = (centre + width * max(steps, key=abs) / 3).mid(), width / 2
             continue
         top, best = max(known)
-        falls = [(float(top - value), k - best) for value, k in known if 0 < abs(k - best) <= 2]
+        falls = [(top - value, k - best) for value, k in known if 0 < abs(k - best) <= 2]
         centre = (centre + width * best).mid()
         if abs(best) == _PROBES[-1]:
             width *= 4
-        elif (steep := max((fall / step**2 for fall, step in falls), default=0.0)) > 4:
-            width = (width * max(1 / 8, 1.5 / math.sqrt(steep))).mid()
+        elif (steep := max((fall / step**2 for fall, step in falls), default=0.0)) > 6:
+            width = (width * max(1 / 8, 1 / math.sqrt(steep))).mid()
         elif steep < 0.02 and len(steps) > 4 + (high - low).is_finite():
             width *= 4
         else:
-            return centre, (width / math.sqrt(2 * max(steep, 0.1))).mid(), top
+            return centre, (width / math.sqrt(2 * max(steep, 0.1))).mid(), arb(top)
     raise NotPlanned

@@ -18,14 +18,17 @@ from verify.algebra.expr import (
     Product,
     Sum,
     Variable,
+    add,
     argument_of,
     as_expr,
+    combine,
     exp,
     expm1,
     factors_of,
     log,
     multiply,
     product,
+    select,
     terms_of,
 )
 from verify.algebra.functions import log_gamma
@@ -169,11 +172,23 @@ class _Matcher(InCoordinate):
             return self._found(kinds.Student, (ONE, middle, power, c / a - middle**2), a**power)
         terms = terms_of(own)
         varying = [(term, c) for term, c in terms if w in term.free]
-        if len(varying) == 1 < len(terms) and all(c > 0 for _, c in terms):
-            moving = varying[0][0] * varying[0][1]
-            if rate := _exponential(moving, w):
-                fixed = own - moving
-                return self._found(kinds.Softplus, (rate[0], log(rate[1] / fixed), power), (outside * fixed) ** power)
+        shapes = {separate(term, w)[1] for term, _ in varying}
+        if len(shapes) != 1 or len(varying) == len(terms):
+            return False
+        # It is fixed + weight × shape.
+        (shape,), fixed = shapes, combine(pair for pair in terms if w not in pair[0].free) * outside
+        weight = add(separate(term, w)[0] * c for term, c in varying) * outside
+        if (rate := _exponential(shape, w)) and all(c > 0 for _, c in terms):
+            return self._found(kinds.Softplus, (rate[0], log(rate[1] * weight / fixed), power), fixed**power)
+        if (z := argument_of(Phi, shape)) and (line := line_in(z, w)):
+            offset = fixed / weight
+            return self._found(
+                kinds.offset_normal_tail, (*line, power, offset), select(offset, -weight, weight, weight) ** power
+            )
+        if rate := _exponential(1 / shape - 1, w):  # the shape is an expit
+            top = (rate[0], log(rate[1] * fixed / (fixed + weight)), power)
+            self._found(kinds.Softplus, (rate[0], log(rate[1]), -power), ONE)
+            return self._found(kinds.Softplus, top, (fixed + weight) ** power)
         return False
 
     def _found(self, kind: Callable[..., kinds.Factor], arguments: tuple[Expr, ...], scale: Expr) -> bool:

@@ -19,7 +19,7 @@ from verify.planning.problem import Instance
 from verify.planning.templates import Filled, Stretch, Template, at_most
 from verify.probability.definition import Partial
 from verify.probability.distribution import Piece
-from verify.problem.questions import Answer
+from verify.problem.questions import Answer, with_complement
 from verify.proof import Theorem, by
 
 _NONE, _ALL = fmpq(0), fmpq(1)
@@ -53,31 +53,24 @@ class Planner:
             raise NotPlanned
         return self._stated(self._total([self._mass(*each) for each in self.instance.stretches()]))
 
-    def mean(self, g: Template) -> Expr:
+    def mean(self, g: Template) -> Expr | Answer:
         found = self.instance.stretches(g)
         if any(stretch.parts[0].template.varies for _, stretch in found):
             return self._stated(self._moment(g, found, _NONE, 1))
-        # It is constant on each stretch. As the heaviest one's value plus the rest, a near certainty keeps its digits.
-        values = [self.filling(stretch.parts[0].template.expr) for _, stretch in found]
-        if (quick := self._by_one_tail(found, values)) is not None:
-            return quick
-        masses = [self._mass(piece, _rest(stretch)) for piece, stretch in found]
-        total, most = self._total(masses), values[max(range(len(masses)), key=lambda i: arb(masses[i]).mid())]
-        rest = _sum(
-            [(value - most) * mass for value, mass in zip(values, masses, strict=True) if not is_nil(value - most)]
-        )
-        return self._stated(most) + self._stated(rest if rest is _NONE else rest / total)
+        # It is constant on each stretch, as an event is.
+        steps = [(self.filling(stretch.parts[0].template.expr), piece, _rest(stretch)) for piece, stretch in found]
+        if self.instance.is_prior and self.problem.by_formula and all(piece.tails for piece, _ in found):
+            total: Real = _ALL
+        else:
+            total = self._total([self._mass(piece, stretch) for _, piece, stretch in steps])
 
-    def _by_one_tail(self, found: list[tuple[Piece, Stretch]], values: list[Real]) -> Expr | None:
-        """A family's own mass is 1, so only one side of an event is needed, unless that is nearly all."""
-        if not (self.instance.is_prior and self.problem.by_formula and all(piece.tails for piece, _ in found)):
-            return None
-        terms = [
-            value * self._mass(piece, _rest(s))
-            for value, (piece, s) in zip(values, found, strict=True)
-            if not is_nil(value)
-        ]
-        return self._stated(mean) if abs(arb(mean := _sum(terms))) < 0.999 else None
+        def beyond(base: Real) -> Expr:
+            terms = [(value - base) * self._mass(piece, s) for value, piece, s in steps if not is_nil(value - base)]
+            return self._stated(_sum(terms) / total if terms else _NONE)
+
+        if all(is_nil(value - steps[0][0]) for value, _, _ in steps):
+            return self._stated(steps[0][0])
+        return with_complement(beyond(_NONE), lambda: -beyond(_ALL))
 
     def variance(self, g: Template) -> Expr:
         found = self.instance.stretches(g)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from verify.planning.templates import Filled, Stretch, Template, stretches
 from verify.precision import check_time
 from verify.probability.definition import Definition, Partial, Plate
 from verify.probability.distribution import Distribution, Piece
+from verify.probability.elimination import Eliminator, NotSeparable
 from verify.probability.support import Support
 from verify.proof import CHOSEN
 
@@ -27,19 +28,24 @@ class _Repeated(NamedTuple):
 
 
 class Problem:
-    """Raises `NotPlanned` unless there is one unknown, with a density. `support` knows the slots and the unknown.
+    """Raises `NotPlanned` unless there is one unknown, with a density, and any others are its children.
+
+    `support` knows the slots and the unknown.
 
     `by_formula` lets a family's own distribution function and moments stand in for quadrature. That is far quicker,
     but is no check on a rule that quotes the same formulas.
     """
 
     def __init__(self, definition: Definition, plates: Sequence[Plate], support: Support, by_formula: bool) -> None:
-        if len(definition.variables) != 1 or not definition.variables[0].has_only_density:
+        self.prior, *children = definition.variables
+        self.x, self.support, self.by_formula = self.prior.x, support, by_formula
+        x, self._children = self.x, frozenset(child.x for child in children)
+        if not self.prior.has_only_density or not all(_is_simple_child(child, x, self._children) for child in children):
             raise NotPlanned
-        (self.prior,), self.support, self.by_formula = definition.variables, support, by_formula
-        self.x = x = self.prior.x
+        self._arguments: dict[Partial, tuple[Template, Conditions]] = {}
+        self._templates: dict[Expr, Template] = {}
         self.pieces = [(piece, Template(piece.density, x)) for piece in self.prior.pieces]
-        self.events = [Template(event.expr, x) for event in definition.events]
+        self.events = list(map(self.template, _on_parent([e.expr for e in definition.events], children, support)))
         draws = [(law, value) for law, values in definition.samples for value in values]
         self.likelihoods = [Template(product(_likelihood(*draw) for draw in draws), x)] if draws else []
         self.plates = [
@@ -50,11 +56,17 @@ class Problem:
         certain = [gap.avoided for event in definition.events for gap in event.gaps]
         certain += [at_most(ZERO, piece.unchecked) for piece in self.prior.pieces if piece.unchecked]
         self.conditions = [Conditions.of(x, support, definition.requirements, counts), Conditions(x, support, certain)]
-        self._arguments: dict[Partial, tuple[Template, Conditions]] = {}
-        self._templates: dict[Expr, Template] = {}
+        weights = (*self.likelihoods, *(plate.likelihood for plate in self.plates))
+        needs = (*definition.requirements, *(each for plate in plates for each in plate.requirements))
+        self._require_no_child([*(each.expr for each in weights), *certain, *(each.event for each in needs)])
+
+    def _require_no_child(self, expressions: Iterable[Expr]) -> None:
+        if not all(self._children.isdisjoint(expr.free) for expr in expressions):
+            raise NotPlanned
 
     def argument(self, written: Partial) -> tuple[Template, Conditions]:
         if written not in self._arguments:
+            self._require_no_child([written.expr, *(gap.where for gap in written.gaps)])
             defined = Conditions(self.x, self.support, (gap.avoided for gap in written.gaps))
             self._arguments[written] = self.template(written.expr), defined
         return self._arguments[written]
@@ -63,6 +75,24 @@ class Problem:
         if expr not in self._templates:
             self._templates[expr] = Template(expr, self.x)
         return self._templates[expr]
+
+
+def _is_simple_child(child: Distribution, x: Variable, children: frozenset[Variable]) -> bool:
+    """A prediction or a censored observation, from a family, that depends on the unknown alone."""
+    is_family = all(piece.mass and not piece.unchecked for piece in child.pieces)
+    return is_family and x in child.parents and children.isdisjoint(child.parents)
+
+
+def _on_parent(events: list[Expr], children: list[Distribution], support: Support) -> list[Expr]:
+    """An event on a child is its probability, given the unknown."""
+    for child in children:
+        if own := [event for event in events if child.x in event.free]:
+            try:
+                chance = Eliminator(support, exact=False).integrate_out(product(own), child)
+            except NotSeparable:
+                raise NotPlanned from None
+            events = [*(event for event in events if child.x not in event.free), chance]
+    return events
 
 
 def _likelihood(law: Distribution, value: Expr) -> Expr:

@@ -38,8 +38,6 @@ from verify.probability.symmetry import symmetric_mean
 from verify.probability.transformed import Transformed
 from verify.proof import CHOSEN
 
-_NEARLY_CERTAIN = 0.999
-
 
 class Posterior:
     """The variables, given all that was observed.
@@ -187,11 +185,6 @@ class Posterior:
         about = self._about(g)
         chance, value = about._chance(bits, exact), about.joint.mean(g * about._condition, bits, exact)
         return value if isinstance(value, Extreme) else value / chance
-
-    def probability(self, event: Expr) -> Expr:
-        """One that is nearly 1 is given as 1 minus the rest, whose digits a logarithm or a difference will need."""
-        chance = self.mean(event)
-        return 1 - self.mean(equal(event, ZERO)) if chance.inexact and ball(chance) > _NEARLY_CERTAIN else chance
 
     def central_moment(self, g: Expr, order: int) -> Expr:
         """Of order 2 or 3. An infinite mean makes the variance infinite; an undefined one leaves it undefined."""

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from verify.algebra.expr import HALF, INF, ONE, Expr, Extreme
-from verify.algebra.functions import at_most, less, sqrt
-from verify.algebra.values import compare, sign
+from verify.algebra.expr import HALF, INF, ONE, ZERO, Expr, Extreme
+from verify.algebra.functions import at_most, equal, less, sqrt
+from verify.algebra.values import ball, compare, sign
 from verify.analysis.segments import show
 from verify.errors import IllPosed
 from verify.precision import goal_bits
@@ -19,11 +19,20 @@ Tree: TypeAlias = Any  # a number, or lists and dictionaries of trees
 
 @dataclass
 class Answer:
-    """`details` are further numbers for the record. They may be dear, so they are computed on request."""
+    """`details` are further numbers for the record. They may be dear, so they are computed on request.
+
+    So is `operand`, if there is one: the value in a form that keeps its digits inside a larger expression.
+    """
 
     value: Tree
     details: Callable[[], dict[str, Tree]] = dict
     flags: dict[str, bool] = field(default_factory=dict)
+    operand: Callable[[], Expr] | None = None
+
+
+def with_complement(chance: Expr, rest: Callable[[], Expr]) -> Answer:
+    """A logarithm of a near certainty, or a difference from it, needs the digits of the `rest`, which is 1 minus it."""
+    return Answer(chance, operand=lambda: 1 - rest() if 0.999 < ball(chance) < 1.001 else chance)
 
 
 def answer(posterior: Posterior, name: str, arguments: Sequence[Partial]) -> Answer:
@@ -114,7 +123,7 @@ def _modes(posterior: Posterior, g: Expr) -> Answer:
 
 _QUESTIONS: dict[str, Callable[..., Answer]] = {
     "mean": lambda posterior, g: Answer(posterior.mean(g)),
-    "P": lambda posterior, event: Answer(posterior.probability(event)),
+    "P": lambda posterior, event: with_complement(posterior.mean(event), lambda: posterior.mean(equal(event, ZERO))),
     "var": lambda posterior, g: Answer(posterior.central_moment(g, 2)),
     "sd": _sd,
     "skewness": lambda posterior, g: Answer(posterior.skewness(g)),
