@@ -1,6 +1,7 @@
 """The errors that users meet, each with the exit status of the `derive` command."""
 
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,10 @@ class DeriveError(Exception):
         super().__init__(cause, place, mend)
         self.cause, self.place, self.mend = cause, place, mend
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Python would call the constructor with `args`, which a subclass's constructor need not take."""
+        return _restored, (type(self), self.args), vars(self)
+
     def __str__(self) -> str:
         lines = [self.cause]
         if place := self.place:
@@ -30,6 +35,10 @@ class DeriveError(Exception):
             marker = " " * (place.column - 1 - start) + "^" * max(1, min(place.length, 60))
             lines = [f"line {place.line}, column {place.column}: {self.cause}", f"    {shown}", f"    {marker}"]
         return "\n".join(lines + ([self.mend] if self.mend else []))
+
+
+def _restored(kind: type[DeriveError], args: tuple[object, ...]) -> DeriveError:
+    return kind.__new__(kind, *args)
 
 
 class InputError(DeriveError, ValueError):

@@ -9,15 +9,17 @@ from typing import Any
 
 import mpmath
 
+from derive import limits
 from derive.engine import formats
 from derive.engine.answers import Tree
+from derive.engine.conversions import to_float, to_mpf, to_sympy
 from derive.engine.enclosing import flattened, mapped, rounded
 from derive.engine.judging import Claim, listed
 from derive.engine.numerals import Format, nearest_double
+from derive.engine.pickling import Again, packed, recipe
 from derive.errors import InputError
 from derive.rules.derivation import Derivation
 from derive.rules.steps import Step
-from derive.symbolic.exporting import to_sympy
 from derive.terms import printing
 from derive.terms.core import Term
 
@@ -33,6 +35,9 @@ class Verified:
     exact: bool = False
     attempt: int = 0
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"value": mapped(packed, self.value)}
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
@@ -45,7 +50,10 @@ class Result:
     verified: Verified
     claim: Claim | None = None
     details: dict[str, Tree] = field(default_factory=dict)
-    _again: Callable[[int, Callable[[Tree], bool]], Tree] | None = None
+    _again: Again | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_again": self._again and recipe(self._again, self.digits)}
 
     @property
     def value(self) -> Tree:
@@ -103,7 +111,8 @@ class Result:
             return all(convert(leaf) is not None for leaf in flattened(tree))
 
         if not enough(value):
-            value = self._again(max(self.digits + 5, *map(digits, flattened(value))), enough)
+            wanted = max(self.digits + 5, *map(digits, flattened(value)))
+            value = self._again(min(wanted, limits.DIGITS), enough)  # the solver goes on from there, if it must
         return mapped(convert, value)
 
     def formatted(self, spec: str) -> Tree:
@@ -125,14 +134,15 @@ class Result:
 
     def to_mpmath(self) -> Tree:
         """mpmath numbers, right to the caller's present precision."""
+        if mpmath.mp.dps > limits.DIGITS:
+            raise InputError(f"mpmath is set to {mpmath.mp.dps} digits, and the limit is {limits.DIGITS}")
         digits = mpmath.mp.dps + 5
-        texts = self._converted(partial(rounded, digits=digits), lambda _: digits)
-        return mapped(lambda text: mpmath.mpf(text.replace("undefined", "nan")), texts)
+        return mapped(to_mpf, self._converted(partial(rounded, digits=digits), lambda _: digits))
 
     def to_sympy(self) -> Tree:
-        """The closed form in SymPy's own functions or, if there is none, the verified digits."""
+        """The closed form as a SymPy expression or, if there is none, the verified digits."""
         if self.derivation.closed is None:
-            return mapped(partial(to_sympy, digits=self.digits), self.value)
+            return mapped(partial(to_float, digits=self.digits), self.value)
         return mapped(to_sympy, self.derivation.closed)
 
     def _sympy_(self) -> Any:

@@ -1,5 +1,6 @@
 """Closed forms in SymPy's own functions, for users who go on with them."""
 
+from collections.abc import Mapping
 from functools import reduce
 from operator import mul
 
@@ -11,12 +12,14 @@ from derive.symbolic.raising import Raising
 from derive.terms.core import Symbol, Term
 
 
+def _gamma(z: Expr) -> Expr:
+    """SymPy would multiply out a factorial of any size."""
+    return sympy.gamma(z, evaluate=not (z.is_Number and abs(z) > 100))
+
+
 class _Exporting(Raising):
     operations = {  # noqa: RUF012
-        **{
-            name: getattr(sympy, name)
-            for name in ("exp", "log", "sqrt", "sin", "cos", "tan", "asin", "atan", "polygamma")
-        },
+        **{name: getattr(sympy, name) for name in ("exp", "log", "sqrt", "sin", "cos", "tan", "asin", "atan")},
         "+": sympy.Add,
         "*": lambda *parts: reduce(mul, parts),
         "/": lambda a, b: a / b,
@@ -29,13 +32,14 @@ class _Exporting(Raising):
         "phi": lambda z: sympy.exp(-(z**2) / 2) / sympy.sqrt(2 * S.Pi),
         "Phi_inv": lambda p: sympy.sqrt(2) * sympy.erfinv(2 * p - 1),
         "expit": lambda z: 1 / (1 + sympy.exp(-z)),
-        "gamma": lambda z: sympy.gamma(z, evaluate=not (z.is_Number and z > 100)),
+        "gamma": _gamma,
+        "polygamma": lambda n, z: sympy.polygamma(n, z, evaluate=not (z.is_Number and abs(z) > 100)),
         "digamma": lambda z: sympy.polygamma(0, z, evaluate=False),
         "lambertw": sympy.LambertW,
         "lambertw_lower": lambda z: sympy.LambertW(z, -1),
         "betainc": lambda a, b, z: sympy.betainc_regularized(a, b, 0, z),
-        "gammainc": lambda a, z: sympy.lowergamma(a, z, evaluate=False) / sympy.gamma(a),
-        "gammainc_upper": lambda a, z: sympy.uppergamma(a, z, evaluate=False) / sympy.gamma(a),
+        "gammainc": lambda a, z: sympy.lowergamma(a, z, evaluate=False) / _gamma(a),
+        "gammainc_upper": lambda a, z: sympy.uppergamma(a, z, evaluate=False) / _gamma(a),
     }
 
     def compute(self, term: Term) -> Expr:
@@ -45,9 +49,6 @@ class _Exporting(Raising):
         return sympy.Symbol(term.name, positive=True) if positive else sympy.Symbol(term.name, real=True)
 
 
-def to_sympy(value: Term | str, digits: int = 15) -> Expr:
-    """A closed form, or a verified numeral of so many digits."""
-    if isinstance(value, Term):
-        return _Exporting({})(value)
-    special = {"inf": S.Infinity, "-inf": S.NegativeInfinity, "undefined": S.NaN}
-    return special[value] if value in special else sympy.Float(value, digits)
+def exported(term: Term, known: Mapping[Term, Expr]) -> Expr:
+    """`known` are the parts that have their expressions already."""
+    return _Exporting(known)(term)

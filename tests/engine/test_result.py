@@ -2,13 +2,17 @@
 
 import json
 import math
+import pickle
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
 import mpmath
 import pytest
 import sympy
-from engine.truth import Phi, answer, assert_rounded
+from engine.truth import Phi, R, answer, assert_rounded, bisect, mp
 
 import derive
+from derive.engine.conversions import to_float
 
 MODEL = "x ~ Normal(0, 1); "
 
@@ -110,3 +114,95 @@ def test_a_notebook_shows_the_derivation():
     assert result._repr_markdown_().startswith(r"$$P(x > 1) = \Phi(-1) = 0.15866$$")
     assert "1. **" in result._repr_markdown_()
     assert repr(result).split() == ["P(x", ">", "1)", "=", "Φ(-1)", "=", "0.15866", "proven"]
+
+
+def normal_quantile(p):
+    return bisect(lambda z: mp.log(Phi(z) / p), -200, 0)
+
+
+@pytest.mark.parametrize(
+    ("text", "truth"),
+    [
+        (MODEL + "quantile(x, 1e-15)", lambda: normal_quantile(R("1e-15"))),
+        (MODEL + "quantile(x, 1e-20)", lambda: normal_quantile(R("1e-20"))),
+        (MODEL + "quantile(x, 1 - 1e-300)", lambda: -normal_quantile(R("1e-300"))),
+        (MODEL + "quantile(exp(x), 1e-5000)", lambda: mp.exp(normal_quantile(R("1e-5000")))),
+        (MODEL + "observe x > 30; median(x)", lambda: -normal_quantile(Phi(-30) / 2)),
+        (MODEL + "P(x < -1e6)", lambda: Phi(-(10**6))),
+        ("x ~ Cauchy(0, 1); quantile(x, 1e-20)", lambda: -mp.cot(mp.pi * R("1e-20"))),
+        ("x ~ Exponential(rate=1); P(x < 1e-300)", lambda: -mp.expm1(R("-1e-300"))),
+        ("log(1 + 1e-40)", lambda: mp.log1p(R("1e-40"))),
+        ("gamma(-3 + 1e-20)", lambda: mp.gamma(-3 + R("1e-20"))),
+        ("x ~ Gamma(1e9, rate=1); var(log(x))", lambda: mp.polygamma(1, 10**9)),
+        ("x ~ Poisson(1000); P(x > 2000)", lambda: mp.gammainc(2001, 0, 1000, regularized=True)),
+        ("10^5000 + pi", lambda: R(10) ** 5000),
+    ],
+)
+def test_sympy_evaluates_a_closed_form_to_the_right_digits(text, truth):
+    expr, truth = answer(text).to_sympy(), truth()
+    assert str(expr) and not expr.has(sympy.Float)
+    for digits in (5, 15, 25):
+        assert abs(R(expr.evalf(digits)._mpf_) / truth - 1) < R(10) ** -digits
+
+
+def test_a_formula_keeps_its_extreme_constant_exact():
+    formula = answer("symbol m; x ~ Normal(m, sd=1); quantile(x, 1e-20)").to_sympy()
+    (m,) = formula.free_symbols
+    truth = pytest.approx(float(1 + normal_quantile(R("1e-20"))), rel=1e-15)
+    assert float(sympy.simplify(formula).subs(m, 1)) == truth and sympy.lambdify(m, formula)(1) == truth
+    assert pickle.loads(pickle.dumps(formula)) == formula and formula.diff(m) == 1
+    assert (formula - m).formula == sympy.sqrt(2) * sympy.erfinv(sympy.Rational(2, 10**20) - 1)
+
+
+def test_an_ordinary_quantile_stays_in_sympys_functions():
+    assert answer(MODEL + "quantile(x, 0.975)").to_sympy() == sympy.sqrt(2) * sympy.erfinv(sympy.Rational(19, 20))
+
+
+@pytest.mark.parametrize("digits", [4400, 10_000])
+@pytest.mark.parametrize(
+    ("text", "truth"), [("pi/10^50", lambda: mpmath.pi / 10**50), ("1/3", lambda: 1 / mpmath.mpf(3))]
+)
+def test_conversions_go_past_pythons_limit_on_digits(text, truth, digits):
+    with mpmath.workdps(digits):
+        assert abs(answer(text).to_mpmath() / truth() - 1) <= 2 * mpmath.eps
+    assert len(format(answer(text, digits), f".{digits}f")) == digits + 2
+
+
+def test_sympy_gets_thousands_of_digits():
+    numeral = "0." + "142857" * 800
+    assert str(to_float(numeral, 4800)) == numeral
+
+
+def test_mpmath_past_the_stated_limit_is_an_input_error():
+    with mpmath.workdps(10_001), pytest.raises(derive.InputError, match="10000"):
+        answer("pi").to_mpmath()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        MODEL + "P(x > pi) ≈ 0.00084",
+        "x ~ Gamma(2.5, rate=1); hpd(x, 0.9)",
+        "x ~ Density(x^2*exp(-x), 0, inf); mean(x)",
+        "x ~ 0.3*Point(0) + 0.7*Normal(1, sd=2); interval(x, 0.9)",
+        "b ~ Normal(0, 1); y ~ Bernoulli(Phi(b)); observe y = [1, 1, 0]; mode(b)",
+        "x ~ Cauchy(0, 1); mean(x)",
+        "symbol s > 0; x ~ LogNormal(0, sd=s); mean(x)",
+    ],
+)
+def test_a_result_is_pickled_whole(text):
+    result = answer(text, 6)
+    copy = pickle.loads(pickle.dumps(result))
+    assert (copy.to_dict(), str(copy), copy.to_sympy()) == (result.to_dict(), str(result), result.to_sympy())
+    if result.value:
+        assert f"{copy:.40f}" == f"{pickle.loads(pickle.dumps(copy)):.40f}" == f"{result:.40f}"
+
+
+def test_results_and_errors_come_back_from_another_process():
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        (result,) = pool.submit(derive.solve, "x ~ Normal(0, sd=s); P(x > 1)", 3, values={"s": 0.5}).result()
+        unnamed = pool.submit(derive.Normal, 0, 2).exception()
+        placed = pool.submit(derive.solve, "1\nmean(y)").exception()
+    assert_rounded(f"{result:.40g}", Phi(-2), 40)
+    assert isinstance(unnamed, derive.InputError) and "sd=" in unnamed.mend and "sd" in unnamed.readings
+    assert (placed.cause, placed.place.line, placed.exit_status) == ("y is not defined", 2, 2)
