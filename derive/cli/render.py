@@ -9,12 +9,14 @@ from typer import Argument, Exit, Option
 from derive import limits
 from derive.cli.arguments import Output, Seconds
 
+Formats = Literal["markdown", "pandoc", "latex"]
+
 
 def render(
     source: Annotated[Path, Argument(metavar="SOURCE", help="A Markdown or LaTeX document.")],
     check: Annotated[bool, Option("--check", help="Write nothing; exit 1 with a diff if OUT is stale.")] = False,
     seconds: Seconds = limits.SECONDS,
-    format: Annotated[Literal["markdown", "latex"] | None, Option(help="By default what the suffixes name.")] = None,
+    format: Annotated[Formats | None, Option(help="By default what the suffixes name.")] = None,
     output: Output = None,
 ) -> None:
     """Put derived numbers into a Markdown or LaTeX document.

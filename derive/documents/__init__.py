@@ -1,9 +1,12 @@
 """Documents whose numbers follow from the models that they hold.
 
-scanning     where the model blocks and the `{{ }}` stand in Markdown and LaTeX
+source       the text by lines, and what is looked for in it: model blocks and `{{ }}`
+markdown     where those stand in Markdown, by the parser in `dialect` and the kinds of fence in `directives`
+latex        where they stand in LaTeX, whose blocks are found in its `comments`
+modes        whether TeX is in mathematics there
 models       each block's model, and which one a `{{ }}` asks
-placeholder  which `{{ }}` are ours, and their questions and filters
-filling      what each becomes
+placeholder  which `{{ }}` are ours, and their questions and filters, in any `spelling`
+filling      what each becomes, and `fitting` that to its place
 rendering    `render`: the whole document, written or checked
 examples     the worked examples, as `derive examples` prints them
 """

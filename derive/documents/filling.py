@@ -11,9 +11,10 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from derive.documents.fitting import formula, percent_sign
 from derive.documents.models import Stated
 from derive.documents.placeholder import DETAILS, FORMS, PICKS, Placeholder
-from derive.documents.scanning import Lines
+from derive.documents.source import Lines
 from derive.engine import formats
 from derive.engine.answers import Tree
 from derive.engine.enclosing import Enclosed, flattened, mapped, rounded
@@ -57,7 +58,6 @@ class Filler:
     """Beside the text, it gathers the derivations shown, the figures checked, and the images to be drawn."""
 
     lines: Lines
-    latex: bool
     derived: list[tuple[Stated, Ask]] = field(default_factory=list)
     checked: list[Checked] = field(default_factory=list)
     images: dict[str, Report] = field(default_factory=dict)
@@ -83,7 +83,7 @@ class Filler:
             if form in ("exact", "equation") or (not found.spec and not form and self._is_formula(found, ask)):
                 return self._formula(found, ask, form == "equation")
             numerals, status = self._numerals(found, ask)
-            return status if form == "status" else self._written(numerals, ask, found, found.braces.in_math)
+            return status if form == "status" else self._written(numerals, ask, found, found.setting.mode.in_math)
 
     @contextmanager
     def _within(self, found: Placeholder) -> Iterator[None]:
@@ -91,8 +91,10 @@ class Filler:
         try:
             yield
         except InputError as error:
-            start = found.offset + (error.place.column - 1 if error.place else 0)
-            place = self.lines.place(start, start + error.place.length) if error.place else found.place
+            place = found.place
+            if error.place:
+                typed = found.origins[error.place.column - 1 :][: error.place.length + 1]
+                place = self.lines.place(typed[0], typed[-1])
             raise InputError(error.cause, place, error.mend) from None
 
     def _ask(self, found: Placeholder) -> Ask:
@@ -145,7 +147,7 @@ class Filler:
         if not isinstance(numerals, list):
             if in_math:
                 return formats.latex_value(numerals).replace(",", "{,}").replace("%", r"\%")
-            return str(numerals).replace("%", r"\%" if self.latex else "%")
+            return str(numerals).replace("%", percent_sign(found.setting))
         parts = [self._written(part, ask, found, in_math) for part in numerals]
         if isinstance(numerals[0] if numerals else None, list):
             return (r" \cup " if in_math else " and ").join(parts)
@@ -154,7 +156,7 @@ class Filler:
         if "to" in found.filters:
             return (r" \text{ to } " if in_math else " to ").join(parts)
         # After \\ or \item, a bare bracket would be taken for an optional argument.
-        return f"{{{listed(parts)}}}" if self.latex else listed(parts)
+        return f"{{{listed(parts)}}}" if found.setting.latex else listed(parts)
 
     def _formula(self, found: Placeholder, ask: Ask, whole: bool) -> str:
         if ask.claim is not None or found.one_of(DETAILS) or (found.spec and not whole):
@@ -162,19 +164,19 @@ class Filler:
         result = self._result(found, ask)
         if whole:
             text = self._equation(found, ask, result)
-        elif (closed := result.closed_form(printing.latex)) is not None:
+        elif (closed := result.closed_form(_printer(found))) is not None:
             text = formats.latex_value(_picked(closed, found, ask))
         else:
             raise InputError(f"no closed form was found for {ask.text}", mend="Give a number format, such as .4f.")
-        return text if found.braces.in_math else rf"\ensuremath{{{text}}}" if self.latex else f"${text}$"
+        return formula(text, found.setting)
 
     def _equation(self, found: Placeholder, ask: Ask, result: Result) -> str:
         """The question, its closed form and its value, with nothing said twice."""
         if found.one_of(PICKS):
             raise InputError("an equation is about the whole answer, and takes no lower, upper or item")
         if result.value in (None, "inf", "-inf", "undefined"):
-            return formats.latex_headline(result)
-        question, closed = printing.latex(ask.term), result.closed_form(printing.latex)
+            return formats.latex_headline(result, _printer(found))
+        question, closed = _printer(found)(ask.term), result.closed_form(_printer(found))
         numerals = self._numerals(found, ask)[0]
         value = self._written(numerals, ask, found, in_math=True)
         if result.exact == result.value:  # the closed form is a decimal, which the format may keep or round
@@ -187,14 +189,15 @@ class Filler:
         """Several lines, which keep the indentation or the quotation marks of the line that they stand in."""
         before = found.place.source_line[: found.place.column - 1]
         after = self.lines.text[found.braces.stop : self.lines.starts[self.lines.index(found.braces.stop) + 1]]
-        margin = re.fullmatch(r"(?:[ \t>]|[-+*] |\d+[.)] )*", before)
-        if found.braces.in_math or (form != "figure" and not self.latex and (not margin or after.strip())):
+        margin = re.fullmatch(r"(?:[ \t>]|[-+*:] |\d+[.)] )*", before)
+        latex = found.setting.latex
+        if found.setting.mode.formula or (form != "figure" and not latex and (not margin or after.strip())):
             raise InputError(f"{form} needs a line of its own, outside mathematics")
         if form == "steps":
             if (ask := self._ask(found)).claim is not None:
                 self.check(found.stated, ask)
             self.derived.append((found.stated, ask))
-            text = (formats.latex_steps if self.latex else formats.markdown_steps)(self._result(found, ask))
+            text = (formats.latex_steps if latex else formats.markdown_steps)(self._result(found, ask))
         else:
             text = self._reported(found, form)
         indent = re.sub(r"[^\t>]", " ", before) if margin else ""
@@ -215,11 +218,12 @@ class Filler:
             format_of(path, IMAGES)
             if self.images.setdefault(path, report).stamp != report.stamp:
                 raise InputError(f"another figure is already named {path}")
-            image = layout.latex_image(path) if self.latex else report.markdown_image(path)
+            image = layout.latex_image(path) if found.setting.latex else report.markdown_image(path)
             report.profile  # noqa: B018 - raises here, where the line is known, if there is nothing to draw
         if form == "figure":
             return image or ""
-        return (layout.as_latex if self.latex else layout.as_markdown)(report.page, heading=False, image=image)
+        laid_out = layout.as_latex if found.setting.latex else layout.as_markdown
+        return laid_out(report.page, heading=False, image=image)
 
 
 @contextmanager
@@ -228,6 +232,10 @@ def _placing(found: Placeholder, always: bool = False) -> Iterator[None]:
         yield
     except DeriveError as error:
         raise type(error)(error.cause, found.place if always else error.place or found.place, error.mend) from None
+
+
+def _printer(found: Placeholder) -> printing.Latex:
+    return printing.latex if found.setting.latex else printing.markdown_math
 
 
 def _kind(ask: Ask) -> str:

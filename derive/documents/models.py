@@ -1,12 +1,14 @@
 """A document's models. Each block is one model, so a later block never changes an earlier number."""
 
+import re
 from bisect import bisect_right
 from copy import copy
 from dataclasses import dataclass, fields
 from functools import cached_property
 from textwrap import dedent
 
-from derive.documents.scanning import Block, Lines
+from derive.documents.source import Block, Lines
+from derive.documents.spelling import respelt
 from derive.errors import InputError
 from derive.language.model import Model
 from derive.language.parser import parse
@@ -47,7 +49,7 @@ class Models:
         model = Model(*(copy(getattr(parent.model, each.name)) for each in fields(Model)))
         model.asks = []
         try:
-            parse(block.text, into=model, first_line=block.line)
+            parse(_with_plain_claims(block.text, parent), into=model, first_line=block.line)
         except InputError as error:
             name = error.cause.removesuffix(" is not defined")
             if any(name in earlier.model.names for earlier in self.all):
@@ -62,3 +64,14 @@ class Models:
     def at(self, offset: int) -> Stated:
         """The nearest model above; for an abstract that stands above them all, the first."""
         return self.all[max(0, bisect_right(self._starts, offset) - 1)] if self.all else self._none
+
+
+def _with_plain_claims(text: str, parent: Stated) -> str:
+    r"""A claim in a block may be typed as it is in a placeholder, with `\approx` or `\%`."""
+    names = {*parent.model.names, *re.findall(r"\w+", re.sub(r"\\[A-Za-z]+", "", text))}
+
+    def plain(statement: re.Match[str]) -> str:
+        meant = respelt(statement[0], names).text if re.search(r"[\\&]", statement[0]) else ""
+        return meant if "≈" in meant or "~=" in meant else statement[0]
+
+    return re.sub(r"(?:&\#?\w+;|\\;|[^;\n])+", plain, text)

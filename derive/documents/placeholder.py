@@ -1,7 +1,7 @@
 """Which double braces are placeholders, and what they ask.
 
-TeX, Quarto, MyST and Jinja all have uses of their own for `{{ }}`. Braces are ours when they hold one of our filters,
-or speak of the model; a slip in those is then an error, and never passes through unseen.
+TeX, Quarto, MyST and Jinja all have uses of their own for `{{ }}`. Braces are ours when they hold a claim or one of our
+filters, or speak of the model; a slip in those is then an error, and never passes through unseen.
 """
 
 import difflib
@@ -11,8 +11,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from derive.documents.models import Models, Stated
-from derive.documents.scanning import Braces, Lines
+from derive.documents.source import Braces, Lines, Setting
+from derive.documents.spelling import respelt
 from derive.errors import InputError, Place
+from derive.language.parser import parse_question
 from derive.language.tokens import ACCENTS, plain
 from derive.terms.functions import FUNCTIONS
 from derive.terms.questions import QUESTIONS
@@ -24,22 +26,33 @@ _FILTERS = (*FORMS, *PICKS, *DETAILS, "interval", "percent", "to")
 _WITH_WORDS = {"item": 1, "interval": 1, "figure": 30, "report": 30}  # the most that may follow the name
 _FORMAT = re.compile(r"[-+]?,?\.\d+[feEg%]?")
 _PREFIX = re.compile(r"\s*([\w-]+)\s*:")
-_PARTS = re.compile(r""""[^"]*"|[(\[]|[)\]]|\\?\|""")
+_PARTS = re.compile(r""""[^"]*"|[(\[]|[)\]]|\\*\||&(?:\#124|vert);|\\textbar\b(?:\{\})?""")
 _WORD = re.compile(rf"(?<![\w.])([^\W\d][\w{ACCENTS}]*)(?![\w.])(\s*\()?")
-_ARGUMENT = re.compile(r"(?:\\[A-Za-z]+\*?|[\^_}\]])\Z")
+_CLAIM = re.compile(r"\S.*(?:≈|~=)")
+_STRING = re.compile(r""""[^"]*"|'[^']*'""")
+_TEMPLATE_FUNCTIONS = ("abs", "floor", "len", "max", "min", "sum")  # names of ours that templates call too
+_ARGUMENT = re.compile(r"(?:\\[A-Za-z]+\*?(?:\[[^\]]*\])?|[\^_}])\Z")
+_ENVIRONMENT = re.compile(r"\\(?:begin|end|label)\{[^{}]*\}\Z")
 
 
 @dataclass
 class Placeholder:
-    """`question` starts at `offset` in the document. `filters` maps each filter's name to the words after it."""
+    """`origins` are the offsets in the document of the question's characters and of its end.
+
+    `filters` maps each filter's name to the words after it.
+    """
 
     braces: Braces
     place: Place
     stated: Stated
     question: str
-    offset: int
+    origins: list[int]
     filters: dict[str, list[str]] = field(default_factory=dict)
     spec: str | None = None
+
+    @property
+    def setting(self) -> Setting:
+        return self.braces.setting
 
     def one_of(self, names: tuple[str, ...]) -> str | None:
         given = [name for name in self.filters if name in names]
@@ -53,50 +66,90 @@ def _split(body: str) -> Iterator[str]:
     start = depth = 0
     for part in _PARTS.finditer(body):
         depth += (part[0] in "([") - (part[0] in ")]")
-        if part[0].endswith("|") and depth <= 0:
+        if part[0][0] not in '"([)]' and depth <= 0:
             yield body[start : part.start()]
             start = part.end()
     yield body[start:]
 
 
-def _is_ours(braces: Braces, question: str, filters: list[str], stated: Stated, text: str) -> bool:
+def is_argument(braces: Braces, text: str) -> bool:
+    r"""TeX would take the outer braces for those of an argument, as in `\frac{{a}}{b}` or `x^{{2}}`."""
+    before = text[max(0, braces.start - 60) : braces.start]
+    return bool(_ARGUMENT.search(before)) and not _ENVIRONMENT.search(before)
+
+
+def _is_ours(found: Placeholder, typed: str, filters: list[str], text: str) -> bool:
+    """`typed` is the question before it was respelt."""
+    braces, question, names = found.braces, found.question, found.stated.model.names
     if not question.strip() or braces.body[0] in "<%#>/!":  # a shortcode, or a template's directive
         return False
-    if _FORMAT.fullmatch(braces.body.rpartition("|")[2].strip()) and "|" in braces.body:
+    if "|" in braces.body and _FORMAT.fullmatch(_respelt_filter(braces.body.rpartition("|")[2])):
         return True
-    words = [(plain(name), call) for name, call in _WORD.findall(question)]
-    asks = any(call and name in QUESTIONS for name, call in words)
-    known = asks or any(name in stated.model.names or (call and name in FUNCTIONS) for name, call in words)
-    if re.search(r"""[\\$"'&]""", question) or not (known or "≈" in question or "~=" in question):
+    claims = bool(_CLAIM.search(" ".join([question, *filters])))
+    if not claims and _STRING.search(typed):  # as in dbt's var("name")
         return False
-    if any(each.split()[0] in _FILTERS for each in filters if each.strip()):
+    words = [(plain(name), call) for name, call in _WORD.findall(question)]
+    asks = any(call and name in (*QUESTIONS, "Pr") for name, call in words)
+    familiar = [name for name, call in words if name in names or (call and name in FUNCTIONS)]
+    known = asks or any(name in names or name not in _TEMPLATE_FUNCTIONS for name in familiar)
+    known = known or 0 < len(familiar) == len(words)
+    padded, argument = braces.body[0].isspace(), is_argument(braces, text)
+    typeset = bool(re.search(r"""[\\$&{"']""", typed))
+    if claims:
+        return asks or padded or (braces.closed and not argument and (known or not typeset or not words))
+    if not known or (typed.count("$") % 2 and not asks):  # a template's $x
+        return False
+    if any(each.split()[0] in _FILTERS for each in filters if each):
         return True
-    padded = braces.body[0].isspace()
-    argument = bool(_ARGUMENT.search(text[max(0, braces.start - 40) : braces.start]))
-    if not braces.closed or argument:  # as in \frac{{P(A)}}{2}
-        return padded and asks
-    return padded or (asks and not (braces.in_math and words[0][0] == "P"))
+    if padded:
+        return asks or (braces.closed and not argument and not typeset)
+    if not (asks and braces.closed):
+        return False
+    if not (typeset or argument or (braces.setting.mode.in_math and words[0][0] == "P")):
+        return True
+    return _is_question_in_tex(found, words[0][0])
+
+
+def _is_question_in_tex(found: Placeholder, first_word: str) -> bool:
+    r"""Of braces such as those of `\frac{{P(A)}}{2}`, which are TeX's unless they hold a question about the model."""
+    try:
+        parse_question(found.question, found.stated.model)
+    except InputError:
+        return False
+    if first_word in ("P", "Pr") and found.setting.mode.in_math:
+        mend = "For its value, put spaces inside the braces. For the formula, write single braces."
+        raise InputError("this may be TeX, or a question about the model", found.place, mend)
+    return True
+
+
+def _respelt_filter(text: str) -> str:
+    """A figure's label stays as it was typed."""
+    return text.strip() if re.match(r"\s*(figure|report)\b", text) else respelt(text, ()).text.strip()
 
 
 def placeholder(braces: Braces, lines: Lines, models: Models) -> Placeholder | None:
-    """None for braces that belong to someone else."""
-    # A line that is wrapped inside a quotation starts with the quotation's marks.
-    quoted = lines.text.startswith(">", lines.starts[lines.index(braces.start)])
-    body = re.sub(r"(?:\r\n|\r|\n)[ \t>]*" if quoted else r"[\r\n]", lambda gap: " " * len(gap[0]), braces.body)
-    question, *filters = _split(body)
-    prefix, stated = _PREFIX.match(question), models.at(braces.start)
-    if prefix:
-        question, stated = question[prefix.end() :], models.named.get(prefix[1], stated)
-    if not _is_ours(braces, question, filters, stated, lines.text):
-        return None
+    """None for braces that belong to someone else. In doubtful code they are only recognised, and not read."""
     place = lines.place(braces.start, braces.stop)
+    # A line that is wrapped inside a quotation starts with the quotation's marks.
+    quoted = place.source_line.lstrip().startswith(">")
+    body = re.sub(r"(?:\r\n|\r|\n)[ \t>]*" if quoted else r"[\r\n]", lambda gap: " " * len(gap[0]), braces.body)
+    typed, *filters = _split(body)
+    prefix, stated, start = _PREFIX.match(typed), models.at(braces.start), braces.start + 2
+    if prefix:
+        typed, stated, start = typed[prefix.end() :], models.named.get(prefix[1], stated), start + prefix.end()
+    question, origins = respelt(typed, stated.model.names)
+    found = Placeholder(braces, place, stated, question, [start + origin for origin in origins])
+    filters = list(map(_respelt_filter, filters))
+    if not _is_ours(found, typed, filters, lines.text):
+        return None
+    if braces.setting.doubt:
+        return found
     if not braces.closed:
         raise InputError("this `{{` is never closed", place, "End it with }}.")
     if prefix and prefix[1] not in models.named:
         raise InputError(f"no model is named {prefix[1]}", place, models.mend)
-    found = Placeholder(braces, place, stated, question, braces.start + 2 + (prefix.end() if prefix else 0))
     for each in filters:
-        _add_filter(found, each.strip())
+        _add_filter(found, each)
     return found
 
 

@@ -13,9 +13,12 @@ from typing import TYPE_CHECKING
 
 from derive import limits
 from derive.documents.filling import Checked, Filler
+from derive.documents.fitting import fitted
+from derive.documents.latex import scan as scan_latex
+from derive.documents.markdown import scan as scan_markdown
 from derive.documents.models import Models, Stated
 from derive.documents.placeholder import placeholder
-from derive.documents.scanning import Block, Braces, Lines, scan
+from derive.documents.source import Block, Braces, Lines
 from derive.errors import DeriveError, InputError
 from derive.language.model import Ask
 from derive.tabular.atomic import protect, write_all
@@ -24,7 +27,7 @@ if TYPE_CHECKING:
     from derive.reports.reporting import Report
 
 LONGEST = 20_000_000  # bytes of a source
-_LATEX = {".tex", ".ltx", ".latex", ".rnw"}
+_SUFFIXES = {"latex": {".tex", ".ltx", ".latex", ".rnw", ".snw", ".rtex"}, "pandoc": {".qmd", ".rmd"}}
 # Bytes that are not UTF-8 pass through as they came, so a Latin-1 document stays one.
 _CODEC = "utf-8", "surrogateescape"
 
@@ -105,14 +108,14 @@ def render(
 ) -> Rendered:
     """Render the file `source`, and write it to `output` with its figures. With `check`, only compare.
 
-    `format` is "markdown" or "latex"; by default the file names say which. `seconds` limits each number.
+    `format` is "markdown", "pandoc" or "latex"; by default the file names say which. `seconds` limits each number.
     """
     source, target = Path(source), None if output is None else Path(output)
     protect([source], target)
     if check and not target:
         raise InputError("a check needs the output to compare with", mend="Name it with -o OUT.")
     suffixes = {suffix.lower() for path in (source, target) if path for suffix in path.suffixes}
-    format = format or ("latex" if suffixes & _LATEX else "markdown")
+    format = format or next((name for name, own in _SUFFIXES.items() if suffixes & own), "markdown")
     text = read(source)
     with naming(source):
         rendered = render_text(text, format, seconds=seconds)
@@ -125,9 +128,9 @@ def render(
 
 def render_text(text: str, format: str = "markdown", *, seconds: float = limits.SECONDS) -> Rendered:
     """Render a document that is in memory, and write nothing."""
-    if format not in ("markdown", "latex"):
-        raise InputError(f"a document's format is markdown or latex, not {format!r}")
-    rendered = filled(text, format == "latex", seconds)
+    if format not in ("markdown", *_SUFFIXES):
+        raise InputError(f"a document's format is markdown, pandoc or latex, not {format!r}")
+    rendered = filled(text, format == "latex", seconds, for_github=format == "markdown")
     rendered.require_claims()
     return rendered
 
@@ -151,12 +154,12 @@ def naming(source: Path) -> Iterator[None]:
         raise type(error)(re.sub(r"(?m)^(?=line \d+, column)", lambda _: f"{source}, ", str(error))) from None
 
 
-def filled(text: str, latex: bool, seconds: float = limits.SECONDS) -> Rendered:
+def filled(text: str, latex: bool, seconds: float = limits.SECONDS, for_github: bool = True) -> Rendered:
     """The document with its placeholders filled in, whether or not its claims hold."""
     lines = Lines(text)
-    found = scan(lines, latex)
+    found = scan_latex(lines) if latex else scan_markdown(lines)
     models = Models([each for each in found if isinstance(each, Block)], lines, seconds)
-    filler, stated = Filler(lines, latex), iter(models.all)
+    filler, stated = Filler(lines), iter(models.all)
     pieces, notes, position = [], [], 0
     for each in found:
         if isinstance(each, Block):
@@ -166,14 +169,16 @@ def filled(text: str, latex: bool, seconds: float = limits.SECONDS) -> Rendered:
         if each.start < position:  # within a placeholder's own quotes
             continue
         if isinstance(each, Block):
-            pieces += [text[position : each.start], each.replacement]
-        elif ours := placeholder(each, lines, models):
-            pieces += [text[position : each.start], filler.fill(ours)]
+            new, stop = each.replacement, each.stop
+        elif (ours := placeholder(each, lines, models)) and not each.setting.doubt:
+            new, stop = fitted(filler.fill(ours), each, text, for_github)
         else:
-            if _looks_meant(each):
-                notes.append(f"line {lines.index(each.start) + 1}: {{{{{each.body}}}}} is left as it is")
+            if ours or (_looks_meant(each) and not each.setting.doubt):
+                why = f", since {each.setting.doubt}" * bool(ours)
+                notes.append(f"line {lines.index(each.start) + 1}: {{{{{each.body}}}}} is left as it is{why}")
             continue
-        position = each.stop
+        pieces += [text[position : each.start], new]
+        position = stop
     return Rendered("".join([*pieces, text[position:]]), filler.images, filler.derived, filler.checked, notes)
 
 

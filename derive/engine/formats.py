@@ -10,7 +10,8 @@ from derive.engine.answers import Tree
 from derive.engine.judging import listed
 from derive.rules.steps import Phrase, Step
 from derive.terms import printing
-from derive.terms.printing import Latex, escape_latex
+from derive.terms.lettering import escape_latex
+from derive.terms.printing import Latex, MarkdownMath
 
 if TYPE_CHECKING:
     from derive.engine.result import Result
@@ -80,17 +81,19 @@ def latex_value(value: Tree) -> str:
     return {"inf": r"\infty", "-inf": r"-\infty", "undefined": r"\text{undefined}"}.get(text, text)
 
 
-def latex_headline(result: Result) -> str:
-    headline = " = ".join([printing.latex(result.term), *map(latex_value, _sides(result, printing.latex))])
-    provided = r"\text{ and }".join(map(printing.latex, result.derivation.provided))
+def latex_headline(result: Result, printer: Latex) -> str:
+    headline = " = ".join([printer(result.term), *map(latex_value, _sides(result, printer))])
+    provided = r"\text{ and }".join(map(printer, result.derivation.provided))
     return headline + (r",\quad\text{provided }" + provided) * bool(provided)
 
 
 def _sentence(step: Step, for_latex: bool) -> str:
+    printer = printing.latex if for_latex else printing.markdown_math
+
     def render(phrase: Phrase) -> str:
         words = "{}".join(map(escape_latex, phrase.words.split("{}"))) if for_latex else phrase.words
         words = words.replace("{", "{{").replace("}", "}}").replace("{{}}", "{}")
-        return Phrase(words, phrase.pieces).render(printing.latex, "$", "$").replace("$ = $", " = ")
+        return Phrase(words, phrase.pieces).render(printer, "$", "$").replace("$ = $", " = ")
 
     given = ", ".join(map(render, step.conditions))
     return render(step.sentence) + f" Here {given}." * bool(given)
@@ -98,7 +101,8 @@ def _sentence(step: Step, for_latex: bool) -> str:
 
 def markdown_steps(result: Result) -> str:
     items = (
-        f"{number}. **{step.rule}.** {_sentence(step, False)}\n\n{' ' * len(f'{number}. ')}$${step.formula(Latex)}$$"
+        f"{number}. **{step.rule}.** {_sentence(step, False)}\n\n"
+        f"{' ' * len(f'{number}. ')}$${step.formula(MarkdownMath)}$$"
         for number, step in enumerate(result.steps, 1)
     )
     return "\n\n".join(items)
@@ -121,15 +125,11 @@ def latex_steps(result: Result) -> str:
 
 def as_markdown(result: Result, steps: bool = False) -> str:
     notes = " ".join([f"*{result.status.capitalize()}.*", *remarks(result)])
-    return (
-        "\n\n".join(
-            [f"$${latex_headline(result)}$$", notes, *([markdown_steps(result), verdict(result)] if steps else [])]
-        )
-        + "\n"
-    )
+    shown = [markdown_steps(result), verdict(result)] if steps else []
+    return "\n\n".join([f"$${latex_headline(result, printing.markdown_math)}$$", notes, *shown]) + "\n"
 
 
 def as_latex(result: Result, steps: bool = False) -> str:
     notes = " ".join([rf"\emph{{{result.status.capitalize()}.}}", *map(escape_latex, remarks(result))])
     shown = [latex_steps(result), escape_latex(verdict(result))] if steps else []
-    return "\n".join([_displayed(latex_headline(result)), notes, *shown]) + "\n"
+    return "\n".join([_displayed(latex_headline(result, printing.latex)), notes, *shown]) + "\n"

@@ -14,7 +14,7 @@ from derive.reports.numbers import Shown
 from derive.reports.remarks import alike, spoken
 from derive.reports.summary import Summary
 from derive.tabular.layout import aligned
-from derive.terms.printing import escape_latex
+from derive.terms.lettering import escape_latex
 
 _HEADER = ("Summary", "Value", "Note", "Status")
 _MOST_LISTED = 20

@@ -1,21 +1,18 @@
-"""Terms as model text, as plain Unicode, and as LaTeX. Each style brackets by the same precedences."""
+"""Terms as model text, as plain Unicode, and as TeX. Each style brackets by the same precedences."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
+from itertools import pairwise
 
 from flint import fmpq
 
 from derive.terms.core import Call, Constant, Named, Number, Question, Symbol, Term, Variable
+from derive.terms.lettering import GREEK, escape_latex, name_in_math
 from derive.terms.notation import Draw, Item, Label, Mean
 
 OR, AND, COMPARISON, SUM, PRODUCT, POWER, ATOM = range(7)
 Printed = tuple[str, int]  # with the precedence of its outermost operator
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
-_GREEK = {
-    unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda"): letter
-    for letter in "αβγδεζηθικλμνξρστυχψω"
-}
 
 
 def decimal(value: fmpq) -> str | None:
@@ -207,7 +204,7 @@ class Text(Code):
 
     def name(self, name: str) -> str:
         stem = name.rstrip("0123456789")
-        return _GREEK.get(stem, stem) + name[len(stem) :]
+        return GREEK.get(stem, stem) + name[len(stem) :]
 
     def function(self, term: Call | Question) -> Printed:
         if term.name == "sqrt":
@@ -233,6 +230,8 @@ class Text(Code):
 
 
 class Latex(Text):
+    bars = r"\left|", r"\right|"
+    before_differential = r"\,"
     words = {  # noqa: RUF012
         **{name: "\\" + name for name in ("pi", "Phi", "exp", "log", "sin", "cos", "tan", "min", "max")},
         "inf": r"\infty",
@@ -274,12 +273,7 @@ class Latex(Text):
         return rf"\left[{text}\right]"
 
     def name(self, name: str) -> str:
-        if accented := re.fullmatch(rf"{_ACCENTED}(_?\d+|_[^\W_]+)?", unicodedata.normalize("NFD", name)):
-            letter, accent, index = accented.groups("")
-            return _with_accent(letter, accent) + self.name(letter + index).removeprefix(_latex_stem(letter))
-        match = re.fullmatch(r"([^\W\d_]+)_?(\d*)|([^\W_]+)_([^\W_]+)", name)
-        stem, index = (match[1] or match[3], match[2] or match[4]) if match else (name, "")
-        return _latex_stem(stem) + (f"_{{{index if index.isdigit() else _latex_stem(index)}}}" if index else "")
+        return name_in_math(name, lambda word: rf"\textit{{{escape_latex(word)}}}")
 
     def prose(self, text: str) -> str:
         text = re.sub(r"[A-Za-z]{2,}", lambda word: rf"\mathrm{{{word[0]}}}", text)
@@ -293,14 +287,19 @@ class Latex(Text):
         if term.name == "sqrt":
             return rf"\sqrt{{{self(term.parts[0])}}}", POWER
         if term.name == "abs":
-            return rf"\left|{self(term.parts[0])}\right|", ATOM
+            return self(term.parts[0]).join(self.bars), ATOM
         if term.name == "betainc":
             return f"I_{{{self(term.parts[2])}}}" + self.bracket(", ".join(map(self, term.parts[:2]))), ATOM
         return Code.function(self, term)
 
     def times(self, factors: list[str]) -> str:
-        joined = ((r" \times " if re.match(r"\d|\\frac\{\d", text) else r"\,") + text for text in factors[1:])
-        return factors[0] + "".join(joined)
+        return factors[0] + "".join(
+            (r" \times " if re.match(r"\d|\\frac\{\d", after) else self.between(before, after)) + after
+            for before, after in pairwise(factors)
+        )
+
+    def between(self, before: str, after: str) -> str:
+        return r"\,"
 
     def over(self, top: Term, bottom: Term) -> Printed:
         return rf"\frac{{{self(top)}}}{{{self(bottom)}}}", POWER
@@ -310,48 +309,33 @@ class Latex(Text):
 
     def integral(self, integrand: Term, draw: Draw) -> str:
         assert draw.lower is not None and draw.upper is not None
-        return rf"\int_{{{self(draw.lower)}}}^{{{self(draw.upper)}}} {self(integrand, PRODUCT)}\,d{self(draw.x)}"
+        ends = f"_{{{self(draw.lower)}}}^{{{self(draw.upper)}}}"
+        return rf"\int{ends} {self(integrand, PRODUCT)}{self.before_differential}d{self(draw.x)}"
 
 
-_LETTERS = {letter: name for name, letter in _GREEK.items()} | {"φ": "varphi", "π": "pi"}
-_LETTERS |= {letter.upper(): _LETTERS[letter].capitalize() for letter in "γδθλξσψω"} | {"Φ": "Phi", "Π": "Pi"}
-_SPECIAL = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-_SPECIAL |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"}
-_SPECIAL |= {sign: "\\" + sign for sign in "&%$#_{}"}
-_SPECIAL |= {letter: rf"\ensuremath{{\{name}}}" for letter, name in _LETTERS.items()}
-_SIGNS = {
-    "≤": "le",
-    "≥": "ge",
-    "≈": "approx",
-    "±": "pm",
-    "×": "times",
-    "∞": "infty",
-    "≠": "ne",
-    "√": "surd",
-    "∼": "sim",
-}
-_SPECIAL |= {sign: rf"\ensuremath{{\{name}}}" for sign, name in _SIGNS.items()} | {"−": r"\ensuremath{-}"}
-_ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar", "\u0305": "bar"}
-_ACCENTED = rf"([^\W\d_])([{''.join(_ACCENTS)}])"
+class MarkdownMath(Latex):
+    """For `$...$`. GitHub reads Markdown there first, and allows only some commands.
+
+    So no backslash stands before punctuation, no bar can end a table's cell, and no underscore can open emphasis.
+    """
+
+    bars = r"\left\lvert ", r"\right\rvert"
+    before_differential = r"\ "
+
+    def word(self, name: str) -> str:
+        return self.words.get(name) or _in_font("mathrm", name)
+
+    def name(self, name: str) -> str:
+        return name_in_math(name, lambda word: _in_font("textit", word)).replace("}_{", "}_ {")
+
+    def between(self, before: str, after: str) -> str:
+        """There is no thin space to keep words apart."""
+        word = r"\\(?:textit|mathrm)\{[^{}]{2,}\}"
+        return r" \cdot " if re.match(word, after) or re.search(word + "$", before) else " "
 
 
-def _with_accent(letter: str, accent: str) -> str:
-    return rf"\{_ACCENTS[accent]}{{{_latex_stem(letter)}}}"
+def _in_font(command: str, word: str) -> str:
+    return r"\underline{\ }".join(rf"\{command}{{{part}}}" * bool(part) for part in word.split("_"))
 
 
-def _latex_stem(stem: str) -> str:
-    if stem in _LETTERS or stem in _GREEK:
-        return "\\" + _LETTERS.get(stem, stem)
-    return stem if len(stem) == 1 and stem.isascii() else rf"\textit{{{escape_latex(stem)}}}"
-
-
-def escape_latex(text: str) -> str:
-    """Any text, so that LaTeX prints it and runs none of it."""
-
-    def escaped(match: re.Match[str]) -> str:
-        return rf"\ensuremath{{{_with_accent(match[1], match[2])}}}" if match[1] else _SPECIAL.get(match[0], match[0])
-
-    return re.sub(rf"{_ACCENTED}|.", escaped, text)
-
-
-code, text, latex = Code(), Text(), Latex()
+code, text, latex, markdown_math = Code(), Text(), Latex(), MarkdownMath()

@@ -29,16 +29,16 @@ def latex(text, model=RATIO):
         ("{{ t | .2f }} {{ 3*t | .2f }}", "0.12 0.38"),
         ("{{ 2.675 | .2f }}", "2.68"),
         ("{{ P(R < 1) | percent }}, {{ P(R < 1) | .2% }}", "86.7%, 86.67%"),
-        ("$p = {{ P(R < 1) | percent }}$", r"$p = 86.7\%$"),
-        ("$ p = {{ P(R < 1) | percent }} $", r"$ p = 86.7\% $"),
-        ("$$\n{{ P(R < 1) | percent }}\n$$ {{ t | percent }}", "$$\n86.7\\%\n$$ 12.5%"),
+        ("$p = {{ P(R < 1) | percent }}$", "$p = 86.7$%"),
+        ("$ p = {{ P(R < 1) | percent }} $", "$ p = 86.7$%"),
+        ("$$\n{{ P(R < 1) | percent }}\n$$ {{ t | percent }}", "$$\n86.7\\text{ percent}\n$$ 12.5%"),
         ("```math\n{{ t | percent }}\n```", "```math\n12.5\\%\n```"),
         ("From $5 to {{ t | percent }} of $10", "From $5 to 12.5% of $10"),
         ("{{ t/1e9 | .2e }} ${{ t/1e9 | .2e }}$", r"1.25e-10 $1.25 \times 10^{-10}$"),
         (r"$\frac{{{ mean(R) | .2f }}}{2}$", r"$\frac{0.83}{2}$"),
         ("{{ mean(R) | exact }}, $x = {{ median(R) | exact }}$", r"$\exp(-0.1838)$, $x = \exp(-0.2)$"),
-        ("{{ mean(R) | equation | .3f }}", r"$\operatorname{mean}(R) = \exp(-0.1838) \approx 0.832$"),
-        ("{{ mean(theta) | equation | .2f }}", r"$\operatorname{mean}(\theta) = -0.20$"),
+        ("{{ mean(R) | equation | .3f }}", r"$\mathrm{mean}(R) = \exp(-0.1838) \approx 0.832$"),
+        ("{{ mean(theta) | equation | .2f }}", r"$\mathrm{mean}(\theta) = -0.20$"),
         ("{{ interval(R, 0.95) | .3f }}", "[0.575, 1.165]"),
         ("{{ R | interval | to | .2f }}", "0.58 to 1.17"),
         ("{{ theta | interval 90% | upper | .4f }}", "0.0961"),
@@ -84,12 +84,12 @@ def test_a_tie_that_quadrature_cannot_decide_goes_to_even():
 
 def test_a_moment_that_is_not_finite():
     text = markdown("{{ mean(x) | .2f }} {{ mean(x^2) | equation }}", "x ~ Cauchy(0, 1)")
-    assert text == r"undefined $\operatorname{mean}(x^{2}) = \infty$"
+    assert text == r"undefined $\mathrm{mean}(x^{2}) = \infty$"
 
 
 def test_a_formula_in_free_symbols():
     model = "symbol m; x ~ Normal(m, sd=1)"
-    assert markdown("{{ mean(2*x) }} {{ sqrt(2) | .2f }}", model) == r"$2\,m$ 1.41"
+    assert markdown("{{ mean(2*x) }} {{ sqrt(2) | .2f }}", model) == r"$2 m$ 1.41"
     with pytest.raises(InputError, match="free symbols"):
         markdown("{{ mean(x) | .2f }}", model)
 

@@ -1,0 +1,91 @@
+"""The models in a LaTeX document's comments. A statement that would be left out of its model is an error."""
+
+import re
+from collections.abc import Iterator
+from itertools import count, pairwise, takewhile
+
+from derive.documents.source import OPTIONS, Block, Lines
+from derive.documents.spelling import respelt
+from derive.errors import InputError
+from derive.families import DISTRIBUTIONS
+from derive.language.expressions import KEYWORDS
+from derive.language.tokens import ACCENTS
+from derive.terms.questions import QUESTIONS
+
+_OPENER = re.compile(r"\s*(?:\\begin\{derive\}|derive:?)(?P<options>\s.*)?", re.IGNORECASE)
+_CLOSER = re.compile(r"\s*(?:\\end\{derive\}|end(?:\s+derive)?)\s*", re.IGNORECASE)
+_NAME = rf"[^\W\d][\w{ACCENTS}]*"
+# How statements begin, as a remark in words does not.
+_OBSERVATION = re.compile(r"\s*observe\s+(?:not\s+)?[^\s=<>≤≥≠!]+(?:\s*[-+*/]\s*[^\s=<>≤≥≠!]+)*\s*[=<>≤≥≠!]")
+_DECLARATION = re.compile(rf"\s*{_NAME}\s*[~∼][\s\d./*]*(?:N|{'|'.join(DISTRIBUTIONS)})\(")
+_DEFINITION = re.compile(rf"\s*(?:{_NAME}\s*=|symbol\s+[\w.]+\s*(?:[,<>]|$))")
+_KEYWORD = re.compile(rf"\b(?:{'|'.join(sorted(KEYWORDS))})\b")
+_CLAIM = re.compile(rf"\s*(?:Pr|{'|'.join(QUESTIONS)})\(.*(?:≈|~=)")
+
+
+def blocks(lines: Lines, comments: list[int]) -> Iterator[Block]:
+    """`comments` are the lines that hold nothing else."""
+    # Spaces stand for the percent signs, so that columns stay as they are.
+    said = {index: re.sub(r"^\s*%+", lambda marks: " " * len(marks[0]), lines[index]) for index in comments}
+    openers = {index: options for index in said if (options := _options(lines, said, index))}
+    closers = [index for index, text in said.items() if _CLOSER.fullmatch(text)]
+    for first, following in pairwise([-1, *openers, lines.count]):
+        ends = [index for index in closers if first < index < following]
+        if strays := ends[first >= 0 :]:
+            mend = "Begin the block with % derive [NAME] [from NAME] [hide], or reword this comment."
+            raise InputError("this `% end` closes no derive block", lines.whole(strays[0]), mend)
+        if first < 0:
+            continue
+        run = takewhile(lambda index: index in said and index not in openers, count(first + 1))
+        inside = range(first + 1, ends[0]) if ends else list(run)
+        for index in inside:
+            if index not in said and lines[index].strip():
+                cause = f"this is no comment, yet it stands in the derive block of lines {first + 1} to {ends[0] + 1}"
+                raise InputError(cause, lines.whole(index), "Begin it with %, or move the % end above it.")
+        last = first + 1 + len(inside) + bool(ends)
+        _refuse_stranded(lines, said, range(last, following), bool(ends))
+        if inside:
+            start, options = lines.starts[first], openers[first]
+            text = "\n".join(said.get(index, "") for index in inside)
+            stop = lines.starts[last] if options["hide"] else start
+            yield Block(start, stop, "", text, first + 2, options["name"], options["parent"])
+
+
+def _options(lines: Lines, said: dict[int, str], index: int) -> re.Match[str] | None:
+    """None unless the line opens a block. `% derive this by hand` is a remark, unless a statement follows it."""
+    if not (opener := _OPENER.fullmatch(said[index])):
+        return None
+    options = OPTIONS.fullmatch(" ".join((opener["options"] or "").split()))
+    if not options and _is_statement(said.get(index + 1, "")):
+        mend = "Write % derive [NAME] [from NAME] [hide]."
+        raise InputError("this block's options are not understood", lines.whole(index), mend)
+    return options
+
+
+def _is_statement(text: str) -> bool:
+    """Of a kind whose loss would change a number, or leave one unchecked."""
+    begins = _OBSERVATION.match(text) or _DECLARATION.match(text) or _CLAIM.match(respelt(text, ()).text)
+    return bool(begins) and not _is_remark(text)
+
+
+def _is_definition(text: str) -> bool:
+    return bool(_DEFINITION.match(text)) and not _is_remark(text)
+
+
+def _is_remark(text: str) -> bool:
+    """In `y ~ N(0, 1) is our null`, a word follows with no operator before it."""
+    return bool(re.search(r"[\w)\]]\s+[^\W\d]", _KEYWORD.sub(";", text.partition("#")[0])))
+
+
+def _refuse_stranded(lines: Lines, said: dict[int, str], after: range, ended: bool) -> None:
+    """Before the prose begins, any statement is stranded. Further on, `% n = 20` is only a remark."""
+    adjacent = True
+    for index in after:
+        if index in said:
+            stranded = _is_statement(said[index]) or (adjacent and not ended and _is_definition(said[index]))
+        else:
+            stranded = adjacent and _is_statement(lines[index])
+            adjacent = adjacent and not lines[index].strip()
+        if stranded:
+            mend = "Put it in a comment between % derive and % end. If it is only a remark, begin it with % #."
+            raise InputError("this statement stands outside the derive block", lines.whole(index), mend)

@@ -1,0 +1,108 @@
+"""Users' names and text in TeX: whatever the characters, it compiles with no package but amsmath, and runs nothing."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from itertools import groupby
+
+GREEK = {
+    unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda"): letter
+    for letter in "αβγδεζηθικλμνξρστυχψω"
+}
+LETTERS = {letter: "\\" + name for name, letter in GREEK.items()} | {"φ": r"\varphi", "π": r"\pi", "ς": r"\varsigma"}
+LETTERS |= {letter.upper(): "\\" + LETTERS[letter][1:].capitalize() for letter in "γδθλξπσυψω"} | {"Φ": r"\Phi"}
+# TeX has no commands for the Greek letters that look like Latin ones.
+LETTERS |= {greek: rf"\mathrm{{{latin}}}" for greek, latin in zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True)}
+
+_MATH_ACCENTS = {"\u0300": "grave", "\u0301": "acute", "\u0302": "hat", "\u0303": "tilde", "\u0304": "bar"}
+_MATH_ACCENTS |= {"\u0305": "bar", "\u0306": "breve", "\u0307": "dot", "\u0308": "ddot", "\u030c": "check"}
+_TEXT_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0305\u0306\u0307\u0308", "`'^~==u.\"", strict=True))
+_TEXT_ACCENTS |= {"\u030a": "r", "\u030b": "H", "\u030c": "v", "\u0323": "d", "\u0327": "c"}
+_SIGNS = {"≤": "le", "≥": "ge", "≈": "approx", "±": "pm", "×": "times", "∞": "infty", "≠": "ne", "√": "surd"}
+_SIGNS |= {"∼": "sim", "µ": "mu"}
+_SPECIAL = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+_SPECIAL |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"}
+_SPECIAL |= {sign: "\\" + sign for sign in "&%$#_{}"}
+_SPECIAL |= {sign: rf"\ensuremath{{\{name}}}" for sign, name in _SIGNS.items()} | {"−": r"\ensuremath{-}"}
+_SPECIAL |= {own: own for own in "\u00a0°–—‘’“”…§£€©®™¹²³·¼½¾‰"}  # LaTeX knows these with no package
+_SPECIAL |= {
+    letter: rf"\{name}{{}}"
+    for letter, name in zip("ßæÆœŒøØłŁı", ("ss", "ae", "AE", "oe", "OE", "o", "O", "l", "L", "i"), strict=True)
+}
+
+
+def name_in_math(name: str, word: Callable[[str], str]) -> str:
+    """`theta1` is θ₁. `word` sets a run of letters that is no mathematical symbol."""
+    name = unicodedata.normalize("NFKC", name)
+    match = re.fullmatch(r"([^\d_]+)(?:_?([0-9]+))?|([^_]+)_([^_]+)", name)
+    stem, index = (match[1] or match[3], match[2] or match[4] or "") if match else (name, "")
+    subscript = index if re.fullmatch("[0-9]*", index) else _stem(index, word)
+    return _stem(stem, word) + f"_{{{subscript}}}" * bool(index)
+
+
+def _stem(stem: str, word: Callable[[str], str]) -> str:
+    letters = list(_letters(GREEK.get(stem, stem)))
+    if len(letters) == 1 and (symbol := _symbol(letters[0])):
+        return symbol
+    runs = groupby(letters, lambda letter: _symbol(letter) if letter[0] in LETTERS else None)
+    return "".join(greek * len(list(run)) if greek else word(_composed("".join(run))) for greek, run in runs)
+
+
+def _letters(text: str) -> Iterator[str]:
+    """Each character, followed by its accents."""
+    letter = ""
+    for character in unicodedata.normalize("NFD", text):
+        if letter and not unicodedata.category(character).startswith("M"):
+            yield letter
+            letter = ""
+        letter += character
+    yield from [letter] * bool(letter)
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def _symbol(letter: str) -> str | None:
+    """A Latin or Greek letter for math mode, if TeX has all its accents."""
+    base, accents = letter[0], letter[1:]
+    if not (base in LETTERS or (base.isascii() and base.isalpha())) or not all(map(_MATH_ACCENTS.get, accents)):
+        return None
+    return (
+        "".join(rf"\{_MATH_ACCENTS[each]}{{" for each in accents[::-1]) + LETTERS.get(base, base) + "}" * len(accents)
+    )
+
+
+def _in_text(letter: str) -> str | None:
+    """None if it takes a font that LaTeX may not have."""
+    base, accents = letter[0], letter[1:]
+    if special := _SPECIAL.get(_composed(letter)):
+        return special
+    if not accents and base.isascii():
+        return base
+    if base.isascii() and base.isalpha() and accents in _TEXT_ACCENTS:
+        return rf"\{_TEXT_ACCENTS[accents]}{{{base}}}"
+    return (symbol := _symbol(letter)) and rf"\ensuremath{{{symbol}}}"
+
+
+def escape_latex(text: str) -> str:
+    """Any text, so that LaTeX prints it and runs none of it."""
+    runs = groupby(_letters(text), lambda letter: _in_text(letter) is None)
+    return "".join(
+        _if_available(_composed("".join(run))) if foreign else "".join(_in_text(letter) or "" for letter in run)
+        for foreign, run in runs
+    )
+
+
+def _if_available(letters: str) -> str:
+    """The letters where the document is set up for them, and otherwise their code points.
+
+    XeTeX and LuaTeX take any character. pdfTeX takes those that a package has declared, given a font encoding.
+    """
+    own = "".join(_SPECIAL.get(each, each) if each.isascii() else each for each in letters)
+    score = (
+        r"\ifdefined\Umathchar11\fi\ifcsname ver@fontenc.sty\endcsname1\fi"
+        rf"\ifcsname u8:\detokenize{{{max(letters)}}}\endcsname1\fi"
+    )
+    points = " ".join(f"U+{ord(each):04X}" for each in letters)
+    return rf"{{\ifnum0{score}>10 {own}\else({points})\fi}}"
