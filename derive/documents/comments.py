@@ -35,6 +35,7 @@ def blocks(lines: Lines, comments: list[int]) -> Iterator[Block]:
             mend = "Begin the block with % derive [NAME] [from NAME] [hide], or reword this comment."
             raise InputError("this `% end` closes no derive block", lines.whole(strays[0]), mend)
         if first < 0:
+            _refuse_stranded(lines, said, range(following if openers else 0), ended=True)
             continue
         run = takewhile(lambda index: index in said and index not in openers, count(first + 1))
         inside = range(first + 1, ends[0]) if ends else list(run)
@@ -43,7 +44,7 @@ def blocks(lines: Lines, comments: list[int]) -> Iterator[Block]:
                 cause = f"this is no comment, yet it stands in the derive block of lines {first + 1} to {ends[0] + 1}"
                 raise InputError(cause, lines.whole(index), "Begin it with %, or move the % end above it.")
         last = first + 1 + len(inside) + bool(ends)
-        _refuse_stranded(lines, said, range(last, following), bool(ends))
+        _refuse_stranded(lines, said, range(last, following), ended=bool(ends))
         if inside:
             start, options = lines.starts[first], openers[first]
             text = "\n".join(said.get(index, "") for index in inside)
@@ -77,10 +78,10 @@ def _is_remark(text: str) -> bool:
     return bool(re.search(r"[\w)\]]\s+[^\W\d]", _KEYWORD.sub(";", text.partition("#")[0])))
 
 
-def _refuse_stranded(lines: Lines, said: dict[int, str], after: range, ended: bool) -> None:
-    """Before the prose begins, any statement is stranded. Further on, `% n = 20` is only a remark."""
+def _refuse_stranded(lines: Lines, said: dict[int, str], outside: range, ended: bool) -> None:
+    """`% n = 20` is only a remark, except right below a block that has no end."""
     adjacent = True
-    for index in after:
+    for index in outside:
         if index in said:
             stranded = _is_statement(said[index]) or (adjacent and not ended and _is_definition(said[index]))
         else:

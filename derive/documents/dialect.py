@@ -17,6 +17,9 @@ from mdit_py_plugins.myst_role import myst_role_plugin
 from derive.documents.directives import directive
 
 _between_dollars = math_inline_dollar()
+# Tables are read as paragraphs, since pandoc allows a bar in a cell's mathematics. Money in two cells is not that.
+_ACROSS_CELLS = re.compile(r"[\d\s][^|]*\||[^\n]*\|[ ]*\n")
+_TABLE = re.compile(r"^[ |:-]*-[ :]*\|[ |:-]*$", re.MULTILINE)
 
 
 @cache
@@ -49,5 +52,7 @@ def _inline_math(state: StateInline, silent: bool) -> bool:
     inside, after = state.src[start + 1 : state.pos - 1], state.src[state.pos : state.pos + 1]
     state.pos = start
     if after.isdigit() or inside[0].isspace() != inside[-1].isspace() or not re.fullmatch("(`?)[^`]+\\1", inside):
+        return False
+    if _ACROSS_CELLS.match(inside) and _TABLE.search(state.src):
         return False
     return _between_dollars(state, silent)

@@ -21,8 +21,10 @@ def formula(math: str, setting: Setting) -> str:
 
 
 def percent_sign(setting: Setting) -> str:
-    r"""Outside math mode. In a formula's `\text`, MathJax would show the backslash."""
-    return _PERCENT if setting.latex else formula(_PERCENT, setting) if setting.mode.formula else "%"
+    r"""Outside math mode. Pandoc hands LaTeX's groups on as they are. MathJax would show a backslash in `\text`."""
+    if setting.mode.formula and not setting.latex:
+        return formula(_PERCENT, setting)
+    return _PERCENT if setting.latex or setting.mode.groups else "%"
 
 
 def fitted(text: str, braces: Braces, document: str, for_github: bool) -> tuple[str, int]:

@@ -16,11 +16,13 @@ _DEFINED_CODE = re.compile(r"\\(?:lstnewenvironment|DefineVerbatimEnvironment|ne
 _START = r"(?<![^\r\n\ufeff])[ \t]*+"  # of a line
 _CHUNK = rf"{_START}<<[^\r\n]*>>="  # of Sweave and knitr
 _AFTER_CHUNK = re.compile(rf"{_START}@(?=\s|%|\Z)|(?={_CHUNK})|\Z")
+_AFTER_SKIPPED = re.compile(r"\\(?:fi|else)(?![A-Za-z])|\Z")
 _NESTED = r"\{(?:[^{}\r\n]|\{(?:[^{}\r\n]|\{(?:[^{}\r\n]|\{[^{}\r\n]*+\})*+\})*+\})*+\}"
 _KEYS = r"(?:\[[^\]\r\n]{0,200}\])?"
 _LATEX = re.compile(
     rf"""(?P<comment>%[^\r\n]*)
     |(?P<chunk>{_CHUNK})
+    |(?P<skipped>{_START}\\iffalse(?=[ \t]*[%\r\n]))
     |\\(?:Sexpr|py|sage|path){_NESTED}
     |\\(?:(?:[Vv]erb\*?|lstinline|url|href){_KEYS}|mint(?:inline)?{_KEYS}\{{[\w+#-]*\}})
         (?:{_NESTED}|(?P<fence>[^\w\s{{])[^\r\n]{{0,2000}}?(?P=fence))
@@ -56,10 +58,12 @@ def _braces(lines: Lines, position: int, stop: int, setting: Setting, comments: 
             for caption in CAPTION.finditer(text, *match.span()):
                 yield from _braces(lines, *caption.span("caption"), setting._replace(quoted=True), [])
             position = next(_AFTER_CHUNK.finditer(text, position)).end()
+        elif kind == "skipped":
+            position = next(_AFTER_SKIPPED.finditer(text, position)).end()
         elif kind == "inner" and (match[0] in defined or _CODE.fullmatch(match[0][len(r"\begin{") : -1])):
             end = text.find(match[0].replace("begin", "end", 1), position)
             position = len(text) if end < 0 else end
         elif kind == "blank":
-            modes = Modes()
+            modes.end_paragraph()
         else:
             modes.read(match)

@@ -6,6 +6,7 @@ token that a mark turns up in tells code from prose and mathematics.
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 from markdown_it.token import Token
@@ -28,6 +29,9 @@ _FOLLOWED = re.compile(
 # No plugin reads MkDocs' tabs or pandoc's lettered lists, so the copy has an admonition or a number in their place.
 _TAB = re.compile(r'^([ \t>]*)===[+!]*(?= ")', re.MULTILINE)
 _LETTERED = re.compile(r"^([ \t>]*)(\(?(?:[a-z#]|[ivx]{2,5})[.)]|\((?:\d+|@\w{0,6})\)|[A-Z][.)](?=  ))(?=[ \t])", re.M)
+# The first lines of a code cell, with its caption: `#| fig-cap: ...` in Quarto, and `:caption: ...` in MyST.
+_OPTION = re.compile(r"[ \t>]*(?:(?:#|//|%%|--)\|[ -]*(?:[\w.-]+:)?|:[\w-]+:) *(?P<value>.*)")
+_CLOSING_DISPLAY = re.compile(r"[^$]{0,5000}+(?<=\n)\$\$")
 _PROSE_ROLES = re.compile(r"(?:std:)?(?:sub|sup|abbr|ref|numref|doc|term|u|del|sc|bdg)(?:script|-.*)?|strong|emphasis")
 _DEEPEST = 10  # directives within one another
 _INDENTED = "it is indented as code is"
@@ -70,13 +74,15 @@ class _Reading:
         if self._depth > _DEEPEST:
             raise InputError(f"blocks are nested more than {_DEEPEST} deep here", self.lines.whole(offset))
         self._depth += 1
-        own, flow, end = text.split("\n"), [], 0
+        own, flow, end, previous = text.split("\n"), [], 0, ""
         tokens = iter(parser().parse(text))
         for token in tokens:
             first, last = token.map or (end, end)
             if token.type in ("inline", "html_block"):
                 flow += ["\n" * (1 + (first > end)), _inline(_strays_marked(token.content, offset + first))]
                 end = last
+            elif token.type == "code_block" and previous == "admonition_close":  # which two blank lines do not end
+                self.passage(token.content, offset + first, setting)
             elif token.type == "code_block":
                 self._settle(token.content, setting._replace(doubt=_INDENTED))
             elif token.type == "front_matter":
@@ -90,14 +96,19 @@ class _Reading:
                 _skip_content(tokens, token)
             elif token.type == "admonition_open":
                 self._follow(_inline(token.info), setting)
+            previous = token.type
         self._follow(_without_raw("".join(flow)), setting)
         self._depth -= 1
 
     def _fenced(self, info: str, content: str, offset: int, setting: Setting) -> None:
         holds, title = directive(info)
-        for caption in CAPTION.finditer(f"{info}\n{content}") if holds == "code" and "{" in info else ():
-            self._follow(_inline(caption["caption"]), setting._replace(quoted=caption["caption"].startswith('"')))
-        if holds == "prose":
+        if holds == "code" and "{" in info:
+            for caption in CAPTION.findall(info):
+                self._follow(_inline(caption), setting._replace(quoted=True))
+            for option in takewhile(bool, map(_OPTION.match, content.split("\n"))):
+                assert option
+                self._follow(_inline(option["value"]), setting._replace(quoted=option["value"].startswith('"')))
+        elif holds == "prose":
             self._follow(_inline(info), setting)
             self.passage("\n" + content, offset - 1, setting)
         elif holds == "math":
@@ -135,12 +146,15 @@ class _Reading:
     def _as_typed(self, content: str, first: int) -> str:
         """The document's own lines, less the margin that the copy's have lost. Only marks change a line's length."""
         copied = _MARK.sub("", content).split("\n")[:-1]
-        typed = (self.lines[first + index] for index in range(len(copied)))
-        return "".join(own[max(0, len(own) - len(line)) :] + "\n" for own, line in zip(typed, copied, strict=True))
+        typed = ""
+        for index, line in enumerate(copied, first):
+            own, length = self.lines[index], len(line.lstrip())
+            typed += " " * (len(line) - length) + own[max(0, len(own) - length) :] + "\n"
+        return typed
 
     def _follow(self, flow: str, setting: Setting) -> None:
         """`flow` has no code, and only dollar signs that are mathematics."""
-        modes = Modes()
+        modes, alone = Modes(), False
         for token in _FOLLOWED.finditer(flow):
             if token["mark"]:
                 self.settings[int(token[2])] = setting._replace(mode=modes.here())
@@ -149,9 +163,13 @@ class _Reading:
                 place = self.lines.whole(int(token["line"]))
                 raise InputError("Markdown does not read this as a fenced block", place, mend)
             elif token["blank"]:
-                modes = Modes()
+                # MyST lets a display hold blank lines, between lines of nothing but $$.
+                if not (alone and _CLOSING_DISPLAY.match(flow, token.end())):
+                    modes.end_paragraph()
             else:
                 modes.read(token)
+                if token["dollars"]:
+                    alone = modes.here().in_math and flow[token.start() - 1 : token.end() + 1] == "\n$$\n"
 
     def _settle(self, text: str, setting: Setting) -> None:
         self.settings |= dict.fromkeys(map(int, _MARK.findall(text)), setting)

@@ -1,16 +1,18 @@
 """Whether TeX is in mathematics or in text at a place. LaTeX and the mathematics in Markdown are followed alike."""
 
 import re
+from itertools import takewhile
 from typing import NamedTuple
 
 _MATH = "equation|x*align|x*alignat|flalign|gather|multline|eqnarray|displaymath|math|dmath|IEEEeqnarray|empheq"
 _FONTS = r"text(?:rm|bf|it|sf|tt|sc|sl|up|md|normal)?|emph|mbox"
+_BOXES = r"hbox|fbox|parbox\{[^{}]{0,40}\}|footnote|(?:short)?intertext|tag\*?"
 # To be placed last in a verbose pattern.
 TOKENS = rf"""(?P<math>\\[(\[]|\\begin\{{(?:{_MATH})\*?\}})
     |(?P<text>\\begin\{{(?:tabular|minipage)\*?\}})
     |(?P<inner>\\left(?![A-Za-z])|\\begin\{{[^{{}}]{{0,40}}\}})
     |(?P<close>\\[)\]]|\\right(?![A-Za-z])|\\end\{{[^{{}}]{{0,40}}\}})
-    |(?P<command>\\(?:ensuremath|{_FONTS}|hbox|fbox|footnote|(?:short)?intertext|tag\*?)[ ]*(?=\{{))
+    |(?P<command>\\(?:ensuremath|{_FONTS}|{_BOXES})[ ]*(?=\{{))
     |(?P<dollars>\$\$?)
     |(?P<group>[{{}}])
     |\\[^\r\n]"""
@@ -47,7 +49,7 @@ class Mode(NamedTuple):
 
 
 class Modes:
-    """Is shown each of the `TOKENS` in a paragraph."""
+    """Is shown each of the `TOKENS` in turn."""
 
     def __init__(self) -> None:
         self._groups: list[_Group] = []
@@ -57,6 +59,12 @@ class Modes:
         r"""Braces right after a command are its argument, as in `\text{{ mean(x) }}`."""
         command, self._command = self._command, None
         return Mode((*self._groups, command) if command else tuple(self._groups))
+
+    def end_paragraph(self) -> None:
+        """Only an environment of text lasts over a blank line. Forgetting the rest keeps a misreading local."""
+        self._groups = list(
+            takewhile(lambda group: group.opener.startswith(r"\begin") and not group.math, self._groups)
+        )
 
     def read(self, token: re.Match[str]) -> None:
         kind, text = token.lastgroup, token[0]

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from derive import limits
+from derive.documents.columns import in_column, table_lines
 from derive.documents.filling import Checked, Filler
 from derive.documents.fitting import fitted
 from derive.documents.latex import scan as scan_latex
@@ -160,6 +161,7 @@ def filled(text: str, latex: bool, seconds: float = limits.SECONDS, for_github: 
     found = scan_latex(lines) if latex else scan_markdown(lines)
     models = Models([each for each in found if isinstance(each, Block)], lines, seconds)
     filler, stated = Filler(lines), iter(models.all)
+    tables = set() if latex else table_lines(lines)
     pieces, notes, position = [], [], 0
     for each in found:
         if isinstance(each, Block):
@@ -172,6 +174,8 @@ def filled(text: str, latex: bool, seconds: float = limits.SECONDS, for_github: 
             new, stop = each.replacement, each.stop
         elif (ours := placeholder(each, lines, models)) and not each.setting.doubt:
             new, stop = fitted(filler.fill(ours), each, text, for_github)
+            if lines.index(each.start) in tables:
+                new, stop = in_column(new, stop, each, lines)
         else:
             if ours or (_looks_meant(each) and not each.setting.doubt):
                 why = f", since {each.setting.doubt}" * bool(ours)

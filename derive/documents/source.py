@@ -13,12 +13,8 @@ BLANK = rf"{BREAK}[ \t>]*+(?=[\r\n])"
 _PAIRED = r""""[^"\r\n]{0,400}+"|`[^`{}\r\n]{1,400}+`|\{[^{}`\r\n]{0,100}+\}"""
 BRACES = rf"\{{\{{(?!\{{)(?P<body>(?:{_PAIRED}|(?!{BLANK})[^{{}}`]){{0,2000}}+)(?P<closed>\}}\}})?"
 OPTIONS = re.compile(r"(?:(?!(?:from|hide)\b(?!-))(?P<name>[\w-]+) ?)?(?:from (?P<parent>[\w-]+) ?)?(?P<hide>hide)?")
-# The caption in a code block's options, which is prose: knitr's fig.cap=, Quarto's #| fig-cap: and MyST's :caption:.
-CAPTION = re.compile(
-    r"""(?:\b(?:fig|tab)\.(?:s?cap|alt)[ ]*=|^[ \t]*(?:(?:\#|//|%%|--)\|[ ]*(?:fig|tbl|lst)-(?:s?cap|alt)|:caption):)
-    [ ]*(?P<caption>"(?:[^"\\\r\n]|\\.)*+"|'[^'\r\n]*+'|(?<=[ ])(?<!=[ ])[^\r\n]*)""",
-    re.VERBOSE | re.MULTILINE,
-)
+# A caption among the options of a knitr chunk, which is prose.
+CAPTION = re.compile(r"""\b(?:fig|tab)\.(?:s?cap|alt) *= *(?P<caption>"(?:[^"\\\r\n]|\\.)*+"|'[^'\r\n]*+')""")
 
 
 class Block(NamedTuple):

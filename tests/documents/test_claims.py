@@ -114,6 +114,7 @@ def test_a_block_without_an_end_stops_before_the_next():
         (PRIOR + "\n% z ~ Bernoulli(p)\n", 5, "outside the derive block"),
         (PRIOR + "\n% q = 1 - p\n", 5, "outside the derive block"),
         (PRIOR + "\n% mean(p) \\approx 0.7\n", 5, "outside the derive block"),
+        ("% observe y = 14\n" + PRIOR, 1, "outside the derive block"),
         (PRIOR + "observe y = 14\n% end\n", 4, "no comment"),
         (PRIOR + "% end\n% end\n", 5, "closes no derive block"),
         ("% drive\n% p ~ Beta(1, 1)\n% end\n", 3, "closes no derive block"),

@@ -27,12 +27,16 @@ PROSE = [
     ":::{admonition} Title @\n@\n:::",
     '::: {.callout-note title="@"}\n::: inner\n@\n:::\n@\n:::',
     '!!! note "Title @"\n\n    @\n\n??? tip "@"\n\n    @',
+    "!!! note\n\n    @\n\n\n    @",
+    "| a | b |\n|--|--|\n| $5 | @ |\n| US$ | @ in CA$ |",
     '=== "Tab"\n\n    @',
     "a.  First\n\n    @\n\n(ii) Second\n\n     @",
     ":field: First\n\n    @",
     "```{theorem, name='A'}\n@\n```",
     "{sub}`@` {abbr}`A (@)` [@](a.html?b=@) <b title='@'>@</b>\n\n[ref]: a.html '@'",
     "```{=html}\n<p>@</p>\n```",
+    "```{python}\n#| fig-subcap:\n#|   - @\n```",
+    "Dear: $$\n\n@\n\n$$\na\n$$ {#eq-a}\n\n@\n\n$$\nb\n$$",
     "<div>\n@\n</div>",
     "```{code-block} python\n:caption: @\n\n1\n```",
     '```{r a, fig.cap="@", echo=FALSE}\n#| fig-cap: @\n1\n```',
@@ -46,6 +50,7 @@ MATH = [
     "$`@`$ 2$@$ $a$$@$ \\(@\\) $\\text{a} @$ $$\\text{a $@$}$$",
     "So\n$$\na\n- @\n$$",
     "\\begin{align}\n@\n\\end{align}",
+    "$$\n\n@\n\n@\n\n$$ (label)",
     "- a\n\n  :::{math}\n  @\n  :::",
     "---\nabstract: |\n    $@$\n---",
 ]
@@ -57,6 +62,7 @@ CODE = [
     "`r mean(@)` `{python} @` {code}`@` {eval}`@`",
     "---\n# @\nabstract: |\n    `@`\n---",
     "[^1]: A\n\n        @",
+    '```{r, a=@}\nplot(fig.cap="@")\n#| @\n```',
     "A <!-- b\n\n@ --> <kbd>@</kbd>",
 ]
 LATEX_PROSE = [
@@ -72,6 +78,7 @@ LATEX_MATH = [
 LATEX_CODE = [
     "<<a, echo=FALSE>>=\nmean(@)\n\n% end\n<<>>=\ndf$x %*% @\nAT % def",
     r"\Sexpr{mean(@)} \mintinline{c++}{@} \mintinline[a]{r}|@| \mint{r}|@|".replace("|@|", "!@!"),
+    "\\iffalse\n% derive\n% ?\n@\n\\fi",
     "\\begin{Sinput}\n@\n\\end{Sinput}",
     "\\lstnewenvironment{rcode}{}{}\n\\begin{rcode}\n@\n\\end{rcode}",
 ]
@@ -95,6 +102,7 @@ def test_each_setting(markup, text, shown, newline):
 
 
 def test_a_model_may_stand_in_any_container():
+    assert render_text("> ```derive hide\n>\tb = 1\n> ```\n{{ b }}").text == "1"
     source = "[^1]: A\n\n    ```derive hide\n    b = 1 # {{ b }}\n    ```\n    {{ b }}\n\n"
     source += "````{aside}\n```derive\nb = 2\n```\n````\n"
     assert render_text(source + "{{ b }}").text == "[^1]: A\n\n    1\n\n````{aside}\n```derive\nb = 2\n```\n````\n2"
@@ -123,6 +131,7 @@ def test_a_placeholder_in_doubtful_code_is_noted(text, why):
         ("markdown", "$p = {{ t | percent }} < {{ 2*t | .0% }}$", "$p = 12.5$% $< 25$%"),
         ("markdown", "{{ t | equation | percent }}", "$t = \\frac{1}{8} \\approx 12.5$%"),
         ("markdown", r"$\left( {{ t | percent }} \right)$", r"$\left( 12.5\text{ percent} \right)$"),
+        ("pandoc", "\\begin{table}\n\n{{ t | percent }}\n\\end{table}", "\\begin{table}\n\n12.5\\%\n\\end{table}"),
         ("pandoc", r"$$ {{ t | percent }} \text{or {{ t | percent }}}$$", r"$$ 12.5\% \text{or 12.5}\%\text{}$$"),
     ],
 )
@@ -133,6 +142,22 @@ def test_a_value_fits_its_place(markup, text, expected):
 def test_an_interval_in_percent_leaves_the_mathematics_twice():
     source = "```derive hide\nu ~ Uniform(0, 1)\n```\n$I = {{ u | interval 0.5 | .0% }}$."
     assert render_text(source).text == "$I = [25$%, $75$%]."
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "+------------+---+\n| @ | b |\n+------------+---+",
+        "a           b\n----------  ---\n@  2",
+        "---------------\na           b\n----------  ---\n@  2\n\n@  2\n\n@  2\n---------------",
+    ],
+)
+def test_a_value_moves_no_column_of_a_pandoc_table(table):
+    assert (
+        rendered(table.replace("@", "${{ 2*a }}$") + "\n\n{{ a }}  b") == table.replace("@", "$6$        ") + "\n\n3  b"
+    )
+    with pytest.raises(derive.InputError, match="wider"):
+        rendered(table.replace("@", "{{a|.20f}}"))
 
 
 def test_front_matter_stays_yaml():
