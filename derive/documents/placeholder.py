@@ -29,7 +29,7 @@ _PREFIX = re.compile(r"\s*([\w-]+)\s*:")
 _PARTS = re.compile(r""""[^"]*"|[(\[]|[)\]]|\\*\||&(?:\#124|vert);|\\textbar\b(?:\{\})?""")
 _WORD = re.compile(rf"(?<![\w.])([^\W\d][\w{ACCENTS}]*)(?![\w.])(\s*\()?")
 _CLAIM = re.compile(r"\S.*(?:≈|~=)")
-_STRING = re.compile(r""""[^"]*"|'[^']*'""")
+_STRING = re.compile(r""""[^"]*"|(?<![\w)])'[^']*'""")
 _TEMPLATE_FUNCTIONS = ("abs", "floor", "len", "max", "min", "sum")  # names of ours that templates call too
 _ARGUMENT = re.compile(r"(?:\\[A-Za-z]+\*?(?:\[[^\]]*\])?|[\^_}])\Z")
 _ENVIRONMENT = re.compile(r"\\(?:begin|end|label)\{[^{}]*\}\Z")
@@ -94,7 +94,7 @@ def _is_ours(found: Placeholder, typed: str, filters: list[str], text: str) -> b
     known = asks or any(name in names or name not in _TEMPLATE_FUNCTIONS for name in familiar)
     known = known or 0 < len(familiar) == len(words)
     padded, argument = braces.body[0].isspace(), is_argument(braces, text)
-    typeset = bool(re.search(r"""[\\$&{"']""", typed))
+    typeset = bool(re.search(r"""\\(?![_*%])|[$&{"']""", typed))  # an escaped sign alone is no mark of TeX
     if claims:
         return asks or padded or (braces.closed and not argument and (known or not typeset or not words))
     if not known or (typed.count("$") % 2 and not asks):  # a template's $x

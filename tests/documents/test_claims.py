@@ -43,7 +43,8 @@ def test_a_typeset_claim_is_checked_in_a_block():
         render_text("% derive\n% theta ~ Normal(0, 1); P(\\theta \\le 0) \\approx 60\\%\n% end", "latex")
 
 
-def test_filters_may_be_typeset_too():
+def test_names_and_filters_may_be_typeset_too():
+    assert render_text(HEADS["latex"] + r"{{ risk\_ratio }}", "latex").text == "0.125"
     assert render_text(HEADS["latex"] + r"{{ theta1 | interval 50\% | upper | .0\% }}", "latex").text == r"300\%"
     assert render_text(HEADS["markdown"] + r"{{ P(x \ge 1) &#124; .2f }}").text == "0.50"
 
@@ -57,7 +58,7 @@ def test_filters_may_be_typeset_too():
         r"{{ P(x < 1) \sim 0.5 }}",
         r"{{ P(x < 1) ≈ 0{,}5 }}",
         r'{{ P(x < 1) ≈ "0.5" }}',
-        r"{{ P(x' < 1) }}",
+        r"{{ P(x' < y') }}",
         r"{{ P(x < 1 & x > 0) }}",
         r"{{ `P(x < 1)` ≈ 0.5 }}",
         r"{{ tt \approx 0.5 }}",
