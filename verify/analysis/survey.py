@@ -4,7 +4,7 @@ Far out, or next to a singular point, the sign of a slope can be out of reach wh
 bound. Root isolation is excused from the cells on which it is low, and from an end at which it is nearly constant.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -20,7 +20,6 @@ from verify.bounds.intervals import Interval, span
 from verify.bounds.tails import Tail
 
 _NEARLY_CONSTANT = 1 + 2.0**-8
-Bound = Callable[[Expr, Expr], Interval | None]  # holds the function's values between two points, if it can
 
 
 class Stretch(NamedTuple):
@@ -32,27 +31,23 @@ class Stretch(NamedTuple):
     within: Interval | None = None
 
 
-def survey(
-    height: Expr, slope: Expr, x: Variable, lower: Expr, upper: Expr, floor: arb, bound: Bound | None = None
-) -> list[Stretch]:
+def survey(height: Expr, slope: Expr, x: Variable, lower: Expr, upper: Expr, floor: arb) -> list[Stretch]:
     """For a function that is not negative. `slope` has the sign of its derivative wherever it is positive."""
     if not height.free:
         return [Stretch(0, lower, upper)]
     vague: list[Stretch] = []
     views: dict[Chart, Expr] = {}
 
-    def enclosures(chart: Chart, low: arb, high: arb, start: Expr, stop: Expr) -> Iterator[Interval]:
-        if bound and (ends := bound(start, stop)):
-            yield ends
+    def enclosures(chart: Chart, low: arb, high: arb) -> Iterator[Interval]:
         along = views.get(chart) or views.setdefault(chart, chart.pull_back(height, x))
         yield span(along, Interval(low, high))
         if not high.is_finite():
             yield Tail(along, low).span()
 
     def excused(chart: Chart, low: arb, high: arb) -> bool:
-        start, stop = (_point(chart, each) for each in (low, high)[:: chart.direction])
-        for ends in enclosures(chart, low, high, start, stop):
+        for ends in enclosures(chart, low, high):
             if ends.high < floor or (not high.is_finite() and ends.high < ends.low * _NEARLY_CONSTANT):
+                start, stop = (_point(chart, each) for each in (low, high)[:: chart.direction])
                 vague.append(Stretch(0, start, stop, Interval(max(ends.low, arb(0)), ends.high)))
                 return True
         return False

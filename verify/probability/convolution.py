@@ -97,6 +97,12 @@ def logarithm(factor: Transformed) -> tuple[int, Transformed] | None:
     return side, Transformed(factor.measure, log(factor.g * side))
 
 
+def size_of(factor: Transformed) -> Transformed:
+    """The law of the logarithm of its size, whatever its sign."""
+    found = logarithm(factor)
+    return found[1] if found else Transformed(factor.measure, log(abs(factor.g)))
+
+
 def side_of(law: Transformed) -> int:
     """+1 if it is never negative, -1 if it is never positive, and else 0."""
     return 1 if compare(law.landmarks[0], ZERO) >= 0 else -1 if compare(law.landmarks[-1], ZERO) <= 0 else 0

@@ -39,12 +39,10 @@ from verify.algebra.rewrite import derivative, rebuild, substitute
 from verify.algebra.steps import with_steps
 from verify.algebra.values import at, ball, defined
 from verify.analysis.limits import limit
-from verify.analysis.parametric import Known
-from verify.analysis.segments import Segment, choose, open_tests, segments
+from verify.analysis.segments import choose, open_tests
 from verify.bounds.intervals import Interval, around, span
 from verify.errors import IllPosed, Undecided, Unsupported
 from verify.precision import working_precision
-from verify.probability.branches import Branch
 from verify.probability.convolution import Convolution, Parts, in_roots, parts_of
 from verify.probability.distribution import Distribution, Formulas, Piece
 from verify.probability.elimination import NotSeparable
@@ -66,6 +64,23 @@ class Conditional(NamedTuple):
     x: Variable
     sides: dict[int, Expr]
     scale: Expr
+
+
+def conditional(joint: Joint, g: Expr, law: Distribution) -> Conditional | None:
+    """The derivative in c of P(g ≤ c) given all variables but one, which must have only a density."""
+    if not law.has_only_density:
+        return None
+    totals = {x: root.total for x, root in joint.roots.items() if x in joint.lineage(g)}
+    if g == law.x:
+        parts, leaf = [_on_the_line(piece, law.x) for piece in law.pieces], with_steps
+    else:
+        formal = replace(law, pieces=tuple(_with_formal_tails(piece, law.x) for piece in law.pieces))
+        try:
+            parts, leaf = [joint.eliminator.integrate_out(at_most(g, c), formal)], partial(derivative, x=c)
+        except NotSeparable:
+            return None
+    sides = {side: add(_branch_by_branch(part, leaf, side) for part in parts) for side in (-1, 0, 1)}
+    return Conditional(g, law.x, sides, totals.get(law.x, ONE))
 
 
 class Densities:
@@ -112,46 +127,9 @@ class Densities:
             for law in [child] if child else [measure.distribution for measure in joint.inner_first(g)]:
                 if (key := (g, law.x)) not in self._formulas:
                     with working_precision(self._precision):  # tables and totals are kept, so not at a search's own
-                        self._formulas[key] = self._given_the_others(g, law)
+                        self._formulas[key] = conditional(joint, g, law)
                 if formula := self._formulas[key]:
                     yield formula
-
-    def curves(self, lower: Expr, upper: Expr) -> Iterator[list[Branch]]:
-        """The density between the ends of its range, as integrals with the point for a parameter. Each formula gives one."""
-        joint, point = self.joint, Variable("⟨point⟩")
-        for formula in self.formulas():
-            others = formula.sides[0].free - {c}
-            if len(others) != 1 or not (root := joint.roots.get(next(iter(others)))):
-                continue
-            joint.support.declare(Distribution(point, (), (Piece(ONE, lower, upper),)))
-            try:
-                height = joint.eliminator.integrate_out(
-                    substitute(formula.sides[0], {c: point}), root.distribution, Known()
-                )
-            except NotSeparable:
-                continue
-            parts = segments(height, point, lower, upper)
-            yield [
-                Branch(point, Segment(point, a, b), 1, Piece(expr / (formula.scale * root.total), a, b))
-                for expr, a, b in parts
-                if expr != ZERO
-            ]
-
-    def _given_the_others(self, g: Expr, law: Distribution) -> Conditional | None:
-        if not law.has_only_density:
-            return None
-        totals = {x: root.total for x, root in self.joint.roots.items() if x in self.joint.lineage(g)}
-        if g == law.x:
-            parts, leaf = [_on_the_line(piece, law.x) for piece in law.pieces], with_steps
-        else:
-            try:
-                formal = replace(law, pieces=tuple(_with_formal_tails(piece, law.x) for piece in law.pieces))
-                below = self.joint.eliminator.integrate_out(at_most(g, c), formal)
-            except NotSeparable:
-                return None
-            parts, leaf = [below], partial(derivative, x=c)
-        sides = {side: add(_branch_by_branch(part, leaf, side) for part in parts) for side in (-1, 0, 1)}
-        return Conditional(g, law.x, sides, totals.get(law.x, ONE))
 
     def _nearby(self, formula: Conditional, point: Expr, bits: int | None) -> Expr | None:
         """An enclosure that holds for every c in a neighbourhood holds both limits of the density."""

@@ -28,7 +28,7 @@ from verify.analysis.charts import anchor
 from verify.analysis.crossing import Line, value_at
 from verify.analysis.limits import limit
 from verify.analysis.segments import sign_chart
-from verify.analysis.survey import Bound, Stretch, survey
+from verify.analysis.survey import Stretch, survey
 from verify.analysis.zeros import cuts
 from verify.errors import Undecided, Unsupported
 from verify.probability.branches import Branch, monotone_parts, y
@@ -48,12 +48,12 @@ def runs_of(law: Transformed, tilt: Expr = ZERO) -> list[Run]:
     return runs
 
 
-def runs_above(branch: Branch, floor: arb, bound: Bound | None = None) -> Iterator[Run]:
+def runs_above(branch: Branch, floor: arb) -> Iterator[Run]:
     """Where the density is below `floor`, or cannot be followed into an end, a run is only `vague`."""
     x, height = branch.x, height_on(branch)
     integrated = any(isinstance(base, Apply) and base.function.bounds for base, _ in factors_of(height))
     slope = derivative(height, x) if integrated and len(factors_of(height)) < 3 else _score(height, x)
-    return _runs(branch, height, survey(height, slope, x, branch.lower, branch.upper, floor, bound), 0)
+    return _runs(branch, height, survey(height, slope, x, branch.lower, branch.upper, floor), 0)
 
 
 def side_by_side(law: Transformed) -> list[Branch]:

@@ -135,8 +135,10 @@ class BelowTheFloor(Undecided):
     """The region reaches heights at which the runs are vague."""
 
 
-def highest_density(law: Law, runs: Sequence[Run], p: Expr, floor: arb | None = None) -> Region:
-    """With a `floor`, the search stays above that height."""
+def highest_density(
+    law: Law, runs: Sequence[Run], p: Expr, floor: arb | None = None, step: arb | None = None
+) -> Region:
+    """With a `floor`, the search goes up from that height, first by `step` in its logarithm."""
 
     def shortfall(pieces: list[tuple[Expr, Expr]], bits: int) -> Expr:
         return evaluated(p - add(law.between(a, b, bits) for a, b in pieces))
@@ -166,4 +168,6 @@ def highest_density(law: Law, runs: Sequence[Run], p: Expr, floor: arb | None = 
     guess = (max(finite).log() - 1.375).mid() if finite else arb(0.375)
     if floor is not None and not ball(rising(guess := floor.log().upper(), 12)) < 0:
         raise BelowTheFloor("the height of the region could not be bracketed")
-    return Region(_above(runs, evaluated(exp(proven_crossing(rising, guess, arb(1), Theorem.LEVEL)))))
+    return Region(
+        _above(runs, evaluated(exp(proven_crossing(rising, guess, arb(1) if step is None else step, Theorem.LEVEL))))
+    )

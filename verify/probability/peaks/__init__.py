@@ -6,6 +6,7 @@ from verify.probability.discrete import stems_of
 from verify.probability.law import Law
 from verify.probability.peaks.base import Isolated, Listed, Peaks
 from verify.probability.peaks.counts import Counted
+from verify.probability.peaks.gridded import Gridded
 from verify.probability.peaks.single import SinglePeak
 from verify.probability.peaks.surveyed import Surveyed, has_vague_tails
 from verify.probability.peaks.unimodal import unimodal
@@ -27,4 +28,4 @@ def peaks_for(law: Law) -> Peaks:
         return Counted(law)
     densities = law.densities()
     known = densities.parts and unimodal(densities.parts, densities.convolution)
-    return SinglePeak(law, known) if known else Surveyed(law)
+    return SinglePeak(law, known) if known else Gridded(law)

@@ -12,7 +12,7 @@ from verify.errors import Undecided
 from verify.precision import goal_bits
 from verify.probability.compound import Compound
 from verify.probability.peaks.base import Peaks
-from verify.probability.peaks.summit import reach, summit
+from verify.probability.peaks.summit import Summit, reach, rough_quantile, summit
 from verify.probability.peaks.unimodal import Unimodal
 from verify.probability.shape import Peak, Region, Run, highest_density
 from verify.proof import Theorem, by
@@ -30,11 +30,16 @@ class SinglePeak(Peaks):
     def _top(self) -> tuple[Expr, Expr] | None:
         return self._known.top or ((ZERO, ZERO) if self.law.joint.is_odd(self.law.g) else None)
 
+    def _summit(self, bits: int) -> Summit:
+        line = Line(*self._known.support)
+        first, third = (rough_quantile(self.law, line, arb(p)) for p in (0.25, 0.75))
+        return summit(self.law, line, (first, third), bits, self._proof)
+
     @cached_property
     def _peak(self) -> Peak:
         support = self._known.support
         if not self._top:
-            position, left, _, right = summit(self.law, *support, goal_bits(), self._proof)
+            position, left, _, right = self._summit(goal_bits())
             try:
                 height = self.law.height(position)
             except Undecided:  # no formula holds on both sides of a kink
@@ -69,7 +74,7 @@ class SinglePeak(Peaks):
             start, stop, height, _ = self._peak
         else:
             bits = 16 + int(-float(ball(p).log_base(2)))
-            _, left, start, right = summit(law, lower, upper, bits, self._proof)
+            _, left, start, right = self._summit(bits)
             if not ball(law.between(left, right, bits)) < ball(p):
                 raise Undecided("the region is too narrow to be told from its peak")
             stop, height = start, law.height(start)

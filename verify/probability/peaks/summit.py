@@ -16,6 +16,7 @@ from verify.precision import goal_bits, precision_for, working_precision
 from verify.probability.law import Law
 from verify.proof import Proof, Theorem, by
 
+_ASIDE = 2.0**-30 / 3
 _FURTHEST = 4096  # in the log of the distance to an end
 
 
@@ -28,11 +29,9 @@ class Summit(NamedTuple):
     right: Expr
 
 
-def summit(law: Law, lower: Expr, upper: Expr, bits: int, proof: Proof) -> Summit:
-    """For a density that by `proof` rises and then falls from `lower` to `upper`."""
-    line = Line(lower, upper)
-    first, third = (rough_quantile(law, line, arb(p)) for p in (0.25, 0.75))
-    centre, scale = ((first + third) / 2).mid(), ((third - first) / 2).mid()
+def summit(law: Law, line: Line, bulk: tuple[arb, arb], bits: int, proof: Proof) -> Summit:
+    """For a density that by `proof` rises and then falls along the line. The search starts between the coordinates."""
+    centre, scale = ((bulk[0] + bulk[1]) / 2).mid(), ((bulk[1] - bulk[0]) / 2).mid()
 
     def heights(points: list[arb], bits: int) -> list[Expr]:
         with working_precision(precision_for(2 * bits + 16)):
@@ -65,6 +64,12 @@ def summit(law: Law, lower: Expr, upper: Expr, bits: int, proof: Proof) -> Summi
 def rough_quantile(law: Law, line: Line, p: arb) -> arb:
     """Its coordinate. It only steers a search."""
     return line.rough_crossing(lambda point: ball(law.between(NEG_INF, point, 16)) - p, p.min(1 - p) / 2)
+
+
+def near_quantiles(law: Law, *shares: float | arb) -> list[Expr]:
+    """A little aside from where the search ends, which is often a round number and so may be a kink."""
+    line = Line(law.landmarks[0], law.landmarks[-1])
+    return [line.point(rough_quantile(law, line, arb(p)) + _ASIDE) for p in shares]
 
 
 def reach(law: Law, side: Line, slope: int, level: Expr) -> Expr:
