@@ -126,11 +126,15 @@ class Curve:
         if not parts or (order and len(parts) > 1):
             return arb.pos_inf()
         sizes = []
-        for expr, start, stop in parts:
-            try:
-                sizes.append(self._size(self._derivative(expr, order), start, stop, lower, upper))
-            except _OUT_OF_REACH:
-                return arb.pos_inf()
+        try:
+            for expr, start, stop in parts:
+                a, b = max(lower, start, key=ascending), min(upper, stop, key=ascending)
+                size = _by_cells(self._derivative(expr, order), Interval(ball(a), ball(b)))
+                if not (order or size.is_finite()) and (a == start) != (b == stop):
+                    size = _by_germs(expr, *((b, a) if a == start else (a, b)))
+                sizes.append(size)
+        except _OUT_OF_REACH:
+            return arb.pos_inf()
         return max(sizes)
 
     def _derivative(self, expr: Expr, order: int) -> Expr:
@@ -138,20 +142,22 @@ class Curve:
             self._derivatives[expr, order] = derivative(self._derivative(expr, order - 1), _point)
         return self._derivatives[expr, order] if order else expr
 
-    def _size(self, expr: Expr, start: Expr, stop: Expr, lower: Expr, upper: Expr) -> arb:
-        lower, upper = max(lower, start, key=ascending), min(upper, stop, key=ascending)
-        over = Interval(ball(lower), ball(upper))
-        rough, box = expr, {_point: over}
-        for part, integral in integrals_in(expr).items():
-            assert isinstance(integral, Integral)
-            name = Variable(f"⟨{len(box)}⟩")
-            rough, box[name] = replace(rough, part, name), integral.by_cells(over)
-        size = span(rough, box).magnitude
-        if not size.is_finite() and (lower == start) != (upper == stop):  # germs may see what intervals cannot
-            inner, end = (upper, lower) if lower == start else (lower, upper)
-            path = inner + (t - 4) * end.sign if isinstance(end, Extreme) else end + (inner - end) * exp(4 - t)
-            size = Tail(substitute(expr, {_point: path}), arb(4)).span().magnitude
-        return size
+
+def _by_cells(expr: Expr, over: Interval) -> arb:
+    box = {_point: over}
+    for part, integral in integrals_in(expr).items():
+        assert isinstance(integral, Integral)
+        name = Variable(f"⟨{len(box)}⟩")
+        expr, box[name] = replace(expr, part, name), integral.by_cells(over)
+    return span(expr, box).magnitude
+
+
+def _by_germs(expr: Expr, start: Expr, end: Expr) -> arb:
+    """Toward a singular or infinite end, they see what intervals cannot."""
+    if isinstance(end, Extreme) and compare(start, ZERO) != end.sign:
+        return arb.pos_inf()
+    path = start * t / 4 if isinstance(end, Extreme) else end + (start - end) * exp(4 - t)
+    return Tail(substitute(expr, {_point: path}), arb(4)).span().magnitude
 
 
 def curves(densities: Densities, lower: Expr, upper: Expr) -> tuple[list[Curve], list[Curve]]:
