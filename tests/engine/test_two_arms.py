@@ -65,7 +65,7 @@ def test_the_peak_of_a_combination_comes_from_a_scan_and_is_only_checked():
     [
         (f"{NORMALS}; y ~ Normal(a + b, sd=1); observe y = 1; mean(a)", "a and b together"),
         ("a ~ Normal(0, 1); b ~ Normal(a, sd=1); y ~ Normal(b, sd=1); observe y = 1; mean(a)", "own unknown parent"),
-        (f"{NORMALS}; c ~ Normal(3, 1); P(a*b < c)", "three or more"),
+        (f"{NORMALS}; c ~ Normal(3, 1); mean(expit(a*b*c + 1))", "three or more"),
     ],
 )
 def test_a_model_out_of_scope_is_refused_with_the_reason(text, reason):

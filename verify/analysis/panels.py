@@ -37,7 +37,7 @@ class _Row(AtPoints):
         return super().__call__(expr) if t in expr.free else [ball(expr, self._parameter)] * len(self.points)
 
 
-class _Rule(NamedTuple):
+class _Sum(NamedTuple):
     tied: Expr
     points: AtPoints
     weights: list[arb]  # with the strand's own factor in them
@@ -63,19 +63,20 @@ class Panel:
             raise TooWide from None
         if not self.error.is_finite():
             raise TooWide
-        self._height = sum((size for section in self._sections for _, size in section.rules), _ZERO).upper()
+        self._height = sum((rule.height for section in self._sections for rule in section.rules), self.error).upper()
         self._exactly = (lambda point: exactly(point, bits, floor)) if strands[0].lattice else None
-        self._rules = []
+        self._sums = []
         for section in self._sections:
-            if used := [nodes for nodes, _ in section.rules if nodes]:
+            for tied in dict.fromkeys(rule.tied for rule in section.rules if rule.nodes):
+                used = [rule.nodes for rule in section.rules if rule.nodes and rule.tied == tied]
                 weights = [weight for nodes in used for weight in _weights(nodes, section.strand.own)]
                 points = AtPoints([point for nodes in used for point in nodes.points])
-                self._rules.append(_Rule(section.strand.tied, points, weights))
+                self._sums.append(_Sum(tied, points, weights))
 
     def value(self, point: arb) -> arb:
         if self._exactly:
             return self._exactly(point) + arb(0, self.error)
-        rows = (map(arb.__mul__, weights, _Row(points, point)(tied)) for tied, points, weights in self._rules)
+        rows = (map(arb.__mul__, weights, _Row(points, point)(tied)) for tied, points, weights in self._sums)
         return sum((sum(row, _ZERO) for row in rows), _ZERO)
 
     def loose_disc(self) -> Disc:
@@ -87,10 +88,10 @@ class Panel:
         centre, radius = self._sections[0].centre, self._sections[0].radius * WIDER
         small, disc = abs(self.value(centre)) / 256, Disc(_ZERO)
         for section in self._sections:
-            for nodes, size in section.rules:
+            for nodes, tied, size in section.rules:
                 if nodes is None or size < small:
                     disc += bounded_by(size)
                     continue
                 for point, weight in zip(nodes.points, _weights(nodes, section.strand.own), strict=True):
-                    disc += OnDisc(centre, radius, {t: Disc(point)}).plain(section.strand.tied).times(weight)
+                    disc += OnDisc(centre, radius, {t: Disc(point)}).plain(tied).times(weight)
         return disc

@@ -47,10 +47,19 @@ class Ray(ABC):
     def __init__(self, integrand: Expr, length: arb, bits: int) -> None:
         self.integrand, self.length, self.bits = integrand, length, bits
         self.share = 1 / arb(self.wider).fmpq()
-        self._saturating = [factor for factor in factors_of(integrand) if _saturates(factor[0])]
+        self._saturating = [factor for factor in factors_of(integrand) if self.saturates(factor[0])]
         first = arb(4)
         ends = [(_ZERO, length)] if length.is_finite() else [(_ZERO, first), (first, length)]
         self.cells = {id(cell): cell for cell in (self.open(low, high) for low, high in ends)}
+
+    def saturates(self, base: Expr) -> bool:
+        """Whether it holds Φ of an exponential, or an exponential of one beside a constant."""
+        outer = (
+            argument_of(f, part) for part in walk(base) for f in (expm1, Phi, exp) if f is not exp or part is not base
+        )
+        return any(
+            argument_of(f, inner) for argument in outer if argument for inner in walk(argument) for f in (exp, expm1)
+        )
 
     def open(self, low: arb, high: arb) -> Cell:
         if high.is_finite():
@@ -100,29 +109,32 @@ class Ray(ABC):
     def tighten(self, cell: Cell) -> Cell | None:
         centre, radius = self.geometry(cell)
         try:
-            simpler = self._without_flat_factors(cell)
+            simpler = self.without_flat_factors(cell)
             envelope = patch(centre, radius).disc(self.wider).envelope(simpler or self.integrand)
         except TooWide:
             return None
         height = log_bound(envelope, self.share).exp()
-        apart = (height * self._slack).upper() if simpler else _ZERO
+        apart = (height * self.slack).upper() if simpler else _ZERO
         bound = ((height + apart) * 2 * radius).upper()
         error = bound if bound < cell.error else cell.error
         return Cell(cell.low, cell.high, error, envelope=envelope, simpler=simpler, apart=apart)
 
-    def _without_flat_factors(self, cell: Cell) -> Expr | None:
+    def span_on(self, cell: Cell, expr: Expr) -> Interval:
+        return span(expr, Interval(cell.low, cell.high))
+
+    def without_flat_factors(self, cell: Cell) -> Expr | None:
         """1 - exp(-e^t) is soon 1 on the real line, but is wild just off it, where it would force tiny discs."""
         flat, total = [], around(fmpq(1))
         for base, power in self._saturating:
-            ends = span(base, Interval(cell.low, cell.high))
+            ends = self.span_on(cell, base)
             wider = total * (ends if ends.sign > 0 else -ends) ** power
-            if ends.sign and abs(wider.low.union(wider.high) - 1) < self._slack:
+            if ends.sign and abs(wider.low.union(wider.high) - 1) < self.slack:
                 flat.append((base * ends.sign, -power))
                 total = wider
         return self.integrand * multiply(flat) if flat else None
 
     @property
-    def _slack(self) -> arb:
+    def slack(self) -> arb:
         """How near to 1 the factors must be that are left out."""
         return arb(2) ** -(self.bits + 16)
 
@@ -137,14 +149,6 @@ class Ray(ABC):
     def part_error(self, cell: Cell, start: arb, stop: arb) -> arb:
         """A bound on the height shrinks with the width."""
         return (cell.error * (stop - start) / (cell.high - cell.low)).upper() if cell.high.is_finite() else cell.error
-
-
-def _saturates(base: Expr) -> bool:
-    """Whether it holds Φ of an exponential, or an exponential of one beside a constant."""
-    outer = (argument_of(f, part) for part in walk(base) for f in (expm1, Phi, exp) if f is not exp or part is not base)
-    return any(
-        argument_of(f, inner) for argument in outer if argument for inner in walk(argument) for f in (exp, expm1)
-    )
 
 
 def log_bound(envelope: Disc, share: fmpq) -> arb:

@@ -4,11 +4,12 @@ import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from flint import acb, arb
 
-from verify.algebra.expr import is_positive
-from verify.algebra.values import ball
+from verify.algebra.expr import Apply, Expr, argument_of, exp, is_positive
+from verify.algebra.rewrite import walk
 from verify.analysis.charts import t
 from verify.analysis.gauss import rule_for
 from verify.analysis.patches import AtNodes, patch
@@ -17,7 +18,7 @@ from verify.analysis.refinement import total, whole
 from verify.analysis.strands import Strand, p
 from verify.analysis.zeros import split_point
 from verify.bounds.discs import Disc, OnDisc, TooWide
-from verify.bounds.intervals import Interval, span
+from verify.bounds.intervals import Interval, around, span
 from verify.bounds.phases import majorant
 from verify.bounds.tails import Tail
 from verify.errors import Divergent, Undecided
@@ -62,12 +63,12 @@ class Section(Ray):
         size = patch(centre, radius).height(self.strand.own) * span(self.strand.tied, box).magnitude
         return size.upper() if size.is_finite() else _INF
 
-    def envelope(self, centre: arb, radius: arb) -> Disc:
+    def envelope(self, centre: arb, radius: arb, tied: Expr) -> Disc:
         """On the ball `_BALL` times as wide as the cell in t, and as `over` in p. Raises `TooWide`."""
         ball_of_both = OnDisc(centre, radius * _BALL, {p: Disc(self.centre, acb(0, self.radius * _BALL))})
         for guard in self.strand.guarded:
             ball_of_both.scaled(guard)[1].relative_reach()
-        return ball_of_both.envelope(self.strand.tied) + patch(centre, radius).disc(_BALL).envelope(self.strand.own)
+        return ball_of_both.envelope(tied) + patch(centre, radius).disc(_BALL).envelope(self.strand.own)
 
     def certify(self, tail: Cell) -> Cell:
         """For real p. Raises `Divergent` if the integral is infinite for every such p."""
@@ -139,7 +140,7 @@ class OnComplexDisc(_Rough):
 
     def height(self, low: arb, high: arb) -> arb:
         try:
-            return log_height(self.envelope(*self._between(low, high)), 1, WIDER).exp().upper()
+            return log_height(self.envelope(*self._between(low, high), self.strand.tied), 1, WIDER).exp().upper()
         except TooWide:
             return _INF
 
@@ -169,15 +170,29 @@ def rough_total(sections: Sequence[_Rough]) -> arb:
     return size if size.is_finite() else _INF
 
 
+class Rule(NamedTuple):
+    """For one cell: its nodes (none on a lattice), the factor in p as it is summed, and a bound on that sum on a disc."""
+
+    nodes: AtNodes | None
+    tied: Expr
+    height: arb
+
+
 class Ruled(Section):
     """One Gauss rule on each cell, for every real p at once. Cells that are negligible there get no rule.
 
-    The error of a cell is that of its rule. `heights` bounds the rule's sum where p is `WIDER` × `radius` off centre.
+    The error of a cell is that of its rule. A rule's sum is bounded where p is within `WIDER` × `radius` of `centre`.
     """
 
     def __init__(self, strand: Strand, over: Interval, bits: int) -> None:
         super().__init__(strand, over, bits)
-        self.rules: list[tuple[AtNodes | None, arb]] = []
+        self.rules: list[Rule] = []
+
+    def saturates(self, base: Expr) -> bool:
+        return len(base.free) > 1 and not argument_of(exp, base) and any(isinstance(f, Apply) for f in walk(base))
+
+    def span_on(self, cell: Cell, expr: Expr) -> Interval:
+        return span(expr, {t: Interval(cell.low, cell.high), p: self.over})
 
     def improve(self, cell: Cell, scale: arb) -> list[Cell]:
         if cell.done:
@@ -187,30 +202,29 @@ class Ruled(Section):
     def fit(self, cell: Cell, scale: arb) -> Cell | None:
         (centre, radius), width = self.geometry(cell), cell.high - cell.low
         tolerance, steepest = scale * arb(2) ** -(self.bits + 3), 12 + self.bits / 3
+        simpler = self.without_flat_factors(cell)
+        tied = simpler / self.strand.own if simpler else self.strand.tied
         try:
-            envelope = self.envelope(centre, radius)
+            envelope = self.envelope(centre, radius, tied)
         except TooWide:
             if self.height(centre, centre) * width > tolerance:
-                self.envelope(centre, _ZERO)  # if this fails too, it is the interval of p that is too wide
+                self.envelope(centre, _ZERO, tied)  # if this fails too, it is the interval of p that is too wide
             return None
-        if (bound := (log_height(envelope, 1, 1).exp() * width).upper()) < tolerance:
-            return Cell(cell.low, cell.high, bound)
-        own = abs(ball(self.strand.own, centre) * self._tied_at(centre)).lower() * width
+        bound = log_height(envelope, 1, 1).exp() * width
+        apart = bound * self.slack if simpler else _ZERO
+        if bound + apart < tolerance:
+            return Cell(cell.low, cell.high, (bound + apart).upper())
+        at_centre = span(self.integrand, {t: around(centre), p: around(self.centre)}).magnitude
+        own = (at_centre * width).lower() if at_centre.is_finite() else _ZERO
         if not (level := max(own, scale)) > 0:
             return None
         shift = (level / width).log().mid()
         in_t, in_p = log_height(envelope, WIDER, 1) - shift, log_height(envelope, 1, WIDER) - shift
         if not (in_t < steepest and in_p < steepest / 2):
-            if not log_height(self.envelope(centre, _ZERO), 0, WIDER) - shift < steepest / 2 - 2:
+            if not log_height(self.envelope(centre, _ZERO, tied), 0, WIDER) - shift < steepest / 2 - 2:
                 raise TooWide
             return None
-        size = ((in_p + shift).exp() * width).upper()
-        if self.strand.lattice:
-            self.rules.append((None, size))
-            return Cell(cell.low, cell.high, _ZERO, size=min(own, size), done=True)
-        count, error = rule_for(in_t, arb(WIDER), -(self.bits + 6) * math.log(2))
-        self.rules.append((patch(centre, radius).nodes(count), size))
-        return Cell(cell.low, cell.high, (error * shift.exp() * radius).upper(), size=own, done=True)
-
-    def _tied_at(self, point: arb) -> arb:
-        return span(self.strand.tied, {t: Interval(point, point), p: Interval(self.centre, self.centre)}).magnitude
+        count, error = (0, _ZERO) if self.strand.lattice else rule_for(in_t, arb(WIDER), -(self.bits + 6) * math.log(2))
+        nodes = patch(centre, radius).nodes(count) if count else None
+        self.rules.append(Rule(nodes, tied, ((in_p + shift).exp() * width).upper()))
+        return Cell(cell.low, cell.high, (error * shift.exp() * radius + apart).upper(), size=own, done=True)

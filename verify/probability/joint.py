@@ -27,7 +27,7 @@ from verify.algebra.expr import (
 from verify.algebra.functions import equal, less, maximum, pi
 from verify.algebra.identity import is_zero
 from verify.algebra.rewrite import coefficients, expand, score, separate, substitute, walk
-from verify.algebra.values import at, sign
+from verify.algebra.values import at, ball, sign
 from verify.analysis.parametric import InfiniteInside, Known
 from verify.errors import IllPosed, Undecided, Unsupported
 from verify.probability.distribution import Distribution, Piece
@@ -104,6 +104,10 @@ class Joint:
         """Events that must be certain if the law's kernels are never negative: each, at a point drawn from anywhere."""
         x = law.x
         for piece in law.pieces:
+            if piece.unchecked and Extreme not in (type(piece.lower), type(piece.upper)):
+                yield less(piece.lower, piece.upper)
+            if piece.unchecked:  # a factor without x cancels from the density, but not where it is zero
+                yield equal(equal(separate(piece.unchecked, x)[0], ZERO), ZERO)
             if piece.unchecked and not is_positive(piece.unchecked):
                 fixed = not (piece.lower.free or piece.upper.free)
                 ends = (piece.lower, piece.upper) if fixed else (NEG_INF, INF)
@@ -208,7 +212,7 @@ class Joint:
             for term, c in terms_of(expand(part)) if isinstance(part, Sum) else ():
                 if len(term.free) == 1 and (x := next(iter(term.free))) in normals and not (term / x).free:
                     weights[x] = weights.get(x, ZERO) + term / x * c
-            if len(weights) < 2:
+            if len(weights) < 2 or not all(self.support.span(weight).sign for weight in weights.values()):
                 continue
             (first, weight), *others = weights.items()
             centre = add(normals[x][0] * w for x, w in weights.items())
@@ -278,10 +282,14 @@ class Joint:
         return sorted(measures, key=lambda measure: max((1 + piece.lattice for piece in measure.pieces), default=0))
 
     def _closed(self, ways: list[Way]) -> Expr | None:
+        """Where more is left to integrate, the simplest, so that the order of declarations does not choose."""
+        found = []
         for g, law, scale in ways:
             with suppress(NotSeparable):
-                return self.eliminator.integrate_out(g, law) * scale
-        return None
+                found.append(self.eliminator.integrate_out(g, law) * scale)
+                if len(found[-1].free) < 2:
+                    return found[-1]
+        return min(found, key=lambda expr: (expr.kinked, len(list(walk(expr)))), default=None)
 
     def _one_fewer(self, ways: list[Way], until_one: bool = False) -> Expr:
         """The first of some equal integrals that can be had. `until_one` goes on with the roots that are left."""
@@ -318,7 +326,9 @@ def _normal(measure: Measure) -> tuple[Expr, Expr] | None:
         line = piece.lower is NEG_INF and piece.upper is INF and coefficients(score(piece.density, x), x)
     except Unsupported:
         return None
-    return (-line.get(0, ZERO) / line[1], -1 / line[1]) if line and max(line) == 1 else None
+    if not (line and max(line) == 1 and ball(line[1]) < 0):
+        return None
+    return -line.get(0, ZERO) / line[1], -1 / line[1]
 
 
 def _factors(term: Expr) -> list[Expr] | None:

@@ -18,12 +18,17 @@ from verify.algebra.expr import (
     Variable,
     add,
     exp,
+    factors_of,
+    is_positive,
+    log,
     select,
     terms_of,
 )
 from verify.algebra.functions import beta, betainc, betainc_upper, gammainc, gammainc_upper, log_gamma, pi
-from verify.algebra.rewrite import coefficients, expand, score, separate
+from verify.algebra.identity import is_zero
+from verify.algebra.rewrite import coefficients, expand, score, separate, substitute
 from verify.algebra.values import at, ball, compare, settle
+from verify.analysis.segments import guards
 from verify.errors import Unsupported
 from verify.probability.distribution import Formulas, Piece
 
@@ -41,7 +46,7 @@ def term_by_term(integrand: Expr, x: Variable, integral: Callable[[Expr], Expr |
 
 def as_family(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Piece | None:
     """The kernel as a piece with its mass and its tails, if it is a whole normal, gamma or beta kernel."""
-    if (slope := _score(kernel, x)) is None:
+    if (slope := _score(kernel, x, (lower, upper))) is None:
         return None
 
     def piece(mass: Expr, below: Expr, above: Expr) -> Piece:
@@ -74,9 +79,11 @@ def incomplete_integral(kernel: Expr, x: Variable, start: Expr, stop: Expr) -> E
 
 
 def textbook_integral(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Expr | None:
-    if (slope := _score(kernel, x)) is None:
+    if (slope := _score(kernel, x, (ZERO, lower, upper))) is None:
         return None
     if (line := coefficients(slope, x)) is not None and max(line, default=0) == 0:
+        if _score(kernel, x, (lower, upper)) is None:
+            return None
         return _elementary(kernel, x, lower, upper, line.get(0, ZERO), NEG_INF)
     if (line := coefficients(slope * x, x)) is not None and max(line, default=0) == 0 and lower is not NEG_INF:
         rate = line.get(0, ZERO) + 1
@@ -87,7 +94,13 @@ def textbook_integral(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Ex
     return family.mass if (family := as_family(kernel, x, lower, upper)) else None
 
 
-def _score(kernel: Expr, x: Variable) -> Expr | None:
+def _score(kernel: Expr, x: Variable, singular: tuple[Expr, ...]) -> Expr | None:
+    """If the kernel is analytic but for some points. Only then does its score tell it: x/√(x²) has the score 0."""
+    bases = (base for guard, _ in guards(kernel) for base, _ in factors_of(guard))
+    for base in (base for base in bases if x in base.free and not is_positive(base)):
+        points = (point for point in singular if not isinstance(point, Extreme))
+        if max(coefficients(base, x) or [0]) != 1 or not any(is_zero(substitute(base, {x: point})) for point in points):
+            return None
     try:
         return score(kernel, x)
     except Unsupported:
@@ -103,7 +116,13 @@ def _elementary(scaled: Expr, x: Variable, lower: Expr, upper: Expr, rate: Expr,
         return None if upper is INF else at(scaled, x, upper) / _positive(rate)
     if upper is INF:
         return at(scaled, x, lower) / _positive(-rate)
-    return (at(scaled, x, upper) - at(scaled, x, lower)) / rate
+    if lower is NEG_INF:
+        return None
+    value = (at(scaled, x, upper) - at(scaled, x, lower)) / rate
+    if not rate.free:
+        return value
+    level = at(scaled, x, upper) * (upper - lower if origin is NEG_INF else log(upper / lower))
+    return select(rate, value, level, value)
 
 
 def _positive(value: Expr) -> Expr:
