@@ -33,6 +33,6 @@ from verify.problem.questions import Answer, Tree, answer
 # To read the answers.
 from verify.algebra.values import ball, sign
 from verify.analysis.segments import show
-from verify.precision import bits_for, check_time, time_limit, working_precision
+from verify.precision import bits_for, check_time, packed, time_limit, working_precision
 from verify.proof import Proof, Theorem, is_proven, methods
 from verify.rounding import Rounded, fixed, to_digits, to_places

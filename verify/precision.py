@@ -9,8 +9,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import NamedTuple
 
-from flint import ctx
+from flint import arb, ctx
 
 from verify.errors import OutOfTime
 
@@ -66,3 +67,18 @@ def goal_bits() -> int:
 def precision_for(bits: int) -> int:
     """The working precision at which algorithms aim for `bits` of accuracy."""
     return (bits + 25) * 16 // 15 + 1
+
+
+class _Packed(NamedTuple):
+    """Each is a mantissa and an exponent of 2."""
+
+    middle: object
+    radius: object
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return arb, tuple(self)
+
+
+def packed(value: object) -> object:
+    """FLINT cannot pickle a ball. This stands in for one, and is unpickled as a ball that holds it."""
+    return _Packed(value.mid().man_exp(), value.rad().man_exp()) if isinstance(value, arb) else value

@@ -16,12 +16,12 @@ from derive.engine.conversions import to_float, to_mpf, to_sympy
 from derive.engine.enclosing import flattened, mapped, rounded
 from derive.engine.judging import Claim, listed
 from derive.engine.numerals import Format, nearest_double
-from derive.engine.pickling import Again, packed, recipe
 from derive.errors import InputError
 from derive.rules.derivation import Derivation
 from derive.rules.steps import Step
 from derive.terms import printing
 from derive.terms.core import Term
+from verify import packed
 
 
 @dataclass(frozen=True)
@@ -50,10 +50,7 @@ class Result:
     verified: Verified
     claim: Claim | None = None
     details: dict[str, Tree] = field(default_factory=dict)
-    _again: Again | None = None
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_again": self._again and recipe(self._again, self.digits)}
+    _again: Callable[[int, Callable[[Tree], bool]], Tree] | None = None
 
     @property
     def value(self) -> Tree:

@@ -39,8 +39,10 @@ def solve(
         if not isinstance(term := as_term(value), Number):
             raise InputError(f"the value of {name} must be a finite number")
         bound[name] = term.value
-    solver = Solver(parse(model, bound) if isinstance(model, str) else model, bound, seconds)
-    return [solver.solve(ask, digits) for ask in solver.model.asks]
+    with reporting(None, seconds):  # reading the model counts toward its first question
+        solver = Solver(parse(model, bound) if isinstance(model, str) else model.copy(), bound, seconds)
+        first = [solver.solve(ask, digits) for ask in solver.model.asks[:1]]
+    return first + [solver.solve(ask, digits) for ask in solver.model.asks[1:]]
 
 
 class Solver:
@@ -51,8 +53,12 @@ class Solver:
         self.session = Session(model, values, seconds=seconds)
         self._deriver = Deriver(model, values)
 
+    def derivation(self, ask: Ask) -> Callable[[], Derivation]:
+        """It is made when it is first wanted, so that the verifier finds any fault in the model before the rules do."""
+        return cache(lambda: self._deriver.derive(ask.term))
+
     def solve(self, ask: Ask, digits: int = 15) -> Result:
-        derivation = cache(lambda: self._deriver.derive(ask.term))
+        derivation = self.derivation(ask)
         with reporting(ask.place, self.seconds):
             if symbols := free_symbols(self.model, ask.term, self.session.values):
                 if ask.claim is not None:
@@ -63,7 +69,7 @@ class Solver:
                     "points": points,
                 }
                 return Result(ask.text, ask.term, digits, derivation(), Verified(None, "checked", check))
-            verified = self._verify(
+            verified = self.verify(
                 ask, derivation, digits, lambda value: _rounds(value, digits) and _judged(ask, value)
             )
             found = derivation()
@@ -74,23 +80,18 @@ class Solver:
             shown = mapped(partial(rounded, digits=digits), verified.value)
             claim = None if ask.claim is None else judge(ask.claim, verified.value, shown)
             details = self._details(ask, digits, verified)
-        return Result(
-            ask.text, ask.term, digits, found, verified, claim, details, partial(self._again, ask, derivation)
-        )
+        return Result(ask.text, ask.term, digits, found, verified, claim, details, _MoreDigits(self, ask, derivation))
 
-    def _again(
-        self, ask: Ask, derivation: Callable[[], Derivation], digits: int, enough: Callable[[Tree], bool]
-    ) -> Tree:
-        limits.check_digits(digits)
-        with reporting(ask.place, self.seconds):
-            return self._verify(ask, derivation, digits, enough).value
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickled, it is its model, and none of its work."""
+        return Solver, (self.model, self.session.values, self.seconds)
 
-    def _verify(
+    def verify(
         self, ask: Ask, derive: Callable[[], Derivation], digits: int, enough: Callable[[Tree], bool]
     ) -> Verified:
         """An enclosure that is tight `enough`, with the closed form held against it."""
         if digits > _MOST_PROVEN:
-            rough = self._verify(ask, derive, _PROVEN_BEYOND, partial(_rounds, digits=_PROVEN_BEYOND))
+            rough = self.verify(ask, derive, _PROVEN_BEYOND, partial(_rounds, digits=_PROVEN_BEYOND))
             if all(isinstance(leaf, str) for leaf in flattened(rough.value)):
                 return rough
             if derive().closed is not None and not rough.exact:
@@ -146,6 +147,22 @@ class Solver:
         except NotEstablished as error:
             return {"details_missing": error.cause}
         return mapped(partial(rounded, digits=shown), found.value)  # type: ignore[no-any-return]
+
+
+class _MoreDigits:
+    """An enclosure of one question's value that is tight `enough`, sought from so many digits up."""
+
+    def __init__(self, solver: Solver, ask: Ask, derivation: Callable[[], Derivation] | None = None) -> None:
+        self.solver, self.ask = solver, ask
+        self.derivation = derivation or solver.derivation(ask)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _MoreDigits, (self.solver, self.ask._replace(claim=None))
+
+    def __call__(self, digits: int, enough: Callable[[Tree], bool]) -> Tree:
+        limits.check_digits(digits)
+        with reporting(self.ask.place, self.solver.seconds):
+            return self.solver.verify(self.ask, self.derivation, digits, enough).value
 
 
 def _rounds(value: Tree, digits: int) -> bool:

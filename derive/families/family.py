@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from math import comb
+from pkgutil import resolve_name
 from typing import NamedTuple
 
 from derive.errors import InputError
@@ -47,6 +48,10 @@ class Family:
         self.name, self.summary = name, inspect.getdoc(describe) or ""
         self._describe = describe
         self.parameters = tuple(Symbol(parameter) for parameter in inspect.signature(describe).parameters)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Families are told apart by identity, so each is pickled by its name, as a function is."""
+        return resolve_name, (f"{self._describe.__module__}:{self._describe.__name__}",)
 
     @cached_property
     def form(self) -> Form:

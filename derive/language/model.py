@@ -1,7 +1,8 @@
 """A model: its variables, what was observed, and the questions asked. The parser builds one, and so can a program."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, fields
 from typing import NamedTuple
 
 from flint import fmpq
@@ -44,6 +45,10 @@ class Model:
     observations: list[Observation] = field(default_factory=list)
     asks: list[Ask] = field(default_factory=list)
     data: dict[Term, tuple[Term, ...]] = field(default_factory=dict)
+
+    def copy(self) -> "Model":
+        """One that later statements do not reach."""
+        return Model(*(copy(getattr(self, each.name)) for each in fields(self)))
 
     def bind(self, name: str, meaning: object) -> None:
         if not (name := plain(name)).isidentifier():

@@ -10,6 +10,7 @@ from derive.language.expressions import KEYWORDS, Reader
 from derive.language.model import Ask, Model, checked
 from derive.language.tokens import Source, plain
 from derive.terms.core import Call, Term, Variable, X, as_term
+from verify import check_time
 
 _NAMESAKES = {"beta": "Beta", "gamma": "Gamma", "exp": "Exponential"}
 
@@ -20,6 +21,7 @@ def parse(text: str, inputs: Iterable[str] = (), *, into: Model | None = None, f
     inputs = [plain(model.symbol(name).name) for name in inputs]
     reader = Reader(Source(text, first_line), model.names)
     while reader.index < len(reader.tokens):
+        check_time()
         if reader.next.kind != "end":
             with reader.placing(reader.next.start):
                 _statement(reader, model, inputs)

@@ -131,6 +131,10 @@ class Constant(Term):
     def __init__(self, name: str) -> None:
         self.name = name
 
+    def __reduce__(self) -> str:
+        """Terms are told apart by identity, so a constant is pickled by its name in this module."""
+        return {"pi": "PI", "inf": "INFINITY", "x": "X"}[self.name]
+
 
 class Symbol(Term):
     """A free name, strictly between its bounds."""

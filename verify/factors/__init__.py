@@ -1,7 +1,8 @@
 """A density as a product of factors of known kinds, and the rules that integrate it without searching.
 
 kinds, recognition   each kind's values and bounds; and how an expression is read as factors, once for all rows
-density, panels      the product on one stretch of the line, and Gauss–Legendre panels marched out from its peak
+density, panels      the product on one stretch of the line, and Gauss–Legendre panels that cover it
+quantiles            the point beyond which such panels hold a given share of the mass
 kernels, effect      a normal effect behind counts, whose density is log-concave; `scaled` gives rows coefficients
 trapezoid            its integrals over the whole line
 integration          the choice among these rules

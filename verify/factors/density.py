@@ -5,6 +5,7 @@ from __future__ import annotations
 import cmath
 import math
 from collections.abc import Iterable
+from functools import cached_property
 
 from flint import arb, fmpq
 
@@ -13,7 +14,7 @@ from verify.analysis.patches import AtPoints
 from verify.bounds.discs import OnDisc, TooWide, has_bounds
 from verify.bounds.intervals import Interval, span
 from verify.bounds.series import has_integrals
-from verify.factors.kinds import NIL, UNIT, Bell, DoubleExponential, Factor, Heights, Line, Obstacle, Slope
+from verify.factors.kinds import NIL, UNIT, Bell, DoubleExponential, Factor, Heights, Line, Obstacle, Slope, Softplus
 from verify.factors.recognition import InCoordinate, Reading
 from verify.factors.slots import Filling, NotPlanned, Real, is_nil
 from verify.precision import check_time
@@ -57,9 +58,27 @@ class Group:
 
     def evaluate(self, nodes: list[arb], heights: Heights) -> None:
         self.bell.evaluate(nodes, heights)
-        for factor in self.factors:
+        alone, alike = self._sorted
+        for factor in alone:
             check_time()
             factor.evaluate(nodes, heights)
+        for factors in alike:
+            Softplus.evaluate_alike(factors, nodes, heights)
+
+    @cached_property
+    def _sorted(self) -> tuple[list[Factor], list[list[Softplus]]]:
+        """The factors to evaluate one by one, and the sets that are evaluated together."""
+        if len(self.factors) < 4:
+            return self.factors, []
+        alone: list[Factor] = []
+        alike: dict[tuple[Real, Real], list[Softplus]] = {}
+        for factor in self.factors:
+            a, _, power = factor.exact
+            if isinstance(factor, Softplus) and isinstance(a, fmpq) and isinstance(power, fmpq):
+                alike.setdefault((a, power), []).append(factor)
+            else:
+                alone.append(factor)
+        return alone + [each[0] for each in alike.values() if len(each) == 1], [s for s in alike.values() if s[1:]]
 
 
 class Density:
@@ -90,6 +109,11 @@ class Density:
             return arb(x)
         distance = arb(x - self.exact_pivot) * self.way
         return arb.neg_inf() if x is self.exact_pivot or distance.is_zero() else distance.log()
+
+    def ends(self, lower: Real, upper: Real) -> tuple[arb, arb]:
+        """The ends in w of an interval of x."""
+        first, last = self.coordinate(lower), self.coordinate(upper)
+        return (first, last) if self.way > 0 else (last, first)
 
     def obstacles(self) -> list[Obstacle]:
         found = [each for factor in self.in_w.factors if (each := factor.obstacle())]

@@ -19,7 +19,7 @@ _WIDEST = 400  # a variance of the predictor past which even steps are wasteful
 
 def moments(density: Density, lower: Real, upper: Real, degree: int, by_formula: bool) -> tuple[Moments, Theorem]:
     """Between two values of x. `by_formula` allows a textbook integral, where no rule is being held against it."""
-    low, high = (density.coordinate(lower), density.coordinate(upper))[:: density.way]
+    low, high = density.ends(lower, upper)
     if density.pivot is None and not density.general and density.in_x.bell.is_curved:
         if by_formula and not density.in_x.factors:
             return _normal(density, low, high, degree), Theorem.INCOMPLETE_INTEGRAL

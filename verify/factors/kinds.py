@@ -7,20 +7,23 @@ add, so at a peak the factors' slopes cancel, however many there are. A concave 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from functools import reduce
 from itertools import repeat
 from operator import add, mul, truediv
 from typing import NamedTuple, TypeAlias
 
-from flint import arb, fmpq
+from flint import arb, arb_poly, fmpq
 
 from verify.algebra.expr import Phi
 from verify.bounds.discs import TooWide
 from verify.factors.kernels import PHI_HAS_NO_ZERO
 from verify.factors.slots import NotPlanned, Real, is_nil, side_of
+from verify.precision import check_time
 
 Line: TypeAlias = tuple[arb, arb]  # (v, s): log |f| ≤ v + s (Re z - centre)
 Slope: TypeAlias = tuple[arb, arb, arb]  # (v, s, d): log |f| ≤ v + s t + d log(1 + t/span), at a distance t ≥ 0
 NIL, UNIT, _HALF = arb(0), arb(1), arb(0.5)
+_HIGHEST_DEGREE = 32
 _NEARLY_ALL = 1 - arb(2) ** -16
 _RIGHT_ANGLE, _STRAIGHT_ANGLE = arb(1.55), arb(3.1)  # just below π/2 and π
 
@@ -159,6 +162,17 @@ class Softplus(Factor):
 
     def evaluate(self, nodes: list[arb], heights: Heights) -> None:
         heights.multiply(map(UNIT.__add__, map(arb.exp, self.arguments(nodes))), self.p)
+
+    @staticmethod
+    def evaluate_alike(factors: list["Softplus"], nodes: list[arb], heights: Heights) -> None:
+        """Factors that differ only in b are a polynomial in exp(aw), whose coefficients are all positive."""
+        growths = list(map(arb.exp, map(factors[0].a.__mul__, nodes)))
+        product = Heights()
+        for start in range(0, len(factors), _HIGHEST_DEGREE):
+            check_time()
+            lines = (arb_poly([UNIT, factor.b.exp()]) for factor in factors[start : start + _HIGHEST_DEGREE])
+            product.multiply(map(reduce(mul, lines), growths))
+        heights.multiply(product.result(), factors[0].p)
 
 
 class _DistributionFunction(Factor):

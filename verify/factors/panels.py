@@ -33,34 +33,45 @@ class Moments(NamedTuple):
 
 
 class Panel(NamedTuple):
+    """The density's logarithm is at most `log_height` in the ellipse whose semi-axes add up to `rho` radii."""
+
     centre: arb
     radius: arb
     nodes: int
+    rho: arb
+    log_height: arb
 
 
 def by_panels(density: Density, low: arb, high: arb, degree: int, bits: int) -> Moments:
     """From `low` to `high` in the density's coordinate, which may be infinite."""
-    cover = _Cover(density, low, high, degree, bits)
-    rules = [(centre, radius, *gauss_legendre(count, ctx.prec)) for centre, radius, count in cover.panels]
-    nodes: list[arb] = []
-    for centre, radius, points, _ in rules:
-        half = list(map(radius.__mul__, points[::2]))  # the nodes come in pairs
-        nodes += chain.from_iterable(zip(map(centre.__add__, half), map(centre.__sub__, half), strict=True))
-    positions = density.positions(nodes)
-    heights, offsets = iter(density.values(nodes, positions)), iter(positions)
-    values = [arb(0, error.abs_upper()) for error in cover.errors]
-    for _, radius, _, weights in rules:
-        terms = list(map(mul, weights, heights))
-        distances = list(map((-cover.origin).__add__, islice(offsets, len(terms)))) if degree else []
-        for k in range(degree + 1):
-            terms = list(map(mul, terms, distances)) if k else terms
-            values[k] += arb_poly(terms)(UNIT) * radius  # FLINT adds them faster than `sum` does
+    cover = Cover(density, low, high, degree, bits)
+    sums = gauss_sums(density, cover.panels, cover.origin, degree)
+    values = [sum((each[k] for each in sums), arb(0, error.abs_upper())) for k, error in enumerate(cover.errors)]
     if not (values[0].rel_accuracy_bits() > bits - 16 and all(map(arb.is_finite, values))):
         raise NotPlanned
     return Moments(cover.origin, [value * density.scale for value in values])
 
 
-class _Cover:
+def gauss_sums(density: Density, panels: list[Panel], origin: arb = NIL, degree: int = 0) -> list[list[arb]]:
+    """The rule's values for the moments on each panel, without their errors or the density's scale."""
+    rules = [gauss_legendre(panel.nodes, ctx.prec) for panel in panels]
+    nodes: list[arb] = []
+    for (centre, radius, *_), (points, _) in zip(panels, rules, strict=True):
+        half = list(map(radius.__mul__, points[::2]))  # the nodes come in pairs
+        nodes += chain.from_iterable(zip(map(centre.__add__, half), map(centre.__sub__, half), strict=True))
+    positions = density.positions(nodes)
+    heights, offsets = iter(density.values(nodes, positions)), iter(positions)
+    sums = []
+    for panel, (_, weights) in zip(panels, rules, strict=True):
+        terms = [list(map(mul, weights, heights))]
+        distances = list(map((-origin).__add__, islice(offsets, panel.nodes))) if degree else []
+        for _ in range(degree):
+            terms.append(list(map(mul, terms[-1], distances)))
+        sums.append([arb_poly(each)(UNIT) * panel.radius for each in terms])  # FLINT adds faster than `sum` does
+    return sums
+
+
+class Cover:
     """`errors[k]` bounds all that the `panels` leave out of the kth moment about `origin`, or get wrong in it."""
 
     def __init__(self, density: Density, low: arb, high: arb, degree: int, bits: int) -> None:
@@ -165,7 +176,7 @@ class _Cover:
             error = 2 * log_height.exp() * radius
         else:
             step = max(4, 1 << max(0, int(needed).bit_length() - 5))  # so that rules are used again
-            self.panels.append(Panel(centre, radius, count := math.ceil(needed / step) * step))
+            self.panels.append(Panel(centre, radius, count := math.ceil(needed / step) * step, rho, log_height))
             error = error_of(count, log_height, rho) * radius
         self.errors = [total + error * distance**k for k, total in enumerate(self.errors)]
         return 0

@@ -13,6 +13,7 @@ from verify.algebra.functions import sqrt
 from verify.factors.density import Density
 from verify.factors.integration import Effect, moments
 from verify.factors.panels import Moments
+from verify.factors.quantiles import Masses
 from verify.factors.recognition import Pivot
 from verify.factors.slots import NotPlanned, Real, is_nil, stated
 from verify.planning.problem import Instance
@@ -23,6 +24,7 @@ from verify.problem.questions import Answer, with_complement
 from verify.proof import Theorem, by
 
 _NONE, _ALL = fmpq(0), fmpq(1)
+_LEAST_SHARE = 1e-20  # further out, panels that reach there from the peak are wasteful
 
 
 class Planner:
@@ -98,6 +100,23 @@ class Planner:
             return {"height": self._stated(density.values([peak], [peak])[0] * density.scale / mass)}
 
         return Answer(self._stated(peak), details, dict.fromkeys(("tied", "flat", "unbounded"), False))
+
+    def quantiles(self, g: Template, shares: list[Real]) -> list[Expr]:
+        least = reduce(arb.min, [arb(side) for share in shares for side in (share, 1 - share)])
+        found = self.instance.stretches()
+        # The pieces of a mixture overlap, and only stretches that follow one another can be run through.
+        if g.expr != self.problem.x or len(self.problem.pieces) > 1 or not found or not least > _LEAST_SHARE:
+            raise NotPlanned
+        masses = Masses([part for _, stretch in found for part in self._densities(stretch)], least)
+        self._used |= {Theorem.GAUSS, Theorem.BRACKET}
+        return [self._stated(masses.quantile(share)) for share in shares]
+
+    def interval(self, g: Template, level: Template) -> Answer:
+        if not (inside := self.filling(level.expr)) > 0:
+            raise NotPlanned
+        tail = stated(share := (1 - inside) / 2, level.expr.proof)
+        masses = {"inside": 1 - 2 * tail, "below": tail, "above": tail}
+        return Answer(self.quantiles(g, [share, 1 - share]), lambda: {"mass": masses})
 
     def _moment(self, g: Template, found: list[tuple[Piece, Stretch]], centre: Real, order: int, then: int = 0) -> Real:
         """The mean of (g - centre)^order. `then` is an order that will be asked for next."""
@@ -207,6 +226,9 @@ _QUESTIONS: dict[str, Callable[..., Expr | Answer]] = {
     "var": Planner.variance,
     "sd": lambda planner, g: sqrt(planner.variance(g)),
     "mode": Planner.mode,
+    "quantile": lambda planner, g, p: planner.quantiles(g, [planner.filling(p.expr)])[0],
+    "median": lambda planner, g: planner.quantiles(g, [fmpq(1, 2)])[0],
+    "interval": Planner.interval,
 }
 
 

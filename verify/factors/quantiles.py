@@ -1,0 +1,93 @@
+"""The distribution function of a product of factors, from panels that are computed once, and its inverse."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from flint import arb
+
+from verify.analysis.crossing import crossing_between
+from verify.analysis.gauss import error_of
+from verify.factors.density import Density
+from verify.factors.kinds import NIL
+from verify.factors.panels import Cover, Panel, gauss_sums
+from verify.factors.slots import NotPlanned, Real
+from verify.precision import goal_bits
+
+
+class _Share(NamedTuple):
+    density: Density
+    panel: Panel
+    mass: arb
+
+
+class Masses:
+    """Of densities on intervals of x that follow one another. `least` is the smallest tail that will be cut off."""
+
+    def __init__(self, parts: Iterable[tuple[Density, Real, Real]], least: arb) -> None:
+        self._bits = goal_bits() + 8 + int(-float(least.log_base(2)))
+        self._shares: list[_Share] = []
+        error = NIL
+        for density, lower, upper in parts:
+            cover = Cover(density, *density.ends(lower, upper), 0, self._bits)
+            panels = sorted(cover.panels, key=lambda panel: panel.centre.mid())[:: density.way]
+            sums = gauss_sums(density, panels)
+            self._shares += [_Share(density, p, s[0] * density.scale) for p, s in zip(panels, sums, strict=True)]
+            error += cover.errors[0] * abs(density.scale)
+        # It holds the errors of all panels, and all that lies outside them, so it covers any union of them.
+        self._slack = arb(0, error.abs_upper())
+        self.total = sum((share.mass for share in self._shares), self._slack)
+
+    def quantile(self, p: Real) -> arb:
+        """The mass is counted from the nearer end, so that a far tail keeps its digits."""
+        way = -1 if 2 * p > 1 else 1
+        excess = self._slack - (p if way > 0 else 1 - p) * self.total
+        for share in self._shares[::way]:
+            if excess < 0 < excess + share.mass:
+                return _Inside(share, way * share.density.way, excess, self._bits).crossing()
+            excess += share.mass
+        raise NotPlanned
+
+
+class _Inside:
+    """The mass beyond what is wanted, as a panel is run through in the direction `way` of its coordinate."""
+
+    def __init__(self, share: _Share, way: int, excess: arb, bits: int) -> None:
+        self.density, self.panel, mass = share
+        self.way, centre, radius = way, self.panel.centre, self.panel.radius
+        self.known = [(centre - radius * way, excess), (centre + radius * way, excess + mass)]
+        self.log_tolerance = float(
+            (abs(excess / self.density.scale) + abs(mass / self.density.scale)).log()
+        ) - bits * math.log(2)
+
+    def crossing(self) -> arb:
+        (low, at_low), (high, at_high) = self.known[:: self.way]
+        if not (low.is_exact() and high.is_exact()):
+            low, high = low.upper(), high.lower()
+            at_low, at_high = self._excess(low), self._excess(high)
+        if not at_low * self.way < 0 < at_high * self.way:
+            raise NotPlanned
+        found = crossing_between(
+            lambda w, _: self._excess(w) * self.way, low, high, at_low * self.way, at_high * self.way
+        )
+        return self.density.positions([found])[0]
+
+    def _excess(self, point: arb) -> arb:
+        """From the nearest point at which it is known. A search closes in, so its steps need ever fewer nodes.
+
+        A part of the panel has its ρ-ellipse inside the panel's, which is convex. And a disc about any point of the
+        panel lies inside if its radius is the gap between a focus and the vertex, so a short part has a larger ρ.
+        """
+        near, value = min(self.known, key=lambda pair: abs(pair[0] - point).mid())
+        _, radius, _, rho, log_height = self.panel
+        middle, half = (near + point) / 2, (point - near) / 2
+        if half.is_zero():
+            return value
+        room = radius * ((rho + 1 / rho) / 2 - 1)
+        rho = rho.max((room / half.abs_upper()).lower()).min(arb(2) ** 400)
+        needed = (float(log_height + half.abs_upper().log()) - self.log_tolerance + 2) / (2 * float(rho.log())) + 1
+        count = min(self.panel.nodes, 4 * math.ceil(max(needed, 1) / 4))
+        ((mass,),) = gauss_sums(self.density, [Panel(middle, half, count, rho, log_height)])
+        value += (mass + arb(0, (error_of(count, log_height, rho) * half).abs_upper())) * self.density.scale * self.way
+        self.known.append((point, value))
+        return value
