@@ -13,16 +13,18 @@ from verify.algebra.functions import sqrt
 from verify.factors.density import Density
 from verify.factors.integration import Effect, moments
 from verify.factors.panels import Moments
+from verify.factors.quantiles import Masses
 from verify.factors.recognition import Pivot
 from verify.factors.slots import NotPlanned, Real, is_nil, stated
 from verify.planning.problem import Instance
 from verify.planning.templates import Filled, Stretch, Template, at_most
 from verify.probability.definition import Partial
 from verify.probability.distribution import Piece
-from verify.problem.questions import Answer
+from verify.problem.questions import Answer, with_complement
 from verify.proof import Theorem, by
 
 _NONE, _ALL = fmpq(0), fmpq(1)
+_LEAST_SHARE = 1e-20  # further out, panels that reach there from the peak are wasteful
 
 
 class Planner:
@@ -53,31 +55,24 @@ class Planner:
             raise NotPlanned
         return self._stated(self._total([self._mass(*each) for each in self.instance.stretches()]))
 
-    def mean(self, g: Template) -> Expr:
+    def mean(self, g: Template) -> Expr | Answer:
         found = self.instance.stretches(g)
         if any(stretch.parts[0].template.varies for _, stretch in found):
             return self._stated(self._moment(g, found, _NONE, 1))
-        # It is constant on each stretch. As the heaviest one's value plus the rest, a near certainty keeps its digits.
-        values = [self.filling(stretch.parts[0].template.expr) for _, stretch in found]
-        if (quick := self._by_one_tail(found, values)) is not None:
-            return quick
-        masses = [self._mass(piece, _rest(stretch)) for piece, stretch in found]
-        total, most = self._total(masses), values[max(range(len(masses)), key=lambda i: arb(masses[i]).mid())]
-        rest = _sum(
-            [(value - most) * mass for value, mass in zip(values, masses, strict=True) if not is_nil(value - most)]
-        )
-        return self._stated(most) + self._stated(rest if rest is _NONE else rest / total)
+        # It is constant on each stretch, as an event is.
+        steps = [(self.filling(stretch.parts[0].template.expr), piece, _rest(stretch)) for piece, stretch in found]
+        if self.instance.is_prior and self.problem.by_formula and all(piece.tails for piece, _ in found):
+            total: Real = _ALL
+        else:
+            total = self._total([self._mass(piece, stretch) for _, piece, stretch in steps])
 
-    def _by_one_tail(self, found: list[tuple[Piece, Stretch]], values: list[Real]) -> Expr | None:
-        """A family's own mass is 1, so only one side of an event is needed, unless that is nearly all."""
-        if not (self.instance.is_prior and self.problem.by_formula and all(piece.tails for piece, _ in found)):
-            return None
-        terms = [
-            value * self._mass(piece, _rest(s))
-            for value, (piece, s) in zip(values, found, strict=True)
-            if not is_nil(value)
-        ]
-        return self._stated(mean) if abs(arb(mean := _sum(terms))) < 0.999 else None
+        def beyond(base: Real) -> Expr:
+            terms = [(value - base) * self._mass(piece, s) for value, piece, s in steps if not is_nil(value - base)]
+            return self._stated(_sum(terms) / total if terms else _NONE)
+
+        if all(is_nil(value - steps[0][0]) for value, _, _ in steps):
+            return self._stated(steps[0][0])
+        return with_complement(beyond(_NONE), lambda: -beyond(_ALL))
 
     def variance(self, g: Template) -> Expr:
         found = self.instance.stretches(g)
@@ -105,6 +100,23 @@ class Planner:
             return {"height": self._stated(density.values([peak], [peak])[0] * density.scale / mass)}
 
         return Answer(self._stated(peak), details, dict.fromkeys(("tied", "flat", "unbounded"), False))
+
+    def quantiles(self, g: Template, shares: list[Real]) -> list[Expr]:
+        least = reduce(arb.min, [arb(side) for share in shares for side in (share, 1 - share)])
+        found = self.instance.stretches()
+        # The pieces of a mixture overlap, and only stretches that follow one another can be run through.
+        if g.expr != self.problem.x or len(self.problem.pieces) > 1 or not found or not least > _LEAST_SHARE:
+            raise NotPlanned
+        masses = Masses([part for _, stretch in found for part in self._densities(stretch)], least)
+        self._used |= {Theorem.GAUSS, Theorem.BRACKET}
+        return [self._stated(masses.quantile(share)) for share in shares]
+
+    def interval(self, g: Template, level: Template) -> Answer:
+        if not (inside := self.filling(level.expr)) > 0:
+            raise NotPlanned
+        tail = stated(share := (1 - inside) / 2, level.expr.proof)
+        masses = {"inside": 1 - 2 * tail, "below": tail, "above": tail}
+        return Answer(self.quantiles(g, [share, 1 - share]), lambda: {"mass": masses})
 
     def _moment(self, g: Template, found: list[tuple[Piece, Stretch]], centre: Real, order: int, then: int = 0) -> Real:
         """The mean of (g - centre)^order. `then` is an order that will be asked for next."""
@@ -214,6 +226,9 @@ _QUESTIONS: dict[str, Callable[..., Expr | Answer]] = {
     "var": Planner.variance,
     "sd": lambda planner, g: sqrt(planner.variance(g)),
     "mode": Planner.mode,
+    "quantile": lambda planner, g, p: planner.quantiles(g, [planner.filling(p.expr)])[0],
+    "median": lambda planner, g: planner.quantiles(g, [fmpq(1, 2)])[0],
+    "interval": Planner.interval,
 }
 
 
