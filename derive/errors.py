@@ -49,3 +49,17 @@ class NotEstablished(DeriveError, ArithmeticError):
     """A value could be neither proven nor checked, so it is not given."""
 
     exit_status = 3
+
+
+class Declined(NotEstablished):
+    """The verifier gave no number, for this `reason`."""
+
+    def __init__(self, reason: str, place: Place | None = None, out_of_time: bool = False) -> None:
+        super().__init__(f"this could not be established: {reason}", place)
+        self.reason, self.out_of_time = reason, out_of_time
+
+
+class UnknownName(InputError):
+    def __init__(self, name: str, place: Place, mend: str) -> None:
+        super().__init__(f"{name} is not defined", place, mend)
+        self.name = name

@@ -22,17 +22,20 @@ from verify.problem.densities import user_density
 from verify.problem.operations import apply
 
 # To put questions to it.
+from verify.analysis.patches import SharedWork
 from verify.attempts import settle
 from verify.factors.slots import NotPlanned
 from verify.planning.planner import Planner
 from verify.planning.problem import Instance, Problem
 from verify.probability.measure import Methods
 from verify.probability.model import Posterior
-from verify.problem.questions import Answer, Tree, answer
+from verify.problem.questions import Answer, answer
 
 # To read the answers.
 from verify.algebra.values import ball, sign
 from verify.analysis.segments import show
 from verify.precision import bits_for, check_time, packed, time_limit, working_precision
+from verify.problem.enclosures import Enclosed, Tree, enclosed, flattened, mapped
+from verify.problem.sketch import Sketch
 from verify.proof import Proof, Theorem, is_proven, methods
-from verify.rounding import Rounded, fixed, to_digits, to_places
+from verify.rounding import Rounded, fixed, to_digits, to_places, with_point

@@ -37,17 +37,22 @@ class Rounded:
         if self.exact:
             figures, longest = figures.rstrip("0"), max(longest, _PLAIN_DIGITS)
         if not -_PLAIN_ZEROS <= point <= longest:
-            return f"{sign}{figures[0]}.{figures[1:]}".rstrip(".") + f"e{point - 1}"
-        if point <= 0:
-            return f"{sign}0.{'0' * -point}{figures}"
-        return f"{sign}{figures[:point].ljust(point, '0')}.{figures[point:]}".rstrip(".")
+            return sign + with_point(figures, 1) + f"e{point - 1}"
+        return sign + with_point(figures, point)
+
+
+def with_point(figures: str, point: int) -> str:
+    """The figures with the point after so many of them, and zeros to fill any gap. Every decimal is set here."""
+    if point <= 0:
+        return f"0.{'0' * -point}{figures}"
+    return f"{figures[:point].ljust(point, '0')}.{figures[point:]}".rstrip(".")
 
 
 def fixed(rounded: Rounded, shift: int = 0) -> str:
     """Without an exponent, and with the point moved `shift` places to the right."""
-    places = -rounded.exponent - shift
-    figures = (str(abs(rounded.units)) + "0" * -places * (rounded.units != 0)).rjust(places + 1, "0")
-    return "-" * (rounded.units < 0) + (f"{figures[:-places]}.{figures[-places:]}" if places > 0 else figures)
+    figures = str(abs(rounded.units))
+    point = len(figures) + rounded.exponent + shift
+    return "-" * (rounded.units < 0) + with_point(figures, point if rounded.units else min(point, 1))
 
 
 def to_places(value: arb | fmpq, places: int) -> Rounded | None:

@@ -16,8 +16,7 @@ from derive.documents.models import Stated
 from derive.documents.placeholder import DETAILS, FORMS, PICKS, Placeholder
 from derive.documents.source import Lines
 from derive.engine import formats
-from derive.engine.answers import Tree
-from derive.engine.enclosing import Enclosed, flattened, mapped, rounded
+from derive.engine.enclosing import rounded
 from derive.engine.judging import Claim, decidable, judge, listed
 from derive.engine.numerals import Format
 from derive.errors import DeriveError, InputError
@@ -28,6 +27,7 @@ from derive.reports.request import expression, request
 from derive.tabular.suffixes import IMAGES, format_of
 from derive.terms import printing, questions
 from derive.terms.core import Question
+from verify import Enclosed, Tree, flattened, mapped
 
 if TYPE_CHECKING:
     from derive.engine.result import Result

@@ -2,14 +2,13 @@
 
 import re
 from bisect import bisect_right
-from copy import copy
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from textwrap import dedent
 
 from derive.documents.source import Block, Lines
 from derive.documents.spelling import respelt
-from derive.errors import InputError
+from derive.errors import InputError, UnknownName
 from derive.language.model import Model
 from derive.language.parser import parse
 from derive.reports.numbers import Numbers
@@ -46,13 +45,12 @@ class Models:
                 self.named[block.name] = stated
 
     def _parsed(self, block: Block, parent: Stated) -> Stated:
-        model = Model(*(copy(getattr(parent.model, each.name)) for each in fields(Model)))
+        model = parent.model.copy()
         model.asks = []
         try:
             parse(_with_plain_claims(block.text, parent), into=model, first_line=block.line)
-        except InputError as error:
-            name = error.cause.removesuffix(" is not defined")
-            if any(name in earlier.model.names for earlier in self.all):
+        except UnknownName as error:
+            if any(error.name in earlier.model.names for earlier in self.all):
                 raise InputError(error.cause, error.place, _APART) from None
             raise
         return Stated(model, f"{parent.text}\n{dedent(block.text)}".strip(), parent.seconds)

@@ -8,7 +8,6 @@ from decimal import Decimal
 from flint import arb
 
 from derive.draws.against import Exact
-from derive.engine.answers import Tree
 from derive.engine.enclosing import Session, near
 from derive.errors import InputError, NotEstablished
 from derive.language.model import Ask, Model
@@ -16,6 +15,7 @@ from derive.language.parser import parse
 from derive.language.tokens import ACCENTS, plain
 from derive.terms.core import Named, Term, Variable
 from derive.terms.questions import P, mean, quantile, sd, skewness
+from verify import Tree
 
 _LEVELS = (0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99)
 _DIGITS = 12

@@ -12,15 +12,14 @@ from derive.engine.planning import Planned
 from derive.errors import InputError
 from derive.language.model import Model
 from derive.terms.core import Question, Term
-from verify import Answer, Expr, Partial
-from verify import Tree as Tree
+from verify import Answer, Partial
 
 
 class Asking(Lowering):
     """A model at one precision, in which a question is one more kind of term."""
 
     def __init__(
-        self, model: Model, values: Mapping[str, fmpq | Expr], methods: verify.Methods, planned: Planned | None = None
+        self, model: Model, values: Mapping[str, fmpq | float], methods: verify.Methods, planned: Planned | None = None
     ) -> None:
         super().__init__(model, values)
         self.methods, self._planned = methods, planned

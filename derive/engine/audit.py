@@ -2,10 +2,11 @@
 
 import random
 from collections.abc import Iterator
+from math import prod
 
 from flint import arb, fmpq
 
-import verify.algebra.expr as ex
+import verify
 from derive import limits
 from derive.engine.answers import Asking
 from derive.engine.confirming import Disagreement
@@ -17,16 +18,9 @@ from derive.families import DISTRIBUTIONS
 from derive.families.continuous import Cauchy
 from derive.language.model import Model
 from derive.rules.steps import Step
-from derive.terms.core import Question, Symbol, Term
+from derive.terms.core import PI, Call, Question, Symbol, Term
 from derive.terms.notation import Draw, Item, Label, Mean
-from verify import Definition, Partial, Posterior
-from verify.algebra.expr import ONE, Expr, Extreme
-from verify.algebra.functions import at_most, pi
-from verify.algebra.values import ball
-from verify.attempts import settle
-from verify.errors import Undecided
-from verify.probability.distribution import Distribution
-from verify.probability.measure import Methods
+from verify import Definition, Distribution, Expr, Extreme, Methods, Partial, Posterior, Undecided, ball, settle
 
 DIGITS = 25
 _SMALLEST = arb(10) ** -60  # two sides this near zero are taken to be zero
@@ -48,7 +42,7 @@ class _Auditing(Asking):
                 value = value[index]
             return Partial(value)
         if isinstance(term, Symbol) and term.name not in self.values:  # the variable of an identity
-            return Partial(self.points.setdefault(term, ex.Number(sample(term, self.generator))))
+            return Partial(self.points.setdefault(term, verify.Number(sample(term, self.generator))))
         return Partial(self._mean(term)) if isinstance(term, Mean) else super().compute(term)
 
     def _mean(self, mean: Mean) -> Expr:
@@ -58,7 +52,7 @@ class _Auditing(Asking):
         self.known = {term: value for term, value in saved.items() if not term.parts or isinstance(term, Question)}
         try:
             weights = [self._declare(draw, laws) for draw in mean.draws]
-            integrand = ex.product([self(mean.integrand).expr, *weights])
+            integrand = prod(weights, start=self(mean.integrand).expr)
         finally:
             self.laws, self.known = outer, saved
         if outer is not None and any(law.parents for law in laws):
@@ -70,7 +64,7 @@ class _Auditing(Asking):
 
     def _declare(self, draw: Draw, laws: list[Distribution]) -> Expr:
         """The weight that keeps a draw to its range. A plain integral is a Cauchy mean, less that density."""
-        x = ex.Variable(f"v{len(laws)}")
+        x = verify.Variable(f"v{len(laws)}")
         positional = [value for key, value in draw.parameters if not key]
         law = (
             DISTRIBUTIONS[draw.family](*positional, **{k: v for k, v in draw.parameters if k})
@@ -78,15 +72,10 @@ class _Auditing(Asking):
             else Cauchy(0, 1)
         )
         laws.append(self.distribution(law, x))
-        lower, upper = (None if end is None else self(end).expr for end in (draw.lower, draw.upper))
         self.known[draw.x] = Partial(x)
         self.support.declare(laws[-1])
-        pairs = [
-            (a, b)
-            for a, b in ((lower, x), (x, upper))
-            if a and b and not isinstance(a, Extreme) and not isinstance(b, Extreme)
-        ]
-        return ex.product([ONE if draw.family else pi * (1 + x**2), *(at_most(a, b) for a, b in pairs)])
+        pairs = [(a, b) for a, b in ((draw.lower, draw.x), (draw.x, draw.upper)) if a is not None and b is not None]
+        return self(Call("*", 1 if draw.family else PI * (1 + draw.x**2), *(a <= b for a, b in pairs))).expr
 
 
 def audit(model: Model, result: Result, seconds: float = limits.SECONDS) -> None:

@@ -4,13 +4,12 @@ from collections.abc import Callable, Mapping
 
 from flint import arb, fmpq
 
-from derive.engine.enclosing import Enclosed
 from derive.errors import NotEstablished
 from derive.rules.defining import Equation
 from derive.symbolic.numeric import Real, evaluate, mp, solve_equation
 from derive.terms import printing
 from derive.terms.core import Number, Term
-from verify.precision import bits_for, working_precision
+from verify import Enclosed, bits_for, working_precision
 
 _SPARE_DIGITS = (12, 60, 400, 2500)  # more each time, in case the formula cancels
 

@@ -3,42 +3,34 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeAlias
 
 from flint import arb, ctx, fmpq
 
 from derive import limits
-from derive.engine.answers import Asking, Tree
+from derive.engine.answers import Asking
 from derive.engine.planning import Lowered, Planned
-from derive.errors import InputError, NotEstablished, Place
+from derive.errors import Declined, InputError, Place
 from derive.language.model import Ask, Model
-from verify import Answer
-from verify.algebra.expr import Expr, Extreme, Number
-from verify.algebra.values import ball, defined, exact_if_possible
-from verify.analysis.patches import Patches, keeping
-from verify.attempts import settle
-from verify.errors import IllPosed, Undecided, VerifyError
-from verify.precision import time_limit
-from verify.probability.measure import Methods
-from verify.proof import Proof, Theorem, by, is_proven, require_support
-from verify.rounding import to_digits
+from verify import (
+    Answer,
+    Enclosed,
+    IllPosed,
+    Methods,
+    OutOfTime,
+    Proof,
+    SharedWork,
+    Tree,
+    Undecided,
+    VerifyError,
+    enclosed,
+    flattened,
+    is_proven,
+    settle,
+    time_limit,
+    to_digits,
+)
 
 _MANY = 500
-Enclosed: TypeAlias = arb | fmpq | str  # the string is "inf", "-inf" or "undefined"
-
-
-def mapped(function: Callable[..., Any], tree: Tree, *others: Tree) -> Tree:
-    """A function of the numbers in trees of one shape."""
-    if isinstance(tree, list):
-        return [mapped(function, *parts) for parts in zip(tree, *others, strict=True)]
-    if isinstance(tree, dict):
-        return {key: mapped(function, part) for key, part in tree.items()}
-    return function(tree, *others)
-
-
-def flattened(tree: Tree) -> list[Any]:
-    parts = list(tree.values()) if isinstance(tree, dict) else tree
-    return [leaf for part in parts for leaf in flattened(part)] if isinstance(parts, list) else [tree]
 
 
 def rounded(value: Enclosed, digits: int) -> str | None:
@@ -52,12 +44,6 @@ def rounded(value: Enclosed, digits: int) -> str | None:
 def near(value: Enclosed) -> float:
     """A double for drawing or deciding with. It is not correctly rounded, so it is never printed."""
     return float(value.replace("undefined", "nan")) if isinstance(value, str) else float(arb(value))
-
-
-def enclosed(value: Expr) -> Enclosed:
-    if isinstance(value, Extreme):
-        return repr(value)
-    return value.value if isinstance(value, Number) else ball(defined(value))
 
 
 @dataclass(frozen=True)
@@ -83,9 +69,9 @@ def reporting(place: Place | None, seconds: float) -> Iterator[None]:
     except IllPosed as error:
         raise InputError(str(error), place, error.mend) from None
     except VerifyError as error:
-        raise NotEstablished(f"this could not be established: {error}", place) from None
+        raise Declined(str(error), place, isinstance(error, OutOfTime)) from None
     except RecursionError:
-        raise NotEstablished("this could not be established: the expression is too intricate", place) from None
+        raise Declined("the expression is too intricate", place) from None
     except InputError as error:
         raise InputError(error.cause, error.place or place, error.mend) from None
 
@@ -100,7 +86,7 @@ class Session:
     def __init__(
         self,
         model: Model,
-        values: Mapping[str, fmpq | Expr] | None = None,
+        values: Mapping[str, fmpq | float] | None = None,
         *,
         tails: bool = False,
         seconds: float = limits.SECONDS,
@@ -108,7 +94,7 @@ class Session:
     ) -> None:
         self.model, self.values, self.tails, self.seconds = model, values or {}, tails, seconds
         self._lowered = lowered or Lowered(model, self.values, tails)
-        self._patches: Patches = {}
+        self._work = SharedWork()
         self._askings: dict[tuple[int, bool], Asking] = {}
 
     @contextmanager
@@ -119,7 +105,7 @@ class Session:
             # Exact algebra is the general verifier's. On very many observations it is hopeless, and more bits may do.
             planned = None if exact and len(self.model.observations) < _MANY else Planned(self._lowered, self.values)
             asking = Asking(self.model, self.values, Methods(exact, self.tails), planned)
-        with keeping(self._patches):
+        with self._work.kept():
             yield asking
         self._askings[key] = asking
 
@@ -140,10 +126,7 @@ class Session:
             with self.asking(exact) as asking:
                 answer = asking.answer(ask.term)
                 tree = answer.details() if details else answer.value
-                value = mapped(enclosed, mapped(exact_if_possible, tree) if exact else tree)
-            proof = require_support(by().union(*(leaf.proof for leaf in flattened(tree))))
-            if isinstance(tree, Extreme):
-                proof |= by(Theorem.DIVERGENCE)
+                value, proof = enclosed(tree, exact)
             leaves = flattened(value)
             if accept(value, exact) if accept else all(rounded(leaf, digits) for leaf in leaves):
                 return value, proof, answer

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from derive.engine.answers import Tree
 from derive.engine.judging import listed
 from derive.rules.steps import Phrase, Step
 from derive.terms import printing
 from derive.terms.lettering import escape_latex
 from derive.terms.printing import Latex, MarkdownMath
+from verify import Tree
 
 if TYPE_CHECKING:
     from derive.engine.result import Result

@@ -7,13 +7,14 @@ from itertools import islice
 from flint import fmpq
 
 from derive.engine.confirming import Disagreement, as_real, confirm
-from derive.engine.enclosing import Session, flattened
+from derive.engine.enclosing import Session
 from derive.engine.judging import same_shape
 from derive.errors import DeriveError, InputError, NotEstablished
 from derive.language.model import Ask, Model
 from derive.rules.derivation import Derivation
 from derive.symbolic.numeric import evaluate
 from derive.terms.core import Symbol, Term, walk
+from verify import flattened
 
 POINTS, DIGITS = 4, 20
 _TRIES = 80

@@ -4,11 +4,8 @@ from dataclasses import dataclass
 
 from flint import arb, fmpq
 
-from derive.engine.answers import Tree
-from derive.engine.enclosing import Enclosed, flattened, mapped
 from derive.language.claims import Figure, Printed
-from verify.precision import bits_for, working_precision
-from verify.rounding import fixed, to_places
+from verify import Enclosed, Tree, bits_for, fixed, flattened, mapped, to_places, working_precision
 
 
 @dataclass(frozen=True)

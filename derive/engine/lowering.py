@@ -68,7 +68,7 @@ class Lowering(Formula):
 
     support: verify.Support
 
-    def __init__(self, model: Model | None = None, values: Mapping[str, fmpq | Expr] | None = None) -> None:
+    def __init__(self, model: Model | None = None, values: Mapping[str, fmpq | float | Expr] | None = None) -> None:
         super().__init__({})
         self.support, self.model, self.values = verify.Support(), model or Model(), values or {}
 

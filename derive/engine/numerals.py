@@ -7,10 +7,9 @@ from fractions import Fraction
 from flint import arb, fmpq
 
 from derive import limits
-from derive.engine.enclosing import Enclosed, near
+from derive.engine.enclosing import near
 from derive.errors import InputError
-from verify.precision import working_precision
-from verify.rounding import Rounded, fixed, to_digits, to_places
+from verify import Enclosed, Rounded, fixed, to_digits, to_places, with_point, working_precision
 
 _SPEC = re.compile(
     r"(?:(?P<fill>.)?(?P<align>[<>^]))?(?P<sign>[-+ ])?#?(?P<width>[1-9]\d{0,3})?(?P<comma>,)?"
@@ -59,7 +58,7 @@ class Format:
     def _scientific(self, found: Rounded) -> str:
         figures = str(abs(found.units)).ljust(self.size + 1, "0")
         exponent = found.exponent + len(figures) - 1 if found.units else 0
-        return f"{'-' * (found.units < 0)}{figures[0]}.{figures[1:]}".rstrip(".") + f"{self.kind}{exponent:+03d}"
+        return "-" * (found.units < 0) + with_point(figures, 1) + f"{self.kind}{exponent:+03d}"
 
 
 def nearest_double(value: Enclosed) -> float | None:

@@ -81,9 +81,9 @@ class _Problem(Lowering):
 class Planned:
     """The planner's answers for one row of values, at one precision."""
 
-    def __init__(self, lowered: Lowered, values: Mapping[str, fmpq | Expr]) -> None:
+    def __init__(self, lowered: Lowered, values: Mapping[str, fmpq | float]) -> None:
         self._lowered = lowered
-        self._values = {slot: verify.as_expr(values[name]) for name, slot in lowered.slots.items()}
+        self._values = {slot: values[name] for name, slot in lowered.slots.items()}
         self._planner: verify.Planner | None = None
         self._hopeless = False
 

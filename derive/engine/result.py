@@ -11,9 +11,8 @@ import mpmath
 
 from derive import limits
 from derive.engine import formats
-from derive.engine.answers import Tree
 from derive.engine.conversions import to_float, to_mpf, to_sympy
-from derive.engine.enclosing import flattened, mapped, rounded
+from derive.engine.enclosing import rounded
 from derive.engine.judging import Claim, listed
 from derive.engine.numerals import Format, nearest_double
 from derive.errors import InputError
@@ -21,7 +20,7 @@ from derive.rules.derivation import Derivation
 from derive.rules.steps import Step
 from derive.terms import printing
 from derive.terms.core import Term
-from verify import packed
+from verify import Tree, flattened, mapped, packed
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,8 @@ from functools import cache, partial
 from flint import arb, fmpq
 
 from derive import limits
-from derive.engine.answers import Tree
 from derive.engine.confirming import Disagreement, confirm, confirm_root
-from derive.engine.enclosing import Enclosed, Enclosure, Session, enclosed, flattened, mapped, reporting, rounded
+from derive.engine.enclosing import Enclosure, Session, reporting, rounded
 from derive.engine.formulas import check_formula, free_symbols
 from derive.engine.judging import decidable, judge, same_shape
 from derive.engine.lowering import Lowering
@@ -18,9 +17,7 @@ from derive.language.model import Ask, Model
 from derive.language.parser import parse
 from derive.rules.derivation import Derivation, Deriver, not_finite
 from derive.terms.core import Number, Question, Value, as_term
-from verify.attempts import settle
-from verify.errors import Undecided
-from verify.proof import methods
+from verify import Enclosed, Tree, Undecided, enclosed, flattened, mapped, methods, settle
 
 _MOST_PROVEN = 300  # digits to which a closed form is confirmed by quadrature
 _PROVEN_BEYOND = 100  # and to which it is, when more than that are asked for
@@ -125,7 +122,7 @@ class Solver:
 
         def attempt(_: bool) -> Tree:
             lower = Lowering()
-            if not enough(value := mapped(lambda term: enclosed(lower(term).expr), closed)):
+            if not enough(value := enclosed(mapped(lambda term: lower(term).expr, closed))[0]):
                 raise Undecided("the closed form could not be rounded")
             return value
 

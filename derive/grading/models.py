@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from derive.engine.enclosing import flattened
 from derive.errors import InputError, NotEstablished
 from derive.grading.accuracy import DEFAULT_RTOL, REFERENCE_DIGITS, Tolerance, as_double
 from derive.grading.calling import Caller
@@ -22,6 +21,7 @@ from derive.tables.inputs import Inputs, read_inputs
 from derive.tabular.jobs import run_jobs
 from derive.tabular.table import read_table
 from derive.terms.core import Call, walk
+from verify import flattened
 
 _SECONDS_FOR_A_SUSPECT = 3.0
 _MOST_MISREADINGS = 60

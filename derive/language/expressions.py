@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import Any
 
 from derive import limits
-from derive.errors import InputError, Place
+from derive.errors import InputError, Place, UnknownName
 from derive.families import DISTRIBUTIONS
 from derive.families.family import Ambiguous, Distribution, mixture
 from derive.language import hints
@@ -190,7 +190,7 @@ class Reader:
             raise InputError(f"{token.text} needs its arguments", place, f"Write {usage(token.text)}.")
         if self.next.text in ("[", "{") and token.text in (*_CALLABLE, *_ALIASES, "E", "Var"):
             raise InputError(f"`{self.next.text}` cannot follow {token.text}", place, _ROUND_BRACKETS)
-        raise InputError(f"{token.text} is not defined", place, self._how_to_define(token.text))
+        raise UnknownName(token.text, place, self._how_to_define(token.text))
 
     def _how_to_define(self, name: str) -> str:
         rest = self.tokens[self.index :]

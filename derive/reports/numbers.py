@@ -8,11 +8,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from derive import limits
-from derive.engine.answers import Tree
-from derive.engine.enclosing import Enclosed, Session, flattened, mapped, near
+from derive.engine.enclosing import Session, near
 from derive.errors import InputError
 from derive.language.model import Ask, Model
 from derive.terms.core import Symbol, walk
+from verify import Enclosed, Tree, flattened, mapped
 
 if TYPE_CHECKING:
     from derive.engine.solving import Solver

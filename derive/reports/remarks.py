@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
-from derive.engine.answers import Tree
 from derive.engine.enclosing import rounded
 from derive.reports.profile import Profile
 from derive.reports.summary import Summary
 from derive.terms.core import Number, exact_decimal
+from verify import Tree
 
 _SKEWED, _STRONGLY_SKEWED = 0.1, 1.0
 _LOPSIDED = 1.25  # the ratio of an interval's two arms, where there is no skewness to go by

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from flint import arb
 
-from derive.engine.answers import Tree
-from derive.engine.enclosing import Enclosed, flattened, near, rounded
+from derive.engine.enclosing import near, rounded
 from derive.engine.numerals import Format
 from derive.errors import DeriveError, InputError, NotEstablished
 from derive.language.model import Ask
@@ -18,8 +17,7 @@ from derive.reports.request import Request
 from derive.terms import printing, questions
 from derive.terms.core import Call, Term
 from derive.terms.functions import log
-from verify.precision import bits_for, working_precision
-from verify.rounding import fixed, to_places
+from verify import Enclosed, Tree, bits_for, fixed, flattened, to_places, working_precision
 
 _SPARE_DIGITS = 2
 _MOST_EXTRA_DIGITS = 40

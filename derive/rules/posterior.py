@@ -23,7 +23,7 @@ from derive.symbolic.functions import KINKS, AtMost, Equal, Expit, Expr, Phi, Po
 from derive.symbolic.laws import Law, expect
 from derive.symbolic.raising import Raising
 from derive.terms.core import Named, Question, Symbol, Term, Variable, X
-from verify.precision import check_time
+from verify import check_time
 
 _MOST_UNLIKE = 12  # likelihood factors that no kernel absorbs, beyond which no closed form is sought
 _MOST_COMBINATIONS = 5000

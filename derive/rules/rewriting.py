@@ -6,7 +6,7 @@ from derive.rules.workspace import NoClosedForm, Workspace
 from derive.symbolic.functions import Expr
 from derive.symbolic.laws import Expect, expect
 from derive.terms import printing
-from verify.precision import check_time
+from verify import check_time
 
 RULES: list[Rule] = [
     several.truncated_moment,

@@ -8,7 +8,7 @@ import mpmath
 
 from derive.symbolic.stirling import MANY_DIGITS, log_gamma_derivative
 from derive.terms.core import INFINITY, PI, Interpreter, Number, Term
-from verify.precision import check_time
+from verify import check_time
 
 mp = mpmath.mp.clone()
 Real = Any

@@ -8,7 +8,7 @@ from sympy import Add, Mul, Rational, S
 from derive.symbolic import functions as f
 from derive.symbolic.functions import Expr
 from derive.terms.core import INFINITY, PI, Interpreter, Number, Term
-from verify.precision import check_time
+from verify import check_time
 
 
 def _sum(*parts: Expr) -> Expr:

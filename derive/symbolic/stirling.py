@@ -6,7 +6,7 @@ from typing import Any
 
 from flint import fmpq
 
-from verify.precision import check_time
+from verify import check_time
 
 Real = Any
 MANY_DIGITS = 1500  # up to here, mpmath's own are quick

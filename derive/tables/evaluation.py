@@ -1,5 +1,6 @@
 """The verified answers for one row. A worker is sent the model's text, and parses it once."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import NamedTuple
@@ -7,17 +8,14 @@ from typing import NamedTuple
 from flint import fmpq
 
 from derive import limits
-from derive.engine.answers import Tree
-from derive.engine.enclosing import Session, flattened, mapped, rounded
+from derive.engine.enclosing import Session, rounded
 from derive.engine.planning import Lowered
-from derive.errors import DeriveError, InputError, NotEstablished
+from derive.errors import Declined, DeriveError, InputError, NotEstablished
 from derive.language.model import Ask, Model
 from derive.language.parser import parse
 from derive.tables.names import names_in
 from derive.terms.core import Symbol, exact_decimal
-from verify.algebra.expr import INF, NEG_INF, Expr, Number
-from verify.algebra.values import compare
-from verify.errors import OutOfTime
+from verify import Tree, flattened, mapped
 
 
 class Cell(NamedTuple):
@@ -63,20 +61,21 @@ class Evaluator:
         session = Session(model, values, tails=True, seconds=self.seconds, lowered=_lowered(model, self.names))
         return [self._cell(session, model.asks[at]) for at in self.questions]
 
-    def values(self, numerals: tuple[str, ...]) -> dict[str, Expr]:
+    def values(self, numerals: tuple[str, ...]) -> dict[str, fmpq | float]:
         values = dict(zip(self.names, map(self._number, numerals), strict=True))
         for (name, value), numeral in zip(values.items(), numerals, strict=True):
             symbol = self.model.names[name]
             assert isinstance(symbol, Symbol)
             for bound, side, word in ((symbol.lower, 1, "above"), (symbol.upper, -1, "below")):
-                if bound is not None and compare(value, Number(bound)) != side:
+                if bound is not None and not (value - bound if isinstance(value, fmpq) else value) * side > 0:
                     raise InputError(f"{name} is declared to be {word} {bound}, but it is {numeral[:40]}")
         return values
 
-    def _number(self, numeral: str) -> Expr:
+    def _number(self, numeral: str) -> fmpq | float:
+        """A float is an infinity."""
         if "inf" in numeral.lower() or (self.doubles and abs(float(numeral)) == float("inf")):
-            return NEG_INF if numeral.startswith("-") else INF
-        return Number(fmpq(*float(numeral).as_integer_ratio()) if self.doubles else exact_decimal(numeral))
+            return -math.inf if numeral.startswith("-") else math.inf
+        return fmpq(*float(numeral).as_integer_ratio()) if self.doubles else exact_decimal(numeral)
 
     def _cell(self, session: Session, ask: Ask) -> Cell:
         shown: Tree = None
@@ -89,14 +88,18 @@ class Evaluator:
         try:
             enclosure = session.enclose(ask, self.digits, rounds)
         except NotEstablished as error:
-            return _refused(error) if isinstance(error.__context__, OutOfTime) else self._solved(session, ask, error)
+            return (
+                _refused(error)
+                if isinstance(error, Declined) and error.out_of_time
+                else self._solved(session, ask, error)
+            )
         except InputError as error:
             return _refused(error)
         return Cell(shown, enclosure.status)
 
     def _solved(self, session: Session, ask: Ask, first_error: NotEstablished) -> Cell:
         """A distribution function in balls cannot decide a tie or a zero, which this row's own derivation may."""
-        finite = {name: value.value for name, value in session.values.items() if isinstance(value, Number)}
+        finite = {name: value for name, value in session.values.items() if isinstance(value, fmpq)}
         if len(finite) < len(session.values):
             return _refused(first_error)
         from derive.engine.solving import Solver
@@ -109,4 +112,4 @@ class Evaluator:
 
 
 def _refused(error: DeriveError) -> Cell:
-    return Cell(None, "not established", error.cause.removeprefix("this could not be established: "))
+    return Cell(None, "not established", error.reason if isinstance(error, Declined) else error.cause)

@@ -5,13 +5,13 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from derive.engine.answers import Tree
-from derive.engine.enclosing import flattened, mapped, reporting
+from derive.engine.enclosing import reporting
 from derive.errors import DeriveError
 from derive.rules.derivation import Deriver
 from derive.tables.evaluation import Evaluator
 from derive.tabular.jobs import run_jobs
 from derive.terms import printing
+from verify import Tree, flattened, mapped
 
 
 def closed_form(

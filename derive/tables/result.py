@@ -7,13 +7,13 @@ from importlib.metadata import version
 from os import PathLike
 from typing import Any, TextIO
 
-from derive.engine.answers import Tree
 from derive.tables.evaluation import Cell, Evaluator
 from derive.tables.inputs import Inputs
 from derive.tabular.atomic import text_output
 from derive.tabular.layout import aligned
 from derive.tabular.suffixes import format_of
 from derive.tabular.writing import write_csv
+from verify import Tree
 
 STATUS = "status"
 _ROWS_IN_REPR = 20

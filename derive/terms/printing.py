@@ -9,6 +9,7 @@ from flint import fmpq
 from derive.terms.core import Call, Constant, Named, Number, Question, Symbol, Term, Variable
 from derive.terms.lettering import GREEK, escape_latex, name_in_math
 from derive.terms.notation import Draw, Item, Label, Mean
+from verify import with_point
 
 OR, AND, COMPARISON, SUM, PRODUCT, POWER, ATOM = range(7)
 Printed = tuple[str, int]  # with the precedence of its outermost operator
@@ -29,12 +30,10 @@ def decimal(value: fmpq) -> str | None:
 
 def _shortened(figures: str, places: int) -> str:
     kept = figures.rstrip("0") or "0"
-    exponent, point = len(figures) - len(kept) - places, len(figures) - places
-    if exponent > 8 or point < -5:
-        return f"{kept[0]}.{kept[1:]}".rstrip(".") + f"e{point - 1}"
-    if exponent >= 0:
-        return kept + "0" * exponent
-    return f"{kept[:point]}.{kept[point:]}" if point > 0 else f"0.{'0' * -point}{kept}"
+    point = len(figures) - places
+    if point - len(kept) > 8 or point < -5:
+        return with_point(kept, 1) + f"e{point - 1}"
+    return with_point(kept, point)
 
 
 class Code:

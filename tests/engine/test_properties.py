@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from verifier.balls import holds
 
 import derive
-from derive.engine.enclosing import flattened
+from verify import flattened
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
 

@@ -7,8 +7,8 @@ from engine.truth import Phi, Phi_inv, R, answer, assert_rounded, mp, phi
 
 import derive
 from derive.engine.audit import audit
-from derive.engine.enclosing import flattened, mapped
 from derive.rules import rewriting
+from verify import flattened, mapped
 
 sqrt, pi, exp, log = mp.sqrt, mp.pi, mp.exp, mp.log
 STANDARD = "x ~ Normal(0, 1)"

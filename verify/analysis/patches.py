@@ -137,14 +137,20 @@ class Patch:
         return self._nodes[ready]
 
 
-@contextmanager
-def keeping(patches: Patches) -> Iterator[None]:
-    """Let the integrals computed within share their work, and keep it in `patches` for later ones."""
-    token = _kept.set(patches)
-    try:
-        yield
-    finally:
-        _kept.reset(token)
+class SharedWork:
+    """The patches of one model's integrals."""
+
+    def __init__(self) -> None:
+        self._patches: Patches = {}
+
+    @contextmanager
+    def kept(self) -> Iterator[None]:
+        """Let the integrals computed within share their work, with one another and with later ones."""
+        token = _kept.set(self._patches)
+        try:
+            yield
+        finally:
+            _kept.reset(token)
 
 
 def patch(centre: arb, radius: arb) -> Patch:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from flint import arb
+from flint import arb, fmpq
 
-from verify.algebra.expr import INF, NEG_INF, ONE, ZERO, Expr, Number, Variable, is_positive, product
+from verify.algebra.expr import INF, NEG_INF, ONE, ZERO, Expr, Variable, is_positive, product
 from verify.algebra.functions import at_most
 from verify.factors.slots import Filling, NotPlanned, Real, stated
 from verify.planning.conditions import Conditions
@@ -112,13 +112,12 @@ def _counts(law: Distribution, value: Expr) -> list[Expr]:
 class Instance:
     """A problem with its slots filled, and its conditions shown to hold."""
 
-    def __init__(self, problem: Problem, values: Mapping[Variable, Expr]) -> None:
-        if not all(isinstance(value, Number) for value in values.values()):
+    def __init__(self, problem: Problem, values: Mapping[Variable, fmpq | float]) -> None:
+        finite = {slot: value for slot, value in values.items() if isinstance(value, fmpq)}
+        if len(finite) < len(values):
             raise NotPlanned
         self.problem = problem
-        self.filling = filling = Filling(
-            {slot: value.value for slot, value in values.items() if isinstance(value, Number)}
-        )
+        self.filling = filling = Filling(finite)
         self._events = [Filled(event, filling) for event in problem.events]
         for conditions in problem.conditions:
             conditions.require(filling, self.support)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
 
 from verify.algebra.expr import HALF, INF, ONE, ZERO, Expr, Extreme
 from verify.algebra.functions import at_most, equal, less, sqrt
@@ -13,8 +12,7 @@ from verify.precision import goal_bits
 from verify.probability.definition import Partial
 from verify.probability.model import Posterior
 from verify.probability.shape import Peak
-
-Tree: TypeAlias = Any  # a number, or lists and dictionaries of trees
+from verify.problem.enclosures import Tree
 
 
 @dataclass
