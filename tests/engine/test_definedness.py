@@ -52,7 +52,7 @@ def test_what_is_defined_is_answered(model, question, truth):
         "gamma(-2)",
         "x ~ Normal(0, 1); mean(sqrt(x)^2)",
         "x ~ Normal(0, 1); mean(x^pi - x^pi)",
-        "x ~ Normal(0, 1); mean((sqrt(x^2) + x)/(sqrt(x^2) + x))",
+        "x ~ Normal(0, 1); mean((abs(x) + x)/(abs(x) + x))",
         "x ~ Normal(0, 1); observe sqrt(x)^2 < 1; mean(x)",
         "x ~ Normal(0, 1); P(log(x) < 1 and sqrt(x) > 1)",
         "x ~ Normal(0, 1); y ~ Normal(exp(log(x)), sd=1); observe y = 1; mean(x)",

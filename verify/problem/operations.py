@@ -206,7 +206,7 @@ class _Operation:
         return self._reflected(z, fn.gamma, lambda opposite: fn.pi / (fn.sin(fn.pi * z) * opposite))
 
     def digamma(self, z: Expr) -> Expr:
-        return self._reflected(z, fn.digamma, lambda opposite: opposite - fn.pi / fn.tan(fn.pi * z))
+        return self._reflected(z, fn.digamma, lambda opposite: opposite - fn.pi * fn.cos(fn.pi * z) / fn.sin(fn.pi * z))
 
     def beta(self, a: Expr, b: Expr) -> Expr:
         return self.gamma(a) * self.gamma(b) / self.gamma(a + b)
