@@ -1,8 +1,6 @@
 """Files, data frames and arrays, read as the chains of each variable."""
 
 import os
-import re
-import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,17 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from derive.draws.cmdstan import leading_rows_to_drop
+from derive.draws import arrays, cmdstan
+from derive.draws.roles import Roles, find_roles, holds_numbers
 from derive.errors import InputError
 from derive.tabular.csv_file import CsvFile
-from derive.tabular.table import DECIMAL, Table, read_table
+from derive.tabular.numerals import VALUE
+from derive.tabular.table import Table, read_table
 
 Chain = NDArray[np.float64]
 _Rows = slice | NDArray[np.intp]
 
-_CHAIN_COLUMNS = (".chain", "chain", "chain__", "chain_id")
-_ORDER_COLUMNS = (".iteration", "iteration", "iter", "iter__", ".draw", "draw", "draw__")
-_ROW_NAMES = re.compile(r"Unnamed: \d+|\.\.\.\d+")  # an index that pandas or readr read back and saved again
 _UNNAMED = "x"
 
 
@@ -41,18 +38,22 @@ def read_draws(source: Any, variables: Sequence[str] = (), chain: str | None = N
     draws, dropped, divergent, first = Draws(), 0, 0, ""
     left_out: dict[str, None] = {}
     for part in source if several else [source]:
-        table = _as_table(part, variables)
-        chain_column = chain or next((name for name in _CHAIN_COLUMNS if name in table), None)
-        names = _choose(table, variables, chain_column)
-        words = [] if variables else [name for name in names if _holds_no_numbers(table, name)]
+        table, all_marked = _as_table(part, variables)
+        roles = find_roles(table, variables, chain, all_marked)
+        names = roles.variables
+        words = [] if variables else [name for name in names if not holds_numbers(table, name)]
         if len(words) < len(names):
             names = [name for name in names if name not in words]
             left_out.update(dict.fromkeys(words))
         if draws.variables and (odd := set(names) ^ set(draws.variables)):
             raise InputError(f"{first} and {table.origin} do not hold the same variables: only one has {min(odd)}")
         first = first or table.origin
-        skip = max(warmup, leading_rows_to_drop(table.source) if isinstance(table.source, CsvFile) else 0)
-        chains = _rows_of_chains(table, chain_column, skip)
+        skip = warmup
+        if isinstance(file := table.source, CsvFile):
+            leading = cmdstan.leading_rows_to_drop(file)
+            skip = max(warmup, leading)
+            draws.notes += cmdstan.check_ending(file, leading)
+        chains = _rows_of_chains(table, roles, skip)
         dropped += skip * len(chains)
         for name in names:
             draws.variables.setdefault(name, []).extend(_chains_of(table, name, chains))
@@ -68,102 +69,63 @@ def read_draws(source: Any, variables: Sequence[str] = (), chain: str | None = N
     return draws
 
 
-def bracketed(name: str) -> str:
-    """Stan's `theta.1.2` as everyone else writes it: `theta[1,2]`."""
-    match = re.fullmatch(r"(.+?)((?:\.\d+)+)", name)
-    return f"{match[1]}[{match[2][1:].replace('.', ',')}]" if match else name.replace(", ", ",")
-
-
 def _is_named(part: Any) -> bool:
     return isinstance(part, str | os.PathLike | Mapping) or hasattr(part, "columns")
 
 
-def _as_table(part: Any, variables: Sequence[str]) -> Table:
-    if isinstance(part, str | os.PathLike) and Path(part).suffix.lower() in (".npy", ".npz"):
-        try:
-            loaded = np.load(part, allow_pickle=False)
-            part = loaded if isinstance(loaded, np.ndarray) else dict(loaded)
-        except (ValueError, EOFError, zipfile.BadZipFile):
-            raise InputError(f"{part} is not a NumPy file of numbers") from None
-    if not _is_named(part):
-        part = {variables[0] if len(variables) == 1 and _array(part).ndim < 3 else _UNNAMED: part}
-    if isinstance(part, Mapping) and any(_array(values).ndim > 1 for values in part.values()):
-        part = _flattened(part)
-    if "chain" in getattr(getattr(part, "index", None), "names", ()):
-        part = part.reset_index()
-    return read_table(part)
+def _as_table(part: Any, variables: Sequence[str]) -> tuple[Table, bool]:
+    """The table, and whether every column that is no variable is marked so, as `.chain` and `lp__` are."""
+    if isinstance(part, str | os.PathLike):
+        if Path(part).suffix.lower() not in (".npy", ".npz"):
+            file = _with_names(CsvFile(os.fspath(part), lone_name=_name_of_lone(variables)))
+            return Table(file), file.is_stans
+        part = arrays.load(part)
+    if hasattr(getattr(part, "posterior", None), "data_vars"):  # all the results of ArviZ or PyMC
+        part = part.posterior
+    if hasattr(part, "data_vars"):
+        part = dict(part.data_vars)
+    elif arrays.has_named_axes(part):
+        part = {part.name or _UNNAMED: part} if part.name or part.ndim > 2 else {_name_of_lone(variables): part}
+    elif not _is_named(part):
+        part = {_name_of_lone(variables) if arrays.as_array(part).ndim < 3 else _UNNAMED: part}
+    if isinstance(part, Mapping) and any(map(arrays.has_named_axes, part.values())):
+        return read_table(arrays.by_name(part)), True
+    if isinstance(part, Mapping) and any(arrays.as_array(values).ndim > 1 for values in part.values()):
+        return read_table(arrays.by_position(part)), True
+    if "chain" in (levels := getattr(getattr(part, "index", None), "names", ())):
+        part = part.drop(columns=[name for name in levels if name in part.columns]).reset_index()
+    return read_table(part), False
 
 
-def _array(values: Any) -> NDArray[Any]:
-    try:
-        array: NDArray[Any] = np.asanyarray(values)
-    except ValueError:
-        mend = "Give a list with one mapping for each chain: [{'x': first}, {'x': second}]."
-        raise InputError("the chains of an array must be equally long", mend=mend) from None
-    return array
+def _name_of_lone(variables: Sequence[str]) -> str:
+    return variables[0] if len(variables) == 1 else _UNNAMED
 
 
-def _flattened(arrays: Mapping[str, Any]) -> dict[str, NDArray[Any]]:
-    """Arrays of shape (chain, draw, ...) as columns, with a chain column."""
-    shapes = {_array(values).shape[:2] for values in arrays.values()}
-    if len(shapes) > 1:
-        raise InputError(f"the arrays must all begin with the same (chain, draw) shape, not {sorted(shapes)}")
-    count, length = shapes.pop()
-    if count > length:
-        mend = "Transpose it; or, if its columns are variables, give a mapping from names to columns."
-        raise InputError(f"an array's axes are (chain, draw), but this has {count} chains of {length}", mend=mend)
-    columns = {".chain": np.repeat(np.arange(count), length)}
-    for name, values in arrays.items():
-        array = _array(values)
-        for index in np.ndindex(array.shape[2:]):
-            columns[f"{name}[{','.join(map(str, index))}]" if index else name] = array[:, :, *index].ravel()
-    return columns
+def _with_names(file: CsvFile) -> CsvFile:
+    """Columns without names may be variables, chains or draws, and pandas heads its columns 0, 1, 2."""
+    numbers = [name for name in file.header if VALUE.fullmatch(name)]
+    is_row = file.header[0] and len(numbers) == sum(map(bool, file.header))
+    if file.dialect.headless or is_row or any("." in name and "%" not in name for name in numbers):
+        mend = "Add a first line that names the variables. If these numbers are names, begin each with a letter."
+        raise InputError(f"{file.origin} begins with numbers, on line {file.header_line}", mend=mend)
+    return file
 
 
-def _choose(table: Table, wanted: Sequence[str], chain_column: str | None) -> list[str]:
-    if ".log_weight" in table:
-        raise InputError(f"{table.origin} holds weighted draws (.log_weight)", mend="Resample them first.")
-    if any(re.fullmatch(r"[-+]?\d*[.,]\d+([eE].*)?", name) for name in table.names):
-        raise InputError(f"{table.origin} begins with numbers", mend="Add a first line that names the variables.")
-    if not wanted:
-        aside = {*_CHAIN_COLUMNS, *_ORDER_COLUMNS, (chain_column or "").lower()}
-        names = [n for n in table.names if not (n.lower() in aside or n.endswith("__") or _ROW_NAMES.fullmatch(n))]
-        if not names:
-            raise InputError(f"{table.origin} has no column of draws", mend="Name one with --variable.")
-        return names
-    spelled = {name: bracketed(name) for name in table.names}
-    chosen = []
-    for want in wanted:
-        same = [name for name in table.names if spelled[name] == bracketed(want)]
-        chosen += same or [name for name in table.names if spelled[name].startswith(f"{want}[")] or [want]
-    return list(dict.fromkeys(chosen))
-
-
-def _holds_no_numbers(table: Table, name: str) -> bool:
-    """The first row settles it for almost every column, at no cost."""
-    try:
-        table.numerals(name, [0])
-    except InputError:
-        return not table.text(name).str.contains(rf"^({DECIMAL}|.*[0-9],[0-9].*|(?i)true|false)$").any()
-    return False
-
-
-def _rows_of_chains(table: Table, chain_column: str | None, skip: int) -> list[_Rows]:
+def _rows_of_chains(table: Table, roles: Roles, skip: int) -> list[_Rows]:
     """Each chain's rows after warm-up, in the order they were drawn."""
-    order = next((table.doubles(name) for name in _ORDER_COLUMNS if name in table), None)
-    codes = table.factor(chain_column)[1] if chain_column else np.zeros(len(table), dtype=np.int8)
+    codes = np.zeros(len(table), dtype=np.int8) if roles.chains is None else roles.chains
     together = not (codes[1:] < codes[:-1]).any()
-    sorting = None
-    if order is not None and not (together and ((np.diff(order) > 0) | (codes[1:] != codes[:-1])).all()):
-        sorting = np.lexsort((order, codes))
-        repeats = (np.diff(order[sorting]) == 0) & (np.diff(codes[sorting]) == 0)
-        if repeats.any():
-            name = next(name for name in _ORDER_COLUMNS if name in table)
-            mend = "Name the column of chains with --chain, and give each variable a column of its own."
-            raise table.error(int(sorting[1:][repeats].min()), name, "occurs twice in one chain", mend)
-    elif not together:
-        sorting = np.argsort(codes, kind="stable")
-    ends = np.cumsum(np.bincount(codes)).tolist() if chain_column else [len(table)]
+    sorting = None if together else np.argsort(codes, kind="stable")
+    if roles.counter:
+        counter, order = roles.counter
+        if not (together and ((np.diff(order) > 0) | (codes[1:] != codes[:-1])).all()):
+            sorting = np.lexsort((order, codes))
+            repeats = (np.diff(order[sorting]) == 0) & (np.diff(codes[sorting]) == 0)
+            if repeats.any():
+                mend = "Name the column of chains with --chain, and give each variable a column of its own."
+                mend += f"\nIf {counter} is a variable of the model, name it with --variable."
+                raise table.error(int(sorting[1:][repeats].min()), counter, "occurs twice in one chain", mend)
+    ends = [len(table)] if roles.chains is None else np.cumsum(np.bincount(codes)).tolist()
     spans = [slice(start + skip, end) for start, end in zip([0, *ends], ends, strict=False)]
     if any(span.start >= span.stop for span in spans):
         raise InputError(f"{table.origin} has a chain with no draws after its {skip:,} warm-up rows")

@@ -48,12 +48,26 @@ def diagnose(chains: Sequence[Chain], sd: float | None) -> Diagnostics:
     arviz, draws = _arviz(), _stacked(chains)
     with np.errstate(all="ignore"):
         values = (
-            arviz.rhat(_stacked(comparable(chains))),
+            arviz.rhat(draws) if len(chains) > 1 else _lone_rhat(chains[0]),
             arviz.ess(draws, method="bulk"),
             arviz.ess(draws, method="tail", prob=0.05),
             sd * arviz.mcse(draws / sd, method="mean"),  # scaled, as arviz takes a range under 1e-15 for a constant
         )
     return Diagnostics(*(float(value) if np.isfinite(value) else None for value in values))
+
+
+def _lone_rhat(chain: Chain) -> float:
+    """The R-hat of Vehtari et al. (2021): the worse of those for the ranks of the halves, and of their folded values.
+
+    arviz wants two chains, and would split the halves again.
+    """
+    from scipy.special import ndtri
+    from scipy.stats import rankdata
+
+    half = len(chain) // 2
+    halves = np.array([chain[:half], chain[-half:]])
+    ranks = (rankdata(each).reshape(2, half) for each in (halves, np.abs(halves - np.median(halves))))
+    return max(float(_arviz().rhat(ndtri((each - 3 / 8) / (2 * half + 1 / 4)), method="identity")) for each in ranks)
 
 
 def share(hits: Sequence[NDArray[np.bool_]], *, judge: bool) -> Share:

@@ -104,13 +104,14 @@ def summarize_draws(
     diagnostics: bool = True,
     against: str | None = None,
     false_alarm: float = 0.01,
+    jobs: int | None = None,
 ) -> DrawsSummary:
     """Describe a sampler's draws and, given a model's text as `against`, test them against its exact posterior.
 
     `draws` is a file's path, a data frame or a mapping of columns, or a list of those, one or more chains in each; or
-    an array of shape (draw,) or (chain, draw, ...), or a mapping of such arrays. `chain` names the column of chains
-    if its name is unusual, and at least `warmup` rows are dropped from the start of each chain. `diagnostics=False`
-    skips all that needs an effective sample size.
+    an array of shape (draw,) or (chain, draw, ...), or a mapping of such arrays; or xarray's or ArviZ's objects.
+    `chain` names the column of chains if its name is unusual, and at least `warmup` rows are dropped from the start of
+    each chain. `diagnostics=False` skips all that needs an effective sample size. `jobs` limits the processes.
     """
     coverage = _probability(level, "the level", ends=False)
     _probability(false_alarm, "the false-alarm rate", ends=False)
@@ -120,7 +121,8 @@ def summarize_draws(
     read = read_draws(draws, [variables] if isinstance(variables, str) else variables, chain, warmup)
     verdicts = {} if against is None else _test(read.variables, against, false_alarm)
     work = partial(_summarize, level=coverage, quantiles=probabilities, thresholds=thresholds, judge=diagnostics)
-    summaries = zip(read.variables, run_jobs(work, list(read.variables.values()), progress="variables"), strict=True)
+    results = run_jobs(work, list(read.variables.values()), jobs=jobs, progress="variables")
+    summaries = zip(read.variables, results, strict=True)
     return DrawsSummary({name: replace(s, against=verdicts.get(name)) for name, s in summaries}, tuple(read.notes))
 
 

@@ -12,15 +12,17 @@ from derive.terms.core import NUMERAL
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _FRACTIONS = "¼-¾⅐-⅞"
 ACCENTS = "\u0302-\u0305"  # a hat, a tilde or a bar, as in θ̂
+_COMBINING = "\u0300-\u036f"  # those, and the accents that macOS stores apart from their letters
 _SIGNS = {"−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "∗": "*", "÷": "/", "**": "^", "≤": "<=", "⩽": "<="}
 _SIGNS |= {"≥": ">=", "⩾": ">=", "≠": "!=", "∼": "~", "˜": "~", "~=": "≈"}
+_SIGNS |= dict.fromkeys("‐‑‒", "-") | {chr(ord(sign) + 0xFEE0): sign for sign in "+-*/^()[]{},:<>=~%|"}  # full-width
 _TOKEN = re.compile(
-    rf"""(?P<skip>(?:[^\S\r\n]|[\ufeff\u200b\u2061])+|\#[^\r\n]*)
+    rf"""(?P<skip>(?:[^\S\r\n]|[\ufeff\u200b\u200e\u200f\u2060\u2061])+|\#[^\r\n]*)
     |(?P<end>\r\n|[\r\n;])
     |(?P<number>{NUMERAL})
     |(?P<raised>⁻?[{_RAISED}]+)
     |(?P<fraction>[{_FRACTIONS}])
-    |(?P<name>∞|[^\W\d{_RAISED}](?:[^\W{_RAISED}{_FRACTIONS}]|[{ACCENTS}])*)
+    |(?P<name>∞|[^\W\d{_RAISED}](?:[^\W{_RAISED}{_FRACTIONS}]|[{_COMBINING}])*)
     |(?P<sign>\*\*|~=|[<>=!]=|[-+*/^()\[\]{{}},:<>=~≈%√|{"".join(sign for sign in _SIGNS if len(sign) == 1)}])
     |(?P<other>.)""",
     re.VERBOSE,
@@ -32,7 +34,9 @@ _MENDS = {
     ".": "A name takes _ in place of a dot, and a statement needs no full stop.",
     "\\": "Write names without LaTeX.",
     "$": "Write the model without LaTeX, as in θ ~ N(0, 1).",
-}
+    "—": "Write - for a minus, and # before a comment.",
+    "`": "Leave out Markdown's fences and backticks.",
+} | dict.fromkeys("\"'“”‘’", "A model has no quotation marks. Put # before a title or a comment.")
 
 
 def plain(name: str) -> str:
@@ -80,10 +84,12 @@ class Source:
                 )
             if kind in ("name", "raised", "fraction"):
                 text = plain(text).replace("−", "-")
+            if kind == "name" and re.search(f"(?![{ACCENTS}])[{_COMBINING}]", text):
+                raise InputError(f"the accent in {text!r} has no meaning here", self.place(*match.span()))
             found.append(token := Token(kind, _SIGNS.get(text, text), *match.span()))
-            if text in ("(", "[", "{"):
+            if token.text in ("(", "[", "{"):
                 opened.append(token)
-            elif text in (")", "]", "}") and opened:
+            elif token.text in (")", "]", "}") and opened:
                 opened.pop()
         if opened:
             raise InputError(f"this `{opened[-1].text}` is never closed", self.place(*opened[-1][2:]))

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from derive.errors import InputError
-from derive.tabular.table import DECIMAL
+from derive.tabular.numerals import DECIMAL
 
 MOST_ROWS = 1_000_000
 _EXACT = Context(prec=400, Emin=MIN_EMIN, Emax=MAX_EMAX, traps=[Inexact, InvalidOperation])

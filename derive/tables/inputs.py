@@ -49,7 +49,7 @@ def read_inputs(model: str, data: Any, grid: Mapping[str, Any] | None, aside: Co
 
 def _cells(table: Table, name: str, numeric: bool) -> list[str]:
     if not numeric:
-        return table.text(name).fill_null("").to_list()
+        return table.copied(name).fill_null("").to_list()
     numerals = table.numerals(name, finite=False)
     table.require(numerals != "nan", name, "is a missing value")
     return numerals.to_list()

@@ -1,164 +1,223 @@
-"""A CSV file as columns of text. Nothing is converted here, so labels and long decimals stay as typed."""
+"""A file of rows as columns of text. Nothing is converted here, so labels and long decimals stay as typed.
 
-import csv
+polars is fast, and right for strict CSV in which every row is full. A block of lines that is so goes to it untouched.
+Any other block is read record by record, and written again as strict CSV.
+"""
+
 import io
-import itertools
-import re
-import sys
-from codecs import BOM_UTF8
-from collections.abc import Iterator
+from bisect import bisect_right
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from derive.errors import InputError
+from derive.tabular.dialect import BLANK_LINE, find_dialect
+from derive.tabular.fields import Quoted, UnclosedQuote, joined
+from derive.tabular.numerals import VALUE, decimal_mark_of
+from derive.tabular.reading import decoded, origin_of, read_bytes
+from derive.tabular.spelling import tidy
+from derive.tabular.workbook import is_workbook, workbook_text
 
-_SEPARATORS = "\t;,|"
-_COMMENT = "# "
-_SPREADSHEET_ERROR = r"^#[A-Z/0]+[!?]$|^#N/A$"
-_BLANK_LINE = re.compile(r'[\s,;|"]*')
-_EXCEL_HINT = re.compile(r'"?sep=([\t;,|])"?')
-_QUOTED = re.compile(r'"[^"]*"')
+_BLOCK = 1 << 17  # characters
+_QUOTE, _LINE_END = b'"\n'
 # As text, a cell takes 16 bytes or more. A long, narrow file is parsed again for each column, and not kept.
 _MOST_BYTES_KEPT, _NARROW = 100_000_000, 16
 
 
 class CsvFile:
-    """The header is the first line that is neither blank nor a comment. The path `-` is standard input."""
+    """The path `-` is standard input. A lone column of numbers without a heading is called `lone_name`, if given.
 
-    def __init__(self, path: str | Path) -> None:
-        self.origin = "standard input" if str(path) == "-" else str(path)
-        content = sys.stdin.buffer.read() if str(path) == "-" else Path(path).read_bytes()
-        self.content = content.removeprefix(BOM_UTF8)
-        if b"\r" in content:
-            self.content = self.content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        del content
-        self.header_line, self.separator, self.header = self._find_header()
-        self._kept: pl.DataFrame | None = None
-        try:
-            self._is_data = self._find_rows()
-        except pl.exceptions.PolarsError:
-            raise self._malformed() from None
-        self.height = int(self._is_data.sum())
+    `comments` holds each one below the header, with the number of rows above it.
+    """
+
+    def __init__(self, path: str | Path, lone_name: str | None = None) -> None:
+        self.origin = origin_of(path)
+        text, separator = _text_of(path)
+        self.ends_in_a_row = not text.endswith("\n") and not text[text.rfind("\n") + 1 :].startswith("#")
+        if not text.endswith("\n"):
+            text += "\n"
+        self.dialect = find_dialect(text, self.origin, separator)
+        if lone_name and self.dialect.headless and len(self.dialect.header) == 1 and self.dialect.names != ["0"]:
+            # A first line 0 stays in doubt: it is also how pandas heads a column without a name.
+            self.dialect = replace(self.dialect, names=[lone_name], end=self.dialect.start, headless=False)
+        self.header = [tidy(name) for name in self.dialect.header]
+        self.header_line = text.count("\n", 0, self.dialect.start) + 1
+        self.lines_above_header = text[: self.dialect.start].splitlines()
+        self.comments: list[tuple[int, str]] = []
+        self.height = 0
+        self._separator = self.dialect.separator[0]
+        self._first_rows, self._first_lines = [0], [0]  # of each run of rows that take one line each
+        self.last_row: list[str] = []
+        self._content = self._strict_rows(text)
+
+    @cached_property
+    def is_stans(self) -> bool:
+        """Stan writes its settings above the header, and more comments among its rows."""
+        return "lp__" in self.header and any(line.startswith("#") for line in self.lines_above_header)
+
+    def decimal_marks(self, cells: pl.Series) -> set[str]:
+        """The marks that may be taken for decimal ones in a column whose cells, such as 1.200, leave it open."""
+        if self._separator == "," or any(decimal_mark_of(cell) == "." for cell in cells.head(20).drop_nulls()):
+            return {"."}
+        shown = self.dialect.decimal_marks
+        marks = shown if len(shown) == 1 else set() if shown else {"," if self._separator == ";" else "."}
+        # Whole numbers beside 1.200 speak for thousands: any where semicolons separate, and hundreds elsewhere.
+        whole = r"^\s*-?[1-9][0-9]*\s*$" if self._separator == ";" else r"^\s*-?[1-9][0-9]{2}\s*$"
+        return marks - {"."} if (self._separator == ";" or not shown) and cells.str.contains(whole).any() else marks
 
     def column(self, index: int) -> pl.Series:
-        cells = self._scan().select(str(index)).collect(engine="streaming") if self._kept is None else self._kept
-        column = cells[str(index)]
-        return column if self.height == len(column) else column.filter(self._is_data)
+        if len(self._content) <= _MOST_BYTES_KEPT or len(self.header) > _NARROW:
+            return self._kept[str(index)]
+        return self._parsed(self._content, index)
 
-    def comments_above_header(self) -> list[str]:
-        return [line for _, line in itertools.islice(self._lines(), self.header_line - 1)]
-
-    def rows_above(self, comment: str) -> int | None:
-        """How many rows stand above the first comment that starts with these words; None if there is none."""
-        # One byte is found ten times faster than a phrase, and most files have no comment at all.
-        at = self.content.find(f"\n{_COMMENT}{comment}".encode()) if b"#" in self.content else -1
-        if at < 0:
-            return None
-        line = self.content.count(b"\n", 0, at) + 1
-        records = sum(1 for _ in itertools.takewhile(lambda record: record[0] <= line, self._record_lines()))
-        return int(self._is_data[:records].sum())
+    def unquoted(self, index: int, word: str) -> pl.Series:
+        """The column, with the cells that are this word in quotes told apart from those that are the bare word."""
+        return self._parsed(self._content.replace(f'"{word}"'.encode(), b'"quoted"'), index)
 
     def place(self, row: int) -> str:
-        record = int(self._is_data.arg_true()[row])
-        return f"{self.origin}, line {self._line_of(record)}"
+        run = bisect_right(self._first_rows, row) - 1
+        return f"{self.origin}, line {self._first_lines[run] + row - self._first_rows[run]}"
 
-    def shows_decimal_commas(self) -> bool:
-        return self.separator != "," and re.search(rb"\d,\d", self.content[:100_000]) is not None
+    @cached_property
+    def _kept(self) -> pl.DataFrame:
+        return self._scan(self._content).collect()
 
-    def _lines(self) -> Iterator[tuple[int, str]]:
-        for number, line in enumerate(io.BytesIO(self.content), 1):
-            try:
-                yield number, line.decode()
-            except UnicodeDecodeError:
-                cause = f"{self.origin}, line {number}: this is not UTF-8 text"
-                raise InputError(cause, mend='Save the table as "CSV UTF-8".') from None
+    def _parsed(self, content: bytes, index: int) -> pl.Series:
+        return self._scan(content).select(str(index)).collect(engine="streaming").to_series()
 
-    def _find_header(self) -> tuple[int, str, list[str]]:
-        lines = ((n, line.strip("\n ")) for n, line in self._lines() if not _BLANK_LINE.fullmatch(line))
-        lines = ((n, line) for n, line in lines if not line.startswith("#"))
-        number, line = next(lines, (0, ""))
-        if hint := _EXCEL_HINT.fullmatch(line):
-            number, line = next(lines, (0, ""))
-        if not line:
-            raise InputError(f"{self.origin} is empty: it has no header and no rows")
-        separator = hint[1] if hint else _separator(line, next(lines, (0, ""))[1])
+    def _scan(self, content: bytes) -> pl.LazyFrame:
+        schema = {str(index): pl.String for index in range(len(self.header))}
+        return pl.scan_csv(content, separator=self._separator, schema=schema)
+
+    def _strict_rows(self, text: str) -> bytes:
+        content, start = io.BytesIO(), self.dialect.end
+        # A header of our own, so that no row's first bytes can be taken for the signature of a compressed file.
+        content.write(f"{self._separator.join(map(str, range(len(self.header))))}\n".encode())
+        line = text.count("\n", 0, start) + 1
+        while start < len(text):
+            end = text.find("\n", start + _BLOCK) + 1 or len(text)
+            block = text[start:end]
+            if count := self._full_rows(block, encoded := block.encode()):
+                self._add_rows(count, line)
+                content.write(encoded)
+                self.last_row = self.dialect.record(block, block.rfind("\n", 0, -1) + 1)[0]
+                start, line = end, line + count
+                continue
+            while start < end:
+                fields, following = self._record(text, start, line)
+                if fields:
+                    self._add_rows(1, line)
+                    self.last_row = fields
+                    content.write(f"{joined(fields, self._separator)}\n".encode())
+                start, line = following, line + text.count("\n", start, following)
+        return content.getvalue()
+
+    def _add_rows(self, count: int, line: int) -> None:
+        if line - self._first_lines[-1] != self.height - self._first_rows[-1]:
+            self._first_rows.append(self.height)
+            self._first_lines.append(line)
+        self.height += count
+
+    def _full_rows(self, block: str, encoded: bytes) -> int:
+        """The number of lines, if each is a full row of strict CSV; otherwise 0."""
+        aligned, width = self.dialect.aligned, len(self.header)
+        if (
+            "“" in block
+            or "„" in block
+            or "`" in block
+            or (aligned and ("\t" in block or len(self.dialect.separator) > 1))
+        ):
+            return 0
+        codes = np.frombuffer(encoded, np.uint8)
+        is_line_end = codes == _LINE_END
+        is_end = is_line_end | (codes == ord(self._separator))
+        ends = _ends_outside_quotes(codes, is_end) if '"' in block else np.flatnonzero(is_end)
+        count, line_ends = int(np.count_nonzero(is_line_end)), ends[width - 1 :: width]
+        if len(ends) != count * width or not is_line_end[line_ends].all() or (aligned and (np.diff(ends) == 1).any()):
+            return 0
+        starts = np.append(0, line_ends[:-1] + 1)
+        firsts = starts + (codes[starts] == _QUOTE)
+        # Blanks, quotes and `#` sort below `$`. A line that starts with one, or with a separator, may be no row.
+        return 0 if ((codes[firsts] < ord("$")) | is_end[firsts]).any() else count
+
+    def _record(self, text: str, start: int, line: int) -> tuple[list[str], int]:
+        """A full row, or nothing for a blank line or a comment, and where the next record starts."""
+        end, width = text.index("\n", start) + 1, len(self.header)
+        if not text[start].isalnum():
+            typed = text[start : end - 1].lstrip(" ")
+            if typed == '""' and width == 1:  # how pandas writes a missing value in a lone column
+                return [Quoted("")], end
+            if BLANK_LINE.fullmatch(typed):
+                return [], end
+            if typed.startswith("#") and self._is_comment(typed, line):
+                self.comments.append((self.height, typed))
+                return [], end
         try:
-            names = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        except csv.Error as error:
-            raise InputError(f"{self.origin}, line {number}: this is not a header of column names ({error})") from None
-        return number, separator, [name.strip() for name in names]
+            fields, end = self.dialect.record(text, start)
+        except UnclosedQuote:
+            mend = 'Close it, or write a quote that belongs to the value as "" inside quotes.'
+            raise InputError(f"{self.origin}, line {line}: a quotation mark is not closed", mend=mend) from None
+        if len(fields) == width:
+            return fields if any(fields) else [], end
+        # Cells may be left off the end of a row, where that cannot move the others to the wrong column.
+        if any(fields[width:]) or self.dialect.aligned or (self.dialect.row_names and len(fields) < width):
+            raise self._misfit(len(fields), line)
+        return (fields + [""] * width)[:width], end
 
-    def _scan(self) -> pl.LazyFrame:
-        """The records below the header, with one column to spare: a value there means a row that is too long."""
-        return pl.scan_csv(
-            self.content,
-            has_header=False,
-            skip_lines=self.header_line - 1,
-            separator=self.separator,
-            comment_prefix=_COMMENT,
-            schema={str(index): pl.String for index in range(len(self.header) + 1)},
-            missing_columns="insert",
-            truncate_ragged_lines=True,
-        ).slice(1)
+    def _is_comment(self, typed: str, line: int) -> bool:
+        """Of a line that starts with `#`. A label may be `#3`, and a spreadsheet writes errors such as `#DIV/0!`."""
+        if self.is_stans:
+            return True
+        try:
+            first, *others = self.dialect.record(typed + "\n", 0)[0]
+        except UnclosedQuote:
+            return True
+        if first.lstrip("#")[:1].strip():
+            return not any(others) and not (first.isupper() and first.endswith(("!", "?", "N/A")))
+        named = max((index for index, name in enumerate(self.header) if name), default=0)
+        is_full = len(others) >= named and not any(others[len(self.header) - 1 :])
+        if is_full and any(others) and (first != "#" or not self.dialect.aligned):
+            if any(VALUE.fullmatch(cell) for cell in [first.lstrip("# "), *others]):
+                raise InputError(
+                    f"{self.origin}, line {line}: this line starts with {first[:40]!r}, and may be a comment or a row",
+                    mend="If it is a row, put quotes around its first cell. If it is a comment, delete it.",
+                )
+        return True
 
-    def _find_rows(self) -> pl.Series:
-        """For each record, whether it holds data."""
-        width, records = len(self.header), self._scan()
-        if len(self.content) <= _MOST_BYTES_KEPT or width > _NARROW:
-            self._kept = records.collect()
-            records = self._kept.lazy()
-        first, spare = pl.col("0").fill_null(""), pl.col(str(width))
-        remark = first.str.starts_with("#") & ~first.str.contains(_SPREADSHEET_ERROR)
-        suspect = (first < "$") | spare.is_not_null()  # blanks and `#` sort below `$`; digits and letters above it
-        is_data = records.select(~suspect).collect(engine="streaming").to_series()
-        if is_data.all():
-            return is_data
-        alone = pl.all_horizontal(pl.lit(True), *(_blank(pl.col(str(index))) for index in range(1, width + 1)))
-        suspects = (
-            records.with_row_index("record")
-            .filter(suspect)
-            .select("record", data=~(alone & (_blank(first) | remark)), long=~_blank(spare))
-            .collect(engine="streaming")
-        )
-        if len(long := suspects.filter("long")):
-            raise InputError(
-                f"{self.origin}, line {self._line_of(long['record'][0])}: this row has more fields than the {width} "
-                f"of the header on line {self.header_line}",
-                mend=f"Put quotes around a value that holds {self.separator!r}, and `# ` before a title.",
-            )
-        return is_data.scatter(suspects["record"], suspects["data"])
-
-    def _record_lines(self) -> Iterator[tuple[int, bool]]:
-        """Each line that starts a record below the header, and whether it leaves a quote open."""
-        inside = False
-        for number, line in itertools.islice(self._lines(), self.header_line, None):
-            if inside or not line.startswith(_COMMENT):
-                starts, inside = not inside, inside != (line.count('"') % 2 == 1)
-                if starts:
-                    yield number, inside
-
-    def _line_of(self, record: int) -> int:
-        return next(itertools.islice(self._record_lines(), record, None))[0]
-
-    def _malformed(self) -> InputError:
-        open_quotes = [number for number, inside in self._record_lines() if inside]
-        place = f"{self.origin}, line {open_quotes[0]}" if open_quotes else self.origin
-        mend = 'Put quotes around the whole value, with no space outside them, and write a quote inside it as "".'
-        return InputError(f"{place}: a quotation mark is not closed, or stands inside a value", mend=mend)
+    def _misfit(self, count: int, line: int) -> InputError:
+        width, header = len(self.header), f"the header on line {self.header_line}"
+        header += ", with the row's name" * self.dialect.row_names
+        cause = f"this row has {'more' if count > width else 'fewer'} fields than the {width} of {header}"
+        if self.dialect.aligned:
+            mend = "Put quotes around a value that holds a space, and write NA for one that is missing."
+        else:
+            mend = f"Give each column a heading, and put quotes around a value that holds {self._separator!r}."
+        return InputError(f"{self.origin}, line {line}: {cause}", mend=mend)
 
 
-def _blank(cell: pl.Expr) -> pl.Expr:
-    return cell.str.strip_chars().fill_null("") == ""
+def _text_of(path: str | Path) -> tuple[str, str | None]:
+    """With `\\n` for every line end; and the separator, if it is known."""
+    data = read_bytes(path)
+    text, separator = (
+        (workbook_text(data, origin_of(path)), ",") if is_workbook(data) else (decoded(data, origin_of(path)), None)
+    )
+    del data
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text, separator
 
 
-def _separator(header: str, first_row: str) -> str:
-    """A separator that the header holds, for choice one that cuts the first row into as many fields."""
-    header, first_row = _QUOTED.sub("q", header), _QUOTED.sub("q", first_row)
-    present = [mark for mark in _SEPARATORS if mark in header]
-    fitting = [mark for mark in _SEPARATORS + " " if header.count(mark) == first_row.count(mark) > 0]
-    if present:
-        return next((mark for mark in fitting if mark in present), max(present, key=header.count))
-    if fitting or re.fullmatch(r"[-+−]?\d+,\d+([eE][-+]?\d+)?", first_row):
-        return " " if fitting else "\t"  # the latter is a lone column with decimal commas
-    return max(_SEPARATORS, key=first_row.count)  # a lone column, or a title, which the rows below will then exceed
+def _ends_outside_quotes(codes: NDArray[np.uint8], is_end: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """The positions of the fields' ends; none, unless each pair of quotes holds a whole field or doubles a quote."""
+    is_mark = is_end | (codes == _QUOTE)
+    marks = np.flatnonzero(is_mark)
+    is_quote = codes[marks] == _QUOTE
+    quotes = np.flatnonzero(is_quote)
+    opening, closing = quotes[::2], quotes[1::2]
+    # Before the first byte stands the last, which is a line end.
+    if len(opening) != len(closing) or not (is_mark[marks[opening] - 1].all() and is_mark[marks[closing] + 1].all()):
+        return marks[:0]
+    is_inside = is_quote if (closing - opening == 1).all() else is_quote | np.logical_xor.accumulate(is_quote)
+    return np.compress(~is_inside, marks)

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from derive.errors import InputError
+from derive.tabular.spelling import tidy
 
 _NOTHING = ("NoneType", "NAType", "NaTType", "MaskedConstant")  # by name, so that pandas need not be imported
 
@@ -20,7 +21,7 @@ class InMemory:
             )
         self._data = data
         self._keys = list(data.columns if hasattr(data, "columns") else data.keys())
-        self.header = [str(key).strip() for key in self._keys]
+        self.header = [tidy(str(key)) for key in self._keys]
         heights = {key: _height(key, data[key]) for key in self._keys}
         if len(set(heights.values())) > 1:
             listed = ", ".join(f"{key} has {height}" for key, height in heights.items())
@@ -43,6 +44,9 @@ class InMemory:
         if array.dtype.kind in "biu" or array.dtype in (np.float32, np.float64):
             return pl.Series(array)
         return _as_text(array.tolist() if array.dtype.kind in "OU" else array.astype(str).tolist())
+
+    def decimal_marks(self, cells: pl.Series) -> set[str]:
+        return {"."}
 
     def place(self, row: int) -> str:
         return f"row {row + 1} of the data (index {row})"

@@ -1,6 +1,7 @@
 """The one reader: columns of a file or a data frame, as labels, exact decimals or doubles."""
 
 import os
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
@@ -12,16 +13,16 @@ from numpy.typing import NDArray
 from derive.errors import InputError
 from derive.tabular.csv_file import CsvFile
 from derive.tabular.in_memory import InMemory
+from derive.tabular.numerals import DECIMAL, INFINITE, MISSING, VALUE, Doubtful, numerals
+from derive.tabular.spelling import near_twins, spelled_alike, tidied, tidy
 
-DECIMAL = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,15})?"
-_INFINITE = r"(?i)[+-]?inf(inity)?"
-_MISSING = ["", "na", "n/a", "#n/a", "nan", "-nan", "+nan", "null", "none", "missing", "<na>"]
-_TRUTH = {"true": "1", "false": "0"}
+_MISSING_LABELS = ["NA", "<NA>", "NaN", "nan", "#N/A"]  # as R, pandas and spreadsheets write them
+_TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|totale|totaal):?", re.IGNORECASE)
 _LONGEST_SHOWN = 60
 
 
 def read_table(data: Any) -> "Table":
-    """Read the path of a CSV file, a pandas or polars data frame, or a mapping from names to columns."""
+    """Read the path of a CSV file or a workbook, a pandas or polars data frame, or a mapping from names to columns."""
     if isinstance(data, Table):
         return data
     return Table(CsvFile(os.fspath(data)) if isinstance(data, str | os.PathLike) else InMemory(data))
@@ -43,6 +44,8 @@ class Table:
             self._indices.setdefault(name, []).append(index)
         if not source.height:
             raise InputError(f"{self.origin} has no rows")
+        if isinstance(source, CsvFile):
+            self._refuse_totals(source)
 
     def __len__(self) -> int:
         return self.source.height
@@ -51,12 +54,21 @@ class Table:
         return bool(self._matches(name))
 
     def text(self, name: str) -> pl.Series:
-        """The cells as typed, less the spaces around them. An empty cell is null."""
+        """The cells as typed, but for what cannot be seen (see `tidy`). An empty cell is null."""
         return _text(self._column(name))
 
+    def copied(self, name: str) -> pl.Series:
+        """Like `text`, for a column that goes to the output, where every decimal mark is a point."""
+        cells = self.text(name)
+        if isinstance(self.source, CsvFile) and self.source.dialect.separator != ",":
+            pointed = cells.str.replace(",", ".", literal=True)
+            if "," in self.source.decimal_marks(cells) and pointed.str.contains(f"^({DECIMAL}|NA)$").all():
+                return pointed
+        return cells
+
     def labels(self, name: str) -> pl.Series:
-        """Like `text`, but a missing label is an error."""
-        labels = self.text(name)
+        """Like `text`, but a missing label is an error, and labels that differ only in typography are one."""
+        labels = spelled_alike(self.text(name))
         self._require_labels(name, labels)
         return labels
 
@@ -68,9 +80,13 @@ class Table:
         starts = np.cumsum(repeats) - repeats
         heads = column.gather(starts)
         if not heads.dtype.is_integer():
-            heads = _text(heads)
+            heads = spelled_alike(_text(heads))
         self._require_labels(name, heads, starts)
         distinct, codes = _number_in_order(heads)
+        if distinct.dtype == pl.String and (twins := near_twins(distinct)):
+            first, second = (int(starts[np.argmax(codes == twin)]) for twin in twins)
+            cause = f"may be the same label as {distinct[twins[0]]!r} ({self.source.place(first)})"
+            raise self.error(second, name, cause, "Spell them alike, or else give them names that differ more.")
         return distinct.cast(pl.String), np.repeat(codes, repeats)
 
     def doubles(self, name: str, *, finite: bool = True) -> NDArray[np.float64]:
@@ -79,7 +95,7 @@ class Table:
         if column.dtype == pl.Float32:
             column = column.cast(pl.String)
         numbers = _cast_on_all_cores(column) if column.dtype == pl.String else column.cast(pl.Float64)
-        if column.dtype == pl.String and (numbers.has_nulls() or self._points_may_group()):
+        if column.dtype == pl.String and (numbers.has_nulls() or self._points_may_group(column)):
             numbers = self.numerals(name, finite=finite).cast(pl.Float64)
         values = numbers.to_numpy()
         if finite and (numbers.has_nulls() or not column.dtype.is_integer()) and not np.isfinite(values).all():
@@ -94,28 +110,33 @@ class Table:
     def numerals(
         self, name: str, rows: Sequence[int] | NDArray[np.intp] | None = None, *, finite: bool = True
     ) -> pl.Series:
-        """The exact values as text that `Decimal` and `float` read: `-1,5` is `-1.5`, and `TRUE` is `1`.
+        """The exact values as text that `Decimal` and `float` read: `-1,5` is `-1.5`, `95%` is `0.95`, `TRUE` is `1`.
 
         With `finite=False`, infinities pass and a missing value is `nan`.
         """
         column, chosen = self._column(name), None if rows is None else np.asarray(rows, dtype=np.intp)
-        cells = (column if chosen is None else column.gather(chosen)).cast(pl.String).fill_null("")
-        if cells.str.contains(f"^{DECIMAL}$").all() and not self._points_may_group():
-            return cells
-        cells = cells.str.strip_chars().str.to_lowercase().str.replace_all("−", "-", literal=True).replace(_TRUTH)
-        self._refuse_doubtful_marks(name, column.cast(pl.String))
-        cells = cells.str.replace(",", ".", literal=True)
-        missing, infinite = cells.is_in(_MISSING), cells.str.contains(f"^{_INFINITE}$")
+        if column.dtype == pl.String:  # what one cell means may depend on all the others
+            column = self._as_numerals(name, column.fill_null(""))
+        cells = column if chosen is None else column.gather(chosen)
+        if cells.dtype != pl.String:
+            cells = self._as_numerals(name, cells.cast(pl.String).fill_null(""))
         good = cells.str.contains(f"^{DECIMAL}$")
+        if good.all():
+            return cells
+        missing, infinite = cells.is_in(MISSING), cells.str.contains(f"^{INFINITE}$")
         if not finite:
             good = good | missing | infinite
         if not good.all():
             at = int((~good).arg_max() or 0)
             cause = "is a missing value" if missing[at] else "is not finite" if infinite[at] else "is not a number"
             row = at if chosen is None else int(chosen[at])
-            heading_too_low = row == 0 and cells[at].isidentifier() and not (missing[at] or infinite[at])
-            raise self.error(row, name, cause, self.describe_columns() if heading_too_low else None)
+            raise self.error(row, name, cause)
         return cells.set(missing, "nan")
+
+    def starts_with_number(self, name: str) -> bool:
+        column = self._column(name)
+        first = column[0] if column.dtype == pl.String else "0"
+        return bool(first and first[-1].isdigit() and VALUE.fullmatch(first))
 
     def require(self, holds: NDArray[np.bool_] | pl.Series, name: str, cause: str, mend: str | None = None) -> None:
         """Raise `error` for the first row where `holds` is false."""
@@ -126,6 +147,7 @@ class Table:
         """An error that reads `data.csv, line 7, column y: '12' ` and then `cause`, such as `is above its trials`."""
         cell = self._column(name)[row : row + 1].cast(pl.String)[0]
         shown = repr(cell[:_LONGEST_SHOWN]) if cell and cell.strip() else "an empty cell"
+        mend = self._second_header(row) or mend
         return InputError(f"{self.source.place(row)}, column {name}: {shown} {cause}", mend=mend)
 
     def describe_columns(self) -> str:
@@ -133,12 +155,33 @@ class Table:
         listed = ", ".join(other[:_LONGEST_SHOWN] for other in self.names[:20]) + ", ..." * (len(self.names) > 20)
         if not isinstance(self.source, CsvFile):
             return f"Its columns are: {listed}."
-        title = " If that line is a title, put `# ` before it." * (len(self.names) < 3)
-        return f"Its header, on line {self.source.header_line}, has: {listed}.{title}"
+        return f"Its header, on line {self.source.header_line}, has: {listed}."
+
+    def _second_header(self, row: int) -> str | None:
+        """The mend, if this row may be one of units, or the true header."""
+        if row or not isinstance(self.source, CsvFile) or not self.source.dialect.starts_with_words:
+            return None
+        mend = "If that is a title, put `# ` before it. If this row gives units, delete it."
+        return f"{self.describe_columns()}\n{mend}"
+
+    def _refuse_totals(self, file: CsvFile) -> None:
+        """A spreadsheet's last row may sum the others."""
+        index, label = next(((at, cell) for at, cell in enumerate(file.last_row) if cell.strip()), (0, ""))
+        if (
+            len(self) > 2
+            and _TOTAL.fullmatch(label.strip())
+            and (_text(file.column(index)) == label.strip()).sum() == 1
+        ):
+            mend = "Delete it, or move it up if it is a row like the others."
+            raise InputError(
+                f"{file.place(len(self) - 1)}: the last row, {label!r}, looks like one of totals", mend=mend
+            )
 
     def _matches(self, name: str) -> list[int]:
-        header = self.source.header
-        return self._indices.get(name) or [i for i, other in enumerate(header) if other.casefold() == name.casefold()]
+        if name in self._indices:
+            return self._indices[name]
+        folded = tidy(name).casefold()
+        return [index for index, other in enumerate(self.source.header) if other.casefold() == folded]
 
     def _column(self, name: str) -> pl.Series:
         matches = self._matches(name)
@@ -149,29 +192,30 @@ class Table:
         raise InputError(f"{self.origin} has no column called {name}", mend=self.describe_columns())
 
     def _require_labels(self, name: str, labels: pl.Series, rows: NDArray[np.intp] | None = None) -> None:
-        missing = labels.is_null()
-        if labels.dtype == pl.String:
-            # R writes a missing label as NA and the label "NA" in quotes, which are gone by now.
-            quoted = isinstance(self.source, InMemory) or ((labels == "NA").any() and b'"NA"' in self.source.content)
-            missing = missing | labels.is_in(["#N/A"] if quoted else ["#N/A", "NA"])
-        if missing.any():
-            at = int(missing.arg_max() or 0)
-            mend = 'If NA is a label, put it in quotes: "NA".' if labels[at] == "NA" else None
-            raise self.error(at if rows is None else int(rows[at]), name, "is a missing label", mend)
+        """`labels` are those of `rows`, or of all rows."""
+        if labels.has_nulls():
+            at = int(labels.is_null().arg_max() or 0)
+            raise self.error(at if rows is None else int(rows[at]), name, "is a missing label")
+        if labels.dtype != pl.String:
+            return
+        for word in labels.filter(labels.is_in(_MISSING_LABELS)).unique(maintain_order=True):
+            if word == "#N/A":
+                self.require(self.text(name) != word, name, "is a missing label")
+            elif isinstance(self.source, CsvFile):  # R writes a missing label as NA, and the label "NA" in quotes
+                cells = _text(self.source.unquoted(self._matches(name)[0], word))
+                mend = f'If {word} is a label, put it in quotes: "{word}".'
+                self.require(cells != word, name, "is a missing label", mend)
 
-    def _points_may_group(self) -> bool:
-        return isinstance(self.source, CsvFile) and self.source.shows_decimal_commas()
+    def _as_numerals(self, name: str, cells: pl.Series) -> pl.Series:
+        if cells.str.contains(f"^{DECIMAL}$").all() and not self._points_may_group(cells):
+            return cells
+        try:
+            return numerals(cells, self.source.decimal_marks(cells))
+        except Doubtful as doubt:
+            raise self.error(doubt.row, name, doubt.cause, doubt.mend) from None
 
-    def _refuse_doubtful_marks(self, name: str, cells: pl.Series) -> None:
-        """1,234 and 1.234 mean a thousand in one country and about one in the next."""
-        commas, points = (cells.str.contains(mark, literal=True).fill_null(False) for mark in ",.")
-        mend = "Save the numbers with one kind of decimal mark, and no thousands separator."
-        if commas.any() and points.any():
-            self.require(~commas, name, "has a comma, in a column that also has decimal points", mend)
-        semicolons = isinstance(self.source, CsvFile) and self.source.separator == ";"
-        doubtful = commas if commas.any() and not semicolons else points if self._points_may_group() else None
-        if doubtful is not None and cells.filter(doubtful).str.contains(r"^\s*[+-]?[1-9]\d{0,2}[.,]\d{3}\s*$").all():
-            self.require(~doubtful, name, "may have a decimal mark or a thousands separator", mend)
+    def _points_may_group(self, cells: pl.Series) -> bool:
+        return "." not in self.source.decimal_marks(cells) and cells.str.contains(".", literal=True).any()
 
 
 def _cast_on_all_cores(cells: pl.Series) -> pl.Series:
@@ -182,7 +226,7 @@ def _cast_on_all_cores(cells: pl.Series) -> pl.Series:
 def _text(column: pl.Series) -> pl.Series:
     if column.dtype.is_float():
         column = column.fill_nan(None)
-    return column.cast(pl.String).str.strip_chars().replace("", None)
+    return tidied(column.cast(pl.String)).replace("", None)
 
 
 def _run_lengths(column: pl.Series) -> NDArray[np.intp]:

@@ -5,7 +5,7 @@ from typing import Any, TextIO
 
 import polars as pl
 
-from derive.tabular.table import DECIMAL
+from derive.tabular.numerals import DECIMAL
 
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _NUMBER = rf"^({DECIMAL}|[+-]?[0-9]+,[0-9]+([eE][+-]?[0-9]+)?|(?i)[+-]?(inf|infinity|nan))$"

@@ -101,3 +101,23 @@ def test_json_is_keyed_by_variable(tmp_path):
     records = json.loads(CliRunner().invoke(app, ["draws", str(tmp_path / "d.csv"), "--format", "json"]).stdout)
     assert list(records) == ["a", "b"]
     assert [records["b"][key] for key in ("draws", "mean", "median", "interval")] == [4, 25, 20, [10, 40]]
+
+
+@pytest.mark.parametrize("size", [400, 401])
+@pytest.mark.parametrize("change", ["location", "scale"])
+def test_a_lone_chain_is_split_once(size, change):
+    """By the definition in Vehtari et al. (2021). The drift is between quarters, which a second split would see."""
+    drift = np.resize(np.repeat([0, 1, 0, 1.5], 100), size)
+    noise = np.random.default_rng(0).normal(size=size)
+    chain = noise + drift if change == "location" else noise * (1 + 3 * drift)
+    kept = [*chain[:200], *chain[-200:]]
+
+    def rhat(values):
+        ranks = [sum(other < value for other in values) + (values.count(value) + 1) / 2 for value in values]
+        z = [statistics.NormalDist().inv_cdf((rank - 3 / 8) / (400 + 1 / 4)) for rank in ranks]
+        within = (statistics.variance(z[:200]) + statistics.variance(z[200:])) / 2
+        return (199 / 200 + statistics.variance([statistics.mean(z[:200]), statistics.mean(z[200:])]) / within) ** 0.5
+
+    middle = statistics.median(kept)
+    expected = max(rhat(kept), rhat([abs(value - middle) for value in kept]))
+    assert summarize_draws(chain)["x"].diagnostics.rhat == pytest.approx(expected, rel=1e-12)

@@ -1,5 +1,6 @@
 """`derive solve`: its input, its four formats and its exit statuses."""
 
+import gzip
 import json
 import shutil
 import subprocess
@@ -58,18 +59,48 @@ def test_latex_compiles(tmp_path):
         MODEL.replace("\n", "\r").encode(),
         MODEL.replace("\n", " \t\n\n").encode(),
         MODEL.replace(" ", "\u00a0").rstrip().encode(),
+        MODEL.encode("utf-16"),
+        b"\xfe\xff" + MODEL.encode("utf-16-be"),
+        gzip.compress(MODEL.encode(), mtime=0),
+        MODEL.replace("-", "\u2011").replace("Normal(", "Normal（").encode(),
     ],
-    ids=["plain", "mark", "crlf", "cr", "blank lines", "no-break spaces"],
+    ids=[
+        "plain",
+        "mark",
+        "crlf",
+        "cr",
+        "blank lines",
+        "no-break spaces",
+        "UTF-16",
+        "big-endian",
+        "gzip",
+        "other signs",
+    ],
 )
 def test_a_file_as_people_save_it(tmp_path, saved):
     (tmp_path / "model.txt").write_bytes(saved)
     assert command("solve", tmp_path / "model.txt", "--digits", 6) == solve()
 
 
-def test_a_file_that_is_not_utf8_says_so(tmp_path):
-    (tmp_path / "model.txt").write_bytes(MODEL.encode("utf-16"))
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
+def test_a_short_model_dense_with_signs_keeps_them(tmp_path, encoding):
+    (tmp_path / "model.txt").write_bytes("µ=½;é=3²;µ×é–1 # “Genève”".encode(encoding))
+    ran = command("solve", tmp_path / "model.txt", "--format", "json")
+    assert [(record["question"], record["exact"]) for record in json.loads(ran.out)] == [("µ×é–1", "7/2")]
+
+
+def test_a_name_is_the_same_with_its_accent_composed_or_apart():
+    assert derive.solve("dur\u00e9e = 3; 2*dure\u0301e")[0].exact == "6"
+
+
+@pytest.mark.parametrize(
+    ("saved", "message"),
+    [(rb"{\rtf1 mean(x)}", "rich-text"), (b"PK\x03\x04\x14", "Word document"), (b"\x81\x8d", "Save it as UTF-8")],
+)
+def test_a_file_that_is_not_text_is_named_for_what_it_is(tmp_path, saved, message):
+    (tmp_path / "model.txt").write_bytes(saved)
     ran = command("solve", tmp_path / "model.txt")
-    assert ran.status == 2 and "Save the file as UTF-8" in ran.err
+    assert ran.status == 2 and message in ran.err
 
 
 @pytest.mark.parametrize(
@@ -105,10 +136,10 @@ def fresh(*words, **options):
 def test_help_loads_no_heavy_library():
     ran = fresh("--help")
     assert "solve" in ran.stdout and "typer" in ran.stderr.split()
-    assert not {"sympy", "numpy", "mpmath", "scipy", "matplotlib", "polars"} & set(ran.stderr.split())
+    assert not {"sympy", "numpy", "mpmath", "scipy", "matplotlib", "polars", "rich"} & set(ran.stderr.split())
 
 
 def test_a_model_on_standard_input_and_no_library_for_arrays():
     ran = fresh("solve", "-", "--digits", "6", input=MODEL)
     assert (ran.returncode, ran.stdout) == (0, solve().out)
-    assert not {"numpy", "scipy", "matplotlib", "polars"} & set(ran.stderr.split())
+    assert not {"numpy", "scipy", "matplotlib", "polars", "rich"} & set(ran.stderr.split())
