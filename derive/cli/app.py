@@ -12,6 +12,7 @@ from derive.cli.draws import draws
 from derive.cli.examples import examples
 from derive.cli.grade import grade
 from derive.cli.groups import groups
+from derive.cli.process import as_a_process
 from derive.cli.render import render
 from derive.cli.report import report
 from derive.cli.solve import solve
@@ -56,11 +57,9 @@ def main() -> None:
     # Imports make many objects and no garbage. Collecting during them, and again at exit, only costs time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    try:
-        app()
-    except DeriveError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(error.exit_status)
-    except OSError as error:
-        print(f"error: {error.filename or 'output'}: {error.strerror or error}", file=sys.stderr)
-        sys.exit(2)
+    with as_a_process():
+        try:
+            app()
+        except DeriveError as error:
+            print(f"error: {error}", file=sys.stderr)
+            sys.exit(error.exit_status)

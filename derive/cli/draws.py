@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option
 
-from derive.cli.arguments import Format, Output, as_json, chosen_format
+from derive.cli.arguments import Format, Jobs, Output, as_json, chosen_format
 from derive.cli.source import model_text
 from derive.tabular.atomic import protect, text_output
 
@@ -28,6 +28,7 @@ def draws(
     false_alarm: Annotated[float, Option(metavar="A", help="How often an honest sampler may fail that test.")] = 0.01,
     format: Annotated[Formats | None, Format] = None,
     output: Output = None,
+    jobs: Jobs = None,
 ) -> None:
     """Summarise a sampler's draws, and test them against a model.
 
@@ -37,6 +38,7 @@ def draws(
     from derive.draws.text import as_text
 
     protect([*files, against], output)
+    form = chosen_format(format, output, Formats)
     result = summarize_draws(
         files,
         variable or (),
@@ -48,9 +50,10 @@ def draws(
         diagnostics=diagnostics,
         against=model_text(against, None) if against else None,
         false_alarm=false_alarm,
+        jobs=jobs,
     )
     with text_output(output) as stream:
-        if chosen_format(format, output, Formats) == "json":
+        if form == "json":
             print(as_json(result.to_dict()), file=stream)
             for note in result.notes:
                 print(note, file=sys.stderr)

@@ -7,9 +7,10 @@ from typer import Exit, Option
 
 from derive import limits
 from derive.cli.arguments import Digits, Format, Output, Seconds, as_json, chosen_format
+from derive.cli.process import partial_output
 from derive.cli.source import ModelFile, ModelText, model_text
 from derive.errors import InputError, NotEstablished
-from derive.tabular.atomic import protect, text_output
+from derive.tabular.atomic import protect
 
 Formats = Literal["text", "json", "markdown", "latex"]
 
@@ -45,7 +46,7 @@ def solve(
     writers = {"text": formats.as_text, "markdown": formats.as_markdown, "latex": formats.as_latex}
     write = writers.get(chosen_format(format, output, Formats))
     solver, results, status = Solver(model, seconds=seconds), [], 0
-    with text_output(output) as stream:
+    with partial_output(output, finished=lambda: not status) as stream:
         for ask in model.asks:
             try:
                 results.append(result := solver.solve(ask, digits))
@@ -55,6 +56,6 @@ def solve(
                 continue
             if write:
                 print(write(result, steps), file=stream, flush=True)
-        if not write:
+        if not write and (results or output is None):
             print(as_json([result.to_dict() for result in results]), file=stream)
     raise Exit(status or int(any(result.claim and not result.claim.holds for result in results)))

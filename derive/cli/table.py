@@ -1,22 +1,20 @@
 """`derive table`: verified reference values over rows of inputs."""
 
-import signal
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Exit, Option
 
 from derive import limits
 from derive.cli.arguments import Digits, Format, Jobs, Output, RowFormats, Seconds, chosen_format
+from derive.cli.process import INTERRUPTED, partial_output, uninterrupted
 from derive.cli.source import ModelFile, ModelText, model_text
-from derive.tabular.atomic import protect, text_output
+from derive.tabular.atomic import protect
 
 _SECONDS_BETWEEN_WRITES = 0.5
-_INTERRUPTED = 130
 
 
 def table(
@@ -43,12 +41,13 @@ def table(
     form = chosen_format(format, output, RowFormats)
     result = empty_table(model_text(file, text), inputs, read_axes(grid or ()), digits, doubles, seconds)
     written, due = 0, time.monotonic() + _SECONDS_BETWEEN_WRITES
-    with text_output(output) as stream:
+    with partial_output(output, finished=lambda: result.finished) as stream:
         try:
-            with _on_stop(signal.default_int_handler):
-                for _ in fill(result, jobs, progress=True):
+            # Rows that stream to a terminal show their own progress, and a bar would be drawn over them.
+            with closing(fill(result, jobs, progress=not (form == "csv" and stream.isatty()))) as rows:
+                for _ in rows:
                     if form == "csv" and time.monotonic() > due:
-                        with _uninterrupted():
+                        with uninterrupted():  # so that no row is half written, or written twice
                             result.write_csv(stream, written)
                             written, due = len(result.rows), time.monotonic() + _SECONDS_BETWEEN_WRITES
         except KeyboardInterrupt:
@@ -64,26 +63,5 @@ def table(
         print(f"Values are missing in {len(refused):,} of {count:,} rows; {first}", file=sys.stderr)
     if not result.finished:
         print(f"Interrupted: the first {len(result.rows):,} of {count:,} rows were written.", file=sys.stderr)
-        raise Exit(_INTERRUPTED)
+        raise Exit(INTERRUPTED)
     raise Exit(3 if refused else 0)
-
-
-@contextmanager
-def _on_stop(handler: Callable[[int, Any], object]) -> Iterator[None]:
-    """Handle Ctrl-C, and the signal with which a batch system ends a job."""
-    before = {number: signal.signal(number, handler) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield
-    finally:
-        for number, previous in before.items():
-            signal.signal(number, previous)
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """A stop waits for the end of the block, so that no row is half written, or written twice."""
-    stops: list[int] = []
-    with _on_stop(lambda number, _: stops.append(number)):
-        yield
-    if stops:
-        raise KeyboardInterrupt

@@ -1,6 +1,6 @@
 """`tabulate`: a model's questions, answered and verified for each row of inputs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Mapping
 from contextlib import closing
 from typing import Any
 
@@ -70,7 +70,7 @@ def empty_table(
     return ReferenceTable(evaluator, inputs)
 
 
-def fill(table: ReferenceTable, jobs: int | None, progress: bool) -> Iterator[None]:
+def fill(table: ReferenceTable, jobs: int | None, progress: bool) -> Generator[None, None, None]:
     """Append the rows in order, pausing after each."""
     results = run_jobs(table.evaluator, table.inputs.rows(), jobs=jobs, progress="rows" if progress else None)
     with closing(results):

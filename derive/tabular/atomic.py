@@ -2,16 +2,23 @@
 
 import errno
 import io
+import itertools
 import os
 import secrets
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
 from derive.errors import InputError
+
+
+class Unfinished(Exception):
+    """Raised while a file is written, to keep what there is without losing an older file. `kept` then says where."""
+
+    kept: Path | None = None
 
 
 @contextmanager
@@ -29,16 +36,28 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     target = path.resolve()
     scratch = target.with_name(f".{secrets.token_hex(6)}{path.suffix}")
     try:
-        scratch.touch(exist_ok=False)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    try:
+        try:
+            scratch.touch(exist_ok=False)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(path)) from None
         if target.exists():
             shutil.copymode(target, scratch)
         yield scratch
         scratch.replace(target)
+    except Unfinished as part:
+        if scratch.stat().st_size:
+            part.kept = _beside(path) if target.exists() else path
+            shutil.move(scratch, part.kept.resolve())
+        raise
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):  # it has been moved, or could not be made
+            scratch.unlink()
+
+
+def _beside(path: Path) -> Path:
+    """out.partial.csv, or else the first of out.partial-2.csv and so on that is free."""
+    names = (f"{path.stem}.partial{f'-{count}' if count > 1 else ''}{path.suffix}" for count in itertools.count(1))
+    return next(other for other in map(path.with_name, names) if not os.path.lexists(other))
 
 
 @contextmanager

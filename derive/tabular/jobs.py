@@ -9,6 +9,7 @@ from contextlib import closing
 from typing import Any, TypeVar
 
 from derive.errors import InputError
+from derive.tabular.progress import Progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -16,7 +17,6 @@ Result = TypeVar("Result")
 _TRIAL_SECONDS = 0.5  # of work in this process, to learn the pace
 _WORTH_WORKERS = 4.0  # seconds of work left; a worker needs about one to start
 _BATCH_SECONDS = 0.25
-_QUIET_SECONDS = 2.0
 
 
 def run_jobs(
@@ -30,7 +30,7 @@ def run_jobs(
     """
     if jobs is not None and jobs < 1:
         raise InputError(f"the number of jobs must be at least 1, not {jobs}")
-    with closing(_Progress(progress, len(items))) as meter, closing(_results(work, items, jobs)) as results:
+    with closing(Progress(progress, len(items))) as meter, closing(_results(work, items, jobs)) as results:
         for result in results:
             meter.advance()
             yield result
@@ -93,30 +93,3 @@ def _batch(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result
 
 def _leave_ctrl_c_to_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-
-class _Progress:
-    """One line rewritten in place on a terminal; in a log, a new line now and then."""
-
-    def __init__(self, noun: str | None, total: int) -> None:
-        self.noun, self.total, self.done = noun, total, 0
-        self.start = time.monotonic()
-        self.due = self.start + _QUIET_SECONDS
-        self.width = 0
-
-    def advance(self) -> None:
-        self.done += 1
-        if self.noun is None or (now := time.monotonic()) < self.due:
-            return
-        left = (now - self.start) / self.done * (self.total - self.done)
-        line = f"{self.done:,} of {self.total:,} {self.noun}, about {left:,.0f} s left"
-        if sys.stderr.isatty():
-            self.width, self.due = max(self.width, len(line)), now + 0.2
-            print(line.ljust(self.width), end="\r", file=sys.stderr, flush=True)
-        else:
-            self.due = now + 10
-            print(line, file=sys.stderr, flush=True)
-
-    def close(self) -> None:
-        if self.width:
-            print(" " * self.width, end="\r", file=sys.stderr, flush=True)

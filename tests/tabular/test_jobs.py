@@ -4,7 +4,7 @@ import threading
 import joblib
 import pytest
 
-from derive.tabular import jobs
+from derive.tabular import jobs, progress
 from derive.tabular.jobs import run_jobs
 
 
@@ -14,8 +14,9 @@ def test_a_small_job_starts_no_workers_and_says_nothing(capsys):
 
 
 def test_a_long_job_moves_to_workers_and_keeps_its_order(monkeypatch, capsys):
-    for name in ("_TRIAL_SECONDS", "_WORTH_WORKERS", "_QUIET_SECONDS"):
+    for name in ("_TRIAL_SECONDS", "_WORTH_WORKERS"):
         monkeypatch.setattr(jobs, name, 0)
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
     items, processes = zip(*run_jobs(lambda n: (n, os.getpid()), range(50), jobs=2, progress="rows"), strict=True)
     assert items == tuple(range(50))
     assert processes[0] == os.getpid() != processes[-1]
@@ -39,3 +40,12 @@ def test_finished_results_survive_an_interruption():
     with pytest.raises(KeyboardInterrupt):
         finished.extend(run_jobs(work, range(10)))
     assert finished == [0, 1, 2]
+
+
+def test_a_terminal_gets_a_bar_and_its_cursor_back(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    for name, value in {"FORCE_COLOR": "1", "TERM": "xterm"}.items():
+        monkeypatch.setenv(name, value)
+    assert list(run_jobs(abs, range(5), progress="rows")) == [0, 1, 2, 3, 4]
+    out, err = capsys.readouterr()
+    assert out == "" and "━" in err and "1 of 5 rows" in err and err.rindex("\x1b[?25h") > err.rindex("\x1b[?25l")
