@@ -68,13 +68,13 @@ class Compound(Law):
         parts = (part for expr in (self.g, *ends_of_pieces) for part in walk(expr))
         poles = (b for part in parts for b, power in factors_of(part) if power < 0)
         smooth = not any(expr.kinked for expr in (*ends_of_pieces, *(law.pieces[0].density for law in laws)))
-        return smooth and all(map(self._has_no_zero, poles))
+        return smooth and all(map(self.has_no_zero, poles))
 
-    def _has_no_zero(self, expr: Expr) -> bool:
+    def has_no_zero(self, expr: Expr) -> bool:
         """For variables that each fill an open interval."""
         ends = self.joint.support.span(expr)
         if isinstance(expr, Product):
-            return all(map(self._has_no_zero, expr.factors))
+            return all(map(self.has_no_zero, expr.factors))
         return bool(ends.sign or is_positive(expr) or ((ends.low >= 0 or ends.high <= 0) and self._is_open(expr)))
 
     def _is_open(self, expr: Expr) -> bool:
@@ -82,7 +82,7 @@ class Compound(Law):
         if isinstance(expr, Sum):
             return any(term.free and self._is_open(term) for term in expr.terms)
         if isinstance(expr, Product):
-            return all(self._is_open(base) and self._has_no_zero(base) for base in expr.factors if base.free)
+            return all(self._is_open(base) and self.has_no_zero(base) for base in expr.factors if base.free)
         if isinstance(expr, Apply):
             return bool(expr.function.direction) and len(expr.arguments) == 1 and self._is_open(expr.arguments[0])
         return isinstance(expr, Variable)

@@ -7,6 +7,7 @@ from verify.probability.law import Law
 from verify.probability.peaks.base import Isolated, Listed, Peaks
 from verify.probability.peaks.counts import Counted
 from verify.probability.peaks.gridded import Gridded
+from verify.probability.peaks.scores import Scores
 from verify.probability.peaks.single import SinglePeak
 from verify.probability.peaks.surveyed import Surveyed, has_vague_tails
 from verify.probability.peaks.unimodal import unimodal
@@ -28,4 +29,6 @@ def peaks_for(law: Law) -> Peaks:
         return Counted(law)
     densities = law.densities()
     known = densities.parts and unimodal(densities.parts, densities.convolution)
+    if not known and (scores := Scores.of(law)):
+        known = scores.common_peak()
     return SinglePeak(law, known) if known else Gridded(law)

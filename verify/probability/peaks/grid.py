@@ -13,13 +13,14 @@ from typing import NamedTuple
 
 from flint import arb
 
-from verify.algebra.expr import HALF, Expr, Extreme
+from verify.algebra.expr import HALF, INF, NEG_INF, Expr, Extreme
 from verify.algebra.values import ball, compare, hull
 from verify.bounds.intervals import Interval, around
 from verify.errors import Unsupported
 from verify.precision import check_time
 from verify.probability.compound import Compound
 from verify.probability.peaks.derivatives import Curve, curves
+from verify.probability.peaks.scores import Scores
 from verify.proof import Theorem, by
 
 _BITS = 32  # of a height
@@ -68,6 +69,7 @@ class Grid:
         self.heights: dict[Expr, arb] = {}
         self._centre = inner[len(inner) // 2]
         self._whole, self._written = curves(law.densities(), lower, upper)
+        self._scores = Scores.of(law)
         if not self._written:
             raise Unsupported(UNBOUNDED)
 
@@ -119,9 +121,30 @@ class Grid:
         known = [end for end in self.ends(cell) if end is not None]
         if not all(end < level for end in known):
             return False
+        if self._by_score(cell) < level:
+            return True
         if all(end < level / 3 for end in known) and self._most(0, cell, 1) < level:
             return True
         return bool(self.range(cell).high < level)
+
+    def _by_score(self, cell: Cell) -> arb:
+        """A density that cannot fall is at most its value further on.
+
+        One that falls no faster than exp(-a x) is at most a times the mass further on.
+        """
+        if not self._scores:
+            return arb.pos_inf()
+        slopes = self._scores.over(Interval(ball(cell.lower), ball(cell.upper)))
+        first, last = self.ends(cell)
+        for end, cannot_fall in ((last, slopes.low >= 0), (first, slopes.high <= 0)):
+            if end is not None and cannot_fall:
+                return end
+        rate = -slopes.low if cell.upper is INF else slopes.high if cell.lower is NEG_INF else arb.pos_inf()
+        if not (rate.is_finite() and rate > 0):
+            return arb.pos_inf()
+        mass = self.law.between(cell.lower, cell.upper, 16)
+        self.proof |= mass.proof
+        return rate * ball(mass)
 
     def range(self, cell: Cell) -> Interval:
         whole = Interval(arb(0), cell.sizes[0].most if 0 in cell.sizes else arb.pos_inf())

@@ -50,7 +50,7 @@ class SinglePeak(Peaks):
             return Peak(position, position, height, support)
         start, stop = self._top
         edges = (edge for end, edge in zip(support, self._known.edges, strict=True) if edge and end in self._top)
-        height = next(edges, None) or self.law.height(anchor(start, stop))
+        height = self._known.height or next(edges, None) or self.law.height(anchor(start, stop))
         return Peak(start, stop, height, support).citing(self._proof)
 
     def all(self) -> list[Peak]:

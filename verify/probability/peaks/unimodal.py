@@ -30,7 +30,7 @@ class Unimodal(NamedTuple):
 
     `top` gives the ends of the set where it is highest, if the theorem does; otherwise that set is one point.
     `edges` are no more than its limits at the ends of the support, and are those limits if the top is there.
-    `climb` bounds the change in the density between two points.
+    `climb` bounds the change in the density between two points, and `height` is the top's.
     """
 
     theorem: Theorem
@@ -38,6 +38,7 @@ class Unimodal(NamedTuple):
     top: Pair | None = None
     edges: tuple[Expr | None, Expr | None] = (None, None)
     climb: Callable[[Expr, Expr], Expr] | None = None
+    height: Expr | None = None
 
 
 def unimodal(parts: Parts, convolution: Convolution | None) -> Unimodal | None:
