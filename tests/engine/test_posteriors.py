@@ -129,8 +129,8 @@ def test_a_missing_moment_is_never_a_large_number(law, question, truth):
     assert (result.exact is None) == isinstance(truth, str)
 
 
-def test_a_result_that_rests_on_no_theorem_is_only_checked():
+def test_a_censored_gamma_with_an_unknown_shape_is_proven():
     result = answer("a ~ Gamma(2, rate=1); y ~ Gamma(a, rate=2); observe y > 3; mean(a)", 12)
     truth = posterior_mean(lambda a: a, lambda a: a * mp.exp(-a) * mp.gammainc(a, 6, regularized=True), HALF_LINE)
     assert_rounded(result.value, truth, 12)
-    assert result.status == "checked"
+    assert result.status == "proven"

@@ -31,6 +31,7 @@ from verify.bounds.intervals import Interval, apply_to_interval, span
 from verify.errors import IllPosed, Undecided
 from verify.proof import Theorem, by
 
+_NEWTON_STEPS = 14
 _y = Variable("⟨h⟩")
 
 
@@ -41,8 +42,8 @@ class _Inverse:
         self.h, lower, upper = branch
         self.direction, self.ends = direction, (lower, upper)[::direction]
         self.start, self.stop = (limit(self.h, x, lower, upper, side * direction) for side in (-1, 1))
-        self._line, self._last = Line(lower, upper), arb(0)
-        slope = derivative(self.h, x)
+        self._line, self._last = Line(lower, upper), arb.nan()
+        self._slope = slope = derivative(self.h, x)
         self.function: Function = Function(
             "inverse",
             self._value,
@@ -77,9 +78,24 @@ class _Inverse:
         def rising(v: arb, bits: int) -> arb:
             return (ball(self.h, ball(self._line.point(v))) - y) * self.direction
 
-        found = crossing_near(rising, self._last, arb(0.25))
-        self._last = found.mid() if abs(found) < 8 else arb(0)
-        return ball(self._line.point(found))
+        root = self._by_newton(y)
+        if root is None:
+            root = ball(self._line.point(crossing_near(rising, arb(0), arb(1))))
+        self._last = root.mid()
+        return root
+
+    def _by_newton(self, y: arb) -> arb | None:
+        """From the last root, which is often near. Newton's method only proposes: two signs are the proof."""
+        x, (lower, upper) = self._last, map(ball, self.ends[:: self.direction])
+        for _ in range(_NEWTON_STEPS if lower < x < upper else 0):
+            step = (ball(self.h, x) - y) / ball(self._slope, x)
+            if not lower < (x := (x - step).mid()) < upper:
+                return None
+            if abs(step.mid()) <= (margin := (4 * step.rad() + abs(x) * arb(2) ** (4 - ctx.prec)).upper()):
+                left, right = (x - margin).lower(), (x + margin).upper()
+                below, above = ((ball(self.h, end) - y) * self.direction for end in (left, right))
+                return left.union(right) if lower < left and right < upper and below < 0 < above else None
+        return None
 
     def span(self, over: Interval) -> Interval:
         return apply_to_interval(self.function, [], over)

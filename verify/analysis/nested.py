@@ -9,9 +9,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 
-from verify.algebra.expr import ONE, Apply, Ball, Expr, Function, Variable, factors_of, multiply
+from verify.algebra.expr import Apply, Ball, Expr, Function, Variable, factors_of, multiply
 from verify.algebra.rewrite import derivative, substitute, walk
 from verify.algebra.rewrite import replace as replace_part
 from verify.analysis.charts import t
@@ -26,7 +26,6 @@ from verify.proof import CHOSEN, Theorem
 
 _ZERO, _INF = arb(0), arb.pos_inf()
 _MOST_FAILURES = 600
-_FURTHEST = 2**24
 
 
 class Panelled(ABC):
@@ -84,7 +83,7 @@ class NestedRay(GaussRay):
         return size.upper() if size.is_finite() else _INF
 
     def improve(self, cell: Cell, scale: arb) -> list[Cell]:
-        if cell.low > _FURTHEST and not cell.error.is_finite():
+        if cell.low > arb(2) ** ctx.prec and not cell.error.is_finite():
             raise Unsupported("no bound was found for the tail of this double integral, which may be infinite")
         return super().improve(cell, scale)
 

@@ -70,7 +70,7 @@ def parametric_integral(
     upper: Expr,
     over: Interval = EVERYTHING,
     lattice: bool = False,
-    known: Known = Known(),  # noqa: B008
+    known: Known = Known(),
 ) -> Expr:
     """The integral over x, as an expression in the one other variable, whose values lie in `over`.
 
@@ -165,7 +165,7 @@ class Integral(Panelled):
 
     def panel(self, over: Interval, bits: int, floor: arb) -> Panel:
         try:
-            return Panel(self.strands, over, bits, floor, self.value)
+            return Panel(self.strands, over, bits, floor)
         except Divergent as infinite:
             where = substitute(self.argument, {p: Ball((over.low + over.high) / 2, CHOSEN)})
             raise self.known.infinite(infinite.sign, where) from None

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from flint import acb, arb
+from flint import acb, arb, ctx
 
 from verify.algebra.expr import Apply, Expr, argument_of, exp, is_positive
 from verify.algebra.rewrite import walk
 from verify.analysis.charts import t
 from verify.analysis.gauss import rule_for
-from verify.analysis.patches import AtNodes, patch
+from verify.analysis.gram import gram_rule, nodes_for
+from verify.analysis.patches import AtPoints, patch
 from verify.analysis.rays import Cell, Ray, log_bound
 from verify.analysis.refinement import total, whole
 from verify.analysis.strands import Strand, p
@@ -28,7 +29,6 @@ _ZERO, _INF = arb(0), arb.pos_inf()
 WIDER = 1.5  # of the discs on which Gauss's rule is bounded
 _BALL = 1.8125  # a ball of C² this large holds |u| ≤ 1.5 with |v| ≤ 1, and the reverse
 _ROUGH_STEPS = 160
-_FURTHEST = 2**24
 
 
 class Section(Ray):
@@ -88,7 +88,7 @@ class Section(Ray):
                 return [better]
             middle = self.middle(cell)
             return [self.open(cell.low, middle), self.open(middle, cell.high)]
-        if cell.low > _FURTHEST and not cell.guessed and not cell.error.is_finite():
+        if cell.low > arb(2) ** ctx.prec and not cell.guessed and not cell.error.is_finite():
             raise TooWide
         return super().improve(cell, scale)
 
@@ -171,9 +171,10 @@ def rough_total(sections: Sequence[_Rough]) -> arb:
 
 
 class Rule(NamedTuple):
-    """For one cell: its nodes (none on a lattice), the factor in p as it is summed, and a bound on that sum on a disc."""
+    """For one cell, Σ weight × tied(point, p), which is at most `height` on a disc of p."""
 
-    nodes: AtNodes | None
+    points: list[arb]
+    weights: list[arb]  # with the strand's own factor in them
     tied: Expr
     height: arb
 
@@ -224,7 +225,23 @@ class Ruled(Section):
             if not log_height(self.envelope(centre, _ZERO, tied), 0, WIDER) - shift < steepest / 2 - 2:
                 raise TooWide
             return None
-        count, error = (0, _ZERO) if self.strand.lattice else rule_for(in_t, arb(WIDER), -(self.bits + 6) * math.log(2))
-        nodes = patch(centre, radius).nodes(count) if count else None
-        self.rules.append(Rule(nodes, tied, ((in_p + shift).exp() * width).upper()))
-        return Cell(cell.low, cell.high, (error * shift.exp() * radius + apart).upper(), size=own, done=True)
+        points, weights, error = (self._for_a_sum if self.strand.lattice else self._for_an_integral)(cell, in_t)
+        self.rules.append(Rule(points, weights, tied, ((in_p + shift).exp() * width).upper()))
+        return Cell(cell.low, cell.high, (error * shift.exp() + apart).upper(), size=own, done=True)
+
+    def _for_an_integral(self, cell: Cell, log_size: arb) -> tuple[list[arb], list[arb], arb]:
+        centre, radius = self.geometry(cell)
+        count, error = rule_for(log_size, arb(WIDER), -(self.bits + 6) * math.log(2))
+        nodes = patch(centre, radius).nodes(count)
+        weights = [weight * own * radius for weight, own in zip(nodes.weights, nodes(self.strand.own), strict=True)]
+        return nodes.points, weights, error * radius
+
+    def _for_a_sum(self, cell: Cell, log_size: arb) -> tuple[list[arb], list[arb], arb]:
+        terms = int((cell.high - cell.low).fmpz())
+        count, error = nodes_for(log_size, arb(WIDER), -(self.bits + 6) * math.log(2))
+        if terms <= 3 * count:
+            points = [cell.low + k for k in range(terms)]
+            return points, AtPoints(points)(self.strand.own), _ZERO
+        nodes, weights = gram_rule(terms, count, ctx.prec)
+        points = [self.geometry(cell)[0] + node for node in nodes]
+        return points, list(map(arb.__mul__, weights, AtPoints(points)(self.strand.own))), error * terms

@@ -19,11 +19,13 @@ from verify.algebra.expr import (
     exp,
     factors_of,
     is_positive,
+    log,
     multiply,
     terms_of,
 )
 from verify.algebra.identity import is_zero
 from verify.algebra.rewrite import derivative, expand, factored, rebuild, score, substitute
+from verify.algebra.steps import with_steps
 from verify.algebra.values import ball
 from verify.analysis.charts import Chart, anchor, t
 from verify.analysis.segments import guards
@@ -96,15 +98,31 @@ def lattice_strand(g: Expr, x: Variable, lower: Expr, upper: Expr) -> Strand:
     length = ball(upper if upper is INF else upper - lower + 1)
     if length.is_finite() and not length.is_exact():
         raise Undecided("a sum has too many terms for the working precision")
-    return Strand(substitute(g, {x: lower + t}), length, lattice=True)
+    return Strand(with_steps(substitute(g, {x: lower + t})), length, lattice=True)
 
 
 def strands_of(g: Expr, x: Variable, lower: Expr, upper: Expr, over: Interval) -> Iterator[Strand]:
     """`over` holds the values of p. It only steers the choice of charts."""
+    g = multiply(
+        (exp(_powers_apart(z)) if (z := argument_of(exp, base)) else base, n) for base, n in factors_of(with_steps(g))
+    )
     for end, direction in ((lower, -1), (upper, 1)):
         stretched = _is_heavy(g, x, direction, over) if isinstance(end, Extreme) else _is_singular(g, x, end, over)
         chart = Chart(anchor(lower, upper), end, direction, stretched)
         yield Strand(_cancelled(substitute(g, {x: chart.position}), t) * chart.jacobian, chart.length)
+
+
+def _powers_apart(exponent: Expr) -> Expr:
+    """x^(p - 1) as x^p / x, so that the chart's own factor cancels exactly."""
+    return combine(
+        (
+            expand(term, lambda base: base.free == {p})
+            if any(argument_of(log, b) for b, _ in factors_of(term))
+            else term,
+            c,
+        )
+        for term, c in terms_of(exponent)
+    )
 
 
 def _is_heavy(g: Expr, x: Variable, direction: int, over: Interval) -> bool:

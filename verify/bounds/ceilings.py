@@ -33,7 +33,6 @@ from verify.algebra.expr import (
     product,
     terms_of,
 )
-
 from verify.algebra.functions import log_gamma
 from verify.algebra.rewrite import expand, separate
 from verify.algebra.steps import log1p

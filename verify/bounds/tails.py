@@ -15,17 +15,20 @@ from verify.algebra.expr import (
     Product,
     Sum,
     Variable,
+    add,
     argument_of,
     atan,
     exp,
     expm1,
     factors_of,
     hazard,
+    is_positive,
     log,
     multiply,
+    terms_of,
 )
 from verify.algebra.functions import beta, betainc, gammainc, gammainc_upper, log_gamma, phi, pi, polygamma
-from verify.algebra.rewrite import derivative
+from verify.algebra.rewrite import derivative, walk
 from verify.algebra.steps import as_difference, gamma_step, log1p
 from verify.algebra.values import ball
 from verify.bounds import germs
@@ -79,16 +82,25 @@ class Tail:
         return (bound / (self._start - 1)).upper()
 
     def _at_least(self) -> "Tail":
-        """The same, with each factor that is a positive integral at its least."""
-        factors = factors_of(self._expr)
-        least = [(power > 0 and self._least(base)) or base for base, power in factors]
-        smaller = multiply(zip(least, (power for _, power in factors), strict=True))
+        smaller = self._smaller(self._expr)
         return self if smaller == self._expr else Tail(smaller, self._start, self._given)
 
     def _least(self, expr: Expr) -> Expr | None:
-        if isinstance(expr, Apply) and expr.function.bounds and len(expr.free) == 1 and not self._is_fixed(expr):
-            return expr.function.bounds.least(expr.arguments[0], self._start)
-        return None
+        """A lower bound that is not negative, for an integral, or a sum of positive terms among which is one."""
+        if len(expr.free) != 1 or self._is_fixed(expr):
+            return None
+        if isinstance(expr, Apply):
+            return expr.function.bounds and expr.function.bounds.least(expr.arguments[0], self._start)
+        if not (isinstance(expr, Sum) and any(isinstance(part, Apply) and part.function.bounds for part in walk(expr))):
+            return None
+        terms = [term * c for term, c in terms_of(expr)]
+        if not all(is_positive(term) for term in terms):
+            return None
+        return add(self._smaller(term) for term in terms)
+
+    def _smaller(self, expr: Expr) -> Expr:
+        """A product with the same sign, and each factor that is a positive integral at its least."""
+        return multiply(((power > 0 and self._least(base)) or base, power) for base, power in factors_of(expr))
 
     def _is_fixed(self, expr: Expr) -> bool:
         return expr.free <= self._given.keys()

@@ -14,6 +14,7 @@ from verify.algebra.expr import (
     INF,
     NEG_INF,
     ONE,
+    UNDEFINED_VALUE,
     ZERO,
     Apply,
     Expr,
@@ -30,7 +31,7 @@ from verify.algebra.expr import (
     terms_of,
 )
 from verify.algebra.inverse import NotInvertible, isolate
-from verify.algebra.rewrite import coefficients, expand, separate, walk
+from verify.algebra.rewrite import children, coefficients, expand, separate, walk
 from verify.algebra.values import at, ball, compare, floor
 from verify.analysis.cumulative import Cumulative
 from verify.analysis.implicit import Implicit
@@ -42,7 +43,7 @@ from verify.errors import Divergent
 from verify.probability.distribution import Distribution, Piece
 from verify.probability.dominating import dominating
 from verify.probability.support import Support
-from verify.probability.textbook import as_family
+from verify.probability.textbook import as_family, with_logarithms
 
 _FEW_POINTS = 32
 Later = Callable[[], Expr]
@@ -206,6 +207,9 @@ class Eliminator:
         if everywhere and piece.mass and piece.moment and (powers := coefficients(own, x)):
             return piece.mass * add(c * piece.moment(degree) for degree, c in powers.items())
         if not integrand.free <= {x} or piece.lower.free or piece.upper.free:
+            whole = everywhere and not (piece.lattice or integrand.kinked or start.free or stop.free)
+            if whole and (formula := self._if_certain(with_logarithms(integrand, x, start, stop))):
+                return formula
             raise NotSeparable
         if piece.lattice:
             if start.free or stop.free:
@@ -225,6 +229,23 @@ class Eliminator:
             self._clipped((start, stop), (part.lower, part.upper), False, partial(self._tabulated, part, side, x))
             for part, side in parts
         )
+
+    def _if_certain(self, formula: Expr | None) -> Expr | None:
+        """A textbook formula, if it is defined with probability 1. Elsewhere its integral is infinite."""
+        while formula and formula.kinked:
+            signs = {test: self.support.signs(test) for test in open_tests(formula)}
+            if any(len(sides) != 1 for sides in signs.values()):
+                return None
+            formula = choose(formula, {test: min(sides) for test, sides in signs.items()})
+        if not formula or formula is UNDEFINED_VALUE:
+            return None
+        constants = (child for part in walk(formula) for child in children(part) if not child.free)
+        if not all(ball(constant).is_finite() for constant in (constants if formula.free else [formula])):
+            return None
+        for guard, needs_sign in guards(formula):
+            if not self.support.signs(guard) <= ({1} if needs_sign else {-1, 1}):
+                return None
+        return formula
 
     def _tabulated(self, part: Segment, side: int, x: Variable, start: Expr, stop: Expr) -> Expr:
         if part not in self._tables:

@@ -21,6 +21,7 @@ from verify.algebra.expr import (
     cite,
     exp,
     is_positive,
+    log,
     product,
     terms_of,
 )
@@ -187,6 +188,8 @@ class Joint:
             other, own = separate(term * c, x)
             if (ends := self.support.span(own)).low >= 0 or ends.high <= 0:
                 yield term * c
+            elif own == log(x):  # two parts with formulas, as its positive and negative parts have not
+                yield from (other * x, other * (own - x))
             else:
                 yield from (other * maximum(own * side, ZERO) * side for side in (1, -1))
 

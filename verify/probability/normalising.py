@@ -1,6 +1,7 @@
 """Turning any expression that is not negative into a density, for each value of its parents."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from verify.algebra.expr import (
     ONE,
@@ -8,16 +9,18 @@ from verify.algebra.expr import (
     Expr,
     Extreme,
     Variable,
+    add,
     is_positive,
+    select,
     terms_of,
 )
 from verify.algebra.rewrite import coefficients, expand, separate, substitute
-from verify.algebra.values import ball, compare
+from verify.algebra.values import ball, compare, sign
 from verify.analysis.parametric import Known
 from verify.analysis.quadrature import integrate
-from verify.analysis.segments import by_sign, segments, show
+from verify.analysis.segments import by_sign, choose, open_tests, segments, show
 from verify.errors import Divergent, IllPosed, Unsupported
-from verify.probability.distribution import Distribution, Piece
+from verify.probability.distribution import Distribution, Formulas, Piece
 from verify.probability.elimination import Eliminator, NotSeparable
 from verify.probability.support import Support
 from verify.probability.textbook import term_by_term, textbook_integral
@@ -29,15 +32,10 @@ def normalised(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Piece:
         raise IllPosed("the lower end of a density must be below its upper end")
     parents = (kernel.free | lower.free | upper.free) - {x}
     if parents:
-        outside, own = separate(kernel, x)
-        if not (is_positive(outside, analytic=True) or _anywhere(kernel, x, lower, upper).span(own).low >= 0):
-            own = kernel  # only the whole is known not to be negative
-        fixed = own.free | lower.free | upper.free <= {x}
         try:
-            total = (_integral if fixed else _constant)(own, x, lower, upper)
+            return replace(_with_parents(kernel, x, lower, upper), mass=ONE, unchecked=kernel)
         except Divergent:
             raise IllPosed(f"the density of {x} has an infinite integral, whatever its parents") from None
-        return Piece(own / total, lower, upper, mass=ONE, unchecked=kernel)
     try:
         return Piece(kernel / _integral(kernel, x, lower, upper), lower, upper, mass=ONE)
     except Divergent:
@@ -55,19 +53,30 @@ def _integral(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Expr:
     return integrate(parts, x)
 
 
-def _constant(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Expr:
-    """The integral, as an expression in the parents. The model must still show that the kernel is never negative."""
-    parents = (kernel.free | lower.free | upper.free) - {x}
-    if not kernel.kinked and (found := _closed(kernel, x, lower, upper)):
-        return found
+def _with_parents(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Piece:
+    """The model must still show that the kernel is never negative."""
+    outside, own = separate(kernel, x)
+    if not (is_positive(outside, analytic=True) or _anywhere(kernel, x, lower, upper).span(own).low >= 0):
+        own = kernel  # only the whole is known not to be negative
+    if not (parents := (own.free | lower.free | upper.free) - {x}):
+        return Piece(own / _integral(own, x, lower, upper), lower, upper)
+    if total := _closed(own, x, lower, upper):
+        return Piece(own / total, lower, upper)
     if len(parents) > 1:
         raise Unsupported(f"the density of {x} depends on more than one unknown")
     (parent,) = parents
+    if outside.free <= parents:  # as it was written, since multiplying out an exponent blurs its bounds
+        own = kernel
     ends = [end if isinstance(end, Extreme) else end - parent for end in (lower, upper)]
-    outside, shifted = separate(substitute(kernel, {x: x + parent}), x)
+    outside, shifted = separate(substitute(own, {x: x + parent}), x)
     if not any(parent in part.free for part in (shifted, *ends)):
-        return outside * integrate(segments(shifted, x, *ends), x)
+        total = integrate(segments(shifted, x, *ends), x)
+        centred = x + parent, Piece(shifted / total, *ends, mass=ONE)
+        return Piece(own / (outside * total), lower, upper, formulas=Formulas(standard=lambda: centred))
+    return Piece(own / _parametric(own, x, lower, upper, parent), lower, upper)
 
+
+def _parametric(kernel: Expr, x: Variable, lower: Expr, upper: Expr, parent: Variable) -> Expr:
     def infinite(sign: int, where: Expr) -> IllPosed:
         return IllPosed(f"the density of {x} has an infinite integral when {parent} is {show(where)}")
 
@@ -80,6 +89,14 @@ def _constant(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Expr:
 
 def _closed(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Expr | None:
     """A formula is undefined where a term's integral is infinite. That is so of the whole only if no term is negative."""
+    if kernel.kinked:
+        if (test := next(iter(open_tests(kernel)))).free | lower.free | upper.free != {x}:
+            return None
+        stretches = segments(select(test, -ONE, ZERO, ONE), x, lower, upper)
+        parts = [_closed(choose(kernel, {test: sign(side)}), x, a, b) for side, a, b in stretches]
+        return add(part for part in parts if part) if all(parts) else None
+    if kernel == ZERO:
+        return ZERO
     if found := textbook_integral(kernel, x, lower, upper):
         return found
     support = _anywhere(kernel, x, lower, upper)

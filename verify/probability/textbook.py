@@ -17,6 +17,7 @@ from verify.algebra.expr import (
     Phi,
     Variable,
     add,
+    argument_of,
     exp,
     factors_of,
     is_positive,
@@ -26,9 +27,9 @@ from verify.algebra.expr import (
 )
 from verify.algebra.functions import beta, betainc, betainc_upper, gammainc, gammainc_upper, log_gamma, pi
 from verify.algebra.identity import is_zero
-from verify.algebra.rewrite import coefficients, expand, score, separate, substitute
+from verify.algebra.rewrite import coefficients, derivative, expand, score, separate, substitute
 from verify.algebra.values import at, ball, compare, settle
-from verify.analysis.segments import guards
+from verify.analysis.segments import choose, guards, open_tests
 from verify.errors import Unsupported
 from verify.probability.distribution import Formulas, Piece
 
@@ -91,7 +92,53 @@ def textbook_integral(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Ex
             return value
         across = select(rate, UNDEFINED_VALUE, UNDEFINED_VALUE, value)  # a range that reaches zero may hold a pole
         return settle(select(lower if upper is INF else lower * upper, across, across, value))
-    return family.mass if (family := as_family(kernel, x, lower, upper)) else None
+    if family := as_family(kernel, x, lower, upper):
+        return family.mass
+    if (lower, upper) == (NEG_INF, ZERO):
+        return textbook_integral(substitute(kernel, {x: -x}), x, ZERO, INF)
+    return _stretched_gamma(kernel, slope, x) if (lower, upper) == (ZERO, INF) else None
+
+
+def with_logarithms(integrand: Expr, x: Variable, lower: Expr, upper: Expr) -> Expr | None:
+    """The same, for a kernel times whole powers of log x and log(1 - x).
+
+    They are derivatives in a power of x or of 1 - x, in which the integral is analytic wherever its formula is defined.
+    """
+    for base, power in factors_of(integrand):
+        if (z := argument_of(log, base)) in (x, 1 - x) and z and power.q == 1 and power > 0:
+            tilt = Variable(f"⟨power of {z}⟩")
+            if (value := with_logarithms(integrand / base**power * z**tilt, x, lower, upper)) is None:
+                return None
+            for _ in range(int(power)):
+                value = _branchwise(value, tilt)
+            return at(value, tilt, ZERO)
+    return textbook_integral(integrand, x, lower, upper)
+
+
+def _branchwise(value: Expr, tilt: Variable) -> Expr:
+    """The derivative. A formula's choices only mark where it is undefined, or where it takes a limit."""
+    if not value.kinked:
+        return value if value is UNDEFINED_VALUE else derivative(value, tilt)
+    test = next(iter(open_tests(value)))
+    below, above = (_branchwise(choose(value, {test: side}), tilt) for side in (-1, 1))
+    level = UNDEFINED_VALUE if tilt in test.free else _branchwise(choose(value, {test: 0}), tilt)
+    return select(test, below, level, above)
+
+
+def _stretched_gamma(kernel: Expr, slope: Expr, x: Variable) -> Expr | None:
+    """The kernel x^a exp(-r x^n), for any n. In u = x^n it is a gamma kernel."""
+    parts: dict[Expr, Expr] = {}
+    for term, c in terms_of(expand(slope * x)):
+        outside, own = separate(term, x)
+        parts[own] = parts.get(own, ZERO) + outside * c
+    first = parts.pop(ONE, ZERO) + 1
+    if len(parts) != 1:
+        return None
+    ((power, weight),) = parts.items()
+    if x in (n := expand(score(power, x) * x)).free or at(power, x, ONE) != ONE:
+        return None
+    shape, rate = first / n, -weight / n
+    return settle(at(kernel, x, ONE) * exp(rate + log_gamma(shape)) / abs(n) / _positive(rate) ** shape)
 
 
 def _score(kernel: Expr, x: Variable, singular: tuple[Expr, ...]) -> Expr | None:
