@@ -63,6 +63,7 @@ def grade(
         raise InputError(f"--{next(iter(fit)).replace('_', '-')} describes a GLMM, and so needs --groups DATA.csv")
     if groups is not None and (file or text or decimals):
         raise InputError("--groups goes with neither a model nor --decimals")
+    form = chosen_format(format, output, RowFormats)
     with text_output(output) as stream:
         if groups is not None:
             result = grade_groups(groups, inputs, column, **options | fit)
@@ -70,7 +71,7 @@ def grade(
             raise InputError("--inputs ROWS.csv and --column NAME must say which values to score")
         else:
             result = grade_model(model_text(file, text), column, inputs, doubles=not decimals, **options)
-        if (form := chosen_format(format, output, RowFormats)) == "csv":
+        if form == "csv":
             write_csv(result.columns(), stream)
             print(*findings(result), sep="\n", file=sys.stderr)
         else:

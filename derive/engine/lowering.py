@@ -110,14 +110,14 @@ class Lowering(Formula):
     def requirements(self, law: Distribution, place: Place | None) -> Iterator[Requirement]:
         """What the verifier must show of the parameters: that they are defined, and in the family's range."""
         for rule in law.all_rules:
-            yield from self._defined(rule.subject, place)
+            yield from self.defined(rule.subject, place)
             if found := self._requirement(rule, place):
                 yield found
         for part in law.components:
             for term in (part.weight, *(part.arguments if part.family or part.is_atom else part.arguments[1:])):
-                yield from self._defined(term, place)
+                yield from self.defined(term, place)
 
-    def _defined(self, term: Term, place: Place | None) -> Iterator[Requirement]:
+    def defined(self, term: Term, place: Place | None) -> Iterator[Requirement]:
         return (Requirement(gap.avoided, InputError(gap.message, place)) for gap in self(term).gaps)
 
     def _requirement(self, rule: Rule, place: Place | None) -> Requirement | None:
@@ -219,5 +219,6 @@ def definition(
                     events.append(lower(subject))
                     _refuse_a_point(subject, lower)
                 else:
+                    requirements += (found for value in values for found in lower.defined(value, place))
                     samples.append(verify.Sample(laws[subject], [lower.finite(value).expr for value in values]))
     return verify.Definition([law for v, law in laws.items() if v not in model.data], samples, events, requirements)

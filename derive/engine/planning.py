@@ -60,7 +60,7 @@ class _Problem(Lowering):
         value = verify.Variable("[]")
         first = Lowering(self.model, self.values)
         first.support = self.support
-        first.known |= {members[0].constants[i]: Partial(slot) for i, slot in slots.items()}
+        first.known |= {term: Partial(slots.get(i, constants[0][i])) for i, term in enumerate(members[0].constants)}
         for slot in (value, *slots.values()):
             self.support.declare_slot(slot)
         rows = [

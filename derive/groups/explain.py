@@ -8,6 +8,7 @@ import numpy as np
 from derive.errors import InputError
 from derive.groups.data import GroupedData, TypedGroup
 from derive.groups.request import Request, require_lone_effect
+from derive.tabular.spelling import tidy
 from derive.terms.core import exact_decimal
 
 _RESPONSES = {
@@ -22,7 +23,7 @@ _RESPONSES = {
 
 def model_text(request: Request, data: GroupedData, label: str) -> str:
     require_lone_effect(request, "explain")
-    matches = (data.labels == (label if label in data.labels else label.strip())).arg_true()
+    matches = (data.labels == (label if label in data.labels else tidy(label))).arg_true()
     if not len(matches):
         known = ", ".join(data.labels[:10]) + ", ..." * (len(data) > 10)
         raise InputError(f"--explain: there is no group {label!r}", mend=f"The groups are: {known}")

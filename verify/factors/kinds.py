@@ -45,7 +45,7 @@ class Heights:
     def __init__(self) -> None:
         self.logs: list[arb] | None = None
         self.scales: list[arb] | None = None
-        self.tails: list[tuple[arb, arb, list[arb]]] = []  # a, b and Φ(aw + b), for the last few lines
+        self.tails: list[tuple[list[arb], arb, arb, list[arb]]] = []  # the last few of w, a, b and Φ(aw + b)
 
     def add(self, logs: Iterable[arb]) -> None:
         self.logs = list(logs if self.logs is None else map(add, self.logs, logs))
@@ -211,13 +211,14 @@ class NormalTail(_DistributionFunction):
     def _tails(self, nodes: list[arb], heights: Heights) -> list[arb]:
         """Φ(-z) is dear, so it is taken from Φ(z) wherever that loses few digits."""
         root = -_HALF.sqrt()
-        opposite = next((values for a, b, values in heights.tails if a == -self.a and b == -self.b), None)
+        known = (values for w, a, b, values in heights.tails if w is nodes and a == -self.a and b == -self.b)
+        opposite = next(known, None)
         if opposite is None:
             values = list(map(_HALF.__mul__, map(arb.erfc, map(root.__mul__, self.arguments(nodes)))))
         else:
             pairs = zip(opposite, self.arguments(nodes), strict=True)
             values = [UNIT - other if other < _NEARLY_ALL else (root * z).erfc() * _HALF for other, z in pairs]
-        heights.tails = [(self.a, self.b, values), *heights.tails[:3]]
+        heights.tails = [(nodes, self.a, self.b, values), *heights.tails[:3]]
         return values
 
 

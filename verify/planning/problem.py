@@ -53,9 +53,14 @@ class Problem:
             for law, value, needs, rows in plates
         ]
         counts = [count for draw in draws for count in _counts(*draw)]
+        self.conditions = Conditions.of(x, support, definition.requirements, counts)
+        # These must hold on all of the prior's range: an event cannot vouch for its own domain.
         certain = [gap.avoided for event in definition.events for gap in event.gaps]
         certain += [at_most(ZERO, piece.unchecked) for piece in self.prior.pieces if piece.unchecked]
-        self.conditions = [Conditions.of(x, support, definition.requirements, counts), Conditions(x, support, certain)]
+        self.prior_conditions = Conditions(x, support, certain)
+        self.truncations = [
+            self.template(event.expr) for event in definition.events if self._children.isdisjoint(event.expr.free)
+        ]
         weights = (*self.likelihoods, *(plate.likelihood for plate in self.plates))
         needs = (*definition.requirements, *(each for plate in plates for each in plate.requirements))
         self._require_no_child([*(each.expr for each in weights), *certain, *(each.event for each in needs)])
@@ -118,10 +123,9 @@ class Instance:
             raise NotPlanned
         self.problem = problem
         self.filling = filling = Filling(finite)
-        self._events = [Filled(event, filling) for event in problem.events]
-        for conditions in problem.conditions:
-            conditions.require(filling, self.support)
-        self._weights = self._events + [Filled(likelihood, filling) for likelihood in problem.likelihoods]
+        problem.prior_conditions.require(filling, lambda: self._support_within([]))
+        problem.conditions.require(filling, self.support)
+        self._weights = [Filled(weight, filling) for weight in (*problem.events, *problem.likelihoods)]
         for likelihood, conditions, rows in problem.plates:
             for row in rows:
                 check_time()
@@ -134,12 +138,16 @@ class Instance:
         return not self._weights
 
     def support(self) -> Support:
+        """The range of the unknown, within the events that were observed of it."""
         return self._support
 
     @cached_property
     def _support(self) -> Support:
-        """The range of the unknown, within the observed events."""
-        pieces = [Piece(ONE, _end(s.lower), _end(s.upper)) for _, s in self._stretches(self._events, [])]
+        return self._support_within(self.problem.truncations)
+
+    def _support_within(self, events: list[Template]) -> Support:
+        found = self._stretches([Filled(event, self.filling) for event in events], [])
+        pieces = [Piece(ONE, _end(stretch.lower), _end(stretch.upper)) for _, stretch in found]
         support = Support()
         support.declare(Distribution(self.problem.x, (), tuple(pieces)))
         return support

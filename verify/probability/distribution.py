@@ -6,14 +6,17 @@ Any part of it may hold other variables, which are then its parents.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from verify.algebra.expr import INF, NEG_INF, ONE, ZERO, Expr, Select, Variable, add, select
 from verify.algebra.functions import at_most, equal, less, maximum
+from verify.algebra.inverse import NotInvertible, isolate
 from verify.algebra.rewrite import derivative, rebuild, substitute, walk
-from verify.algebra.values import at, ball, is_whole, settle
+from verify.algebra.values import at, ball, is_whole, settle, sign
+from verify.errors import Unsupported
 
 
 class Atom(NamedTuple):
@@ -147,7 +150,7 @@ class Distribution:
         inside = inside if piece.upper is INF else inside * settle((less if side > 0 else at_most)(value, piece.upper))
         if inside == ZERO:
             return ZERO
-        return inside * at(_from_side(piece.density, self.x, side) if side else piece.density, self.x, value)
+        return inside * (_from_side(piece.density, self.x, value, side) if side else at(piece.density, self.x, value))
 
 
 def _jumps(part: Expr, x: Variable) -> bool:
@@ -157,12 +160,24 @@ def _jumps(part: Expr, x: Variable) -> bool:
     return part.branches[2] - part.branches[0] not in (part.test, -part.test, 2 * part.test)
 
 
-def _from_side(expr: Expr, x: Variable, side: int) -> Expr:
-    """Where a test is zero, the branch that is taken just to one side, as the test's slope shows."""
-    if not expr.kinked or x not in expr.free:
-        return expr
-    expr = rebuild(expr, lambda part: _from_side(part, x, side))
-    if not (isinstance(expr, Select) and _jumps(expr, x)) or expr.test.kinked:
-        return expr
-    below, level, above = expr.branches
-    return select(expr.test, below, select(derivative(expr.test, x) * side, below, level, above), above)
+def _from_side(density: Expr, x: Variable, value: Expr, side: int) -> Expr:
+    """The limit from below (-1) or above (+1) of a density that is continuous but for its tests."""
+    with suppress(NotInvertible):
+        density = isolate(density, x)
+
+    def change(part: Expr) -> Expr:
+        if not part.kinked or x not in part.free:
+            return part
+        part = rebuild(part, change)
+        if not (isinstance(part, Select) and x in part.test.free):
+            return part
+        there = at(part.test, x, value)
+        if not there.free and sign(there):
+            return part
+        slope = ZERO if part.test.kinked else at(derivative(part.test, x), x, value)
+        if not (slope.free or sign(slope)):
+            raise Unsupported("the density may jump at this value, and its two sides could not be told apart")
+        below, level, above = part.branches
+        return select(part.test, below, select(slope * side, below, level, above), above)
+
+    return at(change(density), x, value)

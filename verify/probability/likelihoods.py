@@ -22,19 +22,22 @@ class Mixed(NamedTuple):
     moves: bool
 
 
-def by_unknowns(values: Iterable[Mixed]) -> list[list[Mixed]]:
+def by_unknowns(values: Iterable[Mixed]) -> dict[frozenset[Variable], list[Mixed]]:
     groups: dict[frozenset[Variable], list[Mixed]] = {}
     for value in values:
         groups.setdefault(value.mass.free | value.density.free, []).append(value)
-    return list(groups.values())
+    return groups
 
 
-def mixed_likelihood(values: Sequence[Mixed], has_weight: Callable[[Expr], bool]) -> Expr:
+def mixed_likelihood(values: Sequence[Mixed], has_weight: Callable[[Expr], bool], are_tied: bool) -> Expr:
+    """`are_tied` says that other such values have unknowns that are not independent of these."""
     for order in range(sum(value.times for value in values) + 1):
         if has_weight(weight := _coefficient(values, order)):
             return weight
         if any(value.moves for value in values):
             raise Unsupported("an observed value lies on an atom that moves with a continuous unknown")
+        if are_tied:
+            raise Unsupported("values that may be atoms or not are observed on several unknowns that an event ties")
     return ZERO
 
 

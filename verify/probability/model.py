@@ -56,12 +56,12 @@ class Posterior:
         for law in definition.variables:
             joint.declare(law)
         events = self._admit(definition.events)
-        self._require(definition.requirements, events)
+        self._require(definition.requirements)
         for law in (*definition.variables, *(sample.law for sample in definition.samples)):
             failure = NoDistribution(
                 f"the density of {law.x} is negative or undefined for some values of its parents", law.x.name
             )
-            self._require([Requirement(event, failure) for event in joint.nonnegative(law)], events)
+            self._require([Requirement(event, failure) for event in joint.nonnegative(law)])
         for x, child in reversed(joint.children.items()):
             if x not in kept and (own := [event for event in events if x in event.free]):
                 self._censored |= {x}
@@ -112,8 +112,11 @@ class Posterior:
             else:
                 plain.append((density if mass == ZERO else mass) ** n)
         self._weigh(plain, events=False)
-        for group in by_unknowns(mixed):
-            self._weigh([mixed_likelihood(group, lambda weight: self._may_happen(less(ZERO, weight)))], events=False)
+        groups, tied = by_unknowns(mixed), self.joint.lineage(self._condition)
+        are_tied = sum(not tied.isdisjoint(unknowns) for unknowns in groups) > 1
+        for group in groups.values():
+            weight = mixed_likelihood(group, lambda weight: self._may_happen(less(ZERO, weight)), are_tied)
+            self._weigh([weight], events=False)
 
     def _weigh(self, weights: list[Expr], events: bool) -> None:
         groups: dict[frozenset[Variable], list[Expr]] = {}
@@ -134,9 +137,9 @@ class Posterior:
                 kind = "together" if len(free) > 1 else "through its own unknown parent"
                 raise Unsupported(f"an observation depends on {names} {kind}; {SCOPE}")
 
-    def _require(self, requirements: Sequence[Requirement], given: Sequence[Expr]) -> None:
+    def _require(self, requirements: Sequence[Requirement]) -> None:
         for event, failure, whole in dict.fromkeys(requirements):
-            if not self.joint.support.is_whole(event) if whole else self._may_happen(equal(event, ZERO), given):
+            if not self.joint.support.is_whole(event) if whole else self._may_happen(equal(event, ZERO)):
                 raise failure
 
     def require_defined(self, argument: Partial) -> None:

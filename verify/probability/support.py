@@ -37,6 +37,8 @@ class Support:
         low = min((self.span(end).low for end in lowest), default=arb.neg_inf())
         high = max((self.span(end).high for end in highest), default=arb.pos_inf())
         self._ranges[law.x] = Interval(low, high)
+        for kind in (self._whole, self._continuous, self._on_lattice):
+            kind.discard(law.x)
         if lowest and all(piece.lattice for piece in law.pieces) and all(self.is_whole(a.value) for a in law.atoms):
             self._whole.add(law.x)
         if law.pieces and law.has_only_density:
