@@ -7,7 +7,7 @@ from pathlib import Path
 from derive.families import DISTRIBUTIONS, continuous, discrete
 from derive.families.family import Family
 from derive.language.expressions import usage
-from derive.rules.rewriting import RULES
+from derive.rules.rewriter import RULES
 from derive.terms import printing
 from derive.terms.core import Value, as_term
 

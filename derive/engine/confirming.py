@@ -6,7 +6,7 @@ from flint import arb, fmpq
 
 from derive.engine.enclosing import Enclosed
 from derive.errors import NotEstablished
-from derive.rules.defining import Equation
+from derive.rules.definitions import Equation
 from derive.symbolic.numeric import Real, evaluate, mp, solve_equation
 from derive.terms import printing
 from derive.terms.core import Number, Term

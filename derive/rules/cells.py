@@ -7,7 +7,7 @@ from sympy import Pow, S, count_ops
 from derive.rules.workspace import NoClosedForm, Workspace
 from derive.symbolic.algebra import solutions
 from derive.symbolic.functions import KINKS, Expr, Log, choice
-from derive.symbolic.laws import Law
+from derive.symbolic.laws import RangedLaw
 from derive.symbolic.numeric import mp
 
 _MOST_KINKS = 40
@@ -37,7 +37,7 @@ def poles_of(expr: Expr, x: Expr) -> list[Expr]:
     return [base for base in bases if x in base.free_symbols and not base.is_positive]
 
 
-def roots_within(work: Workspace, test: Expr, law: Law) -> list[Expr]:
+def roots_within(work: Workspace, test: Expr, law: RangedLaw) -> list[Expr]:
     """The zeros of `test` strictly inside the law's range, in order."""
     if (candidates := solutions(test, S.Zero, law.x)) is None:
         raise NoClosedForm
@@ -52,7 +52,7 @@ def roots_within(work: Workspace, test: Expr, law: Law) -> list[Expr]:
     return sorted(found, key=work.order)
 
 
-def side_on(work: Workspace, test: Expr, law: Law, roots: list[Expr]) -> int:
+def side_on(work: Workspace, test: Expr, law: RangedLaw, roots: list[Expr]) -> int:
     """The sign of `test` on a cell that holds none of its zeros."""
     x = law.x
     known = work.sign(test.xreplace({x: inside(law.lower, law.upper)}))
@@ -63,7 +63,7 @@ def side_on(work: Workspace, test: Expr, law: Law, roots: list[Expr]) -> int:
     return known
 
 
-def cells(work: Workspace, expr: Expr, law: Law) -> list[tuple[Expr, Law]]:
+def cells(work: Workspace, expr: Expr, law: RangedLaw) -> list[tuple[Expr, RangedLaw]]:
     """From left to right, without the cells on which `expr` is zero."""
     if len(kinks := kinks_in(expr, law.x)) > _MOST_KINKS:
         raise NoClosedForm
@@ -83,7 +83,7 @@ def cells(work: Workspace, expr: Expr, law: Law) -> list[tuple[Expr, Law]]:
     return _merged([cell for smoother, part in chosen for cell in cells(work, smoother, part)])
 
 
-def _whole_cells(work: Workspace, law: Law, roots: list[Expr]) -> list[Law]:
+def _whole_cells(work: Workspace, law: RangedLaw, roots: list[Expr]) -> list[RangedLaw]:
     ends, start = [], law.lower
     for root in roots:
         if not work.is_constant(root):
@@ -94,8 +94,8 @@ def _whole_cells(work: Workspace, law: Law, roots: list[Expr]) -> list[Law]:
     return [law.between(a, b) for a, b in [*ends, (start, law.upper)] if work.sign(b - a + 1) not in (0, -1)]
 
 
-def _merged(found: list[tuple[Expr, Law]]) -> list[tuple[Expr, Law]]:
-    merged: list[tuple[Expr, Law]] = []
+def _merged(found: list[tuple[Expr, RangedLaw]]) -> list[tuple[Expr, RangedLaw]]:
+    merged: list[tuple[Expr, RangedLaw]] = []
     for expr, law in found:
         if merged and merged[-1][0] == expr and merged[-1][1].upper + int(law.lattice) == law.lower:
             law = law.between(merged.pop()[1].lower, law.upper)

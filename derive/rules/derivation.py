@@ -11,17 +11,17 @@ from sympy import S
 
 from derive.language.model import Model
 from derive.rules import peaks
-from derive.rules.defining import Equation, define
+from derive.rules.definitions import Equation, define
 from derive.rules.marginal import Marginal, marginal
 from derive.rules.moments import Moments
-from derive.rules.posterior import Posterior, Translation
+from derive.rules.posterior import SymbolicPosterior, Translation
 from derive.rules.quantiles import Quantiles
 from derive.rules.steps import Phrase, Step
 from derive.rules.workspace import NoClosedForm, Workspace
 from derive.symbolic.algebra import polynomial
 from derive.symbolic.functions import KINKS, Equal, Expr, If
 from derive.symbolic.laws import Expect
-from derive.symbolic.tidying import shortest, tidy
+from derive.symbolic.simplification import shortest, tidy
 from derive.terms import printing
 from derive.terms.core import Call, Question, Term, walk
 from derive.terms.notation import Item, Label
@@ -55,7 +55,7 @@ class Deriver:
     def __init__(self, model: Model, values: Mapping[str, fmpq] | None = None) -> None:
         self.work = Workspace()
         self.translate = Translation(model, values or {}, self.work, self._answer)
-        self.posterior = Posterior(self.translate)
+        self.posterior = SymbolicPosterior(self.translate)
         self._equation: Equation | None = None
         self._open: list[Question] = []
 
@@ -158,9 +158,9 @@ class Deriver:
             path = asked.path if isinstance(asked, Item) else ()
             question = asked.question if isinstance(asked, Item) else asked
             return [self._finished(part, Item(question, *path, index)) for index, part in enumerate(value)]
-        before = work.settled(value)
+        before = work.resolve_kinks(value)
         after = shortest(tidy(self._with_relations(before)))
-        closed = work.settled(tidy(after.xreplace(work.constants)))
+        closed = work.resolve_kinks(tidy(after.xreplace(work.constants)))
         if closed.has(Expect, If, S.Infinity, S.NegativeInfinity, *KINKS[:6]) or closed.free_symbols & work.variables:
             raise NoClosedForm
         term = work.term(closed)

@@ -8,13 +8,13 @@ from derive.rules.rule import Rewrite, rule
 from derive.rules.workspace import Workspace
 from derive.symbolic.algebra import Factors, base_and_power, expanded, polynomial, powers_of, solutions
 from derive.symbolic.functions import Exp, Expr, Gamma, Log, Polygamma, Power
-from derive.symbolic.laws import Law, expect
+from derive.symbolic.laws import RangedLaw, expect
 
 _FEW_TERMS = 60
 
 
 @rule("Split the range")
-def split(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+def split(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
     """An event, `abs`, `min` or `max` whose turning points can be solved for cuts the range into smooth parts."""
     if not kinks_in(g, law.x):
         return None
@@ -23,7 +23,7 @@ def split(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
 
 
 @rule("Linearity")
-def linearity(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+def linearity(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
     """The mean of a sum is the sum of the means."""
     if len(terms := expanded(g, law.x)) == 1 and terms[0] == g:
         return None
@@ -31,7 +31,7 @@ def linearity(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
 
 
 @rule("Known moment")
-def known_moment(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+def known_moment(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
     """A whole power of the variable, over the whole support of a family that declares its moments."""
     base, order = base_and_power(g)
     if not (
@@ -45,13 +45,13 @@ def known_moment(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
 
 
 @rule("Finite sum")
-def finite_sum(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+def finite_sum(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
     """A count with few values is summed term by term; a long upper range is the whole less its short complement."""
     if not law.lattice or not law.lower.is_Integer:
         return None
     if law.upper.is_Integer and law.upper - law.lower < _FEW_TERMS:
         values = range(law.lower, law.upper + 1)
-        result = Add(*(work.settled((g * law.density).xreplace({law.x: S(k)})) for k in values))
+        result = Add(*(work.resolve_kinks((g * law.density).xreplace({law.x: S(k)})) for k in values))
         return Rewrite(result, work.phrase("Add up the values of {}, each with its mass.", law.x))
     depends = any(not p.free_symbols.isdisjoint(work.variables) for p in law.parameters)
     if 0 < law.lower < _FEW_TERMS and law.upper == law.support[1] and (depends or g != 1) and polynomial(g, law.x, 16):
@@ -61,17 +61,17 @@ def finite_sum(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
 
 
 @rule("Distribution function")
-def tails(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+def tails(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
     """The probability of a range is a difference of the family's distribution function, taken in the smaller tail."""
     if g != 1 or not law.name or not law.family.form.tails or kinks_in(law.density, law.x):
         return None
     lower_tail, upper_tail = law.family.form.tails
 
     def below(at: Expr) -> Expr:
-        return work.settled(law.formula(lower_tail, at))
+        return work.resolve_kinks(law.formula(lower_tail, at))
 
     def above(at: Expr) -> Expr:
-        return work.settled(law.formula(upper_tail, at))
+        return work.resolve_kinks(law.formula(upper_tail, at))
 
     start, (first, last) = law.lower - int(law.lattice), law.support
     if law.lattice and law.lower == law.upper:
@@ -89,7 +89,7 @@ def tails(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
 
 
 @rule("Recognise the kernel")
-def tilt(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+def tilt(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
     """A factor joins the density to make a gamma, inverse gamma, beta, normal or lognormal kernel."""
     found = recognise(work, g, law)
     if not found or (found.rest == g and found.law.name == law.name):
@@ -99,7 +99,7 @@ def tilt(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
 
 
 @rule("Log-moment")
-def log_moment(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+def log_moment(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
     """Differentiating a gamma or beta integral in its parameters brings down log x and log(1 - x)."""
     if law.name not in ("Gamma", "Beta") or not law.is_whole:
         return None
@@ -120,7 +120,7 @@ def log_moment(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
 
 
 @rule("Change of variable")
-def standardise(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+def standardise(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
     """A lognormal, inverse gamma, Weibull or Student variable is a monotone function of a standard one."""
     if law.name not in ("LogNormal", "InverseGamma", "Weibull", "StudentT", "Cauchy") or not law.family.form.standard:
         return None
@@ -136,19 +136,19 @@ def standardise(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
     return Rewrite(result, work.phrase("Write {} as {}, where {}.", law.x, transform, standard))
 
 
-def standard_form(work: Workspace, law: Law) -> tuple[Expr, Law]:
+def standard_form(work: Workspace, law: RangedLaw) -> tuple[Expr, RangedLaw]:
     """T and Z such that T(Z) follows the whole law."""
     assert law.family.form.standard
     transform, declared = law.family.form.standard
     ((_, family, arguments),) = declared().components
     assert family
-    standard = Law.of(law.x, family.name, *map(law.formula, arguments))
+    standard = RangedLaw.of(law.x, family.name, *map(law.formula, arguments))
     z = work.fresh("z", standard.lower)
     return law.formula(transform, z), standard._replace(x=z)
 
 
 @rule("Write out the integral")
-def unfold(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+def unfold(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
     """A mean is the integral of the expression times the density."""
     if not law.name or law.lattice:
         return None
@@ -156,7 +156,7 @@ def unfold(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
 
 
 @rule("Antiderivative")
-def antiderivative(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+def antiderivative(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
     """A power of an expression times its derivative, or a whole power of x times an exponential or a logarithm."""
     if law.name:
         return None
@@ -192,7 +192,7 @@ def antiderivative(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
 
 
 @rule("Gamma integral")
-def gamma_integral(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+def gamma_integral(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
     """On a half line, u = b |x|^c turns |x|^a exp(-b |x|^c) into a gamma kernel."""
     if law.name or not (side := {(S.Zero, S.Infinity): 1, (S.NegativeInfinity, S.Zero): -1}.get(law[3:])):
         return None

@@ -8,15 +8,15 @@ from sympy import Add, Dummy, Mul, S
 from derive.rules.workspace import Workspace
 from derive.symbolic.algebra import Factors, polynomial, powers_of
 from derive.symbolic.functions import Exp, Expr, Log, Power, sqrt
-from derive.symbolic.laws import Law
-from derive.symbolic.tidying import gathered, shortest
+from derive.symbolic.laws import RangedLaw
+from derive.symbolic.simplification import gathered, shortest
 
 
 class Recognised(NamedTuple):
     """The product equals `constant` × the density of `law` × `rest`. `exponent` is what stood in its exponential."""
 
     constant: Expr
-    law: Law
+    law: RangedLaw
     rest: Expr
     exponent: Expr
 
@@ -24,11 +24,11 @@ class Recognised(NamedTuple):
 class _Kernel(NamedTuple):
     powers: dict[Expr, Expr]  # of x in the exponent
     bases: dict[Expr, Expr]  # a matcher removes those that it absorbs
-    law: Law
+    law: RangedLaw
     on_half_line: bool
 
 
-def _gaussian(work: Workspace, kernel: _Kernel) -> Law | None:
+def _gaussian(work: Workspace, kernel: _Kernel) -> RangedLaw | None:
     """exp(b x - a x²) is a normal kernel, with mean b/(2a) and variance 1/(2a)."""
     x = kernel.law.x
     power = Add(*(kernel.bases.get(base, S.Zero) for base in (x, -x)))
@@ -36,35 +36,35 @@ def _gaussian(work: Workspace, kernel: _Kernel) -> Law | None:
         return None
     variance = shortest(-1 / (2 * kernel.powers[S(2)]))
     centre = shortest(kernel.powers.get(S.One, S.Zero) * variance)
-    return Law.of(x, "Normal", centre, sqrt(variance)) if work.positive(variance) else None
+    return RangedLaw.of(x, "Normal", centre, sqrt(variance)) if work.positive(variance) else None
 
 
-def _gamma(work: Workspace, kernel: _Kernel) -> Law | None:
+def _gamma(work: Workspace, kernel: _Kernel) -> RangedLaw | None:
     """x^(a-1) exp(-b x) is a gamma kernel, and x^(-a-1) exp(-b/x) an inverse gamma one."""
     if not kernel.on_half_line or kernel.powers.keys() not in ({1}, {-1}):
         return None
     ((direction, coefficient),), x = kernel.powers.items(), kernel.law.x
     shape, rate = direction * (kernel.bases.pop(x, S.Zero) + 1), shortest(-coefficient)
     return (
-        Law.of(x, "Gamma" if direction == 1 else "InverseGamma", shape, rate)
+        RangedLaw.of(x, "Gamma" if direction == 1 else "InverseGamma", shape, rate)
         if work.positive(rate) and work.positive(shape)
         else None
     )
 
 
-def _beta(work: Workspace, kernel: _Kernel) -> Law | None:
+def _beta(work: Workspace, kernel: _Kernel) -> RangedLaw | None:
     """x^(a-1) (1 - x)^(b-1) on the unit interval is a beta kernel."""
     x, upper = kernel.law.x, kernel.law.upper
     if kernel.powers or not kernel.on_half_line or upper.is_infinite or work.sign(1 - upper) not in (0, 1):
         return None
     a, b = (kernel.bases.pop(base, S.Zero) + 1 for base in (x, 1 - x))
-    return Law.of(x, "Beta", a, b) if work.positive(a) and work.positive(b) else None
+    return RangedLaw.of(x, "Beta", a, b) if work.positive(a) and work.positive(b) else None
 
 
-KERNELS: list[Callable[[Workspace, _Kernel], Law | None]] = [_gaussian, _gamma, _beta]
+KERNELS: list[Callable[[Workspace, _Kernel], RangedLaw | None]] = [_gaussian, _gamma, _beta]
 
 
-def recognise(work: Workspace, factor: Expr, law: Law) -> Recognised | None:
+def recognise(work: Workspace, factor: Expr, law: RangedLaw) -> Recognised | None:
     """The law's density times a factor, as a family's density on the same range."""
     if law.lattice:
         return None
@@ -83,7 +83,7 @@ def recognise(work: Workspace, factor: Expr, law: Law) -> Recognised | None:
     return None
 
 
-def _ratio(factors: Factors, offset: Expr, found: Law) -> Expr:
+def _ratio(factors: Factors, offset: Expr, found: RangedLaw) -> Expr:
     """The constant that is left when the found density is divided out. All that varies has cancelled."""
     theirs = Factors(found.density, found.x)
     their_offset = (powers_of(Add(*theirs.exponent), found.x) or {}).get(S.Zero, S.Zero)
@@ -93,14 +93,14 @@ def _ratio(factors: Factors, offset: Expr, found: Law) -> Expr:
     return gathered(factors)
 
 
-def _lognormal(work: Workspace, factors: Factors, law: Law) -> Recognised | None:
+def _lognormal(work: Workspace, factors: Factors, law: RangedLaw) -> Recognised | None:
     """A normal kernel in log x."""
     x, u = law.x, Dummy(real=True)
     exponent = Add(*factors.exponent).xreplace({Log(x): u}) + (factors.bases.pop(x, S.Zero) + 1) * u
     if x in exponent.free_symbols or not (square := polynomial(exponent, u, 2)) or square[2] == 0:
         return None
-    normal = recognise(work, factors.constant * Exp(exponent), Law(u, "", (), S.NegativeInfinity, S.Infinity))
+    normal = recognise(work, factors.constant * Exp(exponent), RangedLaw(u, "", (), S.NegativeInfinity, S.Infinity))
     if not normal:
         return None
-    found = Law.of(x, "LogNormal", *normal.law.parameters).between(law.lower, law.upper)
+    found = RangedLaw.of(x, "LogNormal", *normal.law.parameters).between(law.lower, law.upper)
     return Recognised(normal.constant, found, factors.varying, exponent.xreplace({u: Log(x)}))

@@ -7,11 +7,11 @@ from sympy import Derivative, Dummy, S
 
 from derive.rules.cells import cells, inside, poles_of, roots_within
 from derive.rules.general import standard_form
-from derive.rules.posterior import Part, Posterior
+from derive.rules.posterior import Part, SymbolicPosterior
 from derive.rules.several import merged_normals
 from derive.rules.workspace import NoClosedForm, Workspace
 from derive.symbolic.functions import Expr
-from derive.symbolic.laws import Law
+from derive.symbolic.laws import RangedLaw
 
 
 class Marginal(NamedTuple):
@@ -24,7 +24,7 @@ class Marginal(NamedTuple):
     smooth: bool
 
 
-def marginal(posterior: Posterior, g: Expr) -> Marginal:
+def marginal(posterior: SymbolicPosterior, g: Expr) -> Marginal:
     work, laws = posterior.work, {}
     posterior.without_children(g)
     for child in posterior.children:
@@ -48,7 +48,7 @@ def marginal(posterior: Posterior, g: Expr) -> Marginal:
     if len(parts) == 1:
         parts = [parts[0]._replace(weight=S.One)]
     if all(part.law is None for part in parts):
-        return Marginal(x, x, [Part(w, None, work.settled(g.xreplace({x: at}))) for w, _, at in parts], 1, True)
+        return Marginal(x, x, [Part(w, None, work.resolve_kinks(g.xreplace({x: at}))) for w, _, at in parts], 1, True)
     if any(part.law and part.law.lattice for part in parts):
         raise NoClosedForm
     return Marginal(g, x, parts, *(_direction(work, g, hull(work, x, parts)) if g != x else (1, True)))
@@ -65,12 +65,12 @@ def covering_parts(work: Workspace, parts: list[Part], lower: Expr, upper: Expr)
     return [p for p in parts if p.law and work.compare(p.law.lower, lower) <= 0 <= work.compare(p.law.upper, upper)]
 
 
-def hull(work: Workspace, x: Expr, parts: list[Part]) -> Law:
+def hull(work: Workspace, x: Expr, parts: list[Part]) -> RangedLaw:
     points = landmarks(work, parts)
-    return Law(x, "", (), points[0], points[-1])
+    return RangedLaw(x, "", (), points[0], points[-1])
 
 
-def _direction(work: Workspace, g: Expr, span: Law) -> tuple[int, bool]:
+def _direction(work: Workspace, g: Expr, span: RangedLaw) -> tuple[int, bool]:
     """g must be continuous, with no pole, and its slope must keep one sign."""
     x, signs = span.x, set()
     pieces = cells(work, g + Dummy(real=True), span)  # shifted, so that a stretch where g is zero is kept

@@ -2,25 +2,25 @@
 
 from sympy import S
 
-from derive.rules.posterior import Posterior
-from derive.rules.rewriting import Rewriter
+from derive.rules.posterior import SymbolicPosterior
+from derive.rules.rewriter import Rewriter
 from derive.rules.workspace import NoClosedForm
 from derive.symbolic.functions import KINKS, Expr, Power, sqrt
 from derive.symbolic.laws import Expect
-from derive.symbolic.tidying import tidy
+from derive.symbolic.simplification import tidy
 from derive.terms import questions
 from derive.terms.core import Call, Question, Term
 
 
 class Moments:
-    def __init__(self, posterior: Posterior) -> None:
+    def __init__(self, posterior: SymbolicPosterior) -> None:
         self.posterior, self.work = posterior, posterior.work
         self.rewrite = Rewriter(self.work, extra_steps=8 * sum(map(len, posterior.priors.values())))
 
     def mean(self, g: Expr, asked: Term) -> Expr:
         """`asked` is the question that the mean of g answers."""
         work, posterior = self.work, self.posterior
-        reduced = posterior.without_children(work.settled(g))
+        reduced = posterior.without_children(work.resolve_kinks(g))
         unknowns = posterior.unknowns(reduced)
         top, bottom = posterior.integral(reduced, unknowns), posterior.integral(S.One, unknowns)
         parts = [part for x in unknowns for part in posterior.parts(x)]
@@ -57,7 +57,7 @@ class Moments:
         work, parts = self.work, self.posterior.parts(unknowns[0])
         if len(unknowns) > 1 or not 1 < len(parts) <= 12:
             return work.term(total)
-        values = [(part.weight, work.settled(g.xreplace({unknowns[0]: part.rest}))) for part in parts]
+        values = [(part.weight, work.resolve_kinks(g.xreplace({unknowns[0]: part.rest}))) for part in parts]
         return Call("+", *(work.product(*pair) for pair in values if pair[1] != 0)) if total != 0 else work.term(total)
 
     def raw(self, subject: Term, order: int) -> tuple[Term, Expr]:

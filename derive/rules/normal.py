@@ -9,11 +9,11 @@ from derive.rules.rule import Rewrite, rule
 from derive.rules.workspace import Workspace
 from derive.symbolic.algebra import Factors, polynomial
 from derive.symbolic.functions import Asin, AtLeast, Expit, Expr, Phi, phi, sqrt
-from derive.symbolic.laws import Law, expect
+from derive.symbolic.laws import RangedLaw, expect
 from derive.terms.core import Call
 
 
-def _probits(g: Expr, law: Law) -> tuple[int, list[tuple[Expr, Expr]]] | None:
+def _probits(g: Expr, law: RangedLaw) -> tuple[int, list[tuple[Expr, Expr]]] | None:
     """If g is x^k × Π Φ(a + b x) under a normal law: k, and each factor's value at the mean with its b."""
     factors = Factors(g, law.x)
     order = factors.bases.pop(law.x, S.Zero)
@@ -29,7 +29,7 @@ def _probits(g: Expr, law: Law) -> tuple[int, list[tuple[Expr, Expr]]] | None:
 
 
 @rule("Complete the square")
-def complete_the_square(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+def complete_the_square(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
     """An exponential of a line or a parabola, times a normal density, is a multiple of another normal density."""
     if law.name != "Normal" or not Factors(g, law.x).exponent:
         return None
@@ -48,7 +48,7 @@ def complete_the_square(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
 
 
 @rule("Reflection")
-def reflection(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+def reflection(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
     """A normal variable with mean 0 has the law of its negative, which turns probit failures into successes."""
     found = _probits(g, law)
     if not (found and found[1] and law.is_whole and law.parameters[0] == 0):
@@ -60,7 +60,7 @@ def reflection(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
 
 
 @rule("Symmetry")
-def symmetry(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+def symmetry(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
     """Φ(z) + Φ(-z) = 1, and likewise for expit, so either has mean 1/2 when z is symmetric about 0."""
     if law.name != "Normal" or not law.is_whole or not isinstance(g, Phi | Expit):
         return None
@@ -72,20 +72,20 @@ def symmetry(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
 
 
 @rule("Latent variable")
-def latent_variable(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+def latent_variable(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
     """Φ(a + b x) is the probability that an independent standard normal Z is at most a + b x."""
     found = _probits(g, law)
     if not (found and found[0] <= 1 and len(found[1]) == 1 and law.is_whole):
         return None
     z, (probit,) = work.fresh("Z"), g.atoms(Phi) - {p for p in g.atoms(Phi) if law.x not in p.free_symbols}
-    result = expect(g / probit * AtLeast(probit.args[0] - z, 0), law, Law.of(z, "Normal", 0, 1))
+    result = expect(g / probit * AtLeast(probit.args[0] - z, 0), law, RangedLaw.of(z, "Normal", 0, 1))
     return Rewrite(
         result, work.phrase("{} is the probability that an independent {} is at most {}.", probit, z, probit.args[0])
     )
 
 
 @rule("Orthant probability")
-def orthant(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+def orthant(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
     """Two or three centred normals are all positive with probability 1/4 + asin(ρ)/(2π), or 1/8 + Σ asin(ρ)/(4π)."""
     found = _probits(g, law)
     if not found or found[0] or any(work.sign(offset) != 0 for offset, _ in found[1]):
@@ -106,7 +106,7 @@ def orthant(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
 
 
 @rule("Integrate by parts")
-def by_parts(work: Workspace, g: Expr, law: Law) -> Rewrite | None:
+def by_parts(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
     """Stein's identity, E[(x - μ) h] = σ² E[h'], with the terms from the ends of a truncated range."""
     found = _probits(g, law)
     if not (found and found[0]):

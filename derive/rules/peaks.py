@@ -8,13 +8,13 @@ from sympy import Add, S
 from derive.rules.cells import cells, roots_within, side_on
 from derive.rules.marginal import Marginal, covering_parts, landmarks
 from derive.rules.moments import Moments
-from derive.rules.rewriting import Rewriter
+from derive.rules.rewriter import Rewriter
 from derive.rules.workspace import NoClosedForm, Workspace
 from derive.symbolic.algebra import score, solutions
 from derive.symbolic.functions import Expr
-from derive.symbolic.laws import Law, expect
+from derive.symbolic.laws import RangedLaw, expect
 from derive.symbolic.numeric import mp
-from derive.symbolic.tidying import tidy
+from derive.symbolic.simplification import tidy
 from derive.terms.core import Term
 from derive.terms.notation import Label
 
@@ -25,11 +25,11 @@ class Run(NamedTuple):
     """A stretch of x on which the density of g(x), `height`, moves one way."""
 
     height: Expr
-    cell: Law
+    cell: RangedLaw
     slope: int
 
 
-def heights(work: Workspace, marginal: Marginal) -> list[tuple[Expr, Law]]:
+def heights(work: Workspace, marginal: Marginal) -> list[tuple[Expr, RangedLaw]]:
     """The density of g(x) up to a constant, as smooth expressions in x on cells from left to right."""
     g, x, parts, direction, smooth = marginal
     if not smooth or len(parts) > _MOST_PARTS or any(part.law is None for part in parts):
@@ -40,7 +40,7 @@ def heights(work: Workspace, marginal: Marginal) -> list[tuple[Expr, Law]]:
         with work.quietly():  # the weight of a Density in a mixture holds its normalising integral
             weights = [Rewriter(work)(part.weight) for part in over]
         density = Add(*(w * law.density * rest for w, (_, law, rest) in zip(weights, over, strict=True) if law))
-        found += cells(work, density / (direction * g.diff(x)), Law(x, "", (), lower, upper))
+        found += cells(work, density / (direction * g.diff(x)), RangedLaw(x, "", (), lower, upper))
     return found
 
 
@@ -75,7 +75,7 @@ def runs(work: Workspace, marginal: Marginal) -> list[Run]:
     return found
 
 
-def _slope(work: Workspace, slope: Expr, cell: Law, roots: list[Expr]) -> int:
+def _slope(work: Workspace, slope: Expr, cell: RangedLaw, roots: list[Expr]) -> int:
     if len(roots) == 1 and not work.is_constant(slope.xreplace({cell.x: S.One})):
         # With free symbols, the second derivative tells a peak; if its sign is open, that becomes a condition.
         if work.positive(-slope.diff(cell.x).xreplace({cell.x: roots[0]}).factor()):

@@ -14,14 +14,14 @@ from derive.families.family import Component
 from derive.language.model import Model
 from derive.rules.cells import cells
 from derive.rules.kernels import recognise
-from derive.rules.rewriting import Rewriter
+from derive.rules.rewriter import Rewriter
 from derive.rules.samples import pooled_likelihood
 from derive.rules.steps import Step
 from derive.rules.workspace import NoClosedForm, Workspace, rational
 from derive.symbolic.algebra import Factors
+from derive.symbolic.conversion import Conversion
 from derive.symbolic.functions import KINKS, AtMost, Equal, Expit, Expr, Phi, Power
-from derive.symbolic.laws import Law, expect
-from derive.symbolic.raising import Raising
+from derive.symbolic.laws import RangedLaw, expect
 from derive.terms.core import Named, Question, Symbol, Term, Variable, X
 from verify.precision import check_time
 
@@ -34,11 +34,11 @@ class Part(NamedTuple):
     """`weight` × the law's density × `rest`; or, with no law, an atom of that weight at `rest`."""
 
     weight: Expr
-    law: Law | None
+    law: RangedLaw | None
     rest: Expr
 
 
-class Translation(Raising):
+class Translation(Conversion):
     """The model's terms in SymPy. `answer` gives the value of a question."""
 
     def __init__(
@@ -62,7 +62,7 @@ class Translation(Raising):
             return self(self.model.data[term][0]) if term in self.model.data else self.new_variable(term)
         value = super().compute(term)
         if isinstance(term, Named) and not term.asks and work.is_constant(value) and not value.is_Number:
-            return work.constant(term.name, value) if not term.is_event else work.settled(value)
+            return work.constant(term.name, value) if not term.is_event else work.resolve_kinks(value)
         return value
 
     def new_variable(self, variable: Variable) -> Expr:
@@ -78,7 +78,7 @@ class Translation(Raising):
 
     def _ends(self, part: Component) -> tuple[Expr, Expr]:
         if part.family:
-            return Law.of(S.Zero, part.family.name, *map(self, part.arguments)).support
+            return RangedLaw.of(S.Zero, part.family.name, *map(self, part.arguments)).support
         return self(part.arguments[-1 if part.is_atom else 1]), self(part.arguments[-1])
 
     def prior(self, variable: Term, x: Expr) -> list[Part]:
@@ -88,10 +88,10 @@ class Translation(Raising):
             if component.is_atom:
                 parts.append(Part(weight, None, self(arguments[0])))
             elif family:
-                parts.append(Part(weight, Law.of(x, family.name, *map(self, arguments)), S.One))
+                parts.append(Part(weight, RangedLaw.of(x, family.name, *map(self, arguments)), S.One))
             else:
                 law, kernel = (
-                    Law(x, "", (), self(arguments[1]), self(arguments[2])),
+                    RangedLaw(x, "", (), self(arguments[1]), self(arguments[2])),
                     self(arguments[0]).xreplace({_ARGUMENT: x}),
                 )
                 parts.append(Part(weight / expect(kernel, law), law, kernel))
@@ -105,7 +105,7 @@ def complemented(mass: Expr) -> Expr:
     )
 
 
-class Posterior:
+class SymbolicPosterior:
     def __init__(self, translate: Translation) -> None:
         self.translate, self.model, self.work = translate, translate.model, translate.work
         self._updates: dict[Expr, tuple[list[Part], list[Step], list[Expr]]] = {}
@@ -147,7 +147,9 @@ class Posterior:
 
     def _factors(self) -> Iterator[Expr]:
         work = self.work
-        events = [work.settled(self.translate(seen.subject)) for seen in self.model.observations if seen.values is None]
+        events = [
+            work.resolve_kinks(self.translate(seen.subject)) for seen in self.model.observations if seen.values is None
+        ]
         for child in self.children:
             if own := [event for event in events if child in event.free_symbols]:
                 self.censored.add(child)
@@ -181,8 +183,8 @@ class Posterior:
             with self.work.quietly():
                 height = Rewriter(self.work)(weight) * (law.density * rest).xreplace({y: value}) * Mul(*ends)
             (densities if not law.lattice else masses if value.is_integer is not False else []).append(height)
-        mass = self.work.settled(Add(*masses))
-        return complemented(self.work.settled(Add(*densities)) if mass == 0 else mass)
+        mass = self.work.resolve_kinks(Add(*masses))
+        return complemented(self.work.resolve_kinks(Add(*densities)) if mass == 0 else mass)
 
     def parts(self, x: Expr) -> list[Part]:
         """The posterior of an unknown, not yet normalised. Its steps are shown once in each derivation."""
@@ -202,7 +204,7 @@ class Posterior:
     def _update(self, part: Part, x: Expr, likelihood: Expr) -> Iterator[Part]:
         work, (weight, law, rest) = self.work, part
         if law is None:
-            if (mass := weight * work.settled(likelihood.xreplace({x: rest}))) != 0:
+            if (mass := weight * work.resolve_kinks(likelihood.xreplace({x: rest}))) != 0:
                 yield Part(mass, None, rest)
             return
         if likelihood == 1 and law.name:
@@ -232,7 +234,7 @@ class Posterior:
     def _over(self, g: Expr, x: Expr, parts: list[Part]) -> Expr:
         return Add(
             *(
-                w * (expect(g * rest, law) if law else self.work.settled(g.xreplace({x: rest})))
+                w * (expect(g * rest, law) if law else self.work.resolve_kinks(g.xreplace({x: rest})))
                 for w, law, rest in parts
             )
         )
@@ -257,7 +259,7 @@ class Posterior:
             check_time()
             atoms = {x: part.rest for x, part in zip(unknowns, combination, strict=True) if part.law is None}
             weight = Mul(*(part.weight for part, parts in zip(combination, each, strict=True) if len(parts) > 1))
-            integrand = self.work.settled(g.xreplace(atoms)) if atoms else g
+            integrand = self.work.resolve_kinks(g.xreplace(atoms)) if atoms else g
             rests, laws = [p.rest for p in combination if p.law], [p.law for p in combination if p.law]
             terms.append(weight * expect(Mul(integrand, *rests), *laws))
         return Add(*terms)

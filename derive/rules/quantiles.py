@@ -57,7 +57,7 @@ class Quantiles:
             return self._quantile(p, asked, strict, x)
         # Under a falling map, the lower quantile comes from the upper one.
         at = self._quantile(p if direction > 0 else 1 - p, None, strict == (direction > 0), x)
-        value = work.settled(g.xreplace({x: at}))
+        value = work.resolve_kinks(g.xreplace({x: at}))
         words = "{} is continuous and %s in {}, so it maps that quantile to this one." % (
             "rises" if direction > 0 else "falls"
         )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from derive.rules.steps import Phrase
 from derive.rules.workspace import Workspace
 from derive.symbolic.functions import Expr
-from derive.symbolic.laws import Law
+from derive.symbolic.laws import RangedLaw
 
 
 class Rewrite(NamedTuple):
@@ -18,7 +18,7 @@ class Rewrite(NamedTuple):
     working: tuple[tuple[Phrase, Expr, Expr], ...] = ()
 
 
-class Rule(NamedTuple):
+class MeanRule(NamedTuple):
     """`match(work, integrand, *laws)` gives None where the rule does not apply. Its docstring is `statement`."""
 
     name: str
@@ -27,9 +27,9 @@ class Rule(NamedTuple):
     match: Callable[..., Rewrite | None]
 
 
-def rule(name: str) -> Callable[[Callable[[Workspace, Expr, Law], Rewrite | None]], Rule]:
-    return lambda match: Rule(name, inspect.getdoc(match) or "", False, match)
+def rule(name: str) -> Callable[[Callable[[Workspace, Expr, RangedLaw], Rewrite | None]], MeanRule]:
+    return lambda match: MeanRule(name, inspect.getdoc(match) or "", False, match)
 
 
-def joint_rule(name: str) -> Callable[[Callable[[Workspace, Expr, list[Law]], Rewrite | None]], Rule]:
-    return lambda match: Rule(name, inspect.getdoc(match) or "", True, match)
+def joint_rule(name: str) -> Callable[[Callable[[Workspace, Expr, list[RangedLaw]], Rewrite | None]], MeanRule]:
+    return lambda match: MeanRule(name, inspect.getdoc(match) or "", True, match)

@@ -9,12 +9,12 @@ from sympy import Add, Mul, S
 from derive.rules.workspace import rational
 from derive.symbolic.algebra import Factors, powers_of
 from derive.symbolic.functions import Exp, Expr, Power
-from derive.symbolic.laws import Law
+from derive.symbolic.laws import RangedLaw
 
 _FEW = 4  # so many distinct values are better shown one by one
 
 
-def pooled_likelihood(law: Law, seen: Counter[Expr], unknowns: set[Expr]) -> Expr | None:
+def pooled_likelihood(law: RangedLaw, seen: Counter[Expr], unknowns: set[Expr]) -> Expr | None:
     """If the data enter the exponent by their powers, and otherwise only where no unknown is, or as a product."""
     y = law.x
     if (

@@ -8,13 +8,13 @@ from derive.rules.rule import Rewrite, joint_rule
 from derive.rules.workspace import Workspace, rational
 from derive.symbolic.algebra import Factors, expanded, polynomial, solutions
 from derive.symbolic.functions import KINKS, AtLeast, Beta, Betainc, Exp, Expr, Not, Or, Phi, Power, choice, phi, sqrt
-from derive.symbolic.laws import Law, expect
-from derive.symbolic.tidying import tidy
+from derive.symbolic.laws import RangedLaw, expect
+from derive.symbolic.simplification import tidy
 
 _LONGEST_SUM, _LONGEST_SYMBOLIC_SUM = 3000, 12
 
 
-def _weights(expr: Expr, normals: list[Law]) -> dict[Law, Expr]:
+def _weights(expr: Expr, normals: list[RangedLaw]) -> dict[RangedLaw, Expr]:
     """The normal variables that enter a sum only as constant multiples."""
     weights = {}
     for law in normals:
@@ -24,7 +24,7 @@ def _weights(expr: Expr, normals: list[Law]) -> dict[Law, Expr]:
     return weights
 
 
-def merged_normals(work: Workspace, g: Expr, laws: list[Law]) -> tuple[Expr, list[Law], Expr] | None:
+def merged_normals(work: Workspace, g: Expr, laws: list[RangedLaw]) -> tuple[Expr, list[RangedLaw], Expr] | None:
     """g and its laws, with one linear combination of normals made a variable of its own; and that combination."""
     normals = [law for law in laws if law.name == "Normal" and law.is_whole]
     g = tidy(g.replace(lambda part: isinstance(part, KINKS[:6]), lambda event: event.func(choice(event)[0], 0)))
@@ -42,14 +42,14 @@ def merged_normals(work: Workspace, g: Expr, laws: list[Law]) -> tuple[Expr, lis
             variance = Add(*((w * law.parameters[1]) ** 2 for law, w in weights.items()))
             return (
                 merged,
-                [Law.of(total, "Normal", centre, sqrt(variance)), *(k for k in laws if k not in weights)],
+                [RangedLaw.of(total, "Normal", centre, sqrt(variance)), *(k for k in laws if k not in weights)],
                 combination,
             )
     return None
 
 
 @joint_rule("Sum of normals")
-def sum_of_normals(work: Workspace, g: Expr, laws: list[Law]) -> Rewrite | None:
+def sum_of_normals(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite | None:
     """A linear combination of independent normals is normal."""
     if not (found := merged_normals(work, g, laws)):
         return None
@@ -59,7 +59,7 @@ def sum_of_normals(work: Workspace, g: Expr, laws: list[Law]) -> Rewrite | None:
 
 
 @joint_rule("Truncated moment")
-def truncated_moment(work: Workspace, g: Expr, laws: list[Law]) -> Rewrite | None:
+def truncated_moment(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite | None:
     """For jointly normal x and D, E[x 1(D ≥ 0)] = E[x] Φ(z) + Cov(x, D) φ(z)/sd(D), where z = E[D]/sd(D)."""
     events = [factor for factor in Mul.make_args(g) if isinstance(factor, AtLeast)]
     own = next((law for law in laws if len(events) == 1 and g == law.x * events[0]), None)
@@ -77,7 +77,7 @@ def truncated_moment(work: Workspace, g: Expr, laws: list[Law]) -> Rewrite | Non
 
 
 @joint_rule("Linearity")
-def joint_linearity(work: Workspace, g: Expr, laws: list[Law]) -> Rewrite | None:
+def joint_linearity(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite | None:
     """The mean of a sum is the sum of the means."""
     plain = g.replace(Or, lambda a, b: a + b - a * b).replace(Not, lambda event: 1 - event)
     if _separated(g, laws) or (terms := expanded(plain, *(law.x for law in laws))) == [g]:
@@ -87,7 +87,7 @@ def joint_linearity(work: Workspace, g: Expr, laws: list[Law]) -> Rewrite | None
     )
 
 
-def _separated(g: Expr, laws: list[Law]) -> list[Expr] | None:
+def _separated(g: Expr, laws: list[RangedLaw]) -> list[Expr] | None:
     """One factor for each law, and last a constant."""
     factors, variables = Factors(g), [law.x for law in laws]
     parts = [Power(base, power) for base, power in factors.constants.items()]
@@ -101,7 +101,7 @@ def _separated(g: Expr, laws: list[Law]) -> list[Expr] | None:
 
 
 @joint_rule("Independence")
-def independence(work: Workspace, g: Expr, laws: list[Law]) -> Rewrite | None:
+def independence(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite | None:
     """The mean of a product of independent factors is the product of their means."""
     if not (factors := _separated(g, laws)):
         return None
@@ -109,7 +109,9 @@ def independence(work: Workspace, g: Expr, laws: list[Law]) -> Rewrite | None:
     return Rewrite(result, work.phrase("The variables are independent, so the mean of the product factorises."))
 
 
-def _comparison(work: Workspace, g: Expr, laws: list[Law], *families: str) -> tuple[Law, Law, Expr] | None:
+def _comparison(
+    work: Workspace, g: Expr, laws: list[RangedLaw], *families: str
+) -> tuple[RangedLaw, RangedLaw, Expr] | None:
     """(x, y, c), if g is the event x < c y for two whole laws of these families."""
     if len(laws) != 2 or not isinstance(g, KINKS[:4]) or not all(law.is_whole and law.name in families for law in laws):
         return None
@@ -123,7 +125,7 @@ def _comparison(work: Workspace, g: Expr, laws: list[Law], *families: str) -> tu
 
 
 @joint_rule("Ratio of gammas")
-def gamma_race(work: Workspace, g: Expr, laws: list[Law]) -> Rewrite | None:
+def gamma_race(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite | None:
     """For independent gammas U and V of rate 1, U/(U + V) is beta."""
     if not (found := _comparison(work, g, laws, "Gamma", "Exponential")):
         return None
@@ -136,7 +138,7 @@ def gamma_race(work: Workspace, g: Expr, laws: list[Law]) -> Rewrite | None:
 
 
 @joint_rule("Two betas")
-def beta_race(work: Workspace, g: Expr, laws: list[Law]) -> Rewrite | None:
+def beta_race(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite | None:
     """If one of the four parameters is whole, a beta tail is a finite sum, and each term has a beta mean."""
     found = _comparison(work, g, laws, "Beta")
     if not found or found[2] != 1:
@@ -166,7 +168,7 @@ def beta_race(work: Workspace, g: Expr, laws: list[Law]) -> Rewrite | None:
 
 
 @joint_rule("Condition")
-def condition(work: Workspace, g: Expr, laws: list[Law]) -> Rewrite | None:
+def condition(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite | None:
     """Take the mean over one variable first, the others being held fixed."""
     inner = min(laws, key=lambda law: (law.name != "Normal", law.name != "Exponential"))
     result = expect(expect(g, inner), *(law for law in laws if law is not inner))

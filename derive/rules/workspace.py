@@ -11,7 +11,7 @@ from sympy import Dummy, Rational, S
 
 from derive.rules.steps import Phrase, Step
 from derive.symbolic.functions import KINKS, Expr, choice
-from derive.symbolic.laws import Expect, Law
+from derive.symbolic.laws import Expect, RangedLaw
 from derive.symbolic.numeric import Real, evaluate, mp
 from derive.symbolic.typesetting import Typesetter, Unwritable
 from derive.terms.core import Call, Named, Symbol, Term
@@ -78,7 +78,7 @@ class Workspace:
         return Call("*", *shown) if len(shown) > 1 else shown[0]
 
     def phrase(self, words: str, *shown: Shown) -> Phrase:
-        return Phrase(words, tuple(self.typeset.draw(s) if isinstance(s, Law) else self.term(s) for s in shown))
+        return Phrase(words, tuple(self.typeset.draw(s) if isinstance(s, RangedLaw) else self.term(s) for s in shown))
 
     def record(self, rule: str, sentence: Phrase, left: Shown, right: Shown) -> None:
         self.steps.append(Step(rule, sentence, self.term(left), self.term(right)))
@@ -141,7 +141,7 @@ class Workspace:
         self.provided.append(expr)
         return True
 
-    def settled(self, expr: Expr) -> Expr:
+    def resolve_kinks(self, expr: Expr) -> Expr:
         """Make the choice at every kink whose side is known."""
 
         def decide(kink: Expr) -> Expr:

@@ -6,12 +6,12 @@ from operator import mul
 import sympy
 from sympy import S
 
+from derive.symbolic.conversion import Conversion
 from derive.symbolic.functions import Expr
-from derive.symbolic.raising import Raising
 from derive.terms.core import Symbol, Term
 
 
-class _Exporting(Raising):
+class _Exporting(Conversion):
     operations = {  # noqa: RUF012
         **{
             name: getattr(sympy, name)

@@ -11,8 +11,8 @@ from sympy.core.symbol import Str
 
 from derive.families import continuous, discrete
 from derive.families.family import Family
+from derive.symbolic.conversion import Conversion
 from derive.symbolic.functions import Expr
-from derive.symbolic.raising import Raising
 from derive.terms.core import Value, X, as_term
 
 FAMILIES = {
@@ -21,14 +21,14 @@ FAMILIES = {
 
 
 @cache
-def _template(name: str) -> tuple[Raising, list[Expr]]:
+def _template(name: str) -> tuple[Conversion, list[Expr]]:
     """A family's formulas are turned into SymPy once, in dummy symbols."""
     leaves = [X, *FAMILIES[name].parameters]
     dummies = [Dummy(real=True) for _ in leaves]
-    return Raising(dict(zip(leaves, dummies, strict=True))), dummies
+    return Conversion(dict(zip(leaves, dummies, strict=True))), dummies
 
 
-class Law(NamedTuple):
+class RangedLaw(NamedTuple):
     """x follows a family, but counts only from `lower` to `upper`. With no family it is a variable of integration."""
 
     x: Expr
@@ -38,8 +38,8 @@ class Law(NamedTuple):
     upper: Expr
 
     @staticmethod
-    def of(x: Expr, name: str, *parameters: Expr) -> Law:
-        law = Law(x, name, tuple(map(S, parameters)), S.NegativeInfinity, S.Infinity)
+    def of(x: Expr, name: str, *parameters: Expr) -> RangedLaw:
+        law = RangedLaw(x, name, tuple(map(S, parameters)), S.NegativeInfinity, S.Infinity)
         return law.between(*law.support)
 
     @property
@@ -48,9 +48,9 @@ class Law(NamedTuple):
 
     def formula(self, term: Value, at: Expr | None = None) -> Expr:
         """One of the family's formulas, for these parameters."""
-        raising, dummies = _template(self.name)
+        convert, dummies = _template(self.name)
         values = (self.x if at is None else at, *self.parameters)
-        return raising(as_term(term)).xreplace(dict(zip(dummies, values, strict=True)))
+        return convert(as_term(term)).xreplace(dict(zip(dummies, values, strict=True)))
 
     @property
     def density(self) -> Expr:
@@ -71,10 +71,10 @@ class Law(NamedTuple):
     def lattice(self) -> bool:
         return bool(self.name) and self.family.form.lattice
 
-    def between(self, lower: Expr, upper: Expr) -> Law:
+    def between(self, lower: Expr, upper: Expr) -> RangedLaw:
         return self._replace(lower=S(lower), upper=S(upper))
 
-    def unfolded(self) -> Law:
+    def unfolded(self) -> RangedLaw:
         return self._replace(name="", parameters=())
 
 
@@ -88,8 +88,8 @@ class Expect(sympy.Expr):  # type: ignore[misc]
         return self.args[0]
 
     @property
-    def laws(self) -> list[Law]:
-        return [Law(x, name.name, tuple(parameters), a, b) for x, name, parameters, a, b in self.args[1:]]
+    def laws(self) -> list[RangedLaw]:
+        return [RangedLaw(x, name.name, tuple(parameters), a, b) for x, name, parameters, a, b in self.args[1:]]
 
     @property
     def free_symbols(self) -> set[Expr]:
@@ -97,7 +97,7 @@ class Expect(sympy.Expr):  # type: ignore[misc]
         return inside - {law[0] for law in self.args[1:]}
 
 
-def expect(integrand: Expr, *laws: Law) -> Expr:
+def expect(integrand: Expr, *laws: RangedLaw) -> Expr:
     """E[integrand], with constant factors outside it and without the variables that do not matter."""
     integrand = S(integrand)
     free = integrand.free_symbols

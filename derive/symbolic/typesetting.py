@@ -7,7 +7,7 @@ from sympy import Mul, S
 
 from derive.symbolic import functions as f
 from derive.symbolic.functions import Expr
-from derive.symbolic.laws import Expect, Law
+from derive.symbolic.laws import Expect, RangedLaw
 from derive.terms.core import INFINITY, PI, Call, Number, Term
 from derive.terms.notation import Draw, Mean
 from derive.terms.printing import decimal
@@ -131,7 +131,7 @@ class Typesetter:
             return self(base)
         return Call("sqrt", self(base)) if power == S.Half else Call("^", self(base), self(power))
 
-    def draw(self, law: Law) -> Draw:
+    def draw(self, law: RangedLaw) -> Draw:
         """Its parameters are spelt as the model language wants them."""
         parameters: list[tuple[str, Term]] = []
         for symbol, value in zip(law.family.parameters if law.name else (), law.parameters, strict=True):

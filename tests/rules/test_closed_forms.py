@@ -8,7 +8,7 @@ from engine.truth import Phi, Phi_inv, R, answer, assert_rounded, mp, phi
 import derive
 from derive.engine.audit import audit
 from derive.engine.enclosing import flattened, mapped
-from derive.rules import rewriting
+from derive.rules import rewriter
 
 sqrt, pi, exp, log = mp.sqrt, mp.pi, mp.exp, mp.log
 STANDARD = "x ~ Normal(0, 1)"
@@ -145,8 +145,8 @@ def test_every_rule_is_used_by_one_of_these_derivations(monkeypatch):
 
         return rule._replace(match=match)
 
-    rules = list(rewriting.RULES)
-    monkeypatch.setattr(rewriting, "RULES", list(map(watched, rules)))
+    rules = list(rewriter.RULES)
+    monkeypatch.setattr(rewriter, "RULES", list(map(watched, rules)))
     for case in CASES:
         fired = set()
         shown = {step.rule for step in answer("\n".join(case), 3).steps}

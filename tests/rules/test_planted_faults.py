@@ -9,7 +9,7 @@ from flint import fmpq
 import derive
 from derive.engine.audit import audit
 from derive.engine.confirming import Disagreement
-from derive.rules import normal, peaks, rewriting
+from derive.rules import normal, peaks, rewriter
 from derive.rules.derivation import Deriver
 from derive.symbolic.functions import Exp
 
@@ -23,8 +23,8 @@ def plant_in_rule(monkeypatch, rule, spoil):
         found = rule.match(work, g, law)
         return found and found._replace(result=spoil(found.result, law))
 
-    faulty = [each._replace(match=match) if each is rule else each for each in rewriting.RULES]
-    monkeypatch.setattr(rewriting, "RULES", faulty)
+    faulty = [each._replace(match=match) if each is rule else each for each in rewriter.RULES]
+    monkeypatch.setattr(rewriter, "RULES", faulty)
 
 
 def plant_in_answer(monkeypatch, spoil):

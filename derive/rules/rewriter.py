@@ -1,14 +1,14 @@
 """The rules in the order in which they are tried, and the loop that applies them."""
 
 from derive.rules import general, normal, several
-from derive.rules.rule import Rule
+from derive.rules.rule import MeanRule
 from derive.rules.workspace import NoClosedForm, Workspace
 from derive.symbolic.functions import Expr
 from derive.symbolic.laws import Expect, expect
 from derive.terms import printing
 from verify.precision import check_time
 
-RULES: list[Rule] = [
+RULES: list[MeanRule] = [
     several.truncated_moment,
     several.sum_of_normals,
     several.gamma_race,

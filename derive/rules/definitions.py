@@ -6,7 +6,7 @@ from sympy import Add, Mul, S
 
 from derive.rules.marginal import marginal
 from derive.rules.peaks import heights
-from derive.rules.posterior import Posterior
+from derive.rules.posterior import SymbolicPosterior
 from derive.rules.workspace import NoClosedForm
 from derive.symbolic.algebra import score
 from derive.symbolic.laws import Expect, expect
@@ -49,7 +49,7 @@ class Equation(NamedTuple):
     unknown: Term
 
 
-def define(posterior: Posterior, question: Question) -> Equation | None:
+def define(posterior: SymbolicPosterior, question: Question) -> Equation | None:
     work, count = posterior.work, len(posterior.work.steps)
     try:
         if question.name in ("mode", "modes"):
@@ -67,7 +67,7 @@ def define(posterior: Posterior, question: Question) -> Equation | None:
     return None
 
 
-def _integrals(posterior: Posterior, question: Question) -> None:
+def _integrals(posterior: SymbolicPosterior, question: Question) -> None:
     work = posterior.work
     g = posterior.translate(question.parts[0]) if question.parts else S.One
     unknowns = posterior.unknowns(g) if question.parts else [x for x in posterior.likelihoods if x is not None]
@@ -89,7 +89,7 @@ def _integrals(posterior: Posterior, question: Question) -> None:
     work.record("Definition", work.phrase(_NONE + "The value is this integral."), question, value)
 
 
-def _score_equation(posterior: Posterior, question: Question) -> Equation:
+def _score_equation(posterior: SymbolicPosterior, question: Question) -> Equation:
     work = posterior.work
     with work.quietly():
         found = marginal(posterior, posterior.translate(question.parts[0]))

@@ -37,7 +37,7 @@ _OPERATIONS |= {
 }
 
 
-class Raising(Interpreter[Expr]):
+class Conversion(Interpreter[Expr]):
     operations = _OPERATIONS
 
     def __init__(self, known: Mapping[Term, Expr]) -> None:
