@@ -1,18 +1,20 @@
 """Holding a closed form, evaluated by mpmath, against the verifier's enclosure."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from flint import arb, fmpq
 
 from derive.engine.enclosing import Enclosed
 from derive.errors import NotEstablished
 from derive.rules.definitions import Equation
+from derive.symbolic.cancellation import significant, spare_digits
 from derive.symbolic.numeric import Real, evaluate, mp, solve_equation
 from derive.terms import printing
 from derive.terms.core import Number, Term
 from verify.precision import bits_for, working_precision
 
 _SPARE_DIGITS = (12, 60, 400, 2500)  # more each time, in case the formula cancels
+_SPARE_FOR_ZERO = 400
 
 
 class Disagreement(NotEstablished):
@@ -25,50 +27,56 @@ def as_ball(value: Real) -> arb:
     return arb((int(-mantissa if sign else mantissa), int(exponent))) if mp.isfinite(value) else arb.nan()
 
 
-def as_real(value: arb | fmpq, digits: int) -> Real:
+def as_real(value: arb, digits: int) -> Real:
     with mp.workdps(digits):
-        if isinstance(value, fmpq):
-            return mp.mpf(int(value.p)) / int(value.q)
         return mp.mpf(tuple(map(int, value.mid().man_exp())))
 
 
-def _agree(compute: Callable[[int], Real], enclosure: Enclosed, digits: int, what: str) -> None:
-    found = mp.nan
-    for spare in _SPARE_DIGITS if not isinstance(enclosure, str) else ():
-        assert not isinstance(enclosure, str)
-        before, found = found, compute(digits + spare)
-        with working_precision(bits_for(digits + spare)):
-            value, known = as_ball(found), arb(enclosure)
-            # An exact zero is approached, as the precision rises, but seldom reached.
-            slack = abs(value) * arb(10) ** -(digits + 4) if not known.is_zero() else arb(10) ** -(digits + spare // 2)
-            if value.is_finite() and known.overlaps(arb(value, slack.upper())):
-                return
-        if found and abs(found - before) < abs(found) * mp.mpf(10) ** -(digits + 6):
-            break
-    shown = enclosure if isinstance(enclosure, str | fmpq) else enclosure.str(digits + 3)
-    raise Disagreement(
-        f"{what} gives {mp.nstr(found, digits + 3)}, but the verifier finds {shown}",
-        mend="This is a fault in derive-verify. Please report the model.",
-    )
+def _lies_in(value: Real, enclosure: arb | fmpq, digits: int, spare: int) -> bool:
+    with working_precision(bits_for(digits + spare)):
+        ball = as_ball(value)
+        return bool(
+            ball.is_finite() and arb(enclosure).overlaps(arb(ball, (abs(ball) * arb(10) ** -(digits + 4)).upper()))
+        )
 
 
 def confirm(closed: Term, enclosure: Enclosed, digits: int, at: Mapping[Term, fmpq] | None = None) -> None:
     """Raises `Disagreement` unless the closed form lies in the enclosure, to some digits more than are printed."""
-    if isinstance(closed, Number) and isinstance(enclosure, fmpq) and closed.value == enclosure:
-        return
+    found = mp.nan
+    if isinstance(closed, Number):
+        if closed.value == enclosure or (isinstance(enclosure, arb) and not closed.value and enclosure.contains(0)):
+            return
+    if not isinstance(enclosure, str):
+        for spare in spare_digits(closed, *_SPARE_DIGITS):
+            # What cancellation leaves does not land in an enclosure by chance, unless that enclosure holds zero.
+            found = evaluate(closed, digits + spare, at)
+            if not arb(enclosure).contains(0) and _lies_in(found, enclosure, digits, spare):
+                return
+            if not mp.isnan(value := significant(closed, digits + 6, spare, at)):
+                if _lies_in(found := value, enclosure, digits, spare):
+                    return
+                break
+            # A zero is never significant. It is the verifier that proves it; the closed form only has to vanish too.
+            if spare >= _SPARE_FOR_ZERO and arb(enclosure).contains(0) and abs(found) < mp.mpf(10) ** -(spare // 2):
+                return
+    shown = enclosure if isinstance(enclosure, str | fmpq) else enclosure.str(digits + 3)
+    raise Disagreement(
+        f"the closed form {printing.code(closed)[:200]} gives {mp.nstr(found, digits + 3)}{_where(at)}, "
+        f"but the verifier finds {shown}",
+        mend="This is a fault in derive-verify. Please report the model.",
+    )
 
-    def compute(precision: int) -> Real:
-        return evaluate(closed, precision, {symbol: as_real(value, precision) for symbol, value in (at or {}).items()})
 
-    _agree(compute, enclosure, digits, f"the closed form {printing.code(closed)[:200]}")
+def _where(at: Mapping[Term, fmpq] | None) -> str:
+    return " at " + ", ".join(f"{printing.code(symbol)} = {value}" for symbol, value in at.items()) if at else ""
 
 
 def confirm_root(equation: Equation, enclosure: Enclosed, digits: int) -> bool:
     """Solve the equation with mpmath, from ten digits of the enclosure. A multiple root defeats that; so False."""
     if not isinstance(enclosure, arb) or not abs(enclosure) > 1e-10:
         return False
-    try:
-        _agree(lambda precision: solve_equation(*equation, as_real(enclosure, 10), precision), enclosure, digits, "")
-    except Disagreement:
-        return False
-    return True
+    start = as_real(enclosure, 10)
+    return any(
+        _lies_in(solve_equation(*equation, start, digits + spare), enclosure, digits, spare)
+        for spare in _SPARE_DIGITS[:2]
+    )

@@ -1,31 +1,33 @@
-"""Checking a formula in free symbols, by solving the model numerically at seeded points."""
+"""Backing a formula up, by solving the model numerically at seeded points that meet its conditions.
+
+The conditions come from the rules. The points are there to catch a fault in a rule, so they go where one would show:
+over many magnitudes, and to each side of the model's constants.
+"""
 
 import random
-from collections.abc import Iterator, Mapping
-from itertools import islice
+from collections.abc import Iterator
+from itertools import islice, pairwise
 
 from flint import fmpq
 
-from derive.engine.confirming import Disagreement, as_real, confirm
+from derive.engine.confirming import Disagreement, confirm
 from derive.engine.enclosing import Session, flattened
 from derive.engine.judging import same_shape
 from derive.errors import DeriveError, InputError, NotEstablished
 from derive.language.model import Ask, Model
 from derive.rules.derivation import Derivation
-from derive.symbolic.numeric import evaluate
-from derive.terms.core import Symbol, Term, walk
+from derive.rules.premises import free_symbols, model_terms
+from derive.symbolic.cancellation import significant
+from derive.terms.core import Number, Symbol, Term, walk
 
-POINTS, DIGITS = 4, 20
+__all__ = ["check_formula", "free_symbols", "sample", "seeded_points"]
+
+Point = dict[Term, fmpq]
+POINTS, DIGITS = 4, 20  # so many ordinary points must be confirmed
 _TRIES = 80
-
-
-def free_symbols(model: Model, term: Term, values: Mapping[str, object]) -> list[Symbol]:
-    """Those of the model, which every question depends on, and those of the term."""
-    terms = [term, *(part for each in model.declarations.values() for part in each.law.terms)]
-    terms += [part for seen in model.observations for part in (seen.subject, *(seen.values or ()))]
-    declared = [each for each in model.names.values() if isinstance(each, Symbol) and each.name not in values]
-    used = set(walk(*terms)) if declared else set()
-    return [symbol for symbol in declared if symbol in used]
+_POWERS_OF_TEN = -6, -3, 2, 4, 6  # the distances of the far points from a bound, or from zero
+_MOST_CONSTANTS = 12
+_FAR_DIGITS, _FAR_SECONDS = 10, 1.0  # a far point that the verifier does not settle quickly is passed over
 
 
 def _counts(model: Model) -> set[Term]:
@@ -37,55 +39,111 @@ def _counts(model: Model) -> set[Term]:
     return set(walk(*terms))
 
 
+def _share(generator: random.Random) -> fmpq:
+    return fmpq(generator.randrange(7, 97), 100)
+
+
 def sample(symbol: Symbol, generator: random.Random, whole: bool = False) -> fmpq:
-    low, high, step = symbol.lower, symbol.upper, fmpq(generator.randrange(7, 97), 100)
+    """An ordinary value: within a few units of a bound, or of zero."""
+    low, high, step = symbol.lower, symbol.upper, _share(generator)
     if whole:
-        return fmpq((low.floor() + 1 if low is not None else 0) + generator.randrange(generator.choice([2, 12])))
-    if low is not None and high is not None:
+        first = low.floor() + 1 if low is not None else 0
+        span = generator.choice([2, 12])
+        return fmpq(first + generator.randrange(span if high is None else max(1, min(span, int(high.ceil() - first)))))
+    if low is not None and high is not None and high - low < 20:
         return low + (high - low) * step
     step *= generator.choice([1, 3, 9])
-    if low is None and high is None:
+    if (low is None or low < -9) and (high is None or high > 9):
         return step * generator.choice([-1, 1])
-    return low + step if low is not None else (high or fmpq(0)) - step
+    return low + step if low is not None and low >= -9 else (high or fmpq(0)) - step
 
 
-def seeded_points(model: Model, symbols: list[Symbol], derivation: Derivation) -> Iterator[dict[Term, fmpq]]:
-    """Points that meet the formula's conditions."""
+def _far_values(symbol: Symbol, constants: list[fmpq], generator: random.Random, whole: bool) -> list[fmpq]:
+    """One value in each gap between the constants, and one of each magnitude from each bound."""
+    low, high = symbol.lower, symbol.upper
+
+    def is_inside(value: fmpq) -> bool:
+        return (low is None or low < value) and (high is None or value < high)
+
+    bounds = [end for end in (low, high) if end is not None]
+    marks = sorted({*filter(is_inside, [fmpq(0), *constants]), *bounds})
+    marks = [marks[0] - abs(marks[0]) - 1, *marks, marks[-1] + abs(marks[-1]) + 1]
+    values = [a + (b - a) * _share(generator) for a, b in pairwise(marks)]
+    for origin in bounds or [fmpq(0)]:
+        values += [origin + side * fmpq(10) ** k * (1 + _share(generator)) for k in _POWERS_OF_TEN for side in (1, -1)]
+    return list(dict.fromkeys(filter(is_inside, (fmpq(value.floor()) if whole else value for value in values))))
+
+
+def _constants(*terms: Term) -> list[fmpq]:
+    """With either sign. Of a long list of data, an evenly spread few."""
+    sizes = sorted({abs(term.value) for term in walk(*terms) if isinstance(term, Number)})
+    kept = {*sizes[:: 1 + len(sizes) // _MOST_CONSTANTS], *sizes[-1:]}
+    return sorted({*kept, *(-size for size in kept)})
+
+
+def _meets(derivation: Derivation, point: Point) -> bool:
+    return all(significant(condition, 1, 60, point) == 1 for condition in derivation.provided)
+
+
+def seeded_points(model: Model, symbols: list[Symbol], derivation: Derivation) -> Iterator[Point]:
+    """Points that meet the formula's conditions: ordinary ones first, and then, in case those do not, far ones."""
     generator, counts = random.Random(1), _counts(model)
-    for _ in range(_TRIES):
-        point: dict[Term, fmpq] = {symbol: sample(symbol, generator, symbol in counts) for symbol in symbols}
-        reals = {symbol: as_real(value, DIGITS) for symbol, value in point.items()}
-        if all(evaluate(condition, DIGITS, reals) == 1 for condition in derivation.provided):
+    constants = _constants(*derivation.provided)
+
+    def value(symbol: Symbol, far: bool) -> fmpq:
+        narrowed = derivation.narrowed.get(symbol, symbol)
+        choices = _far_values(narrowed, constants, generator, symbol in counts) if far else []
+        return generator.choice([*choices, sample(narrowed, generator, symbol in counts)])
+
+    for attempt in range(3 * _TRIES if derivation.provided else _TRIES):
+        point: Point = {symbol: value(symbol, attempt >= _TRIES and generator.random() < 0.7) for symbol in symbols}
+        if _meets(derivation, point):
             yield point
 
 
+def _far_points(model: Model, ask: Ask, derivation: Derivation, ordinary: list[Point]) -> Iterator[Point]:
+    """Each moves one symbol away from an ordinary point."""
+    generator, counts = random.Random(2), _counts(model)
+    constants = _constants(ask.term, *model_terms(model))
+    for symbol in ordinary[0]:
+        assert isinstance(symbol, Symbol)
+        for value in _far_values(derivation.narrowed.get(symbol, symbol), constants, generator, symbol in counts):
+            moved = (point | {symbol: value} for point in generator.sample(ordinary, len(ordinary)))
+            yield from islice((point for point in moved if _meets(derivation, point) and point not in ordinary), 1)
+
+
+def _written(point: Point) -> dict[str, fmpq]:
+    return {symbol.name: value for symbol, value in point.items() if isinstance(symbol, Symbol)}
+
+
 def check_formula(session: Session, ask: Ask, symbols: list[Symbol], derivation: Derivation) -> list[dict[str, str]]:
-    """The points at which it was confirmed. A point where the model makes no sense is passed over."""
+    """The points at which it was confirmed. One where the verifier has no answer is passed over."""
     failures: list[DeriveError] = []
 
-    def confirmed() -> Iterator[dict[str, str]]:
-        for point in seeded_points(session.model, symbols, derivation):
-            values = {symbol.name: point[symbol] for symbol in symbols}
-            try:
-                found = Session(session.model, {**session.values, **values}, seconds=session.seconds).enclose(
-                    ask, DIGITS
-                )
-            except DeriveError as error:
-                failures.append(error)
-                if sum(isinstance(each, NotEstablished) for each in failures) > 2:
-                    return
-                continue
-            if derivation.closed is None:
-                mend = "Give the symbols values, or use `derive table` to evaluate it for many."
-                raise NotEstablished("no formula in the free symbols was found", ask.place, mend)
-            if not same_shape(derivation.closed, found.value):
-                raise Disagreement("the formula's shape does not hold for all values of the symbols", ask.place)
-            for closed, leaf in zip(flattened(derivation.closed), flattened(found.value), strict=True):
-                confirm(closed, leaf, DIGITS, point)
-            yield {name: str(value) for name, value in values.items()}
+    def is_confirmed(point: Point, digits: int, seconds: float) -> bool:
+        try:
+            found = Session(session.model, {**session.values, **_written(point)}, seconds=seconds).enclose(ask, digits)
+        except DeriveError as error:
+            failures.append(error)
+            return False
+        if derivation.closed is None:
+            mend = "Give the symbols values, or use `derive table` to evaluate it for many."
+            raise NotEstablished("no formula in the free symbols was found", ask.place, mend)
+        if not same_shape(derivation.closed, found.value):
+            raise Disagreement("the formula's shape does not hold for all values of the symbols", ask.place)
+        for closed, leaf in zip(flattened(derivation.closed), flattened(found.value), strict=True):
+            confirm(closed, leaf, digits, point)
+        return True
 
-    if len(points := list(islice(confirmed(), POINTS))) == POINTS:
-        return points
+    points: list[Point] = []
+    for point in seeded_points(session.model, symbols, derivation):
+        points += [point] if is_confirmed(point, DIGITS, session.seconds) else []
+        if len(points) == POINTS:
+            far = _far_points(session.model, ask, derivation, points)
+            points += [each for each in far if is_confirmed(each, _FAR_DIGITS, min(session.seconds, _FAR_SECONDS))]
+            return [{name: str(value) for name, value in _written(each).items()} for each in points]
+        if sum(isinstance(each, NotEstablished) for each in failures) > 2:
+            break
     if failures and all(isinstance(each, InputError) for each in failures):
         raise InputError(failures[0].cause, failures[0].place, "Bound the symbols, as in `symbol 0 < p < 1`.")
     raise (

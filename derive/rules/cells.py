@@ -2,13 +2,15 @@
 
 from itertools import pairwise
 
-from sympy import Pow, S, count_ops
+from sympy import Dummy, Pow, S, default_sort_key
 
-from derive.rules.workspace import NoClosedForm, Workspace
-from derive.symbolic.algebra import solutions
-from derive.symbolic.functions import KINKS, Expr, Log, choice
+from derive.rules.conditions import NoClosedForm, Unmet
+from derive.rules.roots import solutions
+from derive.rules.signs import NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE
+from derive.rules.workspace import Workspace
+from derive.symbolic.algebra import polynomial
+from derive.symbolic.functions import KINKS, Cos, Expr, Gamma, Polygamma, Power, Sin, Tan, choice
 from derive.symbolic.laws import RangedLaw
-from derive.symbolic.numeric import mp
 
 _MOST_KINKS = 40
 
@@ -23,48 +25,62 @@ def inside(lower: Expr, upper: Expr) -> Expr:
     return lower + 1 if upper.is_infinite else (lower + upper) / 2
 
 
-def _is_real(work: Workspace, value: Expr) -> bool:
-    """With free symbols, a logarithm in it becomes a condition of the formula."""
-    if work.is_constant(value):
-        return bool(mp.isfinite(work.number(value)))
-    arguments = [log.args[0] for log in value.atoms(Log) if log.free_symbols.isdisjoint(work.variables)]
-    return not value.has(S.ImaginaryUnit) and all(map(work.positive, sorted(arguments, key=count_ops)))
+def denominators(work: Workspace, expr: Expr, law: RangedLaw) -> list[Expr]:
+    """Expressions in x, one of which vanishes at each pole of `expr`."""
+    found = [part.args[0] for part in expr.atoms(Pow, Power) if not work.signs(part.args[1]) <= NONNEGATIVE]
+    found += [Cos(part.args[0]) for part in expr.atoms(Tan)]
+    arguments = (part.args[-1] for part in expr.atoms(Gamma, Polygamma))
+    found += [Sin(S.Pi * z) for z in arguments if work.signs_on(z, law) != POSITIVE]
+    return sorted((part for part in found if law.x in part.free_symbols and not part.is_positive), key=default_sort_key)
 
 
-def poles_of(expr: Expr, x: Expr) -> list[Expr]:
-    """The denominators that hold x and may vanish."""
-    bases = (power.base for power in expr.atoms(Pow) if power.exp.is_negative)
-    return [base for base in bases if x in base.free_symbols and not base.is_positive]
+def poles_within(work: Workspace, expr: Expr, law: RangedLaw) -> list[Expr]:
+    return work.ordered(root for zero in denominators(work, expr, law) for root in roots_within(work, zero, law))
 
 
 def roots_within(work: Workspace, test: Expr, law: RangedLaw) -> list[Expr]:
-    """The zeros of `test` strictly inside the law's range, in order."""
-    if (candidates := solutions(test, S.Zero, law.x)) is None:
-        raise NoClosedForm
-    real = [candidate for candidate in candidates if _is_real(work, candidate)]
-    margins = {root: [end for end in (root - law.lower, law.upper - root) if not end.is_infinite] for root in real}
+    """The zeros of `test` strictly inside the law's range, in order. One that may be inside is required to be."""
+    if not polynomial(test, law.x, 1) and work.signs_on(test, law.unfolded()) <= NONZERO:
+        return []
     found = []
-    for root, ends in margins.items():
-        if all(work.sign(end) not in (0, -1) for end in ends):
-            if not all(map(work.positive, ends)):
-                raise NoClosedForm
+    for root in solutions(work, test, S.Zero, law.x):
+        margins = [end for end in (root - law.lower, law.upper - root) if not end.is_infinite]
+        if not any(work.signs(margin) <= NONPOSITIVE for margin in margins):
+            for margin in margins:
+                work.require(margin, POSITIVE)
             found.append(root)
-    return sorted(found, key=work.order)
+    return work.ordered(found)
 
 
-def side_on(work: Workspace, test: Expr, law: RangedLaw, roots: list[Expr]) -> int:
-    """The sign of `test` on a cell that holds none of its zeros."""
+def side_on(work: Workspace, test: Expr, law: RangedLaw, zeros: list[Expr]) -> int:
+    """The sign of `test` on a cell that holds none of its zeros or poles. It vanishes at each of `zeros`."""
     x = law.x
-    known = work.sign(test.xreplace({x: inside(law.lower, law.upper)}))
-    if known is None and len(roots) == 1 and (slope := work.sign(test.diff(x))):
-        return slope if work.compare(law.lower, roots[0]) >= 0 else -slope
-    if known is None:
-        raise NoClosedForm
-    return known
+    if (known := work.sign(test.xreplace({x: inside(law.lower, law.upper)}))) is not None:
+        return known
+    if len(signs := work.signs_on(test, law)) == 1:
+        return min(signs)
+    for end, side in ((law.lower, 1), (law.upper, -1)):
+        if end in zeros and not law.lattice and (slope := work.sign(test.diff(x).xreplace({x: end}))):
+            return side * slope
+    raise Unmet
 
 
 def cells(work: Workspace, expr: Expr, law: RangedLaw) -> list[tuple[Expr, RangedLaw]]:
     """From left to right, without the cells on which `expr` is zero."""
+    found = _cut(work, expr, law)
+    for _, cell in found:
+        if cell.lattice and cell != law and not cell.upper.is_infinite:
+            work.require(cell.upper - cell.lower, NONNEGATIVE)
+    return found
+
+
+def all_cells(work: Workspace, expr: Expr, law: RangedLaw) -> list[tuple[Expr, RangedLaw]]:
+    """With those on which it is zero."""
+    shift = Dummy(real=True)
+    return [(part.xreplace({shift: S.Zero}), cell) for part, cell in _cut(work, expr + shift, law)]
+
+
+def _cut(work: Workspace, expr: Expr, law: RangedLaw) -> list[tuple[Expr, RangedLaw]]:
     if len(kinks := kinks_in(expr, law.x)) > _MOST_KINKS:
         raise NoClosedForm
     if not kinks:
@@ -72,23 +88,21 @@ def cells(work: Workspace, expr: Expr, law: RangedLaw) -> list[tuple[Expr, Range
     kink = min((k for k in kinks if len(kinks_in(k, law.x)) == 1), key=lambda k: k.sort_key())
     test, values = choice(kink)
     span = law.between(law.lower - 1, law.upper + 1) if law.lattice else law
-    turns = {root for zero in (test, *poles_of(test, law.x)) for root in roots_within(work, zero, span)}
-    roots = sorted(turns, key=work.order)
+    roots, poles = roots_within(work, test, span), poles_within(work, test, span)
+    turns, zeros = work.ordered([*poles, *roots]), [root for root in roots if all(work.compare(root, p) for p in poles)]
     parts = (
-        _whole_cells(work, law, roots)
+        _whole_cells(work, law, turns)
         if law.lattice
-        else [law.between(*e) for e in pairwise([law.lower, *roots, law.upper])]
+        else [law.between(*e) for e in pairwise([law.lower, *turns, law.upper])]
     )
-    chosen = ((expr.xreplace({kink: values[1 + side_on(work, test, part, roots)]}), part) for part in parts)
-    return _merged([cell for smoother, part in chosen for cell in cells(work, smoother, part)])
+    chosen = ((expr.xreplace({kink: values[1 + side_on(work, test, part, zeros)]}), part) for part in parts)
+    return _merged([cell for smoother, part in chosen for cell in _cut(work, smoother, part)])
 
 
 def _whole_cells(work: Workspace, law: RangedLaw, roots: list[Expr]) -> list[RangedLaw]:
     ends, start = [], law.lower
     for root in roots:
-        if not work.is_constant(root):
-            raise NoClosedForm
-        last = S(int(mp.floor(work.number(root) + 1e-20)))
+        last = work.floor(root)
         ends += [(start, last)] if work.compare(root, last) else [(start, last - 1), (last, last)]
         start = last + 1
     return [law.between(a, b) for a, b in [*ends, (start, law.upper)] if work.sign(b - a + 1) not in (0, -1)]

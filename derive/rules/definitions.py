@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from sympy import Add, Mul, S
 
+from derive.rules.conditions import NoClosedForm
 from derive.rules.marginal import marginal
 from derive.rules.peaks import heights
 from derive.rules.posterior import SymbolicPosterior
-from derive.rules.workspace import NoClosedForm
 from derive.symbolic.algebra import score
 from derive.symbolic.laws import Expect, expect
 from derive.terms.core import Call, Question, Symbol, Term

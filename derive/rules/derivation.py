@@ -1,7 +1,7 @@
 """From a question to its closed form and steps."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
@@ -11,36 +11,45 @@ from sympy import S
 
 from derive.language.model import Model
 from derive.rules import peaks
+from derive.rules.conditions import NoClosedForm
 from derive.rules.definitions import Equation, define
 from derive.rules.marginal import Marginal, marginal
 from derive.rules.moments import Moments
-from derive.rules.posterior import SymbolicPosterior, Translation
+from derive.rules.posterior import SymbolicPosterior
+from derive.rules.premises import free_symbols, require_levels, require_premises
 from derive.rules.quantiles import Quantiles
+from derive.rules.signs import NONNEGATIVE, NONZERO, POSITIVE
 from derive.rules.steps import Phrase, Step
-from derive.rules.workspace import NoClosedForm, Workspace
+from derive.rules.translation import Translation
+from derive.rules.workspace import Workspace
 from derive.symbolic.algebra import polynomial
-from derive.symbolic.functions import KINKS, Equal, Expr, If
+from derive.symbolic.functions import COMPARISONS, Equal, Expr, If
 from derive.symbolic.laws import Expect
 from derive.symbolic.simplification import shortest, tidy
 from derive.terms import printing
-from derive.terms.core import Call, Question, Term, walk
+from derive.terms.core import Call, Question, Symbol, Term, walk
 from derive.terms.notation import Item, Label
 
 _SYMMETRIC = ("Normal", "StudentT", "Cauchy", "Laplace", "Logistic")
+_RELATIONS = {POSITIVE: ">", NONNEGATIVE: ">=", NONZERO: "!="}
 
 
 @dataclass(frozen=True)
 class Derivation:
-    """`closed` is a term, or lists of them, or None. Each of `provided` is an event on the free symbols."""
+    """`closed` is a term, or lists of them, or None. Each of `provided` is an event on the free symbols.
+
+    `narrowed` has each free symbol again, with its bounds drawn in by those events.
+    """
 
     closed: Any
     steps: tuple[Step, ...]
     provided: tuple[Term, ...] = ()
     equation: Equation | None = None
+    narrowed: Mapping[Term, Symbol] = field(default_factory=dict)
 
 
 def not_finite(term: Term, value: object, attempt: Derivation) -> Derivation:
-    """The rules take every mean to exist. Where the verifier proves that one does not, their steps are void."""
+    """For a number, the rules take every mean to exist. If the verifier proves otherwise, their steps are void."""
     if isinstance(value, list):
         return Derivation(None, attempt.steps)
     sentence = "The value is unbounded: a tail falls no faster than 1/x, or a range or a density has no upper bound."
@@ -50,44 +59,59 @@ def not_finite(term: Term, value: object, attempt: Derivation) -> Derivation:
 
 
 class Deriver:
-    """One model's questions share its symbols and its conjugate updates."""
+    """One model's questions share its symbols and its conjugate updates, unless they are asked in free symbols."""
 
     def __init__(self, model: Model, values: Mapping[str, fmpq] | None = None) -> None:
-        self.work = Workspace()
-        self.translate = Translation(model, values or {}, self.work, self._answer)
+        self.model, self._values = model, values or {}
+        self._shared = _Questions(model, self._values, Workspace())
+
+    def derive(self, term: Term) -> Derivation:
+        if free_symbols(self.model, term, self._values):  # work done under one formula's conditions serves no other
+            return _Questions(self.model, self._values, Workspace(free_symbols=True)).derive(term)
+        return self._shared.derive(term)
+
+
+class _Questions:
+    def __init__(self, model: Model, values: Mapping[str, fmpq], work: Workspace) -> None:
+        self.work = work
+        self.translate = Translation(model, values, work, self._answer)
         self.posterior = SymbolicPosterior(self.translate)
         self._equation: Equation | None = None
         self._open: list[Question] = []
 
     def derive(self, term: Term) -> Derivation:
         work = self.work
-        work.steps, work.provided, self.posterior.shown, self._open, self._equation = [], [], set(), [], None
+        work.steps, self.posterior.shown, self._open, self._equation = [], set(), [], None
         work.taken = set(self.translate.model.names)
         for part in walk(term):  # a question is derived anew each time, to show its steps
             if part.asks:
                 self.translate.known.pop(part, None)
         try:
+            if work.has_free_symbols:
+                require_premises(self.posterior, term)
             closed = self._finished(self.translate(term), term)
         except NoClosedForm:
             if not work.steps:
                 work.record("Definition", work.phrase("The expression is evaluated as it stands."), term, term)
             return Derivation(None, tuple(work.steps), equation=self._equation if isinstance(term, Question) else None)
-        provided = tuple(work.term(expr) > 0 for expr in dict.fromkeys(work.provided))
-        return Derivation(closed, tuple(work.steps), provided)
+        needed = work.conditions.needed().items()
+        provided = tuple(Call(_RELATIONS[signs], work.term(e.xreplace(work.constants)), 0) for e, signs in needed)
+        return Derivation(closed, tuple(work.steps), provided, narrowed=work.narrowed())
 
     def _answer(self, question: Question) -> Any:
         """The closed form, or else a symbol for it, so that the other questions still show their steps."""
         work, posterior = self.work, self.posterior
         arguments = [self.translate(part) for part in question.parts]
-        count, shown, provided = len(work.steps), set(posterior.shown), len(work.provided)
+        count, shown = len(work.steps), set(posterior.shown)
         try:
             if self._open and any(part.asks for part in question.parts):
                 raise NoClosedForm
+            if work.has_free_symbols:
+                require_levels(posterior, question)
             return self._closed(Moments(posterior), question, *arguments)
         except NoClosedForm:
             updates = [step for step in work.steps[count:] if step.rule == "Conjugate update"]
             work.steps[count:], posterior.shown = updates, posterior.shown if updates else shown
-            del work.provided[provided:]
             self._equation = define(posterior, question)
             self._open.append(question)
             return work.symbol(question)
@@ -161,7 +185,7 @@ class Deriver:
         before = work.resolve_kinks(value)
         after = shortest(tidy(self._with_relations(before)))
         closed = work.resolve_kinks(tidy(after.xreplace(work.constants)))
-        if closed.has(Expect, If, S.Infinity, S.NegativeInfinity, *KINKS[:6]) or closed.free_symbols & work.variables:
+        if closed.has(Expect, If, S.Infinity, S.NegativeInfinity, *COMPARISONS) or closed.free_symbols & work.variables:
             raise NoClosedForm
         term = work.term(closed)
         wanted = printing.code(asked), printing.code(term)

@@ -1,13 +1,16 @@
 """Rules that hold for every family."""
 
-from sympy import Add, Dummy, Mul, S
+from sympy import Add, Mul, S
 
 from derive.rules.cells import cells, kinks_in
+from derive.rules.conditions import NoClosedForm, Unmet
 from derive.rules.kernels import recognise
+from derive.rules.roots import solutions
 from derive.rules.rule import Rewrite, rule
+from derive.rules.signs import POSITIVE
 from derive.rules.workspace import Workspace
-from derive.symbolic.algebra import Factors, base_and_power, expanded, polynomial, powers_of, solutions
-from derive.symbolic.functions import Exp, Expr, Gamma, Log, Polygamma, Power
+from derive.symbolic.algebra import base_and_power, expanded, polynomial
+from derive.symbolic.functions import Expr, Log, Polygamma
 from derive.symbolic.laws import RangedLaw, expect
 
 _FEW_TERMS = 60
@@ -18,28 +21,31 @@ def split(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
     """An event, `abs`, `min` or `max` whose turning points can be solved for cuts the range into smooth parts."""
     if not kinks_in(g, law.x):
         return None
-    result = Add(*(expect(part, cell) for part, cell in cells(work, g, law)))
+    try:
+        result = Add(*(expect(part, cell) for part, cell in cells(work, g, law)))
+    except Unmet:
+        raise NoClosedForm from None  # every other rule takes its integrand to be smooth
     return Rewrite(result, work.phrase("Solve for {}, and take the parts of its range one by one.", law.x))
 
 
 @rule("Linearity")
 def linearity(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
-    """The mean of a sum is the sum of the means."""
-    if len(terms := expanded(g, law.x)) == 1 and terms[0] == g:
+    """The mean of a sum is the sum of the means, provided each of them exists."""
+    if len(terms := expanded(g, law.x, is_positive=lambda base: work.is_positive(base, law))) == 1 and terms[0] == g:
         return None
     return Rewrite(Add(*(expect(term, law) for term in terms)), work.phrase("Expand, and take the mean term by term."))
 
 
 @rule("Known moment")
 def known_moment(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
-    """A whole power of the variable, over the whole support of a family that declares its moments."""
+    """A whole power of the variable, over all the support of a family that declares its moments, if it exists."""
     base, order = base_and_power(g)
     if not (
         law.is_whole and (form := law.family.form).moment and base == law.x and order.is_Integer and 0 < order <= 16
     ):
         return None
-    if form.moments_below is not None and not work.positive(law.formula(form.moments_below) - order):
-        return None
+    if form.moments_below is not None:
+        work.require(law.formula(form.moments_below) - order, POSITIVE)
     what = "mean" if order == 1 else f"moment of order {order}"
     return Rewrite(law.formula(form.moment(int(order))), work.phrase(f"This is the {what} of the {law.name} family."))
 
@@ -74,6 +80,8 @@ def tails(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
         return work.resolve_kinks(law.formula(upper_tail, at))
 
     start, (first, last) = law.lower - int(law.lattice), law.support
+    if law.lattice and law.lower != law.upper != last and work.conditions.is_open(last):
+        work.require(last - law.upper, POSITIVE)  # the formulas of the tails hold only inside the support
     if law.lattice and law.lower == law.upper:
         result = law.density.xreplace({law.x: law.lower})
     elif law.lower == first or law.upper == last:
@@ -129,7 +137,7 @@ def standardise(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
         return None
     falling = law.name == "InverseGamma"
     ends = [
-        edge if end == own else (solutions(transform, end, standard.x) or [S.NaN])[0]
+        edge if end == own else solutions(work, transform, end, standard.x, attained=True)[0]
         for end, own, edge in zip(law[3:], law.support, standard.support[:: -1 if falling else 1], strict=True)
     ]
     result = expect(g.xreplace({law.x: transform}), standard.between(*ends[:: -1 if falling else 1]))
@@ -145,76 +153,3 @@ def standard_form(work: Workspace, law: RangedLaw) -> tuple[Expr, RangedLaw]:
     standard = RangedLaw.of(law.x, family.name, *map(law.formula, arguments))
     z = work.fresh("z", standard.lower)
     return law.formula(transform, z), standard._replace(x=z)
-
-
-@rule("Write out the integral")
-def unfold(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
-    """A mean is the integral of the expression times the density."""
-    if not law.name or law.lattice:
-        return None
-    return Rewrite(expect(g * law.density, law.unfolded()), work.phrase("Put in the density of {}.", law.x))
-
-
-@rule("Antiderivative")
-def antiderivative(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
-    """A power of an expression times its derivative, or a whole power of x times an exponential or a logarithm."""
-    if law.name:
-        return None
-    x, factors = law.x, Factors(g, law.x)
-    if (line := polynomial(Add(*factors.exponent), x, 1)) is None:
-        return None
-    scale, rate, bases = factors.constant * Exp(line[0]), line[1], factors.bases
-    order = bases.get(x, S.Zero)
-    if rate != 0:
-        if not (bases.keys() <= {x} and order.is_Integer and 0 <= order <= 16 and (slope := work.sign(rate))):
-            return None
-        steps = (
-            (-1) ** j * Gamma(order + 1) / Gamma(order - j + 1) * x ** (order - j) / rate ** (j + 1)
-            for j in range(order + 1)
-        )
-        primitive, vanishes = Exp(rate * x) * Add(*steps), {-slope * S.Infinity}
-    elif bases.keys() <= {x, Log(x)} and bases.get(Log(x)) == 1 and work.positive(order + 1):
-        primitive, vanishes = Power(x, order + 1) * (Log(x) - 1 / (order + 1)) / (order + 1), {S.Zero}
-    elif found := _power_of_something(bases, x):
-        base, power, slope = found
-        primitive = (Log(base) if power == -1 else Power(base, power + 1) / (power + 1)) / slope
-        endless = {law.lower, law.upper} & {S.Infinity, S.NegativeInfinity}
-        vanishes = endless if endless and work.positive(-power - 1) else set()
-    else:
-        return None
-    if any(end.is_infinite and end not in vanishes for end in law[3:]):
-        return None
-    first, last = (S.Zero if end in vanishes else primitive.xreplace({x: end}) for end in law[3:])
-    return Rewrite(
-        Add(*(scale * term for term in Add.make_args(last - first))),
-        work.phrase("An antiderivative is {}.", scale * primitive),
-    )
-
-
-@rule("Gamma integral")
-def gamma_integral(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
-    """On a half line, u = b |x|^c turns |x|^a exp(-b |x|^c) into a gamma kernel."""
-    if law.name or not (side := {(S.Zero, S.Infinity): 1, (S.NegativeInfinity, S.Zero): -1}.get(law[3:])):
-        return None
-    size = Dummy(positive=True)
-    factors = Factors(g.xreplace({law.x: side * size}), size)
-    powers = powers_of(Add(*factors.exponent), size) or {}
-    offset = powers.pop(S.Zero, S.Zero)
-    if len(powers) != 1 or not factors.bases.keys() <= {size}:
-        return None
-    ((c, minus_b),) = powers.items()
-    shape = (factors.bases.get(size, S.Zero) + 1) / c
-    if not (work.sign(c) == 1 and work.positive(-minus_b) and work.positive(shape)):
-        return None
-    result = factors.constant * Exp(offset) * Gamma(shape) / (c * Power(-minus_b, shape))
-    return Rewrite(result, work.phrase("Take {} as the variable of integration.", -minus_b * Power(side * law.x, c)))
-
-
-def _power_of_something(bases: dict[Expr, Expr], x: Expr) -> tuple[Expr, Expr, Expr] | None:
-    """u, n and c, if the product is u^n × u'/c for a polynomial u."""
-    for base, power in (bases or {x: S.Zero}).items():
-        others = Mul(*(Power(b, p) for b, p in bases.items() if b != base))
-        slope = base.diff(x) / others
-        if polynomial(base, x, 4) and powers_of(others, x) and x not in slope.free_symbols:
-            return base, power, slope
-    return None

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sympy import Add, Dummy, Mul, S
 
+from derive.rules.signs import NONNEGATIVE, POSITIVE
 from derive.rules.workspace import Workspace
 from derive.symbolic.algebra import Factors, polynomial, powers_of
 from derive.symbolic.functions import Exp, Expr, Log, Power, sqrt
@@ -34,9 +35,10 @@ def _gaussian(work: Workspace, kernel: _Kernel) -> RangedLaw | None:
     power = Add(*(kernel.bases.get(base, S.Zero) for base in (x, -x)))
     if S(2) not in kernel.powers or not kernel.powers.keys() <= {1, 2} or not (power.is_Integer and power >= 0):
         return None
+    work.require(shortest(-kernel.powers[S(2)]), POSITIVE)
     variance = shortest(-1 / (2 * kernel.powers[S(2)]))
     centre = shortest(kernel.powers.get(S.One, S.Zero) * variance)
-    return RangedLaw.of(x, "Normal", centre, sqrt(variance)) if work.positive(variance) else None
+    return RangedLaw.of(x, "Normal", centre, sqrt(variance))
 
 
 def _gamma(work: Workspace, kernel: _Kernel) -> RangedLaw | None:
@@ -45,20 +47,22 @@ def _gamma(work: Workspace, kernel: _Kernel) -> RangedLaw | None:
         return None
     ((direction, coefficient),), x = kernel.powers.items(), kernel.law.x
     shape, rate = direction * (kernel.bases.pop(x, S.Zero) + 1), shortest(-coefficient)
-    return (
-        RangedLaw.of(x, "Gamma" if direction == 1 else "InverseGamma", shape, rate)
-        if work.positive(rate) and work.positive(shape)
-        else None
-    )
+    if direction == 1 and shape.is_Integer and not kernel.law.upper.is_infinite and work.sign(rate) is None:
+        return None  # the antiderivative holds for a rate of either sign
+    work.require(rate, POSITIVE)
+    work.require(shape, POSITIVE)
+    return RangedLaw.of(x, "Gamma" if direction == 1 else "InverseGamma", shape, rate)
 
 
 def _beta(work: Workspace, kernel: _Kernel) -> RangedLaw | None:
     """x^(a-1) (1 - x)^(b-1) on the unit interval is a beta kernel."""
     x, upper = kernel.law.x, kernel.law.upper
-    if kernel.powers or not kernel.on_half_line or upper.is_infinite or work.sign(1 - upper) not in (0, 1):
+    if kernel.powers or not kernel.on_half_line or upper.is_infinite or not work.signs(1 - upper) <= NONNEGATIVE:
         return None
     a, b = (kernel.bases.pop(base, S.Zero) + 1 for base in (x, 1 - x))
-    return RangedLaw.of(x, "Beta", a, b) if work.positive(a) and work.positive(b) else None
+    work.require(a, POSITIVE)
+    work.require(b, POSITIVE)
+    return RangedLaw.of(x, "Beta", a, b)
 
 
 KERNELS: list[Callable[[Workspace, _Kernel], RangedLaw | None]] = [_gaussian, _gamma, _beta]
@@ -77,9 +81,10 @@ def recognise(work: Workspace, factor: Expr, law: RangedLaw) -> Recognised | Non
     offset = powers.pop(S.Zero, S.Zero)
     for matcher in KERNELS:
         kernel = _Kernel(powers, dict(factors.bases), law, on_half_line)
-        if found := matcher(work, kernel):
-            rest = Mul(*(Power(base, power) for base, power in kernel.bases.items()))
-            return Recognised(_ratio(factors, offset, found), found.between(law.lower, law.upper), rest, exponent)
+        with work.conditions.tentatively():
+            if found := matcher(work, kernel):
+                rest = Mul(*(Power(base, power) for base, power in kernel.bases.items()))
+                return Recognised(_ratio(factors, offset, found), found.between(law.lower, law.upper), rest, exponent)
     return None
 
 

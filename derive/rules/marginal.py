@@ -3,14 +3,18 @@
 import itertools
 from typing import NamedTuple
 
-from sympy import Derivative, Dummy, S
+from sympy import Derivative, S
 
-from derive.rules.cells import cells, inside, poles_of, roots_within
+from derive.rules.cells import all_cells, inside, poles_within, roots_within
+from derive.rules.conditions import NoClosedForm
 from derive.rules.general import standard_form
-from derive.rules.posterior import Part, SymbolicPosterior
+from derive.rules.posterior import SymbolicPosterior
+from derive.rules.rewriter import Rewriter
 from derive.rules.several import merged_normals
-from derive.rules.workspace import NoClosedForm, Workspace
-from derive.symbolic.functions import Expr
+from derive.rules.signs import NONZERO
+from derive.rules.translation import Part
+from derive.rules.workspace import Workspace
+from derive.symbolic.functions import COMPARISONS, Expr
 from derive.symbolic.laws import RangedLaw
 
 
@@ -47,17 +51,20 @@ def marginal(posterior: SymbolicPosterior, g: Expr) -> Marginal:
     ((x, parts),) = laws.items()
     if len(parts) == 1:
         parts = [parts[0]._replace(weight=S.One)]
+    for part in parts:  # one without mass would still count as a peak, or as an end of the support
+        if work.conditions.is_open(part.weight):
+            with work.quietly():
+                work.require(Rewriter(work)(part.weight), NONZERO)
     if all(part.law is None for part in parts):
         return Marginal(x, x, [Part(w, None, work.resolve_kinks(g.xreplace({x: at}))) for w, _, at in parts], 1, True)
     if any(part.law and part.law.lattice for part in parts):
         raise NoClosedForm
-    return Marginal(g, x, parts, *(_direction(work, g, hull(work, x, parts)) if g != x else (1, True)))
+    return Marginal(g, x, parts, *(_direction(work, g, hull(work, x, parts), parts) if g != x else (1, True)))
 
 
 def landmarks(work: Workspace, parts: list[Part]) -> list[Expr]:
     """The atoms and the ends of the ranges, in order."""
-    points = sorted({end for part in parts for end in (part.law[3:] if part.law else [part.rest])}, key=work.order)
-    return [point for i, point in enumerate(points) if not i or work.compare(points[i - 1], point)]
+    return work.ordered(end for part in parts for end in (part.law[3:] if part.law else [part.rest]))
 
 
 def covering_parts(work: Workspace, parts: list[Part], lower: Expr, upper: Expr) -> list[Part]:
@@ -70,22 +77,26 @@ def hull(work: Workspace, x: Expr, parts: list[Part]) -> RangedLaw:
     return RangedLaw(x, "", (), points[0], points[-1])
 
 
-def _direction(work: Workspace, g: Expr, span: RangedLaw) -> tuple[int, bool]:
+def _direction(work: Workspace, g: Expr, span: RangedLaw, parts: list[Part]) -> tuple[int, bool]:
     """g must be continuous, with no pole, and its slope must keep one sign."""
     x, signs = span.x, set()
-    pieces = cells(work, g + Dummy(real=True), span)  # shifted, so that a stretch where g is zero is kept
+    pieces = all_cells(work, g, span)
     for expr, cell in pieces:
         slope = expr.diff(x)
-        if slope.has(Derivative) or any(roots_within(work, pole, cell) for pole in poles_of(slope, x)):
+        if slope.has(Derivative) or poles_within(work, expr, cell) or poles_within(work, slope, cell):
             raise NoClosedForm
         if (known := work.sign(slope)) is None:
             if roots_within(work, slope.together().as_numer_denom()[0], cell):
                 raise NoClosedForm
-            known = work.sign(slope.xreplace({x: inside(cell.lower, cell.upper)}))
+            known = work.conditions.choose_sign(slope.xreplace({x: inside(cell.lower, cell.upper)}))
         signs.add(known)
+    for at in (part.rest for part in parts if part.law is None and g.has(*COMPARISONS)):
+        smooth = next(expr for expr, cell in pieces if work.compare(at, cell.upper) <= 0)
+        if work.sign(work.resolve_kinks((g - smooth).xreplace({x: at}))) != 0:  # an atom sees a single point of g
+            raise NoClosedForm
     for (left, cell), (right, _) in itertools.pairwise(pieces):
         if work.sign((left - right).xreplace({x: cell.upper})) != 0:
             raise NoClosedForm
-    if len(moving := signs - {0}) != 1 or (direction := moving.pop()) is None:
+    if len(moving := signs - {0}) != 1:
         raise NoClosedForm
-    return direction, len(pieces) == 1 and pieces[0][1] == span
+    return moving.pop(), len(pieces) == 1 and pieces[0][1] == span

@@ -2,12 +2,16 @@
 
 from sympy import S
 
+from derive.rules.conditions import NoClosedForm
+from derive.rules.existence import keeps_one_sign, majorants
+from derive.rules.general import standard_form
+from derive.rules.likelihood import likelihood
 from derive.rules.posterior import SymbolicPosterior
 from derive.rules.rewriter import Rewriter
-from derive.rules.workspace import NoClosedForm
-from derive.symbolic.functions import KINKS, Expr, Power, sqrt
-from derive.symbolic.laws import Expect
-from derive.symbolic.simplification import tidy
+from derive.rules.signs import NONZERO, POSITIVE
+from derive.symbolic.functions import KINKS, Abs, Expr, Power, sqrt
+from derive.symbolic.laws import Expect, RangedLaw, expect
+from derive.symbolic.simplification import shortest, tidy
 from derive.terms import questions
 from derive.terms.core import Call, Question, Term
 
@@ -21,6 +25,10 @@ class Moments:
         """`asked` is the question that the mean of g answers."""
         work, posterior = self.work, self.posterior
         reduced = posterior.without_children(work.resolve_kinks(g))
+        if work.has_free_symbols and not keeps_one_sign(work, g):
+            if len(variables := posterior.unknowns(g)) > 1 or set(variables) & set(posterior.children):
+                with work.quietly():
+                    self._require_mean(work.resolve_kinks(g))
         unknowns = posterior.unknowns(reduced)
         top, bottom = posterior.integral(reduced, unknowns), posterior.integral(S.One, unknowns)
         parts = [part for x in unknowns for part in posterior.parts(x)]
@@ -52,6 +60,29 @@ class Moments:
         total = self.rewrite(bottom)
         return self.rewrite(top) / total
 
+    def _require_mean(self, g: Expr, *standards: RangedLaw) -> None:
+        """That |g| has a finite mean: it is bounded by terms that cannot cancel, and each one's is worked out."""
+        work, posterior = self.work, self.posterior
+        for term in majorants(g, [*posterior.priors, *(law.x for law in standards)]):
+            child = next((x for x in posterior.children if x in term.free_symbols), None)
+            if child is None:
+                for mean in posterior.integrals(term, posterior.unknowns(term), *standards):
+                    self.rewrite(mean)
+                continue
+            for weight, law, rest in posterior.priors[child]:
+                outer, inner = (term * self.rewrite(weight)).as_independent(child, as_Add=False)
+                if law is None:
+                    self._require_mean(outer * work.resolve_kinks(inner.xreplace({child: rest})), *standards)
+                elif keeps_one_sign(work, inner, law):
+                    self._require_mean(outer * self.rewrite(expect(inner * rest, law)), *standards)
+                elif law.name and law.family.form.standard:
+                    transform, standard = standard_form(work, law)
+                    if any(posterior.unknowns(parameter) for parameter in standard.parameters):
+                        raise NoClosedForm
+                    self._require_mean(outer * inner.xreplace({child: transform}), *standards, standard)
+                else:
+                    self._require_mean(outer * self.rewrite(expect(Abs(inner) * rest, law)), *standards)
+
     def _spelt(self, g: Expr, unknowns: list[Expr], total: Expr) -> Term:
         """A short sum over atoms, with its terms left in view."""
         work, parts = self.work, self.posterior.parts(unknowns[0])
@@ -74,6 +105,8 @@ class Moments:
         variance = self.variance(subject)
         if variance == 0 or variance.has(*KINKS):  # where it is zero, there is no skewness
             raise NoClosedForm
+        if self.work.has_free_symbols and not self._is_spread(self.posterior.translate(subject)):
+            self.work.require(shortest(variance), POSITIVE)
         with self.work.quietly():
             first, m1 = self.raw(subject, 1)
         third, m3 = self.raw(subject, 3)
@@ -83,6 +116,13 @@ class Moments:
             "Skewness", self.work.phrase("Expand the third central moment."), questions.skewness(subject), formula
         )
         return (m3 - 3 * m1 * variance - m1**3) / Power(variance, S(3) / 2)
+
+    def _is_spread(self, g: Expr) -> bool:
+        """A strictly monotone function of one variable with a density has a variance above 0."""
+        (x, *others), priors = self.posterior.unknowns(g) or [None], self.posterior.priors
+        if x is None or others or g.has(*KINKS) or not all(part.law and not part.law.lattice for part in priors[x]):
+            return False
+        return self.work.signs(g.diff(x)) <= NONZERO
 
     def sd(self, subject: Term) -> Expr:
         return sqrt(self.variance(subject))
@@ -97,4 +137,6 @@ class Moments:
         parts = self.posterior.priors[child]
         if child in self.posterior.censored or len({part.law is None or part.law.lattice for part in parts}) > 1:
             raise NoClosedForm
-        return self.mean(self.posterior.likelihood(parts, child, point), asked)
+        if not point.is_Number and any(part.law and part.law.lattice for part in parts):
+            raise NoClosedForm  # the mass is 0 unless the point is whole
+        return self.mean(likelihood(self.work, parts, child, point), asked)

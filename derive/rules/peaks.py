@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 from sympy import Add, S
 
-from derive.rules.cells import cells, roots_within, side_on
+from derive.rules.cells import cells, denominators, poles_within, roots_within, side_on
+from derive.rules.conditions import NoClosedForm
 from derive.rules.marginal import Marginal, covering_parts, landmarks
 from derive.rules.moments import Moments
 from derive.rules.rewriter import Rewriter
-from derive.rules.workspace import NoClosedForm, Workspace
-from derive.symbolic.algebra import score, solutions
+from derive.rules.signs import NONZERO, POSITIVE
+from derive.rules.workspace import Workspace
+from derive.symbolic.algebra import score
 from derive.symbolic.functions import Expr
 from derive.symbolic.laws import RangedLaw, expect
 from derive.symbolic.numeric import mp
@@ -48,23 +50,32 @@ def density(moments: Moments, marginal: Marginal, point: Expr, asked: Term) -> E
     work, (g, x, parts, _, _) = moments.work, marginal
     total = Add(*(weight * expect(rest, law) for weight, law, rest in parts if law))
     for height, cell in heights(work, marginal):
-        for at in solutions(g, point, x) or ():
-            real = not work.is_constant(at) or mp.isfinite(work.number(at))
-            if real and all(end.is_infinite or work.positive(end) for end in (at - cell.lower, cell.upper - at)):
-                words = "Read off the density." if g == x else "Divide the density of {} by the slope of {}."
-                value = height.xreplace({x: at}) / total
-                work.record("Density", work.phrase(words, *[x, g][: words.count("{}")]), asked, value)
-                return moments.rewrite(value)
+        if (at := _preimage(work, g, point, cell)) is not None:
+            for bottom in denominators(work, height, cell):
+                work.require(bottom.xreplace({x: at}), NONZERO)
+            words = "Read off the density." if g == x else "Divide the density of {} by the slope of {}."
+            value = height.xreplace({x: at}) / total
+            work.record("Density", work.phrase(words, *[x, g][: words.count("{}")]), asked, value)
+            return moments.rewrite(value)
     raise NoClosedForm
+
+
+def _preimage(work: Workspace, g: Expr, point: Expr, cell: RangedLaw) -> Expr | None:
+    with work.conditions.tentatively():
+        if found := roots_within(work, g - point, cell):
+            return found[0]
+    return None
 
 
 def runs(work: Workspace, marginal: Marginal) -> list[Run]:
     found: list[Run] = []
     for height, cell in heights(work, marginal):
         slope = score(height, cell.x)
-        roots = roots_within(work, slope, cell)
-        for part in (cell.between(*ends) for ends in pairwise([cell.lower, *roots, cell.upper])):
-            run = Run(height, part, _slope(work, slope, part, roots))
+        roots, poles = roots_within(work, slope, cell), poles_within(work, slope, cell)
+        zeros = [root for root in roots if all(work.compare(root, pole) for pole in poles)]
+        turns = work.ordered([*poles, *roots])
+        for part in (cell.between(*ends) for ends in pairwise([cell.lower, *turns, cell.upper])):
+            run = Run(height, part, _slope(work, slope, part, zeros))
             if part.lower != cell.lower and found[-1].slope == run.slope:  # a candidate root that is no turn
                 run = run._replace(cell=part.between(found.pop().cell.lower, part.upper))
             found.append(run)
@@ -75,12 +86,13 @@ def runs(work: Workspace, marginal: Marginal) -> list[Run]:
     return found
 
 
-def _slope(work: Workspace, slope: Expr, cell: RangedLaw, roots: list[Expr]) -> int:
-    if len(roots) == 1 and not work.is_constant(slope.xreplace({cell.x: S.One})):
+def _slope(work: Workspace, slope: Expr, cell: RangedLaw, zeros: list[Expr]) -> int:
+    if len(zeros) == 1 and zeros[0] in cell[3:] and work.conditions.is_open(slope):
         # With free symbols, the second derivative tells a peak; if its sign is open, that becomes a condition.
-        if work.positive(-slope.diff(cell.x).xreplace({cell.x: roots[0]}).factor()):
-            return 1 if cell.upper == roots[0] else -1
-    return side_on(work, slope, cell, roots)
+        with work.conditions.tentatively():
+            work.require(-slope.diff(cell.x).xreplace({cell.x: zeros[0]}).factor(), POSITIVE)
+            return 1 if cell.upper == zeros[0] else -1
+    return side_on(work, slope, cell, zeros)
 
 
 def peaks(work: Workspace, marginal: Marginal) -> list[tuple[Expr, Run]]:
@@ -101,7 +113,7 @@ def explain(work: Workspace, marginal: Marginal, at: Expr, run: Run, asked: Term
     """Show why there is a peak at x = `at`, and give it on g's scale."""
     g, x = marginal.g, marginal.x
     value, slope = g.xreplace({x: at}), score(run.height, x)
-    if any(at in cell[3:] for _, cell in heights(work, marginal)):
+    if any(at in (*cell[3:], *poles_within(work, score(height, x), cell)) for height, cell in heights(work, marginal)):
         work.record(
             "Peak at an edge",
             work.phrase("The density rises toward {} and does not rise past it.", value),

@@ -1,22 +1,21 @@
 """Generalized quantiles: find where the distribution function passes p, and invert it there."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 
 from sympy import Add, S
 
 from derive.rules.cells import cells, kinks_in
+from derive.rules.conditions import NoClosedForm
 from derive.rules.marginal import Marginal, covering_parts, landmarks
 from derive.rules.moments import Moments
-from derive.rules.posterior import Part
-from derive.rules.workspace import NoClosedForm
-from derive.symbolic.algebra import solutions
+from derive.rules.roots import solutions
+from derive.rules.translation import Part
 from derive.symbolic.functions import Expr
 from derive.symbolic.laws import expect
-from derive.symbolic.numeric import mp
 from derive.terms.core import Term
 from derive.terms.notation import Label
 from derive.terms.questions import P
-from verify.analysis.lattice import first_true
 
 
 class Quantiles:
@@ -68,11 +67,11 @@ class Quantiles:
         work, points, last = self.work, self.points, len(self.points) - 1
 
         def reached(index: int) -> bool:
-            if index == last or (index == 0 and not any(part.law is None for part in self.marginal.parts)):
-                return index == last
+            if index == 0 and not any(part.law is None for part in self.marginal.parts):
+                return False
             return work.compare(self._below(points[index]), p) >= strict
 
-        index = first_true(reached, 0, last) or 0
+        index = bisect_left(range(last), True, key=reached)
         point = points[index]
         atom = any(part.law is None and not work.compare(part.rest, point) for part in self.marginal.parts)
         if not index or ((atom or index < last) and work.compare(self._below(point, False), p) <= 0) or p == 1:
@@ -98,15 +97,19 @@ class Quantiles:
 
     def _invert(self, p: Expr, lower: Expr, upper: Expr, x: Expr) -> Expr:
         work, q = self.work, self.work.fresh("q")
+        work.confine(q, lower, upper)
         covering = covering_parts(work, self.marginal.parts, lower, upper)
         means = Add(*(w * expect(rest, law.between(lower, q)) for w, law, rest in covering if law))
         before = self._below(lower) if lower.is_finite is not False else S.Zero
         with work.quietly():
             cumulative = before + self.rewrite(means) / self.total
-        candidates = solutions(cumulative, p, q)
+        candidates = None
+        with work.conditions.tentatively():
+            candidates = solutions(work, cumulative, p, q, attained=True)
         if candidates is None:
             return self._centre(p, covering, x)
-        inside = [c for c in candidates if not work.is_constant(c) or self._within(c, lower, upper)]
+        # There is one root, and it is among the candidates. So it is the one that cannot be ruled out.
+        inside = [c for c in candidates if len(candidates) == 1 or self._may_lie_within(c, lower, upper)]
         if len(inside) != 1:
             raise NoClosedForm
         root = work.symbol(Label(work.term(inside[0]), "{}", work.terms[q]))
@@ -116,11 +119,9 @@ class Quantiles:
         work.record("Invert the distribution function", sentence, cumulative.xreplace({q: root}), p)
         return inside[0]
 
-    def _within(self, point: Expr, lower: Expr, upper: Expr) -> bool:
-        work = self.work
-        return bool(mp.isfinite(work.number(point, 400))) and work.compare(lower, point) <= 0 <= work.compare(
-            upper, point
-        )
+    def _may_lie_within(self, point: Expr, lower: Expr, upper: Expr) -> bool:
+        margins = (point - lower, upper - point)
+        return not point.has(S.ImaginaryUnit) and all(m.is_infinite or self.work.sign(m) != -1 for m in margins)
 
     def _centre(self, p: Expr, parts: list[Part], x: Expr) -> Expr:
         """A median by symmetry: the average of the components' centres, if half of the mass lies below it."""

@@ -1,10 +1,11 @@
 """The rules in the order in which they are tried, and the loop that applies them."""
 
-from derive.rules import general, normal, several
-from derive.rules.rule import MeanRule
-from derive.rules.workspace import NoClosedForm, Workspace
+from derive.rules import general, integrals, normal, several
+from derive.rules.conditions import NoClosedForm, Unmet
+from derive.rules.rule import MeanRule, Rewrite
+from derive.rules.workspace import Workspace
 from derive.symbolic.functions import Expr
-from derive.symbolic.laws import Expect, expect
+from derive.symbolic.laws import Expect, RangedLaw, expect
 from derive.terms import printing
 from verify.precision import check_time
 
@@ -30,9 +31,9 @@ RULES: list[MeanRule] = [
     general.log_moment,
     general.linearity,
     general.standardise,
-    general.unfold,
-    general.antiderivative,
-    general.gamma_integral,
+    integrals.unfold,
+    integrals.antiderivative,
+    integrals.gamma_integral,
 ]
 _DEEPEST = 24
 _MOST_STEPS = 600
@@ -71,14 +72,25 @@ class Rewriter:
             raise NoClosedForm
         if mean.integrand.has(Expect):
             return self(expect(self(mean.integrand, depth), *laws), depth)
-        for name, _, joint, match in RULES:
-            if joint == (len(laws) > 1) and (found := match(work, mean.integrand, laws if joint else laws[0])):
+        for rule in RULES:
+            if rule.several == (len(laws) > 1) and (found := self._match(rule, mean.integrand, laws)):
+                with work.quietly():
+                    for other in found.finite:
+                        self(other, depth)
                 for sentence, left, right in found.working:
-                    work.record(name, sentence, left, right)
+                    work.record(rule.name, sentence, left, right)
                 if (
-                    name != general.split.name
+                    rule.name != general.split.name
                     or len({printing.text(work.term(side)) for side in (mean, found.result)}) > 1
                 ):
-                    work.record(name, found.sentence, mean, found.result)
+                    work.record(rule.name, found.sentence, mean, found.result)
                 return self(found.result, depth)
         raise NoClosedForm
+
+    def _match(self, rule: MeanRule, g: Expr, laws: list[RangedLaw]) -> Rewrite | None:
+        """A rule that does not apply leaves no condition behind."""
+        with self.work.conditions.tentatively():
+            if found := rule.match(self.work, g, laws if rule.several else laws[0]):
+                return found
+            raise Unmet
+        return None

@@ -11,15 +11,22 @@ from derive.symbolic.laws import RangedLaw
 
 
 class Rewrite(NamedTuple):
-    """The mean equals `result`, which may hold simpler means. `working` are identities shown on the way."""
+    """The mean equals `result`, which may hold simpler means. `working` are identities shown on the way.
+
+    The step is sound only if the means in `finite` exist.
+    """
 
     result: Expr
     sentence: Phrase
     working: tuple[tuple[Phrase, Expr, Expr], ...] = ()
+    finite: tuple[Expr, ...] = ()
 
 
 class MeanRule(NamedTuple):
-    """`match(work, integrand, *laws)` gives None where the rule does not apply. Its docstring is `statement`."""
+    """`match(work, integrand, *laws)` gives None where the rule does not apply. Its docstring is `statement`.
+
+    It names each of its hypotheses with `work.require`, and is passed over if one of them is `Unmet`.
+    """
 
     name: str
     statement: str

@@ -4,10 +4,29 @@ import sympy
 from flint import fmpq
 from sympy import Add, Mul, S
 
+from derive.rules.cells import denominators
+from derive.rules.existence import keeps_one_sign, majorants
+from derive.rules.roots import solutions
 from derive.rules.rule import Rewrite, joint_rule
+from derive.rules.signs import NONZERO, POSITIVE
 from derive.rules.workspace import Workspace, rational
-from derive.symbolic.algebra import Factors, expanded, polynomial, solutions
-from derive.symbolic.functions import KINKS, AtLeast, Beta, Betainc, Exp, Expr, Not, Or, Phi, Power, choice, phi, sqrt
+from derive.symbolic.algebra import Factors, expanded, polynomial
+from derive.symbolic.functions import (
+    COMPARISONS,
+    KINKS,
+    AtLeast,
+    Beta,
+    Betainc,
+    Exp,
+    Expr,
+    Not,
+    Or,
+    Phi,
+    Power,
+    choice,
+    phi,
+    sqrt,
+)
 from derive.symbolic.laws import RangedLaw, expect
 from derive.symbolic.simplification import tidy
 
@@ -27,19 +46,22 @@ def _weights(expr: Expr, normals: list[RangedLaw]) -> dict[RangedLaw, Expr]:
 def merged_normals(work: Workspace, g: Expr, laws: list[RangedLaw]) -> tuple[Expr, list[RangedLaw], Expr] | None:
     """g and its laws, with one linear combination of normals made a variable of its own; and that combination."""
     normals = [law for law in laws if law.name == "Normal" and law.is_whole]
-    g = tidy(g.replace(lambda part: isinstance(part, KINKS[:6]), lambda event: event.func(choice(event)[0], 0)))
+    g = tidy(g.replace(lambda part: isinstance(part, COMPARISONS), lambda event: event.func(choice(event)[0], 0)))
     for part in sorted(g.atoms(Add), key=sympy.default_sort_key) if len(normals) > 1 else ():
         weights = _weights(part, normals)
         if len(weights) < 2 or any(not w.free_symbols.isdisjoint(work.variables) for w in weights.values()):
             continue
         total, combination = work.fresh("D"), Add(*(w * law.x for law, w in weights.items()))
-        (first, weight), *_ = weights.items()
+        first, weight = max(weights.items(), key=lambda pair: work.signs(pair[1]) <= NONZERO)
         merged = g.xreplace({first.x: first.x + (total - combination) / weight})
         if any(law.x in merged.free_symbols for law in weights):
             merged = sympy.expand_mul(merged)
         if not any(law.x in merged.free_symbols for law in weights):
             centre = Add(*(w * law.parameters[0] for law, w in weights.items()))
             variance = Add(*((w * law.parameters[1]) ** 2 for law, w in weights.items()))
+            work.require(variance, POSITIVE)
+            if any(power.exp.is_negative and power.has(*weight.free_symbols) for power in merged.atoms(sympy.Pow)):
+                work.require(weight, NONZERO)
             return (
                 merged,
                 [RangedLaw.of(total, "Normal", centre, sqrt(variance)), *(k for k in laws if k not in weights)],
@@ -50,7 +72,7 @@ def merged_normals(work: Workspace, g: Expr, laws: list[RangedLaw]) -> tuple[Exp
 
 @joint_rule("Sum of normals")
 def sum_of_normals(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite | None:
-    """A linear combination of independent normals is normal."""
+    """A linear combination of independent normals is normal, provided its variance is not zero."""
     if not (found := merged_normals(work, g, laws)):
         return None
     merged, fewer, combination = found
@@ -69,6 +91,7 @@ def truncated_moment(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite
     if len(weights := _weights(d, laws)) < len(laws):
         return None
     variance = Add(*((w * law.parameters[1]) ** 2 for law, w in weights.items()))
+    work.require(variance, POSITIVE)
     covariance = weights[own] * own.parameters[1] ** 2
     z = d.xreplace({law.x: law.parameters[0] for law in laws}) / sqrt(variance)
     words = "D = {} is normal with variance {}, and its covariance with {} is {}."
@@ -78,9 +101,12 @@ def truncated_moment(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite
 
 @joint_rule("Linearity")
 def joint_linearity(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite | None:
-    """The mean of a sum is the sum of the means."""
+    """The mean of a sum is the sum of the means, provided each of them exists."""
     plain = g.replace(Or, lambda a, b: a + b - a * b).replace(Not, lambda event: 1 - event)
-    if _separated(g, laws) or (terms := expanded(plain, *(law.x for law in laws))) == [g]:
+    if _separated(g, laws):
+        return None
+    terms = expanded(plain, *(law.x for law in laws), is_positive=lambda base: work.is_positive(base, *laws))
+    if terms == [g]:
         return None
     return Rewrite(
         Add(*(expect(term, *laws) for term in terms)), work.phrase("Expand, and take the mean term by term.")
@@ -102,7 +128,7 @@ def _separated(g: Expr, laws: list[RangedLaw]) -> list[Expr] | None:
 
 @joint_rule("Independence")
 def independence(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite | None:
-    """The mean of a product of independent factors is the product of their means."""
+    """The mean of a product of independent factors is the product of their means, provided each exists."""
     if not (factors := _separated(g, laws)):
         return None
     result = Mul(factors[-1], *(expect(factor, law) for factor, law in zip(factors, laws, strict=False)))
@@ -116,12 +142,18 @@ def _comparison(
     if len(laws) != 2 or not isinstance(g, KINKS[:4]) or not all(law.is_whole and law.name in families for law in laws):
         return None
     (test, values), (x, y) = choice(g), laws
-    roots = [sympy.cancel(tidy(root)) for root in solutions(test, S.Zero, x.x) or () if root != 0]
+    if not all(work.signs(part) <= NONZERO for law in laws for part in denominators(work, test, law)):
+        return None
+    roots = [sympy.cancel(tidy(root)) for root in solutions(work, test, S.Zero, x.x) if root != 0]
     line = polynomial(roots[0], y.x, 1) if len(roots) == 1 else None
     if not line or line[0] != 0 or work.sign(line[1]) != 1:
         return None
-    below = work.sign(test.xreplace({x.x: line[1] / (4 + 4 * line[1]), y.x: 1 / (2 + 2 * line[1])}))
-    return None if not below else (x, y, line[1]) if values[below + 1] == 1 else (y, x, 1 / line[1])
+    # The test must change sign at that line, which (x - y)² does not.
+    c, level = line[1], 1 / (2 + 2 * line[1])
+    below, above = (work.sign(test.xreplace({x.x: share * c * level, y.x: level})) for share in (S.Half, 3 * S.Half))
+    if not below or above != -below:
+        return None
+    return (x, y, c) if values[below + 1] == 1 else (y, x, 1 / c)
 
 
 @joint_rule("Ratio of gammas")
@@ -169,7 +201,18 @@ def beta_race(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite | None
 
 @joint_rule("Condition")
 def condition(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite | None:
-    """Take the mean over one variable first, the others being held fixed."""
+    """Take the mean over one variable first, the others being held fixed.
+
+    The integrand must keep one sign, or be bounded by terms whose means exist.
+    """
+    finite = []
+    if work.has_free_symbols and not keeps_one_sign(work, g, *laws):
+        for term in majorants(g, [law.x for law in laws]):
+            if not (_separated(term, laws) or keeps_one_sign(work, term, *laws)):
+                return None
+            finite.append(expect(term, *laws))
     inner = min(laws, key=lambda law: (law.name != "Normal", law.name != "Exponential"))
     result = expect(expect(g, inner), *(law for law in laws if law is not inner))
-    return Rewrite(result, work.phrase("Average over {} first, with the rest held fixed.", inner.x))
+    return Rewrite(
+        result, work.phrase("Average over {} first, with the rest held fixed.", inner.x), finite=tuple(finite)
+    )

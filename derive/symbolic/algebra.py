@@ -1,8 +1,8 @@
-"""Reading the structure of an expression in x: its powers, its factors, and where it takes a value."""
+"""Reading the structure of an expression in x: its powers, its factors and its terms."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import sympy
 from sympy import Add, Mul, S
@@ -78,7 +78,7 @@ class Factors:
                 self.times(part, power)
         elif varies and x in inner.free_symbols:
             self.exponent.append(inner * power * Log(base))
-        elif base is not expr and (power.is_Integer or base.is_positive or not inner.is_Integer):
+        elif base is not expr and (power.is_Integer or base.is_positive or not (inner.is_Integer or base.is_negative)):
             self.times(base, inner * power)
         elif varies and expr.is_Add and (simpler := self._factored(expr)) != expr:
             self.times(simpler, power)
@@ -112,8 +112,14 @@ def score(expr: Expr, x: Expr) -> Expr:
     return Add(exponent.diff(x), *(power * base.diff(x) / base for base, power in factors.bases.items()))
 
 
-def expanded(expr: Expr, *variables: Expr) -> list[Expr]:
-    """The terms of `expr`, with the sums that hold a variable multiplied out."""
+def expanded(expr: Expr, *variables: Expr, is_positive: Callable[[Expr], bool] | None = None) -> list[Expr]:
+    """The terms of `expr`, with the sums that hold a variable multiplied out.
+
+    The logarithm of a product is a sum too, if each factor `is_positive`.
+    """
+
+    def terms_of(part: Expr) -> list[Expr]:
+        return expanded(part, *variables, is_positive=is_positive)
 
     def varies(part: Expr) -> bool:
         return not part.free_symbols.isdisjoint(variables)
@@ -121,16 +127,16 @@ def expanded(expr: Expr, *variables: Expr) -> list[Expr]:
     if not varies(expr):
         return [expr]
     if expr.is_Add:
-        return [term for part in expr.args for term in expanded(part, *variables)]
+        return [term for part in expr.args for term in terms_of(part)]
     if isinstance(expr, Log) and not (factors := Factors(expr.args[0])).constants.keys() <= {expr.args[0]}:
-        if all(base.is_positive or (1 - base).is_positive for base in factors.constants):
+        if all(base.is_positive or (is_positive and is_positive(base)) for base in factors.constants):
             logs = [power * Log(base) for base, power in factors.constants.items()]
-            return expanded(Add(*logs, *factors.exponent), *variables)
+            return terms_of(Add(*logs, *factors.exponent))
     base, power = base_and_power(expr)
     if power.is_Integer and 1 < power <= _HIGHEST_POWER:
-        parts = [expanded(base, *variables)] * int(power)
+        parts = [terms_of(base)] * int(power)
     elif expr.is_Mul:
-        parts = [expanded(part, *variables) for part in expr.args]
+        parts = [terms_of(part) for part in expr.args]
     else:
         return [expr]
     terms = [S.One]
@@ -143,84 +149,3 @@ def expanded(expr: Expr, *variables: Expr) -> list[Expr]:
             else [a * part[0] for a in terms]
         )
     return terms
-
-
-_INVERSES = {
-    Exp: Log,
-    Log: Exp,
-    f.Phi: f.Phi_inv,
-    f.Phi_inv: f.Phi,
-    f.Atan: f.Tan,
-    f.Asin: f.Sin,
-    f.Expit: lambda p: Log(p / (1 - p)),
-}
-
-
-def solutions(expr: Expr, target: Expr, x: Expr) -> list[Expr] | None:
-    """Candidates that include every x with expr = target; some may not be real. None if no method applies."""
-    if expr == x or x not in expr.free_symbols:
-        return [target] if expr == x else []
-    if expr.is_Add or expr.is_Mul:
-        constant, rest = expr.as_independent(x, as_Add=expr.is_Add)
-        if rest != expr:
-            return solutions(rest, target - constant if expr.is_Add else target / constant, x)
-        return _several(expr, target, x)
-    if expr.func in _INVERSES:
-        return solutions(expr.args[0], _INVERSES[expr.func](target), x)
-    base, power = base_and_power(expr)
-    if base is expr or (x in base.free_symbols and x in power.free_symbols):
-        return None
-    if x in power.free_symbols:
-        return solutions(power, Log(target) / Log(base), x)
-    if power.is_Integer and power.is_odd and target.is_negative:
-        return solutions(base, -Power(-target, 1 / power), x)
-    root = Power(target, 1 / power)
-    found = [
-        solutions(base, value, x) for value in ([root, -root] if power.is_even and not base.is_positive else [root])
-    ]
-    return None if None in found else [value for values in found for value in values or ()]
-
-
-def _several(expr: Expr, target: Expr, x: Expr) -> list[Expr] | None:
-    """x appears more than once: a quadratic, a line and an exponential, a logit, or one function met twice."""
-    top = sympy.together(expr - target).as_numer_denom()[0] if powers_of(expr, x) is None else expr - target
-    if (powers := powers_of(top, x)) and len(powers) == 2 and x.is_positive:
-        (j, a), (k, b) = sorted(powers.items(), key=lambda pair: sympy.default_sort_key(pair[0]))
-        return [Power(-a / b, 1 / (k - j))]
-    if powers and all(k.is_Integer for k in powers):
-        low = min(powers)
-        c, b, a, *higher = (powers.get(low + k, S.Zero) for k in range(max(3, int(max(powers) - low) + 1)))
-        if not higher:
-            root = f.sqrt(sympy.expand_mul(b**2 - 4 * a * c))
-            found = [(-b - root) / (2 * a), (-b + root) / (2 * a)] if a != 0 else [-c / b] if b != 0 else []
-            return found + [S.Zero] * bool(low > 0)
-    u = sympy.Dummy(real=True)
-    logs = [term.as_independent(x, as_Add=False) for term in Add.make_args(expr)]
-    if len(logs) == 2 and all(isinstance(log, Log) for _, log in logs) and logs[0][0] == -logs[1][0]:
-        return solutions(logs[0][1].args[0] / logs[1][1].args[0], Exp(target / logs[0][0]), x)
-    parts = [part for part in top.atoms(sympy.Function) if x in part.free_symbols]
-    if len(parts) == 1 and (line := polynomial(top.xreplace({parts[0]: u}), u, 1)):
-        if not any(x in c.free_symbols for c in line):
-            return solutions(parts[0], -line[0] / line[1], x)
-    if parts == [Log(x)] and (found_logs := _by_lambert(top.xreplace({Log(x): u, x: Exp(u)}), u)):
-        return list(map(Exp, found_logs))
-    return _by_lambert(expr - target, x)
-
-
-def _by_lambert(zero: Expr, x: Expr) -> list[Expr] | None:
-    """a + b x + c exp(k x) = 0 has x = -a/b - W(c k/b × exp(-k a/b))/k."""
-    terms = [Factors(term, x) for term in expanded(zero, x)]
-    rates = [polynomial(Add(*term.exponent), x, 1) for term in terms]
-    if None in rates:
-        return None
-    plain = Add(*(t.constant * t.varying * Exp(r[0]) for t, r in zip(terms, rates, strict=True) if r and r[1] == 0))
-    growing = [(t, r) for t, r in zip(terms, rates, strict=True) if r and r[1] != 0]
-    line = polynomial(plain, x, 1)
-    if not line or len({r[1] for _, r in growing}) != 1 or any(t.bases for t, _ in growing):
-        return None
-    (a, b), c, k = line, Add(*(t.constant * Exp(r[0]) for t, r in growing)), growing[0][1][1]
-    if b == 0:
-        return [Log(-a / c) / k]
-    argument = c * k / b * Exp(-k * a / b)
-    branches = [f.LambertW] if argument.is_positive else [f.LambertW, f.LambertWLower]
-    return [-a / b - branch(argument) / k for branch in branches]

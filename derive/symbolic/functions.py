@@ -60,7 +60,10 @@ def _known_power(base: Expr, exponent: Expr) -> Expr:
         size = max(abs(base.p), base.q).bit_length()
         small = abs(exponent.p) * size <= _LONGEST_POWER or exponent == -1
         return base**exponent if small and (exponent.q == 1 or size < 200) else None
-    return base**exponent if abs(exponent) <= 16 else None
+    if abs(exponent) > 16:
+        return None
+    power = base**exponent
+    return power.replace(sympy.Abs, Abs) if exponent.q == 2 else power  # SymPy writes √(s²) with its own |s|
 
 
 def _known_Phi(z: Expr) -> Expr:
@@ -156,7 +159,25 @@ _OUTCOMES = {
     Equal: (0, 1, 0),
     Unequal: (1, 0, 1),
 }
-KINKS = (*_OUTCOMES, Min, Max, Abs)
+COMPARISONS = tuple(_OUTCOMES)
+KINKS = (*COMPARISONS, Min, Max, Abs)
+
+# The strictly rising functions, each with its inverse and the ends of its range.
+RISING: dict[Any, tuple[Callable[[Expr], Expr], Expr, Expr]] = {
+    Exp: (Log, S.Zero, S.Infinity),
+    Log: (Exp, S.NegativeInfinity, S.Infinity),
+    Phi: (Phi_inv, S.Zero, S.One),
+    Phi_inv: (Phi, S.NegativeInfinity, S.Infinity),
+    Atan: (Tan, -S.Pi / 2, S.Pi / 2),
+    Asin: (Sin, -S.Pi / 2, S.Pi / 2),
+    Expit: (lambda p: Log(p / (1 - p)), S.Zero, S.One),
+}
+BOUNDS: dict[Any, tuple[Expr, Expr]] = {
+    **dict.fromkeys((Phi, Expit, Betainc, Gammainc, GammaincUpper, Not, Or, *COMPARISONS), (S.Zero, S.One)),
+    **dict.fromkeys((Sin, Cos), (-S.One, S.One)),
+    **dict.fromkeys((Atan, Asin), (-S.Pi / 2, S.Pi / 2)),
+    phi: (S.Zero, S(2) / 5),
+}
 
 
 def choice(kink: Expr) -> tuple[Expr, tuple[Expr, ...]]:

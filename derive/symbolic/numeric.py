@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import mpmath
+from flint import fmpq
 
 from derive.symbolic.stirling import MANY_DIGITS, log_gamma_derivative
-from derive.terms.core import INFINITY, PI, Interpreter, Number, Term
+from derive.terms.core import INFINITY, PI, Call, Interpreter, Number, Term
 from verify.precision import check_time
 
 mp = mpmath.mp.clone()
@@ -130,26 +131,56 @@ _OPERATIONS: dict[str, Callable[..., Real]] = {
 }
 
 
-class _Evaluation(Interpreter[Real]):
+_COMPLEMENTS: dict[str, Callable[..., Real]] = {
+    "Phi": lambda z: mp.ncdf(-z),
+    "expit": lambda z: 1 / (1 + mp.exp(z)),
+    "cos": lambda z: 2 * mp.sin(z / 2) ** 2,
+    "betainc": _OPERATIONS["betainc_upper"],
+    "betainc_upper": _betainc,
+    "gammainc": _OPERATIONS["gammainc_upper"],
+    "gammainc_upper": _OPERATIONS["gammainc"],
+}
+
+
+class Evaluation(Interpreter[Real]):
+    """At the precision of `mp`. `at` gives the symbols their values."""
+
     operations = _OPERATIONS
 
+    def __init__(self, at: Mapping[Term, Any]) -> None:
+        super().__init__({INFINITY: mp.inf})
+        self.at = at
+
     def compute(self, term: Term) -> Real:
-        if isinstance(term, Number):
-            return mp.mpf(int(term.value.p)) / int(term.value.q)
+        if isinstance(term, Number) or term in self.at:
+            value = term.value if isinstance(term, Number) else self.at[term]
+            return mp.mpf(int(value.p)) / int(value.q) if isinstance(value, fmpq) else value
+        if term is PI:
+            return +mp.pi
         check_time()
         if any(mp.isnan(self(part)) for part in term.parts):
             return mp.nan
         try:
-            value = super().compute(term)
+            near_one = isinstance(term, Call) and term.name == "log" and abs(self(term.parts[0]) - 1) < 0.01
+            value = mp.log1p(self._less_one(term.parts[0])) if near_one else super().compute(term)
         except (ValueError, ZeroDivisionError):  # a pole of Γ
             return mp.nan
         return value if isinstance(value, mp.mpf) else mp.nan
 
+    def _less_one(self, term: Term) -> Real:
+        """Without the subtraction where there is a way: Φ(1000) differs from 1 only past 200,000 digits."""
+        if isinstance(term, Call) and term.name in _COMPLEMENTS:
+            return -_COMPLEMENTS[term.name](*map(self, term.parts))
+        if isinstance(term, Call) and term.name == "+":
+            *others, largest = sorted(term.parts, key=self)
+            return mp.fsum([self._less_one(largest), *map(self, others)])
+        return self(term) - 1
 
-def evaluate(term: Term, digits: int, at: Mapping[Term, Real] | None = None) -> Real:
-    """Computed with `digits` digits, some of which cancellation may take. It is NaN unless it is real."""
+
+def evaluate(term: Term, digits: int, at: Mapping[Term, Any] | None = None) -> Real:
+    """Computed with `digits` digits, all of which cancellation may take. It is NaN unless it is real."""
     with mp.workdps(digits):
-        return _Evaluation({PI: +mp.pi, INFINITY: mp.inf, **(at or {})})(term)
+        return Evaluation(at or {})(term)
 
 
 def solve_equation(zero: Term, unknown: Term, start: Real, digits: int) -> Real:

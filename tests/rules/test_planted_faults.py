@@ -32,7 +32,7 @@ def plant_in_answer(monkeypatch, spoil):
 
     def faulty(self, term):
         found = honest(self, term)
-        return replace(found, closed=spoil(found.closed, self.translate.model))
+        return replace(found, closed=spoil(found.closed, self.model))
 
     monkeypatch.setattr(Deriver, "derive", faulty)
 

@@ -1,0 +1,130 @@
+"""That each operation of an expression is defined. It is read as it was written, since SymPy cancels x/x and √x²."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from sympy import Mul, S
+
+from derive.rules.extremes import Ranges, require_throughout
+from derive.rules.signs import NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, SignSet
+from derive.rules.workspace import Workspace
+from derive.symbolic.algebra import base_and_power
+from derive.symbolic.functions import COMPARISONS, Cos, Exp, Expr, Not, Sin
+from derive.symbolic.laws import RangedLaw
+from derive.terms.core import Call, Number, Question, Term, walk
+
+Needs = list[tuple[Expr, SignSet]]
+
+
+def _positive(*values: Expr) -> Needs:
+    return [(value, POSITIVE) for value in values]
+
+
+def _not_negative(*values: Expr) -> Needs:
+    return [(value, NONNEGATIVE) for value in values]
+
+
+_DOMAINS: dict[str, Callable[..., Needs]] = {
+    "/": lambda _, bottom: [(bottom, NONZERO)],
+    "log": _positive,
+    "sqrt": _not_negative,
+    "tan": lambda z: [(Cos(z), NONZERO)],
+    "asin": lambda z: _not_negative(1 + z, 1 - z),
+    "beta": _positive,
+    "lambertw": lambda z: _not_negative(z + Exp(-1)),
+    "lambertw_lower": lambda z: _not_negative(z + Exp(-1)) + _positive(-z),
+    **dict.fromkeys(("logit", "Phi_inv"), lambda p: _positive(p, 1 - p)),
+    **dict.fromkeys(("gammainc", "gammainc_upper"), lambda a, z: _positive(a) + _not_negative(z)),
+    **dict.fromkeys(("betainc", "betainc_upper"), lambda a, b, z: _positive(a, b) + _not_negative(z, 1 - z)),
+}
+_WITH_POLES = ("gamma", "digamma", "polygamma")
+
+
+class Domains:
+    """Requires things of terms whose variables run over `ranges`. `translate` turns a term into SymPy."""
+
+    def __init__(self, work: Workspace, translate: Callable[[Term], Expr], ranges: Callable[[Expr], Ranges]) -> None:
+        self.work, self.translate, self.ranges = work, translate, ranges
+        self._seen: set[tuple[Term, tuple[Expr, ...]]] = set()
+
+    def require_defined(self, term: Term, guards: tuple[Expr, ...] = ()) -> None:
+        """An event guards what it is joined to: (x > 0)*log(x) is defined everywhere."""
+        if (term, guards) in self._seen:
+            return
+        self._seen.add((term, guards))
+        own = tuple(self._guards(term))
+        for part in term.parts:
+            self.require_defined(part, () if isinstance(term, Question) else guards + own)
+        if isinstance(term, Call):
+            for expr, allowed in self._needs(term):
+                self.require(expr, allowed, guards)
+
+    def require(self, expr: Expr, allowed: SignSet, guards: Sequence[Expr] = ()) -> None:
+        """What no free symbol bears on is the same for all their values, and the verifier proves it at the first."""
+        work = self.work
+        if work.signs(expr) <= allowed:
+            return
+        ranges = self.ranges(expr)
+        ends = [end for each in ranges.values() for where in each for end in _ends(where)]
+        related = [guard for guard in guards if not guard.free_symbols.isdisjoint(ranges)]
+        if any(map(work.conditions.is_open, [expr, *ends, *related])):
+            require_throughout(work, expr, allowed, ranges, guards)
+
+    def _guards(self, term: Term) -> Iterator[Expr]:
+        for part in term.parts if isinstance(term, Call) and term.name in ("*", "and", "or") else ():
+            if part.is_event and not may_be_undefined(part) and not part.asks:
+                event = self.translate(part)
+                yield from [Not(event)] if isinstance(term, Call) and term.name == "or" else Mul.make_args(event)
+
+    def _needs(self, call: Call) -> Needs:
+        if call.name not in (*_DOMAINS, *_WITH_POLES, "^"):
+            return []
+        parts = list(map(self.translate, call.parts))
+        if call.name in _WITH_POLES:
+            return (
+                [(Sin(S.Pi * parts[-1]), NONZERO)]
+                if self.work.signs(parts[-1]) <= NONPOSITIVE
+                else _positive(parts[-1])
+            )
+        return self._of_power(*parts) if call.name == "^" else _DOMAINS[call.name](*parts)
+
+    def _of_power(self, base: Expr, exponent: Expr) -> Needs:
+        """A negative base needs a whole exponent, and a base of zero one that is not negative."""
+        work, ranges = self.work, self.ranges(exponent)
+        if base == 0:
+            return _not_negative(exponent)
+        laws = [each[0] for each in ranges.values() if len(each) == 1 and isinstance(each[0], RangedLaw)]
+        atoms = [at for at in ranges.get(exponent, [S.NaN]) if isinstance(at, RangedLaw) or not at.is_nonnegative]
+        rises = not atoms or work.signs_on(exponent, *laws) <= NONNEGATIVE
+        if _is_whole(exponent, ranges):
+            return [] if rises else [(base, NONZERO)]
+        # With a random exponent the rules go through the base's logarithm.
+        return _not_negative(base) if rises and not ranges else _positive(base)
+
+
+def may_be_undefined(term: Term) -> bool:
+    """For some values of its variables."""
+
+    def is_partial(call: Call) -> bool:
+        last = call.parts[-1]
+        if call.name == "^":
+            return not (isinstance(last, Number) and last.value.q == 1 and last.value >= 0)
+        return last.random if call.name == "/" else call.name in (*_DOMAINS, *_WITH_POLES)
+
+    return any(isinstance(part, Call) and part.random and is_partial(part) for part in walk(term))
+
+
+def _ends(where: RangedLaw | Expr) -> tuple[Expr, ...]:
+    return where[3:] if isinstance(where, RangedLaw) else (where,)
+
+
+def _is_whole(expr: Expr, ranges: Ranges) -> bool:
+    if expr in ranges:
+        return all(
+            where.lattice if isinstance(where, RangedLaw) else _is_whole(where, ranges) for where in ranges[expr]
+        )
+    base, power = base_and_power(expr)
+    if expr.is_Add or expr.is_Mul:
+        return all(_is_whole(part, ranges) for part in expr.args)
+    if base is not expr:
+        return bool(power.is_Integer and power > 0) and _is_whole(base, ranges)
+    return bool(expr.is_Integer) or isinstance(expr, COMPARISONS)

@@ -1,0 +1,105 @@
+"""The likelihood of an observed value, and that of many repeats through their sufficient statistics."""
+
+from collections import Counter
+from math import prod
+
+from flint import fmpq
+from sympy import Add, Mul, S
+
+from derive.rules.conditions import NoClosedForm
+from derive.rules.rewriter import Rewriter
+from derive.rules.signs import NONNEGATIVE, NONZERO, POSITIVE
+from derive.rules.translation import Part
+from derive.rules.workspace import Workspace, rational
+from derive.symbolic.algebra import Factors, powers_of
+from derive.symbolic.functions import COMPARISONS, AtMost, Equal, Exp, Expit, Expr, Max, Phi, Power, choice
+from derive.symbolic.laws import RangedLaw
+
+_FEW = 4  # so many distinct values are better shown one by one
+
+
+def complemented(mass: Expr) -> Expr:
+    """1 - Φ(z) as Φ(-z), wherever a substitution has made it."""
+    return mass.replace(
+        lambda part: part.is_Add and isinstance(1 - part, Phi | Expit), lambda p: (1 - p).func(-(1 - p).args[0])
+    )
+
+
+def likelihood(work: Workspace, parts: list[Part], y: Expr, value: Expr) -> Expr:
+    """The mass that y has at `value` or, if it has none, its density there."""
+    masses: list[Expr] = []
+    densities: list[tuple[Expr, RangedLaw]] = []
+    has_density = any(part.law and not part.law.lattice for part in parts)
+    for weight, law, rest in parts:
+        if law is None:
+            if has_density:
+                _keep_apart(work, rest - value)
+            masses.append(weight * Equal(rest, value))
+            continue
+        if (inside := _in_support(work, law, value)) == 0 or (law.lattice and value.is_integer is False):
+            continue
+        for jump in (event for event in rest.atoms(*COMPARISONS) if y in event.free_symbols):
+            _keep_apart(work, test := choice(jump)[0].xreplace({y: value}))
+            if work.sign(test) == 0:
+                raise NoClosedForm
+        with work.quietly():
+            height = Rewriter(work)(weight) * (law.density * rest).xreplace({y: value}) * inside
+        if law.lattice:
+            masses.append(height)
+        else:
+            densities.append((height, law))
+    if (mass := work.resolve_kinks(Add(*masses))) != 0:
+        if densities and not mass.free_symbols.isdisjoint(work.variables) and mass.has(Equal):
+            raise NoClosedForm  # whether there is an atom here depends on an unknown
+        return complemented(mass)
+    return complemented(work.resolve_kinks(_higher_side(work, densities, value)))
+
+
+def _keep_apart(work: Workspace, gap: Expr) -> None:
+    """A formula is for the values of the symbols that do not put the observation just on an atom or a jump."""
+    if work.conditions.is_open(gap) and gap.free_symbols.isdisjoint(work.variables):
+        work.require(gap, NONZERO)
+
+
+def _in_support(work: Workspace, law: RangedLaw, value: Expr) -> Expr:
+    """An event in the unknowns. Where it turns on free symbols alone, it is required."""
+    ends = [(a, b) for a, b in ((law.lower, value), (value, law.upper)) if not (a.is_infinite or b.is_infinite)]
+    if any(work.sign(b - a) == -1 for a, b in ends):
+        return S.Zero
+    for a, b in ends:
+        if work.conditions.is_open(b - a) and (b - a).free_symbols.isdisjoint(work.variables):
+            work.require(b - a, NONNEGATIVE if law.lattice else POSITIVE)
+    return work.resolve_kinks(Mul(*(AtMost(a, b) for a, b in ends)))
+
+
+def _higher_side(work: Workspace, densities: list[tuple[Expr, RangedLaw]], value: Expr) -> Expr:
+    """Where one component ends and another begins, only one of them counts."""
+    if len(densities) < 2:
+        return Add(*(height for height, _ in densities))
+    ending = Add(*(height for height, law in densities if work.sign(law.upper - value) == 0))
+    beginning = Add(*(height for height, law in densities if work.sign(law.lower - value) == 0))
+    through = Add(*(height for height, _ in densities)) - ending - beginning
+    return through + (ending + beginning if 0 in (ending, beginning) else Max(ending, beginning))
+
+
+def pooled_likelihood(law: RangedLaw, seen: Counter[Expr], unknowns: set[Expr]) -> Expr | None:
+    """If the data enter the exponent by their powers, and otherwise only where no unknown is, or as a product."""
+    y = law.x
+    if (
+        len(seen) <= _FEW
+        or not all(value.is_Rational for value in seen)
+        or law.lower.free_symbols | law.upper.free_symbols
+    ):
+        return None
+    factors = Factors(law.density, y)
+    powers, own = powers_of(Add(*factors.exponent), y), factors.bases.pop(y, S.Zero)
+    if powers is None or not all(k.is_Integer for k in powers) or not factors.varying.free_symbols.isdisjoint(unknowns):
+        return None
+    data, size = [(fmpq(value.p, value.q), count) for value, count in seen.items()], seen.total()
+    if any(not value for value, _ in data) and (own != 0 or min(powers, default=0) < 0):
+        return None
+    sums = (c * rational(sum((value ** int(k) * count for value, count in data), fmpq(0))) for k, c in powers.items())
+    product = rational(prod((value**count for value, count in data), start=fmpq(1))) if own != 0 else S.One
+    rest = (Power(factors.varying.xreplace({y: value}), count) for value, count in seen.items() if factors.bases)
+    constants = (Power(base, power * size) for base, power in factors.constants.items())
+    return Mul(*constants, Exp(Add(*sums)), Power(product, own), *rest)
