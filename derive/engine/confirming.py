@@ -1,6 +1,6 @@
 """Holding a closed form, evaluated by mpmath, against the verifier's enclosure."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from flint import arb, fmpq
 
@@ -42,33 +42,44 @@ def _lies_in(value: Real, enclosure: arb | fmpq, digits: int, spare: int) -> boo
 
 def confirm(closed: Term, enclosure: Enclosed, digits: int, at: Mapping[Term, fmpq] | None = None) -> None:
     """Raises `Disagreement` unless the closed form lies in the enclosure, to some digits more than are printed."""
-    found = mp.nan
-    if isinstance(closed, Number):
-        if closed.value == enclosure or (isinstance(enclosure, arb) and not closed.value and enclosure.contains(0)):
-            return
-    if not isinstance(enclosure, str):
-        for spare in spare_digits(closed, *_SPARE_DIGITS):
-            # What cancellation leaves does not land in an enclosure by chance, unless that enclosure holds zero.
-            found = evaluate(closed, digits + spare, at)
-            if not arb(enclosure).contains(0) and _lies_in(found, enclosure, digits, spare):
-                return
-            if not mp.isnan(value := significant(closed, digits + 6, spare, at)):
-                if _lies_in(found := value, enclosure, digits, spare):
-                    return
-                break
-            # A zero is never significant. It is the verifier that proves it; the closed form only has to vanish too.
-            if spare >= _SPARE_FOR_ZERO and arb(enclosure).contains(0) and abs(found) < mp.mpf(10) ** -(spare // 2):
-                return
+    if not agrees(closed, enclosure, digits, at, spare_digits(closed, *_SPARE_DIGITS)):
+        raise _disagreement(closed, mp.nan, enclosure, digits, at)
+
+
+def agrees(
+    closed: Term, enclosure: Enclosed, digits: int, at: Mapping[Term, fmpq] | None, spares: Iterable[int]
+) -> bool:
+    """False if so many spare digits cannot tell. Raises `Disagreement` if the two differ."""
+    if isinstance(enclosure, str):
+        raise _disagreement(closed, evaluate(closed, digits, at), enclosure, digits, at)
+    may_be_zero = arb(enclosure).contains(0)
+    if isinstance(closed, Number) and (closed.value == enclosure or (may_be_zero and not closed.value)):
+        return True
+    for spare in spares:
+        # What cancellation leaves does not land in an enclosure by chance, unless that enclosure holds zero.
+        rough = evaluate(closed, digits + spare, at)
+        if not may_be_zero and _lies_in(rough, enclosure, digits, spare):
+            return True
+        if not mp.isnan(value := significant(closed, digits + 6, spare, at)):
+            if not _lies_in(value, enclosure, digits, spare):
+                raise _disagreement(closed, value, enclosure, digits, at)
+            return True
+        # A zero is never significant. It is the verifier that proves it, and the closed form only has to vanish too.
+        if may_be_zero and spare >= _SPARE_FOR_ZERO and abs(rough) < mp.mpf(10) ** -(spare // 2):
+            return True
+    return False
+
+
+def _disagreement(
+    closed: Term, value: Real, enclosure: Enclosed, digits: int, at: Mapping[Term, fmpq] | None
+) -> Disagreement:
     shown = enclosure if isinstance(enclosure, str | fmpq) else enclosure.str(digits + 3)
-    raise Disagreement(
-        f"the closed form {printing.code(closed)[:200]} gives {mp.nstr(found, digits + 3)}{_where(at)}, "
+    where = " at " + ", ".join(f"{printing.code(symbol)} = {each}" for symbol, each in at.items()) if at else ""
+    return Disagreement(
+        f"the closed form {printing.code(closed)[:200]} gives {mp.nstr(value, digits + 3)}{where}, "
         f"but the verifier finds {shown}",
         mend="This is a fault in derive-verify. Please report the model.",
     )
-
-
-def _where(at: Mapping[Term, fmpq] | None) -> str:
-    return " at " + ", ".join(f"{printing.code(symbol)} = {value}" for symbol, value in at.items()) if at else ""
 
 
 def confirm_root(equation: Equation, enclosure: Enclosed, digits: int) -> bool:

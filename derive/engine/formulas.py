@@ -10,7 +10,7 @@ from itertools import islice, pairwise
 
 from flint import fmpq
 
-from derive.engine.confirming import Disagreement, confirm
+from derive.engine.confirming import Disagreement, agrees
 from derive.engine.enclosing import Session, flattened
 from derive.engine.judging import same_shape
 from derive.errors import DeriveError, InputError, NotEstablished
@@ -27,7 +27,8 @@ POINTS, DIGITS = 4, 20  # so many ordinary points must be confirmed
 _TRIES = 80
 _POWERS_OF_TEN = -6, -3, 2, 4, 6  # the distances of the far points from a bound, or from zero
 _MOST_CONSTANTS = 12
-_FAR_DIGITS, _FAR_SECONDS = 10, 1.0  # a far point that the verifier does not settle quickly is passed over
+_SPARE_DIGITS = 12, 60, 400
+_FAR_DIGITS, _FAR_SECONDS = 10, 1.0  # a far point that is not settled quickly is passed over
 
 
 def _counts(model: Model) -> set[Term]:
@@ -131,9 +132,11 @@ def check_formula(session: Session, ask: Ask, symbols: list[Symbol], derivation:
             raise NotEstablished("no formula in the free symbols was found", ask.place, mend)
         if not same_shape(derivation.closed, found.value):
             raise Disagreement("the formula's shape does not hold for all values of the symbols", ask.place)
-        for closed, leaf in zip(flattened(derivation.closed), flattened(found.value), strict=True):
-            confirm(closed, leaf, digits, point)
-        return True
+        pairs = zip(flattened(derivation.closed), flattened(found.value), strict=True)
+        if all(agrees(closed, leaf, digits, point, _SPARE_DIGITS) for closed, leaf in pairs):
+            return True
+        failures.append(NotEstablished("the formula could not be evaluated where it was to be checked", ask.place))
+        return False
 
     points: list[Point] = []
     for point in seeded_points(session.model, symbols, derivation):

@@ -1,12 +1,12 @@
 """Cutting a variable's range at the kinks of an expression, so that it is smooth on each cell."""
 
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from sympy import Dummy, Pow, S, default_sort_key
 
 from derive.rules.conditions import NoClosedForm, Unmet
 from derive.rules.roots import solutions
-from derive.rules.signs import NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE
+from derive.rules.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, margins
 from derive.rules.workspace import Workspace
 from derive.symbolic.algebra import polynomial
 from derive.symbolic.functions import KINKS, Cos, Expr, Gamma, Polygamma, Power, Sin, Tan, choice
@@ -35,7 +35,7 @@ def denominators(work: Workspace, expr: Expr, law: RangedLaw) -> list[Expr]:
 
 
 def poles_within(work: Workspace, expr: Expr, law: RangedLaw) -> list[Expr]:
-    return work.ordered(root for zero in denominators(work, expr, law) for root in roots_within(work, zero, law))
+    return in_order(work, [root for zero in denominators(work, expr, law) for root in roots_within(work, zero, law)])
 
 
 def roots_within(work: Workspace, test: Expr, law: RangedLaw) -> list[Expr]:
@@ -44,12 +44,27 @@ def roots_within(work: Workspace, test: Expr, law: RangedLaw) -> list[Expr]:
         return []
     found = []
     for root in solutions(work, test, S.Zero, law.x):
-        margins = [end for end in (root - law.lower, law.upper - root) if not end.is_infinite]
-        if not any(work.signs(margin) <= NONPOSITIVE for margin in margins):
-            for margin in margins:
+        gaps = margins(law.lower, root, law.upper)
+        if not any(work.signs(margin) <= NONPOSITIVE for margin in gaps):
+            for margin in gaps:
                 work.require(margin, POSITIVE)
             found.append(root)
-    return work.ordered(found)
+    return in_order(work, found)
+
+
+def in_order(work: Workspace, points: list[Expr]) -> list[Expr]:
+    """Where their order turns on the free symbols, one order is required."""
+    for a, b in combinations(points, 2):
+        if work.sign(b - a) is None:
+            work.conditions.choose_sign(b - a)
+    return work.ordered(points)
+
+
+def turning_points(work: Workspace, test: Expr, law: RangedLaw) -> tuple[list[Expr], list[Expr]]:
+    """Everywhere that `test` can change sign, in order; and those of the points that are zeros, and not poles."""
+    roots, poles = roots_within(work, test, law), poles_within(work, test, law)
+    turns = in_order(work, [*poles, *roots])
+    return turns, [root for root in roots if all(work.compare(root, pole) for pole in poles)]
 
 
 def side_on(work: Workspace, test: Expr, law: RangedLaw, zeros: list[Expr]) -> int:
@@ -57,11 +72,16 @@ def side_on(work: Workspace, test: Expr, law: RangedLaw, zeros: list[Expr]) -> i
     x = law.x
     if (known := work.sign(test.xreplace({x: inside(law.lower, law.upper)}))) is not None:
         return known
+    if x not in test.free_symbols:
+        return work.conditions.choose_sign(test)
     if len(signs := work.signs_on(test, law)) == 1:
         return min(signs)
+    slope = test.diff(x)
     for end, side in ((law.lower, 1), (law.upper, -1)):
-        if end in zeros and not law.lattice and (slope := work.sign(test.diff(x).xreplace({x: end}))):
-            return side * slope
+        if end in zeros and not law.lattice:
+            for signs in (work.signs_on(slope, law), work.signs(slope.xreplace({x: end}))):
+                if signs in (NEGATIVE, POSITIVE):
+                    return side * min(signs)
     raise Unmet
 
 
@@ -88,8 +108,7 @@ def _cut(work: Workspace, expr: Expr, law: RangedLaw) -> list[tuple[Expr, Ranged
     kink = min((k for k in kinks if len(kinks_in(k, law.x)) == 1), key=lambda k: k.sort_key())
     test, values = choice(kink)
     span = law.between(law.lower - 1, law.upper + 1) if law.lattice else law
-    roots, poles = roots_within(work, test, span), poles_within(work, test, span)
-    turns, zeros = work.ordered([*poles, *roots]), [root for root in roots if all(work.compare(root, p) for p in poles)]
+    turns, zeros = turning_points(work, test, span)
     parts = (
         _whole_cells(work, law, turns)
         if law.lattice

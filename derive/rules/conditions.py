@@ -79,12 +79,12 @@ class Conditions:
         return side
 
     @contextmanager
-    def tentatively(self) -> Iterator[None]:
-        """If the block meets an `Unmet` hypothesis it is left, and what it has required is withdrawn."""
+    def tentatively(self, failure: type[NoClosedForm] = Unmet) -> Iterator[None]:
+        """If the block fails in this way it is left, and what it has required is withdrawn."""
         stated, facts = self.stated, self._signs.facts
         try:
             yield
-        except Unmet:
+        except failure:
             if self._signs.facts is not facts:
                 self.stated = stated
                 self._signs.rest_on(facts)

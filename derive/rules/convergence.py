@@ -25,13 +25,14 @@ def require_finite_integral(work: Workspace, kernel: Expr, law: RangedLaw) -> No
         degree += max(powers) * power
         if not work.signs(power) <= NONNEGATIVE:
             _require_mild_zeros(work, base, power, law)
-    exponent = Add(*(term for term in Add.make_args(Add(*factors.exponent)) if not _is_damping(work, term)))
+    terms = Add.make_args(Add(*factors.exponent))
+    exponent = Add(*(term for term in terms if not _is_damping(work, term)))
     for end, side in ((law.lower, -1), (law.upper, 1)):
         size = Dummy(positive=True)
         powers = powers_of(exponent.xreplace({x: side * size}), size)
         if powers is None or not all(k.is_Number and k >= 0 for k in powers):
             raise Unmet
-        if end.is_infinite and not any(_outgrows(work, term, x, side) for term in factors.exponent):
+        if end.is_infinite and not any(_outgrows(work, term, x, side) for term in terms):
             steepest = max(powers, default=S.Zero)
             work.require(powers[steepest] if steepest else degree + 1, NEGATIVE)
 

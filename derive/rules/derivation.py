@@ -14,7 +14,7 @@ from derive.rules import peaks
 from derive.rules.conditions import NoClosedForm
 from derive.rules.definitions import Equation, define
 from derive.rules.marginal import Marginal, marginal
-from derive.rules.moments import Moments
+from derive.rules.moments import MomentRules
 from derive.rules.posterior import SymbolicPosterior
 from derive.rules.premises import free_symbols, require_levels, require_premises
 from derive.rules.quantiles import Quantiles
@@ -23,7 +23,7 @@ from derive.rules.steps import Phrase, Step
 from derive.rules.translation import Translation
 from derive.rules.workspace import Workspace
 from derive.symbolic.algebra import polynomial
-from derive.symbolic.functions import COMPARISONS, Equal, Expr, If
+from derive.symbolic.functions import COMPARISONS, Abs, Equal, Expr, If
 from derive.symbolic.laws import Expect
 from derive.symbolic.simplification import shortest, tidy
 from derive.terms import printing
@@ -90,12 +90,12 @@ class _Questions:
             if work.has_free_symbols:
                 require_premises(self.posterior, term)
             closed = self._finished(self.translate(term), term)
+            needed = work.conditions.needed().items()
+            provided = tuple(Call(_RELATIONS[signs], work.term(e.xreplace(work.constants)), 0) for e, signs in needed)
         except NoClosedForm:
             if not work.steps:
                 work.record("Definition", work.phrase("The expression is evaluated as it stands."), term, term)
             return Derivation(None, tuple(work.steps), equation=self._equation if isinstance(term, Question) else None)
-        needed = work.conditions.needed().items()
-        provided = tuple(Call(_RELATIONS[signs], work.term(e.xreplace(work.constants)), 0) for e, signs in needed)
         return Derivation(closed, tuple(work.steps), provided, narrowed=work.narrowed())
 
     def _answer(self, question: Question) -> Any:
@@ -108,7 +108,7 @@ class _Questions:
                 raise NoClosedForm
             if work.has_free_symbols:
                 require_levels(posterior, question)
-            return self._closed(Moments(posterior), question, *arguments)
+            return self._closed(MomentRules(posterior), question, *arguments)
         except NoClosedForm:
             updates = [step for step in work.steps[count:] if step.rule == "Conjugate update"]
             work.steps[count:], posterior.shown = updates, posterior.shown if updates else shown
@@ -116,7 +116,7 @@ class _Questions:
             self._open.append(question)
             return work.symbol(question)
 
-    def _closed(self, moments: Moments, question: Question, g: Expr = None, second: Expr = None) -> Any:
+    def _closed(self, moments: MomentRules, question: Question, g: Expr = None, second: Expr = None) -> Any:
         name, work = question.name, self.work
         if name == "evidence":
             return moments.evidence(question)
@@ -184,7 +184,7 @@ class _Questions:
             return [self._finished(part, Item(question, *path, index)) for index, part in enumerate(value)]
         before = work.resolve_kinks(value)
         after = shortest(tidy(self._with_relations(before)))
-        closed = work.resolve_kinks(tidy(after.xreplace(work.constants)))
+        closed = work.resolve_kinks(tidy(after.xreplace(work.constants)).replace(sympy.Abs, Abs))
         if closed.has(Expect, If, S.Infinity, S.NegativeInfinity, *COMPARISONS) or closed.free_symbols & work.variables:
             raise NoClosedForm
         term = work.term(closed)

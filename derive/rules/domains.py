@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from sympy import Mul, S
+from sympy import Mul, S, Tuple
 
+from derive.rules.conditions import Unmet
 from derive.rules.extremes import Ranges, require_throughout
 from derive.rules.signs import NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, SignSet
 from derive.rules.workspace import Workspace
@@ -54,20 +55,22 @@ class Domains:
         own = tuple(self._guards(term))
         for part in term.parts:
             self.require_defined(part, () if isinstance(term, Question) else guards + own)
-        if isinstance(term, Call):
+        if isinstance(term, Call) and term.name == "^":
+            self._require_power(*map(self.translate, term.parts), guards)
+        elif isinstance(term, Call):
             for expr, allowed in self._needs(term):
                 self.require(expr, allowed, guards)
 
     def require(self, expr: Expr, allowed: SignSet, guards: Sequence[Expr] = ()) -> None:
+        if not self.work.signs(expr) <= allowed and self._is_open(expr, guards):
+            require_throughout(self.work, expr, allowed, self.ranges(expr), guards)
+
+    def _is_open(self, expr: Expr, guards: Sequence[Expr]) -> bool:
         """What no free symbol bears on is the same for all their values, and the verifier proves it at the first."""
-        work = self.work
-        if work.signs(expr) <= allowed:
-            return
         ranges = self.ranges(expr)
         ends = [end for each in ranges.values() for where in each for end in _ends(where)]
         related = [guard for guard in guards if not guard.free_symbols.isdisjoint(ranges)]
-        if any(map(work.conditions.is_open, [expr, *ends, *related])):
-            require_throughout(work, expr, allowed, ranges, guards)
+        return any(map(self.work.conditions.is_open, [expr, *ends, *related]))
 
     def _guards(self, term: Term) -> Iterator[Expr]:
         for part in term.parts if isinstance(term, Call) and term.name in ("*", "and", "or") else ():
@@ -76,7 +79,7 @@ class Domains:
                 yield from [Not(event)] if isinstance(term, Call) and term.name == "or" else Mul.make_args(event)
 
     def _needs(self, call: Call) -> Needs:
-        if call.name not in (*_DOMAINS, *_WITH_POLES, "^"):
+        if call.name not in (*_DOMAINS, *_WITH_POLES):
             return []
         parts = list(map(self.translate, call.parts))
         if call.name in _WITH_POLES:
@@ -85,20 +88,26 @@ class Domains:
                 if self.work.signs(parts[-1]) <= NONPOSITIVE
                 else _positive(parts[-1])
             )
-        return self._of_power(*parts) if call.name == "^" else _DOMAINS[call.name](*parts)
+        return _DOMAINS[call.name](*parts)
 
-    def _of_power(self, base: Expr, exponent: Expr) -> Needs:
+    def _require_power(self, base: Expr, exponent: Expr, guards: Sequence[Expr]) -> None:
         """A negative base needs a whole exponent, and a base of zero one that is not negative."""
-        work, ranges = self.work, self.ranges(exponent)
-        if base == 0:
-            return _not_negative(exponent)
-        laws = [each[0] for each in ranges.values() if len(each) == 1 and isinstance(each[0], RangedLaw)]
-        atoms = [at for at in ranges.get(exponent, [S.NaN]) if isinstance(at, RangedLaw) or not at.is_nonnegative]
-        rises = not atoms or work.signs_on(exponent, *laws) <= NONNEGATIVE
-        if _is_whole(exponent, ranges):
-            return [] if rises else [(base, NONZERO)]
-        # With a random exponent the rules go through the base's logarithm.
-        return _not_negative(base) if rises and not ranges else _positive(base)
+        work, both = self.work, Tuple(base, exponent)
+        if (exponent.is_Integer and exponent >= 0) or work.is_positive(base) or not self._is_open(both, guards):
+            return
+        ranges = self.ranges(both)
+        whole = _is_whole(exponent, ranges)
+        rising = [(exponent, NONNEGATIVE)] + ([] if whole else [(base, NONNEGATIVE)])
+        ways = [[(base, NONZERO if whole else POSITIVE)], rising]
+        # The wider way first. With a random exponent that is not whole, the rules take the base's logarithm.
+        if whole or (work.signs(exponent) <= NONNEGATIVE and not self.ranges(exponent)):
+            ways.reverse()
+        for way in ways:
+            with work.conditions.tentatively():
+                for expr, allowed in way:
+                    require_throughout(work, expr, allowed, ranges, guards)
+                return
+        raise Unmet
 
 
 def may_be_undefined(term: Term) -> bool:

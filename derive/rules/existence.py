@@ -5,41 +5,61 @@ needs more, since an inner mean of 0 hides whatever it is multiplied by. It is s
 (Tonelli), or if its size has a finite mean (Fubini).
 """
 
-from collections.abc import Collection
-
 from sympy import Mul
 
-from derive.rules.signs import NONNEGATIVE, NONPOSITIVE
-from derive.rules.workspace import Workspace
-from derive.symbolic.algebra import base_and_power, expanded
-from derive.symbolic.functions import BOUNDS, COMPARISONS, Abs, Expr, Max, Min, Power, phi
-from derive.symbolic.laws import RangedLaw
+from derive.rules.conditions import NoClosedForm
+from derive.rules.general import standard_form
+from derive.rules.majorants import keeps_one_sign, majorants
+from derive.rules.posterior import SymbolicPosterior
+from derive.rules.rewriter import Rewriter
+from derive.symbolic.algebra import base_and_power
+from derive.symbolic.functions import Abs, Expr, Power
+from derive.symbolic.laws import RangedLaw, expect
 
 
-def keeps_one_sign(work: Workspace, g: Expr, *laws: RangedLaw) -> bool:
-    signs = work.signs_on(g, *laws)
-    return signs <= NONNEGATIVE or signs <= NONPOSITIVE
+def require_mean(posterior: SymbolicPosterior, g: Expr) -> None:
+    variables = posterior.unknowns(g)
+    if (len(variables) > 1 or set(variables) & set(posterior.children)) and not keeps_one_sign(posterior.work, g):
+        with posterior.work.quietly():
+            _require_size(posterior, g)
 
 
-def majorants(g: Expr, variables: Collection[Expr]) -> list[Expr]:
-    """Products whose sizes, each times a constant, add up to at least |g| less a constant."""
-    found = []
-    for term in expanded(g, *variables):
-        factors = [part for part in Mul.make_args(term) if _matters(part, variables)]
-        for factor in factors:
-            base, power = base_and_power(factor)
-            if isinstance(base, Min | Max | Abs) and power.is_Integer and power > 0:
-                others = Mul(*(other for other in factors if other != factor))
-                found += [each for part in base.args for each in majorants(others * Power(part, power), variables)]
-                break
-        else:
-            found += [Mul(*factors)] if factors else []
-    return list(dict.fromkeys(found))
+def _require_size(posterior: SymbolicPosterior, g: Expr, *standards: RangedLaw) -> None:
+    """That |g| has a finite mean: it is bounded by terms that cannot cancel, and each one's is worked out."""
+    work, rewrite = posterior.work, Rewriter(posterior.work)
+    for term in majorants(g, [*posterior.priors, *(law.x for law in standards)]):
+        child = next((x for x in posterior.children if x in term.free_symbols), None)
+        if child is None:
+            _require_finite(posterior, term, *standards)
+            continue
+        for weight, law, rest in posterior.priors[child]:
+            outer, inner = (term * rewrite(weight)).as_independent(child, as_Add=False)
+            if law is None:
+                _require_size(posterior, outer * work.resolve_kinks(inner.xreplace({child: rest})), *standards)
+            elif keeps_one_sign(work, inner, law):
+                _require_size(posterior, outer * rewrite(expect(inner * rest, law)), *standards)
+            elif law.name and law.family.form.standard:
+                transform, standard = standard_form(work, law)
+                if any(posterior.unknowns(parameter) for parameter in standard.parameters):
+                    raise NoClosedForm
+                _require_size(posterior, outer * inner.xreplace({child: transform}), *standards, standard)
+            else:
+                _require_size(posterior, outer * rewrite(expect(Abs(inner) * rest, law)), *standards)
 
 
-def _matters(factor: Expr, variables: Collection[Expr]) -> bool:
-    """A bounded factor does not, unless it cuts off a tail of its one variable."""
-    (base, power), held = base_and_power(factor), factor.free_symbols.intersection(variables)
-    if base.func in BOUNDS and power.is_positive:
-        return len(held) == 1 and isinstance(base, (phi, *COMPARISONS))
-    return bool(held)
+def _require_finite(posterior: SymbolicPosterior, term: Expr, *standards: RangedLaw) -> None:
+    """If the term's own mean has no closed form, that of a larger one may: a root of t is at most 1 + t."""
+    work = posterior.work
+    for x in posterior.unknowns(term):
+        posterior.updated(x)  # its conditions must outlast the attempt below
+    with work.conditions.tentatively(NoClosedForm):
+        for mean in posterior.integrals(term, posterior.unknowns(term), *standards):
+            Rewriter(work)(mean)
+        return
+    powers = list(map(base_and_power, Mul.make_args(term)))
+    roots = [(base, power) for base, power in powers if power.is_Rational and power > 0 and not power.is_Integer]
+    if not roots:
+        raise NoClosedForm
+    (base, power), others = roots[0], term / Power(*roots[0])
+    for larger in (others, others * Power(base, power.ceiling())):
+        _require_size(posterior, larger, *standards)

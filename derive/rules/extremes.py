@@ -1,8 +1,8 @@
 """Requiring a sign of an expression all over the ranges of its variables, one variable after another."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
-from sympy import Derivative, Mul, S
+from sympy import Add, Derivative, Mul, S
 
 from derive.rules.cells import all_cells, cells, denominators, inside, kinks_in
 from derive.rules.conditions import Unmet
@@ -58,8 +58,10 @@ def _without(work: Workspace, expr: Expr, allowed: SignSet, law: RangedLaw) -> l
     if allowed == POSITIVE and not law.lattice:  # it may touch zero at single points
         return _without(work, expr, NONNEGATIVE, law) + _not_vanishing(work, expr, law)
     if expr.is_Mul:
-        sides = [-1 if work.signs_on(part, law) <= NONPOSITIVE else 1 for part in expr.args]
-        sides[-1] *= Mul(*sides)
+        # Each factor keeps one sign. The last one whose sign is open makes the product's come out right.
+        signs = [work.signs_on(part, law) for part in expr.args]
+        sides = [-1 if each <= NONPOSITIVE else 1 for each in signs]
+        sides[max(range(len(signs)), key=lambda i: (signs[i] >= NONZERO, i))] *= Mul(*sides)
         return [
             each
             for side, part in zip(sides, expr.args, strict=True)
@@ -102,7 +104,7 @@ def _not_vanishing(work: Workspace, expr: Expr, law: RangedLaw) -> list[tuple[Ex
         falling = work.signs_on(expr.diff(x), law) <= NONPOSITIVE
         return _without(work, -expr if falling and law.upper.is_infinite else expr, POSITIVE, law)
     if (powers := powers_of(expr, x)) and all(k.is_Number for k in powers):
-        return [] if any(work.signs(c) <= NONZERO for c in powers.values()) else [(powers[max(powers)], NONZERO)]
+        return [] if any(work.signs(c) <= NONZERO for c in powers.values()) else [(_size(powers.values()), NONZERO)]
     if (simpler := work.signs.simpler(expr)) != expr:
         return _without(work, simpler, NONZERO, law)
     if work.sign(expr.xreplace({x: inside(law.lower, law.upper)})):
@@ -110,3 +112,8 @@ def _not_vanishing(work: Workspace, expr: Expr, law: RangedLaw) -> list[tuple[Ex
     if not (slope := expr.diff(x)).has(Derivative) and not slope.is_Add and expr.is_Add:
         return _without(work, slope, NONZERO, law)
     raise Unmet
+
+
+def _size(coefficients: Collection[Expr]) -> Expr:
+    """Zero just where all of them are."""
+    return Add(*(c**2 for c in coefficients))

@@ -100,7 +100,7 @@ def tails(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
 def tilt(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
     """A factor joins the density to make a gamma, inverse gamma, beta, normal or lognormal kernel."""
     found = recognise(work, g, law)
-    if not found or (found.rest == g and found.law.name == law.name):
+    if not found or (found.rest == g and (found.law.name == law.name or not law.name)):
         return None
     sentence = work.phrase("Up to a constant, the integrand holds the density of {}.", found.law)
     return Rewrite(found.constant * expect(found.rest, found.law), sentence)

@@ -38,6 +38,8 @@ def likelihood(work: Workspace, parts: list[Part], y: Expr, value: Expr) -> Expr
             continue
         if (inside := _in_support(work, law, value)) == 0 or (law.lattice and value.is_integer is False):
             continue
+        if law.lattice and has_density and not value.is_Number:
+            raise NoClosedForm  # whether it is whole decides between a mass and a density
         for jump in (event for event in rest.atoms(*COMPARISONS) if y in event.free_symbols):
             _keep_apart(work, test := choice(jump)[0].xreplace({y: value}))
             if work.sign(test) == 0:

@@ -3,20 +3,19 @@
 from sympy import S
 
 from derive.rules.conditions import NoClosedForm
-from derive.rules.existence import keeps_one_sign, majorants
-from derive.rules.general import standard_form
+from derive.rules.existence import require_mean
 from derive.rules.likelihood import likelihood
 from derive.rules.posterior import SymbolicPosterior
 from derive.rules.rewriter import Rewriter
 from derive.rules.signs import NONZERO, POSITIVE
-from derive.symbolic.functions import KINKS, Abs, Expr, Power, sqrt
-from derive.symbolic.laws import Expect, RangedLaw, expect
+from derive.symbolic.functions import KINKS, Expr, Power, sqrt
+from derive.symbolic.laws import Expect
 from derive.symbolic.simplification import shortest, tidy
 from derive.terms import questions
 from derive.terms.core import Call, Question, Term
 
 
-class Moments:
+class MomentRules:
     def __init__(self, posterior: SymbolicPosterior) -> None:
         self.posterior, self.work = posterior, posterior.work
         self.rewrite = Rewriter(self.work, extra_steps=8 * sum(map(len, posterior.priors.values())))
@@ -25,10 +24,8 @@ class Moments:
         """`asked` is the question that the mean of g answers."""
         work, posterior = self.work, self.posterior
         reduced = posterior.without_children(work.resolve_kinks(g))
-        if work.has_free_symbols and not keeps_one_sign(work, g):
-            if len(variables := posterior.unknowns(g)) > 1 or set(variables) & set(posterior.children):
-                with work.quietly():
-                    self._require_mean(work.resolve_kinks(g))
+        if work.has_free_symbols:
+            require_mean(posterior, work.resolve_kinks(g))
         unknowns = posterior.unknowns(reduced)
         top, bottom = posterior.integral(reduced, unknowns), posterior.integral(S.One, unknowns)
         parts = [part for x in unknowns for part in posterior.parts(x)]
@@ -59,29 +56,6 @@ class Moments:
             )
         total = self.rewrite(bottom)
         return self.rewrite(top) / total
-
-    def _require_mean(self, g: Expr, *standards: RangedLaw) -> None:
-        """That |g| has a finite mean: it is bounded by terms that cannot cancel, and each one's is worked out."""
-        work, posterior = self.work, self.posterior
-        for term in majorants(g, [*posterior.priors, *(law.x for law in standards)]):
-            child = next((x for x in posterior.children if x in term.free_symbols), None)
-            if child is None:
-                for mean in posterior.integrals(term, posterior.unknowns(term), *standards):
-                    self.rewrite(mean)
-                continue
-            for weight, law, rest in posterior.priors[child]:
-                outer, inner = (term * self.rewrite(weight)).as_independent(child, as_Add=False)
-                if law is None:
-                    self._require_mean(outer * work.resolve_kinks(inner.xreplace({child: rest})), *standards)
-                elif keeps_one_sign(work, inner, law):
-                    self._require_mean(outer * self.rewrite(expect(inner * rest, law)), *standards)
-                elif law.name and law.family.form.standard:
-                    transform, standard = standard_form(work, law)
-                    if any(posterior.unknowns(parameter) for parameter in standard.parameters):
-                        raise NoClosedForm
-                    self._require_mean(outer * inner.xreplace({child: transform}), *standards, standard)
-                else:
-                    self._require_mean(outer * self.rewrite(expect(Abs(inner) * rest, law)), *standards)
 
     def _spelt(self, g: Expr, unknowns: list[Expr], total: Expr) -> Term:
         """A short sum over atoms, with its terms left in view."""

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from sympy import Add, S
 
-from derive.rules.cells import cells, denominators, poles_within, roots_within, side_on
+from derive.rules.cells import cells, denominators, poles_within, roots_within, side_on, turning_points
 from derive.rules.conditions import NoClosedForm
 from derive.rules.marginal import Marginal, covering_parts, landmarks
-from derive.rules.moments import Moments
+from derive.rules.moments import MomentRules
 from derive.rules.rewriter import Rewriter
 from derive.rules.signs import NONZERO, POSITIVE
 from derive.rules.workspace import Workspace
@@ -23,7 +23,7 @@ from derive.terms.notation import Label
 _MOST_PARTS = 12
 
 
-class Run(NamedTuple):
+class Stretch(NamedTuple):
     """A stretch of x on which the density of g(x), `height`, moves one way."""
 
     height: Expr
@@ -46,7 +46,7 @@ def heights(work: Workspace, marginal: Marginal) -> list[tuple[Expr, RangedLaw]]
     return found
 
 
-def density(moments: Moments, marginal: Marginal, point: Expr, asked: Term) -> Expr:
+def density(moments: MomentRules, marginal: Marginal, point: Expr, asked: Term) -> Expr:
     work, (g, x, parts, _, _) = moments.work, marginal
     total = Add(*(weight * expect(rest, law) for weight, law, rest in parts if law))
     for height, cell in heights(work, marginal):
@@ -67,15 +67,13 @@ def _preimage(work: Workspace, g: Expr, point: Expr, cell: RangedLaw) -> Expr | 
     return None
 
 
-def runs(work: Workspace, marginal: Marginal) -> list[Run]:
-    found: list[Run] = []
+def runs(work: Workspace, marginal: Marginal) -> list[Stretch]:
+    found: list[Stretch] = []
     for height, cell in heights(work, marginal):
         slope = score(height, cell.x)
-        roots, poles = roots_within(work, slope, cell), poles_within(work, slope, cell)
-        zeros = [root for root in roots if all(work.compare(root, pole) for pole in poles)]
-        turns = work.ordered([*poles, *roots])
+        turns, zeros = turning_points(work, slope, cell)
         for part in (cell.between(*ends) for ends in pairwise([cell.lower, *turns, cell.upper])):
-            run = Run(height, part, _slope(work, slope, part, zeros))
+            run = Stretch(height, part, _slope(work, slope, part, zeros))
             if part.lower != cell.lower and found[-1].slope == run.slope:  # a candidate root that is no turn
                 run = run._replace(cell=part.between(found.pop().cell.lower, part.upper))
             found.append(run)
@@ -95,7 +93,7 @@ def _slope(work: Workspace, slope: Expr, cell: RangedLaw, zeros: list[Expr]) -> 
     return side_on(work, slope, cell, zeros)
 
 
-def peaks(work: Workspace, marginal: Marginal) -> list[tuple[Expr, Run]]:
+def peaks(work: Workspace, marginal: Marginal) -> list[tuple[Expr, Stretch]]:
     """Each peak's x with the run beside it, from left to right in g."""
     found = runs(work, marginal)
     if not found or not all(run.slope for run in found):
@@ -109,7 +107,7 @@ def peaks(work: Workspace, marginal: Marginal) -> list[tuple[Expr, Run]]:
     return tops[:: marginal.direction]
 
 
-def explain(work: Workspace, marginal: Marginal, at: Expr, run: Run, asked: Term) -> Expr:
+def explain(work: Workspace, marginal: Marginal, at: Expr, run: Stretch, asked: Term) -> Expr:
     """Show why there is a peak at x = `at`, and give it on g's scale."""
     g, x = marginal.g, marginal.x
     value, slope = g.xreplace({x: at}), score(run.height, x)
@@ -130,7 +128,7 @@ def explain(work: Workspace, marginal: Marginal, at: Expr, run: Run, asked: Term
     return value
 
 
-def highest(work: Workspace, tops: list[tuple[Expr, Run]]) -> tuple[Expr, Run]:
+def highest(work: Workspace, tops: list[tuple[Expr, Stretch]]) -> tuple[Expr, Stretch]:
     if len(tops) == 1:
         return tops[0]
     values = [run.height.xreplace({run.cell.x: at}) for at, run in tops]

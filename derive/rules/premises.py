@@ -10,7 +10,7 @@ from functools import partial
 from sympy import Add, Mul, S, Tuple
 
 from derive.language.model import Model
-from derive.rules.conditions import NoClosedForm, Unmet
+from derive.rules.conditions import NoClosedForm
 from derive.rules.convergence import require_finite_integral
 from derive.rules.domains import Domains, may_be_undefined
 from derive.rules.extremes import Ranges, require_throughout
@@ -97,7 +97,7 @@ def _require_parameters(posterior: SymbolicPosterior) -> None:
 
 
 def _require_kernel(outer: Domains, guards: tuple[Expr, ...], kernel: Term, lower: Term, upper: Term) -> None:
-    """That of a `Density`: its ends are in order, and between them it is defined and not negative."""
+    """That of a `Density`: its ends are in order, and between them it is defined, not negative and not all 0."""
     span = RangedLaw(ARGUMENT, "", (), outer.translate(lower), outer.translate(upper))
     if not (span.lower.is_infinite or span.upper.is_infinite):
         outer.require(span.upper - span.lower, POSITIVE, guards)
@@ -109,7 +109,9 @@ def _require_kernel(outer: Domains, guards: tuple[Expr, ...], kernel: Term, lowe
 
     inner = Domains(outer.work, outer.translate, ranges)
     inner.require_defined(kernel, guards)
-    inner.require(outer.translate(kernel), NONNEGATIVE, guards)
+    height = outer.translate(kernel)
+    inner.require(height, NONNEGATIVE if height.has(*KINKS) else POSITIVE, guards)
+    outer.require(height.as_independent(ARGUMENT, as_Add=False)[0], NONZERO, guards)
 
 
 def _require_evidence(posterior: SymbolicPosterior) -> None:
@@ -157,10 +159,7 @@ def _require_proper(posterior: SymbolicPosterior, part: Part) -> None:
     work, (_, law, rest) = posterior.work, part
     if law is None or (law.name and rest == 1):
         return
-    with work.conditions.tentatively():
-        try:
-            Rewriter(work)(expect(rest, law))
-        except NoClosedForm:
-            raise Unmet from None
+    with work.conditions.tentatively(NoClosedForm):
+        Rewriter(work)(expect(rest, law))
         return
     require_finite_integral(work, rest * law.density, law)

@@ -8,8 +8,9 @@ from sympy import Add, S
 from derive.rules.cells import cells, kinks_in
 from derive.rules.conditions import NoClosedForm
 from derive.rules.marginal import Marginal, covering_parts, landmarks
-from derive.rules.moments import Moments
+from derive.rules.moments import MomentRules
 from derive.rules.roots import solutions
+from derive.rules.signs import margins
 from derive.rules.translation import Part
 from derive.symbolic.functions import Expr
 from derive.symbolic.laws import expect
@@ -19,7 +20,7 @@ from derive.terms.questions import P
 
 
 class Quantiles:
-    def __init__(self, moments: Moments, marginal: Marginal, subject: Term) -> None:
+    def __init__(self, moments: MomentRules, marginal: Marginal, subject: Term) -> None:
         self.work, self.rewrite, self.subject = moments.work, moments.rewrite, subject
         self.marginal = marginal._replace(parts=[smooth for part in marginal.parts for smooth in self._smooth(part)])
         self.points = landmarks(self.work, self.marginal.parts)
@@ -120,8 +121,8 @@ class Quantiles:
         return inside[0]
 
     def _may_lie_within(self, point: Expr, lower: Expr, upper: Expr) -> bool:
-        margins = (point - lower, upper - point)
-        return not point.has(S.ImaginaryUnit) and all(m.is_infinite or self.work.sign(m) != -1 for m in margins)
+        gaps = margins(lower, point, upper)
+        return not point.has(S.ImaginaryUnit) and all(self.work.sign(gap) != -1 for gap in gaps)
 
     def _centre(self, p: Expr, parts: list[Part], x: Expr) -> Expr:
         """A median by symmetry: the average of the components' centres, if half of the mass lies below it."""

@@ -4,7 +4,7 @@ import sympy
 from sympy import Add, S
 
 from derive.rules.conditions import Unmet
-from derive.rules.signs import NEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, ZERO
+from derive.rules.signs import NEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, ZERO, margins
 from derive.rules.workspace import Workspace
 from derive.symbolic import functions as f
 from derive.symbolic.algebra import Factors, base_and_power, expanded, polynomial, powers_of
@@ -39,7 +39,7 @@ class _Isolation:
             inverse, low, high = f.RISING[expr.func]
             if isinstance(expr, f.Asin) and target in (low, high):  # the only one that reaches the ends of its range
                 return self.solve(expr.args[0], inverse(target))
-            return self.solve(expr.args[0], inverse(target)) if self._reaches(target - low, high - target) else []
+            return self.solve(expr.args[0], inverse(target)) if self._reaches(*margins(low, target, high)) else []
         base, power = base_and_power(expr)
         if base is expr or (x in base.free_symbols and x in power.free_symbols):
             raise Unmet
@@ -52,12 +52,13 @@ class _Isolation:
         self.work.conditions.choose_sign(bottom)
         return top / bottom
 
-    def _reaches(self, *margins: Expr) -> bool:
-        """False if one of the margins is not positive. Otherwise all are required to be."""
-        finite = [] if self.attained else [margin for margin in margins if margin is not S.Infinity]
-        if any(self.work.signs(margin) <= NONPOSITIVE for margin in finite):
+    def _reaches(self, *gaps: Expr) -> bool:
+        """False if one of the gaps is not positive. Otherwise all are required to be."""
+        if self.attained:
+            return True
+        if any(self.work.signs(margin) <= NONPOSITIVE for margin in gaps):
             return False
-        for margin in finite:
+        for margin in gaps:
             self.work.require(margin, POSITIVE)
         return True
 

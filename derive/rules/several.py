@@ -5,7 +5,7 @@ from flint import fmpq
 from sympy import Add, Mul, S
 
 from derive.rules.cells import denominators
-from derive.rules.existence import keeps_one_sign, majorants
+from derive.rules.majorants import keeps_one_sign, majorants
 from derive.rules.roots import solutions
 from derive.rules.rule import Rewrite, joint_rule
 from derive.rules.signs import NONZERO, POSITIVE
@@ -146,8 +146,9 @@ def _comparison(
         return None
     roots = [sympy.cancel(tidy(root)) for root in solutions(work, test, S.Zero, x.x) if root != 0]
     line = polynomial(roots[0], y.x, 1) if len(roots) == 1 else None
-    if not line or line[0] != 0 or work.sign(line[1]) != 1:
+    if not line or line[0] != 0:
         return None
+    work.require(line[1], POSITIVE)
     # The test must change sign at that line, which (x - y)² does not.
     c, level = line[1], 1 / (2 + 2 * line[1])
     below, above = (work.sign(test.xreplace({x.x: share * c * level, y.x: level})) for share in (S.Half, 3 * S.Half))

@@ -37,12 +37,17 @@ def _plus(terms: Iterable[SignSet]) -> SignSet:
     return total
 
 
-def point_between(lower: Expr, upper: Expr) -> Expr:
-    """Runs over the open interval as a new symbol runs over the positive numbers."""
-    u = Dummy(positive=True)
+def point_between(lower: Expr, upper: Expr, from_lower: bool = False) -> Expr:
+    """Runs over the open interval, or `from_lower` itself, as a new symbol runs over its own values."""
+    u = Dummy(nonnegative=True) if from_lower and not lower.is_infinite else Dummy(positive=True)
     if lower.is_infinite:
         return Dummy(real=True) if upper.is_infinite else upper - u
     return lower + u if upper.is_infinite else (lower + upper * u) / (1 + u)
+
+
+def margins(lower: Expr, point: Expr, upper: Expr) -> list[Expr]:
+    """These are positive just where the point is strictly between the ends."""
+    return [b - a for a, b, end in ((lower, point, lower), (point, upper, upper)) if not end.is_infinite]
 
 
 class Signs:
@@ -80,6 +85,8 @@ class Signs:
             found = self._by_structure(expr) or ANY
             if len(found) > 1 and (found := found & self._by_facts(expr)) and len(found) > 1:
                 found &= self._by_ranges(expr)
+            if len(found) > 1 and expr.is_Add and self._depth < _DEEPEST:
+                found &= self._by_squares(expr)
             self._found[expr] = found or ANY
         return self._found[expr]
 
@@ -100,19 +107,30 @@ class Signs:
         for term in Add.make_args(total):
             scale, rising = term.as_coeff_Mul()
             base, power = base_and_power(rising)
-            if rising.func not in f.RISING and not (power == S.Half and base is not rising):
+            if rising.func not in f.RISING and base is rising:
                 continue
             level, side = (term - total) / scale, sympy.sign(scale)
-            if power == S.Half:
-                if self(level) <= NONNEGATIVE and not level.has(rising):
-                    return side * (base - level**2)
+            if base is not rising:
+                if (gap := self._gap_of_bases(base, power, level)) is not None:
+                    return side * gap
             elif level.func is rising.func:
                 return side * (rising.args[0] - level.args[0])
             elif level.free_symbols <= self._constants.keys():
                 inverse, low, high = f.RISING[rising.func]
-                if self(level - low) == POSITIVE == self(high - level):
+                if all(self(margin) == POSITIVE for margin in margins(low, level, high)):
                     return side * (rising.args[0] - inverse(level))
         return total
+
+    def _gap_of_bases(self, base: Expr, power: Expr, level: Expr) -> Expr | None:
+        """What has the sign of base^power - level."""
+        if power.is_Integer:
+            return None
+        if power == S.Half:
+            if not level.has(f.sqrt(base)) and (self(level) <= NONNEGATIVE or self(base - level**2) == POSITIVE):
+                return base - level**2
+            return None
+        other, same = (level, power) if level == 1 else base_and_power(level)
+        return power * (base - other) if same == power and self(base) == POSITIVE == self(other) else None
 
     def _by_structure(self, expr: Expr) -> SignSet:
         if expr.is_positive or expr.is_negative:
@@ -123,6 +141,7 @@ class Signs:
         if base is not expr:
             return self._of_power(self(base), power)
         found = self._of_sum(expr) if expr.is_Add else self._of_function(expr) if expr.args else ANY
+        found &= NONNEGATIVE if expr.is_Symbol and expr.is_nonnegative else ANY
         if len(found) > 1 and (simpler := self.simpler(expr)) != expr:
             found &= self(simpler)
         return found
@@ -186,6 +205,14 @@ class Signs:
             ranged = ranged.xreplace({symbol: point_between(*ends) for symbol, ends in ranges.items()})
             found &= self._by_terms(ranged, ranged.free_symbols - self._constants.keys())
         return found
+
+    def _by_squares(self, total: Expr) -> SignSet:
+        """a t² + b t + c is a times a square, plus its value at the vertex."""
+        for t in sorted(total.free_symbols - self._constants.keys(), key=sympy.default_sort_key):
+            if (parabola := polynomial(total, t, 2)) and parabola[2].is_Rational and parabola[2] != 0:
+                c, b, a = parabola
+                return _plus([times(self(a), NONNEGATIVE), self._deeper(sympy.expand(c - b**2 / (4 * a)))])
+        return ANY
 
     def _by_terms(self, expr: Expr, variables: set[Expr]) -> SignSet:
         sides = []

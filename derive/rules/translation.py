@@ -63,7 +63,10 @@ class Translation(Conversion):
         discrete = any(
             p.is_atom or (p.family and p.family.form.lattice) for p in self.model.declarations[variable].law.components
         )
-        return self.work.variable(variable.name, lower - int(discrete), upper + int(discrete))
+        x = self.work.variable(variable.name, lower - int(discrete), upper + int(discrete))
+        if discrete:
+            self.work.confine(x, lower, upper + 1, from_lower=True)
+        return x
 
     def _ends(self, part: Component) -> tuple[Expr, Expr]:
         if part.family:

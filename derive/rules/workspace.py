@@ -70,10 +70,10 @@ class Workspace:
         self.confine(symbol, lower, upper)
         return symbol
 
-    def confine(self, variable: Expr, lower: Expr, upper: Expr) -> None:
-        """A new variable lies strictly between these ends."""
+    def confine(self, variable: Expr, lower: Expr, upper: Expr, from_lower: bool = False) -> None:
+        """A new variable lies strictly between these ends or, if it runs `from_lower`, at that one."""
         if not (lower.is_infinite and upper.is_infinite):
-            self.signs.points[variable] = point_between(lower, upper)
+            self.signs.points[variable] = point_between(lower, upper, from_lower)
 
     def fresh(self, name: str, lower: Expr = S.NegativeInfinity) -> Expr:
         """A new variable, under a name that this derivation has not used."""
