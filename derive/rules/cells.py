@@ -40,10 +40,21 @@ def poles_within(work: Workspace, expr: Expr, law: RangedLaw) -> list[Expr]:
 
 def roots_within(work: Workspace, test: Expr, law: RangedLaw) -> list[Expr]:
     """The zeros of `test` strictly inside the law's range, in order. One that may be inside is required to be."""
-    if not polynomial(test, law.x, 1) and work.signs_on(test, law.unfolded()) <= NONZERO:
+
+    def keeps_its_sign() -> bool:
+        return not polynomial(test, law.x, 1) and work.signs_on(test, law.unfolded()) <= NONZERO
+
+    # Solving is the quicker way, but with free symbols it may ask for conditions that are not needed.
+    if work.conditions.is_open(test) and keeps_its_sign():
         return []
+    try:
+        candidates = solutions(work, test, S.Zero, law.x)
+    except Unmet:
+        if keeps_its_sign():
+            return []
+        raise
     found = []
-    for root in solutions(work, test, S.Zero, law.x):
+    for root in candidates:
         gaps = margins(law.lower, root, law.upper)
         if not any(work.signs(margin) <= NONPOSITIVE for margin in gaps):
             for margin in gaps:

@@ -1,6 +1,7 @@
 """The likelihood of an observed value, and that of many repeats through their sufficient statistics."""
 
 from collections import Counter
+from functools import reduce
 from math import prod
 
 from flint import fmpq
@@ -12,7 +13,7 @@ from derive.rules.signs import NONNEGATIVE, NONZERO, POSITIVE
 from derive.rules.translation import Part
 from derive.rules.workspace import Workspace, rational
 from derive.symbolic.algebra import Factors, powers_of
-from derive.symbolic.functions import COMPARISONS, AtMost, Equal, Exp, Expit, Expr, Max, Phi, Power, choice
+from derive.symbolic.functions import COMPARISONS, AtMost, Equal, Exp, Expit, Expr, Less, Max, Phi, Power, choice
 from derive.symbolic.laws import RangedLaw
 
 _FEW = 4  # so many distinct values are better shown one by one
@@ -26,9 +27,24 @@ def complemented(mass: Expr) -> Expr:
 
 
 def likelihood(work: Workspace, parts: list[Part], y: Expr, value: Expr) -> Expr:
-    """The mass that y has at `value` or, if it has none, its density there."""
+    """At a jump it takes the higher side."""
+    if len(parts) == 1:
+        return _height(work, parts, y, value, 0)
+    return work.resolve_kinks(reduce(Max, heights_beside(work, parts, y, value)))
+
+
+def heights_beside(work: Workspace, parts: list[Part], y: Expr, value: Expr) -> list[Expr]:
+    """The one height at `value` or, if a component may end just there, those to its left and to its right."""
+    ends = [end for part in parts if part.law and not part.law.lattice for end in part.law[3:] if not end.is_infinite]
+    may_jump = any(end.free_symbols & work.discrete or work.sign(end - value) == 0 for end in ends)
+    found = [_height(work, parts, y, value, side) for side in ((-1, 1) if may_jump else (0,))]
+    return list(dict.fromkeys(height for height in found if height != 0)) or [S.Zero]
+
+
+def _height(work: Workspace, parts: list[Part], y: Expr, value: Expr, side: int) -> Expr:
+    """The mass that y has at `value` or, if it has none, its density: on one `side`, or with the ends included."""
     masses: list[Expr] = []
-    densities: list[tuple[Expr, RangedLaw]] = []
+    densities: list[Expr] = []
     has_density = any(part.law and not part.law.lattice for part in parts)
     for weight, law, rest in parts:
         if law is None:
@@ -36,7 +52,9 @@ def likelihood(work: Workspace, parts: list[Part], y: Expr, value: Expr) -> Expr
                 _keep_apart(work, rest - value)
             masses.append(weight * Equal(rest, value))
             continue
-        if (inside := _in_support(work, law, value)) == 0 or (law.lattice and value.is_integer is False):
+        if (inside := _in_support(work, law, value, 0 if law.lattice else side)) == 0 or (
+            law.lattice and value.is_integer is False
+        ):
             continue
         if law.lattice and has_density and not value.is_Number:
             raise NoClosedForm  # whether it is whole decides between a mass and a density
@@ -46,15 +64,12 @@ def likelihood(work: Workspace, parts: list[Part], y: Expr, value: Expr) -> Expr
                 raise NoClosedForm
         with work.quietly():
             height = Rewriter(work)(weight) * (law.density * rest).xreplace({y: value}) * inside
-        if law.lattice:
-            masses.append(height)
-        else:
-            densities.append((height, law))
+        (masses if law.lattice else densities).append(height)
     if (mass := work.resolve_kinks(Add(*masses))) != 0:
         if densities and not mass.free_symbols.isdisjoint(work.variables) and mass.has(Equal):
             raise NoClosedForm  # whether there is an atom here depends on an unknown
         return complemented(mass)
-    return complemented(work.resolve_kinks(_higher_side(work, densities, value)))
+    return complemented(work.resolve_kinks(Add(*densities)))
 
 
 def _keep_apart(work: Workspace, gap: Expr) -> None:
@@ -63,25 +78,16 @@ def _keep_apart(work: Workspace, gap: Expr) -> None:
         work.require(gap, NONZERO)
 
 
-def _in_support(work: Workspace, law: RangedLaw, value: Expr) -> Expr:
+def _in_support(work: Workspace, law: RangedLaw, value: Expr, side: int) -> Expr:
     """An event in the unknowns. Where it turns on free symbols alone, it is required."""
-    ends = [(a, b) for a, b in ((law.lower, value), (value, law.upper)) if not (a.is_infinite or b.is_infinite)]
-    if any(work.sign(b - a) == -1 for a, b in ends):
+    pairs = (law.lower, value, side < 0), (value, law.upper, side > 0)
+    ends = [(a, b, strictly) for a, b, strictly in pairs if not (a.is_infinite or b.is_infinite)]
+    if any(work.sign(b - a) == -1 for a, b, _ in ends):
         return S.Zero
-    for a, b in ends:
+    for a, b, _ in ends:
         if work.conditions.is_open(b - a) and (b - a).free_symbols.isdisjoint(work.variables):
             work.require(b - a, NONNEGATIVE if law.lattice else POSITIVE)
-    return work.resolve_kinks(Mul(*(AtMost(a, b) for a, b in ends)))
-
-
-def _higher_side(work: Workspace, densities: list[tuple[Expr, RangedLaw]], value: Expr) -> Expr:
-    """Where one component ends and another begins, only one of them counts."""
-    if len(densities) < 2:
-        return Add(*(height for height, _ in densities))
-    ending = Add(*(height for height, law in densities if work.sign(law.upper - value) == 0))
-    beginning = Add(*(height for height, law in densities if work.sign(law.lower - value) == 0))
-    through = Add(*(height for height, _ in densities)) - ending - beginning
-    return through + (ending + beginning if 0 in (ending, beginning) else Max(ending, beginning))
+    return work.resolve_kinks(Mul(*((Less if strictly else AtMost)(a, b) for a, b, strictly in ends)))
 
 
 def pooled_likelihood(law: RangedLaw, seen: Counter[Expr], unknowns: set[Expr]) -> Expr | None:

@@ -4,11 +4,11 @@ from sympy import S
 
 from derive.rules.conditions import NoClosedForm
 from derive.rules.existence import require_mean
-from derive.rules.likelihood import likelihood
+from derive.rules.likelihood import heights_beside
 from derive.rules.posterior import SymbolicPosterior
 from derive.rules.rewriter import Rewriter
 from derive.rules.signs import NONZERO, POSITIVE
-from derive.symbolic.functions import KINKS, Expr, Power, sqrt
+from derive.symbolic.functions import KINKS, Expr, Max, Power, sqrt
 from derive.symbolic.laws import Expect
 from derive.symbolic.simplification import shortest, tidy
 from derive.terms import questions
@@ -113,4 +113,12 @@ class MomentRules:
             raise NoClosedForm
         if not point.is_Number and any(part.law and part.law.lattice for part in parts):
             raise NoClosedForm  # the mass is 0 unless the point is whole
-        return self.mean(likelihood(self.work, parts, child, point), asked)
+        height, *other = heights_beside(self.work, parts, child, point)
+        if not other:
+            return self.mean(height, asked)
+        with self.work.quietly():
+            higher = Max(self.mean(height, asked), self.mean(other[0], asked))
+        self.work.record(
+            "Density", self.work.phrase("Where the density may jump, take its higher side."), asked, higher
+        )
+        return higher

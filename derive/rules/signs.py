@@ -19,6 +19,7 @@ SignSet = frozenset[int]
 NEGATIVE, ZERO, POSITIVE = frozenset({-1}), frozenset({0}), frozenset({1})
 NONNEGATIVE, NONPOSITIVE, NONZERO, ANY = ZERO | POSITIVE, ZERO | NEGATIVE, NEGATIVE | POSITIVE, frozenset({-1, 0, 1})
 _DEEPEST = 3  # rearrangements of a sum, one within another
+_MOST_EFFORT = 600  # operations in all the sums that are rearranged for one question
 
 
 def times(*factors: SignSet) -> SignSet:
@@ -57,13 +58,13 @@ class Signs:
         self._constants, self._of_constant = constants, of_constant
         self.declared: dict[Expr, tuple[Expr, Expr]] = {}  # the open range of each free symbol
         self.points: dict[Expr, Expr] = {}  # each variable, as a point that runs over its range
-        self._depth = 0
+        self._depth = self._effort = 0
         self.rest_on({})
 
     def rest_on(self, facts: Mapping[Expr, SignSet]) -> None:
         """From now on take these facts, and no others."""
         self.facts = dict(facts)
-        self._found: dict[Expr, SignSet] = {}
+        self._found: dict[Expr, tuple[SignSet, int]] = {}  # with the depth, since less is tried further down
 
     def bounds(self, symbol: Expr) -> tuple[Expr, Expr]:
         """Its declared range, narrowed by the facts that are strict bounds on it."""
@@ -80,15 +81,17 @@ class Signs:
             return ANY if expr is S.NaN else frozenset({int(sympy.sign(expr))})
         if expr.free_symbols <= self._constants.keys():
             return self._of_constant(expr)
-        if expr not in self._found:
-            self._found[expr] = ANY  # a question that leads back to itself gets no answer that way
-            found = self._by_structure(expr) or ANY
-            if len(found) > 1 and (found := found & self._by_facts(expr)) and len(found) > 1:
-                found &= self._by_ranges(expr)
-            if len(found) > 1 and expr.is_Add and self._depth < _DEEPEST:
-                found &= self._by_squares(expr)
-            self._found[expr] = found or ANY
-        return self._found[expr]
+        found, depth = self._found.get(expr, (ANY, _DEEPEST + 1))
+        if len(found) > 1 and depth > self._depth:
+            self._found[expr] = found, self._depth  # so a question that leads back to itself ends there
+            found &= self._by_structure(expr) or ANY
+            if not self._depth:
+                self._effort = _MOST_EFFORT
+            for search in (self._by_facts, self._by_ranges, self._by_squares):
+                if len(found) > 1:
+                    found &= search(expr)
+            self._found[expr] = found or ANY, self._depth
+        return found or ANY
 
     def simpler(self, expr: Expr) -> Expr:
         """A simpler expression that has the same sign everywhere, or else `expr`."""
@@ -188,15 +191,15 @@ class Signs:
         found, own = ANY, expr.as_coefficients_dict()
         for fact, signs in self.facts.items():
             shared = ((c, own[term]) for term, c in fact.as_coefficients_dict().items() if term != 1 and term in own)
-            for scale in {mine / theirs for theirs, mine in shared}:
+            for scale in dict.fromkeys(mine / theirs for theirs, mine in shared):
                 rest = expr - scale * fact
-                if rest.is_Number or self._depth < _DEEPEST:
+                if rest.is_Number or (len(Add.make_args(rest)) <= len(own) and self._can_afford(rest)):
                     found &= _plus([times(self(scale), signs), self._deeper(rest)])
         return found
 
     def _by_ranges(self, expr: Expr) -> SignSet:
         """Over one denominator, term by term: in the variables, and then with the free symbols' ranges put in too."""
-        if not (expr.is_Add or expr.is_Symbol) or self._depth >= _DEEPEST:
+        if not (expr.is_Add or expr.is_Symbol) or not self._can_afford(expr):
             return ANY
         ranged = expr.xreplace(self.points)
         found = self._by_terms(ranged, ranged.free_symbols - self.declared.keys() - self._constants.keys())
@@ -208,6 +211,8 @@ class Signs:
 
     def _by_squares(self, total: Expr) -> SignSet:
         """a t² + b t + c is a times a square, plus its value at the vertex."""
+        if not total.is_Add or not self._can_afford(total):
+            return ANY
         for t in sorted(total.free_symbols - self._constants.keys(), key=sympy.default_sort_key):
             if (parabola := polynomial(total, t, 2)) and parabola[2].is_Rational and parabola[2] != 0:
                 c, b, a = parabola
@@ -215,6 +220,8 @@ class Signs:
         return ANY
 
     def _by_terms(self, expr: Expr, variables: set[Expr]) -> SignSet:
+        if not self._can_afford(expr):
+            return ANY
         sides = []
         for side in sympy.together(expr).as_numer_denom():
             groups: dict[Expr, Expr] = {}
@@ -225,11 +232,15 @@ class Signs:
             sides.append(by_group & self._deeper(side) if side.is_Mul else by_group)
         return times(sides[0], sides[1] - ZERO)
 
+    def _can_afford(self, expr: Expr) -> bool:
+        if self._depth >= _DEEPEST or self._effort < 0:
+            return False
+        self._effort -= sum(1 for _ in sympy.preorder_traversal(expr))
+        return self._effort >= 0
+
     def _deeper(self, expr: Expr) -> SignSet:
-        """What is found with less effort allowed is not kept, since a later question may get further."""
-        kept, self._depth = self._found, self._depth + 1
-        self._found = dict(kept)
+        self._depth += 1
         try:
             return self(expr)
         finally:
-            self._found, self._depth = kept, self._depth - 1
+            self._depth -= 1

@@ -65,6 +65,7 @@ class Translation(Conversion):
         )
         x = self.work.variable(variable.name, lower - int(discrete), upper + int(discrete))
         if discrete:
+            self.work.discrete.add(x)
             self.work.confine(x, lower, upper + 1, from_lower=True)
         return x
 

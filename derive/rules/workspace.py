@@ -36,6 +36,7 @@ class Workspace:
         self.constants: dict[Expr, Expr] = {}  # irrational constants keep their names until the last step
         self.taken: set[str] = set()
         self.variables: set[Expr] = set()
+        self.discrete: set[Expr] = set()  # the variables that take some value with positive probability
         self.steps: list[Step] = []
         self.typeset = Typesetter(self.terms)
         self.signs = Signs(self.constants, cache(self._constant_signs))
