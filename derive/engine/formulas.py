@@ -5,6 +5,7 @@ over many magnitudes, and to each side of the model's constants.
 """
 
 import random
+import time
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
@@ -29,6 +30,7 @@ _POWERS_OF_TEN = -6, -3, 2, 4, 6  # the distances of the far points from a bound
 _MOST_CONSTANTS = 12
 _SPARE_DIGITS = 12, 60, 400
 _FAR_DIGITS, _FAR_SECONDS = 10, 1.0  # a far point that is not settled quickly is passed over
+_FAR_SHARE = 0.1  # of a question's time limit, after which no more far points are tried
 
 
 def _counts(model: Model) -> set[Term]:
@@ -102,15 +104,21 @@ def seeded_points(model: Model, symbols: list[Symbol], derivation: Derivation) -
             yield point
 
 
-def _far_points(model: Model, ask: Ask, derivation: Derivation, ordinary: list[Point]) -> Iterator[Point]:
+def _far_points(
+    model: Model, ask: Ask, symbols: list[Symbol], derivation: Derivation, ordinary: list[Point]
+) -> Iterator[Point]:
     """Each moves one symbol away from an ordinary point."""
     generator, counts = random.Random(2), _counts(model)
     constants = _constants(ask.term, *model_terms(model))
-    for symbol in ordinary[0]:
-        assert isinstance(symbol, Symbol)
-        for value in _far_values(derivation.narrowed.get(symbol, symbol), constants, generator, symbol in counts):
-            moved = (point | {symbol: value} for point in generator.sample(ordinary, len(ordinary)))
-            yield from islice((point for point in moved if _meets(derivation, point) and point not in ordinary), 1)
+    moves = [
+        (symbol, value)
+        for symbol in symbols
+        for value in _far_values(derivation.narrowed.get(symbol, symbol), constants, generator, symbol in counts)
+    ]
+    generator.shuffle(moves)  # so that each symbol has had its turn, if time runs out
+    for symbol, value in moves:
+        moved = (point | {symbol: value} for point in generator.sample(ordinary, len(ordinary)))
+        yield from islice((point for point in moved if _meets(derivation, point) and point not in ordinary), 1)
 
 
 def _written(point: Point) -> dict[str, fmpq]:
@@ -142,8 +150,11 @@ def check_formula(session: Session, ask: Ask, symbols: list[Symbol], derivation:
     for point in seeded_points(session.model, symbols, derivation):
         points += [point] if is_confirmed(point, DIGITS, session.seconds) else []
         if len(points) == POINTS:
-            far = _far_points(session.model, ask, derivation, points)
-            points += [each for each in far if is_confirmed(each, _FAR_DIGITS, min(session.seconds, _FAR_SECONDS))]
+            stop = time.monotonic() + _FAR_SHARE * session.seconds
+            for far in _far_points(session.model, ask, symbols, derivation, points[:]):
+                if (left := stop - time.monotonic()) <= 0:
+                    break
+                points += [far] if is_confirmed(far, _FAR_DIGITS, min(left, _FAR_SECONDS)) else []
             return [{name: str(value) for name, value in _written(each).items()} for each in points]
         if sum(isinstance(each, NotEstablished) for each in failures) > 2:
             break

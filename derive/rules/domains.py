@@ -24,18 +24,29 @@ def _not_negative(*values: Expr) -> Needs:
     return [(value, NONNEGATIVE) for value in values]
 
 
+def _incomplete_gamma(a: Expr, z: Expr) -> Needs:
+    return _positive(a) + _not_negative(z)
+
+
+def _incomplete_beta(a: Expr, b: Expr, z: Expr) -> Needs:
+    return _positive(a, b) + _not_negative(z, 1 - z)
+
+
 _DOMAINS: dict[str, Callable[..., Needs]] = {
     "/": lambda _, bottom: [(bottom, NONZERO)],
     "log": _positive,
     "sqrt": _not_negative,
     "tan": lambda z: [(Cos(z), NONZERO)],
     "asin": lambda z: _not_negative(1 + z, 1 - z),
+    "logit": lambda p: _positive(p, 1 - p),
+    "Phi_inv": lambda p: _positive(p, 1 - p),
     "beta": _positive,
     "lambertw": lambda z: _not_negative(z + Exp(-1)),
     "lambertw_lower": lambda z: _not_negative(z + Exp(-1)) + _positive(-z),
-    **dict.fromkeys(("logit", "Phi_inv"), lambda p: _positive(p, 1 - p)),
-    **dict.fromkeys(("gammainc", "gammainc_upper"), lambda a, z: _positive(a) + _not_negative(z)),
-    **dict.fromkeys(("betainc", "betainc_upper"), lambda a, b, z: _positive(a, b) + _not_negative(z, 1 - z)),
+    "gammainc": _incomplete_gamma,
+    "gammainc_upper": _incomplete_gamma,
+    "betainc": _incomplete_beta,
+    "betainc_upper": _incomplete_beta,
 }
 _WITH_POLES = ("gamma", "digamma", "polygamma")
 
@@ -56,7 +67,8 @@ class Domains:
         for part in term.parts:
             self.require_defined(part, () if isinstance(term, Question) else guards + own)
         if isinstance(term, Call) and term.name == "^":
-            self._require_power(*map(self.translate, term.parts), guards)
+            base, exponent = map(self.translate, term.parts)
+            self._require_power(base, exponent, guards)
         elif isinstance(term, Call):
             for expr, allowed in self._needs(term):
                 self.require(expr, allowed, guards)

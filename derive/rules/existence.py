@@ -5,7 +5,7 @@ needs more, since an inner mean of 0 hides whatever it is multiplied by. It is s
 (Tonelli), or if its size has a finite mean (Fubini).
 """
 
-from sympy import Mul
+from sympy import Mul, ceiling
 
 from derive.rules.conditions import NoClosedForm
 from derive.rules.general import standard_form
@@ -61,5 +61,5 @@ def _require_finite(posterior: SymbolicPosterior, term: Expr, *standards: Ranged
     if not roots:
         raise NoClosedForm
     (base, power), others = roots[0], term / Power(*roots[0])
-    for larger in (others, others * Power(base, power.ceiling())):
+    for larger in (others, others * Power(base, ceiling(power))):
         _require_size(posterior, larger, *standards)

@@ -11,6 +11,7 @@ from derive.symbolic.functions import Expr
 from derive.symbolic.simplification import tidy
 
 _MOST_OPERATIONS = 300
+_LONGEST_RECURRENCE = 200
 _LARGEST_PRIME = 1000  # that is divided out of a logarithm's argument
 
 
@@ -31,6 +32,9 @@ def normal_form(constant: Expr, is_positive: Callable[[Expr], bool]) -> Expr:
             return part if part.func is smaller else 1 - smaller(*part.args)
         if isinstance(part, f.Atan | f.Asin | f.Sin | f.Tan | f.Cos) and is_positive(-z):
             return part.func(-z) if isinstance(part, f.Cos) else -part.func(-z)
+        if isinstance(part, f.Gamma) and z.is_Rational and 1 < z < _LONGEST_RECURRENCE:
+            start = z - sympy.ceiling(z) + 1
+            return sympy.rf(start, z - start) * tidy(f.Gamma(start))
         if isinstance(part, f.Expit):
             return 1 / (1 + f.Exp(-z))
         if isinstance(part, f.phi):

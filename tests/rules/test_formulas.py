@@ -1,5 +1,7 @@
 """Answers in free symbols, against the textbook's formulas."""
 
+from fractions import Fraction
+
 import pytest
 from engine.truth import answer, assert_rounded
 
@@ -54,3 +56,15 @@ def test_values_turn_a_formula_into_a_proven_number():
 def test_without_a_formula_there_is_no_answer():
     with pytest.raises(derive.NotEstablished, match="no formula"):
         answer("symbol t > 0; b ~ Normal(0, var=t); y ~ Bernoulli(Phi(b)); observe y = 1; mode(b)")
+
+
+def test_the_points_span_many_magnitudes_and_both_sides_of_each_constant():
+    result = answer("symbol c; x ~ Normal(c, 1); mean((x - 700)*(x - 702))")
+    values = [Fraction(point["c"]) for point in result.check["points"]]
+    assert min(values) < -(10**6) and max(values) > 10**6 and min(map(abs, values)) < 10**-5
+    assert all(any(low < value < high for value in values) for low, high in [(1, 700), (700, 702), (702, 10**4)])
+
+
+def test_points_are_found_in_a_narrow_window_far_from_zero():
+    result = answer("symbol c; x ~ Uniform(5000, 5001); P(x < c/3)")
+    assert all(15000 < Fraction(point["c"]) < 15003 for point in result.check["points"])

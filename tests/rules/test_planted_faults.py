@@ -120,3 +120,18 @@ def test_the_command_prints_no_number_and_exits_3(monkeypatch):
     plant_in_answer(monkeypatch, lambda closed, _: -closed)
     ran = command("solve", "-e", RATIO)
     assert (ran.status, ran.out) == (3, "") and "but the verifier finds" in ran.err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "symbol c > 0; x ~ Uniform(20, 30); mean(1/(x - c)^2)",
+        "symbol c > 0; x ~ Normal(0, 1); P(Phi(x) < c/20)",
+        "symbol c > 0; x ~ Exponential(rate=1); P(sqrt(x) < 20 - c)",
+    ],
+)
+def test_a_lost_condition_is_caught_by_the_test_points(monkeypatch, text):
+    assert answer(text).derivation.provided
+    honest = Deriver.derive
+    monkeypatch.setattr(Deriver, "derive", lambda *arguments: replace(honest(*arguments), provided=(), narrowed={}))
+    caught(text)
