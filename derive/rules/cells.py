@@ -9,7 +9,7 @@ from derive.rules.roots import solutions
 from derive.rules.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, margins
 from derive.rules.workspace import Workspace
 from derive.symbolic.algebra import polynomial
-from derive.symbolic.functions import KINKS, Cos, Expr, Gamma, Polygamma, Power, Sin, Tan, choice
+from derive.symbolic.functions import KINKS, Cos, Expr, Gamma, Log, Polygamma, Power, Sin, Tan, choice
 from derive.symbolic.laws import RangedLaw
 
 _MOST_KINKS = 40
@@ -32,6 +32,12 @@ def denominators(work: Workspace, expr: Expr, law: RangedLaw) -> list[Expr]:
     arguments = (part.args[-1] for part in expr.atoms(Gamma, Polygamma))
     found += [Sin(S.Pi * z) for z in arguments if work.signs_on(z, law) != POSITIVE]
     return sorted((part for part in found if law.x in part.free_symbols and not part.is_positive), key=default_sort_key)
+
+
+def singular_factors(work: Workspace, expr: Expr, law: RangedLaw) -> list[Expr]:
+    """One of these vanishes wherever `expr` is unbounded."""
+    logarithms = sorted((log.args[0] for log in expr.atoms(Log)), key=default_sort_key)
+    return denominators(work, expr, law) + [z for z in logarithms if law.x in z.free_symbols]
 
 
 def poles_within(work: Workspace, expr: Expr, law: RangedLaw) -> list[Expr]:

@@ -90,11 +90,15 @@ class Conditions:
                 self._signs.rest_on(facts)
 
     def needed(self) -> dict[Expr, SignSet]:
-        """Those that the others do not imply. Polynomials come first, since they make the rest defined."""
-        signs, facts, kept = self._signs, self._signs.facts, dict(self.stated)
-        for expr, wanted in self.stated.items():
-            signs.rest_on(others := {other: its for other, its in kept.items() if other != expr})
+        """Without those that others imply, and in an order in which each is defined if those before it hold."""
+        signs, facts = self._signs, self._signs.facts
+        kept = dict(sorted(self.stated.items(), key=lambda pair: not pair[0].is_polynomial()))
+        for expr, wanted in list(kept.items()):
+            # A later condition in √t would seem to imply t ≥ 0, which it only takes for granted.
+            earlier = list(kept)[: list(kept).index(expr)]
+            others = [other for other in kept if other in earlier or (other != expr and other.is_polynomial())]
+            signs.rest_on({other: kept[other] for other in others})
             if signs(expr) <= wanted:
-                kept = others
+                del kept[expr]
         signs.rest_on(facts)
-        return dict(sorted(kept.items(), key=lambda pair: not pair[0].is_polynomial()))
+        return kept

@@ -34,13 +34,13 @@ def _incomplete_beta(a: Expr, b: Expr, z: Expr) -> Needs:
 
 _DOMAINS: dict[str, Callable[..., Needs]] = {
     "/": lambda _, bottom: [(bottom, NONZERO)],
-    "log": _positive,
-    "sqrt": _not_negative,
+    "log": lambda z: _positive(z),
+    "sqrt": lambda z: _not_negative(z),
     "tan": lambda z: [(Cos(z), NONZERO)],
     "asin": lambda z: _not_negative(1 + z, 1 - z),
     "logit": lambda p: _positive(p, 1 - p),
     "Phi_inv": lambda p: _positive(p, 1 - p),
-    "beta": _positive,
+    "beta": lambda a, b: _positive(a, b),
     "lambertw": lambda z: _not_negative(z + Exp(-1)),
     "lambertw_lower": lambda z: _not_negative(z + Exp(-1)) + _positive(-z),
     "gammainc": _incomplete_gamma,

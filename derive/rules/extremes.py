@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from sympy import Add, Derivative, Mul, S
+from sympy import Add, Derivative, Mul, S, sign
 
 from derive.rules.cells import all_cells, cells, denominators, inside, kinks_in
 from derive.rules.conditions import Unmet
@@ -57,16 +57,14 @@ def _without(work: Workspace, expr: Expr, allowed: SignSet, law: RangedLaw) -> l
         return _not_vanishing(work, expr, law)
     if allowed == POSITIVE and not law.lattice:  # it may touch zero at single points
         return _without(work, expr, NONNEGATIVE, law) + _not_vanishing(work, expr, law)
-    if expr.is_Mul:
+    scale, product = expr.as_coeff_Mul()
+    if product.is_Mul:
         # Each factor keeps one sign. The last one whose sign is open makes the product's come out right.
-        signs = [work.signs_on(part, law) for part in expr.args]
+        signs = [work.signs_on(part, law) for part in product.args]
         sides = [-1 if each <= NONPOSITIVE else 1 for each in signs]
-        sides[max(range(len(signs)), key=lambda i: (signs[i] >= NONZERO, i))] *= Mul(*sides)
-        return [
-            each
-            for side, part in zip(sides, expr.args, strict=True)
-            for each in _without(work, side * part, allowed, law)
-        ]
+        sides[max(range(len(signs)), key=lambda i: (signs[i] >= NONZERO, i))] *= Mul(sign(scale), *sides)
+        factors = (side * part for side, part in zip(sides, product.args, strict=True))
+        return [each for factor in factors for each in _without(work, factor, allowed, law)]
     if (simpler := work.signs.simpler(expr)) != expr:
         return _without(work, simpler, allowed, law)
     return _least(work, expr, allowed, law)

@@ -7,6 +7,7 @@ from math import prod
 from flint import fmpq
 from sympy import Add, Mul, S
 
+from derive.rules.cells import singular_factors
 from derive.rules.conditions import NoClosedForm
 from derive.rules.rewriter import Rewriter
 from derive.rules.signs import NONNEGATIVE, NONZERO, POSITIVE
@@ -58,6 +59,8 @@ def _height(work: Workspace, parts: list[Part], y: Expr, value: Expr, side: int)
             continue
         if law.lattice and has_density and not value.is_Number:
             raise NoClosedForm  # whether it is whole decides between a mass and a density
+        for factor in singular_factors(work, rest, law):
+            _keep_apart(work, factor.xreplace({y: value}))
         for jump in (event for event in rest.atoms(*COMPARISONS) if y in event.free_symbols):
             _keep_apart(work, test := choice(jump)[0].xreplace({y: value}))
             if work.sign(test) == 0:
@@ -73,7 +76,7 @@ def _height(work: Workspace, parts: list[Part], y: Expr, value: Expr, side: int)
 
 
 def _keep_apart(work: Workspace, gap: Expr) -> None:
-    """A formula is for the values of the symbols that do not put the observation just on an atom or a jump."""
+    """The free symbols must not put the observation just on an atom, a jump or a pole."""
     if work.conditions.is_open(gap) and gap.free_symbols.isdisjoint(work.variables):
         work.require(gap, NONZERO)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sympy import Add, S
 
-from derive.rules.cells import cells, denominators, poles_within, roots_within, side_on, turning_points
+from derive.rules.cells import cells, poles_within, roots_within, side_on, singular_factors, turning_points
 from derive.rules.conditions import NoClosedForm
 from derive.rules.marginal import Marginal, covering_parts, landmarks
 from derive.rules.moments import MomentRules
@@ -51,7 +51,7 @@ def density(moments: MomentRules, marginal: Marginal, point: Expr, asked: Term) 
     total = Add(*(weight * expect(rest, law) for weight, law, rest in parts if law))
     for height, cell in heights(work, marginal):
         if (at := _preimage(work, g, point, cell)) is not None:
-            for bottom in denominators(work, height, cell):
+            for bottom in singular_factors(work, height, cell):
                 work.require(bottom.xreplace({x: at}), NONZERO)
             words = "Read off the density." if g == x else "Divide the density of {} by the slope of {}."
             value = height.xreplace({x: at}) / total

@@ -76,6 +76,9 @@ CASES = [
     ("p ~ Beta(1, 1); y ~ Binomial(20, p); observe y = c; mean(p)", lambda c: (c + 1) / 22, [0, 20], [-1, 21]),
     ("r ~ Gamma(2, rate=1); y ~ Exponential(rate=r); pdf(y, c)", lambda c: 2 / (1 + c) ** 3, [1e4], [-0.5]),
     ("t ~ Beta(1, 1); y ~ t*Point(30) + (1 - t)*Normal(0, 1); observe y = c; mean(t)", lambda c: R(1) / 3, [2], [30]),
+    ("y ~ Density(abs(y)^-0.5, lower=-1, upper=1); observe y = c; evidence()", lambda c: 0.5, [0.25], [0, 2]),
+    ("x ~ Uniform(-9, 9); P(x*(x - 2*c) <= c)", lambda c: mp.sqrt(c * c + c) / 9, [-2, 1], [-0.25]),
+    ("x ~ Uniform(-3, -2); y ~ Exponential(rate=-c*x); mean(y)", lambda c: mp.log(1.5) / c, [2], [0, -2]),
     ("x ~ c*Point(1) + (1 - c)*Point(2); quantile(x, 1)", lambda c: 2, [0.5], [1]),
 ]
 
