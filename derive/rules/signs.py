@@ -19,7 +19,8 @@ SignSet = frozenset[int]
 NEGATIVE, ZERO, POSITIVE = frozenset({-1}), frozenset({0}), frozenset({1})
 NONNEGATIVE, NONPOSITIVE, NONZERO, ANY = ZERO | POSITIVE, ZERO | NEGATIVE, NEGATIVE | POSITIVE, frozenset({-1, 0, 1})
 _DEEPEST = 3  # rearrangements of a sum, one within another
-_MOST_EFFORT = 600  # operations in all the sums that are rearranged for one question
+_MOST_EFFORT = 600  # operations in all the sums that are rearranged for one sign
+_MOST_EFFORT_FOR_A_FORMULA = 20_000  # and for all of one formula's, which is a few seconds
 
 
 def times(*factors: SignSet) -> SignSet:
@@ -58,7 +59,7 @@ class Signs:
         self._constants, self._of_constant = constants, of_constant
         self.declared: dict[Expr, tuple[Expr, Expr]] = {}  # the open range of each free symbol
         self.points: dict[Expr, Expr] = {}  # each variable, as a point that runs over its range
-        self._depth = self._effort = 0
+        self._depth = self._effort = self._spent = 0
         self.rest_on({})
 
     def rest_on(self, facts: Mapping[Expr, SignSet]) -> None:
@@ -86,7 +87,7 @@ class Signs:
             self._found[expr] = found, self._depth  # so a question that leads back to itself ends there
             found &= self._by_structure(expr) or ANY
             if not self._depth:
-                self._effort = _MOST_EFFORT
+                self._effort = _MOST_EFFORT if not self.declared or self._spent < _MOST_EFFORT_FOR_A_FORMULA else -1
             for search in (self._by_facts, self._by_ranges, self._by_squares):
                 if len(found) > 1:
                     found &= search(expr)
@@ -235,7 +236,8 @@ class Signs:
     def _can_afford(self, expr: Expr) -> bool:
         if self._depth >= _DEEPEST or self._effort < 0:
             return False
-        self._effort -= sum(1 for _ in sympy.preorder_traversal(expr))
+        size = sum(1 for _ in sympy.preorder_traversal(expr))
+        self._effort, self._spent = self._effort - size, self._spent + size
         return self._effort >= 0
 
     def _deeper(self, expr: Expr) -> SignSet:
