@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import math
 import sys
 from decimal import Decimal
 from typing import NamedTuple
@@ -85,6 +86,7 @@ def command(*words, merged=False):
     status = 0
     with (
         mock.patch.object(sys, "argv", ["derive", *map(str, words)]),
+        mock.patch("derive.tabular.progress._QUIET_SECONDS", math.inf if merged else 2),  # a busy machine would show it
         contextlib.redirect_stdout(out),
         contextlib.redirect_stderr(out if merged else err),
     ):
