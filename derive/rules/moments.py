@@ -2,25 +2,30 @@
 
 from sympy import S
 
-from derive.rules.posterior import Posterior
-from derive.rules.rewriting import Rewriter
-from derive.rules.workspace import NoClosedForm
-from derive.symbolic.functions import KINKS, Expr, Power, sqrt
+from derive.rules.conditions import NoClosedForm
+from derive.rules.existence import require_mean
+from derive.rules.likelihood import heights_beside
+from derive.rules.posterior import SymbolicPosterior
+from derive.rules.rewriter import Rewriter
+from derive.rules.signs import NONZERO, POSITIVE
+from derive.symbolic.functions import KINKS, Expr, Max, Power, sqrt
 from derive.symbolic.laws import Expect
-from derive.symbolic.tidying import tidy
+from derive.symbolic.simplification import shortest, tidy
 from derive.terms import questions
 from derive.terms.core import Call, Question, Term
 
 
-class Moments:
-    def __init__(self, posterior: Posterior) -> None:
+class MomentRules:
+    def __init__(self, posterior: SymbolicPosterior) -> None:
         self.posterior, self.work = posterior, posterior.work
         self.rewrite = Rewriter(self.work, extra_steps=8 * sum(map(len, posterior.priors.values())))
 
     def mean(self, g: Expr, asked: Term) -> Expr:
         """`asked` is the question that the mean of g answers."""
         work, posterior = self.work, self.posterior
-        reduced = posterior.without_children(work.settled(g))
+        reduced = posterior.without_children(work.resolve_kinks(g))
+        if work.has_free_symbols:
+            require_mean(posterior, work.resolve_kinks(g))
         unknowns = posterior.unknowns(reduced)
         top, bottom = posterior.integral(reduced, unknowns), posterior.integral(S.One, unknowns)
         parts = [part for x in unknowns for part in posterior.parts(x)]
@@ -57,7 +62,7 @@ class Moments:
         work, parts = self.work, self.posterior.parts(unknowns[0])
         if len(unknowns) > 1 or not 1 < len(parts) <= 12:
             return work.term(total)
-        values = [(part.weight, work.settled(g.xreplace({unknowns[0]: part.rest}))) for part in parts]
+        values = [(part.weight, work.resolve_kinks(g.xreplace({unknowns[0]: part.rest}))) for part in parts]
         return Call("+", *(work.product(*pair) for pair in values if pair[1] != 0)) if total != 0 else work.term(total)
 
     def raw(self, subject: Term, order: int) -> tuple[Term, Expr]:
@@ -74,6 +79,8 @@ class Moments:
         variance = self.variance(subject)
         if variance == 0 or variance.has(*KINKS):  # where it is zero, there is no skewness
             raise NoClosedForm
+        if self.work.has_free_symbols and not self._is_spread(self.posterior.translate(subject)):
+            self.work.require(shortest(variance), POSITIVE)
         with self.work.quietly():
             first, m1 = self.raw(subject, 1)
         third, m3 = self.raw(subject, 3)
@@ -83,6 +90,13 @@ class Moments:
             "Skewness", self.work.phrase("Expand the third central moment."), questions.skewness(subject), formula
         )
         return (m3 - 3 * m1 * variance - m1**3) / Power(variance, S(3) / 2)
+
+    def _is_spread(self, g: Expr) -> bool:
+        """A strictly monotone function of one variable with a density has a variance above 0."""
+        (x, *others), priors = self.posterior.unknowns(g) or [None], self.posterior.priors
+        if x is None or others or g.has(*KINKS) or not all(part.law and not part.law.lattice for part in priors[x]):
+            return False
+        return self.work.signs(g.diff(x)) <= NONZERO
 
     def sd(self, subject: Term) -> Expr:
         return sqrt(self.variance(subject))
@@ -97,4 +111,14 @@ class Moments:
         parts = self.posterior.priors[child]
         if child in self.posterior.censored or len({part.law is None or part.law.lattice for part in parts}) > 1:
             raise NoClosedForm
-        return self.mean(self.posterior.likelihood(parts, child, point), asked)
+        if not point.is_Number and any(part.law and part.law.lattice for part in parts):
+            raise NoClosedForm  # the mass is 0 unless the point is whole
+        height, *other = heights_beside(self.work, parts, child, point)
+        if not other:
+            return self.mean(height, asked)
+        with self.work.quietly():
+            higher = Max(self.mean(height, asked), self.mean(other[0], asked))
+        self.work.record(
+            "Density", self.work.phrase("Where the density may jump, take its higher side."), asked, higher
+        )
+        return higher

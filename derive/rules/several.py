@@ -4,17 +4,36 @@ import sympy
 from flint import fmpq
 from sympy import Add, Mul, S
 
+from derive.rules.cells import denominators
+from derive.rules.majorants import keeps_one_sign, majorants
+from derive.rules.roots import solutions
 from derive.rules.rule import Rewrite, joint_rule
+from derive.rules.signs import NONZERO, POSITIVE
 from derive.rules.workspace import Workspace, rational
-from derive.symbolic.algebra import Factors, expanded, polynomial, solutions
-from derive.symbolic.functions import KINKS, AtLeast, Beta, Betainc, Exp, Expr, Not, Or, Phi, Power, choice, phi, sqrt
-from derive.symbolic.laws import Law, expect
-from derive.symbolic.tidying import tidy
+from derive.symbolic.algebra import Factors, expanded, polynomial
+from derive.symbolic.functions import (
+    COMPARISONS,
+    KINKS,
+    AtLeast,
+    Beta,
+    Betainc,
+    Exp,
+    Expr,
+    Not,
+    Or,
+    Phi,
+    Power,
+    choice,
+    phi,
+    sqrt,
+)
+from derive.symbolic.laws import RangedLaw, expect
+from derive.symbolic.simplification import tidy
 
 _LONGEST_SUM, _LONGEST_SYMBOLIC_SUM = 3000, 12
 
 
-def _weights(expr: Expr, normals: list[Law]) -> dict[Law, Expr]:
+def _weights(expr: Expr, normals: list[RangedLaw]) -> dict[RangedLaw, Expr]:
     """The normal variables that enter a sum only as constant multiples."""
     weights = {}
     for law in normals:
@@ -24,33 +43,36 @@ def _weights(expr: Expr, normals: list[Law]) -> dict[Law, Expr]:
     return weights
 
 
-def merged_normals(work: Workspace, g: Expr, laws: list[Law]) -> tuple[Expr, list[Law], Expr] | None:
+def merged_normals(work: Workspace, g: Expr, laws: list[RangedLaw]) -> tuple[Expr, list[RangedLaw], Expr] | None:
     """g and its laws, with one linear combination of normals made a variable of its own; and that combination."""
     normals = [law for law in laws if law.name == "Normal" and law.is_whole]
-    g = tidy(g.replace(lambda part: isinstance(part, KINKS[:6]), lambda event: event.func(choice(event)[0], 0)))
+    g = tidy(g.replace(lambda part: isinstance(part, COMPARISONS), lambda event: event.func(choice(event)[0], 0)))
     for part in sorted(g.atoms(Add), key=sympy.default_sort_key) if len(normals) > 1 else ():
         weights = _weights(part, normals)
         if len(weights) < 2 or any(not w.free_symbols.isdisjoint(work.variables) for w in weights.values()):
             continue
         total, combination = work.fresh("D"), Add(*(w * law.x for law, w in weights.items()))
-        (first, weight), *_ = weights.items()
+        first, weight = max(weights.items(), key=lambda pair: work.signs(pair[1]) <= NONZERO)
         merged = g.xreplace({first.x: first.x + (total - combination) / weight})
         if any(law.x in merged.free_symbols for law in weights):
             merged = sympy.expand_mul(merged)
         if not any(law.x in merged.free_symbols for law in weights):
             centre = Add(*(w * law.parameters[0] for law, w in weights.items()))
             variance = Add(*((w * law.parameters[1]) ** 2 for law, w in weights.items()))
+            work.require(variance, POSITIVE)
+            if any(power.exp.is_negative and power.has(*weight.free_symbols) for power in merged.atoms(sympy.Pow)):
+                work.require(weight, NONZERO)
             return (
                 merged,
-                [Law.of(total, "Normal", centre, sqrt(variance)), *(k for k in laws if k not in weights)],
+                [RangedLaw.of(total, "Normal", centre, sqrt(variance)), *(k for k in laws if k not in weights)],
                 combination,
             )
     return None
 
 
 @joint_rule("Sum of normals")
-def sum_of_normals(work: Workspace, g: Expr, laws: list[Law]) -> Rewrite | None:
-    """A linear combination of independent normals is normal."""
+def sum_of_normals(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite | None:
+    """A linear combination of independent normals is normal, provided its variance is not zero."""
     if not (found := merged_normals(work, g, laws)):
         return None
     merged, fewer, combination = found
@@ -59,7 +81,7 @@ def sum_of_normals(work: Workspace, g: Expr, laws: list[Law]) -> Rewrite | None:
 
 
 @joint_rule("Truncated moment")
-def truncated_moment(work: Workspace, g: Expr, laws: list[Law]) -> Rewrite | None:
+def truncated_moment(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite | None:
     """For jointly normal x and D, E[x 1(D ≥ 0)] = E[x] Φ(z) + Cov(x, D) φ(z)/sd(D), where z = E[D]/sd(D)."""
     events = [factor for factor in Mul.make_args(g) if isinstance(factor, AtLeast)]
     own = next((law for law in laws if len(events) == 1 and g == law.x * events[0]), None)
@@ -69,6 +91,7 @@ def truncated_moment(work: Workspace, g: Expr, laws: list[Law]) -> Rewrite | Non
     if len(weights := _weights(d, laws)) < len(laws):
         return None
     variance = Add(*((w * law.parameters[1]) ** 2 for law, w in weights.items()))
+    work.require(variance, POSITIVE)
     covariance = weights[own] * own.parameters[1] ** 2
     z = d.xreplace({law.x: law.parameters[0] for law in laws}) / sqrt(variance)
     words = "D = {} is normal with variance {}, and its covariance with {} is {}."
@@ -77,17 +100,20 @@ def truncated_moment(work: Workspace, g: Expr, laws: list[Law]) -> Rewrite | Non
 
 
 @joint_rule("Linearity")
-def joint_linearity(work: Workspace, g: Expr, laws: list[Law]) -> Rewrite | None:
-    """The mean of a sum is the sum of the means."""
+def joint_linearity(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite | None:
+    """The mean of a sum is the sum of the means, provided each of them exists."""
     plain = g.replace(Or, lambda a, b: a + b - a * b).replace(Not, lambda event: 1 - event)
-    if _separated(g, laws) or (terms := expanded(plain, *(law.x for law in laws))) == [g]:
+    if _separated(g, laws):
+        return None
+    terms = expanded(plain, *(law.x for law in laws), is_positive=lambda base: work.is_positive(base, *laws))
+    if terms == [g]:
         return None
     return Rewrite(
         Add(*(expect(term, *laws) for term in terms)), work.phrase("Expand, and take the mean term by term.")
     )
 
 
-def _separated(g: Expr, laws: list[Law]) -> list[Expr] | None:
+def _separated(g: Expr, laws: list[RangedLaw]) -> list[Expr] | None:
     """One factor for each law, and last a constant."""
     factors, variables = Factors(g), [law.x for law in laws]
     parts = [Power(base, power) for base, power in factors.constants.items()]
@@ -101,29 +127,38 @@ def _separated(g: Expr, laws: list[Law]) -> list[Expr] | None:
 
 
 @joint_rule("Independence")
-def independence(work: Workspace, g: Expr, laws: list[Law]) -> Rewrite | None:
-    """The mean of a product of independent factors is the product of their means."""
+def independence(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite | None:
+    """The mean of a product of independent factors is the product of their means, provided each exists."""
     if not (factors := _separated(g, laws)):
         return None
     result = Mul(factors[-1], *(expect(factor, law) for factor, law in zip(factors, laws, strict=False)))
     return Rewrite(result, work.phrase("The variables are independent, so the mean of the product factorises."))
 
 
-def _comparison(work: Workspace, g: Expr, laws: list[Law], *families: str) -> tuple[Law, Law, Expr] | None:
+def _comparison(
+    work: Workspace, g: Expr, laws: list[RangedLaw], *families: str
+) -> tuple[RangedLaw, RangedLaw, Expr] | None:
     """(x, y, c), if g is the event x < c y for two whole laws of these families."""
     if len(laws) != 2 or not isinstance(g, KINKS[:4]) or not all(law.is_whole and law.name in families for law in laws):
         return None
     (test, values), (x, y) = choice(g), laws
-    roots = [sympy.cancel(tidy(root)) for root in solutions(test, S.Zero, x.x) or () if root != 0]
-    line = polynomial(roots[0], y.x, 1) if len(roots) == 1 else None
-    if not line or line[0] != 0 or work.sign(line[1]) != 1:
+    if not all(work.signs(part) <= NONZERO for law in laws for part in denominators(work, test, law)):
         return None
-    below = work.sign(test.xreplace({x.x: line[1] / (4 + 4 * line[1]), y.x: 1 / (2 + 2 * line[1])}))
-    return None if not below else (x, y, line[1]) if values[below + 1] == 1 else (y, x, 1 / line[1])
+    roots = [sympy.cancel(tidy(root)) for root in solutions(work, test, S.Zero, x.x) if root != 0]
+    line = polynomial(roots[0], y.x, 1) if len(roots) == 1 else None
+    if not line or line[0] != 0:
+        return None
+    work.require(line[1], POSITIVE)
+    # The test must change sign at that line, which (x - y)² does not.
+    c, level = line[1], 1 / (2 + 2 * line[1])
+    below, above = (work.sign(test.xreplace({x.x: share * c * level, y.x: level})) for share in (S.Half, 3 * S.Half))
+    if not below or above != -below:
+        return None
+    return (x, y, c) if values[below + 1] == 1 else (y, x, 1 / c)
 
 
 @joint_rule("Ratio of gammas")
-def gamma_race(work: Workspace, g: Expr, laws: list[Law]) -> Rewrite | None:
+def gamma_race(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite | None:
     """For independent gammas U and V of rate 1, U/(U + V) is beta."""
     if not (found := _comparison(work, g, laws, "Gamma", "Exponential")):
         return None
@@ -136,7 +171,7 @@ def gamma_race(work: Workspace, g: Expr, laws: list[Law]) -> Rewrite | None:
 
 
 @joint_rule("Two betas")
-def beta_race(work: Workspace, g: Expr, laws: list[Law]) -> Rewrite | None:
+def beta_race(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite | None:
     """If one of the four parameters is whole, a beta tail is a finite sum, and each term has a beta mean."""
     found = _comparison(work, g, laws, "Beta")
     if not found or found[2] != 1:
@@ -166,8 +201,19 @@ def beta_race(work: Workspace, g: Expr, laws: list[Law]) -> Rewrite | None:
 
 
 @joint_rule("Condition")
-def condition(work: Workspace, g: Expr, laws: list[Law]) -> Rewrite | None:
-    """Take the mean over one variable first, the others being held fixed."""
+def condition(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite | None:
+    """Take the mean over one variable first, the others being held fixed.
+
+    The integrand must keep one sign, or be bounded by terms whose means exist.
+    """
+    finite = []
+    if work.has_free_symbols and not keeps_one_sign(work, g, *laws):
+        for term in majorants(g, [law.x for law in laws]):
+            if not (_separated(term, laws) or keeps_one_sign(work, term, *laws)):
+                return None
+            finite.append(expect(term, *laws))
     inner = min(laws, key=lambda law: (law.name != "Normal", law.name != "Exponential"))
     result = expect(expect(g, inner), *(law for law in laws if law is not inner))
-    return Rewrite(result, work.phrase("Average over {} first, with the rest held fixed.", inner.x))
+    return Rewrite(
+        result, work.phrase("Average over {} first, with the rest held fixed.", inner.x), finite=tuple(finite)
+    )

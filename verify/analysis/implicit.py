@@ -1,4 +1,4 @@
-"""Tests h(x) < y that no formula solves for x. On each monotone branch of h, the inverse is a function like any other."""
+"""Tests h(x) < y that no formula solves for x. On each monotone branch of h, the inverse is found numerically."""
 
 from contextlib import suppress
 

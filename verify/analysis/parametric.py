@@ -214,7 +214,7 @@ class Integral(Panelled):
         return z.through(value, slope, height / (ratio * (ratio - 1)))
 
     def _widest(self, centre: arb, reach: arb) -> tuple[arb, arb]:
-        """Of the discs about `centre` that are known, or worth finding, the best: its radius over `reach`, and F's height."""
+        """The best disc about `centre` that is known or worth finding: its radius over `reach`, and F's height."""
 
         def best() -> tuple[arb, arb] | None:
             views = [(((disc.radius - abs(centre - disc.centre)) / reach).lower(), disc.height) for disc in self._discs]

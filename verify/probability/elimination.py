@@ -118,7 +118,7 @@ class Eliminator:
         return self._over(isolated, x, piece, smooth, piece.lower, piece.upper)
 
     def _ceiling(self, g: Expr, law: Distribution) -> Expr | None:
-        """A root's density is part of the integrand, which finds its own bounds. A child's hides its mass and moments."""
+        """An integrand can bound itself, but does not know that a child's density has a mass and moments."""
         if law.x not in self.support.ranges or not (law.parents or self.support.span(g).magnitude.is_finite()):
             return None
         return next(dominating(g, law, self.support.ranges), None)

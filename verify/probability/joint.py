@@ -183,7 +183,7 @@ class Joint:
         return self._iterated(g, [(alone, ONE)], mean)
 
     def _signed(self, g: Expr, x: Variable) -> Iterator[Expr]:
-        """Terms of g whose sign does not turn on x. Only for those is E[term | parents] integrable just if the term is."""
+        """Terms of g whose sign does not turn on x. Such a term is integrable just if E[term | parents] is."""
         for term, c in terms_of(expand(g, lambda base: x in base.free)):
             other, own = separate(term * c, x)
             if (ends := self.support.span(own)).low >= 0 or ends.high <= 0:

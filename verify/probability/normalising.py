@@ -88,7 +88,7 @@ def _parametric(kernel: Expr, x: Variable, lower: Expr, upper: Expr, parent: Var
 
 
 def _closed(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Expr | None:
-    """A formula is undefined where a term's integral is infinite. That is so of the whole only if no term is negative."""
+    """A formula is undefined where a term's integral is infinite. So is the whole's, if no term is negative."""
     if kernel.kinked:
         if (test := next(iter(open_tests(kernel)))).free | lower.free | upper.free != {x}:
             return None

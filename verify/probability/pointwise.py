@@ -1,4 +1,4 @@
-"""An integral whose parameter is discrete. A sum needs it only at points, so it may have any kinks, and no derivative."""
+"""An integral whose parameter is discrete. A sum needs it only at points, so it may have any kinks."""
 
 from collections.abc import Mapping
 from functools import cached_property
