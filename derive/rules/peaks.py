@@ -5,31 +5,33 @@ from typing import NamedTuple
 
 from sympy import Add, S
 
-from derive.rules.cells import cells, roots_within, side_on
+from derive.rules.cells import cells, poles_within, roots_within, side_on, singular_factors, turning_points
+from derive.rules.conditions import NoClosedForm
 from derive.rules.marginal import Marginal, covering_parts, landmarks
-from derive.rules.moments import Moments
-from derive.rules.rewriting import Rewriter
-from derive.rules.workspace import NoClosedForm, Workspace
-from derive.symbolic.algebra import score, solutions
+from derive.rules.moments import MomentRules
+from derive.rules.rewriter import Rewriter
+from derive.rules.signs import NONZERO, POSITIVE
+from derive.rules.workspace import Workspace
+from derive.symbolic.algebra import score
 from derive.symbolic.functions import Expr
-from derive.symbolic.laws import Law, expect
+from derive.symbolic.laws import RangedLaw, expect
 from derive.symbolic.numeric import mp
-from derive.symbolic.tidying import tidy
+from derive.symbolic.simplification import tidy
 from derive.terms.core import Term
 from derive.terms.notation import Label
 
 _MOST_PARTS = 12
 
 
-class Run(NamedTuple):
+class Stretch(NamedTuple):
     """A stretch of x on which the density of g(x), `height`, moves one way."""
 
     height: Expr
-    cell: Law
+    cell: RangedLaw
     slope: int
 
 
-def heights(work: Workspace, marginal: Marginal) -> list[tuple[Expr, Law]]:
+def heights(work: Workspace, marginal: Marginal) -> list[tuple[Expr, RangedLaw]]:
     """The density of g(x) up to a constant, as smooth expressions in x on cells from left to right."""
     g, x, parts, direction, smooth = marginal
     if not smooth or len(parts) > _MOST_PARTS or any(part.law is None for part in parts):
@@ -40,31 +42,38 @@ def heights(work: Workspace, marginal: Marginal) -> list[tuple[Expr, Law]]:
         with work.quietly():  # the weight of a Density in a mixture holds its normalising integral
             weights = [Rewriter(work)(part.weight) for part in over]
         density = Add(*(w * law.density * rest for w, (_, law, rest) in zip(weights, over, strict=True) if law))
-        found += cells(work, density / (direction * g.diff(x)), Law(x, "", (), lower, upper))
+        found += cells(work, density / (direction * g.diff(x)), RangedLaw(x, "", (), lower, upper))
     return found
 
 
-def density(moments: Moments, marginal: Marginal, point: Expr, asked: Term) -> Expr:
+def density(moments: MomentRules, marginal: Marginal, point: Expr, asked: Term) -> Expr:
     work, (g, x, parts, _, _) = moments.work, marginal
     total = Add(*(weight * expect(rest, law) for weight, law, rest in parts if law))
     for height, cell in heights(work, marginal):
-        for at in solutions(g, point, x) or ():
-            real = not work.is_constant(at) or mp.isfinite(work.number(at))
-            if real and all(end.is_infinite or work.positive(end) for end in (at - cell.lower, cell.upper - at)):
-                words = "Read off the density." if g == x else "Divide the density of {} by the slope of {}."
-                value = height.xreplace({x: at}) / total
-                work.record("Density", work.phrase(words, *[x, g][: words.count("{}")]), asked, value)
-                return moments.rewrite(value)
+        if (at := _preimage(work, g, point, cell)) is not None:
+            for bottom in singular_factors(work, height, cell):
+                work.require(bottom.xreplace({x: at}), NONZERO)
+            words = "Read off the density." if g == x else "Divide the density of {} by the slope of {}."
+            value = height.xreplace({x: at}) / total
+            work.record("Density", work.phrase(words, *[x, g][: words.count("{}")]), asked, value)
+            return moments.rewrite(value)
     raise NoClosedForm
 
 
-def runs(work: Workspace, marginal: Marginal) -> list[Run]:
-    found: list[Run] = []
+def _preimage(work: Workspace, g: Expr, point: Expr, cell: RangedLaw) -> Expr | None:
+    with work.conditions.tentatively():
+        if found := roots_within(work, g - point, cell):
+            return found[0]
+    return None
+
+
+def runs(work: Workspace, marginal: Marginal) -> list[Stretch]:
+    found: list[Stretch] = []
     for height, cell in heights(work, marginal):
         slope = score(height, cell.x)
-        roots = roots_within(work, slope, cell)
-        for part in (cell.between(*ends) for ends in pairwise([cell.lower, *roots, cell.upper])):
-            run = Run(height, part, _slope(work, slope, part, roots))
+        turns, zeros = turning_points(work, slope, cell)
+        for part in (cell.between(*ends) for ends in pairwise([cell.lower, *turns, cell.upper])):
+            run = Stretch(height, part, _slope(work, slope, part, zeros))
             if part.lower != cell.lower and found[-1].slope == run.slope:  # a candidate root that is no turn
                 run = run._replace(cell=part.between(found.pop().cell.lower, part.upper))
             found.append(run)
@@ -75,15 +84,16 @@ def runs(work: Workspace, marginal: Marginal) -> list[Run]:
     return found
 
 
-def _slope(work: Workspace, slope: Expr, cell: Law, roots: list[Expr]) -> int:
-    if len(roots) == 1 and not work.is_constant(slope.xreplace({cell.x: S.One})):
+def _slope(work: Workspace, slope: Expr, cell: RangedLaw, zeros: list[Expr]) -> int:
+    if len(zeros) == 1 and zeros[0] in cell[3:] and work.conditions.is_open(slope):
         # With free symbols, the second derivative tells a peak; if its sign is open, that becomes a condition.
-        if work.positive(-slope.diff(cell.x).xreplace({cell.x: roots[0]}).factor()):
-            return 1 if cell.upper == roots[0] else -1
-    return side_on(work, slope, cell, roots)
+        with work.conditions.tentatively():
+            work.require(-slope.diff(cell.x).xreplace({cell.x: zeros[0]}).factor(), POSITIVE)
+            return 1 if cell.upper == zeros[0] else -1
+    return side_on(work, slope, cell, zeros)
 
 
-def peaks(work: Workspace, marginal: Marginal) -> list[tuple[Expr, Run]]:
+def peaks(work: Workspace, marginal: Marginal) -> list[tuple[Expr, Stretch]]:
     """Each peak's x with the run beside it, from left to right in g."""
     found = runs(work, marginal)
     if not found or not all(run.slope for run in found):
@@ -97,11 +107,11 @@ def peaks(work: Workspace, marginal: Marginal) -> list[tuple[Expr, Run]]:
     return tops[:: marginal.direction]
 
 
-def explain(work: Workspace, marginal: Marginal, at: Expr, run: Run, asked: Term) -> Expr:
+def explain(work: Workspace, marginal: Marginal, at: Expr, run: Stretch, asked: Term) -> Expr:
     """Show why there is a peak at x = `at`, and give it on g's scale."""
     g, x = marginal.g, marginal.x
     value, slope = g.xreplace({x: at}), score(run.height, x)
-    if any(at in cell[3:] for _, cell in heights(work, marginal)):
+    if any(at in (*cell[3:], *poles_within(work, score(height, x), cell)) for height, cell in heights(work, marginal)):
         work.record(
             "Peak at an edge",
             work.phrase("The density rises toward {} and does not rise past it.", value),
@@ -118,7 +128,7 @@ def explain(work: Workspace, marginal: Marginal, at: Expr, run: Run, asked: Term
     return value
 
 
-def highest(work: Workspace, tops: list[tuple[Expr, Run]]) -> tuple[Expr, Run]:
+def highest(work: Workspace, tops: list[tuple[Expr, Stretch]]) -> tuple[Expr, Stretch]:
     if len(tops) == 1:
         return tops[0]
     values = [run.height.xreplace({run.cell.x: at}) for at, run in tops]

@@ -1,26 +1,26 @@
 """Generalized quantiles: find where the distribution function passes p, and invert it there."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 
 from sympy import Add, S
 
 from derive.rules.cells import cells, kinks_in
+from derive.rules.conditions import NoClosedForm
 from derive.rules.marginal import Marginal, covering_parts, landmarks
-from derive.rules.moments import Moments
-from derive.rules.posterior import Part
-from derive.rules.workspace import NoClosedForm
-from derive.symbolic.algebra import solutions
+from derive.rules.moments import MomentRules
+from derive.rules.roots import solutions
+from derive.rules.signs import margins
+from derive.rules.translation import Part
 from derive.symbolic.functions import Expr
 from derive.symbolic.laws import expect
-from derive.symbolic.numeric import mp
 from derive.terms.core import Term
 from derive.terms.notation import Label
 from derive.terms.questions import P
-from verify.analysis.lattice import first_true
 
 
 class Quantiles:
-    def __init__(self, moments: Moments, marginal: Marginal, subject: Term) -> None:
+    def __init__(self, moments: MomentRules, marginal: Marginal, subject: Term) -> None:
         self.work, self.rewrite, self.subject = moments.work, moments.rewrite, subject
         self.marginal = marginal._replace(parts=[smooth for part in marginal.parts for smooth in self._smooth(part)])
         self.points = landmarks(self.work, self.marginal.parts)
@@ -57,7 +57,7 @@ class Quantiles:
             return self._quantile(p, asked, strict, x)
         # Under a falling map, the lower quantile comes from the upper one.
         at = self._quantile(p if direction > 0 else 1 - p, None, strict == (direction > 0), x)
-        value = work.settled(g.xreplace({x: at}))
+        value = work.resolve_kinks(g.xreplace({x: at}))
         words = "{} is continuous and %s in {}, so it maps that quantile to this one." % (
             "rises" if direction > 0 else "falls"
         )
@@ -68,11 +68,11 @@ class Quantiles:
         work, points, last = self.work, self.points, len(self.points) - 1
 
         def reached(index: int) -> bool:
-            if index == last or (index == 0 and not any(part.law is None for part in self.marginal.parts)):
-                return index == last
+            if index == 0 and not any(part.law is None for part in self.marginal.parts):
+                return False
             return work.compare(self._below(points[index]), p) >= strict
 
-        index = first_true(reached, 0, last) or 0
+        index = bisect_left(range(last), True, key=reached)
         point = points[index]
         atom = any(part.law is None and not work.compare(part.rest, point) for part in self.marginal.parts)
         if not index or ((atom or index < last) and work.compare(self._below(point, False), p) <= 0) or p == 1:
@@ -98,15 +98,19 @@ class Quantiles:
 
     def _invert(self, p: Expr, lower: Expr, upper: Expr, x: Expr) -> Expr:
         work, q = self.work, self.work.fresh("q")
+        work.confine(q, lower, upper)
         covering = covering_parts(work, self.marginal.parts, lower, upper)
         means = Add(*(w * expect(rest, law.between(lower, q)) for w, law, rest in covering if law))
         before = self._below(lower) if lower.is_finite is not False else S.Zero
         with work.quietly():
             cumulative = before + self.rewrite(means) / self.total
-        candidates = solutions(cumulative, p, q)
+        candidates = None
+        with work.conditions.tentatively():
+            candidates = solutions(work, cumulative, p, q, attained=True)
         if candidates is None:
             return self._centre(p, covering, x)
-        inside = [c for c in candidates if not work.is_constant(c) or self._within(c, lower, upper)]
+        # There is one root, and it is among the candidates. So it is the one that cannot be ruled out.
+        inside = [c for c in candidates if len(candidates) == 1 or self._may_lie_within(c, lower, upper)]
         if len(inside) != 1:
             raise NoClosedForm
         root = work.symbol(Label(work.term(inside[0]), "{}", work.terms[q]))
@@ -116,11 +120,9 @@ class Quantiles:
         work.record("Invert the distribution function", sentence, cumulative.xreplace({q: root}), p)
         return inside[0]
 
-    def _within(self, point: Expr, lower: Expr, upper: Expr) -> bool:
-        work = self.work
-        return bool(mp.isfinite(work.number(point, 400))) and work.compare(lower, point) <= 0 <= work.compare(
-            upper, point
-        )
+    def _may_lie_within(self, point: Expr, lower: Expr, upper: Expr) -> bool:
+        gaps = margins(lower, point, upper)
+        return not point.has(S.ImaginaryUnit) and all(self.work.sign(gap) != -1 for gap in gaps)
 
     def _centre(self, p: Expr, parts: list[Part], x: Expr) -> Expr:
         """A median by symmetry: the average of the components' centres, if half of the mass lies below it."""

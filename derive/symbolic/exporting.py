@@ -7,8 +7,8 @@ from operator import mul
 import sympy
 from sympy import S
 
+from derive.symbolic.conversion import Conversion
 from derive.symbolic.functions import Expr
-from derive.symbolic.raising import Raising
 from derive.terms.core import Symbol, Term
 
 
@@ -17,7 +17,7 @@ def _gamma(z: Expr) -> Expr:
     return sympy.gamma(z, evaluate=not (z.is_Number and abs(z) > 100))
 
 
-class _Exporting(Raising):
+class _Exporting(Conversion):
     operations = {  # noqa: RUF012
         **{name: getattr(sympy, name) for name in ("exp", "log", "sqrt", "sin", "cos", "tan", "asin", "atan")},
         "+": sympy.Add,

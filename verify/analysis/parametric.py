@@ -165,7 +165,7 @@ class Integral(Panelled):
 
     def panel(self, over: Interval, bits: int, floor: arb) -> Panel:
         try:
-            return Panel(self.strands, over, bits, floor, self.value)
+            return Panel(self.strands, over, bits, floor)
         except Divergent as infinite:
             where = substitute(self.argument, {p: Ball((over.low + over.high) / 2, CHOSEN)})
             raise self.known.infinite(infinite.sign, where) from None
@@ -214,7 +214,7 @@ class Integral(Panelled):
         return z.through(value, slope, height / (ratio * (ratio - 1)))
 
     def _widest(self, centre: arb, reach: arb) -> tuple[arb, arb]:
-        """Of the discs about `centre` that are known, or worth finding, the best: its radius over `reach`, and F's height."""
+        """The best disc about `centre` that is known or worth finding: its radius over `reach`, and F's height."""
 
         def best() -> tuple[arb, arb] | None:
             views = [(((disc.radius - abs(centre - disc.centre)) / reach).lower(), disc.height) for disc in self._discs]

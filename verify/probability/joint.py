@@ -21,6 +21,7 @@ from verify.algebra.expr import (
     cite,
     exp,
     is_positive,
+    log,
     product,
     terms_of,
 )
@@ -182,11 +183,13 @@ class Joint:
         return self._iterated(g, [(alone, ONE)], mean)
 
     def _signed(self, g: Expr, x: Variable) -> Iterator[Expr]:
-        """Terms of g whose sign does not turn on x. Only for those is E[term | parents] integrable just if the term is."""
+        """Terms of g whose sign does not turn on x. Such a term is integrable just if E[term | parents] is."""
         for term, c in terms_of(expand(g, lambda base: x in base.free)):
             other, own = separate(term * c, x)
             if (ends := self.support.span(own)).low >= 0 or ends.high <= 0:
                 yield term * c
+            elif own == log(x):  # two parts with formulas, as its positive and negative parts have not
+                yield from (other * x, other * (own - x))
             else:
                 yield from (other * maximum(own * side, ZERO) * side for side in (1, -1))
 

@@ -1,5 +1,7 @@
 """What is known of the values of a model's variables, without any integration."""
 
+from collections.abc import Mapping
+
 from flint import arb, fmpq
 
 from verify.algebra.expr import (
@@ -25,7 +27,7 @@ from verify.probability.distribution import Distribution
 
 class Support:
     def __init__(self) -> None:
-        self.ranges: dict[Variable, Interval] = {}
+        self._ranges: dict[Variable, Interval] = {}
         self._whole: set[Variable] = set()
         self._continuous: set[Variable] = set()
         self._on_lattice: set[Variable] = set()
@@ -36,7 +38,9 @@ class Support:
         highest = [*(atom.value for atom in law.atoms), *(piece.upper for piece in law.pieces)]
         low = min((self.span(end).low for end in lowest), default=arb.neg_inf())
         high = max((self.span(end).high for end in highest), default=arb.pos_inf())
-        self.ranges[law.x] = Interval(low, high)
+        self._ranges[law.x] = Interval(low, high)
+        for kind in (self._whole, self._continuous, self._on_lattice):
+            kind.discard(law.x)
         if lowest and all(piece.lattice for piece in law.pieces) and all(self.is_whole(a.value) for a in law.atoms):
             self._whole.add(law.x)
         if law.pieces and law.has_only_density:
@@ -46,10 +50,14 @@ class Support:
 
     def declare_slot(self, slot: Variable) -> None:
         """A constant whose value is not yet known."""
-        self.ranges[slot] = Interval(arb.neg_inf(), arb.pos_inf())
+        self._ranges[slot] = Interval(arb.neg_inf(), arb.pos_inf())
+
+    @property
+    def ranges(self) -> Mapping[Variable, Interval]:
+        return self._ranges
 
     def span(self, expr: Expr) -> Interval:
-        return span(expr, self.ranges)
+        return span(expr, self._ranges)
 
     def signs(self, expr: Expr) -> set[int]:
         """A set that holds each sign that `expr` has with positive probability."""
@@ -82,7 +90,7 @@ class Support:
             return False
         if isinstance(expr, Variable):
             return True
-        inside = {x: _interior(self.ranges[x], index) for index, x in enumerate(sorted(expr.free, key=repr))}
+        inside = {x: _interior(self._ranges[x], index) for index, x in enumerate(sorted(expr.free, key=repr))}
         first, second = (span(expr, {x: around(points[k]) for x, points in inside.items()}) for k in (0, 1))
         return bool((first + -second).sign)
 
