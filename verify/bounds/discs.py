@@ -227,6 +227,7 @@ class OnDisc:
     def _antiderivative(self, expr: Apply) -> Disc:
         """Any function whose derivative is an expression: integrate that expression's bound."""
         (x,) = expr.free
+        self.scaled(expr.arguments[-1])  # a pole of the argument may cancel in the derivative, as in atan(tan x)
         rate = self.plain(derivative(expr, x)).times(self.variable.slope)
         value = ball(expr, self.variable.value)
         if not value.is_finite():

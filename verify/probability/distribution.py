@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from verify.algebra.expr import INF, NEG_INF, ONE, ZERO, Expr, Select, Variable, add, select
+from verify.algebra.expr import INF, NEG_INF, ONE, UNDEFINED_VALUE, ZERO, Expr, Select, Variable, add, select
 from verify.algebra.functions import at_most, equal, less, maximum
 from verify.algebra.inverse import NotInvertible, isolate
-from verify.algebra.rewrite import derivative, rebuild, substitute, walk
+from verify.algebra.rewrite import children, derivative, rebuild, substitute, walk
 from verify.algebra.values import at, ball, is_whole, settle, sign
 from verify.errors import Unsupported
 
@@ -150,7 +150,10 @@ class Distribution:
         inside = inside if piece.upper is INF else inside * settle((less if side > 0 else at_most)(value, piece.upper))
         if inside == ZERO:
             return ZERO
-        return inside * (_from_side(piece.density, self.x, value, side) if side else at(piece.density, self.x, value))
+        height = _from_side(piece.density, self.x, value, side) if side else at(piece.density, self.x, value)
+        if height.kinked and any(UNDEFINED_VALUE in children(part) for part in walk(height)):
+            return select(inside, ZERO, ZERO, height)  # as 0^(n - y) is, outside the support
+        return inside * height
 
 
 def _jumps(part: Expr, x: Variable) -> bool:

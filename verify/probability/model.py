@@ -129,7 +129,9 @@ class Posterior:
                     raise Impossible
                 self._constant *= weight
             elif len(free) == 1 and (x := next(iter(free))) in self.joint.roots:
-                self.joint.set_root(self.joint.roots[x].weighted(weight))
+                if not ((root := self.joint.roots[x].weighted(weight)).atoms or root.pieces):
+                    raise Impossible
+                self.joint.set_root(root)
             elif events:
                 self._condition *= weight
             else:
