@@ -113,7 +113,12 @@ class MomentRules:
             raise NoClosedForm
         if not point.is_Number and any(part.law and part.law.lattice for part in parts):
             raise NoClosedForm  # the mass is 0 unless the point is whole
+        movers = {x for part in parts if part.law is None for x in part.rest.free_symbols if x in self.work.variables}
+        if not movers <= self.work.discrete:
+            raise NoClosedForm  # an atom that moves with a continuous parent is spread into a density
         height, *other = heights_beside(self.work, parts, child, point)
+        if height == 0 and any(part.law and not part.law.lattice and point in part.law[3:] for part in parts):
+            raise NoClosedForm  # every conditional density may vanish at an end where their mean does not
         if not other:
             return self.mean(height, asked)
         with self.work.quietly():
