@@ -78,6 +78,8 @@ def _centres(summary: Summary) -> Iterator[Row]:
 
 
 def _modes(summary: Summary) -> Iterator[Row]:
+    if highest := summary.found.get("mode"):
+        yield Row("Highest peak", highest.text, "", highest.status)
     if (modes := summary.found.get("modes")) is None:
         return
     peaks, count = summary.found.get("peaks"), len(modes.text)

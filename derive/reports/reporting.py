@@ -106,6 +106,8 @@ class Report:
         for name in ("mean", "sd", "skewness", "median", "medians", "modes", "interval", "hpd"):
             shown = summary.median if name == "median" else summary.found.get(name)
             record[name] = shown and {"value": shown.text, "status": shown.status}
+        if highest := summary.found.get("mode"):
+            record["mode"] = {"value": highest.text, "status": highest.status}
         for name, details in (("modes", "peaks"), ("interval", "mass"), ("hpd", "pieces")):
             if details in summary.found:
                 record[name] |= summary.found[details].text

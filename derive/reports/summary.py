@@ -65,14 +65,14 @@ class Summary:
         self._seek("skewness", questions.skewness(x), Format(".2f", 2))
         if not self._seek("medians", questions.medians(x), self._location):
             self._seek("median", questions.median(x), self._location)
-        modes = self._seek("modes", questions.modes(x), self._peak)
-        if modes and (len(modes.text) > 1 or modes.flags["flat"] or modes.status == "proven"):
+        if self._seek("modes", questions.modes(x), self._peak):
             self._seek("peaks", questions.modes(x), self._plain, details=True)
         if "not settled within the limit" in self.missing.get("modes", ""):  # the region starts with the same search
             self.missing["hpd"] = self.missing["modes"]
-        elif (hpd := self._seek("hpd", questions.hpd(x, level), self._location)) and hpd.status == "proven":
-            # A region that rests on a scan has one piece, whose mass is the level, so it needs no second scan.
+        elif self._seek("hpd", questions.hpd(x, level), self._location):
             self._seek("pieces", questions.hpd(x, level), self._plain, details=True)
+        if "modes" in self.missing and "hpd" in self.found:  # the highest peak needs no tails, as the region does not
+            self._seek("mode", questions.mode(x), self._peak)
         self.marks = [self._mark("null", request.null)] if request.null is not None else []
         self.marks += [self._mark("threshold", term) for term in request.thresholds]
         self.chances = [chance for meaning, event in self._events() if (chance := self._chance(meaning, event))]
