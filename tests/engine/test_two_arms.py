@@ -54,12 +54,6 @@ def test_combinations(model, question, truth):
     proves(model, question, truth)
 
 
-def test_the_peak_of_a_combination_comes_from_a_scan_and_is_only_checked():
-    result = answer(f"{GAMMAS}; mode(a/b)", 6)  # half a beta prime variable
-    assert_rounded(result.value, R(2) / 11, 6)
-    assert result.status == "checked" and "scan" in result.check["method"]
-
-
 @pytest.mark.parametrize(
     ("text", "reason"),
     [

@@ -185,8 +185,8 @@ def test_a_median_at_a_kink_under_a_map_with_no_inverse():
         "v ~ InverseGamma(20, scale=2); z ~ Normal(0, var=v); hpd(exp(z), 0.9)",
     ],
 )
-def test_a_scan_does_not_pass_over_a_peak_at_an_end(text):
-    with pytest.raises(derive.NotEstablished, match="scan"):
+def test_a_peak_at_an_end_is_not_passed_over(text):
+    with pytest.raises(derive.NotEstablished, match="ruled out|could not be bounded"):
         derive.solve(text)
 
 

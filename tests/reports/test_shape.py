@@ -134,7 +134,7 @@ def test_a_ratio_of_two_arms():
         "a ~ Gamma(9, rate=1); b ~ Gamma(12, rate=1)", "a/b", benefit="below", scale="ratio", digits=3
     )
     record = report.to_dict()
-    assert record["modes"]["value"] == [f"{8 / 13:.3f}"] and record["modes"]["status"] == "checked"
+    assert record["modes"]["value"] == [f"{8 / 13:.3f}"] and record["modes"]["status"] == "proven"
     assert chances(report)["benefit"] == f"{stats.betaprime.cdf(1, 9, 12):.3f}"
 
 
