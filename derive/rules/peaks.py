@@ -3,7 +3,7 @@
 from itertools import pairwise
 from typing import NamedTuple
 
-from sympy import Add, S
+from sympy import Add, Derivative, S
 
 from derive.rules.cells import cells, poles_within, roots_within, side_on, singular_factors, turning_points
 from derive.rules.conditions import NoClosedForm
@@ -71,6 +71,8 @@ def runs(work: Workspace, marginal: Marginal) -> list[Stretch]:
     found: list[Stretch] = []
     for height, cell in heights(work, marginal):
         slope = score(height, cell.x)
+        if slope.has(Derivative):
+            raise NoClosedForm  # as of an incomplete function in its shape
         turns, zeros = turning_points(work, slope, cell)
         for part in (cell.between(*ends) for ends in pairwise([cell.lower, *turns, cell.upper])):
             run = Stretch(height, part, _slope(work, slope, part, zeros))

@@ -128,12 +128,17 @@ class Line:
         self.upper = Ball(ball(upper).lower(), upper.proof) if upper.inexact else upper
         self._last, self._step = arb(0), arb(1)
 
+    def _distance(self, value: arb, v: arb, proof: Proof) -> Expr:
+        return Ball(value, proof)
+
     def point(self, v: arb, proof: Proof = CHOSEN) -> Expr:
+        if self.lower is NEG_INF and self.upper is INF:
+            return self._distance(v.sinh(), v, proof)
         if self.lower is NEG_INF:
-            return Ball(v.sinh(), proof) if self.upper is INF else self.upper - Ball((-v).exp(), proof)
+            return self.upper - self._distance((-v).exp(), v, proof)
         if self.upper is INF:
-            return self.lower + Ball(v.exp(), proof)
-        near = Ball(ball(self.upper - self.lower) / (1 + (v if v.mid() > 0 else -v).exp()), proof)
+            return self.lower + self._distance(v.exp(), v, proof)
+        near = self._distance(ball(self.upper - self.lower) / (1 + (v if v.mid() > 0 else -v).exp()), v, proof)
         return self.upper - near if v.mid() > 0 else self.lower + near
 
     def crossing(self, f: Callable[[Expr, int], Expr], theorem: Theorem) -> Expr:

@@ -1,7 +1,8 @@
 """Where a function rises and falls, as far as that matters above some height.
 
 Far out, or next to a singular point, the sign of a slope can be out of reach while the function itself is easy to
-bound. Root isolation is excused from the cells on which it is low, and from an end at which it is nearly constant.
+bound. Root isolation is excused from the cells on which it is low, and from an end at which it is nearly constant
+or very high.
 """
 
 from collections.abc import Iterator
@@ -19,7 +20,7 @@ from verify.analysis.zeros import zeros
 from verify.bounds.intervals import Interval, span
 from verify.bounds.tails import Tail
 
-_NEARLY_CONSTANT = 1 + 2.0**-8
+_NEARLY_CONSTANT, _TOWERING = 1 + 2.0**-8, 2.0**20
 
 
 class Stretch(NamedTuple):
@@ -46,7 +47,9 @@ def survey(height: Expr, slope: Expr, x: Variable, lower: Expr, upper: Expr, flo
 
     def excused(chart: Chart, low: arb, high: arb) -> bool:
         for ends in enclosures(chart, low, high):
-            if ends.high < floor or (not high.is_finite() and ends.high < ends.low * _NEARLY_CONSTANT):
+            is_steady = ends.high < ends.low * _NEARLY_CONSTANT
+            is_towering = ends.low > floor * _TOWERING and not ends.high.is_finite()
+            if ends.high < floor or (not high.is_finite() and (is_steady or is_towering)):
                 start, stop = (_point(chart, each) for each in (low, high)[:: chart.direction])
                 vague.append(Stretch(0, start, stop, Interval(max(ends.low, arb(0)), ends.high)))
                 return True

@@ -168,7 +168,7 @@ class Compound(Law):
     def density(self, point: Expr, bits: int | None = None) -> Expr:
         if not self.has_density:
             return self.probability(equal(self.g, point))
-        if self.may_be_atom(point) and sign(self._mean(equal(self.g, point), 8, False)):
+        if (self.may_be_atom(point) or not self.complete) and sign(self._mean(equal(self.g, point), 8, False)):
             raise IllPosed("there is an atom at that point, and so no density: ask for P(X == x)")
         return self.height(point, bits)
 

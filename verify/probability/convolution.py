@@ -6,6 +6,8 @@ A difference is such a sum. So are a risk ratio and an odds ratio, of logarithms
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
 from itertools import product as pairs
 from typing import NamedTuple
 
@@ -25,6 +27,7 @@ from verify.algebra.expr import (
 )
 from verify.algebra.rewrite import children, expand, factored, rebuild, separate, substitute
 from verify.algebra.values import at, compare, sign
+from verify.errors import Undecided, Unsupported
 from verify.probability.branches import Branch, monotone_parts
 from verify.probability.distribution import Piece
 from verify.probability.joint import Joint
@@ -156,8 +159,13 @@ class Convolution:
         """
         if len(self.terms) != 2 or not compare(self.outer.start, point) < 0 < compare(self.outer.stop, point):
             return False
-        meetings = (a + b for (a, first), (b, second) in pairs(*map(poles, self.terms)) if first == second)
-        return all(compare(self.image(total), point) for total in meetings)
+        return self._corners is not None and all(compare(corner, point) for corner in self._corners)
+
+    @cached_property
+    def _corners(self) -> list[Expr] | None:
+        with suppress(Undecided, Unsupported):
+            return [self.image(a + b) for (a, first), (b, second) in pairs(*map(poles, self.terms)) if first == second]
+        return None
 
 
 def poles(term: Transformed) -> Iterator[tuple[Expr, int]]:

@@ -33,11 +33,11 @@ from verify.algebra.expr import (
     select,
     terms_of,
 )
-from verify.algebra.functions import at_most, less
+from verify.algebra.functions import at_most, equal, less
 from verify.algebra.identity import is_zero
 from verify.algebra.rewrite import derivative, rebuild, substitute
 from verify.algebra.steps import with_steps
-from verify.algebra.values import at, ball, defined
+from verify.algebra.values import at, ball, defined, sign
 from verify.analysis.limits import limit
 from verify.analysis.segments import choose, open_tests
 from verify.bounds.intervals import Interval, around, span
@@ -90,23 +90,29 @@ class Densities:
         self.joint, self.g = joint, g
         self._precision = ctx.prec
         self._formulas: dict[tuple[Expr, Variable], Conditional | None] = {}
+        self._dominated: dict[tuple[Expr, Variable], bool] = {}
         joint.support.declare(Distribution(c))
 
     @cached_property
     def parts(self) -> Parts | None:
-        with working_precision(self._precision):
+        with working_precision(self._precision), suppress(Undecided, Unsupported):
             return parts_of(self.joint, self.g)
+        return None
 
     @cached_property
     def convolution(self) -> Convolution | None:
-        with working_precision(self._precision):
+        with working_precision(self._precision), suppress(Undecided, Unsupported):
             return self.parts and Convolution.of(self.parts)
+        return None
 
     def at(self, point: Expr, bits: int | None = None) -> Expr:
         """Where the density jumps, the larger of its two limits."""
-        methods = [self._nearby, self._at_the_point]
-        if not point.inexact and (self.joint.methods.exact or point == ZERO):  # zero is where factors vanish
-            methods.reverse()
+        # At an exact point a singular end of the integral cancels exactly, and a zero or a tie can be seen.
+        methods = [self._in_the_limit, self._nearby, self._if_infinite]
+        if point.inexact:
+            methods = [self._nearby, self._in_the_limit, self._if_infinite]
+        elif point == ZERO:  # where a product has its pole
+            methods = [self._in_the_limit, self._if_infinite, self._nearby]
         failure: Exception | None = None
         for method in methods:
             for formula in self.formulas():
@@ -131,6 +137,12 @@ class Densities:
                 if formula := self._formulas[key]:
                     yield formula
 
+    def has_atoms(self) -> bool:
+        """They come only from values of the others at which g does not move with the formula's variable."""
+        formula = next(self.formulas())
+        slope = derivative(formula.g, formula.x)
+        return bool(slope.free) and bool(sign(self.joint.mean(equal(slope, ZERO), 8)))
+
     def _nearby(self, formula: Conditional, point: Expr, bits: int | None) -> Expr | None:
         """An enclosure that holds for every c in a neighbourhood holds both limits of the density."""
         value = self.joint.mean(at(formula.sides[0], c, _near(point)), bits)
@@ -138,17 +150,25 @@ class Densities:
             return None
         return cite(value / formula.scale, by(Theorem.NEIGHBOURHOOD))
 
-    def _at_the_point(self, formula: Conditional, point: Expr, bits: int | None) -> Expr | None:
+    def _means(self, formula: Conditional, point: Expr, bits: int | None) -> list[Expr]:
         limits = {self._almost_surely(at(formula.sides[side], c, point)) for side in (-1, 1)}
-        means = [self.joint.mean(each, bits) for each in limits]
-        if INF in means:  # by Fatou's lemma the limit of the means is no smaller
-            return INF
-        if UNDEFINED in means or not self._passes_to_the_limit(formula, point):
+        return [self.joint.mean(each, bits) for each in limits]
+
+    def _if_infinite(self, formula: Conditional, point: Expr, bits: int | None) -> Expr | None:
+        """By Fatou's lemma, the limit of the means is no less than the mean of the limits."""
+        return INF if INF in self._means(formula, point, 4) else None
+
+    def _in_the_limit(self, formula: Conditional, point: Expr, bits: int | None) -> Expr | None:
+        if not self._passes_to_the_limit(formula, point) or UNDEFINED in (means := self._means(formula, point, bits)):
             return None
+        if INF in means:
+            return INF
         return cite(reduce(higher, map(defined, means)) / formula.scale, by(Theorem.DOMINATED))
 
     def _passes_to_the_limit(self, formula: Conditional, point: Expr) -> bool:
-        if self._is_bounded(formula, point) or self._is_dominated(formula):
+        if (key := (formula.g, formula.x)) not in self._dominated:
+            self._dominated[key] = self._is_dominated(formula)
+        if self._dominated[key] or self._is_bounded(formula, point):
             return True
         return bool(self.convolution and self.convolution.is_continuous_at(point))
 

@@ -139,6 +139,13 @@ def _runs(branch: Branch, height: Expr, stretches: list[Stretch], lifted: int) -
 
     for index, (slope, lower, upper, within) in enumerate(stretches[::way]):
         start, stop = (limit(branch.g, x, lower, upper, side * way) for side in (-1, 1))
+        if within and not within.high.is_finite():
+            least, ends = Ball(within.low, height.proof), (branch.lower == lower, branch.upper == upper)
+            if limit(height, x, lower, upper, -1 if ends[0] else 1) is not INF:
+                raise Undecided("a density could not be bounded near an end")
+            first, last, slope = (INF, least, -1) if ends[way < 0] else (least, INF, 1)
+            yield Run(start, stop, first, last, slope, vague=True)
+            continue
         if within:
             somewhere = Ball(within.low.union(within.high), height.proof)
             yield Run(start, stop, somewhere, somewhere, 1, vague=True)

@@ -19,7 +19,8 @@ class Run(NamedTuple):
     """From `start` to `stop` the density goes from `first` to `last`: up (+1), down (-1) or neither.
 
     `reach` gives the point where it has a given height. `seamless` says that it continues the run before.
-    Of a `vague` one, all that is known is that every height on it lies in `first`, which is also its `last`.
+    Of a `vague` one, all that is known is that every height on it lies in `first`, which is also its `last`;
+    or, if it runs to a pole, that no height on it is below that at its other end.
     """
 
     start: Expr
@@ -88,6 +89,9 @@ def higher(a: Expr, b: Expr) -> Expr:
 
 def highest_of_runs(runs: Sequence[Run]) -> tuple[Peak, bool]:
     """`highest`, where some runs are vague. They must all be lower."""
+    if poles := [end for run in runs for end, h in ((run.start, run.first), (run.stop, run.last)) if h is INF]:
+        places = in_order(poles)
+        return Peak(places[0], places[0], INF, (runs[0].start, runs[-1].stop)), len(places) > 1
     stretches = [list(group) for vague, group in itertools.groupby(runs, lambda run: run.vague) if not vague]
     peaks = [peak for stretch in stretches for peak in peaks_of(stretch)]
     top = max((ball(peak.height).lower() for peak in peaks), default=arb(0))
@@ -117,7 +121,8 @@ def _above(runs: Sequence[Run], level: Expr) -> list[tuple[Expr, Expr]]:
         if compare(low, level) >= 0:
             pieces.append((run.start, run.stop))
         else:
-            assert run.reach
+            if not run.reach:
+                raise Undecided("a region ends where the density is only bounded")
             pieces.append((run.reach(level), run.stop) if run.direction > 0 else (run.start, run.reach(level)))
     return _joined(pieces)
 

@@ -1,6 +1,6 @@
 """The peaks and the highest-density regions of a quantity, by the method that suits its law."""
 
-from verify.errors import IllPosed
+from verify.errors import IllPosed, Unsupported
 from verify.probability.compound import Compound
 from verify.probability.discrete import stems_of
 from verify.probability.law import Law
@@ -15,6 +15,7 @@ from verify.probability.runs import runs_of
 from verify.probability.transformed import Transformed
 
 __all__ = ["Peaks", "peaks_for"]
+_MIXED = "this has both atoms and a density, and a mass cannot be compared with a height"
 
 
 def peaks_for(law: Law) -> Peaks:
@@ -22,12 +23,14 @@ def peaks_for(law: Law) -> Peaks:
         if not law.has_density:
             return Listed(law, stems_of(law))
         if law.atoms or law.ladders:
-            raise IllPosed("this has both atoms and a density, and a mass cannot be compared with a height")
+            raise IllPosed(_MIXED)
         return Surveyed(law) if has_vague_tails(law) else Isolated(law, runs_of(law))
     assert isinstance(law, Compound)
     if not law.has_density:
         return Counted(law)
     densities = law.densities()
+    if not (law.complete or densities.parts) and densities.has_atoms():
+        raise Unsupported(_MIXED)
     known = densities.parts and unimodal(densities.parts, densities.convolution)
     if not known and (scores := Scores.of(law)):
         known = scores.common_peak()

@@ -14,7 +14,6 @@ from flint import arb
 from verify.algebra.expr import INF, ZERO, Ball, Expr, add, as_expr
 from verify.algebra.rewrite import derivative
 from verify.algebra.values import at, ball
-from verify.analysis.crossing import Line
 from verify.bounds.intervals import Interval
 from verify.errors import Undecided, Unsupported
 from verify.precision import goal_bits
@@ -22,7 +21,7 @@ from verify.probability.compound import Compound
 from verify.probability.convolution import poles, s, size_of
 from verify.probability.peaks.base import TAILS_UNSETTLED, Peaks
 from verify.probability.peaks.grid import Cell, Grid
-from verify.probability.peaks.summit import near_quantiles, reach, summit
+from verify.probability.peaks.summit import ExactLine, near_quantiles, reach, summit
 from verify.probability.shape import Peak, Region, Run, highest_density
 from verify.proof import CHOSEN, Theorem, by
 
@@ -53,7 +52,7 @@ class Gridded(Peaks):
             return Peak(pole, pole, INF, basin).citing(by(Theorem.DOMINATED))
         grid, (best, cells) = self._grid, self._top()
         if best not in grid.seams:
-            line, is_odd = Line(cells[0].lower, cells[-1].upper), law.joint.is_odd(law.g)
+            line, is_odd = ExactLine(cells[0].lower, cells[-1].upper), law.joint.is_odd(law.g)
             best = ZERO if is_odd else summit(law, line, (arb(-1), arb(1)), goal_bits(), grid.proof).position
         return Peak(best, best, law.height(best), basin).citing(grid.proof)
 
@@ -127,7 +126,9 @@ class Gridded(Peaks):
             if slope:
                 start, stop = stretch[0].lower, stretch[-1].upper
                 first, last = (Ball(grid.height(end), grid.proof) for end in (start, stop))
-                runs.append(Run(start, stop, first, last, slope, partial(reach, self.law, Line(start, stop), slope)))
+                runs.append(
+                    Run(start, stop, first, last, slope, partial(reach, self.law, ExactLine(start, stop), slope))
+                )
                 continue
             for cell in stretch:
                 ends = Interval(arb(0), low) if grid.is_below(cell, low) else grid.range(cell)

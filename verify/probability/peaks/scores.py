@@ -6,17 +6,19 @@ from contextlib import suppress
 
 from flint import arb
 
-from verify.algebra.expr import ZERO, Expr, Extreme, Sum
+from verify.algebra.expr import INF, ZERO, Ball, Expr, Extreme, Sum
 from verify.algebra.identity import is_zero
 from verify.algebra.rewrite import coefficients, factored, score, substitute, walk
 from verify.algebra.values import at, ball, compare
+from verify.analysis.charts import anchor
+from verify.analysis.limits import limit
 from verify.analysis.segments import guards
 from verify.bounds.intervals import Interval, span
 from verify.errors import IllPosed, Undecided, Unsupported
 from verify.probability.compound import Compound
 from verify.probability.distribution import Distribution
 from verify.probability.peaks.unimodal import Unimodal
-from verify.proof import Theorem
+from verify.proof import CHOSEN, Theorem
 
 
 class Scores:
@@ -56,9 +58,21 @@ class Scores:
         for top in dict.fromkeys(guess for guess in guesses if not isinstance(guess, Extreme)):
             with suppress(IllPosed, Undecided, Unsupported):
                 if self._is_top(top) and not is_zero(self.score):
-                    height = self.joint.mean(at(density, x, top))
+                    height = INF if self._has_pole(top) else self.joint.mean(at(density, x, top))
                     return Unimodal(Theorem.KHINCHINE, (lower, upper), (top, top), height=height)
         return None
+
+    def _has_pole(self, point: Expr) -> bool:
+        """Whether the density is unbounded at that end, for a whole interval of a lone parent's values."""
+        density, lower, upper = self.piece.density, self.piece.lower, self.piece.upper
+        roots = [self.joint.roots.get(parent) for parent in density.free - {self.x}]
+        if point not in (lower, upper) or len(roots) != 1 or not (root := roots[0]):
+            return False
+        start, stop = root.pieces[0].lower, root.pieces[0].upper
+        middle = ball(anchor(start, stop))
+        some = Ball(middle + arb(0, arb(2) ** -30), CHOSEN)
+        inside = compare(start, some) < 0 < compare(stop, some)
+        return inside and limit(at(density, root.x, some), self.x, lower, upper, -1 if point == lower else 1) is INF
 
     def _is_top(self, point: Expr) -> bool:
         lower, upper = self.piece.lower, self.piece.upper

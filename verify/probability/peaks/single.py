@@ -7,12 +7,11 @@ from flint import arb
 from verify.algebra.expr import ZERO, Ball, Expr
 from verify.algebra.values import ball, compare
 from verify.analysis.charts import anchor
-from verify.analysis.crossing import Line
 from verify.errors import Undecided
 from verify.precision import goal_bits
 from verify.probability.compound import Compound
 from verify.probability.peaks.base import Peaks
-from verify.probability.peaks.summit import Summit, reach, rough_quantile, summit
+from verify.probability.peaks.summit import ExactLine, Summit, reach, rough_quantile, summit
 from verify.probability.peaks.unimodal import Unimodal
 from verify.probability.shape import Peak, Region, Run, highest_density
 from verify.proof import Theorem, by
@@ -31,7 +30,7 @@ class SinglePeak(Peaks):
         return self._known.top or ((ZERO, ZERO) if self.law.joint.is_odd(self.law.g) else None)
 
     def _summit(self, bits: int) -> Summit:
-        line = Line(*self._known.support)
+        line = ExactLine(*self._known.support)
         first, third = (rough_quantile(self.law, line, arb(p)) for p in (0.25, 0.75))
         return summit(self.law, line, (first, third), bits, self._proof)
 
@@ -40,13 +39,11 @@ class SinglePeak(Peaks):
         support = self._known.support
         if not self._top:
             position, left, _, right = self._summit(goal_bits())
-            try:
-                height = self.law.height(position)
-            except Undecided:  # no formula holds on both sides of a kink
-                if not self._known.climb:
-                    raise
+            if self._known.climb:  # which holds at a kink too
                 climb = self._known.climb(left, right)
                 height = self.law.height(left) + Ball(arb(0, ball(climb).upper()), climb.proof)
+            else:
+                height = self.law.height(position)
             return Peak(position, position, height, support)
         start, stop = self._top
         edges = (edge for end, edge in zip(support, self._known.edges, strict=True) if edge and end in self._top)
@@ -80,8 +77,8 @@ class SinglePeak(Peaks):
             stop, height = start, law.height(start)
         first, last = (edge or ZERO for edge in self._known.edges)
         runs = [
-            Run(lower, start, first, height, 1, partial(reach, law, Line(lower, start), 1)),
+            Run(lower, start, first, height, 1, partial(reach, law, ExactLine(lower, start), 1)),
             Run(start, stop, height, height, 0),
-            Run(stop, upper, height, last, -1, partial(reach, law, Line(stop, upper), -1)),
+            Run(stop, upper, height, last, -1, partial(reach, law, ExactLine(stop, upper), -1)),
         ]
         return [run for run in runs if compare(run.start, run.stop)]

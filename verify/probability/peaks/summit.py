@@ -6,9 +6,9 @@ other two. Near a smooth peak heights differ in the second order, so they need t
 
 from typing import NamedTuple
 
-from flint import arb
+from flint import arb, ctx
 
-from verify.algebra.expr import NEG_INF, Expr, log
+from verify.algebra.expr import NEG_INF, Ball, Expr, as_expr, cite, log
 from verify.algebra.values import ball, evaluated
 from verify.analysis.crossing import UNKNOWN_SIGN, Line, crossing_near
 from verify.errors import Undecided, Unsupported
@@ -18,6 +18,15 @@ from verify.proof import Proof, Theorem, by
 
 _ASIDE = 2.0**-30 / 3
 _FURTHEST = 4096  # in the log of the distance to an end
+
+
+class ExactLine(Line):
+    """Its points are rational, so that an integral's singular end, which moves with the point, cancels exactly."""
+
+    def _distance(self, value: arb, v: arb, proof: Proof) -> Expr:
+        if v.is_exact() and abs(v) < 512:
+            return cite(as_expr(value.mid().fmpq()), proof)
+        return Ball(value * arb(1, arb(2) ** (16 - ctx.prec)), proof)  # it holds the rational points of its ends
 
 
 class Summit(NamedTuple):

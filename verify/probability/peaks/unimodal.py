@@ -177,7 +177,8 @@ def _of_a_product(outer: Expr, factors: Sequence[Transformed]) -> Unimodal | Non
     for factor, peak in singles:
         # On each side of zero this is Ibragimov's theorem for logarithms, and on one side the factor is monotone.
         sizes = [logarithm(other) for other in factors if other is not factor]
-        if not compare(peak.position, peak.until) and all(size and is_log_concave(size[1]) for size in sizes):
+        is_sharp = not (side_of(factor) or compare(peak.position, peak.until))
+        if is_sharp and all(size and is_log_concave(size[1]) for size in sizes):
             return Unimodal(Theorem.IBRAGIMOV, support)
     return None
 
