@@ -117,10 +117,10 @@ class MomentRules:
         if not movers <= self.work.discrete:
             raise NoClosedForm  # an atom that moves with a continuous parent is spread into a density
         height, *other = heights_beside(self.work, parts, child, point)
-        if height == 0 and any(part.law and not part.law.lattice and point in part.law[3:] for part in parts):
-            raise NoClosedForm  # every conditional density may vanish at an end where their mean does not
         if not other:
-            return self.mean(height, asked)
+            if (mean := self.mean(height, asked)) == 0 and any(part.law and not part.law.lattice for part in parts):
+                raise NoClosedForm  # every conditional density may vanish at an end where their mean does not
+            return mean
         with self.work.quietly():
             higher = Max(self.mean(height, asked), self.mean(other[0], asked))
         self.work.record(

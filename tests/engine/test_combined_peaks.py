@@ -185,6 +185,16 @@ def test_the_mode_of_a_censored_posterior(model, density, start):
     proves(model, "mode(t)", top_of(density, start), DIGITS)
 
 
+def test_a_censored_posterior_with_a_pole_at_an_end():
+    model = "t ~ Gamma(0.5, rate=1); c ~ Gamma(t + 1, rate=1); observe c > 2"
+    assert raised(proves(model, "mode(t)", 0)) == {"unbounded"}
+
+
+def test_an_atom_is_not_passed_over_for_the_density_beside_it():
+    with pytest.raises(derive.NotEstablished, match="both atoms and a density"):
+        answer("k ~ Bernoulli(0.5); a ~ Normal(3, sd=1); mode(a*k)")
+
+
 def test_a_report_gives_the_highest_peak_where_it_cannot_give_them_all():
     report = derive.report("t ~ Uniform(2, 4); z ~ Gamma(t, rate=1)", "z", digits=3)
     assert report.to_dict()["modes"] is None and report.to_dict()["mode"] == {"value": "1.92", "status": "proven"}

@@ -25,6 +25,9 @@ def either_way(first, second):
         (either_way("a ~ Beta(0.7, 1)", "b ~ Beta(0.6, 1)"), "pdf(a - b, 0)", "1.4"),
         (either_way("a ~ Beta(0.5, 1)", "b ~ Beta(0.5, 1)"), "pdf(a + b, 1)", mp.pi / 4),
         (["t ~ Uniform(0, 1); z ~ Gamma(2, scale=t)"], "pdf(z, 0)", 1),  # z is exponential
+        (["t ~ Uniform(0, 1); z ~ Uniform(t, 2*t)"], "pdf(z, 0)", mp.ln2),
+        (["t ~ Gamma(3, rate=1); z ~ Beta(1, t)"], "pdf(z, 0)", 3),
+        (["t ~ Gamma(3, rate=1); z ~ 0.5*Exponential(rate=t) + 0.5*Uniform(0, 1)"], "pdf(z, 0)", 2),
         (["t ~ Beta(1, 1); z ~ t*Uniform(0, 1) + (1 - t)*Uniform(1, 2)"], "pdf(z, 1)", "0.5"),
         (["t ~ Beta(1, 3); z ~ t*Uniform(0, 1) + (1 - t)*Uniform(1, 2)"], "pdf(z, 1)", "0.75"),
         (["t ~ Uniform(0, 1); z ~ 0.5*Uniform(0, t) + 0.5*Uniform(t, 2)"], "pdf(z, 1)", mp.ln2 / 2),
@@ -35,10 +38,17 @@ def test_a_density_is_the_higher_of_its_limits(models, question, truth):
         proves(model, question, truth, 12)
 
 
-def test_mass_that_gathers_in_a_corner_is_not_taken_for_none():
-    """The density tends to π/4, and every conditional density to zero."""
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a ~ Beta(0.5, 1); b ~ Beta(0.5, 1); pdf(a + b, 0)",  # π/4
+        "t ~ Density(t^-2, lower=1); z ~ Beta(2, t); pdf(z, 0)",  # 1
+    ],
+)
+def test_mass_that_gathers_in_a_corner_is_not_taken_for_none(text):
+    """Every conditional density tends to zero, and their mean does not."""
     with pytest.raises(derive.NotEstablished, match="just beside"):
-        answer("a ~ Beta(0.5, 1); b ~ Beta(0.5, 1); pdf(a + b, 0)")
+        answer(text)
 
 
 def test_a_density_is_the_slope_of_the_probability():

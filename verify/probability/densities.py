@@ -40,6 +40,7 @@ from verify.algebra.steps import with_steps
 from verify.algebra.values import at, ball, defined, sign
 from verify.analysis.limits import limit
 from verify.analysis.segments import choose, open_tests
+from verify.bounds.ceilings import ceilings
 from verify.bounds.intervals import Interval, around, span
 from verify.errors import IllPosed, Undecided, Unsupported
 from verify.precision import working_precision
@@ -170,7 +171,24 @@ class Densities:
             self._dominated[key] = self._is_dominated(formula)
         if self._dominated[key] or self._is_bounded(formula, point):
             return True
-        return bool(self.convolution and self.convolution.is_continuous_at(point))
+        if self.convolution and self.convolution.is_continuous_at(point):
+            return True
+        return all(self._has_a_ceiling(formula.sides[0], point, side) for side in (-1, 1))
+
+    def _has_a_ceiling(self, rate: Expr, point: Expr, side: int) -> bool:
+        """Whether just to one side it is at most a constant times an expression in the others that has a mean."""
+        while own := [test for test in open_tests(rate) if test.free == {c}]:
+            signs = {test: sign(at(test, c, point)) or sign(at(derivative(test, c), c, point)) * side for test in own}
+            if not all(signs.values()):
+                return False
+            rate = choose(rate, signs)
+        rate = substitute(rate, {c: point + c * side})
+        box = {**self.joint.support.ranges, c: Interval(arb(0), _WIDTH)}
+        for near, other in ceilings(rate, c, box):
+            with suppress(IllPosed, Undecided, Unsupported):
+                if span(near, box).magnitude.is_finite() and not isinstance(self.joint.mean(other, 4), Extreme):
+                    return True
+        return False
 
     def _is_bounded(self, formula: Conditional, point: Expr) -> bool:
         """Intervals cannot see that 1/t is large only where a test fails, so the range of a lone other is cut up."""

@@ -8,7 +8,8 @@ from verify.algebra.expr import INF, ONE, ZERO, Expr, Variable, argument_of, as_
 from verify.algebra.functions import log_gamma
 from verify.algebra.identity import is_zero
 from verify.algebra.rewrite import coefficients, derivative, expand, rebuild
-from verify.algebra.values import ball, compare
+from verify.algebra.values import at, ball, compare, exact_if_possible
+from verify.analysis.charts import anchor
 from verify.analysis.segments import segments
 from verify.errors import IllPosed, Undecided, Unsupported
 from verify.probability.compound import Compound
@@ -90,11 +91,16 @@ def _has_one_peaked_mean(joint: Joint, child: Distribution) -> bool:
     if not (piece.lattice and piece.moment and piece.lower == ZERO and parent in joint.roots) or piece.upper.free:
         return False
     line = coefficients(_ratio(piece.density, k) * (k + 1), k)
-    if not line or line.keys() - {1} != {0} or (bend := line.get(1, ZERO) / line[0]).free:
+    if not line or line.keys() - {1} != {0} or not (root := joint.roots[parent]).pieces:
+        return False
+    bend = exact_if_possible(
+        at(line.get(1, ZERO) / line[0], parent, anchor(root.pieces[0].lower, root.pieces[0].upper))
+    )
+    if not is_zero(line.get(1, ZERO) - bend * line[0]):
         return False
     if piece.upper is not INF and not is_zero(1 + bend * piece.upper):
         return False
-    mean = Transformed(joint.roots[parent], piece.moment(1))
+    mean = Transformed(root, piece.moment(1))
     return not (mean.atoms or mean.ladders) and len(peaks_of(runs_of(mean))) == 1
 
 
