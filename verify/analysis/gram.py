@@ -6,8 +6,9 @@ times the error of the best such polynomial, which by Bernstein's theorem is at 
 
 import math
 from functools import lru_cache
+from typing import cast
 
-from flint import arb, arb_poly, fmpq, fmpq_poly
+from flint import acb, arb, arb_poly, fmpq, fmpq_poly
 
 from verify.precision import check_time, working_precision
 
@@ -28,14 +29,11 @@ def gram_rule(terms: int, count: int, precision: int) -> tuple[list[arb], list[a
         before, last = last, last * fmpq_poly([0, 1]) - before * ratio
     nodes, weights, slope, norm = [], [], last.derivative(), math.prod(ratios)
     with working_precision(precision + 3 * count):
-        for square, _ in fmpq_poly(last.coeffs()[::2]).numer().complex_roots():
+        squares = cast("list[tuple[acb, int]]", fmpq_poly(last.coeffs()[::2]).numer().complex_roots())
+        for square, _ in squares:
             check_time()
             node = square.real.sqrt()
-            weight = terms * norm / (_at(before, node) * _at(slope, node))  # Christoffel's formula
+            weight = terms * norm / (arb_poly(before)(node) * arb_poly(slope)(node))  # Christoffel's formula
             nodes += [node * terms / 2, -node * terms / 2]
             weights += [weight, weight]
     return nodes, weights
-
-
-def _at(polynomial: fmpq_poly, point: arb) -> arb:
-    return arb_poly(polynomial)(point)

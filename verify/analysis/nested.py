@@ -7,13 +7,12 @@ the mean value theorem that differs from the integrand by at most ε times the g
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from flint import arb, ctx, fmpq
 
 from verify.algebra.expr import Apply, Ball, Expr, Function, Variable, factors_of, multiply
-from verify.algebra.rewrite import derivative, substitute, walk
-from verify.algebra.rewrite import replace as replace_part
+from verify.algebra.rewrite import derivative, replace, substitute, walk
 from verify.analysis.charts import t
 from verify.analysis.gauss import GaussRay
 from verify.analysis.panels import Panel
@@ -38,8 +37,11 @@ class Panelled(ABC):
 
 
 def integrals_in(expr: Expr) -> dict[Expr, Panelled]:
-    applied = ((part, part.function.bounds) for part in walk(expr) if isinstance(part, Apply))
-    return {part: bounds for part, bounds in applied if isinstance(bounds, Panelled)}
+    found: dict[Expr, Panelled] = {}
+    for part in walk(expr):
+        if isinstance(part, Apply) and isinstance(part.function.bounds, Panelled):
+            found[part] = part.function.bounds
+    return found
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class NestedRay(GaussRay):
         self._integrals, self._outer, self._failures = {}, integrand, 0
         for index, (part, integral) in enumerate(reversed(integrals_in(integrand).items())):
             self._integrals[name := Variable(f"⟨F{index}⟩")] = integral
-            self._outer = replace_part(self._outer, part, name)
+            self._outer = replace(self._outer, part, name)
         self._weight = multiply(pair for pair in factors_of(self._outer) if pair[0].free <= {t})
         self._rates = {name: derivative(self._outer, name) for name in self._integrals}
         super().__init__(integrand, length, bits)
@@ -101,13 +103,12 @@ class NestedRay(GaussRay):
 
     def fit(self, cell: Cell, scale: arb) -> Cell | None:
         assert cell.envelope
-        steep = log_bound(cell.envelope, fmpq(1)) - log_bound(cell.envelope, self.share)
-        steep += (
-            (log_bound(cell.envelope, self.share) - cell.envelope.value).min((cell.error / scale).log())
-            if scale > 0 and cell.error.is_finite()
-            else 0
-        )
-        if not steep < 12 + self.bits / 3:
+        # A panel is dear, so none is made for a cell that its weight alone would have split.
+        real = log_bound(cell.envelope, self.share)
+        wasted = real - cell.envelope.value
+        if scale > 0 and cell.error.is_finite():
+            wasted = wasted.min((cell.error / scale).log())
+        if not log_bound(cell.envelope, fmpq(1)) - real + wasted < 12 + self.bits / 3:
             return None
         with suppress(TooWide):
             if fitted := self._by_panels(cell, scale):
@@ -136,7 +137,14 @@ class NestedRay(GaussRay):
             sums, envelope = self._sums(panels, Panel.tight_disc, disc)
         between = {name: sums[name] + Ball(arb(0, panel.error), CHOSEN) for name, panel in panels.items()}
         dropped = sum((greatest(substitute(self._rates[n], between)) * panels[n].error for n in panels), _ZERO)
-        smooth = replace(cell, envelope=envelope, simpler=substitute(self._outer, sums), apart=dropped.upper())
+        smooth = Cell(
+            cell.low,
+            cell.high,
+            cell.error,
+            envelope=envelope,
+            simpler=substitute(self._outer, sums),
+            apart=dropped.upper(),
+        )
         return super().fit(smooth, scale)
 
     def _sums(

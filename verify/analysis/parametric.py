@@ -49,9 +49,9 @@ _WINDOWS = 0.25, 0.875, 2, 6, 20  # values of t near which a lower bound is soug
 class InfiniteInside(Unsupported):
     """An inner integral is proven infinite on a cell of the outer one, or at a term of the outer sum, near `where`."""
 
-    def __init__(self, sign: int, where: Expr) -> None:
+    def __init__(self, where: Expr) -> None:
         super().__init__("an inner integral is infinite")
-        self.sign, self.where = sign, where
+        self.where = where
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Known:
 
     positive: bool = False  # the integrand is never negative, and the integral is not zero
     ceiling: Expr | None = None  # in the parameter, at least the integral of |g|
-    infinite: Callable[[int, Expr], VerifyError] = InfiniteInside
+    infinite: Callable[[Expr], VerifyError] = InfiniteInside
 
 
 def parametric_integral(
@@ -81,12 +81,8 @@ def parametric_integral(
     g, lower, upper = (substitute(part, {other: p}) for part in (g / outside, lower, upper))
     strands = [lattice_strand(g, x, lower, upper)] if lattice else list(strands_of(g, x, lower, upper, over))
     ceiling = substitute(known.ceiling, {other: p}) if known.ceiling and outside == ONE else None
-    known = replace(known, positive=known.positive or _is_positive(g, lattice), ceiling=ceiling)
+    known = replace(known, positive=known.positive or is_positive(g, analytic=not lattice), ceiling=ceiling)
     return outside * Integral(strands, known, p).function(other)
-
-
-def _is_positive(g: Expr, lattice: bool) -> bool:
-    return is_positive(g, analytic=not lattice)
 
 
 class _Analytic(NamedTuple):
@@ -166,9 +162,9 @@ class Integral(Panelled):
     def panel(self, over: Interval, bits: int, floor: arb) -> Panel:
         try:
             return Panel(self.strands, over, bits, floor)
-        except Divergent as infinite:
+        except Divergent:
             where = substitute(self.argument, {p: Ball((over.low + over.high) / 2, CHOSEN)})
-            raise self.known.infinite(infinite.sign, where) from None
+            raise self.known.infinite(where) from None
 
     def rough_span(self, over: Interval) -> Interval:
         if self.known.ceiling and (size := span(self.known.ceiling, over).magnitude).is_finite():
@@ -240,8 +236,9 @@ class Integral(Panelled):
         assert isinstance(z, Variable)
         if (key := float(start)) not in self._ceilings:
             self._ceilings[key] = self._ceiling(Interval(start, _INF))
-        ceiling = self._ceilings[key]
-        return ceiling and (Interval(_ZERO if self.known.positive else arb(-1), arb(1)), substitute(ceiling, {p: z}))
+        if (ceiling := self._ceilings[key]) is None:
+            return None
+        return Interval(_ZERO if self.known.positive else arb(-1), arb(1)), substitute(ceiling, {p: z})
 
     def _ceiling(self, over: Interval) -> Expr | None:
         """The bound that is least some way out. If none falls, a constant from the cells may do better."""

@@ -18,7 +18,7 @@ from verify.analysis.rays import Cell, Ray, log_bound
 from verify.analysis.refinement import total, whole
 from verify.analysis.strands import Strand, p
 from verify.analysis.zeros import split_point
-from verify.bounds.discs import Disc, OnDisc, TooWide
+from verify.bounds.discs import Disc, OnDisc, TooWide, second_variable
 from verify.bounds.intervals import Interval, around, span
 from verify.bounds.phases import majorant
 from verify.bounds.tails import Tail
@@ -65,7 +65,7 @@ class Section(Ray):
 
     def envelope(self, centre: arb, radius: arb, tied: Expr) -> Disc:
         """On the ball `_BALL` times as wide as the cell in t, and as `over` in p. Raises `TooWide`."""
-        ball_of_both = OnDisc(centre, radius * _BALL, {p: Disc(self.centre, acb(0, self.radius * _BALL))})
+        ball_of_both = OnDisc(centre, radius * _BALL, {p: second_variable(self.centre, self.radius * _BALL)})
         for guard in self.strand.guarded:
             ball_of_both.scaled(guard)[1].relative_reach()
         return ball_of_both.envelope(tied) + patch(centre, radius).disc(_BALL).envelope(self.strand.own)

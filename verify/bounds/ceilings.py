@@ -107,7 +107,7 @@ class _Untying:
         return _number(ends.magnitude) if ends.magnitude.is_finite() else (1 + expr**2) ** HALF
 
     def above(self, expr: Expr) -> Ceiling:
-        if (factors := factors_of(expr)) != [(expr, 1)]:
+        if (factors := factors_of(expr)) != [(expr, fmpq(1))]:
             return _times([(self._power(base, power), abs(power)) for base, power in factors])
         if not (self._is_tied(expr) or expr.kinked):
             return self._alone(self._size(expr))
@@ -140,7 +140,7 @@ class _Untying:
         ends = span(expr, self.box)
         if not (self._is_tied(expr) or expr.kinked) and (ends.low >= 0 or ends.high <= 0):
             return self._alone(self._size(expr))
-        if (factors := factors_of(expr)) != [(expr, 1)]:
+        if (factors := factors_of(expr)) != [(expr, fmpq(1))]:
             return _times([(self._power(base, -power), -abs(power)) for base, power in factors])
         if z := argument_of(exp, expr):
             return _times([(self._exponential(-z), fmpq(-1))])

@@ -14,8 +14,9 @@ parts of an `acb`, whose modulus is its length. Every rule holds as it stands, a
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from typing import cast
 
-from flint import arb, ctx, fmpq
+from flint import acb, arb, ctx, fmpq
 
 from verify.algebra.expr import (
     Apply,
@@ -98,6 +99,11 @@ class Disc:
             return self
         half = self.power(n // 2)
         return half * half * self if n % 2 else half * half
+
+
+def second_variable(centre: arb, radius: arb) -> Disc:
+    """Its slope lies along the second axis. Slopes are only added, scaled and measured, which an `acb` does alike."""
+    return Disc(centre, cast("arb", acb(0, radius)))
 
 
 def bounded_by(height: arb) -> Disc:

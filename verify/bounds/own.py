@@ -4,7 +4,8 @@ from typing import Protocol
 
 from flint import arb
 
-from verify.algebra.expr import Expr
+from verify.algebra.expr import Apply, Expr
+from verify.algebra.rewrite import walk
 from verify.bounds.discs import Disc
 from verify.bounds.intervals import Interval
 
@@ -21,3 +22,7 @@ class OwnBounds(Protocol):
 
     def least(self, z: Expr, start: arb) -> Expr | None:
         """An m such that f(z) ≥ m ≥ 0 there."""
+
+
+def has_own_bounds(expr: Expr) -> bool:
+    return any(isinstance(part, Apply) and part.function.bounds for part in walk(expr))

@@ -28,12 +28,13 @@ from verify.algebra.expr import (
     terms_of,
 )
 from verify.algebra.functions import beta, betainc, gammainc, gammainc_upper, log_gamma, phi, pi, polygamma
-from verify.algebra.rewrite import derivative, walk
+from verify.algebra.rewrite import derivative
 from verify.algebra.steps import as_difference, gamma_step, log1p
 from verify.algebra.values import ball
 from verify.bounds import germs
 from verify.bounds.germs import Beyond, Germ, Monomial, NoGerm, as_interval, constant, plus, scale
 from verify.bounds.intervals import EVERYTHING, Interval, apply_to_interval, around, span
+from verify.bounds.own import has_own_bounds
 from verify.errors import Divergent
 
 _Z = Variable("z")
@@ -90,8 +91,8 @@ class Tail:
         if len(expr.free) != 1 or self._is_fixed(expr):
             return None
         if isinstance(expr, Apply):
-            return expr.function.bounds and expr.function.bounds.least(expr.arguments[0], self._start)
-        if not (isinstance(expr, Sum) and any(isinstance(part, Apply) and part.function.bounds for part in walk(expr))):
+            return bounds.least(expr.arguments[0], self._start) if (bounds := expr.function.bounds) else None
+        if not (isinstance(expr, Sum) and has_own_bounds(expr)):
             return None
         terms = [term * c for term, c in terms_of(expr)]
         if not all(is_positive(term) for term in terms):

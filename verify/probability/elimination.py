@@ -87,6 +87,7 @@ class Eliminator:
             raise NotSeparable
         if not known.ceiling:
             known = replace(known, ceiling=self._ceiling(g, Distribution(x, (), (piece,))))
+        plain = not (piece.density.kinked or piece.lattice)
         if piece.density.kinked:
             g, piece = g * piece.density, Piece(ONE, piece.lower, piece.upper, piece.lattice)
         if not piece.lattice:
@@ -104,10 +105,8 @@ class Eliminator:
                 raise NotSeparable
             ends, (other,) = self.support.span(part), others
             side = -1 if ends.high <= 0 else 1
-            # A density is analytic and not zero, so it is positive but for single points.
-            positive = (
-                not piece.lattice and piece.density != ONE and (bool(ends.sign) or is_positive(part, analytic=True))
-            )
+            # A plain density is analytic and not zero, so it is positive but for single points.
+            positive = plain and (bool(ends.sign) or is_positive(part, analytic=True))
             facts = replace(known, positive=known.positive or positive)
             over = self.support.span(other)
             return parametric_integral(integrand * side, x, start, stop, over, piece.lattice, facts) * side

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import combinations
 
@@ -11,7 +11,6 @@ from verify.algebra.expr import (
     INF,
     NEG_INF,
     ONE,
-    UNDEFINED,
     ZERO,
     Expr,
     Extreme,
@@ -29,22 +28,13 @@ from verify.algebra.functions import equal, less, maximum, pi
 from verify.algebra.identity import is_zero
 from verify.algebra.rewrite import coefficients, expand, score, separate, substitute, walk
 from verify.algebra.values import at, ball, sign
-from verify.analysis.parametric import InfiniteInside, Known
-from verify.errors import IllPosed, Undecided, Unsupported
+from verify.errors import Unsupported
 from verify.probability.distribution import Distribution, Piece
-from verify.probability.dominating import dominating
 from verify.probability.elimination import Eliminator, NotSeparable
+from verify.probability.iterated import EXCHANGE, Inner, Mean, iterated, one_fewer, over_roots, without_cancelling
 from verify.probability.measure import Measure, Methods
-from verify.probability.pointwise import Pointwise
 from verify.probability.support import Support
 from verify.proof import Theorem, by
-
-SCOPE = (
-    "in scope are one unknown with its observations and predictions, two independent unknowns and, for more,"
-    " means of sums and products and linear combinations of normals"
-)
-_EXCHANGE = by(Theorem.FUBINI)
-Way = tuple[Expr, Distribution, Expr]  # an integrand, the law to integrate it against, and a factor
 
 
 class Joint:
@@ -136,10 +126,10 @@ class Joint:
             self._means[key] = self._mean(g, lambda part: self.mean(part, bits, exact), bits, exact)
         return self._means[key]
 
-    def _mean(self, g: Expr, mean: Callable[[Expr], Expr], bits: int | None, exact: bool) -> Expr:
+    def _mean(self, g: Expr, mean: Mean, bits: int | None, exact: bool) -> Expr:
         if child := self.last_child(g):
             at_atoms = [mean(mass * at(g, child.x, value)) for value, mass in child.atoms]
-            return _mixed(at_atoms + [self._over_piece(g, child.x, piece, mean) for piece in child.pieces])
+            return without_cancelling(at_atoms + [self._over_piece(g, child.x, piece, mean) for piece in child.pieces])
         g = self.merge_normals(g)
         if len(g.free) < 2:
             return self.roots[next(iter(g.free))].mean(g, bits, exact) if g.free else g
@@ -154,21 +144,26 @@ class Joint:
             values.append((part, mean(part) if len(self.merge_normals(part).free) < 2 else self._of_roots(part, mean)))
         return self._total(values) or self._of_roots(g, mean)
 
-    def _of_roots(self, g: Expr, mean: Callable[[Expr], Expr]) -> Expr:
-        return self._iterated(g, [(root.distribution, 1 / root.total) for root in self.inner_first(g)], mean)
+    def _of_roots(self, g: Expr, mean: Mean) -> Expr:
+        """No ball can show that a mean is zero, but symmetry can, once the mean is known to exist."""
+        ways = over_roots(self, g)
+        if self.methods.exact and self.is_odd(g):
+            rough = iterated(self, ways, lambda part: self.mean(part, 4))
+            return rough if isinstance(rough, Extreme) else cite(ZERO, rough.proof | by(Theorem.SYMMETRY))
+        return iterated(self, ways, mean)
 
     def _total(self, parts: list[tuple[Expr, Expr]]) -> Expr | None:
         """The sum of some terms' means. Infinite parts cannot cancel if they are of one sign, or independent."""
         infinite = [(self.lineage(term), mean) for term, mean in parts if isinstance(mean, Extreme)]
         sources = [x for lineage, _ in infinite for x in lineage]
         if len(sources) == len(set(sources)) or {mean for _, mean in infinite} in ({INF}, {NEG_INF}):
-            return _mixed([mean for _, mean in parts])
+            return without_cancelling([mean for _, mean in parts])
         return None
 
     def last_child(self, g: Expr) -> Distribution | None:
         return next((law for x, law in reversed(self.children.items()) if x in g.free), None)
 
-    def _over_piece(self, g: Expr, x: Variable, piece: Piece, mean: Callable[[Expr], Expr]) -> Expr:
+    def _over_piece(self, g: Expr, x: Variable, piece: Piece, mean: Mean) -> Expr:
         """What one piece of a child's law adds to the mean of g."""
         alone, bounded = Distribution(x, (), (piece,)), self.support.span(g).magnitude.is_finite()
         if bounded or not piece.standard:
@@ -177,10 +172,10 @@ class Joint:
                     self.eliminator.integrate_out(term, alone) for term in ([g] if bounded else self._signed(g, x))
                 ]
                 if total := self._total([(part, mean(part)) for part in parts]):
-                    return cite(total, _EXCHANGE)
+                    return cite(total, EXCHANGE)
         if piece.standard:
             return mean((piece.mass or ONE) * self.standardised(g, x, piece))
-        return self._iterated(g, [(alone, ONE)], mean)
+        return iterated(self, [Inner(g, alone, ONE)], mean)
 
     def _signed(self, g: Expr, x: Variable) -> Iterator[Expr]:
         """Terms of g whose sign does not turn on x. Such a term is integrable just if E[term | parents] is."""
@@ -197,12 +192,12 @@ class Joint:
         """The probability of an event, as an expression in the child's parents."""
         parts = [mass * at(event, child.x, value) for value, mass in child.atoms]
         for piece in child.pieces:
-            ways = [(event, Distribution(child.x, (), (piece,)), ONE)]
+            ways = [Inner(event, Distribution(child.x, (), (piece,)), ONE)]
             if piece.standard and not piece.tails:
                 moved = self.standardised(event, child.x, piece)
                 (z,) = moved.free - event.free - child.parents
-                ways.insert(0, (moved, self.roots[z].distribution, piece.mass or ONE))
-            parts.append(self._one_fewer(ways))
+                ways.insert(0, Inner(moved, self.roots[z].distribution, piece.mass or ONE))
+            parts.append(one_fewer(self, ways))
         return add(parts)
 
     def merge_normals(self, g: Expr) -> Expr:
@@ -243,73 +238,10 @@ class Joint:
                 sides |= reached
         return EXTREMES[sum(sides)]
 
-    def _iterated(self, g: Expr, inner: list[tuple[Distribution, Expr]], mean: Callable[[Expr], Expr]) -> Expr:
-        """The mean of an inner integral over one of some laws, each with the factor that makes it a mean.
-
-        Tonelli's theorem needs g bounded on one side, and Fubini's needs it integrable. Else its two parts are taken.
-        """
-
-        def ways(part: Expr) -> list[Way]:
-            return [(part, law, scale) for law, scale in inner]
-
-        def by_tonelli(part: Expr) -> Expr:
-            try:
-                return cite(mean(self._one_fewer(ways(part), until_one=inner[0][0].x in self.roots)), _EXCHANGE)
-            except InfiniteInside as infinite:
-                if self._may_be_null(part, inner, infinite.where):
-                    raise
-                return EXTREMES[infinite.sign]
-
-        ends, parts = self.support.span(g), [maximum(g * side, ZERO) for side in (1, -1)]
-        if ends.low.is_finite() or ends.high.is_finite():
-            return by_tonelli(g)
-        if not all(self._closed(ways(part)) for part in parts) and any(self._is_integrable(g, law) for law, _ in inner):
-            return by_tonelli(g)
-        return _mixed([by_tonelli(parts[0]), -by_tonelli(parts[1])])
-
-    def _may_be_null(self, g: Expr, inner: list[tuple[Distribution, Expr]], where: Expr) -> bool:
-        """A cell of an outer integral has positive mass, but a term of a sum need not."""
-        outer = [x for x in g.free | inner[0][0].parents if self.is_discrete(x) and not where.inexact]
-        return not all(sign(self.mean(equal(x, where), 8)) for x in outer if len(outer) == 1 or x != inner[0][0].x)
-
-    def _is_integrable(self, g: Expr, law: Distribution) -> bool:
-        for ceiling in dominating(g, law, self.support.ranges):
-            with suppress(IllPosed, Undecided, Unsupported):
-                if not isinstance(self.mean(ceiling, 4), Extreme):
-                    return True
-        return False
-
     def inner_first(self, g: Expr) -> list[Measure]:
         """Atoms are the cheapest to integrate out, and lattices the dearest."""
         measures = [measure for x, measure in self.roots.items() if x in g.free]
         return sorted(measures, key=lambda measure: max((1 + piece.lattice for piece in measure.pieces), default=0))
-
-    def _closed(self, ways: list[Way]) -> Expr | None:
-        """Where more is left to integrate, the simplest, so that the order of declarations does not choose."""
-        found = []
-        for g, law, scale in ways:
-            with suppress(NotSeparable):
-                found.append(self.eliminator.integrate_out(g, law) * scale)
-                if len(found[-1].free) < 2:
-                    return found[-1]
-        return min(found, key=lambda expr: (expr.kinked, len(list(walk(expr)))), default=None)
-
-    def _one_fewer(self, ways: list[Way], until_one: bool = False) -> Expr:
-        """The first of some equal integrals that can be had. `until_one` goes on with the roots that are left."""
-        if closed := self._closed(ways):
-            if until_one and len(closed.free) > 1:
-                return self._one_fewer([(closed, m.distribution, 1 / m.total) for m in self.inner_first(closed)], True)
-            return closed
-        for g, law, scale in ways:
-            others = (g.free | law.parents) - {law.x}
-            if len(others) != 1:
-                raise Unsupported(f"this question ties three or more variables together; {SCOPE}")
-            (other,) = others
-            if self.is_discrete(other):
-                return Pointwise(g, law, other, self.support.ranges).function(other) * scale
-            with suppress(NotSeparable):
-                return self.eliminator.integrate_out(g, law, Known()) * scale
-        raise Unsupported("the edge of this event, or a kink, cannot be solved for either variable")
 
 
 def _alike(a: Measure, b: Measure) -> bool:
@@ -343,9 +275,3 @@ def _factors(term: Expr) -> list[Expr] | None:
             return None
         factors.append(own)
     return [*factors, term]
-
-
-def _mixed(means: list[Expr]) -> Expr:
-    """The sum of means whose infinite parts cannot cancel, as those over disjoint events cannot."""
-    infinite = {mean for mean in means if isinstance(mean, Extreme)}
-    return add(means) if not infinite else infinite.pop() if len(infinite) == 1 else UNDEFINED

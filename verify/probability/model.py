@@ -27,7 +27,8 @@ from verify.probability.compound import Compound
 from verify.probability.definition import Definition, Gap, Partial, Requirement, Sample
 from verify.probability.discrete import Stems, stems_of
 from verify.probability.distribution import Atom
-from verify.probability.joint import SCOPE, Joint
+from verify.probability.iterated import SCOPE
+from verify.probability.joint import Joint
 from verify.probability.law import Law
 from verify.probability.likelihoods import Mixed, by_unknowns, mixed_likelihood
 from verify.probability.measure import Measure, Methods

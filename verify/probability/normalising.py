@@ -71,13 +71,13 @@ def _with_parents(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Piece:
     outside, shifted = separate(substitute(own, {x: x + parent}), x)
     if not any(parent in part.free for part in (shifted, *ends)):
         total = integrate(segments(shifted, x, *ends), x)
-        centred = x + parent, Piece(shifted / total, *ends, mass=ONE)
+        centred = x + parent, Piece(shifted / total, ends[0], ends[1], mass=ONE)
         return Piece(own / (outside * total), lower, upper, formulas=Formulas(standard=lambda: centred))
     return Piece(own / _parametric(own, x, lower, upper, parent), lower, upper)
 
 
 def _parametric(kernel: Expr, x: Variable, lower: Expr, upper: Expr, parent: Variable) -> Expr:
-    def infinite(sign: int, where: Expr) -> IllPosed:
+    def infinite(where: Expr) -> IllPosed:
         return IllPosed(f"the density of {x} has an infinite integral when {parent} is {show(where)}")
 
     eliminator, law = Eliminator(_anywhere(kernel, x, lower, upper), exact=False), Piece(ONE, lower, upper)

@@ -33,8 +33,8 @@ class Pointwise:
         inner = self.law.given(self.other, fixed)
         try:
             return ball(Measure(inner.x, inner.atoms, inner.pieces, Methods()).integral(at(self.g, self.other, fixed)))
-        except Divergent as infinite:
-            raise InfiniteInside(infinite.sign, fixed) from None
+        except Divergent:
+            raise InfiniteInside(fixed) from None
 
     @cached_property
     def _ceilings(self) -> list[Expr]:
@@ -53,7 +53,7 @@ class Pointwise:
             substitute(c, {self.other: z}) for c in dominating(self.g, self.law, {**self.box, self.other: ends})
         )
         best = min(ceilings, key=lambda ceiling: span(ceiling, around(4 * start)).high, default=None)
-        return best and (self._signs, best)
+        return (self._signs, best) if best else None
 
     def least(self, z: Expr, start: arb) -> None:
         return None

@@ -1,0 +1,118 @@
+"""A mean in several variables as the mean of an inner integral, where a theorem allows the exchange."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from verify.algebra.expr import INF, NEG_INF, UNDEFINED, ZERO, Expr, Extreme, add, cite
+from verify.algebra.functions import equal, maximum
+from verify.algebra.rewrite import walk
+from verify.algebra.values import sign
+from verify.analysis.parametric import InfiniteInside, Known
+from verify.bounds.own import has_own_bounds
+from verify.errors import IllPosed, Undecided, Unsupported
+from verify.probability.distribution import Distribution
+from verify.probability.dominating import dominating
+from verify.probability.elimination import NotSeparable
+from verify.probability.pointwise import Pointwise
+from verify.proof import Theorem, by
+
+if TYPE_CHECKING:
+    from verify.probability.joint import Joint
+
+SCOPE = (
+    "in scope are one unknown with its observations and predictions, two independent unknowns and, for more,"
+    " means of sums and products and linear combinations of normals"
+)
+EXCHANGE = by(Theorem.FUBINI)
+Mean = Callable[[Expr], Expr]
+
+
+class Inner(NamedTuple):
+    """`scale` times the integral of g against a law."""
+
+    g: Expr
+    law: Distribution
+    scale: Expr
+
+
+def over_roots(joint: Joint, g: Expr) -> list[Inner]:
+    return [Inner(g, root.distribution, 1 / root.total) for root in joint.inner_first(g)]
+
+
+def iterated(joint: Joint, ways: list[Inner], mean: Mean) -> Expr:
+    """The mean of a g that any of `ways` may integrate first.
+
+    Tonelli's theorem needs g bounded on one side, and Fubini's needs it integrable. Else its two parts are taken.
+    """
+    g = ways[0].g
+    ends = joint.support.span(g)
+    if ends.low.is_finite() or ends.high.is_finite():
+        return _exchanged(joint, ways, mean)
+    above, below = ([way._replace(g=maximum(side, ZERO)) for way in ways] for side in (g, -g))
+    if not (_closed(joint, above) and _closed(joint, below)) and any(_is_integrable(joint, way) for way in ways):
+        return _exchanged(joint, ways, mean)
+    return without_cancelling([_exchanged(joint, above, mean), -_exchanged(joint, below, mean)])
+
+
+def without_cancelling(means: list[Expr]) -> Expr:
+    """The sum of means whose infinite parts cannot cancel, as those over disjoint events cannot."""
+    infinite = {mean for mean in means if isinstance(mean, Extreme)}
+    return add(means) if not infinite else infinite.pop() if len(infinite) == 1 else UNDEFINED
+
+
+def _exchanged(joint: Joint, ways: list[Inner], mean: Mean) -> Expr:
+    g, left = ways[0].g, one_fewer(joint, ways)
+    while len(left.free) > 1 and ways[0].law.x in joint.roots:
+        left = one_fewer(joint, over_roots(joint, left))
+    try:
+        return cite(mean(left), EXCHANGE)
+    except InfiniteInside as infinite:
+        ends = joint.support.span(g)
+        one_sided = ends.low.is_finite() != ends.high.is_finite()
+        if has_own_bounds(g) or not (one_sided and _may_be(joint, left, infinite.where)):
+            raise
+        return INF if ends.low.is_finite() else NEG_INF
+
+
+def _may_be(joint: Joint, left: Expr, where: Expr) -> bool:
+    """Whether the place where an inner integral is infinite has positive probability, as a cell of a root's has."""
+    x, *others = left.free
+    return not others and (bool(sign(joint.mean(equal(x, where), 8))) if joint.is_discrete(x) else x in joint.roots)
+
+
+def _is_integrable(joint: Joint, way: Inner) -> bool:
+    for ceiling in dominating(way.g, way.law, joint.support.ranges):
+        with suppress(IllPosed, Undecided, Unsupported):
+            if not isinstance(joint.mean(ceiling, 4), Extreme):
+                return True
+    return False
+
+
+def _closed(joint: Joint, ways: list[Inner]) -> Expr | None:
+    """Where more is left to integrate, the simplest, so that the order of declarations does not choose."""
+    found = []
+    for g, law, scale in ways:
+        with suppress(NotSeparable):
+            found.append(joint.eliminator.integrate_out(g, law) * scale)
+            if len(found[-1].free) < 2:
+                return found[-1]
+    return min(found, key=lambda expr: (expr.kinked, len(list(walk(expr)))), default=None)
+
+
+def one_fewer(joint: Joint, ways: list[Inner]) -> Expr:
+    """The first of some integrals that can be had, as an expression in the other variables."""
+    if closed := _closed(joint, ways):
+        return closed
+    for g, law, scale in ways:
+        others = (g.free | law.parents) - {law.x}
+        if len(others) != 1:
+            raise Unsupported(f"this question ties three or more variables together; {SCOPE}")
+        (other,) = others
+        if joint.is_discrete(other):
+            return Pointwise(g, law, other, joint.support.ranges).function(other) * scale
+        with suppress(NotSeparable):
+            return joint.eliminator.integrate_out(g, law, Known()) * scale
+    raise Unsupported("the edge of this event, or a kink, cannot be solved for either variable")
