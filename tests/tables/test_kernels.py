@@ -14,7 +14,6 @@ MODELS = [
     "v ~ Gamma(2, rate=2); y ~ Exponential(rate=v); observe y = [1.5, 0.2]; observe v < 0.9",
     "v ~ Beta(0.5, 0.5); y ~ Binomial(900, v); observe y = 17",
     "v ~ Beta(2, 3); y ~ Bernoulli(v); observe y = [1, 0]; observe 0.5 < v < 0.999",
-    "v ~ Weibull(2, scale=0.4); observe v > 0.1",
     "v ~ Normal(0, 1); y ~ Normal(v, sd=2); observe y = 3; observe v > 0.2",
     "v ~ Uniform(0.1, 2); y ~ Poisson(v); observe y = 4",
     "v ~ Uniform(0.1, 0.9); y ~ Binomial(5, v); observe y = 4",

@@ -5,6 +5,7 @@ density, panels      the product on one stretch of the line, and Gauss–Legendr
 quantiles            the point beyond which such panels hold a given share of the mass
 kernels, effect      a normal effect behind counts, whose density is log-concave; `scaled` gives rows coefficients
 trapezoid            its integrals over the whole line
-integration          the choice among these rules
+formulas             normal, gamma and beta kernels, whose integrals are known
+integration          the choice between the trapezoid and the panels
 slots                the values of constants that are left open when a model is lowered
 """

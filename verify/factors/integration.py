@@ -2,7 +2,6 @@
 
 from flint import arb, fmpq
 
-from verify.algebra.expr import Phi
 from verify.factors import kernels, kinds
 from verify.factors.density import Density
 from verify.factors.effect import Posterior
@@ -17,29 +16,12 @@ _FEW_ROWS = 8  # with more, a trapezoid's even steps make up for its extra nodes
 _WIDEST = 400  # a variance of the predictor past which even steps are wasteful
 
 
-def moments(density: Density, lower: Real, upper: Real, degree: int, by_formula: bool) -> tuple[Moments, Theorem]:
-    """Between two values of x. `by_formula` allows a textbook integral, where no rule is being held against it."""
+def moments(density: Density, lower: Real, upper: Real, degree: int) -> tuple[Moments, Theorem]:
+    """Between two values of x."""
     low, high = density.ends(lower, upper)
-    if density.pivot is None and not density.general and density.in_x.bell.is_curved:
-        if by_formula and not density.in_x.factors:
-            return _normal(density, low, high, degree), Theorem.INCOMPLETE_INTEGRAL
-        if degree <= 2 and not (low.is_finite() or high.is_finite()) and (effect := Effect.of(density)):
-            return effect.moments(), Theorem.TRAPEZOID
+    if degree <= 2 and not (low.is_finite() or high.is_finite()) and (effect := Effect.of(density)):
+        return effect.moments(), Theorem.TRAPEZOID
     return by_panels(density, low, high, degree, goal_bits()), Theorem.GAUSS
-
-
-def _normal(density: Density, low: arb, high: arb, degree: int) -> Moments:
-    """In z, the integral of z^k φ is k - 1 times that of z^(k - 2) φ, less the change in z^(k - 1) φ."""
-    bell = density.in_x.bell
-    sd = (-2 * bell.square).rsqrt()
-    ends = [((end - bell.centre) / sd, way) for end, way in ((low, 1), (high, -1)) if end.is_finite()]
-    side = -1 if ends and ends[0][0] > 0 else 1  # the small tails are the ones to subtract
-    mass = sum((-way * side * Phi.ball(z * side) for z, way in ends), arb(not (high if side > 0 else low).is_finite()))
-    found = [mass * (2 * arb.pi()).sqrt()]
-    for k in range(1, degree + 1):
-        change = sum((way * (-z * z / 2).exp() * (z ** (k - 1) if k > 1 else 1) for z, way in ends), arb(0))
-        found.append(change + (k - 1) * found[k - 2])
-    return Moments(bell.centre, [value * sd ** (k + 1) * density.scale for k, value in enumerate(found)])
 
 
 class Effect:
@@ -51,6 +33,8 @@ class Effect:
     @staticmethod
     def of(density: Density) -> "Effect | None":
         bell, factors = density.in_x.bell, density.in_x.factors
+        if density.pivot is not None or density.general or not bell.is_curved:
+            return None
         found = {type(factor) for factor in factors}
         kernel = next((kernel for kernel, allowed in _KERNELS if found <= allowed), None)
         if kernel is None or not all(map(_is_concave, factors)):

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from verify.algebra.expr import (
@@ -73,6 +74,11 @@ class Reading:
     in_x: InCoordinate = field(default_factory=InCoordinate)
     in_u: InCoordinate = field(default_factory=InCoordinate)
     general: list[Expr] = field(default_factory=list)
+
+    @cached_property
+    def has_only_powers(self) -> bool:
+        """Of lines in x, beside any Gaussian factor or tilt."""
+        return not (self.general or self.in_u.matches) and all(match.kind is kinds.Power for match in self.in_x.matches)
 
 
 def read(expr: Expr, x: Variable, pivot: Pivot | None) -> Reading:

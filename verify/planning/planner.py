@@ -11,6 +11,7 @@ from flint import arb, fmpq
 from verify.algebra.expr import Expr, terms_of
 from verify.algebra.functions import sqrt
 from verify.factors.density import Density
+from verify.factors.formulas import by_formula
 from verify.factors.integration import Effect, moments
 from verify.factors.panels import Moments
 from verify.factors.quantiles import Masses
@@ -90,7 +91,7 @@ class Planner:
         if g.expr != self.problem.x or arb(lower).is_finite() or arb(upper).is_finite():
             raise NotPlanned
         density = Density([(template.reading(None), filling) for template, filling in parts])
-        if density.general or not density.in_x.bell.is_curved or not (effect := Effect.of(density)):
+        if not (effect := Effect.of(density)):
             raise NotPlanned
         self._used.add(Theorem.CONCAVITY)
         peak = effect.mode()
@@ -182,12 +183,17 @@ class Planner:
         """Of one or two parts that make up the stretch."""
         key = (id(stretch.lower), id(stretch.upper), *(id(part.template) for part in stretch.parts))
         if key not in self._integrals or len(self._integrals[key][0][0].values) <= degree:
-            self._integrals[key] = [
-                moments(density, lower, upper, degree, self.problem.by_formula)
-                for density, lower, upper in self._densities(stretch)
-            ]
+            self._integrals[key] = self._integrated(stretch, degree)
         self._used.update(theorem for _, theorem in self._integrals[key])
         return [found for found, _ in self._integrals[key]]
+
+    def _integrated(self, stretch: Stretch, degree: int) -> list[tuple[Moments, Theorem]]:
+        lower, upper, parts = stretch
+        readings = [(template.reading(None), filling) for template, filling in parts] if self.problem.by_formula else []
+        if readings and all(reading.has_only_powers for reading, _ in readings):
+            if found := by_formula(Density(readings), lower, upper, degree):
+                return [(found, Theorem.INCOMPLETE_INTEGRAL)]
+        return [moments(*part, degree) for part in self._densities(stretch)]
 
     def _densities(self, stretch: Stretch) -> Iterator[tuple[Density, Real, Real]]:
         """Each in the coordinate that sends the nearest singular point to infinity."""
