@@ -48,6 +48,9 @@ def roots_within(work: Workspace, test: Expr, law: RangedLaw) -> list[Expr]:
     """The zeros of `test` strictly inside the law's range, in order. One that may be inside is required to be."""
 
     def keeps_its_sign() -> bool:
+        powers = (part.args for part in test.atoms(Pow, Power))
+        if any(law.x in power.free_symbols and -1 in work.signs(base) for base, power in powers):
+            return False  # (-1)^k changes its sign without a zero
         return not polynomial(test, law.x, 1) and work.signs_on(test, law.unfolded()) <= NONZERO
 
     # Solving is the quicker way, but with free symbols it may ask for conditions that are not needed.

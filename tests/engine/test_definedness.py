@@ -20,6 +20,8 @@ def poisson_mean(g, rate=2):
     [
         ("k ~ Binomial(100, 0.5)", "P((-1)^k > 0)", "0.5"),
         (POISSON, "P((-1)^(k + 1) > 0)", (1 - mp.exp(-4)) / 2),
+        (POISSON, "P((-1)^(k^2) > 0)", (1 + mp.exp(-4)) / 2),
+        ("k ~ Poisson(1); y ~ Binomial(k, 1); observe y = 2", "mean(k)", 2),
         (POISSON, "mean((-0.5)^k)", mp.exp(-3)),
         ("k ~ Poisson(1); observe (-1)^k > 0", "mean(k)", mp.tanh(1)),
         ("k ~ Poisson(1); a ~ Uniform(1, 2)", "P((2*k)^a > 0)", 1 - mp.exp(-1)),
