@@ -19,6 +19,7 @@ _AFTER_CHUNK = re.compile(rf"{_START}@(?=\s|%|\Z)|(?={_CHUNK})|\Z")
 _AFTER_SKIPPED = re.compile(r"\\(?:fi|else)(?![A-Za-z])|\Z")
 _NESTED = r"\{(?:[^{}\r\n]|\{(?:[^{}\r\n]|\{(?:[^{}\r\n]|\{[^{}\r\n]*+\})*+\})*+\})*+\}"
 _KEYS = r"(?:\[[^\]\r\n]{0,200}\])?"
+_BRACES = re.compile(rf"(?P<braces>{BRACES})", re.VERBOSE)
 _LATEX = re.compile(
     rf"""(?P<comment>%[^\r\n]*)
     |(?P<chunk>{_CHUNK})
@@ -63,6 +64,9 @@ def _braces(lines: Lines, position: int, stop: int, setting: Setting, comments: 
         elif kind == "inner" and (match[0] in defined or _CODE.fullmatch(match[0][len(r"\begin{") : -1])):
             end = text.find(match[0].replace("begin", "end", 1), position)
             position = len(text) if end < 0 else end
+        elif match[0].startswith((r"\url", r"\href")):  # an address may hold a %, which is no comment there
+            inside = text.find("{", *match.span()) + 1 or position
+            yield from (braces(each, setting) for each in _BRACES.finditer(text, inside, position))
         elif kind == "blank":
             modes.end_paragraph()
         else:

@@ -65,6 +65,7 @@ def test_markdown(source, expected):
         (r"\({{ 1e4*t | ,.0f }}\)", r"\(1{,}250\)"),
         (r"\item {{ R | interval | .1f }}", r"\item {[0.6, 1.2]}"),
         (r"\url{a%20b} {{ t }}", r"\url{a%20b} 0.125"),
+        (r"\href{a%20b?t={{ t }}}{it} {{ t }}", r"\href{a%20b?t=0.125}{it} 0.125"),
     ],
 )
 def test_latex(source, expected):
