@@ -35,6 +35,10 @@ class Panelled(ABC):
     @abstractmethod
     def rough_span(self, over: Interval) -> Interval: ...
 
+    @abstractmethod
+    def probe(self, point: arb) -> None:
+        """Raises, if the integral is proven infinite for a whole neighbourhood of a point that is not zero."""
+
 
 def integrals_in(expr: Expr) -> dict[Expr, Panelled]:
     found: dict[Expr, Panelled] = {}
@@ -82,7 +86,11 @@ class NestedRay(GaussRay):
 
     def height(self, low: arb, high: arb) -> arb:
         size = patch((low + high) / 2, (high - low) / 2).height(self._weight) * self._rest(low, high)
-        return size.upper() if size.is_finite() else _INF
+        if size.is_finite():
+            return size.upper()
+        for integral in self._integrals.values():
+            integral.probe((low + high) / 2)
+        return _INF
 
     def improve(self, cell: Cell, scale: arb) -> list[Cell]:
         if cell.low > arb(2) ** ctx.prec and not cell.error.is_finite():

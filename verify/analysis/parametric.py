@@ -38,6 +38,7 @@ from verify.analysis.taylor import LatticeRay
 from verify.bounds.ceilings import ceilings
 from verify.bounds.discs import Disc, TooWide
 from verify.bounds.intervals import EVERYTHING, Interval, around, span
+from verify.bounds.tails import Tail
 from verify.errors import Divergent, Unsupported, VerifyError
 from verify.precision import goal_bits
 from verify.proof import CHOSEN, Theorem, by
@@ -163,8 +164,20 @@ class Integral(Panelled):
         try:
             return Panel(self.strands, over, bits, floor)
         except Divergent:
-            where = substitute(self.argument, {p: Ball((over.low + over.high) / 2, CHOSEN)})
-            raise self.known.infinite(where) from None
+            raise self._infinite((over.low + over.high) / 2) from None
+
+    def _infinite(self, point: arb) -> VerifyError:
+        return self.known.infinite(substitute(self.argument, {p: Ball(point, CHOSEN)}))
+
+    def probe(self, point: arb) -> None:
+        near = around(point + arb(0, (abs(point) * 2.0**-32).upper()))
+        for strand in (strand for strand in self.strands if not strand.length.is_finite()):
+            for start in (2**6, 2**16, 2**48):
+                try:
+                    if Tail(strand.integrand, arb(start), {p: near}).integral_bound().is_finite():
+                        break
+                except Divergent:
+                    raise self._infinite(point) from None
 
     def rough_span(self, over: Interval) -> Interval:
         if self.known.ceiling and (size := span(self.known.ceiling, over).magnitude).is_finite():
@@ -242,10 +255,13 @@ class Integral(Panelled):
 
     def _ceiling(self, over: Interval) -> Expr | None:
         """The bound that is least some way out. If none falls, a constant from the cells may do better."""
-        if self.known.ceiling:
-            return self.known.ceiling
+        given = self.known.ceiling
+        if given and span(given, over).magnitude.is_finite():
+            return given
         parts = [self._strand_ceiling(strand, over) for strand in self.strands]
         untied = sum((part for part in parts if part), ZERO) if all(parts) else None
+        options = (option for option in (given, untied) if option)
+        untied = min(options, key=lambda option: span(option, around(over.low * 4)).high, default=None)
         near, far = (span(untied, around(over.low * k)).high if untied else _INF for k in (1, 4))
         if far < near / 2 or not (size := self._by_cells(over).magnitude) < far:
             return untied

@@ -8,8 +8,6 @@ from flint import arb
 
 from verify.algebra.expr import (
     INF,
-    ONE,
-    ZERO,
     Expr,
     Extreme,
     Sum,
@@ -137,13 +135,19 @@ def _is_singular(g: Expr, x: Variable, end: Expr, over: Interval) -> bool:
 
 
 def _cancelled(expr: Expr, x: Variable) -> Expr:
-    """Multiply out each sum whose terms without x cancel, so that a zero at the far end of a chart is a factor."""
+    """With each zero at the far end of a chart as a factor: sums are multiplied out where that cancels their limit."""
     if x not in expr.free:
         return expr
+    if z := argument_of(exp, expr):
+        return exp(combine((_cancelled(term, x), c) for term, c in terms_of(z)))
     expr = rebuild(expr, lambda part: _cancelled(part, x))
     if not isinstance(expr, Sum) or len(terms_of(expr)) < 2 or is_positive(expr):
         return expr
-    whole = expand(expr)
-    varying = combine(pair for pair in terms_of(whole) if x in pair[0].free)
-    cancels = whole != expr and varying != ZERO and whole - varying != ONE and is_zero(whole - varying)
-    return factored(varying) if cancels else expr
+    if (whole := expand(expr)) != expr:
+        for stays in (lambda term: x not in term.free, lambda term: not term.free):
+            rest = combine(pair for pair in terms_of(whole) if not stays(pair[0]))
+            if rest.free and is_zero(whole - rest):
+                return factored(rest)
+    return (
+        factored(expr) if all(any(argument_of(exp, b) for b, _ in factors_of(u)) for u, _ in terms_of(expr)) else expr
+    )

@@ -263,6 +263,7 @@ class OnDisc:
 
     def _antiderivative(self, expr: Apply) -> Disc:
         """Any function whose derivative is an expression: integrate that expression's bound."""
+        self.scaled(expr.arguments[-1])  # a pole of the argument may cancel in the derivative, as in atan(tan x)
         slope = error = _0
         for x in expr.free:
             rate, line = self.plain(derivative(expr, x)), self.plain(x)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from verify.algebra.expr import INF, NEG_INF, UNDEFINED, ZERO, Expr, Extreme, add, cite
+from verify.algebra.expr import INF, NEG_INF, ONE, UNDEFINED, ZERO, Expr, Extreme, add, cite, factors_of, select
 from verify.algebra.functions import equal, maximum
 from verify.algebra.rewrite import walk
 from verify.algebra.values import sign
@@ -36,6 +36,7 @@ class Inner(NamedTuple):
     g: Expr
     law: Distribution
     scale: Expr
+    nonnegative: bool = False  # g is known to be so, though its span may not show it
 
 
 def over_roots(joint: Joint, g: Expr) -> list[Inner]:
@@ -51,10 +52,20 @@ def iterated(joint: Joint, ways: list[Inner], mean: Mean) -> Expr:
     ends = joint.support.span(g)
     if ends.low.is_finite() or ends.high.is_finite():
         return _exchanged(joint, ways, mean)
-    above, below = ([way._replace(g=maximum(side, ZERO)) for way in ways] for side in (g, -g))
+    parts = (_positive_part(joint, side) for side in (g, -g))
+    above, below = ([way._replace(g=part, nonnegative=True) for way in ways] for part in parts)
     if not (_closed(joint, above) and _closed(joint, below)) and any(_is_integrable(joint, way) for way in ways):
         return _exchanged(joint, ways, mean)
     return without_cancelling([_exchanged(joint, above, mean), -_exchanged(joint, below, mean)])
+
+
+def _positive_part(joint: Joint, g: Expr) -> Expr:
+    """Factors that keep one sign are left out of the test, which is then easier to solve."""
+    test = ONE
+    for base, power in factors_of(g):
+        ends = joint.support.span(base**power)
+        test *= 1 if ends.low >= 0 else -1 if ends.high <= 0 else base
+    return maximum(g, ZERO) if test == g else select(test, ZERO, ZERO, g)
 
 
 def without_cancelling(means: list[Expr]) -> Expr:
@@ -71,10 +82,10 @@ def _exchanged(joint: Joint, ways: list[Inner], mean: Mean) -> Expr:
         return cite(mean(left), EXCHANGE)
     except InfiniteInside as infinite:
         ends = joint.support.span(g)
-        one_sided = ends.low.is_finite() != ends.high.is_finite()
-        if has_own_bounds(g) or not (one_sided and _may_be(joint, left, infinite.where)):
+        floored, capped = ways[0].nonnegative or ends.low.is_finite(), ends.high.is_finite()
+        if has_own_bounds(g) or floored == capped or not _may_be(joint, left, infinite.where):
             raise
-        return INF if ends.low.is_finite() else NEG_INF
+        return INF if floored else NEG_INF
 
 
 def _may_be(joint: Joint, left: Expr, where: Expr) -> bool:
@@ -84,7 +95,7 @@ def _may_be(joint: Joint, left: Expr, where: Expr) -> bool:
 
 
 def _is_integrable(joint: Joint, way: Inner) -> bool:
-    for ceiling in dominating(way.g, way.law, joint.support.ranges):
+    for ceiling in dominating(way.g, way.law, joint.support):
         with suppress(IllPosed, Undecided, Unsupported):
             if not isinstance(joint.mean(ceiling, 4), Extreme):
                 return True
@@ -94,7 +105,7 @@ def _is_integrable(joint: Joint, way: Inner) -> bool:
 def _closed(joint: Joint, ways: list[Inner]) -> Expr | None:
     """Where more is left to integrate, the simplest, so that the order of declarations does not choose."""
     found = []
-    for g, law, scale in ways:
+    for g, law, scale, _ in ways:
         with suppress(NotSeparable):
             found.append(joint.eliminator.integrate_out(g, law) * scale)
             if len(found[-1].free) < 2:
@@ -106,13 +117,16 @@ def one_fewer(joint: Joint, ways: list[Inner]) -> Expr:
     """The first of some integrals that can be had, as an expression in the other variables."""
     if closed := _closed(joint, ways):
         return closed
-    for g, law, scale in ways:
+    for g, law, scale, nonnegative in ways:
         others = (g.free | law.parents) - {law.x}
         if len(others) != 1:
             raise Unsupported(f"this question ties three or more variables together; {SCOPE}")
         (other,) = others
         if joint.is_discrete(other):
-            return Pointwise(g, law, other, joint.support.ranges).function(other) * scale
+            return Pointwise(g, law, other, joint.support).function(other) * scale
         with suppress(NotSeparable):
-            return joint.eliminator.integrate_out(g, law, Known()) * scale
+            return (
+                joint.eliminator.integrate_out(g, law, Known(positive=nonnegative or joint.support.span(g).low >= 0))
+                * scale
+            )
     raise Unsupported("the edge of this event, or a kink, cannot be solved for either variable")

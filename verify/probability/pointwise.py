@@ -1,6 +1,5 @@
 """An integral whose parameter is discrete. A sum needs it only at points, so it may have any kinks."""
 
-from collections.abc import Mapping
 from functools import cached_property
 
 from flint import arb
@@ -15,15 +14,16 @@ from verify.errors import Divergent
 from verify.probability.distribution import Distribution
 from verify.probability.dominating import dominating
 from verify.probability.measure import Measure, Methods
+from verify.probability.support import Support
 from verify.proof import CHOSEN, Theorem, by
 
 
 class Pointwise:
-    """The integral of g against a law, as a function of the one `other` variable. The box holds the values of both."""
+    """The integral of g against a law, as a function of the one `other` variable."""
 
-    def __init__(self, g: Expr, law: Distribution, other: Variable, box: Mapping[Variable, Interval]) -> None:
-        self.g, self.law, self.other, self.box = g, law, other, box
-        ends = span(g, box)
+    def __init__(self, g: Expr, law: Distribution, other: Variable, support: Support) -> None:
+        self.g, self.law, self.other, self.support = g, law, other, support
+        ends = support.span(g)
         self._signs = Interval(arb(0 if ends.low >= 0 else -1), arb(0 if ends.high <= 0 else 1))
         kinds = (Theorem.SUMMATION if piece.lattice else Theorem.GAUSS for piece in law.pieces)
         self.function = Function("integral", self._value, proof=g.proof | by(*kinds), bounds=self)
@@ -38,19 +38,19 @@ class Pointwise:
 
     @cached_property
     def _ceilings(self) -> list[Expr]:
-        return list(dominating(self.g, self.law, self.box))
+        return list(dominating(self.g, self.law, self.support))
 
     def span(self, over: Interval) -> Interval:
-        sizes = (span(ceiling, over.meet(self.box[self.other])).magnitude for ceiling in self._ceilings)
+        sizes = (span(ceiling, over.meet(self.support.span(self.other))).magnitude for ceiling in self._ceilings)
         return self._signs * Interval(arb(0), min(sizes)) if self._ceilings else EVERYTHING
 
     def disc(self, z: Disc) -> Disc:
         raise TooWide
 
     def most(self, z: Expr, start: arb) -> tuple[Interval, Expr] | None:
-        ends = span(z, Interval(start, arb.pos_inf())).meet(self.box[self.other])
+        ends = span(z, Interval(start, arb.pos_inf())).meet(self.support.span(self.other))
         ceilings = (
-            substitute(c, {self.other: z}) for c in dominating(self.g, self.law, {**self.box, self.other: ends})
+            substitute(c, {self.other: z}) for c in dominating(self.g, self.law, self.support, {self.other: ends})
         )
         best = min(ceilings, key=lambda ceiling: span(ceiling, around(4 * start)).high, default=None)
         return (self._signs, best) if best else None
