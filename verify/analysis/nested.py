@@ -4,15 +4,16 @@ On each cell, F is within ε of a finite sum S that is analytic about the cell. 
 the mean value theorem that differs from the integrand by at most ε times the greatest |∂G/∂F|.
 """
 
+import dataclasses
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 
 from flint import arb, ctx, fmpq
 
 from verify.algebra.expr import Apply, Ball, Expr, Function, Variable, factors_of, multiply
 from verify.algebra.rewrite import derivative, replace, substitute, walk
+from verify.algebra.values import ball
 from verify.analysis.charts import t
 from verify.analysis.gauss import GaussRay
 from verify.analysis.panels import Panel
@@ -36,6 +37,9 @@ class Panelled(ABC):
     def rough_span(self, over: Interval) -> Interval: ...
 
     @abstractmethod
+    def is_analytic_at(self, point: arb) -> bool: ...
+
+    @abstractmethod
     def probe(self, point: arb) -> None:
         """Raises, if the integral is proven infinite for a whole neighbourhood of a point that is not zero."""
 
@@ -48,7 +52,7 @@ def integrals_in(expr: Expr) -> dict[Expr, Panelled]:
     return found
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class _OnOneDisc:
     """The bounds of a panel's sum, which is only ever asked for them on the disc of its own cell."""
 
@@ -76,7 +80,19 @@ class NestedRay(GaussRay):
             self._outer = replace(self._outer, part, name)
         self._weight = multiply(pair for pair in factors_of(self._outer) if pair[0].free <= {t})
         self._rates = {name: derivative(self._outer, name) for name in self._integrals}
+        found = dict(self._summands_that_level_off())
+        self._levelling = {part: rate for part, rate in found.items() if found.keys().isdisjoint(walk(rate))}
         super().__init__(integrand, length, bits)
+
+    def _summands_that_level_off(self) -> Iterator[tuple[Expr, Expr]]:
+        """Each with its coefficient. Φ(e^t) is soon constant on the real line, and wild just off it."""
+        name = Variable("⟨level⟩")
+        for part in walk(self._outer):
+            if isinstance(part, Apply) and part.free == {t} and all(part.function.image) and part.function.direction:
+                without = replace(self._outer, part, name)
+                with suppress(Unsupported):
+                    if (rate := derivative(without, name)).free <= {t}:
+                        yield part, rate
 
     def _rest(self, low: arb, high: arb) -> arb:
         """A bound on the integrand without its factors that hold no integral."""
@@ -133,6 +149,12 @@ class NestedRay(GaussRay):
         def greatest(rate: Expr) -> arb:
             return log_bound(disc.envelope(rate), self.share).exp()
 
+        outer, dropped = self._outer, _ZERO
+        for part, rate in self._levelling.items():
+            ends = span(part, Interval(cell.low, cell.high))
+            with suppress(TooWide):
+                if (apart := (ends.high - ends.low) * greatest(rate)) * radius < scale * self.slack:
+                    outer, dropped = replace(outer, part, Ball(ends.low, CHOSEN)), dropped + apart
         panels = {}
         for name, integral in self._integrals.items():
             linear = self._rates[name].free <= {t}
@@ -140,23 +162,28 @@ class NestedRay(GaussRay):
             floor = floor if floor.is_finite() else _ZERO
             panels[name] = integral.panel(Interval(cell.low, cell.high), self.bits + 6, floor)
         try:
-            sums, envelope = self._sums(panels, Panel.loose_disc, disc)
+            sums, envelope = self._sums(outer, panels, Panel.loose_disc, disc)
         except TooWide:
-            sums, envelope = self._sums(panels, Panel.tight_disc, disc)
+            sums, envelope = self._sums(outer, panels, Panel.tight_disc, disc)
         between = {name: sums[name] + Ball(arb(0, panel.error), CHOSEN) for name, panel in panels.items()}
-        dropped = sum((greatest(substitute(self._rates[n], between)) * panels[n].error for n in panels), _ZERO)
+        dropped += sum((greatest(substitute(self._rates[n], between)) * panels[n].error for n in panels), _ZERO)
         smooth = Cell(
             cell.low,
             cell.high,
             cell.error,
             envelope=envelope,
-            simpler=substitute(self._outer, sums),
+            simpler=substitute(outer, sums),
             apart=dropped.upper(),
         )
-        return super().fit(smooth, scale)
+        # Where F cancels, accuracy is asked relative to the integral of |g|, as it is in one variable.
+        sizes = (abs(ball(substitute(self._rates[name], sums), centre)) * panels[name].size for name in panels)
+        size = (sum(sizes, _ZERO) * radius / 16).lower()
+        size = size if size > 0 else _ZERO
+        fitted = super().fit(smooth, max(scale, size))
+        return fitted and dataclasses.replace(fitted, size=max(fitted.size, size))
 
     def _sums(
-        self, panels: dict[Variable, Panel], bound: Callable[[Panel], Disc], disc: OnDisc
+        self, outer: Expr, panels: dict[Variable, Panel], bound: Callable[[Panel], Disc], disc: OnDisc
     ) -> tuple[dict[Variable, Expr], Disc]:
         sums = {name: Function("sum", each.value, bounds=_OnOneDisc(bound(each)))(t) for name, each in panels.items()}
-        return sums, disc.envelope(substitute(self._outer, sums))
+        return sums, disc.envelope(substitute(outer, sums))

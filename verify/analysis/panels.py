@@ -48,6 +48,9 @@ class Panel:
             raise TooWide from None
         if not self.error.is_finite():
             raise TooWide
+        self.size = sum(
+            (cell.size for section in sections for cell in section.cells.values()), _ZERO
+        )  # of ∫ |g|, roughly
         self._centre, self._radius = sections[0].centre, sections[0].radius * WIDER
         self._rules = [rule for section in sections for rule in section.rules]
         self._sums = []

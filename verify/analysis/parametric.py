@@ -222,6 +222,13 @@ class Integral(Panelled):
             raise TooWide
         return z.through(value, slope, height / (ratio * (ratio - 1)))
 
+    def _height(self, centre: arb, radius: arb) -> arb:
+        over = Interval(centre - radius / WIDER, centre + radius / WIDER)
+        return rough_total([OnComplexDisc(strand, over) for strand in self.strands])
+
+    def is_analytic_at(self, point: arb) -> bool:
+        return bool(self._height(point, arb(2) ** -12).is_finite())
+
     def _widest(self, centre: arb, reach: arb) -> tuple[arb, arb]:
         """The best disc about `centre` that is known or worth finding: its radius over `reach`, and F's height."""
 
@@ -234,8 +241,7 @@ class Integral(Panelled):
         factor = arb(1) if found is None else found[0] * 3
         while factor * reach < 64 * abs(centre).max(arb(1)):
             radius = ((reach * factor + centre.rad()) * fmpq(17, 16)).upper()
-            over = Interval(centre.mid() - radius / WIDER, centre.mid() + radius / WIDER)
-            if not (height := rough_total([OnComplexDisc(strand, over) for strand in self.strands])).is_finite():
+            if not (height := self._height(centre.mid(), radius)).is_finite():
                 break
             self._discs.append(newest := _Analytic(centre.mid(), (radius * fmpq(63, 64)).lower(), height))
             if (found := best()) is None or found[1] is not newest.height:

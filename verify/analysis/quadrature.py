@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from flint import arb
 
-from verify.algebra.expr import ZERO, Expr, Extreme, Variable, factors_of
+from verify.algebra.expr import HALF, ZERO, Expr, Extreme, Variable, factors_of
+from verify.algebra.rewrite import replace
 from verify.algebra.values import ball
 from verify.analysis.charts import Chart, anchor, is_regular
 from verify.analysis.gauss import GaussRay
@@ -27,11 +28,20 @@ def chart_for(segment: Segment, x: Variable, direction: int, to_the_end: bool = 
     expr, lower, upper = segment
     end = upper if direction > 0 else lower
     if not isinstance(end, Extreme):
-        return Chart(anchor(lower, upper), end, direction, logarithmic=to_the_end or not is_regular(expr, end))
+        return Chart(anchor(lower, upper), end, direction, logarithmic=to_the_end or not _is_regular(expr, end))
     far = around(ball(anchor(lower, upper)) + direction * arb(2) ** 40)
     bounded = [(base, power) for base, power in factors_of(expr) if has_bounds(base) and not integrals_in(base)]
     log_height = sum((span(base, far).magnitude.log() * power for base, power in bounded), _ZERO)
     return Chart(anchor(lower, upper), end, direction, logarithmic=bool(log_height > -1e5))
+
+
+def _is_regular(expr: Expr, end: Expr) -> bool:
+    """It only steers, so an integral is asked the least that will do, and any number then stands in for it."""
+    for part, integral in integrals_in(expr).items():
+        if not integral.is_analytic_at(ball(end)):
+            return False
+        expr = replace(expr, part, HALF)
+    return is_regular(expr, end)
 
 
 def ray_along(chart: Chart, expr: Expr, x: Variable, bits: int) -> Ray:

@@ -1,6 +1,7 @@
 """What an expression does for all t beyond a start: its bounds, its sign, and whether its integral converges."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 from flint import arb, fmpq
 
@@ -80,7 +81,26 @@ class Tail:
             bound = min(_coarse_height(self._expr, self._start, self._given, keep) for keep in (False, True))
         if not bound.is_finite() and (side := self._at_least().span(times_power=1).sign):
             raise Divergent(side)
+        if not bound.is_finite() and self._given:
+            with suppress(NoGerm):
+                bound = self._by_logarithm()
         return (bound / (self._start - 1)).upper()
+
+    def _by_logarithm(self) -> arb:
+        """A bound on t² |f|, or `Divergent`. Factors with inexact exponents blur a product's germ, but not a sum's."""
+        beyond, side, total = self._beyond, 1, constant(fmpq(0))
+        for base, power in factors_of(self._expr):
+            if z := argument_of(exp, base):
+                total = plus(total, scale(self.germ(z), power))
+                continue
+            if not (sign := beyond.sign(self.germ(base))) or (sign < 0 and power.q != 1):
+                raise NoGerm
+            side *= sign if power.p % 2 else 1
+            total = plus(total, scale(beyond.log(scale(self.germ(base), fmpq(sign))), power))
+        once, twice = (beyond.span(plus(total, ((germs.LOG_T, fmpq(k)),))) for k in (1, 2))
+        if once.low.is_finite():
+            raise Divergent(side)
+        return twice.high.exp().upper() if twice.high.is_finite() else twice.high
 
     def _at_least(self) -> "Tail":
         smaller = self._smaller(self._expr)

@@ -9,6 +9,9 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
+
+from flint import arb
 
 from verify.algebra.expr import (
     INF,
@@ -30,9 +33,9 @@ from verify.algebra.expr import (
     select,
     terms_of,
 )
-from verify.algebra.inverse import NotInvertible, isolate
+from verify.algebra.inverse import Branches, NotInvertible, isolate
 from verify.algebra.rewrite import coefficients, expand, separate, walk
-from verify.algebra.values import at, ball, compare, floor
+from verify.algebra.values import at, ball, compare, floor, in_order
 from verify.analysis.charts import anchor
 from verify.analysis.cumulative import Cumulative
 from verify.analysis.implicit import Implicit
@@ -41,6 +44,7 @@ from verify.analysis.parametric import Known, parametric_integral
 from verify.analysis.quadrature import integrate
 from verify.analysis.segments import Segment, by_sign, choose, guards, open_tests, segments
 from verify.errors import Divergent
+from verify.precision import goal_bits
 from verify.probability.certain import certain_integral
 from verify.probability.distribution import Distribution, Piece
 from verify.probability.dominating import dominating
@@ -48,6 +52,7 @@ from verify.probability.support import Support
 from verify.probability.textbook import as_family
 
 _FEW_POINTS = 32
+_MANY_POINTS = 1000  # written out only where a kink moves across them
 Later = Callable[[], Expr]
 
 
@@ -67,11 +72,11 @@ class Eliminator:
 
     def integrate_out(self, g: Expr, law: Distribution, parametric: Known | None = None) -> Expr:
         """Raises `NotSeparable`. Integrals with a parameter are used only if what is known of them is given."""
-        x = law.x
+        x, few = law.x, _MANY_POINTS if parametric and g.kinked else _FEW_POINTS
         parts = [mass * at(g, x, value) for value, mass in law.atoms]
         for piece in law.pieces:
             run = Segment(piece.density, piece.lower, piece.upper)
-            if piece.lattice and not (run.lower.free or run.upper.free) and count(run) <= _FEW_POINTS:
+            if piece.lattice and not (run.lower.free or run.upper.free) and count(run) <= few:
                 parts += [at(g, x, k) * at(piece.density, x, k) for k in points_of(run)]
                 continue
             try:
@@ -106,9 +111,9 @@ class Eliminator:
                 piece.lattice and (start.free or stop.free)
             ):
                 raise NotSeparable
-            if split := self._fixed_point(piece, start, stop):
-                halves = (NEG_INF, split), (split, INF)
-                return add(self._clipped(half, (start, stop), False, partial(bounded, part)) for half in halves)
+            if cuts := self._fixed_cuts(piece, start, stop):
+                stretches = pairwise([NEG_INF, *cuts, INF])
+                return add(self._clipped(each, (start, stop), False, partial(bounded, part)) for each in stretches)
             return bounded(part, start, stop)
 
         def bounded(part: Expr, start: Expr, stop: Expr) -> Expr:
@@ -123,20 +128,32 @@ class Eliminator:
 
         if (key := (x, piece.lower, piece.upper, piece.lattice)) not in self._implicit:
             self._implicit[key] = Implicit(*key)
-        isolated = isolate(g, x, self._implicit[key])
+
+        def otherwise(test: Expr, branches: Branches) -> Expr:
+            side = self.support.span(test).sign
+            return branches[side + 1] if side else self._implicit[key](test, branches)
+
+        isolated = isolate(g, x, otherwise)
         return self._over(isolated, x, piece, smooth, piece.lower, piece.upper)
 
-    def _fixed_point(self, piece: Piece, start: Expr, stop: Expr) -> Expr | None:
-        """Where to cut a half line whose end can run off at a pole. Measured from that end, the mass would run too."""
+    def _fixed_cuts(self, piece: Piece, start: Expr, stop: Expr) -> list[Expr]:
+        """For a half line whose end can run off at a pole. Measured from that end, the mass would run off too.
+
+        So it is cut at a fixed point, and again where the density has become negligible.
+        """
         end = stop if start is NEG_INF else start if stop is INF else ZERO
-        if piece.lower.free or piece.upper.free or not end.free:
-            return None
-        poles = (guard for guard, _ in guards(end) if not self.support.span(guard).sign)
-        return (
-            anchor(piece.lower, piece.upper)
-            if any(poles) and not self.support.span(end).magnitude.is_finite()
-            else None
-        )
+        has_pole = any(not self.support.span(guard).sign for guard, _ in guards(end))
+        if piece.lower.free or piece.upper.free or not has_pole or self.support.span(end).magnitude.is_finite():
+            return []
+        middle = anchor(piece.lower, piece.upper)
+        cuts = [middle]
+        for side, edge in ((-1, piece.lower), (1, piece.upper)):
+            if isinstance(edge, Extreme) and len(piece.density.free) == 1:
+                points = [middle + side * 2**k for k in range(1, 12)]
+                heights = [ball(piece.density, ball(point)).mid() for point in points]
+                heavy = [k for k, height in enumerate(heights) if height > max(heights) * arb(2) ** -goal_bits()]
+                cuts += points[heavy[-1] + 1 :][:1] if heavy else []
+        return in_order(cuts)
 
     def _ceiling(self, g: Expr, law: Distribution) -> Expr | None:
         """An integral's own bounds are blurred if its ends move, and do not know that a density has a mass."""

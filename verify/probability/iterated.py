@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from verify.algebra.expr import INF, NEG_INF, ONE, UNDEFINED, ZERO, Expr, Extreme, add, cite, factors_of, select
 from verify.algebra.functions import equal, maximum
-from verify.algebra.rewrite import walk
+from verify.algebra.rewrite import factored, walk
 from verify.algebra.values import sign
 from verify.analysis.parametric import InfiniteInside, Known
 from verify.bounds.own import has_own_bounds
@@ -62,7 +62,7 @@ def iterated(joint: Joint, ways: list[Inner], mean: Mean) -> Expr:
 def _positive_part(joint: Joint, g: Expr) -> Expr:
     """Factors that keep one sign are left out of the test, which is then easier to solve."""
     test = ONE
-    for base, power in factors_of(g):
+    for base, power in factors_of(factored(g)):
         ends = joint.support.span(base**power)
         test *= 1 if ends.low >= 0 else -1 if ends.high <= 0 else base
     return maximum(g, ZERO) if test == g else select(test, ZERO, ZERO, g)
