@@ -206,7 +206,8 @@ def exact_decimal(text: str) -> fmpq:
     whole, _, fraction = figures.partition(".")
     if len(figures) > limits.NUMBER_LENGTH or len(exponent) > 20 or abs(int(exponent or 0)) > limits.NUMBER_LENGTH:
         raise InputError(f"a number may have at most {limits.NUMBER_LENGTH} digits, and an exponent of that size")
-    return fmpq(fmpz((whole + fraction).lstrip("+"))) * fmpq(10) ** (int(exponent or 0) - len(fraction))
+    units, shift = fmpz((whole + fraction).lstrip("+")), int(exponent or 0) - len(fraction)
+    return fmpq(units, 10**-shift) if shift < 0 else fmpq(units * 10**shift)
 
 
 def as_term(value: Value) -> Term:

@@ -98,7 +98,7 @@ def _gamma(a: arb, z: arb, upper: bool) -> arb:
 def _beta_series(a: arb, both: arb, z: arb) -> arb:
     """DLMF 8.17.8. Arb sums it faster, but can stall on large parameters."""
     if both < _MODERATE and z < 0.75:
-        return z.hypgeom_2f1(both, 1, a + 1)
+        return z.hypgeom([both, arb(1)], [a + 1])
     return _series(lambda n: (both + n) * z / (a + (n + 1)), z)
 
 
@@ -110,7 +110,7 @@ def _beta(a: arb, b: arb, z: arb, upper: bool) -> arb:
     # Γ(s) is written Γ(s + 1)/s: for a tiny s, the error of log Γ(s) would swamp a tail near 1.
     logarithm = a * z.log() + b * (-z).log1p() + (both + 1).lgamma() - (a + 1).lgamma() - (b + 1).lgamma()
     first = logarithm.exp() / (1 + a / b)  # z^a w^b / (a B(a, b))
-    beyond = z * (both + 2) > a + 1
+    beyond = z * (both + 2) > a + 1 and (upper or not both < _MODERATE)  # else the series for the lower tail is short
     way = 1 if beyond else -1
     # In t = ±(logit x - logit z), the bend is the cumulant function of a binomial, less its linear term.
     tail = _by_quadrature(

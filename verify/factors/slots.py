@@ -15,6 +15,9 @@ from verify.proof import CHOSEN, Proof
 Real: TypeAlias = fmpq | arb  # exact wherever rational arithmetic reaches
 
 
+_NEAR_ONE = fmpq(99, 100), fmpq(101, 100)
+
+
 class NotPlanned(Exception):
     """A hypothesis of a quick method was not shown. The general verifier will answer, or say what is wrong."""
 
@@ -56,12 +59,17 @@ class Filling:
             return total
         if isinstance(expr, Apply) and expr.free:
             arguments = list(map(self, expr.arguments))
-            if type(arguments[-1]) is arb:
+            if _is_ordinary(arguments[-1]):
                 return expr.function.ball(*map(arb, arguments))
-            expr = expr.function(*(stated(argument, CHOSEN) for argument in arguments))  # it may be known exactly
+            expr = expr.function(*(stated(argument, CHOSEN) for argument in arguments))
             return expr.value if isinstance(expr, Number) else ball(expr)
         assert isinstance(expr, Apply | Ball | Extreme), expr
         return ball(expr)
+
+
+def _is_ordinary(z: Real) -> bool:
+    """Whether a ball will do for it. At 0, 1/2 or 1 a function may be known exactly, and near 1 it needs 1 - z."""
+    return isinstance(z, arb) or (z.height_bits() > 2 and not _NEAR_ONE[0] < z < _NEAR_ONE[1])
 
 
 def _power(base: Real, power: fmpq) -> Real:

@@ -174,9 +174,12 @@ class Planner:
         assert piece.tails
         below, above = piece.tails
         first, last = at_most(lower, self.filling(piece.lower)), at_most(self.filling(piece.upper), upper)
-        start, stop = (self.filling.also({self.problem.x: end}) for end in (lower, upper))
-        if first or last:
-            return _ALL if first and last else stop(below) if first else start(above)
+        if first:
+            return _ALL if last else self.filling.also({self.problem.x: upper})(below)
+        start = self.filling.also({self.problem.x: lower})
+        if last:
+            return start(above)
+        stop = self.filling.also({self.problem.x: upper})
         return start(above) - stop(above) if 2 * start(below) > 1 else stop(below) - start(below)
 
     def _moments(self, stretch: Stretch, degree: int) -> list[Moments]:
