@@ -99,7 +99,12 @@ def _trigonometric(theirs: Any) -> Callable[[Expr], Expr]:
 
 
 def _comparison(name: str, holds: Callable[[Expr, Expr], object]) -> Any:
-    return _function(name, lambda a, b: S(int(bool(holds(a, b)))) if a.is_Number and b.is_Number else None)
+    def known(a: Expr, b: Expr) -> Expr:
+        if S.NaN in (a, b):
+            return S.NaN
+        return S(int(bool(holds(a, b)))) if a.is_Number and b.is_Number else None
+
+    return _function(name, known)
 
 
 Exp: Any = _function("exp", _known_exp, lambda z: Exp(z), positive=True)

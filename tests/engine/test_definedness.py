@@ -33,6 +33,12 @@ def poisson_mean(g, rate=2):
         (POISSON, "mean(sqrt(k*(k - 1)))", poisson_mean(lambda k: mp.sqrt(k * (k - 1)))),
         (POISSON, "mean(log((k - 0.3)*(k - 0.6)))", poisson_mean(lambda k: mp.log((k - R("0.3")) * (k - R("0.6"))))),
         (POISSON, "mean((k > 0)*log(k))", poisson_mean(lambda k: k and mp.log(k))),
+        (POISSON, "mean((k > 0)*(1/k))", poisson_mean(lambda k: k and R(1) / k)),
+        ("k ~ Bernoulli(0.8); observe (k > 0)*log(k) > -2; w ~ Poisson(1)", "mean(k + w)", "1.8"),
+        ("x ~ Normal(0, 1); y ~ Normal(x, 1); observe y > 0; z ~ Poisson(y)", "mean(z)", 2 / mp.sqrt(mp.pi)),
+        ("k ~ Poisson(3); y ~ Binomial(k*(k - 1)/2, 0.5)", "mean(y)", "2.25"),
+        ("k ~ Poisson(3); y ~ Binomial(2^k, 0.5)", "mean(y)", mp.exp(3) / 2),
+        ("k ~ Atoms({2: 0.5, 4: 0.5}); y ~ Binomial(k/2, 0.5)", "mean(y)", "0.75"),
         ("x ~ Normal(0, 1)", "mean(sqrt(abs(x)))", mp.gamma(0.75) * mp.root(2, 4) / mp.sqrt(mp.pi)),
         ("x ~ Normal(0, 1)", "P(x > 0 and log(x) > 0 and log(log(x)) < 0)", Phi(mp.e) - Phi(1)),
         ("x ~ Normal(0, 1); observe log(x) < 0; observe x > 0", "evidence()", Phi(1) - 0.5),
@@ -75,6 +81,19 @@ def test_a_parameter_whose_sign_turns_on_a_parity_is_held_to_its_range():
         derive.solve("k ~ Bernoulli(0.5); y ~ Normal(0, sd=(-1)^k + 0.5); observe y = 1; mean(k)")
 
 
+@pytest.mark.parametrize("count", ["k ~ Poisson(3); n = k/2", "k ~ Poisson(3); n = 2^(k - 1)", "n ~ Exponential(1)"])
+def test_a_count_that_can_be_a_fraction_is_an_error(count):
+    with pytest.raises(derive.InputError, match="whole number"):
+        derive.solve(f"{count}; y ~ Binomial(n, 0.5); mean(y)")
+
+
+@pytest.mark.parametrize(
+    "rest", ["LogNormal(0, sd=1)", "Gamma(0.5, rate=1)", "Beta(0.5, 0.5)", "Weibull(0.5, scale=1)"]
+)
+def test_an_atom_outweighs_a_density_whatever_that_does_beside_it(rest):
+    proves(f"m ~ Uniform(0, 1); y ~ m*Point(0) + (1 - m)*{rest}; observe y = [0, 0, 0.5]", "mean(m)", "0.6")
+
+
 ATOM_OR_NORMAL = "k ~ Bernoulli(0.5); y ~ 0.5*Point(k) + 0.5*Normal(k, sd=1)"
 
 
@@ -84,6 +103,8 @@ ATOM_OR_NORMAL = "k ~ Bernoulli(0.5); y ~ 0.5*Point(k) + 0.5*Normal(k, sd=1)"
         (f"{ATOM_OR_NORMAL}; observe y = 0.3", "mean(k)", phi(R("0.7")) / (phi(R("0.7")) + phi(R("0.3")))),
         (f"{ATOM_OR_NORMAL}; observe y = [1, 0.3]", "mean(k)", 1),
         (f"{ATOM_OR_NORMAL}; observe y = [0, 1]", "evidence()", phi(1) / 4),
+        ("m ~ Uniform(0, 1); y ~ m*LogNormal(0, sd=1) + (1 - m)*Normal(0, 1); observe y = 0", "mean(m)", R(1) / 3),
+        ("y ~ Density(y/(exp(y) - 1), 0, inf); observe y = 0", "evidence()", 6 / mp.pi**2),
         # The higher side of a seam is max(t, 1 - t).
         ("t ~ Beta(2, 1); y ~ t*Uniform(0, 1) + (1 - t)*Uniform(1, 2); observe y = 1", "evidence()", "0.75"),
         ("y ~ Density(1 + (y > 1), lower=0, upper=2); observe y = 1", "evidence()", R(2) / 3),
@@ -115,6 +136,10 @@ def test_a_users_own_function_keeps_its_domain(method, function):
 def test_a_point_where_a_function_is_undefined_is_no_root():
     assert list(map(str, verify.roots(lambda x: x * x * (x - 1) / x, -2, 2))) == ["1"]
     assert_rounded(str(verify.integral(lambda x: x * x / x, 0, 2, digits=20)), 2)
+
+
+def test_a_panel_that_cannot_be_fitted_is_not_cut_for_ever():
+    assert str(derive.solve("x ~ Exponential(rate=1); mean(1/(x - 1000)^2)")[0].value) == "inf"
 
 
 def test_a_limit_inside_another_does_not_renew_it():

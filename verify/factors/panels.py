@@ -20,7 +20,7 @@ from verify.factors.kinds import NIL, UNIT, Obstacle
 from verify.factors.slots import NotPlanned
 from verify.precision import check_time
 
-_MOST_TRIALS = 160
+_MOST_TRIALS = 240
 _PROBES = (-4, -2, -1, 0, 1, 2, 4)
 _CLEARANCE = 0.92  # of the way to an obstacle
 
@@ -128,6 +128,7 @@ class Cover:
 
     def _take(self, start: arb, stop: arb) -> list[arb]:
         """Add the panel; or else return points, from `start` to `stop`, at which to cut it."""
+        self._count()
         if not start < stop:
             raise NotPlanned
         centre, radius = (start + stop) / 2, (stop - start) / 2

@@ -14,9 +14,11 @@ from typing import NamedTuple
 from verify.algebra.expr import INF, NEG_INF, ONE, UNDEFINED_VALUE, ZERO, Expr, Select, Variable, add, select
 from verify.algebra.functions import at_most, equal, less, maximum
 from verify.algebra.inverse import NotInvertible, isolate
-from verify.algebra.rewrite import children, derivative, rebuild, substitute, walk
-from verify.algebra.values import at, ball, is_whole, settle, sign
-from verify.errors import Unsupported
+from verify.algebra.rewrite import children, derivative, rebuild, separate, substitute, walk
+from verify.algebra.values import ascending, at, ball, compare, is_whole, settle, sign
+from verify.analysis.limits import limit
+from verify.analysis.segments import segments, show
+from verify.errors import IllPosed, Unsupported
 
 
 class Atom(NamedTuple):
@@ -151,9 +153,34 @@ class Distribution:
         if inside == ZERO:
             return ZERO
         height = _from_side(piece.density, self.x, value, side) if side else at(piece.density, self.x, value)
-        if height.kinked and any(UNDEFINED_VALUE in children(part) for part in walk(height)):
+        if height is UNDEFINED_VALUE and not (piece.lattice or value.free):
+            height = self._limit(piece, value, side)
+        if height.kinked and may_be_undefined(height):
             return select(inside, ZERO, ZERO, height)  # as 0^(n - y) is, outside the support
         return inside * height
+
+    def _limit(self, piece: Piece, value: Expr, side: int) -> Expr:
+        """Where the formula divides by zero, as the lognormal's does at 0."""
+        scale, own = separate(piece.density, self.x)
+        if own.free != {self.x} or piece.lower.free or piece.upper.free:
+            raise Unsupported(
+                f"the formula for the density of {self.x} divides by zero at {show(value)}; if that value can be"
+                f" observed, give it an atom, as in p*Point({show(value)}) + (1 - p)*..."
+            )
+        limits = []
+        if side <= 0 and compare(piece.lower, value) < 0:
+            expr, start, _ = segments(own, self.x, piece.lower, value)[-1]
+            limits.append(limit(expr, self.x, start, value, 1))
+        if side >= 0 and compare(value, piece.upper) < 0:
+            expr, _, stop = segments(own, self.x, value, piece.upper)[0]
+            limits.append(limit(expr, self.x, value, stop, -1))
+        if INF in limits:
+            raise IllPosed(f"the density of {self.x} is infinite at {show(value)}")
+        return scale * max(limits, key=ascending)
+
+
+def may_be_undefined(expr: Expr) -> bool:
+    return expr is UNDEFINED_VALUE or any(UNDEFINED_VALUE in children(part) for part in walk(expr))
 
 
 def _jumps(part: Expr, x: Variable) -> bool:

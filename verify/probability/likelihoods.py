@@ -9,23 +9,32 @@ from math import comb
 from typing import NamedTuple
 
 from verify.algebra.expr import ONE, ZERO, Expr, Variable, add
-from verify.errors import Unsupported
+from verify.errors import IllPosed, Unsupported
 from verify.precision import check_time
+from verify.probability.distribution import Distribution, may_be_undefined
 
 
 class Mixed(NamedTuple):
     """A value that was seen `times` times. `moves` says that an atom's place depends on a continuous unknown."""
 
     mass: Expr
-    density: Expr
+    density: Expr | None  # if it is known, and finite
     times: int
     moves: bool
+
+
+def finite_density(law: Distribution, value: Expr) -> Expr | None:
+    try:
+        density = law.density_at(value)
+    except (IllPosed, Unsupported):
+        return None
+    return None if may_be_undefined(density) else density
 
 
 def by_unknowns(values: Iterable[Mixed]) -> dict[frozenset[Variable], list[Mixed]]:
     groups: dict[frozenset[Variable], list[Mixed]] = {}
     for value in values:
-        groups.setdefault(value.mass.free | value.density.free, []).append(value)
+        groups.setdefault(value.mass.free | (value.density or ZERO).free, []).append(value)
     return groups
 
 
@@ -36,6 +45,8 @@ def mixed_likelihood(values: Sequence[Mixed], has_weight: Callable[[Expr], bool]
             return weight
         if any(value.moves for value in values):
             raise Unsupported("an observed value lies on an atom that moves with a continuous unknown")
+        if not all(value.density for value in values):
+            raise Unsupported("an observed value that is not an atom lies where the density may be infinite")
         if are_tied:
             raise Unsupported("values that may be atoms or not are observed on several unknowns that an event ties")
     return ZERO
@@ -46,6 +57,6 @@ def _coefficient(values: Sequence[Mixed], order: int) -> Expr:
     coefficients = [ONE] + [ZERO] * order
     for mass, density, times, _ in values:
         check_time()
-        own = [mass ** (times - k) * density**k * comb(times, k) for k in range(min(times, order) + 1)]
+        own = [mass ** (times - k) * (density or ONE) ** k * comb(times, k) for k in range(min(times, order) + 1)]
         coefficients = [add(a * coefficients[n - k] for k, a in enumerate(own[: n + 1])) for n in range(order + 1)]
     return coefficients[order]

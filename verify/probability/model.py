@@ -16,12 +16,13 @@ from verify.algebra.expr import (
     argument_of,
     exp,
     product,
+    select,
 )
-from verify.algebra.functions import at_most, equal, less
+from verify.algebra.functions import at_most, equal, less, pi, sin
 from verify.algebra.rewrite import walk
 from verify.algebra.values import ball, defined, sign
 from verify.bounds.discs import has_bounds
-from verify.errors import IllPosed, Impossible, NoDistribution, Unsupported
+from verify.errors import IllPosed, Impossible, NoDistribution, Undecided, Unsupported
 from verify.precision import goal_bits
 from verify.probability.compound import Compound
 from verify.probability.definition import Definition, Gap, Partial, Requirement, Sample
@@ -29,7 +30,7 @@ from verify.probability.discrete import Stems, stems_of
 from verify.probability.distribution import Atom
 from verify.probability.joint import SCOPE, Joint
 from verify.probability.law import Law
-from verify.probability.likelihoods import Mixed, by_unknowns, mixed_likelihood
+from verify.probability.likelihoods import Mixed, by_unknowns, finite_density, mixed_likelihood
 from verify.probability.measure import Measure, Methods
 from verify.probability.runs import runs_of
 from verify.probability.scanning import scanned_runs
@@ -37,6 +38,8 @@ from verify.probability.shape import Peak, Region, Run, highest, highest_density
 from verify.probability.symmetry import symmetric_mean
 from verify.probability.transformed import Transformed
 from verify.proof import CHOSEN
+
+_WITNESSES = 8.5
 
 
 class Posterior:
@@ -56,12 +59,12 @@ class Posterior:
         for law in definition.variables:
             joint.declare(law)
         events = self._admit(definition.events)
-        self._require(definition.requirements)
+        self._require(definition.requirements, events)
         for law in (*definition.variables, *(sample.law for sample in definition.samples)):
             failure = NoDistribution(
                 f"the density of {law.x} is negative or undefined for some values of its parents", law.x.name
             )
-            self._require([Requirement(event, failure) for event in joint.nonnegative(law)])
+            self._require([Requirement(event, failure) for event in joint.nonnegative(law)], events)
         for x, child in reversed(joint.children.items()):
             if x not in kept and (own := [event for event in events if x in event.free]):
                 self._censored |= {x}
@@ -105,12 +108,15 @@ class Posterior:
         counted = ((law, value, n) for law, values in samples for value, n in Counter(values).items())
         plain, mixed = [], []
         for law, value, n in counted:
-            mass, density = law.mass_at(value), law.density_at(value)
+            if not (mass := law.mass_at(value)).free:
+                plain.append((law.density_at(value) if mass == ZERO else mass) ** n)
+                continue
+            density = finite_density(law, value)
             moves = any(not self.joint.is_discrete(parent) for atom in law.atoms for parent in atom.value.free)
-            if mass.free and (density != ZERO or moves):
+            if density != ZERO or moves:
                 mixed.append(Mixed(mass, density, n, moves))
             else:
-                plain.append((density if mass == ZERO else mass) ** n)
+                plain.append(mass**n)
         self._weigh(plain, events=False)
         groups, tied = by_unknowns(mixed), self.joint.lineage(self._condition)
         are_tied = sum(not tied.isdisjoint(unknowns) for unknowns in groups) > 1
@@ -139,10 +145,29 @@ class Posterior:
                 kind = "together" if len(free) > 1 else "through its own unknown parent"
                 raise Unsupported(f"an observation depends on {names} {kind}; {SCOPE}")
 
-    def _require(self, requirements: Sequence[Requirement]) -> None:
-        for event, failure, whole in dict.fromkeys(requirements):
-            if not self.joint.support.is_whole(event) if whole else self._may_happen(equal(event, ZERO)):
+    def _require(self, requirements: Sequence[Requirement], events: Sequence[Expr]) -> None:
+        """Each is judged given the events on its own ancestors. Where it fails, those on a later child mean nothing."""
+        joint = self.joint
+        for subject, failure, whole in dict.fromkeys(requirements):
+            before = joint.lineage(subject).union(joint.roots) if events else frozenset()
+            given = [event for event in events if event.free <= before]
+            if self._may_be_fractional(subject, given) if whole else self._may_happen(equal(subject, ZERO), given):
                 raise failure
+
+    def _may_be_fractional(self, count: Expr, given: Sequence[Expr]) -> bool:
+        support = self.joint.support
+        if support.is_whole(count) or support.is_diffuse(count):
+            return not support.is_whole(count)
+        fractional = less(ZERO, sin(pi * count) ** 2)
+        early = fractional  # an infinite range has too many zeros of the sine to list, but its start may hold a witness
+        for x in count.free:
+            if (start := support.span(x).low).is_finite():
+                early = select(x - Ball(start, CHOSEN) - _WITNESSES, early, ZERO, ZERO)
+        try:
+            return self._may_happen(early, given) or self._may_happen(fractional, given)
+        except Undecided:
+            names = " and ".join(sorted(map(repr, count.free)))
+            raise Unsupported(f"a count that depends on {names} could not be shown to be a whole number") from None
 
     def require_defined(self, argument: Partial) -> None:
         """Raises `IllPosed` if it is undefined with positive probability."""

@@ -11,13 +11,14 @@ from verify.algebra.expr import (
     Variable,
     argument_of,
     combine,
+    exp,
     factors_of,
     is_positive,
     log,
     multiply,
     terms_of,
 )
-from verify.algebra.rewrite import rebuild, walk
+from verify.algebra.rewrite import rational_polynomial, rebuild, walk
 from verify.algebra.values import is_whole, sign
 from verify.bounds.intervals import Interval, around, span
 from verify.probability.distribution import Distribution
@@ -116,6 +117,13 @@ class Support:
         """True only if `expr` is sure to be a whole number."""
         if not expr.free:
             return is_whole(expr)
+        if len(expr.free) == 1 and expr.free <= self._whole:
+            (x,) = expr.free
+            if polynomial := rational_polynomial(expr, x, 100):
+                # Pólya: one of degree n that is whole at 0, 1, ..., n is whole at every whole number.
+                return all(polynomial(k).q == 1 for k in range(polynomial.degree() + 1))
+            if (exponent := argument_of(exp, expr)) and not (rate := exponent / x).free:
+                return self.span(x).low >= 0 and is_whole(exp(rate))
         if isinstance(expr, Sum):
             return expr.constant.q == 1 and all(c.q == 1 and self.is_whole(term) for term, c in expr.terms.items())
         if isinstance(expr, Product):

@@ -99,6 +99,8 @@ def apply(name: str, parts: Sequence[Partial], support: Support | None) -> Parti
     own: list[Gap] = []
     if Extreme in map(type, operands):
         value = with_infinity(name, operands, _FORMULAS[name], compares=name in _OUTCOMES)
+    elif support and name in ("*", "and") and any(_may_hit_a_gap(part, support) for part in parts):
+        value = _guarded_product(parts)
     elif support is None or not (name in _DOMAINS or name in _SIGNED):
         value = _FORMULAS[name](*operands)
     else:
@@ -108,6 +110,18 @@ def apply(name: str, parts: Sequence[Partial], support: Support | None) -> Parti
         value = settle(value)
     inherited = _needed_gaps(name, parts) if any(part.gaps for part in parts) else ()
     return Partial(value, tuple(dict.fromkeys([*inherited, *own])), name in _EVENTS)
+
+
+def _may_hit_a_gap(part: Partial, support: Support) -> bool:
+    return not all(support.is_continuous(gap.where) for gap in part.gaps)
+
+
+def _guarded_product(parts: Sequence[Partial]) -> Expr:
+    """At an atom, (k > 0)/k would be zero times an undefined value. Inside its guard it is never formed."""
+    value = product(part.expr for part in parts if not part.is_event)
+    for guard in sorted((part for part in parts if part.is_event), key=lambda part: -len(part.gaps)):
+        value = select(guard.expr, ZERO, ZERO, value)
+    return value
 
 
 def _needed_gaps(name: str, parts: Sequence[Partial]) -> Iterator[Gap]:
