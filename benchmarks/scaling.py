@@ -1,7 +1,9 @@
 """How time grows with the digits and with the size of a model, and what the command line adds."""
 
 import random
+import tempfile
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from benchmarks.harness import Row, command, seconds, solving
 from benchmarks.posteriors import MODELS, Careful, mp
@@ -28,7 +30,7 @@ BY_SIZE: dict[str, tuple[int, Callable[[int], str]]] = {
         lambda n: f"m ~ Normal(0, sd=9); y ~ Normal(m, sd=2); observe y = [{', '.join(_numbers(n))}]; mean(m)",
     ),
     "logit rows": (
-        50,
+        1000,
         lambda n: (
             "b ~ Normal(0, 1)\n"
             + "".join(f"y{i} ~ Bernoulli(expit(b + {x})); observe y{i} = {i % 2}\n" for i, x in enumerate(_numbers(n)))
@@ -66,3 +68,7 @@ def run() -> Iterator[Row]:
     for name, (size, model) in BY_SIZE.items():
         small, large = (solving(model(n), 15, 1) for n in (size, 10 * size))
         yield Row(f"{10 * size:,} {name}", large, f"10 × our time for {size:,}", 10 * small)
+    with tempfile.TemporaryDirectory() as scratch:
+        (file := Path(scratch) / "rows.txt").write_text(BY_SIZE["logit rows"][1](10_000))
+        ours, peak = command("derive", "solve", file)
+        yield Row("`derive solve`, 10,000 separately declared logit rows", ours, "the limit", 5, 1, peak)

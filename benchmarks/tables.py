@@ -12,7 +12,7 @@ from pathlib import Path
 import mpmath as mp
 from scipy.special import gammaincc
 
-from benchmarks.harness import Row, command, geometric_mean, seconds
+from benchmarks.harness import Row, command, geometric_mean, seconds, solving
 from derive.tables.tabulate import tabulate
 
 ROWS, DIGITS, EVERY = 1000, 30, 25
@@ -126,7 +126,18 @@ def run() -> Iterator[Row]:
         rows.append(Row(f"{ROWS:,} rows at {DIGITS} digits: {name}", seconds(ours, 1), "mpmath.quad", theirs, TARGET))
         yield rows[-1]
     yield geometric_mean(f"{ROWS:,} rows at {DIGITS} digits", rows)
+    yield from _from_text(generator)
     yield from _commands(generator)
+
+
+def _from_text(generator: random.Random) -> Iterator[Row]:
+    """One row of each table that has no closed form, typed as a model: parsed, derived, verified and recorded."""
+    for name, (model, ranges, peer) in list(TABLES.items())[5:]:
+        row = {key: f"{generator.uniform(*ends):.4f}" for key, ends in ranges.items()}
+        text = "".join(f"{key} = {value}; " for key, value in row.items()) + model
+        with mp.workdps(15):
+            theirs = seconds(partial(peer, *map(mp.mpf, row.values())), 7)
+        yield Row(f"From text at 15 digits: {name}", solving(text, 15, 7), "mpmath.quad", theirs, 5)
 
 
 def _commands(generator: random.Random) -> Iterator[Row]:

@@ -14,7 +14,8 @@ from verify.errors import IllPosed, Undecided
 from verify.precision import time_limit
 from verify.probability.definition import Partial
 from verify.probability.distribution import Atom, Distribution, Piece
-from verify.probability.measure import Measure, Methods
+from verify.probability.measure import Measure
+from verify.probability.methods import Methods
 from verify.probability.support import Support
 from verify.problem.densities import require_defined_on
 from verify.problem.symbolic import Operand, Symbolic, written

@@ -32,11 +32,14 @@ def solve(
     The questions are mean, var, sd, skewness, P, pdf, quantile, median, medians, interval, hpd, mode, modes and
     evidence.
     """
+    from derive.engine.enclosing import reporting
     from derive.language.parser import parse
 
     limits.check_digits(digits)
     protect([file], output)
-    model = parse(model_text(file, text))
+    source = model_text(file, text)
+    with reporting(None, seconds):
+        model = parse(source)
     if not model.asks:
         raise InputError("the model asks no question", mend="Add a line such as mean(x).")
 

@@ -1,5 +1,7 @@
 """Each question, put to the verifier."""
 
+from __future__ import annotations
+
 from bisect import bisect_left
 from collections.abc import Mapping
 from functools import cached_property

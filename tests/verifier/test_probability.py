@@ -18,7 +18,7 @@ from verify.algebra.values import ball
 from verify.attempts import settle
 from verify.errors import IllPosed
 from verify.probability.distribution import Atom, Distribution, Piece
-from verify.probability.measure import Methods
+from verify.probability.methods import Methods
 from verify.proof import is_proven
 
 x, y = Variable("x"), Variable("y")

@@ -21,7 +21,7 @@ from verify.planning.problem import Instance
 from verify.planning.templates import Filled, Stretch, Template, at_most
 from verify.probability.definition import Partial
 from verify.probability.distribution import Piece
-from verify.problem.questions import Answer, with_complement
+from verify.problem.answers import Answer, with_complement
 from verify.proof import Theorem, by
 
 _NONE, _ALL = fmpq(0), fmpq(1)

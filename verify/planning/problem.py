@@ -16,7 +16,6 @@ from verify.planning.templates import Filled, Stretch, Template, stretches
 from verify.precision import check_time
 from verify.probability.definition import Definition, Partial, Plate
 from verify.probability.distribution import Distribution, Piece
-from verify.probability.elimination import Eliminator, NotSeparable
 from verify.probability.support import Support
 from verify.proof import CHOSEN
 
@@ -92,6 +91,8 @@ def _on_parent(events: list[Expr], children: list[Distribution], support: Suppor
     """An event on a child is its probability, given the unknown."""
     for child in children:
         if own := [event for event in events if child.x in event.free]:
+            from verify.probability.elimination import Eliminator, NotSeparable  # slow to load, and seldom needed
+
             try:
                 chance = Eliminator(support, exact=False).integrate_out(product(own), child)
             except NotSeparable:

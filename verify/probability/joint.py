@@ -35,7 +35,8 @@ from verify.algebra.values import at, ball, sign
 from verify.errors import Unsupported
 from verify.probability.distribution import Distribution, Piece
 from verify.probability.elimination import Eliminator, NotSeparable
-from verify.probability.measure import Measure, Methods
+from verify.probability.measure import Measure
+from verify.probability.methods import Methods
 from verify.probability.support import Support
 from verify.proof import CHOSEN, Theorem, by
 

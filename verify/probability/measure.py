@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 from verify.algebra.expr import EXTREMES, ONE, ZERO, Expr, Variable, add, cite
@@ -16,6 +15,7 @@ from verify.analysis.segments import Segment, segments
 from verify.errors import Divergent, Impossible, NoDistribution
 from verify.precision import check_time
 from verify.probability.distribution import Atom, Distribution, Piece
+from verify.probability.methods import Methods
 from verify.probability.parity import by_parity, parity_in
 from verify.probability.recurrence import Moments
 from verify.probability.symmetry import centre_of, symmetric_mean
@@ -24,15 +24,6 @@ from verify.proof import Theorem, by
 
 _FEW_POINTS = 32  # a lattice this short becomes atoms
 _MOST_EXACT_TERMS = 5000
-
-
-@dataclass(frozen=True)
-class Methods:
-    """`exact` spends time on algebra that can prove a zero or a tie. `tails` takes a family's own distribution
-    function in place of quadrature."""
-
-    exact: bool = False
-    tails: bool = False
 
 
 class Measure:

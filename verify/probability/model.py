@@ -31,7 +31,8 @@ from verify.probability.distribution import Atom
 from verify.probability.joint import SCOPE, Joint
 from verify.probability.law import Law
 from verify.probability.likelihoods import Mixed, by_unknowns, finite_density, mixed_likelihood
-from verify.probability.measure import Measure, Methods
+from verify.probability.measure import Measure
+from verify.probability.methods import Methods
 from verify.probability.runs import runs_of
 from verify.probability.scanning import scanned_runs
 from verify.probability.shape import Peak, Region, Run, highest, highest_density, peaks_of

@@ -1,36 +1,18 @@
 """The questions that can be put to a posterior, by their names in the model language."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 
 from verify.algebra.expr import HALF, INF, ONE, ZERO, Expr, Extreme
 from verify.algebra.functions import at_most, equal, less, sqrt
-from verify.algebra.values import ball, compare, sign
+from verify.algebra.values import compare, sign
 from verify.analysis.segments import show
 from verify.errors import IllPosed
 from verify.precision import goal_bits
 from verify.probability.definition import Partial
 from verify.probability.model import Posterior
 from verify.probability.shape import Peak
+from verify.problem.answers import Answer, with_complement
 from verify.problem.enclosures import Tree
-
-
-@dataclass
-class Answer:
-    """`details` are further numbers for the record. They may be dear, so they are computed on request.
-
-    So is `operand`, if there is one: the value in a form that keeps its digits inside a larger expression.
-    """
-
-    value: Tree
-    details: Callable[[], dict[str, Tree]] = dict
-    flags: dict[str, bool] = field(default_factory=dict)
-    operand: Callable[[], Expr] | None = None
-
-
-def with_complement(chance: Expr, rest: Callable[[], Expr]) -> Answer:
-    """A logarithm of a near certainty, or a difference from it, needs the digits of the `rest`, which is 1 minus it."""
-    return Answer(chance, operand=lambda: 1 - rest() if 0.999 < ball(chance) < 1.001 else chance)
 
 
 def answer(posterior: Posterior, name: str, arguments: Sequence[Partial]) -> Answer:
