@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from flint import arb
 
-from verify.algebra.expr import ONE, Ball, Expr, Variable, add
+from verify.algebra.expr import ONE, Ball, Expr, Variable, add, argument_of, exp, factors_of, multiply
 from verify.algebra.rewrite import substitute
 from verify.algebra.values import ball
 from verify.bounds.ceilings import ceilings
@@ -14,7 +14,8 @@ from verify.bounds.tails import Tail
 from verify.errors import Divergent, IllPosed, Undecided, Unsupported
 from verify.probability.certain import certain_integral
 from verify.probability.distribution import Distribution, Piece
-from verify.probability.measure import Measure, Methods
+from verify.probability.measure import Measure
+from verify.probability.methods import Methods
 from verify.probability.support import Support
 from verify.proof import CHOSEN
 
@@ -66,4 +67,12 @@ def _by_moments(own: Expr, x: Variable, piece: Piece, support: Support) -> Expr 
             else:
                 moment = certain_integral(x**order * piece.density, x, piece, support)
             return moment and piece.mass * Ball(near, CHOSEN) + Ball(far, CHOSEN) * moment
-    return None
+    return _by_tilting(own, x, piece, support, near) if ends.low >= 0 else None
+
+
+def _by_tilting(own: Expr, x: Variable, piece: Piece, support: Support, near: arb) -> Expr | None:
+    """The same, with an exponential in place of the power. A little more than own's covers its other factors."""
+    tilt = multiply(pair for pair in factors_of(own) if argument_of(exp, pair[0])) * exp(x / 64)
+    far = Tail(own / tilt, _NEAR).span().magnitude
+    mean = certain_integral(tilt * piece.density, x, piece, support) if far.is_finite() else None
+    return mean and piece.mass and piece.mass * Ball(near, CHOSEN) + Ball(far, CHOSEN) * mean

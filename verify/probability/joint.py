@@ -32,7 +32,8 @@ from verify.errors import Unsupported
 from verify.probability.distribution import Distribution, Piece
 from verify.probability.elimination import Eliminator, NotSeparable
 from verify.probability.iterated import EXCHANGE, Inner, Mean, iterated, one_fewer, over_roots, without_cancelling
-from verify.probability.measure import Measure, Methods
+from verify.probability.measure import Measure
+from verify.probability.methods import Methods
 from verify.probability.support import Support
 from verify.proof import Theorem, by
 

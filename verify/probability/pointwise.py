@@ -13,7 +13,8 @@ from verify.bounds.intervals import EVERYTHING, Interval, around, span
 from verify.errors import Divergent
 from verify.probability.distribution import Distribution
 from verify.probability.dominating import dominating
-from verify.probability.measure import Measure, Methods
+from verify.probability.measure import Measure
+from verify.probability.methods import Methods
 from verify.probability.support import Support
 from verify.proof import CHOSEN, Theorem, by
 
