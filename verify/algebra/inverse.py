@@ -104,7 +104,7 @@ def _compare(side: Expr, target: Expr, branches: Branches, x: Variable) -> Expr:
 
 def _undo_function(side: Apply, target: Expr, branches: Branches, x: Variable) -> Expr:
     function = side.function
-    if function.inverse is None or len(side.arguments) > 1:
+    if function.inverse is None or function.bounds or len(side.arguments) > 1:
         raise NotInvertible
     low, high = function.image
     if function is exp and target == ZERO and not is_positive(side):

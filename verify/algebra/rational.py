@@ -1,6 +1,8 @@
 """Rational functions with rational coefficients, whose zeros FLINT isolates outright."""
 
-from flint import acb, fmpq_poly
+from functools import lru_cache
+
+from flint import acb, ctx, fmpq, fmpq_poly
 
 from verify.algebra.expr import HALF, Ball, Expr, Number, Product, Sum, Variable
 from verify.proof import Theorem, by
@@ -45,7 +47,14 @@ def real_zeros(expr: Expr, x: Variable) -> list[Expr] | None:
             middle = -factor[1] / (2 * factor[2])
             if (square := middle * middle - factor[0] / factor[2]) > 0:
                 zeros += [Number(square) ** HALF * side + middle for side in (-1, 1)]
-        else:  # Arb gives a real root an imaginary part that is exactly zero
-            roots: list[tuple[acb, int]] = factor.numer().complex_roots()  # type: ignore[assignment]
-            zeros += [Ball(root.real, by(Theorem.ROOT_ISOLATION)) for root, _ in roots if root.imag.is_zero()]
+        else:
+            zeros += _isolated(tuple((factor / factor[factor.degree()]).coeffs()), ctx.prec)
     return zeros
+
+
+@lru_cache(maxsize=256)
+def _isolated(monic: tuple[fmpq, ...], precision: int) -> tuple[Expr, ...]:
+    """Kept, so that a zero which two expressions share is one ball, and is seen to equal itself."""
+    roots: list[tuple[acb, int]] = fmpq_poly(list(monic)).numer().complex_roots()  # type: ignore[assignment]
+    # Arb gives a real root an imaginary part that is exactly zero.
+    return tuple(Ball(root.real, by(Theorem.ROOT_ISOLATION)) for root, _ in roots if root.imag.is_zero())

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from flint import arb, ctx
 
-from verify.algebra.expr import INF, NEG_INF, Ball, Expr, Variable
+from verify.algebra.expr import INF, NEG_INF, ZERO, Ball, Expr, Variable, cite
 from verify.algebra.rewrite import substitute
 from verify.algebra.values import ball
 from verify.errors import Undecided
@@ -133,6 +133,8 @@ class Line:
 
     def point(self, v: arb, proof: Proof = CHOSEN) -> Expr:
         if self.lower is NEG_INF and self.upper is INF:
+            if v.is_zero():  # where a tail's formula may be at the very edge of its domain
+                return cite(ZERO, proof)
             return self._distance(v.sinh(), v, proof)
         if self.lower is NEG_INF:
             return self.upper - self._distance((-v).exp(), v, proof)

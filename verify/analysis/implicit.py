@@ -5,7 +5,9 @@ from contextlib import suppress
 from flint import arb, ctx
 
 from verify.algebra.expr import (
+    INF,
     ONE,
+    ZERO,
     Expr,
     Extreme,
     Function,
@@ -21,7 +23,7 @@ from verify.algebra.expr import (
 )
 from verify.algebra.inverse import Branches, NotInvertible, isolate
 from verify.algebra.rewrite import derivative, rebuild, substitute
-from verify.algebra.values import at, ball, settle
+from verify.algebra.values import at, ball, is_whole, settle, sign
 from verify.analysis.charts import anchor
 from verify.analysis.crossing import Line, crossing_near
 from verify.analysis.limits import limit
@@ -49,6 +51,7 @@ class _Inverse:
             self._value,
             lambda y: 1 / substitute(slope, {x: self.function(y)}),
             direction,
+            inverse=lambda point: at(self.h, x, point),
             image=(None if isinstance(lower, Extreme) else lower, None if isinstance(upper, Extreme) else upper),
             proof=by(Theorem.INVERSE) | self.h.proof | lower.proof | upper.proof,
             bounds=self,
@@ -114,17 +117,24 @@ class _Inverse:
 
 
 class Implicit:
-    """Isolates a continuous x, between two fixed ends, in the tests that hold it only through one expression h(x)."""
+    """Isolates x, between two fixed ends, in the tests that hold it only through one expression h(x)."""
 
-    def __init__(self, x: Variable, lower: Expr, upper: Expr) -> None:
-        self.x, self.lower, self.upper = x, lower, upper
+    def __init__(self, x: Variable, lower: Expr, upper: Expr, lattice: bool) -> None:
+        self.x, self.lower, self.upper, self.lattice = x, lower, upper, lattice
         self._branches: dict[Expr, list[tuple[Segment, _Inverse | None]]] = {}
 
     def __call__(self, test: Expr, branches: Branches) -> Expr:
-        """Equal to select(test, *branches) but at single points. Raises `NotInvertible`."""
+        """Equal to select(test, *branches) with probability 1. Raises `NotInvertible`."""
+        if self.lower.free or self.upper.free:
+            raise NotInvertible
+        if test.free == {self.x}:
+            try:
+                return self._by_signs(test, branches)
+            except IllPosed:  # another test may keep x from where this one is undefined
+                raise NotInvertible from None
         found: set[Expr] = set()
         simpler = self._abstracted(test, found)
-        if len(found) > 1 or self.lower.free or self.upper.free:
+        if len(found) > 1 or self.lattice:
             raise NotInvertible
         (h,) = found
 
@@ -137,6 +147,21 @@ class Implicit:
             return rebuild(part, translate)
 
         return translate(isolate(Select(simpler, branches), _y))
+
+    def _by_signs(self, test: Expr, branches: Branches) -> Expr:
+        """A test in x alone. Single points count on a lattice, so there it is also made at each cut."""
+        x = self.x
+
+        def at_cut(point: Expr, nearby: Expr) -> Expr:
+            whole = self.lattice and not isinstance(point, Extreme) and is_whole(point)
+            return branches[sign(at(test, x, point)) + 1] if whole else nearby
+
+        parts = segments(select(test, -ONE, ZERO, ONE), x, self.lower, self.upper)
+        result = at_cut(self.upper, branches[sign(parts[-1].expr) + 1])
+        for side, _, cut in reversed(parts):
+            before = branches[sign(side) + 1]
+            result = before if cut is INF else select(x - cut, before, at_cut(cut, before), result)
+        return select(x - self.lower, result, at_cut(self.lower, result), result) if self.lattice else result
 
     def _abstracted(self, expr: Expr, found: set[Expr]) -> Expr:
         """With a new variable for each greatest part that holds only x."""
@@ -161,7 +186,7 @@ class Implicit:
                     for expr, lower, upper in segments(h, x, self.lower, self.upper)
                     for direction, a, b in by_sign(derivative(expr, x), x, lower, upper)
                 ]
-            except IllPosed:  # another test may keep x from where this one is undefined
+            except IllPosed:
                 raise NotInvertible from None
             self._branches[h] = [
                 (part, _Inverse(part, x, direction) if direction else None) for part, direction in parts

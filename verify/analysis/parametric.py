@@ -38,6 +38,7 @@ from verify.analysis.taylor import LatticeRay
 from verify.bounds.ceilings import ceilings
 from verify.bounds.discs import Disc, TooWide
 from verify.bounds.intervals import EVERYTHING, Interval, around, span
+from verify.bounds.tails import Tail
 from verify.errors import Divergent, Unsupported, VerifyError
 from verify.precision import goal_bits
 from verify.proof import CHOSEN, Theorem, by
@@ -49,9 +50,9 @@ _WINDOWS = 0.25, 0.875, 2, 6, 20  # values of t near which a lower bound is soug
 class InfiniteInside(Unsupported):
     """An inner integral is proven infinite on a cell of the outer one, or at a term of the outer sum, near `where`."""
 
-    def __init__(self, sign: int, where: Expr) -> None:
+    def __init__(self, where: Expr) -> None:
         super().__init__("an inner integral is infinite")
-        self.sign, self.where = sign, where
+        self.where = where
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Known:
 
     positive: bool = False  # the integrand is never negative, and the integral is not zero
     ceiling: Expr | None = None  # in the parameter, at least the integral of |g|
-    infinite: Callable[[int, Expr], VerifyError] = InfiniteInside
+    infinite: Callable[[Expr], VerifyError] = InfiniteInside
 
 
 def parametric_integral(
@@ -81,12 +82,8 @@ def parametric_integral(
     g, lower, upper = (substitute(part, {other: p}) for part in (g / outside, lower, upper))
     strands = [lattice_strand(g, x, lower, upper)] if lattice else list(strands_of(g, x, lower, upper, over))
     ceiling = substitute(known.ceiling, {other: p}) if known.ceiling and outside == ONE else None
-    known = replace(known, positive=known.positive or _is_positive(g, lattice), ceiling=ceiling)
+    known = replace(known, positive=known.positive or is_positive(g, analytic=not lattice), ceiling=ceiling)
     return outside * Integral(strands, known, p).function(other)
-
-
-def _is_positive(g: Expr, lattice: bool) -> bool:
-    return is_positive(g, analytic=not lattice)
 
 
 class _Analytic(NamedTuple):
@@ -166,9 +163,21 @@ class Integral(Panelled):
     def panel(self, over: Interval, bits: int, floor: arb) -> Panel:
         try:
             return Panel(self.strands, over, bits, floor)
-        except Divergent as infinite:
-            where = substitute(self.argument, {p: Ball((over.low + over.high) / 2, CHOSEN)})
-            raise self.known.infinite(infinite.sign, where) from None
+        except Divergent:
+            raise self._infinite((over.low + over.high) / 2) from None
+
+    def _infinite(self, point: arb) -> VerifyError:
+        return self.known.infinite(substitute(self.argument, {p: Ball(point, CHOSEN)}))
+
+    def probe(self, point: arb) -> None:
+        near = around(point + arb(0, (abs(point) * 2.0**-32).upper()))
+        for strand in (strand for strand in self.strands if not strand.length.is_finite()):
+            for start in (2**6, 2**16, 2**48):
+                try:
+                    if Tail(strand.integrand, arb(start), {p: near}).integral_bound().is_finite():
+                        break
+                except Divergent:
+                    raise self._infinite(point) from None
 
     def rough_span(self, over: Interval) -> Interval:
         if self.known.ceiling and (size := span(self.known.ceiling, over).magnitude).is_finite():
@@ -213,6 +222,13 @@ class Integral(Panelled):
             raise TooWide
         return z.through(value, slope, height / (ratio * (ratio - 1)))
 
+    def _height(self, centre: arb, radius: arb) -> arb:
+        over = Interval(centre - radius / WIDER, centre + radius / WIDER)
+        return rough_total([OnComplexDisc(strand, over) for strand in self.strands])
+
+    def is_analytic_at(self, point: arb) -> bool:
+        return bool(self._height(point, arb(2) ** -12).is_finite())
+
     def _widest(self, centre: arb, reach: arb) -> tuple[arb, arb]:
         """The best disc about `centre` that is known or worth finding: its radius over `reach`, and F's height."""
 
@@ -225,8 +241,7 @@ class Integral(Panelled):
         factor = arb(1) if found is None else found[0] * 3
         while factor * reach < 64 * abs(centre).max(arb(1)):
             radius = ((reach * factor + centre.rad()) * fmpq(17, 16)).upper()
-            over = Interval(centre.mid() - radius / WIDER, centre.mid() + radius / WIDER)
-            if not (height := rough_total([OnComplexDisc(strand, over) for strand in self.strands])).is_finite():
+            if not (height := self._height(centre.mid(), radius)).is_finite():
                 break
             self._discs.append(newest := _Analytic(centre.mid(), (radius * fmpq(63, 64)).lower(), height))
             if (found := best()) is None or found[1] is not newest.height:
@@ -240,15 +255,19 @@ class Integral(Panelled):
         assert isinstance(z, Variable)
         if (key := float(start)) not in self._ceilings:
             self._ceilings[key] = self._ceiling(Interval(start, _INF))
-        ceiling = self._ceilings[key]
-        return ceiling and (Interval(_ZERO if self.known.positive else arb(-1), arb(1)), substitute(ceiling, {p: z}))
+        if (ceiling := self._ceilings[key]) is None:
+            return None
+        return Interval(_ZERO if self.known.positive else arb(-1), arb(1)), substitute(ceiling, {p: z})
 
     def _ceiling(self, over: Interval) -> Expr | None:
         """The bound that is least some way out. If none falls, a constant from the cells may do better."""
-        if self.known.ceiling:
-            return self.known.ceiling
+        given = self.known.ceiling
+        if given and span(given, over).magnitude.is_finite():
+            return given
         parts = [self._strand_ceiling(strand, over) for strand in self.strands]
         untied = sum((part for part in parts if part), ZERO) if all(parts) else None
+        options = (option for option in (given, untied) if option)
+        untied = min(options, key=lambda option: span(option, around(over.low * 4)).high, default=None)
         near, far = (span(untied, around(over.low * k)).high if untied else _INF for k in (1, 4))
         if far < near / 2 or not (size := self.by_cells(over).magnitude) < far:
             return untied

@@ -9,12 +9,14 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
+
+from flint import arb
 
 from verify.algebra.expr import (
     INF,
     NEG_INF,
     ONE,
-    UNDEFINED_VALUE,
     ZERO,
     Apply,
     Expr,
@@ -23,6 +25,7 @@ from verify.algebra.expr import (
     Select,
     Variable,
     add,
+    argument_of,
     as_expr,
     factors_of,
     is_positive,
@@ -30,9 +33,10 @@ from verify.algebra.expr import (
     select,
     terms_of,
 )
-from verify.algebra.inverse import NotInvertible, isolate
-from verify.algebra.rewrite import children, coefficients, expand, separate, walk
-from verify.algebra.values import at, ball, compare, floor
+from verify.algebra.inverse import Branches, NotInvertible, isolate
+from verify.algebra.rewrite import coefficients, expand, separate, walk
+from verify.algebra.values import at, ball, compare, floor, in_order
+from verify.analysis.charts import anchor
 from verify.analysis.cumulative import Cumulative
 from verify.analysis.implicit import Implicit
 from verify.analysis.lattice import count, points_of, summation
@@ -40,12 +44,15 @@ from verify.analysis.parametric import Known, parametric_integral
 from verify.analysis.quadrature import integrate
 from verify.analysis.segments import Segment, by_sign, choose, guards, open_tests, segments
 from verify.errors import Divergent
+from verify.precision import goal_bits
+from verify.probability.certain import certain_integral
 from verify.probability.distribution import Distribution, Piece
 from verify.probability.dominating import dominating
 from verify.probability.support import Support
-from verify.probability.textbook import as_family, with_logarithms
+from verify.probability.textbook import as_family
 
 _FEW_POINTS = 32
+_MANY_POINTS = 1000  # written out only where a kink moves across them
 Later = Callable[[], Expr]
 
 
@@ -61,15 +68,15 @@ class Eliminator:
     def __init__(self, support: Support, exact: bool) -> None:
         self.support, self.exact = support, exact
         self._tables: dict[Segment, tuple[Expr, Function, Function]] = {}
-        self._implicit: dict[tuple[Variable, Expr, Expr], Implicit] = {}
+        self._implicit: dict[tuple[Variable, Expr, Expr, bool], Implicit] = {}
 
     def integrate_out(self, g: Expr, law: Distribution, parametric: Known | None = None) -> Expr:
         """Raises `NotSeparable`. Integrals with a parameter are used only if what is known of them is given."""
-        x = law.x
+        x, few = law.x, _MANY_POINTS if parametric and g.kinked else _FEW_POINTS
         parts = [mass * at(g, x, value) for value, mass in law.atoms]
         for piece in law.pieces:
             run = Segment(piece.density, piece.lower, piece.upper)
-            if piece.lattice and not (run.lower.free or run.upper.free) and count(run) <= _FEW_POINTS:
+            if piece.lattice and not (run.lower.free or run.upper.free) and count(run) <= few:
                 parts += [at(g, x, k) * at(piece.density, x, k) for k in points_of(run)]
                 continue
             try:
@@ -87,6 +94,7 @@ class Eliminator:
             raise NotSeparable
         if not known.ceiling:
             known = replace(known, ceiling=self._ceiling(g, Distribution(x, (), (piece,))))
+        plain = not (piece.density.kinked or piece.lattice)
         if piece.density.kinked:
             g, piece = g * piece.density, Piece(ONE, piece.lower, piece.upper, piece.lattice)
         if not piece.lattice:
@@ -99,29 +107,59 @@ class Eliminator:
                 test = next(iter(open_tests(part)))
                 branches = (partial(smooth, choose(part, {test: case}), start, stop) for case in (-1, 0, 1))
                 return self._cases(test, ZERO, *branches)
-            integrand = part * piece.density
-            if not (integrand.free | start.free | stop.free) - {x} or (piece.lattice and (start.free or stop.free)):
+            if not (part.free | piece.density.free | start.free | stop.free) - {x} or (
+                piece.lattice and (start.free or stop.free)
+            ):
                 raise NotSeparable
+            if cuts := self._fixed_cuts(piece, start, stop):
+                stretches = pairwise([NEG_INF, *cuts, INF])
+                return add(self._clipped(each, (start, stop), False, partial(bounded, part)) for each in stretches)
+            return bounded(part, start, stop)
+
+        def bounded(part: Expr, start: Expr, stop: Expr) -> Expr:
+            integrand = part * piece.density
             ends, (other,) = self.support.span(part), others
             side = -1 if ends.high <= 0 else 1
-            # A density is analytic and not zero, so it is positive but for single points.
-            positive = (
-                not piece.lattice and piece.density != ONE and (bool(ends.sign) or is_positive(part, analytic=True))
-            )
+            # A plain density is analytic and not zero, so it is positive but for single points.
+            positive = plain and (bool(ends.sign) or is_positive(part, analytic=True))
             facts = replace(known, positive=known.positive or positive)
             over = self.support.span(other)
             return parametric_integral(integrand * side, x, start, stop, over, piece.lattice, facts) * side
 
-        if not piece.lattice and (key := (x, piece.lower, piece.upper)) not in self._implicit:
+        if (key := (x, piece.lower, piece.upper, piece.lattice)) not in self._implicit:
             self._implicit[key] = Implicit(*key)
-        isolated = isolate(g, x, None if piece.lattice else self._implicit[key])
+
+        def otherwise(test: Expr, branches: Branches) -> Expr:
+            side = self.support.span(test).sign
+            return branches[side + 1] if side else self._implicit[key](test, branches)
+
+        isolated = isolate(g, x, otherwise)
         return self._over(isolated, x, piece, smooth, piece.lower, piece.upper)
 
+    def _fixed_cuts(self, piece: Piece, start: Expr, stop: Expr) -> list[Expr]:
+        """For a half line whose end can run off at a pole. Measured from that end, the mass would run off too.
+
+        So it is cut at a fixed point, and again where the density has become negligible.
+        """
+        end = stop if start is NEG_INF else start if stop is INF else ZERO
+        has_pole = any(not self.support.span(guard).sign for guard, _ in guards(end))
+        if piece.lower.free or piece.upper.free or not has_pole or self.support.span(end).magnitude.is_finite():
+            return []
+        middle = anchor(piece.lower, piece.upper)
+        cuts = [middle]
+        for side, edge in ((-1, piece.lower), (1, piece.upper)):
+            if isinstance(edge, Extreme) and len(piece.density.free) == 1:
+                points = [middle + side * 2**k for k in range(1, 12)]
+                heights = [ball(piece.density, ball(point)).mid() for point in points]
+                heavy = [k for k, height in enumerate(heights) if height > max(heights) * arb(2) ** -goal_bits()]
+                cuts += points[heavy[-1] + 1 :][:1] if heavy else []
+        return in_order(cuts)
+
     def _ceiling(self, g: Expr, law: Distribution) -> Expr | None:
-        """An integrand can bound itself, but does not know that a child's density has a mass and moments."""
-        if law.x not in self.support.ranges or not (law.parents or self.support.span(g).magnitude.is_finite()):
+        """An integral's own bounds are blurred if its ends move, and do not know that a density has a mass."""
+        if not (law.parents or g.kinked or self.support.span(g).magnitude.is_finite()):
             return None
-        return next(dominating(g, law, self.support.ranges), None)
+        return next(dominating(g, law, self.support), None)
 
     def _seams(self, integrand: Expr, x: Variable) -> Iterator[Expr]:
         """Factors that are 1 but for single points, and that cut the range where the integrand may be singular."""
@@ -142,6 +180,10 @@ class Eliminator:
             return (below, level, above)[1 + compare(a, b)]()
         if known := _order_of_inverses(a, b) or self.support.span(a - b).sign:
             return above() if known > 0 else below()
+        if _is_inverse(b) and not _is_inverse(a):
+            return self._cases(b, a, above, level, below)
+        if (pair := _undone(a, b)) and isinstance(a, Apply):
+            return self._cases(*pair, *(below, level, above)[:: a.function.direction])
         built = {branch: branch() for branch in {below, level, above}}
         return select(a - b, built[below], built[level], built[above])
 
@@ -207,8 +249,7 @@ class Eliminator:
         if everywhere and piece.mass and piece.moment and (powers := coefficients(own, x)):
             return piece.mass * add(c * piece.moment(degree) for degree, c in powers.items())
         if not integrand.free <= {x} or piece.lower.free or piece.upper.free:
-            whole = everywhere and not (piece.lattice or integrand.kinked or start.free or stop.free)
-            if whole and (formula := self._if_certain(with_logarithms(integrand, x, start, stop))):
+            if formula := certain_integral(integrand, x, Piece(ONE, start, stop, piece.lattice), self.support):
                 return formula
             raise NotSeparable
         if piece.lattice:
@@ -230,23 +271,6 @@ class Eliminator:
             for part, side in parts
         )
 
-    def _if_certain(self, formula: Expr | None) -> Expr | None:
-        """A textbook formula, if it is defined with probability 1. Elsewhere its integral is infinite."""
-        while formula and formula.kinked:
-            signs = {test: self.support.signs(test) for test in open_tests(formula)}
-            if any(len(sides) != 1 for sides in signs.values()):
-                return None
-            formula = choose(formula, {test: min(sides) for test, sides in signs.items()})
-        if not formula or formula is UNDEFINED_VALUE:
-            return None
-        constants = (child for part in walk(formula) for child in children(part) if not child.free)
-        if not all(ball(constant).is_finite() for constant in (constants if formula.free else [formula])):
-            return None
-        for guard, needs_sign in guards(formula):
-            if not self.support.signs(guard) <= ({1} if needs_sign else {-1, 1}):
-                return None
-        return formula
-
     def _tabulated(self, part: Segment, side: int, x: Variable, start: Expr, stop: Expr) -> Expr:
         if part not in self._tables:
             table = Cumulative(part, x)
@@ -257,11 +281,23 @@ class Eliminator:
         return above(start) if stop == part.upper else below(stop) - below(start)
 
 
+def _is_inverse(point: Expr) -> bool:
+    return isinstance(point, Apply) and bool(point.function.bounds and point.function.inverse)
+
+
+def _undone(a: Expr, b: Expr) -> tuple[Expr, Expr] | None:
+    """An inverse h⁻¹(y) is compared with a point c of its branch as y is with h(c), which needs no root."""
+    if not (isinstance(a, Apply) and a.function.inverse and _is_inverse(a)):
+        return None
+    other = argument_of(a.function, b) if b.free else a.function.inverse(b)
+    return (a.arguments[0], other) if other else None
+
+
 def _order_of_inverses(a: Expr, b: Expr) -> int:
     """The sign of a - b, if it follows from an inverse's lying strictly inside its branch. No ball can show that."""
 
     def ends(point: Expr) -> tuple[Expr, Expr]:
-        if isinstance(point, Apply) and point.function.bounds and point.function.direction:
+        if isinstance(point, Apply) and _is_inverse(point):
             low, high = point.function.image
             return low or NEG_INF, high or INF
         return (NEG_INF, INF) if point.free else (point, point)

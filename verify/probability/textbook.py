@@ -17,7 +17,6 @@ from verify.algebra.expr import (
     Phi,
     Variable,
     add,
-    argument_of,
     exp,
     factors_of,
     is_positive,
@@ -27,9 +26,10 @@ from verify.algebra.expr import (
 )
 from verify.algebra.functions import beta, betainc, betainc_upper, gammainc, gammainc_upper, log_gamma, pi
 from verify.algebra.identity import is_zero
-from verify.algebra.rewrite import coefficients, derivative, expand, score, separate, substitute
+from verify.algebra.rewrite import coefficients, expand, score, separate, substitute
 from verify.algebra.values import at, ball, compare, settle
-from verify.analysis.segments import choose, guards, open_tests
+from verify.analysis.segments import guards
+from verify.bounds.discs import has_bounds
 from verify.errors import Unsupported
 from verify.probability.distribution import Formulas, Piece
 
@@ -80,8 +80,13 @@ def incomplete_integral(kernel: Expr, x: Variable, start: Expr, stop: Expr) -> E
 
 
 def textbook_integral(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Expr | None:
+    if (lower, upper) == (NEG_INF, ZERO):
+        return textbook_integral(substitute(kernel, {x: -x}), x, ZERO, INF)
+    if (lower, upper) == (NEG_INF, INF) and not as_family(kernel, x, lower, upper):
+        halves = [textbook_integral(kernel, x, *half) for half in ((NEG_INF, ZERO), (ZERO, INF))]
+        return add(half for half in halves if half) if all(halves) else None
     if (slope := _score(kernel, x, (ZERO, lower, upper))) is None:
-        return None
+        return _beta_prime(kernel, x) if (lower, upper) == (ZERO, INF) else None
     if (line := coefficients(slope, x)) is not None and max(line, default=0) == 0:
         if _score(kernel, x, (lower, upper)) is None:
             return None
@@ -94,35 +99,7 @@ def textbook_integral(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Ex
         return settle(select(lower if upper is INF else lower * upper, across, across, value))
     if family := as_family(kernel, x, lower, upper):
         return family.mass
-    if (lower, upper) == (NEG_INF, ZERO):
-        return textbook_integral(substitute(kernel, {x: -x}), x, ZERO, INF)
-    return _stretched_gamma(kernel, slope, x) if (lower, upper) == (ZERO, INF) else None
-
-
-def with_logarithms(integrand: Expr, x: Variable, lower: Expr, upper: Expr) -> Expr | None:
-    """The same, for a kernel times whole powers of log x and log(1 - x).
-
-    They are derivatives in a power of x or of 1 - x, in which the integral is analytic wherever its formula is defined.
-    """
-    for base, power in factors_of(integrand):
-        if (z := argument_of(log, base)) in (x, 1 - x) and z and power.q == 1 and power > 0:
-            tilt = Variable(f"⟨power of {z}⟩")
-            if (value := with_logarithms(integrand / base**power * z**tilt, x, lower, upper)) is None:
-                return None
-            for _ in range(int(power)):
-                value = _branchwise(value, tilt)
-            return at(value, tilt, ZERO)
-    return textbook_integral(integrand, x, lower, upper)
-
-
-def _branchwise(value: Expr, tilt: Variable) -> Expr:
-    """The derivative. A formula's choices only mark where it is undefined, or where it takes a limit."""
-    if not value.kinked:
-        return value if value is UNDEFINED_VALUE else derivative(value, tilt)
-    test = next(iter(open_tests(value)))
-    below, above = (_branchwise(choose(value, {test: side}), tilt) for side in (-1, 1))
-    level = UNDEFINED_VALUE if tilt in test.free else _branchwise(choose(value, {test: 0}), tilt)
-    return select(test, below, level, above)
+    return _stretched_gamma(kernel, slope, x) or _beta_prime(kernel, x) if (lower, upper) == (ZERO, INF) else None
 
 
 def _stretched_gamma(kernel: Expr, slope: Expr, x: Variable) -> Expr | None:
@@ -139,6 +116,25 @@ def _stretched_gamma(kernel: Expr, slope: Expr, x: Variable) -> Expr | None:
         return None
     shape, rate = first / n, -weight / n
     return settle(at(kernel, x, ONE) * exp(rate + log_gamma(shape)) / abs(n) / _positive(rate) ** shape)
+
+
+def _beta_prime(kernel: Expr, x: Variable) -> Expr | None:
+    """The kernel x^a (1 + r x^k)^m, as of half a Student variable. In u = r x^k/(1 + r x^k) it is a beta kernel."""
+    sums = {base for guard, _ in guards(kernel) for base, _ in factors_of(guard) if x in base.free} - {x}
+    if len(sums) != 1 or kernel.kinked or not has_bounds(kernel):
+        return None
+    (base,) = sums
+    if (terms := coefficients(base, x)) is None or len(terms) != 2 or 0 not in terms:
+        return None
+    k = max(terms)
+    line = coefficients(
+        add(term * x * base * c for term, c in terms_of(expand(score(kernel, x), lambda b: b != base))), x
+    )
+    if line is None or not line.keys() <= terms.keys():
+        return None
+    near, far = (expand(line.get(degree, ZERO) / terms[degree]) for degree in (0, k))  # its powers at 0 and at infinity
+    rate, first = _positive(terms[k] / terms[0]), (near + 1) / k
+    return settle(at(kernel, x, ONE) * (1 + rate) ** ((near - far) / k) / rate**first * beta(first, -(far + 1) / k) / k)
 
 
 def _score(kernel: Expr, x: Variable, singular: tuple[Expr, ...]) -> Expr | None:
