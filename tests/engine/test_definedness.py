@@ -33,6 +33,12 @@ def poisson_mean(g, rate=2):
         (POISSON, "mean(sqrt(k*(k - 1)))", poisson_mean(lambda k: mp.sqrt(k * (k - 1)))),
         (POISSON, "mean(log((k - 0.3)*(k - 0.6)))", poisson_mean(lambda k: mp.log((k - R("0.3")) * (k - R("0.6"))))),
         (POISSON, "mean((k > 0)*log(k))", poisson_mean(lambda k: k and mp.log(k))),
+        (
+            f"{POISSON}; y ~ Weibull(1.5, scale=(k - 0.3)*(k - 0.6))",
+            "P(y > 1)",
+            poisson_mean(lambda k: mp.exp(-(((k - R("0.3")) * (k - R("0.6"))) ** -1.5))),
+        ),
+        ("y ~ Density(sin(y)/y, -1, 1)", "pdf(y, 0)", 1 / (2 * mp.si(1))),
         (POISSON, "mean((k > 0)*(1/k))", poisson_mean(lambda k: k and R(1) / k)),
         ("k ~ Bernoulli(0.8); observe (k > 0)*log(k) > -2; w ~ Poisson(1)", "mean(k + w)", "1.8"),
         ("x ~ Normal(0, 1); y ~ Normal(x, 1); observe y > 0; z ~ Poisson(y)", "mean(z)", 2 / mp.sqrt(mp.pi)),

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 
 from flint import arb
 
@@ -10,10 +11,12 @@ from verify.algebra.rewrite import substitute
 from verify.algebra.values import ball, floor, is_whole
 from verify.analysis.charts import t
 from verify.analysis.refinement import total, whole
-from verify.analysis.segments import Segment
+from verify.analysis.segments import Segment, segments
 from verify.analysis.taylor import LatticeRay
-from verify.errors import Undecided
+from verify.errors import IllPosed, Undecided, Unsupported
 from verify.precision import check_time, goal_bits
+
+_HEADS = (0, 32, 512, 5000)
 
 
 def count(segment: Segment) -> float:
@@ -26,7 +29,7 @@ def points_of(segment: Segment) -> list[Expr]:
 
 def whole_numbers(parts: Sequence[Segment], few: int) -> tuple[list[Expr], list[Segment]]:
     """The whole numbers of adjacent open segments: single ones at the cuts and in short runs, and the long runs."""
-    cuts = [parts[0].lower, *(part.upper for part in parts)]
+    cuts = [*(part.lower for part in parts[:1]), *(part.upper for part in parts)]
     points = [as_expr(floor(cut)) for cut in cuts if cut is not INF and is_whole(cut)]
     runs = []
     for expr, lower, upper in parts:
@@ -36,6 +39,17 @@ def whole_numbers(parts: Sequence[Segment], few: int) -> tuple[list[Expr], list[
         else:
             runs.append(run)
     return points, runs
+
+
+def past_gaps(expr: Expr, x: Variable, lower: Expr, upper: Expr) -> tuple[list[Expr], list[Segment]]:
+    """The first whole numbers, between which a formula need not be defined, and its segments beyond them."""
+    for head in _HEADS:
+        if head and count(Segment(expr, lower + head, upper)) < 2:
+            return points_of(Segment(expr, lower, upper)), []
+        with suppress(IllPosed):
+            parts: list[Segment] = list(segments(expr, x, lower + head, upper))
+            return points_of(Segment(expr, lower, lower + head - 1)), parts
+    raise Unsupported(f"a formula in {x} is undefined between whole numbers too far out for its terms to be listed")
 
 
 def summation(parts: Iterable[Segment], x: Variable, bits: int | None = None, floor: arb | None = None) -> Expr:

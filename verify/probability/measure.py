@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from verify.algebra.expr import EXTREMES, ONE, ZERO, Expr, Variable, add, cite
 from verify.algebra.rewrite import coefficients, complete_squares
 from verify.algebra.steps import with_steps
 from verify.algebra.values import at, ball, defined, evaluated, sign
-from verify.analysis.lattice import count, points_of, summation, whole_numbers
+from verify.analysis.lattice import count, past_gaps, points_of, summation, whole_numbers
 from verify.analysis.quadrature import integrate
 from verify.analysis.segments import Segment, segments
 from verify.errors import Divergent, Impossible, NoDistribution
@@ -46,13 +46,17 @@ class Measure:
         if piece.lattice and count(segment) <= (_MOST_EXACT_TERMS if parity_in(density, x) else _FEW_POINTS):
             yield from (Atom(k, at(density, x, k)) for k in points_of(segment))
             return
-        parts: Sequence[Segment] = segments(density, x, lower, upper)
+        head: list[Expr] = []
+        if piece.lattice:
+            head, parts = past_gaps(density, x, lower, upper)
+        else:
+            parts = list(segments(density, x, lower, upper))
         if parts == [segment] and (piece.mass or not piece.lattice):
             yield piece
             return
         if piece.lattice:
             points, parts = whole_numbers(parts, _FEW_POINTS)
-            yield from (Atom(k, at(density, x, k)) for k in points)
+            yield from (Atom(k, at(density, x, k)) for k in head + points)
         yield from (Piece(*part, piece.lattice) for part in parts if part.expr != ZERO)
 
     def weighted(self, weight: Expr) -> Measure:
@@ -189,10 +193,9 @@ class Measure:
         if exact and piece.mass and piece.moment and (powers := coefficients(g, x)):
             mean = add(c * piece.moment(degree) for degree, c in powers.items())
             return cite(piece.mass * mean, by(Theorem.MOMENTS))
-        points, parts = whole_numbers(
-            segments(by_parity(g, x), x, piece.lower, piece.upper), _MOST_EXACT_TERMS if exact else 2
-        )
-        values = ((k, defined(at(g, x, k))) for k in points)
+        head, parts = past_gaps(by_parity(g, x), x, piece.lower, piece.upper)
+        points, parts = whole_numbers(parts, _MOST_EXACT_TERMS if exact else 2)
+        values = ((k, defined(at(g, x, k))) for k in head + points)
         single = add(value * at(piece.density, x, k) for k, value in values if value != ZERO)
         parts = [part for part in parts if part.expr != ZERO]
         long = [Segment(by_parity(expr * piece.density, x), a, b) for expr, a, b in parts]
