@@ -49,6 +49,7 @@ class Theorem(Enum):
 
     SYMMETRY = "symmetry"
     BY_PARTS = "integration by parts"
+    GAUSSIAN = "jointly normal unknowns integrated out exactly"
     TEXTBOOK = "a textbook integral"
 
     # This is no theorem, and a result that rests on it is refused.

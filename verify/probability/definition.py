@@ -34,6 +34,10 @@ class Partial(NamedTuple):
     gaps: tuple[Gap, ...] = ()
     is_event: bool = False
 
+    @property
+    def variables(self) -> frozenset[Variable]:
+        return self.expr.free.union(*(gap.where.free for gap in self.gaps))
+
 
 class Requirement(NamedTuple):
     """`event` must be certain, as a parameter's being positive is; or, if `whole`, its value a whole number."""

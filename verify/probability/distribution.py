@@ -104,7 +104,7 @@ class Distribution:
         for piece in self.pieces:
             yield from (piece.density, piece.lower, piece.upper)
 
-    @property
+    @cached_property
     def parents(self) -> frozenset[Variable]:
         return frozenset().union(*(expr.free for expr in self._expressions())) - {self.x}
 

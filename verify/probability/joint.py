@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Set
 from contextlib import suppress
 from itertools import combinations
 
@@ -14,6 +14,7 @@ from verify.algebra.expr import (
     ZERO,
     Expr,
     Extreme,
+    Phi,
     Sum,
     Variable,
     add,
@@ -24,12 +25,12 @@ from verify.algebra.expr import (
     product,
     terms_of,
 )
-from verify.algebra.functions import equal, less, maximum, pi
+from verify.algebra.functions import equal, less, maximum, phi, pi
 from verify.algebra.identity import is_zero
 from verify.algebra.rewrite import coefficients, expand, score, separate, substitute, walk
 from verify.algebra.values import at, ball, sign
 from verify.errors import Unsupported
-from verify.probability.distribution import Distribution, Piece
+from verify.probability.distribution import Distribution, Formulas, Piece
 from verify.probability.elimination import Eliminator, NotSeparable
 from verify.probability.iterated import EXCHANGE, Inner, Mean, iterated, one_fewer, over_roots, without_cancelling
 from verify.probability.measure import Measure
@@ -68,10 +69,36 @@ class Joint:
 
     def lineage(self, g: Expr) -> frozenset[Variable]:
         """The variables of g, and all their ancestors."""
-        involved = g.free
-        for x, child in reversed(self.children.items()):
-            involved |= child.parents if x in involved else frozenset()
-        return involved
+        return self.ancestry(g.free)
+
+    def ancestry(self, variables: Set[Variable]) -> frozenset[Variable]:
+        involved, pending = set(variables), list(variables)
+        while pending:
+            if child := self.children.get(pending.pop()):
+                pending += child.parents - involved
+                involved |= child.parents
+        return frozenset(involved)
+
+    def forget(self, variables: Set[Variable]) -> None:
+        """No variable that stays may depend on them."""
+        self.roots = {x: root for x, root in self.roots.items() if x not in variables}
+        self.children = {x: law for x, law in self.children.items() if x not in variables}
+        self._means.clear()
+
+    def extended(self, laws: Iterable[Distribution]) -> Joint:
+        """Another, with more variables. The two share the work on their roots."""
+        joint = Joint(self.methods)
+        joint._helpers = dict(self._helpers)
+        for root in self.roots.values():
+            joint.set_root(root)
+        for law in (*self.children.values(), *laws):
+            joint.declare(law)
+        return joint
+
+    def noise(self, index: int) -> Variable:
+        """One of a sequence of independent standard normals."""
+        z = Variable("⟨z⟩")
+        return self._helper(index, z, Piece(phi(z), mass=ONE, formulas=Formulas(lambda: (Phi(z), Phi(-z)))))
 
     def is_discrete(self, x: Variable) -> bool:
         """An atom that moves with a continuous parent is no atom of x's own law."""

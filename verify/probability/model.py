@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from copy import copy
 
 from verify.algebra.expr import (
     INF,
@@ -23,8 +24,9 @@ from verify.errors import IllPosed, Impossible, NoDistribution, Undecided, Unsup
 from verify.probability.compound import Compound
 from verify.probability.convolution import in_roots
 from verify.probability.definition import Definition, Gap, Partial, Requirement, Sample
-from verify.probability.distribution import Atom
-from verify.probability.iterated import SCOPE
+from verify.probability.distribution import Atom, Distribution, Piece
+from verify.probability.gaussian.block import find_block
+from verify.probability.gaussian.posterior import Gaussian
 from verify.probability.joint import Joint
 from verify.probability.law import Law
 from verify.probability.likelihoods import Mixed, by_unknowns, finite_density, mixed_likelihood
@@ -52,6 +54,7 @@ class Posterior:
         self._variants: dict[frozenset[Variable], Posterior] = {}
         self._laws: dict[Expr, Law] = {}
         self._peaks: dict[Expr, Peaks] = {}
+        self.gaussian: Gaussian | None = None
         for law in definition.variables:
             joint.declare(law)
         events = self._admit(definition.events)
@@ -61,12 +64,45 @@ class Posterior:
                 f"the density of {law.x} is negative or undefined for some values of its parents", law.x.name
             )
             self._require([Requirement(event, failure) for event in joint.nonnegative(law)], events)
+        kept |= joint.ancestry({x for sample in definition.samples for x in sample.law.parents})
         for x, child in reversed(joint.children.items()):
             if x not in kept and (own := [event for event in events if x in event.free]):
                 self._censored |= {x}
                 events = [event for event in events if x not in event.free] + [joint.given_parents(product(own), child)]
-        self._weigh(events, events=True)
-        self._observe(definition.samples)
+        self._weigh(events)
+        self._observe(self._eliminate(definition.samples))
+        self._make_proper()
+
+    def _eliminate(self, samples: Sequence[Sample]) -> Sequence[Sample]:
+        """Integrate out the jointly normal unknowns that observations tie. The other observations are returned."""
+        joint = self.joint
+        if all(len(joint.ancestry(parents)) < 2 for parents in {sample.law.parents for sample in samples}):
+            return samples
+        in_events = {x for event in self.definition.events for x in event.variables}
+        if not (block := find_block(joint, samples, in_events)):
+            return samples
+        self.gaussian = Gaussian(block, joint)
+        joint.forget(self.gaussian.removed)
+        self._weigh(self.gaussian.weights)
+        return block.others
+
+    def _make_proper(self) -> None:
+        """A tied unknown with no finite mass of its own is drawn from a proper law, and the ratio joins the weight."""
+        for x in self.joint.lineage(self._condition) & self.joint.roots.keys():
+            try:
+                (root := self.joint.roots[x]).require_mass()
+            except NoDistribution:
+                piece, *others = root.pieces
+                if others or root.atoms or piece.lattice:
+                    raise Unsupported(f"{x} has an improper prior in several parts, and is tied to another") from None
+                self._condition *= piece.density * (1 + x**2)
+                self.joint.set_root(Measure(x, [], [Piece(1 / (1 + x**2), piece.lower, piece.upper)], self.methods))
+
+    def extended(self, laws: Sequence[Distribution]) -> "Posterior":
+        """The same, with more variables of which nothing is observed."""
+        other = copy(self)
+        other.joint, other._laws, other._peaks = self.joint.extended(laws), {}, {}
+        return other
 
     def _admit(self, events: Sequence[Partial]) -> list[Expr]:
         """Weigh the events on the roots, and return those on children. Each must be defined, given some others."""
@@ -77,7 +113,7 @@ class Posterior:
                 raise IllPosed(next(filter(None, faults)).message)
             ready = [event.expr for event, fault in zip(waiting, faults, strict=True) if not fault]
             waiting = [event for event, fault in zip(waiting, faults, strict=True) if fault]
-            self._weigh([event for event in ready if not self.joint.last_child(event)], events=True)
+            self._weigh([event for event in ready if not self.joint.last_child(event)])
             on_children += filter(self.joint.last_child, ready)
         return on_children
 
@@ -113,17 +149,19 @@ class Posterior:
                 mixed.append(Mixed(mass, density, n, moves))
             else:
                 plain.append(mass**n)
-        self._weigh(plain, events=False)
+        self._weigh(plain)
         groups, tied = by_unknowns(mixed), self.joint.lineage(self._condition)
-        are_tied = sum(not tied.isdisjoint(unknowns) for unknowns in groups) > 1
+        lineages = [each | tied if each & tied else each for each in map(self.joint.ancestry, groups)]
+        are_tied = sum(map(len, lineages)) > len(frozenset().union(*lineages))
         for group in groups.values():
             weight = mixed_likelihood(group, lambda weight: self._may_happen(less(ZERO, weight)), are_tied)
-            self._weigh([weight], events=False)
+            self._weigh([weight])
 
-    def _weigh(self, weights: list[Expr], events: bool) -> None:
+    def _weigh(self, weights: list[Expr]) -> None:
         groups: dict[frozenset[Variable], list[Expr]] = {}
         for weight in weights:
             groups.setdefault(weight.free, []).append(weight)
+        tied = []
         for free, group in groups.items():
             weight = product(group)
             if not weight.free:
@@ -134,21 +172,19 @@ class Posterior:
                 if not ((root := self.joint.roots[x].weighted(weight)).atoms or root.pieces):
                     raise Impossible
                 self.joint.set_root(root)
-            elif events:
-                self._condition *= weight
             else:
-                names = " and ".join(sorted(map(repr, free)))
-                kind = "together" if len(free) > 1 else "through its own unknown parent"
-                raise Unsupported(f"an observation depends on {names} {kind}; {SCOPE}")
+                tied.append(weight)
+        self._condition = product([self._condition, *tied])
 
     def _require(self, requirements: Sequence[Requirement], events: Sequence[Expr]) -> None:
         """Each is judged given the events on its own ancestors. Where it fails, those on a later child mean nothing."""
         joint = self.joint
-        for subject, failure, whole in dict.fromkeys(requirements):
+        distinct = {(subject, whole): failure for subject, failure, whole in reversed(requirements)}
+        for subject, whole in dict.fromkeys((subject, whole) for subject, _, whole in requirements):
             before = joint.lineage(subject).union(joint.roots) if events else frozenset()
             given = [event for event in events if event.free <= before]
             if self._may_be_fractional(subject, given) if whole else self._may_happen(equal(subject, ZERO), given):
-                raise failure
+                raise distinct[subject, whole]
 
     def _may_be_fractional(self, count: Expr, given: Sequence[Expr]) -> bool:
         support = self.joint.support
@@ -168,10 +204,10 @@ class Posterior:
     def require_defined(self, argument: Partial) -> None:
         """Raises `IllPosed` if it is undefined with positive probability."""
         for gap in argument.gaps:
-            if self._about(gap.where)._first_gap([gap], ()):
+            if self.about(gap.where)._first_gap([gap], ()):
                 raise IllPosed(gap.message)
 
-    def _about(self, g: Expr) -> "Posterior":
+    def about(self, g: Expr) -> "Posterior":
         """The posterior in which every variable of g, and every ancestor of one, is still there."""
         if not (kept := self.joint.lineage(g) & self._censored):
             return self
@@ -183,20 +219,17 @@ class Posterior:
 
     def require_mass(self) -> None:
         """Raises `IllPosed` if the observations are impossible, or the posterior is improper."""
-        tied = self.joint.lineage(self._condition)
-        for x, root in list(self.joint.roots.items()):
-            try:
-                root.require_mass()
-            except NoDistribution:
-                if x in tied:  # the event may make it proper
-                    raise Unsupported(
-                        f"{x} has an improper prior, and an observation ties it to another; {SCOPE}"
-                    ) from None
-                raise
+        for root in list(self.joint.roots.values()):
+            root.require_mass()
         self._chance(8)
 
     def _chance(self, bits: int | None, exact: bool = False) -> Expr:
-        if not sign(chance := self.joint.mean(self._condition, bits, exact)):
+        if isinstance(chance := self.joint.mean(self._condition, bits, exact), Extreme):
+            names = sorted(map(repr, self.joint.lineage(self._condition)))
+            raise NoDistribution(
+                f"the posterior of {' and '.join(names)} is improper: its total mass is infinite", names[0]
+            )
+        if not sign(chance):
             raise Impossible
         return chance
 
@@ -204,11 +237,11 @@ class Posterior:
         for law in self.definition.variables:
             if not all(piece.mass for piece in law.pieces):
                 raise IllPosed(f"the prior of {law.x} is improper, so there is no evidence")
-        totals = (self.joint.roots[law.x].total for law in self.definition.variables if not law.parents)
+        totals = (self.joint.roots[law.x].total for law in self.definition.variables if law.x in self.joint.roots)
         return self._constant * product(totals) * self._chance(None)
 
     def mean(self, g: Expr, bits: int | None = None, exact: bool = False) -> Expr:
-        about = self._about(g)
+        about = self.about(g)
         chance, value = about._chance(bits, exact), about.joint.mean(g * about._condition, bits, exact)
         return value if isinstance(value, Extreme) else value / chance
 
@@ -239,7 +272,7 @@ class Posterior:
 
     def law(self, g: Expr) -> Law:
         if g not in self._laws:
-            self._laws[g] = self._about(g)._law(g)
+            self._laws[g] = self.about(g)._law(g)
         return self._laws[g]
 
     def _law(self, g: Expr) -> Law:

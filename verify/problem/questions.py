@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from verify.algebra.expr import HALF, INF, ONE, ZERO, Expr, Extreme
+from verify.algebra.expr import HALF, INF, ONE, UNDEFINED, ZERO, Expr, Extreme, cite
 from verify.algebra.functions import at_most, equal, less, sqrt
 from verify.algebra.values import compare, sign
 from verify.analysis.segments import show
@@ -12,13 +12,56 @@ from verify.probability.definition import Partial
 from verify.probability.model import Posterior
 from verify.probability.shape import Peak
 from verify.problem.answers import Answer, with_complement
-from verify.problem.enclosures import Tree
+from verify.problem.enclosures import Tree, mapped
+from verify.problem.restating import by_conditional_moments, is_conditionally_normal, restated
+from verify.proof import Theorem, by
 
 
 def answer(posterior: Posterior, name: str, arguments: Sequence[Partial]) -> Answer:
+    found = _answer(posterior, name, arguments)
+    if posterior.gaussian:
+        found.value = mapped(lambda value: cite(value, by(Theorem.GAUSSIAN)), found.value)
+    return found
+
+
+def _answer(posterior: Posterior, name: str, arguments: Sequence[Partial]) -> Answer:
+    if name in ("cov", "corr"):
+        return Answer((_covariance if name == "cov" else _correlation)(posterior, *arguments))
+    if name in ("mean", "var", "sd") and (
+        moment := by_conditional_moments(posterior, arguments[0], 1 + (name != "mean"))
+    ):
+        return Answer(sqrt(moment) if name == "sd" else moment)
+    if arguments:
+        posterior, quantity = restated(posterior, arguments[0])
+        arguments = [quantity, *arguments[1:]]
     for argument in arguments:
         posterior.require_defined(argument)
     return _QUESTIONS[name](posterior, *(argument.expr for argument in arguments))
+
+
+def _number(posterior: Posterior, name: str, g: Expr, *sources: Partial) -> Expr:
+    value: Expr = _answer(posterior, name, [Partial(g, tuple(gap for each in sources for gap in each.gaps))]).value
+    return value
+
+
+def _covariance(posterior: Posterior, a: Partial, b: Partial) -> Expr:
+    """E[(a - E a)(b - E b)], which needs both means."""
+    if is_conditionally_normal(posterior, a) or is_conditionally_normal(posterior, b):
+        wide, narrow = (_number(posterior, "var", a.expr + side * b.expr, a, b) for side in (1, -1))
+        if not (isinstance(wide, Extreme) or isinstance(narrow, Extreme)):
+            return (wide - narrow) / 4
+    first, second = (_number(posterior, "mean", each.expr, each) for each in (a, b))
+    if isinstance(first, Extreme) or isinstance(second, Extreme):
+        return UNDEFINED
+    both = _number(posterior, "mean", a.expr * b.expr, a, b)
+    return both if isinstance(both, Extreme) else both - first * second
+
+
+def _correlation(posterior: Posterior, a: Partial, b: Partial) -> Expr:
+    variances = [_number(posterior, "var", each.expr, each) for each in (a, b)]
+    if any(isinstance(variance, Extreme) or not sign(variance) for variance in variances):
+        return UNDEFINED
+    return _covariance(posterior, a, b) / sqrt(variances[0] * variances[1])
 
 
 def _fraction(p: Expr, what: str, may_be_one: bool = False) -> Expr:

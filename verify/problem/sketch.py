@@ -13,12 +13,14 @@ from verify.analysis.lattice import first_true
 from verify.errors import IllPosed, Undecided, Unsupported
 from verify.precision import check_time
 from verify.probability.compound import Compound
+from verify.probability.definition import Partial
 from verify.probability.distribution import Piece
 from verify.probability.law import Ladder
 from verify.probability.measure import Measure
 from verify.probability.model import Posterior
 from verify.probability.runs import runs_of
 from verify.probability.transformed import Transformed
+from verify.problem.restating import restated
 
 _BITS = 20
 Span = tuple[float, float]
@@ -29,6 +31,7 @@ class Sketch:
     of them are known in advance."""
 
     def __init__(self, posterior: Posterior, quantity: Expr) -> None:
+        posterior, (quantity, *_) = restated(posterior, Partial(quantity))
         self._law = law = posterior.law(quantity)
         self.has_density = law.has_density
         self.landmarks = list(map(_double, law.landmarks))

@@ -1,0 +1,64 @@
+"""A question about unknowns that were integrated out, put to the posterior of those that remain."""
+
+from collections.abc import Sequence
+
+from verify.algebra.expr import HALF, ONE, ZERO, Expr, Extreme, Variable, product
+from verify.algebra.rewrite import substitute
+from verify.probability.definition import Gap, Partial
+from verify.probability.distribution import Atom, Distribution
+from verify.probability.gaussian.posterior import Gaussian, unit
+from verify.probability.gaussian.rows import split
+from verify.probability.model import Posterior
+
+_LINE = Variable("⟨line⟩")
+
+
+def restated(posterior: Posterior, quantity: Partial) -> tuple[Posterior, Partial]:
+    """Each normal unknown becomes its conditional mean, plus independent noise."""
+    if not (gaussian := posterior.gaussian) or quantity.variables.isdisjoint(gaussian.removed):
+        return posterior, quantity
+    normal, dependents = gaussian.needed(quantity.variables)
+    exprs = [quantity.expr, *(gap.where for gap in quantity.gaps)]
+    laws: list[Distribution] = []
+    if dependents:
+        laws = [Distribution(x, (Atom(value, ONE),)) for x, value in _drawn(posterior, gaussian, normal).items()]
+        laws += dependents
+    elif one := gaussian.through_one_line([substitute(expr, gaussian.rescaled) for expr in exprs], _LINE):
+        (value,) = gaussian.drawn([one[0]], [posterior.joint.noise(0)])
+        exprs = [substitute(expr, {_LINE: value}) for expr in one[1]]
+    else:
+        values = _drawn(posterior, gaussian, normal)
+        exprs = [substitute(expr, values) for expr in exprs]
+    variables = frozenset().union(*(expr.free for expr in exprs), *(law.parents for law in laws))
+    if (about := posterior.about(product(variables))) is not posterior:
+        return restated(about, quantity)
+    gaps = tuple(Gap(where, gap.operation) for where, gap in zip(exprs[1:], quantity.gaps, strict=True))
+    return posterior.extended(laws) if laws else posterior, Partial(exprs[0], gaps, quantity.is_event)
+
+
+def _drawn(posterior: Posterior, gaussian: Gaussian, variables: Sequence[Variable]) -> dict[Variable, Expr]:
+    forms = [gaussian.rescaled.get(x, x) for x in variables]
+    own = [next(u for u in form.free if u in gaussian.normal) for form in forms]
+    values = gaussian.drawn(list(map(unit, own)), [posterior.joint.noise(k) for k in range(len(own))])
+    return {x: substitute(form, {u: value}) for x, form, u, value in zip(variables, forms, own, values, strict=True)}
+
+
+def is_conditionally_normal(posterior: Posterior, quantity: Partial) -> bool:
+    gaussian = posterior.gaussian
+    return bool(gaussian and not quantity.gaps and (line := gaussian.line(quantity.expr)) and line.slopes)
+
+
+def by_conditional_moments(posterior: Posterior, quantity: Partial, order: int) -> Expr | None:
+    """The mean (1) or the variance (2), by the laws of total expectation and variance. None unless all is finite."""
+    gaussian = posterior.gaussian
+    if not gaussian or quantity.gaps or not (line := gaussian.line(quantity.expr)) or not line.slopes:
+        return None
+    (centre,), ((variance,),) = gaussian.moments([line])
+    scale, shape = split(variance)
+    if order == 2:
+        parts = [posterior.mean(shape), posterior.central_moment(centre, 2) if centre.free else ZERO]
+        return None if Extreme in map(type, parts) else scale * parts[0] + parts[1]
+    # The noise has mean 0 if its size has a mean. A variance with a mean is easier to integrate, and is enough.
+    if shape.free and all(isinstance(posterior.mean(size, 4), Extreme) for size in (shape, shape**HALF)):
+        return None
+    return posterior.mean(centre) if centre.free else centre
