@@ -12,12 +12,13 @@ from derive.families.continuous import (
     Logistic,
     LogNormal,
     Normal,
+    Pareto,
     SkewNormal,
     StudentT,
     Uniform,
     Weibull,
 )
-from derive.families.discrete import Atoms, Bernoulli, Binomial, NegativeBinomial, Point, Poisson
+from derive.families.discrete import Atoms, Bernoulli, BetaBinomial, Binomial, NegativeBinomial, Point, Poisson
 from derive.language.model import Model
 from derive.language.parser import parse
 from derive.terms.core import INFINITY as inf
@@ -51,6 +52,9 @@ from derive.terms.functions import (
 )
 from derive.terms.questions import (
     P,
+    bayes_factor,
+    cov,
+    distribution,
     evidence,
     hpd,
     interval,
@@ -60,6 +64,7 @@ from derive.terms.questions import (
     mode,
     modes,
     pdf,
+    posterior,
     quantile,
     sd,
     skewness,
@@ -70,6 +75,7 @@ __all__ = [
     "Atoms",
     "Bernoulli",
     "Beta",
+    "BetaBinomial",
     "Binomial",
     "Cauchy",
     "ChiSquared",
@@ -84,6 +90,7 @@ __all__ = [
     "NegativeBinomial",
     "Normal",
     "P",
+    "Pareto",
     "Phi",
     "Phi_inv",
     "Point",
@@ -94,11 +101,14 @@ __all__ = [
     "Weibull",
     "asin",
     "atan",
+    "bayes_factor",
     "beta",
     "betainc",
     "betainc_upper",
     "cos",
+    "cov",
     "digamma",
+    "distribution",
     "evidence",
     "exp",
     "expit",
@@ -124,6 +134,7 @@ __all__ = [
     "phi",
     "pi",
     "polygamma",
+    "posterior",
     "quantile",
     "sd",
     "sin",

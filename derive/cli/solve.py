@@ -29,8 +29,8 @@ def solve(
     \b
     derive solve -e "p ~ Beta(1, 1); y ~ Binomial(20, p); observe y = 7; mean(p)"
 
-    The questions are mean, var, sd, skewness, P, pdf, quantile, median, medians, interval, hpd, mode, modes and
-    evidence.
+    The questions are mean, var, sd, skewness, P, pdf, quantile, median, medians, interval, hpd, mode, modes,
+    evidence, distribution, cov and bayes_factor. Each may be conditional, as in P(x > 2 | x > 1).
     """
     from derive.language.parser import parse
 
@@ -45,17 +45,21 @@ def solve(
 
     writers = {"text": formats.as_text, "markdown": formats.as_markdown, "latex": formats.as_latex}
     write = writers.get(chosen_format(format, output, Formats))
+    earlier: set[str] = set()
     solver, results, status = Solver(model, seconds=seconds), [], 0
     with partial_output(output, finished=lambda: not status) as stream:
         for ask in model.asks:
             try:
-                results.append(result := solver.solve(ask, digits))
+                result = solver.solve(ask, digits)
+                if steps:
+                    result.check_steps()
+                results.append(result)
             except NotEstablished as error:  # the other questions may still have answers
                 print(f"error: {error}", file=sys.stderr)
                 status = error.exit_status
                 continue
             if write:
-                print(write(result, steps), file=stream, flush=True)
+                print(write(result, steps, earlier), file=stream, flush=True)
         if not write and (results or output is None):
             print(as_json([result.to_dict() for result in results]), file=stream)
     raise Exit(status or int(any(result.claim and not result.claim.holds for result in results)))

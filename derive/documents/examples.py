@@ -33,10 +33,11 @@ def account(rendered: Rendered, digits: int) -> Iterator[str]:
         yield f"{heading[1]}\n{'=' * len(heading[1])}"
     for stated in dict.fromkeys(each[0] for each in (*rendered.derived, *rendered.checked)):
         yield textwrap.indent(stated.text, "    ")
+        earlier: set[str] = set()
         for ask in (ask for own, ask in rendered.derived if own is stated):
             result = stated.numbers.solver.solve(ask._replace(claim=None), digits)
             audit(stated.model, result)
-            yield formats.as_text(result, steps=True).rstrip()
+            yield formats.as_text(result, steps=True, earlier=earlier).rstrip()
         if checks := [each for each in rendered.checked if each.stated is stated]:
             yield _table(stated, checks, digits)
 

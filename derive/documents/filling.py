@@ -117,7 +117,11 @@ class Filler:
         return self._results[key]
 
     def _is_formula(self, found: Placeholder, ask: Ask) -> bool:
-        return found.stated.numbers.symbolic and not ask.claim and self._result(found, ask).value is None
+        return (
+            (found.stated.numbers.symbolic or ask.term.is_law)
+            and not ask.claim
+            and self._result(found, ask).value is None
+        )
 
     def _numerals(self, found: Placeholder, ask: Ask) -> tuple[Tree, str]:
         detail = found.one_of(DETAILS)
@@ -197,7 +201,9 @@ class Filler:
             if (ask := self._ask(found)).claim is not None:
                 self.check(found.stated, ask)
             self.derived.append((found.stated, ask))
-            text = (formats.latex_steps if latex else formats.markdown_steps)(self._result(found, ask))
+            text = (formats.latex_steps if latex else formats.markdown_steps)(
+                self._result(found, ask), self._earlier.setdefault(found.stated, set())
+            )
         else:
             text = self._reported(found, form)
         indent = re.sub(r"[^\t>]", " ", before) if margin else ""

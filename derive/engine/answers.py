@@ -3,15 +3,16 @@
 from bisect import bisect_left
 from collections.abc import Mapping
 from functools import cached_property
+from typing import Any
 
 from flint import fmpq
 
 import verify
 from derive.engine.lowering import Lowering, definition
-from derive.engine.planning import Planned
+from derive.engine.planning import Lowered, Planned
 from derive.errors import InputError
 from derive.language.model import Model
-from derive.terms.core import Question, Term
+from derive.terms.core import Compound, Conditional, Question, Term
 from verify import Answer, Partial
 
 
@@ -66,11 +67,23 @@ class Asking(Lowering):
         return Partial(found.operand() if found.operand else found.value)
 
     def answer(self, term: Term) -> Answer:
+        if term.is_law:
+            raise InputError("a distribution is not a number", mend="Ask `derive solve` for it, or ask for a summary.")
+        if isinstance(term, Conditional | Compound) and term not in self._answers:
+            self._answers[term] = self._indirect_answer(term)
         if term not in self._answers:
             planned = self._planned.answer(term) if self._planned and isinstance(term, Question) else None
             self._is_sound |= planned is not None
             self._answers[term] = planned or self._general_answer(term)
         return self._answers[term]
+
+    def _indirect_answer(self, term: Conditional | Compound) -> Answer:
+        if isinstance(term, Compound):
+            return Answer(self(term.meaning).expr)
+        model = self.model.supposing(term)
+        values: Mapping[str, Any] = self.values
+        planned = self._planned and Planned(Lowered(model, values, self.methods.tails), values)
+        return Asking(model, values, self.methods, planned).answer(term.question)
 
     def _general_answer(self, term: Term) -> Answer:
         """Most answers find the total mass on their way, so it is checked afterwards, and before any other fault."""

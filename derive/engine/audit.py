@@ -1,8 +1,12 @@
-"""Checking every step of a derivation, and not only its end: the verifier evaluates both sides of each."""
+"""Checking every step of a derivation, and not only its end: the verifier evaluates each side of each."""
+
+from __future__ import annotations
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count, islice, pairwise
 from math import prod
+from typing import TYPE_CHECKING
 
 from flint import arb, fmpq
 
@@ -10,32 +14,52 @@ import verify
 from derive import limits
 from derive.engine.answers import Asking
 from derive.engine.confirming import Disagreement
-from derive.engine.enclosing import reporting
+from derive.engine.enclosing import Session, reporting
 from derive.engine.formulas import free_symbols, sample, seeded_points
-from derive.engine.result import Result
+from derive.engine.trials import TRIALS, distribution_of, free_variables, probe, trial_value
 from derive.errors import InputError
-from derive.families import DISTRIBUTIONS
-from derive.families.continuous import Cauchy
+from derive.families.continuous import Cauchy, Uniform
 from derive.language.model import Model
+from derive.rules.derivation import Derivation
 from derive.rules.steps import Step
-from derive.terms.core import PI, Call, Question, Symbol, Term
-from derive.terms.notation import Draw, Item, Label, Mean
+from derive.rules.textbook.page import shown_parts
+from derive.terms.arithmetic import elementary, rational, substituted
+from derive.terms.core import INFINITY, PI, Call, Conditional, Question, Symbol, Term, as_term, exact_decimal, walk
+from derive.terms.notation import Column, Draw, Given, Item, Law, Mean, Over, Rounded
+from derive.terms.questions import P
 from verify import Definition, Distribution, Expr, Extreme, Methods, Partial, Posterior, Undecided, ball, settle
 
-DIGITS = 25
+if TYPE_CHECKING:
+    from derive.engine.result import Result
+
+DIGITS = 20
 _SMALLEST = arb(10) ** -60  # two sides this near zero are taken to be zero
+_FAULT = "This is a fault in derive-verify. Please report the model."
 
 
 class _Auditing(Asking):
-    """Gives a meaning to the notation of derivations too."""
+    """Gives a meaning to the notation of derivations too. A law, or its subject, stands for its mass up to `edge`."""
 
-    generator: random.Random
-    points: dict[Term, Expr]
     laws: list[Distribution] | None = None  # of the mean being evaluated
 
+    def __init__(self, asking: Asking, at: Mapping[Term, Term], edge: Term | None) -> None:
+        super().__init__(asking.model, asking.values, asking.methods)
+        self.asking, self.at, self.edge = asking, at, edge
+        self.generator = random.Random(2)
+        self.points: dict[Term, Expr] = {}
+
+    def answer(self, term: Term) -> verify.Answer:
+        return self.asking.answer(substituted(term, self.at))
+
     def compute(self, term: Term) -> Partial:
-        if isinstance(term, Label):
-            return self(term.meaning)
+        if term in self.at:
+            return self(self.at[term])
+        if isinstance(term, Given):
+            return self(term.subject if isinstance(term.subject, Question) else P(term.subject <= self._edge))
+        if isinstance(term, Law):
+            model = Model()
+            below = P(model.random("z", distribution_of(term)) <= self._edge)
+            return Asking(model, self.values, Methods(self.methods.exact, tails=True))(below)
         if isinstance(term, Item):
             value = self.answer(term.question).value
             for index in term.path:
@@ -43,7 +67,34 @@ class _Auditing(Asking):
             return Partial(value)
         if isinstance(term, Symbol) and term.name not in self.values:  # the variable of an identity
             return Partial(self.points.setdefault(term, verify.Number(sample(term, self.generator))))
+        if isinstance(term, Over):
+            return verify.apply(term.operation, list(self._terms(term)), self.support)
         return Partial(self._mean(term)) if isinstance(term, Mean) else super().compute(term)
+
+    @property
+    def _edge(self) -> Term:
+        assert self.edge is not None
+        return self.edge
+
+    def _terms(self, over: Over) -> Iterator[Partial]:
+        """A series is cut where its falling terms no longer count."""
+        if not over.index:
+            columns = [part for part in walk(over.body) if isinstance(part, Column)]
+            for row in zip(*(column.values for column in columns), strict=True):
+                yield self(substituted(over.body, dict(zip(columns, row, strict=True))))
+            return
+        index, first, last = over.index
+        start, largest = self._whole(first), arb(0)
+        for k in count(start) if last is INFINITY else range(start, self._whole(last) + 1):
+            yield (term := self(substituted(over.body, {index: as_term(k)})))
+            if last is INFINITY:
+                largest = largest.max(size := abs(ball(term.expr)))
+                if size < largest * arb(10) ** -(DIGITS + 15):
+                    return
+        yield self(as_term(0))
+
+    def _whole(self, term: Term) -> int:
+        return int(ball(self(term).expr).unique_fmpz())
 
     def _mean(self, mean: Mean) -> Expr:
         """A mean within a mean enters it linearly, so its variables just join the outer ones."""
@@ -63,53 +114,99 @@ class _Auditing(Asking):
         return Posterior(Definition(own), self.methods).mean(integrand)
 
     def _declare(self, draw: Draw, laws: list[Distribution]) -> Expr:
-        """The weight that keeps a draw to its range. A plain integral is a Cauchy mean, less that density."""
+        """The weight that keeps a draw to its range. A plain integral is a uniform or Cauchy mean, less that density."""
         x = verify.Variable(f"v{len(laws)}")
-        positional = [value for key, value in draw.parameters if not key]
-        law = (
-            DISTRIBUTIONS[draw.family](*positional, **{k: v for k, v in draw.parameters if k})
-            if draw.family
-            else Cauchy(0, 1)
-        )
+        weight: Term = as_term(1)
+        ends = [None if end is None else rational(end) for end in (draw.lower, draw.upper)]
+        if draw.family:
+            law = distribution_of(Law(draw.family, *draw.parameters))
+        elif ends[0] is not None and ends[1] is not None and ends[0] < ends[1]:
+            law, weight = Uniform(ends[0], ends[1]), as_term(ends[1] - ends[0])
+        else:
+            law, weight = Cauchy(0, 1), PI * (1 + draw.x**2)
         laws.append(self.distribution(law, x))
         self.known[draw.x] = Partial(x)
         self.support.declare(laws[-1])
         pairs = [(a, b) for a, b in ((draw.lower, draw.x), (draw.x, draw.upper)) if a is not None and b is not None]
-        return self(Call("*", 1 if draw.family else PI * (1 + draw.x**2), *(a <= b for a, b in pairs))).expr
+        return self(Call("*", weight, *(a <= b for a, b in pairs))).expr
 
 
-def audit(model: Model, result: Result, seconds: float = limits.SECONDS) -> None:
-    """Raises `Disagreement` at the first step whose two sides differ."""
-    for values in _points(model, result):
+def audit(
+    model: Model, result: Result, seconds: float = limits.SECONDS, values: Mapping[str, fmpq] | None = None
+) -> None:
+    """Raises `Disagreement` at the first step that is false."""
+    labels = [f"step {number} of {result.question}" for number in range(1, len(result.steps) + 1)]
+    check_steps(Session(model, values, seconds=seconds), result.term, result.derivation, labels)
+
+
+def check_steps(
+    session: Session, term: Term, derivation: Derivation, labels: Sequence[str], points: int = 1
+) -> list[dict[str, fmpq]]:
+    """Gives the values of the free symbols at which they were checked: so many `points`, if there are any symbols."""
+    model = session.model.supposing(term) if isinstance(term, Conditional) else session.model
+    symbols = free_symbols(model, term, session.values)
+    passed = []
+    for point in islice(seeded_points(model, symbols, derivation), 80) if symbols else [{}]:
+        values = {symbol.name: point[symbol] for symbol in symbols}
+        own = Session(model, {**session.values, **values}, seconds=session.seconds)
         try:
-            for number, step in enumerate(result.steps, 1):
-                with reporting(None, seconds):
-                    _check(model, values, step, f"step {number} of {result.question}")
+            with reporting(None, session.seconds):
+                for step, label in zip(derivation.steps, labels, strict=True):
+                    _check(own, step, label)
         except InputError:
-            if not values:
+            if not symbols:
                 raise
-        else:
-            return
-    raise InputError("no values of the free symbols were found at which to check the steps")
+            continue
+        passed.append(values)
+        if len(passed) == points:
+            break
+    if not passed:
+        raise InputError("no values of the free symbols were found at which to check the steps")
+    return passed
 
 
-def _points(model: Model, result: Result) -> Iterator[dict[str, fmpq]]:
-    symbols = free_symbols(model, result.term, {})
-    for point in seeded_points(model, symbols, result.derivation) if symbols else [{}]:
-        yield {symbol.name: point[symbol] for symbol in symbols}
+def _check(session: Session, step: Step, where: str) -> None:
+    sides, values = [elementary(side) for side in step.sides], {k: fmpq(v) for k, v in session.values.items()}
+    running = list(dict.fromkeys(x for side in sides for x in free_variables(side)))
+    edge = probe(sides[1]) if step.relation == "~" else None
+    trials = [
+        (
+            {x: trial_value(x, (i + j) % TRIALS, values) for j, x in enumerate(running)},
+            None if edge is None else trial_value(edge, i, values),
+        )
+        for i in range(TRIALS if running or edge is not None else 1)
+    ]
+    pieces = [piece for piece in step.sentence.pieces if isinstance(piece, Term)]
+    figures = [part for part in shown_parts(*step.sides, *pieces) if isinstance(part, Rounded)]
 
-
-def _check(model: Model, values: dict[str, fmpq], step: Step, where: str) -> None:
-    def attempt(exact: bool) -> None:
-        auditing = _Auditing(model, values, Methods(exact))
-        auditing.generator, auditing.points = random.Random(2), {}
-        left, right = (auditing(side).expr for side in (step.left, step.right))
+    def compare(left: Expr, right: Expr) -> None:
         if left == right:
             return
         a, b = ball(left), ball(right)
         if a < b or a > b or isinstance(left, Extreme) or isinstance(right, Extreme):
-            raise Disagreement(f"{where} is false: {step.formula()} has {a.str(DIGITS)} against {b.str(DIGITS)}")
+            if not abs(a - b) < abs(a) * arb(10) ** -(DIGITS + 10):  # what a series leaves out
+                cause = f"{where} is false: {step.formula()} has {a.str(DIGITS + 5)} against {b.str(DIGITS + 5)}"
+                raise Disagreement(cause, mend=_FAULT)
         if not abs(a - b) < (abs(a) * arb(10) ** -DIGITS).max(_SMALLEST):
             raise Undecided(f"the two sides of {where} could not be compared")
 
+    def attempt(exact: bool) -> None:
+        with session.asking(exact) as asking:
+            audits = [_Auditing(asking, *trial) for trial in trials]
+            rows = [[auditing(side).expr for side in sides] for auditing in audits]
+            for row in rows:
+                for pair in pairwise(row[step.relation == "∝" :]):
+                    compare(*pair)
+            for (a, b, *_), (c, d, *_) in pairwise(rows if step.relation == "∝" else ()):
+                compare(a * d, b * c)
+            for figure in figures:
+                _check_rounding(ball(audits[0](elementary(figure)).expr), figure.text, where)
+
     settle(attempt, DIGITS + 2)
+
+
+def _check_rounding(value: arb, text: str, where: str) -> None:
+    figures, _, exponent = text.partition("e")
+    half_unit = fmpq(10) ** (int(exponent or 0) - len(figures.partition(".")[2])) / 2
+    if abs(value - exact_decimal(text)) > half_unit:
+        raise Disagreement(f"{where} is false: {value.str(12)} does not round to {text}", mend=_FAULT)

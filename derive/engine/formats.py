@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from derive.engine.judging import listed
+from derive.engine.showing import Earlier, steps_to_show
 from derive.rules.steps import Phrase, Step
 from derive.terms import printing
 from derive.terms.lettering import escape_latex
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
     from derive.engine.result import Result
 
 _LONGEST_SHOWN = 160  # characters of a closed form in the headline; the record has it all
-_LONGEST_DISPLAYED = 160  # characters of LaTeX
+_WIDEST = 78  # characters of a display that fit between one-inch margins
+_INNERMOST = re.compile(r"\\(?:frac|binom)\{([^{}]*)\}\{([^{}]*)\}|(?<!frac)(?<!binom)(?<!\})([_^]?)\{([^{}]*)\}")
 _FLAGS = {
     ("tied", True): "The mode is tied; this is the leftmost.",
     ("flat", True): "A peak has a flat top, and is given by its left end.",
@@ -55,21 +57,27 @@ def _sides(result: Result, printer: printing.Code) -> list[Tree]:
     closed, value = result.closed_form(printer), result.value
     same = closed is None or listed(result.exact) in (listed(value), printing.code(result.term))
     short = value is None or len(listed(result.exact)) <= _LONGEST_SHOWN
+    short = short and (value is None or not re.search(r"(?<![\d.])\d{13}", listed(result.exact)))
     return [closed] * ((value is None or not same) and short) + [value] * (value is not None)
 
 
-def as_text(result: Result, steps: bool = False) -> str:
+def _caveat(result: Result) -> list[str]:
+    reason = result.check_steps()
+    return [f"The value is verified, but not all of these steps could be checked: {reason}."] if reason else []
+
+
+def as_text(result: Result, steps: bool = False, earlier: Earlier | None = None) -> str:
     headline = " = ".join([" ".join(result.question.split()), *map(listed, _sides(result, printing.text))])
     if provided := result.derivation.provided:
         headline += ", provided " + " and ".join(map(printing.text, provided))
     lines = [f"{headline:<78}  {result.status}", *(f"  {remark}" for remark in remarks(result))]
     if steps:
         lines.append("")
-        for number, step in enumerate(result.steps, 1):
+        for number, step in enumerate(steps_to_show(result, earlier, printing.text), 1):
             given = ", ".join(phrase.render(printing.text) for phrase in step.conditions)
-            lines += [f"{number:>3}  {step.rule}. {step.sentence.render(printing.text)}"]
+            lines += [f"{number:>3}  {step.rule}. {step.sentence.render(printing.text)}".rstrip()]
             lines += [f"       {step.formula()}" + f",  where {given}" * bool(given)]
-        lines += [f"  ✓  {verdict(result)}", ""]
+        lines += [*(f"  !  {caveat}" for caveat in _caveat(result)), f"  ✓  {verdict(result)}", ""]
     return "\n".join(lines)
 
 
@@ -96,40 +104,64 @@ def _sentence(step: Step, for_latex: bool) -> str:
         return Phrase(words, phrase.pieces).render(printer, "$", "$").replace("$ = $", " = ")
 
     given = ", ".join(map(render, step.conditions))
-    return render(step.sentence) + f" Here {given}." * bool(given)
+    return (render(step.sentence) + f" Here {given}." * bool(given)).strip()
 
 
-def markdown_steps(result: Result) -> str:
+def markdown_steps(result: Result, earlier: Earlier | None = None) -> str:
     items = (
-        f"{number}. **{step.rule}.** {_sentence(step, False)}\n\n"
-        f"{' ' * len(f'{number}. ')}$${step.formula(MarkdownMath)}$$"
-        for number, step in enumerate(result.steps, 1)
+        f"{number}. **{step.rule}.** {_sentence(step, False)}".rstrip()
+        + f"\n\n{' ' * len(f'{number}. ')}$${step.formula(MarkdownMath)}$$"
+        for number, step in enumerate(steps_to_show(result, earlier, printing.markdown_math), 1)
     )
-    return "\n\n".join(items)
+    return "\n\n".join([*items, *_caveat(result)])
 
 
-def _displayed(formula: str) -> str:
-    """A display never breaks, so a long formula is set inline, where TeX breaks it after a sign."""
-    if len(formula) <= _LONGEST_DISPLAYED:
+def _width(formula: str) -> int:
+    """Roughly, in characters as it is set: a fraction is as wide as its wider half, and a script is small."""
+    formula = re.sub(r"\\(left|right|operatorname|mathrm|textit|text|textstyle)\b|\\,| ", "", formula)
+    formula = re.sub(r"\\(?!frac|binom|exp|log)[A-Za-z]+", "xx", formula)
+    formula = re.sub(r"[-+=]", "xx", formula)
+    while (shorter := re.sub(_INNERMOST, _as_set, formula)) != formula:
+        formula = shorter
+    return len(formula)
+
+
+def _as_set(group: re.Match[str]) -> str:
+    if group[1] is not None:
+        return max(group[1], group[2], key=len)
+    return "x" * (len(group[4]) * 3 // 4 if group[3] else len(group[4]))
+
+
+def _displayed(*pieces: str) -> str:
+    """A chain that is too wide is broken before its relations. A side that still is, is set as text, which TeX breaks."""
+    formula = " ".join(pieces)
+    if _width(formula) <= _WIDEST:
         return rf"\[ {formula} \]"
-    return rf"\begin{{center}}$\displaystyle {formula}$\end{{center}}"
+    if pieces[1:] and _width(pieces[0]) + max(map(_width, pieces[1:])) <= _WIDEST:
+        return r"\begin{align*} " + pieces[0] + r" \\".join(f" &{piece}" for piece in pieces[1:]) + r" \end{align*}"
+    breakable = re.sub(r"\\left([(\[])", r"\\Bigl\1", re.sub(r"\\right([)\]])", r"\\Bigr\1", formula))
+    return r"\begin{center}$\displaystyle " + breakable.replace(r"\,", r"\,\allowbreak ") + r"$\end{center}"
 
 
-def latex_steps(result: Result) -> str:
+def latex_steps(result: Result, earlier: Earlier | None = None) -> str:
     items = (
-        rf"\item \textbf{{{step.rule}.}} {_sentence(step, True)}" + f"\n{_displayed(step.formula(Latex))}"
-        for step in result.steps
+        rf"\item \textbf{{{step.rule}.}} {_sentence(step, True)}" + f"\n{_displayed(*step.pieces(Latex))}"
+        for step in steps_to_show(result, earlier, printing.latex)
     )
-    return "\n".join([r"\begin{enumerate}", *items, r"\end{enumerate}"])
+    return "\n".join([r"\begin{enumerate}", *items, r"\end{enumerate}", *map(escape_latex, _caveat(result))])
 
 
-def as_markdown(result: Result, steps: bool = False) -> str:
+def as_markdown(result: Result, steps: bool = False, earlier: Earlier | None = None) -> str:
     notes = " ".join([f"*{result.status.capitalize()}.*", *remarks(result)])
-    shown = [markdown_steps(result), verdict(result)] if steps else []
+    shown = [markdown_steps(result, earlier), verdict(result)] if steps else []
     return "\n\n".join([f"$${latex_headline(result, printing.markdown_math)}$$", notes, *shown]) + "\n"
 
 
-def as_latex(result: Result, steps: bool = False) -> str:
+def as_latex(result: Result, steps: bool = False, earlier: Earlier | None = None) -> str:
     notes = " ".join([rf"\emph{{{result.status.capitalize()}.}}", *map(escape_latex, remarks(result))])
-    shown = [latex_steps(result), escape_latex(verdict(result))] if steps else []
+    shown = (
+        [latex_steps(result, earlier), re.sub(r"(?<=[\s\[e])-(?=\d)", "$-$", escape_latex(verdict(result)))]
+        if steps
+        else []
+    )
     return "\n".join([_displayed(latex_headline(result, printing.latex)), notes, *shown]) + "\n"

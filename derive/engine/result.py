@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import mpmath
+from flint import fmpq
 
 from derive import limits
 from derive.engine import formats
+from derive.engine.audit import audit
+from derive.engine.confirming import Disagreement
 from derive.engine.conversions import to_float, to_mpf, to_sympy
 from derive.engine.enclosing import rounded
 from derive.engine.judging import Claim, listed
 from derive.engine.numerals import Format, nearest_double
-from derive.errors import InputError
+from derive.errors import DeriveError, InputError
+from derive.language.model import Model
 from derive.rules.derivation import Derivation
 from derive.rules.steps import Step
 from derive.terms import printing
@@ -38,6 +42,14 @@ class Verified:
         return vars(self) | {"value": mapped(packed, self.value)}
 
 
+class Source(NamedTuple):
+    """What a result was found from, and so what its steps are checked against."""
+
+    model: Model
+    values: Mapping[str, fmpq]
+    seconds: float
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
     """`f"{result:.4f}"` rounds correctly, and so does `float(result)`; both ask for more digits if they must."""
@@ -50,6 +62,7 @@ class Result:
     claim: Claim | None = None
     details: dict[str, Tree] = field(default_factory=dict)
     _again: Callable[[int, Callable[[Tree], bool]], Tree] | None = None
+    source: Source | None = None
 
     @property
     def value(self) -> Tree:
@@ -66,6 +79,25 @@ class Result:
     @property
     def steps(self) -> tuple[Step, ...]:
         return self.derivation.steps
+
+    def check_steps(self) -> str | None:
+        """Check each step numerically, once. Gives None, or the reason why that could not be finished.
+
+        Raises `Disagreement` if one is false.
+        """
+        return self._unchecked
+
+    @cached_property
+    def _unchecked(self) -> str | None:
+        if self.source is None:
+            return "the result has no model"
+        try:
+            audit(self.source.model, self, min(self.source.seconds, limits.STEP_SECONDS), self.source.values)
+        except Disagreement:
+            raise
+        except DeriveError as error:
+            return error.cause
+        return None
 
     @property
     def status(self) -> str:
@@ -92,6 +124,7 @@ class Result:
             "status": self.status,
             "check": self.check,
             "claim": self.claim and self.claim.to_dict(),
+            "steps_checked": vars(self).get("_unchecked", "") is None,
         }
         if self.derivation.provided:
             record["provided"] = [printing.code(condition) for condition in self.derivation.provided]
@@ -101,7 +134,8 @@ class Result:
         """`convert` of each number. It gives None for an enclosure that is too wide, which `digits` digits may cure."""
         value = self.verified.value
         if value is None or self._again is None:
-            raise InputError(f"{self.question} is a formula in free symbols, and has no value")
+            what = "a distribution" if self.term.is_law else "a formula in free symbols"
+            raise InputError(f"{self.question} is {what}, and has no value")
 
         def enough(tree: Tree) -> bool:
             return all(convert(leaf) is not None for leaf in flattened(tree))
@@ -137,6 +171,8 @@ class Result:
 
     def to_sympy(self) -> Tree:
         """The closed form as a SymPy expression or, if there is none, the verified digits."""
+        if self.term.is_law:
+            raise InputError(f"{self.question} is a distribution, and not an expression")
         if self.derivation.closed is None:
             return mapped(partial(to_float, digits=self.digits), self.value)
         return mapped(to_sympy, self.derivation.closed)

@@ -1,22 +1,26 @@
 """Derive, evaluate, verify: one result for each question."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cache, partial
 
 from flint import arb, fmpq
 
 from derive import limits
+from derive.engine.audit import check_steps
 from derive.engine.confirming import Disagreement, confirm, confirm_root
 from derive.engine.enclosing import Enclosure, Session, reporting, rounded
-from derive.engine.formulas import check_formula, free_symbols
+from derive.engine.formulas import POINTS, check_formula, free_symbols
 from derive.engine.judging import decidable, judge, same_shape
 from derive.engine.lowering import Lowering
-from derive.engine.result import Result, Verified
+from derive.engine.result import Result, Source, Verified
 from derive.errors import InputError, NotEstablished
 from derive.language.model import Ask, Model
 from derive.language.parser import parse
-from derive.rules.derivation import Derivation, Deriver, not_finite
-from derive.terms.core import Number, Question, Value, as_term
+from derive.rules.derivation import Derivation, Deriver, concluded, not_finite
+from derive.rules.steps import Phrase, Step
+from derive.terms.core import Conditional, Number, Question, Value, as_term
+from derive.terms.notation import Given
 from verify import Enclosed, Tree, Undecided, enclosed, flattened, mapped, methods, settle
 
 _MOST_PROVEN = 300  # digits to which a closed form is confirmed by quadrature
@@ -56,7 +60,11 @@ class Solver:
 
     def solve(self, ask: Ask, digits: int = 15) -> Result:
         derivation = self.derivation(ask)
+        source = Source(self.model, self.session.values, self.seconds)
         with reporting(ask.place, self.seconds):
+            if ask.term.is_law:
+                verified = self._verify_law(ask, derivation())
+                return Result(ask.text, ask.term, digits, derivation(), verified, source=source)
             if symbols := free_symbols(self.model, ask.term, self.session.values):
                 if ask.claim is not None:
                     raise InputError("a formula in free symbols has no value to check")
@@ -65,19 +73,36 @@ class Solver:
                     "method": f"the formula agrees with the verifier at {len(points)} seeded points",
                     "points": points,
                 }
-                return Result(ask.text, ask.term, digits, derivation(), Verified(None, "checked", check))
+                return Result(ask.text, ask.term, digits, derivation(), Verified(None, "checked", check), source=source)
             verified = self.verify(
                 ask, derivation, digits, lambda value: _rounds(value, digits) and _judged(ask, value)
             )
             found = derivation()
-            if found.closed is None and all(isinstance(leaf, fmpq) for leaf in flattened(verified.value)):
-                found = Derivation(mapped(Number, verified.value), found.steps)
-            elif any(isinstance(leaf, str) for leaf in flattened(verified.value)):
+            if any(isinstance(leaf, str) for leaf in flattened(verified.value)):
                 found = not_finite(ask.term, verified.value, found)
+            else:
+                is_rational = all(isinstance(leaf, fmpq) for leaf in flattened(verified.value))
+                found = concluded(found, mapped(Number, verified.value) if is_rational else None)
             shown = mapped(partial(rounded, digits=digits), verified.value)
             claim = None if ask.claim is None else judge(ask.claim, verified.value, shown)
             details = self._details(ask, digits, verified)
-        return Result(ask.text, ask.term, digits, found, verified, claim, details, _MoreDigits(self, ask, derivation))
+        again = _MoreDigits(self, ask, derivation)
+        return Result(ask.text, ask.term, digits, found, verified, claim, details, again, source)
+
+    def _verify_law(self, ask: Ask, found: Derivation) -> Verified:
+        """Its distribution function is held against the model's."""
+        if ask.claim is not None:
+            raise InputError("a distribution has no value to check")
+        subject = (ask.term.question if isinstance(ask.term, Conditional) else ask.term).parts[0]
+        if found.closed is None:
+            raise NotEstablished("no named distribution was found", ask.place, "Ask for a summary, such as a quantile.")
+        claim = replace(found, steps=(Step("", Phrase(""), Given(subject), found.closed, "~"),))
+        points = check_steps(self.session, ask.term, claim, [ask.text], POINTS)
+        check: dict[str, Tree] = {"method": "its distribution function agrees with the verifier's at 3 values"}
+        if points[0]:
+            check["method"] += f", for each of {len(points)} seeded points"
+            check["points"] = [{name: str(value) for name, value in point.items()} for point in points]
+        return Verified(None, "checked", check)
 
     def __reduce__(self) -> tuple[object, ...]:
         """Pickled, it is its model, and none of its work."""
@@ -132,7 +157,8 @@ class Solver:
         return Verified(value, "checked", check, rough.flags)
 
     def _details(self, ask: Ask, digits: int, verified: Verified) -> dict[str, Tree]:
-        if not (isinstance(ask.term, Question) and ask.term.name in ("interval", "hpd", "mode", "modes")):
+        term = ask.term.question if isinstance(ask.term, Conditional) else ask.term
+        if not (isinstance(term, Question) and term.name in ("interval", "hpd", "mode", "modes")):
             return {}
         shown = min(max(digits, _DETAIL_DIGITS[0]), _DETAIL_DIGITS[1])
         # At the answer's own precision its work is at hand, unless that precision makes new work dear.

@@ -235,6 +235,18 @@ def Weibull(shape: Value, unnamed: Value | None = None, *, scale: Value | None =
     return weibull(shape, size, rules=[positive(shape, "the shape of Weibull"), positive(size, "the scale of Weibull")])
 
 
+@family("Pareto")
+def pareto(shape: Term, minimum: Term) -> Form:
+    above = (minimum / X) ** shape
+    return Form(shape * minimum**shape * X ** (-shape - 1), minimum, tails=(1 - above, above))
+
+
+def Pareto(*, shape: Value, minimum: Value) -> Distribution:
+    """The chance of exceeding x is (minimum/x)^shape."""
+    rules = [positive(shape, "the shape of Pareto"), positive(minimum, "the minimum of Pareto")]
+    return pareto(shape, minimum, rules=rules)
+
+
 @family("SkewNormal")
 def skew_normal(loc: Term, scale: Term, shape: Term) -> Form:
     z = (X - loc) / scale

@@ -19,7 +19,7 @@ from derive.families.family import (
     sums_to_one,
 )
 from derive.terms.core import Call, Term, Value, X, as_term
-from derive.terms.functions import betainc, betainc_upper, exp, gamma, gammainc, gammainc_upper
+from derive.terms.functions import beta, betainc, betainc_upper, exp, gamma, gammainc, gammainc_upper
 
 
 def _from_factorial_moments(falling: Callable[[int], Term]) -> Callable[[int], Term]:
@@ -63,6 +63,24 @@ def binomial(n: Term, p: Term) -> Form:
 def Binomial(n: Value, p: Value) -> Distribution:
     whole = Rule(as_term(n), as_term(n), "the n of Binomial must be a whole number", whole=True)
     return binomial(n, p, rules=[whole, at_least_zero(n, "the n of Binomial"), probability(p, "the p of Binomial")])
+
+
+@family("BetaBinomial")
+def beta_binomial(n: Term, a: Term, b: Term) -> Form:
+    return Form(
+        gamma(n + 1) / (gamma(X + 1) * gamma(n - X + 1)) * beta(a + X, b + n - X) / beta(a, b),
+        0,
+        n,
+        lattice=True,
+        moment=_from_factorial_moments(lambda j: rising(n - j + 1, j) * rising(a, j) / rising(a + b, j)),
+    )
+
+
+def BetaBinomial(n: Value, a: Value, b: Value) -> Distribution:
+    """A binomial whose p is drawn from Beta(a, b)."""
+    whole = Rule(as_term(n), as_term(n), "the n of BetaBinomial must be a whole number", whole=True)
+    shapes = positive(a, "the a of BetaBinomial"), positive(b, "the b of BetaBinomial")
+    return beta_binomial(n, a, b, rules=[whole, at_least_zero(n, "the n of BetaBinomial"), *shapes])
 
 
 @family("Poisson")

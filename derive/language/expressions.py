@@ -22,10 +22,11 @@ _CONSTANTS = {"pi": PI, "π": PI, "inf": INFINITY, "∞": INFINITY}
 _CALLABLE: dict[str, Callable[..., Any]] = {**FUNCTIONS, **QUESTIONS, **DISTRIBUTIONS}
 _ALIASES = {"Φ": "Phi", "φ": "phi", "Γ": "gamma", "ψ": "digamma", "N": "Normal", "ln": "log", "Pr": "P"}
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+_OF_EVENTS = ("P", "bayes_factor")
 _ROUND_BRACKETS = "A function or a question takes round brackets, as in mean(x)."
 _MENDS = {
     "=": "To compare, write ==.",
-    "|": "To condition, add a statement such as observe x > 0. For a magnitude, write abs(x).",
+    "|": "A bar stands inside a question, as in P(x > 1 | x > 0). For a magnitude, write abs(x).",
     "[": f"{_ROUND_BRACKETS} For a subscript, write x1 or x₁.",
     ",": "Write a decimal with a point, and one statement to a line.",
 }
@@ -38,6 +39,7 @@ class Reader:
     def __init__(self, source: Source, names: Mapping[str, object]) -> None:
         self.source, self.names = source, names
         self.tokens, self.index, self._depth = source.tokens(), 0, 0
+        self._wants_event = False  # where one is expected, `=` compares
 
     @property
     def next(self) -> Token:
@@ -104,8 +106,8 @@ class Reader:
             with self._nested():
                 return Call("not", self._negation())
         left, links = self.sum(), []
-        while sign := self.take(*_COMPARISONS):
-            links.append(Call(sign.text, left, right := self.sum()))
+        while sign := self.take(*_COMPARISONS, *["="] * self._wants_event):
+            links.append(Call("==" if sign.text == "=" else sign.text, left, right := self.sum()))
             left = right
         return Call("and", *links) if len(links) > 1 else links[0] if links else left
 
@@ -209,7 +211,7 @@ class Reader:
             mend = "To multiply, write *." if name in self.names else hints.for_call(name, list(_CALLABLE))
             raise InputError(f"there is no function or distribution {name}", self.source.place(*token[2:]), mend)
         self.expect("(")
-        arguments = list(self.items(")", self._argument))
+        arguments = self._arguments(name)
         positional = [value for key, value, _ in arguments if key is None]
         named = {key: value for key, value, _ in arguments if key is not None}
         place = self.since(token.start)
@@ -229,18 +231,33 @@ class Reader:
                 readings = (f"{name}({', '.join([*before, f'{key}={last}'])})" for key in error.readings)
                 raise InputError(error.cause, place, f"Write {' or '.join(readings)}.") from None
 
+    def _arguments(self, name: str) -> list[tuple[str | None, Any, str]]:
+        """Up to the closing bracket. What follows a question's bar is its argument `given`."""
+        outer, self._wants_event = self._wants_event, name in _OF_EVENTS
+        arguments = []
+        while self.next.text != ")" and not (name in QUESTIONS and self.next.text == "|"):
+            arguments.append(self._argument())
+            if not self.take(",") and self.next.text != ")" and not (name in QUESTIONS and self.next.text == "|"):
+                raise self.unexpected("`,` or `)`")
+        if self.take("|"):
+            self._wants_event, start = True, self.next.start
+            events = [self.expression()]
+            while self.take(","):
+                events.append(self.expression())
+            with self.placing(start):
+                arguments.append(("given", Call("and", *events) if events[1:] else events[0], ""))
+        self.expect(")")
+        self._wants_event = outer
+        return arguments
+
     def _argument(self) -> tuple[str | None, Any, str]:
         start, key = self.next.start, None
         if self.next.kind == "name":
             sign = self.index + 1 + (self.tokens[self.index + 1].kind == "raised")  # σ² is a name here
-            if self.tokens[sign].text == "=" and not self._is_comparison():
+            if self.tokens[sign].text == "=" and not self._wants_event:
                 key = self.next.text if sign == self.index + 1 else self.source.text[start : self.tokens[sign - 1].stop]
                 self.index = sign + 1
         return key, self.expression(), self.text_since(start)
-
-    def _is_comparison(self) -> bool:
-        """As in P(k = 2), where a keyword is not what was meant."""
-        return _ALIASES.get(name := self.tokens[self.index - 2].text, name) == "P"
 
 
 def _multiplied(factors: list[Any], divisor: Any = None) -> Any:
@@ -255,7 +272,8 @@ def _multiplied(factors: list[Any], divisor: Any = None) -> Any:
 
 def usage(name: str) -> str:
     """As in `Normal(mean, sd= | var= | precision=)`."""
-    parameters = [p for p in _signature(_CALLABLE[name]).parameters.values() if p.name != "unnamed"]
+    parameters = [p for p in _signature(_CALLABLE[name]).parameters.values() if p.name not in ("unnamed", "given")]
     words = ["..." if p.kind is p.VAR_POSITIONAL else p.name for p in parameters if p.kind is not p.KEYWORD_ONLY]
-    choices = " | ".join(f"{p.name}=" for p in parameters if p.kind is p.KEYWORD_ONLY)
+    named = [p for p in parameters if p.kind is p.KEYWORD_ONLY]
+    choices = (", " if all(p.default is p.empty for p in named) else " | ").join(f"{p.name}=" for p in named)
     return f"{name}({', '.join(words + [choices] * bool(choices))})"

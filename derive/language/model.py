@@ -12,7 +12,7 @@ from derive.families.family import Distribution
 from derive.language.claims import Printed, printed
 from derive.language.tokens import plain
 from derive.terms import printing
-from derive.terms.core import Named, Number, Symbol, Term, Value, Variable, as_term, walk
+from derive.terms.core import Call, Conditional, Named, Number, Symbol, Term, Value, Variable, as_term, walk
 
 
 class Declaration(NamedTuple):
@@ -49,6 +49,21 @@ class Model:
     def copy(self) -> "Model":
         """One that later statements do not reach."""
         return Model(*(copy(getattr(self, each.name)) for each in fields(self)))
+
+    def supposing(self, question: Conditional) -> "Model":
+        """The model that a conditional question is about."""
+        model = self.copy()
+        if question.event is None:
+            model.observations, model.data = [], {}
+            return model
+        for event in _conjuncts(question.event):
+            subject, value = event.parts if isinstance(event, Call) and event.name == "==" else (event, event)
+            subject, value = (value, subject) if isinstance(value, Variable) else (subject, value)
+            if isinstance(subject, Variable) and not value.random and subject not in model.data:
+                model.observe(subject, value)
+            else:
+                model.observe(event)
+        return model
 
     def bind(self, name: str, meaning: object) -> None:
         if not (name := plain(name)).isidentifier():
@@ -87,7 +102,7 @@ class Model:
             if not subject.is_event:
                 raise InputError("`observe` needs a value or an event", mend="Write observe y = 1, or observe y > 0.")
             self._own([subject], "an observation")
-            self.observations.append(Observation(subject, None, place))
+            self.observations += [Observation(event, None, place) for event in _separate(subject)]
             return
         terms = tuple(map(as_term, values if isinstance(values, Iterable) else [values]))
         self._own([subject, *terms], "an observation")
@@ -114,6 +129,19 @@ class Model:
                 raise InputError(f"{what} cannot depend on a question, since every question depends on the whole model")
             if isinstance(term, Variable) and term not in self.declarations:
                 raise InputError(f"{term.name} is a variable of another model")
+
+
+def _conjuncts(event: Term) -> list[Term]:
+    if isinstance(event, Call) and event.name == "and":
+        return [each for part in event.parts for each in _conjuncts(part)]
+    return [event]
+
+
+def _separate(event: Term) -> list[Term]:
+    """Events joined by `and` are several observations, if no two share a variable. One may guard another that does."""
+    parts = _conjuncts(event)
+    held = [term for part in parts for term in walk(part) if isinstance(term, Variable)]
+    return parts if len(set(held)) == len(held) else [event]
 
 
 def checked(ask: Ask) -> Ask:

@@ -83,7 +83,7 @@ def _modes(summary: Summary) -> Iterator[Row]:
     peaks, count = summary.found.get("peaks"), len(modes.text)
     for i, position in enumerate(modes.text[:_MOST_LISTED]):
         share = peaks.text["shares"][i] if peaks else "1" if count == 1 else "not established"
-        note = f"share of the mass {share}"
+        note = f"share of the mass {share}" if count > 1 else "the only peak"
         if peaks and "until" in peaks.text and peaks.near["until"][i] > modes.near[i]:
             note += f"; flat up to {peaks.text['until'][i]}"
         if peaks and count > 1:

@@ -13,7 +13,6 @@ from derive.symbolic.laws import Expect, expect
 from derive.terms.core import Call, Question, Symbol, Term
 from derive.terms.notation import Item, Label
 
-_NONE = "No closed form was found. "
 _DEFINITIONS = {
     "mean": "E[{0} L]/E[L]",
     "P": "E[1({0}) L]/E[L]",
@@ -40,6 +39,10 @@ _SENTENCES = {
     "interval": "This is the lower end. The upper end is the quantile at one minus that tail.",
     "hpd": "The region is where the density f is at least c, for the largest c that gives it the mass asked for.",
 }
+_WITHOUT_DATA = {
+    **dict.fromkeys(("mean", "P", "evidence"), "The mean is over the joint distribution."),
+    **dict.fromkeys(("var", "sd", "skewness"), "m and s are the mean and the sd."),
+}
 
 
 class Equation(NamedTuple):
@@ -59,11 +62,14 @@ def define(posterior: SymbolicPosterior, question: Question) -> Equation | None:
             return None
     except NoClosedForm:
         del work.steps[count:]
-    template = _DEFINITIONS[question.name]
+    template, words = _DEFINITIONS[question.name], _SENTENCES[question.name]
+    if not posterior.model.observations:
+        template = template.replace(" L]/E[L]", "]").replace("E[L]", "1")
+        words = _WITHOUT_DATA.get(question.name, words.replace("posterior ", "").replace(" of the posterior", ""))
     shown = [question.parts[int(piece[0])] for piece in template.split("{")[1:]]
     first = Item(question, *[0] * (1 + (question.name == "hpd"))) if question.is_list else question
     right = Label(first, template.replace("{0}", "{}").replace("{1}", "{}"), *shown)
-    work.record("Definition", work.phrase(_NONE + _SENTENCES[question.name]), first, right)
+    work.record("Definition", work.phrase(words), first, right)
     return None
 
 
@@ -86,7 +92,7 @@ def _integrals(posterior: SymbolicPosterior, question: Question) -> None:
     else:
         common = Mul(*(part for part in Mul.make_args(bottom) if not part.has(Expect) or part.is_Pow))
         value = work.term(top) if likelihood == 1 else Call("/", work.term(top / common), work.term(bottom / common))
-    work.record("Definition", work.phrase(_NONE + "The value is this integral."), question, value)
+    work.record("Definition", work.phrase("The value is this integral."), question, value)
 
 
 def _score_equation(posterior: SymbolicPosterior, question: Question) -> Equation:
@@ -98,6 +104,6 @@ def _score_equation(posterior: SymbolicPosterior, question: Question) -> Equatio
         raise NoClosedForm
     slope, unknown = score(pieces[0][0], found.x), Symbol("m")
     shown = work.symbol(Label(Item(question, 0) if question.is_list else question, "{}", work.terms[found.x]))
-    sentence = work.phrase(_NONE + "At a peak the log density has slope zero, and this equation is solved numerically.")
+    sentence = work.phrase("At a peak the log density has slope zero.")
     work.record("Score equation", sentence, slope.xreplace({found.x: shown}), S.Zero)
     return Equation(work.term(slope.xreplace({found.x: work.symbol(unknown)})), unknown)

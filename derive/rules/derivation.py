@@ -1,51 +1,33 @@
-"""From a question to its closed form and steps."""
+"""From a question to its closed form and steps: as a book derives it where one does, and else by the general rules."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from fractions import Fraction
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
-import sympy
 from flint import fmpq
-from sympy import S
 
 from derive.language.model import Model
-from derive.rules import peaks
-from derive.rules.conditions import NoClosedForm
-from derive.rules.definitions import Equation, define
-from derive.rules.marginal import Marginal, marginal
-from derive.rules.moments import MomentRules
-from derive.rules.posterior import SymbolicPosterior
-from derive.rules.premises import free_symbols, require_levels, require_premises
-from derive.rules.quantiles import Quantiles
-from derive.rules.signs import NONNEGATIVE, NONZERO, POSITIVE
+from derive.rules.answering import Derivation, Questions
+from derive.rules.editing import edited
+from derive.rules.obstacles import is_out_of_reach
+from derive.rules.premises import free_symbols
+from derive.rules.samples import Sample, samples
 from derive.rules.steps import Phrase, Step
-from derive.rules.translation import Translation
+from derive.rules.textbook.integral import write_integral
+from derive.rules.textbook.page import NotCovered, Page, is_numeric, shown_parts
+from derive.rules.textbook.summaries import write_answer, write_laws
 from derive.rules.workspace import Workspace
-from derive.symbolic.algebra import polynomial
-from derive.symbolic.functions import COMPARISONS, Abs, Equal, Expr, If
-from derive.symbolic.laws import Expect
-from derive.symbolic.simplification import shortest, tidy
 from derive.terms import printing
-from derive.terms.core import Call, Question, Symbol, Term, walk
-from derive.terms.notation import Item, Label
+from derive.terms.arithmetic import elementary, folded, is_call, is_number, rebuilt, unnamed
+from derive.terms.core import Conditional, Number, Question, Term, walk
+from derive.terms.notation import Given, Item, Label, Mean, Over, Rounded
+from verify import flattened, mapped
 
-_SYMMETRIC = ("Normal", "StudentT", "Cauchy", "Laplace", "Logistic")
-_RELATIONS = {POSITIVE: ">", NONNEGATIVE: ">=", NONZERO: "!="}
+__all__ = ["Derivation", "Deriver", "concluded", "not_finite"]
 
-
-@dataclass(frozen=True)
-class Derivation:
-    """`closed` is a term, or lists of them, or None. Each of `provided` is an event on the free symbols.
-
-    `narrowed` has each free symbol again, with its bounds drawn in by those events.
-    """
-
-    closed: Any
-    steps: tuple[Step, ...]
-    provided: tuple[Term, ...] = ()
-    equation: Equation | None = None
-    narrowed: Mapping[Term, Symbol] = field(default_factory=dict)
+_LONGEST_APPENDED = 40  # characters of a closed form that is put at the end of the last step
 
 
 def not_finite(term: Term, value: object, attempt: Derivation) -> Derivation:
@@ -55,7 +37,22 @@ def not_finite(term: Term, value: object, attempt: Derivation) -> Derivation:
     sentence = "The value is unbounded: a tail falls no faster than 1/x, or a range or a density has no upper bound."
     if value == "undefined":
         sentence = "The value does not exist: it would set one infinite quantity against another, or divide by zero."
+    term = term.question if isinstance(term, Conditional) else term
     return Derivation(None, (Step("Divergence", Phrase(sentence), term, Label(term, str(value))),))
+
+
+def concluded(found: Derivation, exact: Any) -> Derivation:
+    """For a number. `exact` is its value if the verifier has found it to be rational."""
+    if found.closed is not None:
+        return found
+    words = "No closed form was found, so the value is computed numerically."
+    if exact is not None:
+        words = f"Exact arithmetic gives {', '.join('{}' for _ in flattened(exact))}."
+    *steps, last = found.steps
+    last = replace(
+        last, sentence=last.sentence.then(Phrase(words, tuple(flattened(exact)) if exact is not None else ()))
+    )
+    return replace(found, closed=exact, steps=(*steps, last))
 
 
 class Deriver:
@@ -63,154 +60,132 @@ class Deriver:
 
     def __init__(self, model: Model, values: Mapping[str, fmpq] | None = None) -> None:
         self.model, self._values = model, values or {}
-        self._shared = _Questions(model, self._values, Workspace())
+
+    @cached_property
+    def _samples(self) -> list[Sample]:
+        return samples(self.model)
+
+    @cached_property
+    def _shared(self) -> Questions:
+        return Questions(self.model, self._samples, self._values, Workspace(), self.derive)
+
+    def _rules(self, term: Term) -> Questions:
+        """Work done under one formula's conditions serves no other."""
+        if free_symbols(self.model, term, self._values):
+            return Questions(self.model, self._samples, self._values, Workspace(free_symbols=True), self.derive)
+        return self._shared
+
+    def _written(self, write: Callable[[Page, Any], Any], term: Term) -> tuple[Page, Any] | None:
+        with suppress(NotCovered):
+            page = Page(self.model, self._samples, self._values)
+            return page, write(page, term)
+        return None
 
     def derive(self, term: Term) -> Derivation:
-        if free_symbols(self.model, term, self._values):  # work done under one formula's conditions serves no other
-            return _Questions(self.model, self._values, Workspace(free_symbols=True)).derive(term)
-        return self._shared.derive(term)
+        """The steps of a conditional question speak of the model in which its event was observed."""
+        if isinstance(term, Conditional):
+            return Deriver(self.model.supposing(term), self._values).derive(term.question)
+        if not isinstance(term, Question):
+            return self.by_rules(term)
+        if is_out_of_reach(self.model, self._samples, term) and (written := self._written(write_integral, term)):
+            return Derivation(None, tuple(written[0].steps))
+        if (written := self._written(write_answer, term)) and (found := self._as_in_a_book(term, *written)):
+            return found
+        if term.is_law:
+            return Derivation(None, ())
+        found = self.by_rules(term)
+        if found.closed is None and (written := self._written(write_integral, term)):
+            return replace(found, steps=tuple(written[0].steps))
+        return found
 
+    def by_rules(self, term: Term) -> Derivation:
+        found = self._rules(term).derive(term)
+        steps, opening = list(found.steps), []
+        page = Page(self.model, self._samples, self._values)
+        if any(step.rule == "Conjugate update" for step in steps):
+            with suppress(NotCovered), page.tentatively():
+                write_laws(page, term)
+                if page.steps and not page.assumed:
+                    steps, opening = [step for step in steps if step.rule != "Conjugate update"], page.steps
+        return replace(found, steps=(*opening, *edited(steps, page.conditions)))
 
-class _Questions:
-    def __init__(self, model: Model, values: Mapping[str, fmpq], work: Workspace) -> None:
-        self.work = work
-        self.translate = Translation(model, values, work, self._answer)
-        self.posterior = SymbolicPosterior(self.translate)
-        self._equation: Equation | None = None
-        self._open: list[Question] = []
-
-    def derive(self, term: Term) -> Derivation:
-        work = self.work
-        work.steps, self.posterior.shown, self._open, self._equation = [], set(), [], None
-        work.taken = set(self.translate.model.names)
-        for part in walk(term):  # a question is derived anew each time, to show its steps
-            if part.asks:
-                self.translate.known.pop(part, None)
-        try:
-            if work.has_free_symbols:
-                require_premises(self.posterior, term)
-            closed = self._finished(self.translate(term), term)
-            needed = work.conditions.needed().items()
-            provided = tuple(Call(_RELATIONS[signs], work.term(e.xreplace(work.constants)), 0) for e, signs in needed)
-        except NoClosedForm:
-            if not work.steps:
-                work.record("Definition", work.phrase("The expression is evaluated as it stands."), term, term)
-            return Derivation(None, tuple(work.steps), equation=self._equation if isinstance(term, Question) else None)
-        return Derivation(closed, tuple(work.steps), provided, narrowed=work.narrowed())
-
-    def _answer(self, question: Question) -> Any:
-        """The closed form, or else a symbol for it, so that the other questions still show their steps."""
-        work, posterior = self.work, self.posterior
-        arguments = [self.translate(part) for part in question.parts]
-        count, shown = len(work.steps), set(posterior.shown)
-        try:
-            if self._open and any(part.asks for part in question.parts):
-                raise NoClosedForm
-            if work.has_free_symbols:
-                require_levels(posterior, question)
-            return self._closed(MomentRules(posterior), question, *arguments)
-        except NoClosedForm:
-            updates = [step for step in work.steps[count:] if step.rule == "Conjugate update"]
-            work.steps[count:], posterior.shown = updates, posterior.shown if updates else shown
-            self._equation = define(posterior, question)
-            self._open.append(question)
-            return work.symbol(question)
-
-    def _closed(self, moments: MomentRules, question: Question, g: Expr = None, second: Expr = None) -> Any:
-        name, work = question.name, self.work
-        if name == "evidence":
-            return moments.evidence(question)
-        subject = question.parts[0]
-        if name in ("mean", "P"):
-            return moments.mean(g, question)
-        if name in ("var", "sd", "skewness"):
-            return {"var": moments.variance, "sd": moments.sd, "skewness": moments.skewness}[name](subject)
-        if name == "pdf" and g in self.posterior.children:
-            return moments.predictive_density(g, second, question)
-        if (
-            name == "pdf"
-            and g in self.posterior.priors
-            and all(not p.law or p.law.lattice for p in self.posterior.priors[g])
-        ):
-            return moments.mean(Equal(g, second), question)
-        law = marginal(self.posterior, g)
-        if name == "pdf":
-            return peaks.density(moments, law, second, question)
-        if name == "mode":
-            return peaks.explain(work, law, *peaks.highest(work, peaks.peaks(work, law)), question)
-        if name == "modes":
-            return [peaks.explain(work, law, *top, Item(question, i)) for i, top in enumerate(peaks.peaks(work, law))]
-        if name == "hpd":
-            return [self._hpd(Quantiles(moments, law, subject), law, question, second)]
-        quantile = Quantiles(moments, law, subject)
-        if name == "medians":
-            return [quantile(S.Half, Item(question, 0)), quantile(S.Half, Item(question, 1), strict=True)]
-        if name == "interval":
-            return [quantile((1 - second) / 2, Item(question, 0)), quantile((1 + second) / 2, Item(question, 1))]
-        return quantile(S.Half if name == "median" else second, question)
-
-    def _hpd(self, quantile: Quantiles, law: Marginal, question: Question, level: Expr) -> list[Expr]:
-        work, (first, *others) = self.work, law.parts
-        ends = [Item(question, 0, 0), Item(question, 0, 1)]
-        centred = first.law and first.law.is_whole and first.law.name in _SYMMETRIC and first.rest == 1
-        if centred and not others and polynomial(law.g, law.x, 1):
-            region = [quantile((1 - level) / 2, ends[0]), quantile((1 + level) / 2, ends[1])]
-            sentence = "The density is symmetric with one peak, so the region has equal tails."
-        else:
-            runs = peaks.runs(work, law)
-            if len(runs) != 1 or not runs[0].slope:
-                raise NoClosedForm
-            edge = law.g.xreplace({law.x: runs[0].cell.upper if runs[0].slope > 0 else runs[0].cell.lower})
-            rising = runs[0].slope == law.direction
-            region = [quantile(1 - level, ends[0]), edge] if rising else [edge, quantile(level, ends[1])]
-            sentence = "The density is monotone, so the region runs to the end where it is highest."
-        inside = Call(
-            "and",
-            *(
-                Call("<=", *pair)
-                for pair in ((work.term(region[0]), question.parts[0]), (question.parts[0], work.term(region[1])))
-            ),
-        )
-        work.record("Highest density", work.phrase(sentence), Question("P", inside), level)
-        return region
-
-    def _finished(self, value: Any, asked: Term) -> Any:
-        work = self.work
-        if self._open:
-            raise NoClosedForm
-        if isinstance(value, list):
-            path = asked.path if isinstance(asked, Item) else ()
-            question = asked.question if isinstance(asked, Item) else asked
-            return [self._finished(part, Item(question, *path, index)) for index, part in enumerate(value)]
-        before = work.resolve_kinks(value)
-        after = shortest(tidy(self._with_relations(before)))
-        closed = work.resolve_kinks(tidy(after.xreplace(work.constants)).replace(sympy.Abs, Abs))
-        if closed.has(Expect, If, S.Infinity, S.NegativeInfinity, *COMPARISONS) or closed.free_symbols & work.variables:
-            raise NoClosedForm
-        term = work.term(closed)
-        wanted = printing.code(asked), printing.code(term)
-        sides = [(printing.code(step.left), printing.code(step.right)) for step in work.steps[-3:]]
-        if wanted not in sides and not (len(work.steps) == 1 and sides[0][1] == wanted[1]):
-            rule, sentence = (
-                ("Substitute", "Put the pieces together.") if sides else ("Evaluate", "Work it out exactly.")
+    def _as_in_a_book(self, question: Question, page: Page, value: Any) -> Derivation | None:
+        """The general rules still give a formula its conditions, and a number its simplest form."""
+        own = None if value is None else _closed_form(page, value)
+        is_formula = bool(free_symbols(self.model, question, self._values))
+        if own is not None and not is_formula and (question.is_law or all(map(_is_simplest, flattened(own)))):
+            return Derivation(own, _ending_in(page.steps, own))
+        rules = self._rules(question)
+        found = Derivation(None, ()) if question.is_law else rules.derive(question)
+        if is_formula and found.closed is None and own is not None:
+            rules = self._rules(question)
+            found = rules.premises(question, own, page.assumed)
+        if is_formula and (found.closed is None or not rules.has_shown(page.assumed)):
+            return None
+        closed = found.closed
+        if own is not None and (closed is None or _reads_better(own, closed, is_formula)):
+            closed = own
+        steps = _ending_in(page.steps, closed)
+        if value is None and closed is not None:
+            ends = (
+                [(Item(question, i), end) for i, end in enumerate(closed)] if question.is_list else [(question, closed)]
             )
-            work.record(rule, work.phrase(sentence), asked, term)
+            sentence = Phrase("For these parameters the equation can be solved.")
+            steps += tuple(edited([Step("Solve", sentence, *pair) for pair in ends], page.conditions))
+        return replace(found, closed=closed, steps=steps, equation=None)
+
+
+def _reads_better(own: Any, closed: Any, is_formula: bool) -> bool:
+    """A formula keeps the book's form unless it simplifies, and a number keeps it if it was multiplied out."""
+    if is_formula:
+        return _length(own) <= _length(closed) + 8
+    numbers = [part.value for part in walk(*flattened(closed)) if isinstance(part, Number)]
+    is_rational = all(isinstance(term, Number) for term in flattened(closed))
+    return not is_rational and _length(own) < _length(closed) and any(each.height_bits() > 16 for each in numbers)
+
+
+def _length(closed: Any) -> int:
+    return sum(len(printing.code(term)) for term in flattened(closed))
+
+
+def _closed_form(page: Page, value: Any) -> Any:
+    """In the model language; None if it holds a sum or an integral."""
+
+    def plain(term: Term) -> Term:
+        if isinstance(term := unnamed(term), Number):
+            return Number(term.value)
+        term = rebuilt(term, plain)
+        if (
+            is_call(term, "+")
+            and len(term.parts) == 2
+            and is_number(term.parts[0], 1)
+            and is_call(term.parts[1], "neg")
+        ):
+            if is_call(tail := term.parts[1].parts[0], "Phi"):
+                return rebuilt(tail, lambda z: folded(-z))
         return term
 
-    def _with_relations(self, expr: Expr) -> Expr:
-        """Where a sum in a named constant t is a multiple of t², as 1 + t can be, roots and quotients cancel."""
-        work = self.work
-        for total in sorted({power.base for power in expr.atoms(sympy.Pow)}, key=sympy.default_sort_key):
-            if not (total.is_Add and len(total.free_symbols) == 1 and work.is_constant(total)):
-                continue
-            (t,) = total.free_symbols
-            if not (t.is_positive and polynomial(total, t, 1) and abs(ratio := work.number(total / t**2)) < 1e6):
-                continue
-            guess = Fraction(float(ratio)).limit_denominator(1000)
-            square = sympy.Rational(guess.numerator, guess.denominator) * t**2
-            if sympy.expand((square - total).xreplace({t: sympy.radsimp(work.constants[t])})) == 0:
-                work.record(
-                    "Simplify", work.phrase("{} is {}, which satisfies this.", t, work.constants[t]), square, total
-                )
-                expr = expr.xreplace({total: square})
-        return expr
+    if any(isinstance(part, Over | Mean) for part in walk(*flattened(value))):
+        return None
+    return mapped(lambda term: folded(plain(elementary(page.exact(term)))), value)
+
+
+def _is_simplest(term: Term) -> bool:
+    return isinstance(term, Number) or (is_call(term, "Phi") and isinstance(term.parts[0], Number))
+
+
+def _ending_in(steps: list[Step], closed: Any) -> tuple[Step, ...]:
+    """The last chain goes on to the closed form, if that is short and is not there already."""
+    *before, last = steps
+    if not isinstance(closed, Term) or last.relation != "=" or not isinstance(last.left, Given):
+        return tuple(steps)
+    end, text = last.sides[-1], printing.text(closed)
+    if any(isinstance(part, Rounded) for part in shown_parts(*last.sides)) or len(text) > _LONGEST_APPENDED:
+        return tuple(steps)
+    if not isinstance(last.left.subject, Question) or any(part.asks for part in last.left.subject.parts):
+        return tuple(steps)
+    if isinstance(end, Number) or len(text) >= len(printing.text(end)) - 2 * is_numeric(end) or is_call(closed, "Phi"):
+        return tuple(steps)
+    if len(last.formula()) + len(text) > 150 or text in map(printing.text, last.sides):
+        return tuple(steps)
+    return (*before, replace(last, further=(*last.further, ("=", closed))))

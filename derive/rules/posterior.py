@@ -12,20 +12,25 @@ from derive.rules.cells import cells
 from derive.rules.conditions import NoClosedForm
 from derive.rules.kernels import recognise
 from derive.rules.likelihood import complemented, likelihood, pooled_likelihood
+from derive.rules.pooling import pooled_rows
 from derive.rules.rewriter import Rewriter
+from derive.rules.samples import Sample, spelling
 from derive.rules.steps import Step
 from derive.rules.translation import Part, Translation
 from derive.symbolic.algebra import Factors
 from derive.symbolic.functions import KINKS, Expr, Power
 from derive.symbolic.laws import RangedLaw, expect
+from derive.terms.core import Term, walk
 from verify import check_time
 
 _MOST_UNLIKE = 12  # likelihood factors that no kernel absorbs, beyond which no closed form is sought
 _MOST_COMBINATIONS = 5000
+_FEW_ROWS, _MOST_ROWS = 12, 500  # up to the first, rows are taken one by one; past the second, only if they pool
 
 
 class SymbolicPosterior:
-    def __init__(self, translate: Translation) -> None:
+    def __init__(self, translate: Translation, observed: list[Sample]) -> None:
+        self._samples = observed
         self.translate, self.model, self.work = translate, translate.model, translate.work
         self._updates: dict[Expr, tuple[list[Part], list[Step]]] = {}
         self.censored: set[Expr] = set()
@@ -73,7 +78,24 @@ class SymbolicPosterior:
                     chance = Rewriter(work)(self._over(Mul(*own), child, self.priors[child]))
                 events = [event for event in events if event not in own] + [chance]
         yield from events
-        for variable, values in self.model.data.items():
+        for sample in self._samples:
+            yield from self._likelihood(sample)
+
+    def _likelihood(self, sample: Sample) -> Iterator[Expr]:
+        work, rows = self.work, sample.rows
+        alike: dict[object, tuple[Term, list[Term]]] = {}
+        if len(rows) > _FEW_ROWS:
+            unknowns = [term for term in walk(*rows[0].arguments) if term in self.model.declarations]
+            if len(unknowns) == 1 and unknowns[0] not in self.model.data:
+                if (whole := pooled_rows(sample, unknowns[0], self.translate(unknowns[0]))) is not None:
+                    yield whole
+                    return
+        for row in rows:
+            key = tuple(map(spelling, row.constants)) if len(rows) > _FEW_ROWS else id(row)
+            alike.setdefault(key, (row.variable, []))[1].extend(row.values)
+            if len(alike) > _MOST_ROWS:
+                raise NoClosedForm
+        for variable, values in alike.values():
             parts = self.translate.prior(variable, y := work.variable("y"))
             seen, law = Counter(map(self.translate, values)), parts[0].law if len(parts) == 1 else None
             if law and law.name and (pooled := pooled_likelihood(law, seen, set(self.priors))) is not None:

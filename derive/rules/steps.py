@@ -18,26 +18,50 @@ class Phrase(NamedTuple):
         shown = (printer.law(piece) if isinstance(piece, Draw) else printer(piece) for piece in self.pieces)
         return self.words.format(*(opening + piece + closing for piece in shown))
 
+    def then(self, other: "Phrase") -> "Phrase":
+        return Phrase(f"{self.words} {other.words}".strip(), self.pieces + other.pieces)
+
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """`left` equals `right`, given the `conditions`."""
+    """`left` stands in a `relation` to `right`, which is =, ≈, ∝ or ~. The chain may go on with `further` sides.
+
+    A `shared` step finds a law, which several questions may use. With `spells_laws`, each mean states its own law.
+    """
 
     rule: str
     sentence: Phrase
     left: Term
     right: Term
+    relation: str = "="
+    further: tuple[tuple[str, Term], ...] = ()
+    shared: bool = False
+    spells_laws: bool = False
+
+    @property
+    def links(self) -> tuple[tuple[str, Term], ...]:
+        return (self.relation, self.right), *self.further
+
+    @property
+    def sides(self) -> list[Term]:
+        return [self.left, *(side for _, side in self.links)]
+
+    @property
+    def draws(self) -> list[Draw]:
+        return [draw for term in walk(*self.sides) if isinstance(term, Mean) for draw in term.draws if draw.family]
 
     @property
     def laws(self) -> list[Draw] | None:
-        """The law of each variable in the formula; None if one has several, so that each mean must state its own."""
-        draws = [d for term in walk(self.left, self.right) if isinstance(term, Mean) for d in term.draws if d.family]
-        laws = {printing.code.law(draw): draw for draw in draws}
-        return list(laws.values()) if len({printing.code(draw.x) for draw in draws}) == len(laws) else None
+        """The law of each variable in the formula; None if each mean must state its own."""
+        return None if self.spells_laws else single_laws(self.draws)
+
+    def pieces(self, style: type[printing.Code] = printing.Text) -> list[str]:
+        """The left side, and then each relation with its side."""
+        printer = style(laws=self.laws is None)
+        return [printer(self.left), *(f"{printer.relation(sign)} {printer(side)}" for sign, side in self.links)]
 
     def formula(self, style: type[printing.Code] = printing.Text) -> str:
-        printer = style(laws=self.laws is None)
-        return f"{printer(self.left)} = {printer(self.right)}"
+        return " ".join(self.pieces(style))
 
     @property
     def conditions(self) -> list[Phrase]:
@@ -50,4 +74,11 @@ class Step:
             "sentence": self.sentence.render(printing.text),
             "formula": self.formula(),
             "latex": self.formula(printing.Latex),
+            "relation": self.relation,
         }
+
+
+def single_laws(draws: list[Draw]) -> list[Draw] | None:
+    """Each variable's law, unless one has several."""
+    laws = {printing.code.law(draw): draw for draw in draws}
+    return list(laws.values()) if len({printing.code(draw.x) for draw in draws}) == len(laws) else None

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from flint import fmpq
-from sympy import Mul, S
+from sympy import Mul, Pow, S
 
 from derive.symbolic import functions as f
 from derive.symbolic.functions import Expr
@@ -39,6 +39,17 @@ def _rank(factor: Expr) -> int:
     return (
         2 if factor.is_Pow or factor.is_Add or isinstance(factor, f.Power) else 4 if isinstance(factor, Expect) else 3
     )
+
+
+def _turned(negative: Expr) -> Expr | None:
+    """-p (p - 1) as p (1 - p): the sign goes into a sum that has a negative term."""
+    factors = list(Mul.make_args(-negative))
+    for index, factor in enumerate(factors):
+        base, power = factor.args if factor.is_Pow else (factor, S.One)
+        if base.is_Add and power.is_odd and base.free_symbols and any(t.could_extract_minus_sign() for t in base.args):
+            factors[index] = Pow(-base, power)
+            return Mul(*factors, evaluate=False) if len(factors) > 1 else None
+    return None
 
 
 class Typesetter:
@@ -85,6 +96,8 @@ class Typesetter:
         coefficient, rest = expr.as_coeff_Mul()
         if not coefficient.is_Rational:
             raise Unwritable
+        if coefficient < 0 and (turned := _turned(expr)) is not None:
+            return self._fraction(turned)
         if coefficient < 0:
             return Call("neg", self(-expr))
         top: list[Term] = []
@@ -135,7 +148,11 @@ class Typesetter:
         """Its parameters are spelt as the model language wants them."""
         parameters: list[tuple[str, Term]] = []
         for symbol, value in zip(law.family.parameters if law.name else (), law.parameters, strict=True):
-            key = symbol.name if symbol.name in _KEYWORDS or (parameters and parameters[-1][0]) else ""
+            key = (
+                symbol.name
+                if symbol.name in _KEYWORDS or law.name == "Pareto" or (parameters and parameters[-1][0])
+                else ""
+            )
             if key == "sd" and any(part.is_Pow and part.exp.q == 2 for part in Mul.make_args(value)):
                 key, value = "var", value**2
             parameters.append((key, self(value)))

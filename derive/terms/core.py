@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from flint import fmpq, fmpz
@@ -31,8 +32,9 @@ class Term:
         for part in parts:
             self.depth, self.size = max(self.depth, part.depth + 1), self.size + part.size
             self.random, self.asks = self.random or part.random, self.asks or part.asks
-            if part.is_list:
-                raise InputError("this question gives several numbers, so it cannot be part of an expression")
+            if part.is_list or part.is_law:
+                what = "a distribution" if part.is_law else "several numbers"
+                raise InputError(f"this question gives {what}, so it cannot be part of an expression")
         if self.depth > limits.NESTING + 16:  # a family's formulas add a few levels of their own
             raise InputError(f"the expression is nested more than {limits.NESTING} deep, which is the limit")
         if self.size > limits.TERMS:
@@ -44,6 +46,10 @@ class Term:
 
     @property
     def is_list(self) -> bool:
+        return False
+
+    @property
+    def is_law(self) -> bool:
         return False
 
     def __add__(self, other: Value) -> Term:
@@ -189,6 +195,49 @@ class Question(Term):
     @property
     def is_list(self) -> bool:
         return self.name in ("medians", "interval", "hpd", "modes")
+
+    @property
+    def is_law(self) -> bool:
+        return self.name == "distribution"
+
+
+class Conditional(Question):
+    """A question about the model with one more observed `event` or, if there is none, with nothing observed."""
+
+    def __init__(self, question: Question, event: Term | None) -> None:
+        self.name, self.parts = "given", (question,) if event is None else (question, event)
+        self.depth, self.size = max(part.depth for part in self.parts) + 1, sum(part.size for part in self.parts)
+        self.asks = True
+
+    @property
+    def question(self) -> Question:
+        assert isinstance(self.parts[0], Question)
+        return self.parts[0]
+
+    @property
+    def event(self) -> Term | None:
+        return self.parts[1] if self.parts[1:] else None
+
+    @property
+    def is_list(self) -> bool:
+        return self.question.is_list
+
+    @property
+    def is_law(self) -> bool:
+        return self.question.is_law
+
+
+class Compound(Question):
+    """A question that is short for its `meaning`, an expression in other questions."""
+
+    def __init__(self, name: str, meaning: Callable[..., Term], *operands: Value) -> None:
+        self.name, self._meaning = name, meaning
+        self._hold(*map(as_term, operands))
+        self.random, self.asks = False, True
+
+    @cached_property
+    def meaning(self) -> Term:
+        return self._meaning(*self.parts)
 
 
 PI, INFINITY, X = Constant("pi"), Constant("inf"), Constant("x")

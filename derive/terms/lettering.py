@@ -32,8 +32,16 @@ _SPECIAL |= {
 
 
 def name_in_math(name: str, word: Callable[[str], str]) -> str:
-    """`theta1` is θ₁. `word` sets a run of letters that is no mathematical symbol."""
+    """`theta1` is θ₁, `ybar` is ȳ and `sigma2` is σ². `word` sets a run of letters that is no mathematical symbol."""
+    if name.endswith("′"):
+        return name_in_math(name[:-1], word) + "'"
+    if name.endswith("²") or name in ("sigma2", "σ2"):
+        return f"{{{name_in_math(name[:-1], word)}^{{2}}}}"
+    if name[0] == "Σ" and name[1:]:
+        return rf"{{\textstyle\sum}} {name_in_math(name[1:], word)}"
     name = unicodedata.normalize("NFKC", name)
+    if (marked := re.fullmatch(r"([A-Za-z]+?)_?(bar|hat|tilde)", name)) and len(GREEK.get(marked[1], marked[1])) == 1:
+        return rf"\{marked[2]}{{{_stem(marked[1], word)}}}"
     match = re.fullmatch(r"([^\d_]+)(?:_?([0-9]+))?|([^_]+)_([^_]+)", name)
     stem, index = (match[1] or match[3], match[2] or match[4] or "") if match else (name, "")
     subscript = index if re.fullmatch("[0-9]*", index) else _stem(index, word)

@@ -1,8 +1,9 @@
-"""Terms that only derivations hold: means under a stated law, and integrals."""
+"""Terms that only derivations hold: means and integrals, sums, laws, letters and rounded numbers."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from derive.terms.core import Term
+from derive.terms.core import Named, Number, Term
 
 
 class Draw(NamedTuple):
@@ -41,3 +42,66 @@ class Item(Term):
 
     def __init__(self, question: Term, *path: int) -> None:
         self.question, self.path = question, path
+
+
+class Figure(Number):
+    """A number that is shown as a decimal, as it was typed."""
+
+
+class Rounded(Term):
+    """`meaning`, shown as the decimal `text`."""
+
+    def __init__(self, meaning: Term, text: str) -> None:
+        self.meaning, self.text = meaning, text
+        self._hold(meaning)
+
+
+class Letter(Named):
+    """A name that a derivation gives to a parameter or a statistic. `figure` is what is put in for it."""
+
+    def __init__(self, name: str, meaning: Term, figure: Term) -> None:
+        super().__init__(name, meaning)
+        self.figure = figure
+
+
+class Running(Term):
+    """The variable of an identity, which holds from `lower` to `upper`. `near` is a centre and a spread to test at."""
+
+    def __init__(
+        self, name: str, lower: Term, upper: Term, whole: bool = False, near: tuple[Term, Term] | None = None
+    ) -> None:
+        self.name, self.lower, self.upper, self.whole, self.near = name, lower, upper, whole, near
+
+
+class Column(Term):
+    """What differs from one row of the data to the next."""
+
+    def __init__(self, name: str, values: Sequence[Term]) -> None:
+        self.name, self.values = name, values
+
+
+class Over(Term):
+    """The sum or product of `body` over the rows of its columns or, with an `index`, over that one's whole values."""
+
+    def __init__(self, operation: str, body: Term, index: tuple[Term, Term, Term] | None = None) -> None:
+        self.operation, self.body, self.index = operation, body, index
+        self._hold(body, *(index or ())[1:])
+
+
+class Law(Term):
+    """A distribution as the model language spells it. `arguments` are by keyword, or by "" where they have none."""
+
+    def __init__(self, name: str, *arguments: tuple[str, Term]) -> None:
+        self.name, self.arguments = name, arguments
+        self._hold(*(value for _, value in arguments))
+
+    def __bool__(self) -> bool:
+        return True
+
+
+class Given(Term):
+    """A quantity, or a question in a book's notation, with what it is conditional on: θ | y, or E[θ | y]."""
+
+    def __init__(self, subject: Term, conditions: Sequence[Term] = ()) -> None:
+        self.subject, self.conditions = subject, tuple(conditions)
+        self._hold(subject)

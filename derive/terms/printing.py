@@ -6,9 +6,9 @@ from itertools import pairwise
 
 from flint import fmpq
 
-from derive.terms.core import Call, Constant, Named, Number, Question, Symbol, Term, Variable
+from derive.terms.core import Call, Conditional, Constant, Named, Number, Question, Symbol, Term, Variable
 from derive.terms.lettering import GREEK, escape_latex, name_in_math
-from derive.terms.notation import Draw, Item, Label, Mean
+from derive.terms.notation import Column, Draw, Figure, Given, Item, Label, Law, Mean, Over, Rounded, Running
 from verify import with_point
 
 OR, AND, COMPARISON, SUM, PRODUCT, POWER, ATOM = range(7)
@@ -16,16 +16,16 @@ Printed = tuple[str, int]  # with the precedence of its outermost operator
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def decimal(value: fmpq) -> str | None:
-    """A positive number as a decimal, unless it has none or reads better as a fraction."""
+def decimal(value: fmpq, always: bool = False) -> str | None:
+    """A positive number as a decimal, unless it has none or, if not `always`, reads better as a fraction."""
     if value.q == 1:
         return _shortened(str(value.p), 0)
     places = value.q.bit_length()
     scaled = value * fmpq(10) ** places
-    if scaled.q != 1 or value.q in (2, 4, 8):
+    if scaled.q != 1 or (value.q in (2, 4, 8) and not always):
         return None
     text = _shortened(str(scaled.p), places)
-    return text if len(text) <= len(str(value.p)) + len(str(value.q)) + 2 else None
+    return text if always or len(text) <= len(str(value.p)) + len(str(value.q)) + 2 else None
 
 
 def _shortened(figures: str, places: int) -> str:
@@ -84,10 +84,12 @@ class Code:
 
     def _print(self, term: Term) -> Printed:
         if isinstance(term, Number):
-            return self._number(term.value)
+            return self._number(term.value, isinstance(term, Figure))
+        if isinstance(term, Call):
+            return self._operator(term.name, term.parts) or self.function(term)
         if isinstance(term, Constant):
             return self.word(term.name), ATOM
-        if isinstance(term, Symbol | Named | Variable):
+        if isinstance(term, Symbol | Named | Variable | Running):
             return self.name(term.name), ATOM
         if isinstance(term, Label):
             pieces = term.template.split("{}")
@@ -97,8 +99,57 @@ class Code:
             return self.item(term), ATOM
         if isinstance(term, Mean):
             return self._mean(term)
-        assert isinstance(term, Call | Question)
-        return self._operator(term.name, term.parts) or self.function(term)
+        if isinstance(term, Conditional):
+            return self._conditional(term), ATOM
+        return self.function(term) if isinstance(term, Question) else self._notation(term)
+
+    def _conditional(self, term: Conditional) -> str:
+        name, inside = term.question.name, ", ".join(map(self, term.question.parts))
+        if term.event is None:
+            return self.prose("prior ") + self(term.question)
+        return self.apply(name, [f"{inside} {self.word('|')} {self(term.event)}".lstrip()])[0]
+
+    def _notation(self, term: Term) -> Printed:
+        if isinstance(term, Rounded):
+            text, precedence = self.numeral(term.text.lstrip("-"))
+            return ("-" + text, SUM) if term.text[0] == "-" else (text, precedence)
+        if isinstance(term, Column):
+            return self.indexed(term.name), ATOM
+        if isinstance(term, Law):
+            return self._family(term.name, term.arguments), ATOM
+        if isinstance(term, Over):
+            return f"{self.big_sign(term)} {self(term.body, PRODUCT)}", PRODUCT if term.operation == "+" else POWER
+        assert isinstance(term, Given), term
+        return self._given(term), ATOM
+
+    def relation(self, sign: str) -> str:
+        return self.words.get(sign, sign)
+
+    def indexed(self, name: str) -> str:
+        return self.name(name) + "ᵢ"
+
+    def big_sign(self, term: Over) -> str:
+        sign = "Σ" if term.operation == "+" else "Π"
+        return sign + ("[{} = {}, {}]".format(*map(self, term.index)) if term.index else "ᵢ")
+
+    def _given(self, term: Given) -> str:
+        """As in θ | y, E[θ | y] and p(θ | y)."""
+        subject = term.subject
+        bar = f" {self.word('|')} " + ", ".join(map(self, term.conditions)) if term.conditions else ""
+        if not isinstance(subject, Question):
+            return self(subject) + bar
+        name, parts = subject.name, subject.parts
+        if name == "evidence":
+            return self.word("p") + self.bracket(", ".join(map(self, term.conditions))) if bar else self(subject)
+        if name == "pdf":
+            at = self(parts[1])
+            return self.word("f" if self(parts[0]) == "p" else "p") + self.bracket(
+                (at if isinstance(parts[1], Running) else f"{self(parts[0])} = {at}") + bar
+            )
+        inside = ", ".join(map(self, parts)) + bar
+        if name == "mean":
+            return self.word("E") + self.square(inside)
+        return self.word({"var": "Var", "cov": "Cov"}.get(name, name)) + self.bracket(inside)
 
     def item(self, term: Item) -> str:
         """As in `lower end of interval(x, 0.95)`."""
@@ -108,10 +159,10 @@ class Code:
         )
         return self.prose(words + " of ") + self(term.question)
 
-    def _number(self, value: fmpq) -> Printed:
+    def _number(self, value: fmpq, typed: bool = False) -> Printed:
         if value < 0:
-            return "-" + self._number(-value)[0], SUM
-        text = decimal(value)
+            return "-" + self._number(-value, typed)[0], SUM
+        text = decimal(value, typed)
         return self.numeral(text) if text else self.over(Number(fmpq(value.p)), Number(fmpq(value.q)))
 
     def _operator(self, name: str, parts: tuple[Term, ...]) -> Printed | None:
@@ -121,7 +172,9 @@ class Code:
         if name == "neg":
             return "-" + self.operand(parts[0], PRODUCT), SUM
         if name == "*":
-            return self.times([self.operand(part, self._as_factor(part, i)) for i, part in enumerate(parts)]), PRODUCT
+            return self.times(
+                [self.operand(part, self._as_factor(part, i == len(parts) - 1)) for i, part in enumerate(parts)]
+            ), PRODUCT
         if name in ("/", "^"):
             return (self.over if name == "/" else self.power)(*parts)
         if name == "and" and (chain := self._chain(parts)):
@@ -131,11 +184,11 @@ class Code:
             return f" {self.word(name)} ".join(self(part, level) for part in parts), level
         if name == "not":
             return f"{self.word(name)} {self(parts[0], COMPARISON)}", AND
-        if name in ("<", "<=", ">", ">=", "==", "!="):
+        if name in ("<", "<=", ">", ">=", "==", "!=", "≈", "~"):
             return f" {self.word(name)} ".join(self.operand(part, SUM) for part in parts), COMPARISON
         return None
 
-    def _as_factor(self, part: Term, index: int) -> int:
+    def _as_factor(self, part: Term, is_last: bool) -> int:
         return PRODUCT
 
     def _chain(self, parts: tuple[Term, ...]) -> str | None:
@@ -148,8 +201,10 @@ class Code:
 
     def law(self, draw: Draw) -> str:
         """As in `x ~ Normal(0, sd=2)`."""
-        named = [f"{self.prose(key + '=' if key else '')}{self(value)}" for key, value in draw.parameters]
-        return f"{self(draw.x)} {self.word('~')} {self.apply(draw.family or '', named)[0]}"
+        return f"{self(draw.x)} {self.word('~')} {self._family(draw.family or '', draw.parameters)}"
+
+    def _family(self, name: str, arguments: Iterable[tuple[str, Term]]) -> str:
+        return self.apply(name, [f"{self.prose(key + '=' if key else '')}{self(value)}" for key, value in arguments])[0]
 
     def _mean(self, term: Mean) -> Printed:
         if term.draws[0].family is None:
@@ -199,6 +254,7 @@ class Text(Code):
         ">=": "≥",
         "==": "=",
         "!=": "≠",
+        "choose": "C",
     }
 
     def name(self, name: str) -> str:
@@ -208,6 +264,8 @@ class Text(Code):
     def function(self, term: Call | Question) -> Printed:
         if term.name == "sqrt":
             return "√" + self(term.parts[0], ATOM), POWER
+        if term.name == "factorial":
+            return self(term.parts[0], ATOM) + "!", POWER
         return (f"|{self(term.parts[0])}|", ATOM) if term.name == "abs" else super().function(term)
 
     def times(self, factors: list[str]) -> str:
@@ -224,8 +282,10 @@ class Text(Code):
     def operand(self, term: Term, at_least: int) -> str:
         return self.word("1") + self.bracket(self(term)) if term.is_event else self(term, at_least)
 
-    def _as_factor(self, part: Term, index: int) -> int:
-        return POWER
+    def _as_factor(self, part: Term, is_last: bool) -> int:
+        """A sum over values, or a quotient of products, may end a product without brackets."""
+        is_quotient = isinstance(part, Call) and part.name == "/" and part.parts[0].size > 3
+        return PRODUCT if is_last and (isinstance(part, Over) or is_quotient) else POWER
 
 
 class Latex(Text):
@@ -250,6 +310,10 @@ class Latex(Text):
         "<": "<",
         ">": ">",
         "~": r"\sim",
+        "≈": r"\approx",
+        "∝": r"\propto",
+        "p": "p",
+        "f": "f",
         "|": r"\mid",
         "and": r"\text{ and }",
         "or": r"\text{ or }",
@@ -266,7 +330,7 @@ class Latex(Text):
         return self.words.get(name) or rf"\operatorname{{{escape_latex(name)}}}"
 
     def bracket(self, text: str) -> str:
-        return rf"\left({text}\right)" if r"\frac" in text or r"\int" in text else f"({text})"
+        return rf"\left({text}\right)" if re.search(r"\\(frac|int|binom|sum)", text) else f"({text})"
 
     def square(self, text: str) -> str:
         return rf"\left[{text}\right]"
@@ -276,7 +340,9 @@ class Latex(Text):
 
     def prose(self, text: str) -> str:
         text = re.sub(r"[A-Za-z]{2,}", lambda word: rf"\mathrm{{{word[0]}}}", text)
-        return text.replace(" ", r"\ ").replace("≤", r"\le ").replace("≥", r"\ge ")
+        text = re.sub(r" *([|×,;]) *", lambda sign: {"|": "\\mid\t", "×": "\\times\t"}.get(sign[1], sign[0]), text)
+        text = re.sub(r"^(\w)′", r"\1'", text)
+        return text.replace(" ", r"\ ").replace("\t", " ").replace("≤", r"\le ").replace("≥", r"\ge ")
 
     def numeral(self, text: str) -> Printed:
         figures, _, exponent = text.partition("e")
@@ -287,6 +353,10 @@ class Latex(Text):
             return rf"\sqrt{{{self(term.parts[0])}}}", POWER
         if term.name == "abs":
             return self(term.parts[0]).join(self.bars), ATOM
+        if term.name == "choose":
+            return rf"\binom{{{self(term.parts[0])}}}{{{self(term.parts[1])}}}", ATOM
+        if term.name == "factorial":
+            return super().function(term)
         if term.name == "betainc":
             return f"I_{{{self(term.parts[2])}}}" + self.bracket(", ".join(map(self, term.parts[:2]))), ATOM
         return Code.function(self, term)
@@ -299,6 +369,14 @@ class Latex(Text):
 
     def between(self, before: str, after: str) -> str:
         return r"\,"
+
+    def indexed(self, name: str) -> str:
+        text = self.name(name)
+        return (f"{{{text}}}" if "_" in text else text) + "_ i"
+
+    def big_sign(self, term: Over) -> str:
+        sign = r"\sum" if term.operation == "+" else r"\prod"
+        return sign + ("_{{{} = {}}}^{{{}}}".format(*map(self, term.index)) if term.index else "_i")
 
     def over(self, top: Term, bottom: Term) -> Printed:
         return rf"\frac{{{self(top)}}}{{{self(bottom)}}}", POWER

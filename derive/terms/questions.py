@@ -1,79 +1,119 @@
-"""The questions of the model language. Each is conditional on every observation."""
+"""The questions of the model language. Each is conditional on every observation, and on `given`."""
 
 from collections.abc import Callable
 
 from derive.errors import InputError
-from derive.terms.core import Question, Term, Value
+from derive.terms.core import Compound, Conditional, Question, Term, Value
 
 
-def P(event: Term) -> Question:
+def _given(question: Question, event: Term | None) -> Question:
+    if event is None:
+        return question
+    if not (isinstance(event, Term) and event.is_event):
+        raise InputError("a question can be conditional only on an event", mend="Write, for example, mean(x | y > 0).")
+    if event.asks:
+        raise InputError("a condition cannot depend on a question")
+    return Conditional(question, event)
+
+
+def P(event: Term, *, given: Term | None = None) -> Question:
     if not (isinstance(event, Term) and event.is_event):
         raise InputError("P needs an event", mend="Write, for example, P(x > 0) or P(k == 2).")
-    return Question("P", event)
+    return _given(Question("P", event), given)
 
 
-def mean(x: Value) -> Question:
-    return Question("mean", x)
+def mean(x: Value, *, given: Term | None = None) -> Question:
+    return _given(Question("mean", x), given)
 
 
-def var(x: Value) -> Question:
-    return Question("var", x)
+def var(x: Value, *, given: Term | None = None) -> Question:
+    return _given(Question("var", x), given)
 
 
-def sd(x: Value) -> Question:
-    return Question("sd", x)
+def sd(x: Value, *, given: Term | None = None) -> Question:
+    return _given(Question("sd", x), given)
 
 
-def skewness(x: Value) -> Question:
-    return Question("skewness", x)
+def skewness(x: Value, *, given: Term | None = None) -> Question:
+    return _given(Question("skewness", x), given)
 
 
-def pdf(x: Value, at: Value) -> Question:
+def pdf(x: Value, at: Value, *, given: Term | None = None) -> Question:
     """The density or, if x has only atoms, the mass."""
-    return Question("pdf", x, at)
+    return _given(Question("pdf", x, at), given)
 
 
-def evidence() -> Question:
+def evidence(*, given: Term | None = None) -> Question:
     """The probability or density of all that was observed."""
-    return Question("evidence")
+    return _given(Question("evidence"), given)
 
 
-def quantile(x: Value, p: Value) -> Question:
+def quantile(x: Value, p: Value, *, given: Term | None = None) -> Question:
     """inf{c: P(x ≤ c) ≥ p}."""
-    return Question("quantile", x, p)
+    return _given(Question("quantile", x, p), given)
 
 
-def median(x: Value) -> Question:
-    return Question("median", x)
+def median(x: Value, *, given: Term | None = None) -> Question:
+    return _given(Question("median", x), given)
 
 
-def medians(x: Value) -> Question:
+def medians(x: Value, *, given: Term | None = None) -> Question:
     """The least and the greatest m with P(x ≤ m) ≥ 1/2 and P(x ≥ m) ≥ 1/2."""
-    return Question("medians", x)
+    return _given(Question("medians", x), given)
 
 
-def interval(x: Value, level: Value) -> Question:
+def interval(x: Value, level: Value, *, given: Term | None = None) -> Question:
     """The equal-tail interval."""
-    return Question("interval", x, level)
+    return _given(Question("interval", x, level), given)
 
 
-def hpd(x: Value, level: Value) -> Question:
+def hpd(x: Value, level: Value, *, given: Term | None = None) -> Question:
     """The highest-density region, on x's own scale."""
-    return Question("hpd", x, level)
+    return _given(Question("hpd", x, level), given)
 
 
-def mode(x: Value) -> Question:
+def mode(x: Value, *, given: Term | None = None) -> Question:
     """The highest peak; of several, the leftmost."""
-    return Question("mode", x)
+    return _given(Question("mode", x), given)
 
 
-def modes(x: Value) -> Question:
+def modes(x: Value, *, given: Term | None = None) -> Question:
     """Every local peak, from left to right."""
-    return Question("modes", x)
+    return _given(Question("modes", x), given)
+
+
+def distribution(x: Value, *, given: Term | None = None) -> Question:
+    """The law of x, as a named family."""
+    return _given(Question("distribution", x), given)
+
+
+def posterior(x: Value, *, given: Term | None = None) -> Question:
+    """Another name for `distribution`."""
+    return distribution(x, given=given)
+
+
+def _covariance(x: Term, y: Term) -> Term:
+    return mean(x * y) - mean(x) * mean(y)
+
+
+def cov(x: Value, y: Value, *, given: Term | None = None) -> Question:
+    return _given(Compound("cov", _covariance, x, y), given)
+
+
+def _change_of_odds(first: Term, second: Term) -> Term:
+    return P(first) / P(second) / (Conditional(P(first), None) / Conditional(P(second), None))
+
+
+def bayes_factor(first: Term, second: Term, *, given: Term | None = None) -> Question:
+    """The posterior odds of the first event against the second, over their odds before anything was observed."""
+    if not all(isinstance(event, Term) and event.is_event for event in (first, second)):
+        raise InputError("bayes_factor needs two events", mend="Write, for example, bayes_factor(x = 0, x != 0).")
+    return _given(Compound("bayes_factor", _change_of_odds, first, second), given)
 
 
 _ALL: list[Callable[..., Question]] = [
     *(mean, var, sd, skewness, P, pdf, evidence),
     *(quantile, median, medians, interval, hpd, mode, modes),
+    *(distribution, posterior, cov, bayes_factor),
 ]
 QUESTIONS = {question.__name__: question for question in _ALL}

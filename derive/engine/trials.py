@@ -1,0 +1,60 @@
+"""The points at which a step's identity is tested."""
+
+from collections.abc import Iterator, Mapping
+
+from flint import fmpq
+
+from derive.families import DISTRIBUTIONS
+from derive.families.family import Distribution
+from derive.rules.samples import family_of
+from derive.rules.textbook.facts import FACTS, Known
+from derive.symbolic.numeric import evaluate, mp
+from derive.terms.arithmetic import elementary
+from derive.terms.core import INFINITY, Number, Symbol, Term, as_term, exact_decimal, walk
+from derive.terms.notation import Law, Mean, Over, Running
+
+TRIALS = 3
+_DEVIATIONS, _SHARES, _DISTANCES = (-0.6, 0.3, 1.1), (0.31, 0.52, 0.73), (0.6, 1.3, 2.9)
+
+
+def distribution_of(law: Law) -> Distribution:
+    positional = [value for key, value in law.arguments if not key]
+    return DISTRIBUTIONS[law.name](*positional, **{key: value for key, value in law.arguments if key})
+
+
+def free_variables(term: Term) -> Iterator[Running]:
+    """Those that no sum or integral runs over."""
+    if isinstance(term, Running):
+        yield term
+    bound = {draw.x for draw in term.draws} if isinstance(term, Mean) else set()
+    bound |= {term.index[0]} if isinstance(term, Over) and term.index else set()
+    yield from (x for part in term.parts for x in free_variables(part) if x not in bound)
+
+
+def probe(term: Term) -> Running:
+    """A variable over the range of a law, or of a mixture's first family."""
+    for law in (part for part in walk(term) if isinstance(part, Law)):
+        name, arguments = family_of(distribution_of(law))
+        if name in FACTS:
+            return Known(name, arguments).running("c")
+    return Running("c", as_term(0), INFINITY, whole=True)
+
+
+def trial_value(x: Running, trial: int, values: Mapping[str, fmpq]) -> Term:
+    def rough(term: Term) -> mp.mpf:  # type: ignore[name-defined]
+        plain = elementary(term)
+        return evaluate(plain, 30, {part: values[part.name] for part in walk(plain) if isinstance(part, Symbol)})
+
+    lower, upper = rough(x.lower), rough(x.upper)
+    centre, spread = map(rough, x.near) if x.near else (mp.nan, mp.nan)
+    point = centre + spread * _DEVIATIONS[trial]
+    if x.whole:
+        point = mp.floor(point) + trial if lower <= point else lower + trial
+        return Number(fmpq(int(min(point, upper - 1 if upper > lower else upper))))
+    if not (lower < point < upper and spread > 0):
+        if mp.isfinite(lower) and mp.isfinite(upper):
+            point, spread = lower + (upper - lower) * _SHARES[trial], upper - lower
+        else:
+            start = lower if mp.isfinite(lower) else upper if mp.isfinite(upper) else -1
+            point, spread = start + _DISTANCES[trial] * (-1 if mp.isfinite(upper) else 1), 1
+    return Number(exact_decimal(mp.nstr(point, 4 + int(mp.log10(1 + abs(point) / spread)))))

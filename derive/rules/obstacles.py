@@ -1,0 +1,95 @@
+"""Seeing from a model's terms that no rule can finish, before any algebra is spent on finding it out.
+
+Every question but a peak needs the integral of prior times likelihood. The likelihoods below put a factor into it that
+no rule removes. Any other model is left to the rules, so a new rule must take its own case out of this file.
+"""
+
+from collections.abc import Iterator
+
+from flint import fmpq
+
+from derive.language.model import Model
+from derive.rules.samples import Row, Sample, family_of
+from derive.terms.arithmetic import is_call, line, rational, scaled, unnamed
+from derive.terms.core import Call, Question, Term, as_term
+
+# Symmetry gives the mean of one expit, and the orthant rule that of a product of three Φ.
+_TOO_MANY_TRIALS = {"expit": 2, "Phi": 4}
+_NOT_CONJUGATE_TO_A_SCALE = ("Gamma", "Exponential", "LogNormal", "Weibull")
+
+
+def is_out_of_reach(model: Model, observed: list[Sample], question: Term) -> bool:
+    if len(model.declarations) != len(model.data) + 1 or len(model.observations) != len(model.data):
+        return False
+    x = next(variable for variable in model.declarations if variable not in model.data)
+    prior = model.declarations[x].law.components[0].family
+    if not prior or prior.form.lattice or not family_of(model.declarations[x].law)[0]:
+        return False
+    if not _needs_the_integral(question, x, as_term(prior.form.lower), as_term(prior.form.upper)):
+        return False
+    if any(_obstacle(sample.family, sample.rows[0], x, prior.name) is None for sample in observed):
+        return False
+    reached = fmpq(0)
+    for sample in observed:
+        for row in sample.rows:
+            if (reached := reached + (_obstacle(sample.family, row, x, prior.name) or 0)) >= 1:
+                return True
+    return False
+
+
+def _needs_the_integral(question: Term, x: Term, lower: Term, upper: Term) -> bool:
+    """An event that is sure, or a quantity in which x cancels, does not."""
+    if type(question) is not Question or question.name in ("mode", "modes") or any(p.asks for p in question.parts):
+        return False
+    if question.name == "evidence":
+        return True
+    subject = unnamed(question.parts[0])
+    if not is_call(subject, "<", "<=", ">", ">="):
+        while is_call(subject, "exp", "log", "Phi", "expit"):
+            subject = unnamed(subject.parts[0])
+        return _moves(subject, x)
+    if subject.parts[0] is not x or (edge := rational(subject.parts[1])) is None:
+        return False
+    return is_call(lower, "neg") or (rational(lower) == 0 and edge > 0 and (rational(upper) is None or edge < 1))
+
+
+def _moves(term: Term, x: Term) -> bool:
+    """Whether it is a line in x that is not flat."""
+    return bool((found := line(term, x)) and found[1])
+
+
+def _obstacle(family: str, row: Row, x: Term, prior: str) -> fmpq | None:
+    """How far this row goes towards putting the integral out of reach, which 1 does. None if we cannot tell."""
+    if not family:
+        return None
+    first, *others = map(unnamed, row.arguments)
+    if family in ("Bernoulli", "Binomial"):
+        trials = rational(first) if others else fmpq(1)
+        links = list(_links(others[0] if others else first))
+        if trials is None or len(links) != 1 or not is_call(link := links[0], *_TOO_MANY_TRIALS):
+            return None
+        assert isinstance(link, Call)
+        return trials * len(row.values) / _TOO_MANY_TRIALS[link.name] if _moves(link.parts[0], x) else None
+    varying = [i for i, term in enumerate(row.arguments) if term.random]
+    if len(varying) != 1:
+        return None
+    place, argument = (family, varying[0]), unnamed(row.arguments[varying[0]])
+    if place == ("Poisson", 0):
+        factor, rate = scaled(argument) or (fmpq(1), argument)
+        stuck = bool(factor) and is_call(rate, "exp") and _moves(rate.parts[0], x)
+    elif place in (("StudentT", 1), ("Cauchy", 0), ("Logistic", 0)):
+        stuck = prior == "Normal" and _moves(argument, x)
+    elif place == ("Weibull", 1):
+        stuck = argument is x and prior in _NOT_CONJUGATE_TO_A_SCALE and all(map(rational, row.values))
+    else:
+        stuck = place == ("Gamma", 0) and argument is x
+    return fmpq(1) if stuck else None
+
+
+def _links(p: Term) -> Iterator[Term]:
+    """The random parts of a sum of multiples."""
+    if is_call(p := unnamed(p), "+"):
+        for part in p.parts:
+            yield from _links(part)
+    elif p.random:
+        yield from _links(multiple[1]) if (multiple := scaled(p)) and multiple[0] else [p]

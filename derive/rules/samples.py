@@ -1,0 +1,95 @@
+"""The observed values, sorted by the shape of their distributions: many rows are data, not many formulas."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from derive.families.family import Distribution
+from derive.language.model import Model
+from derive.terms.arithmetic import is_call, is_number, rational, rebuilt
+from derive.terms.core import Call, Number, Term, Variable
+from derive.terms.notation import Column
+
+
+class Row(NamedTuple):
+    variable: Variable
+    arguments: tuple[Term, ...]
+    values: tuple[Term, ...]
+    constants: list[Term]  # those in its arguments, in order
+
+
+@dataclass(eq=False)
+class Sample:
+    """Observed variables whose distributions differ only in their constants. `family` is "" if they have none."""
+
+    family: str
+    rows: list[Row] = field(default_factory=list)
+
+    @property
+    def values(self) -> list[Term]:
+        return [value for row in self.rows for value in row.values]
+
+    @property
+    def name(self) -> str:
+        """y, for y1, y2 and so on."""
+        first = self.rows[0].variable.name
+        return first if len(self.rows) == 1 else first.rstrip("0123456789_") or "y"
+
+    def general(self, names: Iterator[str]) -> tuple[Term, ...]:
+        """The arguments of any row, with a column for each constant that is not the same in all."""
+        places = iter(range(len(self.rows[0].constants)))
+
+        def generalised(term: Term) -> Term:
+            if term.random:
+                return rebuilt(term, generalised) if isinstance(term, Call) else term
+            place = next(places)
+            if all(spelling(row.constants[place]) == spelling(term) for row in self.rows):
+                return term
+            return Column(next(names), [row.constants[place] for row in self.rows for _ in row.values])
+
+        return tuple(map(generalised, self.rows[0].arguments))
+
+
+def spelling(term: Term) -> object:
+    """Equal for constants that are written alike."""
+    if isinstance(term, Number):
+        return term.value.p, term.value.q
+    return (term.name, *map(spelling, term.parts)) if isinstance(term, Call) else id(term)
+
+
+def family_of(law: Distribution) -> tuple[str, tuple[Term, ...]]:
+    """Its name and arguments, or "" for a mixture, atoms or a `Density`."""
+    first, last = law.components[0], law.components[-1]
+    if first is last and first.family:
+        return first.family.name, first.arguments
+    if len(law.components) == 2 and first.is_atom and last.is_atom:
+        if is_number(first.arguments[0], 0) and is_number(last.arguments[0], 1):
+            return "Bernoulli", (last.weight,)
+    return "", ()
+
+
+def variance_of(sd: Term) -> Term:
+    """As it was given, if a variance or a precision was."""
+    if is_call(sd, "/") and rational(sd.parts[0]) == 1 and is_call(sd.parts[1], "sqrt"):
+        return 1 / sd.parts[1].parts[0]
+    return sd.parts[0] if is_call(sd, "sqrt") else sd**2
+
+
+def samples(model: Model) -> list[Sample]:
+    found: dict[object, Sample] = {}
+    for observed, values in model.data.items():
+        variable, law, _ = model.declarations[observed]
+        family, arguments = family_of(law)
+        constants: list[Term] = []
+        key = (family, *[_shape(term, constants) for term in arguments]) if family else id(variable)
+        if key not in found:
+            found[key] = Sample(family)
+        found[key].rows.append(Row(variable, arguments, values, constants))
+    return list(found.values())
+
+
+def _shape(term: Term, constants: list[Term]) -> object:
+    if not term.random:
+        constants.append(term)
+        return None
+    return (term.name, *[_shape(part, constants) for part in term.parts]) if isinstance(term, Call) else id(term)

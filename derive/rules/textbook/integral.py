@@ -1,0 +1,120 @@
+"""With no closed form: this model's own posterior density, and the integral of it that was computed."""
+
+from collections.abc import Iterator
+
+from derive.rules.samples import Sample
+from derive.rules.textbook.facts import formula
+from derive.rules.textbook.page import NotCovered, Page, as_typed, figure, say
+from derive.terms.arithmetic import folded, holds, is_call, product, substituted
+from derive.terms.core import Call, Question, Term, X, as_term, walk
+from derive.terms.functions import exp, sqrt
+from derive.terms.notation import Column, Draw, Item, Label, Mean, Over, Running
+from derive.terms.questions import P, mean, pdf, sd
+
+RULE = "The integral"
+_QUESTIONS = ("mean", "P", "var", "sd", "skewness", "pdf", "evidence", "median", "quantile", "interval")
+
+
+def write_integral(page: Page, question: Question) -> None:
+    """For one unknown with a density."""
+    model = page.model
+    unknowns = [variable for variable in model.declarations if variable not in model.data]
+    if len(unknowns) != 1 or question.name not in _QUESTIONS or any(part.asks for part in question.parts):
+        raise NotCovered
+    x, (prior, *others) = model.declarations[unknowns[0]].variable, model.declarations[unknowns[0]].law.components
+    if others or prior.is_atom or (prior.family and prior.family.form.lattice):
+        raise NotCovered
+    if question.name == "pdf" and question.parts[0] is not x:
+        raise NotCovered
+    whole = question.name == "evidence"  # it needs every constant
+    if prior.family:
+        form, arguments = prior.family.form, tuple(map(as_typed, prior.arguments))
+        lower, upper = (formula(prior.family, as_term(end), arguments) for end in (form.lower, form.upper))
+        density = formula(prior.family, form.density, arguments, x)
+    elif whole:
+        raise NotCovered
+    else:
+        density, lower, upper = substituted(prior.arguments[0], {X: x}), *prior.arguments[1:]
+    factors = [_kernel(density, x, whole), *(_likelihood(page, sample, x, whole) for sample in page.samples)]
+    at = Running(x.name, lower, upper)
+    kernel = substituted(product(*factors, *page.events), {x: at})
+    f = Label(kernel, page.name("f", "h", "q") + "({})", at)
+    rule, words = "The density", "Leave out its constant factors."
+    if page.samples:
+        rule, words = "Bayes' rule", "Multiply the prior density by the likelihood" + "." * whole
+        words += ", and leave out the constant factors." * (not whole)
+    page.write(rule, say(words), page.given(pdf(x, at)), f, kernel, relation="∝", shared=True)
+    _write_answer(page, question, x, at, f)
+
+
+def _write_answer(page: Page, question: Question, x: Term, at: Running, f: Term) -> None:
+    def integral(g: Term | int, upper: Term = at.upper) -> Term:
+        return Mean(product(substituted(as_term(g), {x: at}), f), (Draw(at, None, (), at.lower, upper),))
+
+    name = question.name
+    if name in ("median", "quantile", "interval"):
+        level = as_typed(question.parts[1]) if question.parts[1:] else as_term(1) / 2
+        ends = [(Item(question, 0), (1 - level) / 2), (Item(question, 1), (1 + level) / 2)]
+        for index, (end, p) in enumerate(ends if name == "interval" else [(question, level)]):
+            q = Label(end, "{}", Running(page.name("q" + "₁₂"[index] * (name == "interval"), "c"), at.lower, at.upper))
+            below = integral(1, q) if question.parts[0] is x else integral(question.parts[0] <= q)
+            which = ("lower end", "upper end")[index] if name == "interval" else name
+            sentence = say(f"The {which} {{}} solves this equation.", q)
+            page.write(RULE, sentence, page.given(P(question.parts[0] <= q)), below / integral(1), folded(p, figure))
+        return
+    sentence, g = (
+        say(
+            "" if name == "evidence" else "Divide by the integral of {}, so that the total probability is 1.",
+            *[f] * (name != "evidence"),
+        ),
+        question.parts[0] if question.parts else as_term(1),
+    )
+    if name in ("var", "sd", "skewness"):
+        m, s = page.given(mean(g)), page.given(sd(g))
+        value = integral(((g - m) / s) ** 3 if name == "skewness" else (g - m) ** 2) / integral(1)
+        value = sqrt(value) if name == "sd" else value
+    elif name == "pdf":
+        value = substituted(f, {at: question.parts[1]}) / integral(1)
+    else:
+        value = integral(1) if name == "evidence" else integral(g) / integral(1)
+    page.write(RULE, sentence, page.given(question), value)
+
+
+def _likelihood(page: Page, sample: Sample, x: Term, whole: bool) -> Term:
+    first, values = sample.rows[0], sample.values
+    family = page.model.declarations[first.variable].law.components[0].family
+    if not sample.family:
+        raise NotCovered
+    y = Column(sample.name, values) if len(values) > 1 else page.letter(values[0], own=sample.name)
+    arguments = tuple(map(as_typed, sample.general(page.names())))
+    if columns := [part for part in walk(*arguments) if isinstance(part, Column)]:
+        page.unsaid.append(say("the rows differ in " + " and ".join(["{}"] * len(columns)), *columns))
+    if isinstance(y, Column):
+        page.unsaid.append(say("{} runs over the {} observed values", y, len(values)))
+    if family is None:
+        density = arguments[0] ** y * (1 - arguments[0]) ** (1 - y)
+    else:
+        form = family.form
+        lower, upper = (formula(family, as_term(end), arguments) for end in (form.lower, form.upper))
+        inside = [lower <= y] * holds(lower, x) + [y <= upper] * holds(upper, x)
+        density = product(formula(family, form.density, arguments, y), *inside)
+    kernel = _kernel(density, x, whole)
+    return Over("*", kernel) if isinstance(y, Column) and holds(kernel, y) else folded(kernel ** len(values), figure)
+
+
+def _kernel(density: Term, x: Term, whole: bool) -> Term:
+    """Without the factors that do not hold x, unless it is wanted `whole`."""
+    if whole:
+        return folded(density, figure)
+    kept = [(factor, above) for factor, above in _factors(density, True) if holds(factor, x)]
+    top, bottom = (product(*(factor for factor, above in kept if above == side)) for side in (True, False))
+    return folded(top / bottom, figure)
+
+
+def _factors(term: Term, above: bool) -> Iterator[tuple[Term, bool]]:
+    if is_call(term, "*", "/"):
+        assert isinstance(term, Call)
+        for index, part in enumerate(term.parts):
+            yield from _factors(part, above != (term.name == "/" and index == 1))
+    else:
+        yield exp(-(term.parts[0] ** 2 / 2)) if is_call(term, "phi") else term, above

@@ -1,0 +1,298 @@
+"""Means, variances and generating functions."""
+
+from contextlib import suppress
+
+from derive.rules.samples import variance_of
+from derive.rules.textbook.dependence import events_of, parents, require_independent, samples_of
+from derive.rules.textbook.facts import Known, choose, declared, factorial
+from derive.rules.textbook.laws import ONE, ZERO, combination, generating_function, law_of
+from derive.rules.textbook.page import NotCovered, Page, as_typed, say
+from derive.rules.textbook.probabilities import is_truncated, truncated_mean
+from derive.rules.textbook.updates import as_conjugate, multiplier
+from derive.terms.arithmetic import folded, is_call, is_number, product, rational, rebuilt, total, unnamed
+from derive.terms.core import Call, Question, Term, Variable
+from derive.terms.functions import beta, cos, exp, gamma, sqrt
+from derive.terms.notation import Over, Running
+from derive.terms.questions import cov, mean, sd, var
+
+_NOUNS = {"mean": "mean", "var": "variance"}
+
+
+def moment(page: Page, name: str, subject: Term) -> Term:
+    """The mean, var or sd."""
+    if name == "sd":
+        return _sd(page, subject)
+    term, asked = unnamed(subject), page.given(Question(name, subject))
+    if name == "mean" and is_truncated(page, term):
+        return truncated_mean(page, term)
+    weights, shift = combination(term)
+    if weights and weights[0][1] is not term:
+        return _linear(page, name, asked, weights, shift)
+    if is_call(term, "exp"):
+        return _exponential(page, name, subject, term.parts[0])
+    if name == "mean" and is_call(term, "sin", "cos"):
+        return _wave(page, asked, term)
+    if name == "mean" and is_call(term, "^") and rational(term.parts[1]) == 2:
+        x = term.parts[0]
+        value = moment(page, "var", x) + moment(page, "mean", x) ** 2
+        general = page.given(var(x)) + page.given(mean(x)) ** 2
+        page.write(
+            "The mean square",
+            say("It is the variance plus the square of the mean."),
+            asked,
+            general,
+            *page.valued(value),
+        )
+        return value
+    if name == "mean" and is_call(term, "*"):
+        require_independent(page, list(term.parts))
+        page.expect_several(list(term.parts))
+        value = Call("*", *(moment(page, "mean", part) for part in term.parts))
+        general = Call("*", *(page.given(mean(part)) for part in term.parts))
+        page.write(
+            "Independence",
+            say("The mean of the product is the product of the means."),
+            asked,
+            general,
+            *page.valued(value),
+        )
+        return value
+    if isinstance(term, Variable) and not page.samples and parents(page, term):
+        with suppress(NotCovered), page.tentatively():
+            return _by_conditioning(page, name, term)
+    law = law_of(page, subject)
+    value = law.quoted(page, name)
+    if isinstance(term, Variable) and not page.conditions and page.is_symbolic(value) and not parents(page, term):
+        with suppress(NotCovered), page.tentatively():
+            return _from_the_definition(page, name, term, law)
+    rule = f"The {_NOUNS[name]} of {'a Bernoulli' if law.alias and law.alias.name == 'Bernoulli' else law.a_noun}"
+    page.write(rule, say(""), asked, *page.worked(value))
+    return value
+
+
+def _sd(page: Page, subject: Term) -> Term:
+    with suppress(NotCovered), page.tentatively():
+        if (law := law_of(page, subject)).name != "Normal":
+            raise NotCovered
+        page.write(
+            "The standard deviation of a normal", say(""), page.given(sd(subject)), *page.worked(law.parameters[1])
+        )
+        return law.parameters[1]
+    value = sqrt(page.exact(moment(page, "var", subject)))
+    sentence = say("It is the square root of the variance.")
+    page.write(
+        "The standard deviation",
+        sentence,
+        page.given(sd(subject)),
+        sqrt(page.short(value.parts[0])),
+        page.short(page.exact(value)),
+    )
+    return value
+
+
+def _linear(page: Page, name: str, asked: Term, weights: list[tuple[Term, Term]], shift: Term) -> Term:
+    parts = [part for _, part in weights]
+    if name == "var":
+        require_independent(page, parts)
+        weights, shift = [(folded(c**2), part) for c, part in weights], ZERO
+    page.expect_several(parts)
+    values = [moment(page, name, part) for part in parts]
+
+    def combined(terms: list[Term]) -> Term:
+        signed = (-term if is_number(c, -1) else product(c, term) for (c, _), term in zip(weights, terms, strict=True))
+        return total([*signed, shift])
+
+    words = "The mean of a sum is the sum of the means, and constants come out."
+    if name == "var":
+        words = "Variances of independent terms add, and a" if parts[1:] else "A shift changes nothing, and a"
+        words += " constant factor comes out squared."
+    general, value = (
+        combined([page.given(Question(name, part)) for part in parts]),
+        combined([page.held(each) for each in values]),
+    )
+    page.write(
+        "Linearity" if name == "mean" else "The variance of a sum", say(words), asked, general, *page.worked(value)[1:]
+    )
+    return value
+
+
+def _exponential(page: Page, name: str, subject: Term, exponent: Term) -> Term:
+    """The mean of exp(t x), and for a normal x its variance too."""
+    weights, shift = combination(exponent)
+    (t, x), asked = (
+        weights[0] if len(weights) == 1 and is_number(shift, 0) else (ONE, exponent),
+        page.given(mean(subject)),
+    )
+    law = law_of(page, x)
+    if law.name == "Normal":
+        first = _complete_the_square(page, asked, x, t, law)
+        if name == "mean":
+            return first
+        m, v = law.parameters[0], variance_of(law.parameters[1])
+        second = folded(exp(product(2, t, m) + product(2, t**2, v)))
+        sentence = say("The same holds with {} in the exponent.", folded(product(2, t, x)))
+        page.write("The mean square", sentence, page.given(mean(subject**2)), *page.worked(second))
+        value = second - folded(exp(product(2, t, m) + product(t**2, v)))
+        general = page.given(mean(subject**2)) - asked**2
+        sentence = say("It is the mean square less the square of the mean.")
+        page.write("The variance", sentence, page.given(var(subject)), general, *page.worked(value, numbers=False))
+        return value
+    law = Known(*as_conjugate(law.name, law.parameters)) if law.name == "Exponential" else law
+    if name != "mean" or law.name not in ("Poisson", "Binomial", "Gamma"):
+        raise NotCovered
+    at, value = law.running(page.name("k", "j") if law.lattice else page.name("u", "w")), generating_function(law, t)
+    a, b = law.parameters[0], law.parameters[-1]
+    page.require(*[b - t] * (law.name == "Gamma"))
+    _write_definition(page, asked, exp(product(t, at)), at, law)
+    if law.name == "Poisson":
+        rule, words = "The exponential series", "Gather the powers of {}."
+        gathered = exp(-a) * _over(page, (a * exp(t)) ** at / factorial(at), at)
+    elif law.name == "Binomial":
+        rule, words = "Binomial theorem", "Gather the powers of {}."
+        gathered = _over(page, choose(a, at) * (b * exp(t)) ** at * (1 - b) ** (a - at), at)
+    else:
+        rule, words = "Gamma integral", "The integrand is a gamma kernel in {}, with a smaller rate."
+        gathered = folded(b**a / gamma(a)) if not is_number(a, 1) else b
+        gathered = Call("*", gathered, _over(page, folded(at ** (a - 1) * exp(-((b - t) * at))), at))
+    page.write(rule, say(words, at), asked, gathered, *page.worked(value))
+    return value
+
+
+def _wave(page: Page, asked: Term, term: Term) -> Term:
+    """The mean of the sine or cosine of a normal."""
+    if (law := law_of(page, x := term.parts[0])).name != "Normal":
+        raise NotCovered
+    m, v = law.parameters[0], variance_of(law.parameters[1])
+    damping = folded(exp(-(v / 2)))
+    words = "The characteristic function of a centred normal is real, and this is its value at 1."
+    page.write("Characteristic function", say(words), page.given(mean(cos(folded(x - m)))), damping)
+    value = product(rebuilt(term, lambda _: m), damping)
+    sentence = say("Write {} as {} plus {}. The sine of the second has mean 0, by symmetry.", x, m, folded(x - m))
+    page.write("The addition formula", sentence, asked, *page.worked(value))
+    return value
+
+
+def _over(page: Page, body: Term, at: Running, start: Term | None = None) -> Term:
+    return (
+        Over("+", body, (at, at.lower if start is None else start, at.upper)) if at.whole else page.integral(body, at)
+    )
+
+
+def _write_definition(page: Page, asked: Term, g: Term, at: Running, law: Known) -> None:
+    sentence = say("Weight each value by its " + ("mass." if law.lattice else "density."))
+    page.write("Definition", sentence, asked, _over(page, product(g, law.density(at)), at))
+
+
+def _complete_the_square(page: Page, asked: Term, x: Term, t: Term, law: Known) -> Term:
+    m, v = law.parameters[0], variance_of(law.parameters[1])
+    at = law.running(x.name if isinstance(x, Variable) else page.name("u", "w"))
+    centre, left_over = folded(m + product(t, v)), folded(product(t, m) + product(t**2, v) / 2)
+    before = folded(product(t, at) - (at - m) ** 2 / (2 * v))
+    sentence = say("Add {} to the exponent of the normal density.", folded(product(t, at)))
+    page.write("Complete the square", sentence, before, folded(left_over - (at - centre) ** 2 / (2 * v)), shared=True)
+    moved = Known("Normal", (centre, law.parameters[1]))
+    sentence = say(
+        "The square makes the density of {}, whose integral is 1. The rest comes out as a factor.", moved.law
+    )
+    page.write("Integrate", sentence, asked, *page.worked(exp(left_over)), shared=True)
+    return exp(left_over)
+
+
+def _from_the_definition(page: Page, name: str, x: Term, law: Known) -> Term:
+    """A family's own moment is derived, and not quoted, when it is asked for in symbols."""
+    at = law.running(page.name("k", "j") if law.lattice else page.name("u", "w"))
+    a, b, orders = law.parameters[0], law.parameters[-1], (1,) if name == "mean" else (1, 2)
+    found = []
+    for order in orders:
+        # For a count, the falling power cancels against the factorial.
+        g = [each if order == 1 else each * (each - 1) if law.lattice else each**2 for each in (x, at)]
+        if law.name == "Poisson":
+            value, words = (
+                a**order,
+                "Cancel against the factorial. What is left is a sum of Poisson masses, which is 1.",
+            )
+            middle = value * _over(page, law.density(at - order), at, ONE * order)
+        elif law.name == "Binomial" and not law.alias:
+            value = product(a, *[a - 1] * (order - 1), b**order)
+            words = "Cancel against the binomial coefficient. What is left is a sum of binomial masses, which is 1."
+            fewer = choose(a - order, at - order) * b ** (at - order) * (1 - b) ** (a - at)
+            middle = product(value, _over(page, fewer, at, ONE * order))
+        elif law.name == "Beta":
+            middle, words = beta(a + order, b) / beta(a, b), "The integral is a beta function, and Γ(z + 1) = z Γ(z)."
+            value = product(a, *[a + 1] * (order - 1)) / product(a + b, *[a + b + 1] * (order - 1))
+        elif law.name == "Gamma":
+            middle, words = (
+                gamma(a + order) / (gamma(a) * b**order),
+                "The integral is a gamma function, and Γ(z + 1) = z Γ(z).",
+            )
+            value = product(a, *[a + 1] * (order - 1)) / b**order
+        elif law.name == "Exponential":
+            middle = value = order / b**order
+            words = "Integrate by parts."
+        elif law.name == "Uniform":
+            middle = (b ** (order + 1) - a ** (order + 1)) / ((order + 1) * (b - a))
+            value, words = (a + b) / 2 if order == 1 else (a**2 + a * b + b**2) / 3, "Integrate the power."
+        else:
+            raise NotCovered
+        asked = page.given(mean(g[0]))
+        _write_definition(page, asked, g[1], at, law)
+        page.write("Sum" if law.lattice else "Integrate", say(words), asked, folded(middle), folded(value))
+        found.append((asked, folded(value)))
+    quoted = law.quoted(page, name)
+    if name == "var":
+        general, value = (
+            total([second, *[first] * law.lattice, -(first**2)]) for first, second in zip(*found, strict=True)
+        )
+        sentence = say("It is the mean square less the square of the mean.")
+        page.write("The variance", sentence, page.given(var(x)), general, value, quoted)
+    return quoted
+
+
+def _conditional_moments(page: Page, y: Term) -> tuple[Variable, Known, Term]:
+    """A variable's one parent x, its law given x, and c, where its mean given x is c x."""
+    (x, *others), (name, arguments) = parents(page, y), declared(page, y)
+    if others or samples_of(page, y) or events_of(page, y) or name not in ("Poisson", "Binomial", "Normal"):
+        raise NotCovered
+    law = Known(name, tuple(map(as_typed, arguments)))
+    return x, law, multiplier(law.quoted(page, "mean"), x)
+
+
+def _by_conditioning(page: Page, name: str, y: Term) -> Term:
+    x, law, c = _conditional_moments(page, y)
+    inner, outer = law.quoted(page, "mean"), moment(page, "mean", x)
+    if name == "mean":
+        value = product(c, page.held(outer))
+        sentence = say("Given {}, the mean of {} is {}. Average that over {}.", x, y, inner, x)
+        page.write(
+            "Total expectation", sentence, page.given(mean(y)), product(c, page.given(mean(x))), *page.worked(value)[1:]
+        )
+        return value
+    spread, within = moment(page, "var", x), law.quoted(page, "var")
+    if not within.random:
+        general, first = within, within
+    elif law.name == "Binomial" and law.parameters[1] is x:
+        general = page.given(mean(within))
+        first = law.parameters[0] * (page.held(outer) - page.held(outer) ** 2 - page.held(spread))
+    else:
+        d = multiplier(within, x)
+        general, first = product(d, page.given(mean(x))), product(d, page.held(outer))
+    value = first + product(folded(c**2), page.held(spread))
+    words = "Given {}, {} has variance {} and mean {}. Add the mean of the first to the variance of the second."
+    general += product(folded(c**2), page.given(var(x)))
+    page.write("Total variance", say(words, x, y, within, inner), page.given(var(y)), general, *page.worked(value)[1:])
+    return value
+
+
+def covariance(page: Page, first: Term, second: Term) -> Term:
+    """Of a variable with its parent."""
+    if not (isinstance(first, Variable) and isinstance(second, Variable)):
+        raise NotCovered
+    x, y = (first, second) if parents(page, second) else (second, first)
+    if not parents(page, y) or (found := _conditional_moments(page, y))[0] is not x:
+        raise NotCovered
+    value = product(found[2], page.held(moment(page, "var", x)))
+    words = "Given {}, the mean of {} is {}, and the rest of {} is uncorrelated with {}."
+    sentence = say(words, x, y, found[1].quoted(page, "mean"), y, x)
+    general = product(found[2], page.given(var(x)))
+    page.write("Total covariance", sentence, page.given(cov(first, second)), general, *page.worked(value)[1:])
+    return value

@@ -1,0 +1,288 @@
+"""Conjugate updates, through the sufficient statistics."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from flint import fmpq
+
+from derive.rules.samples import Sample, spelling, variance_of
+from derive.rules.steps import Phrase
+from derive.rules.textbook.facts import Known, declared, lettered, parameter
+from derive.rules.textbook.page import NotCovered, Page, say
+from derive.terms.arithmetic import folded, is_call, is_number, product, rational, total, unnamed
+from derive.terms.core import INFINITY, Call, Number, Term, Value, Variable, X, as_term
+from derive.terms.functions import exp, sqrt
+from derive.terms.notation import Column, Label, Over, Running
+from derive.terms.questions import pdf
+
+BAYES, UPDATE = "Bayes' rule", "Conjugate update"
+_KERNELS: dict[str, Callable[[Term, Term, Term], Term]] = {
+    "Beta": lambda x, u, v: x**u * (1 - x) ** v,
+    "Gamma": lambda x, u, v: x**u * exp(-product(v, x)),
+    "InverseGamma": lambda x, u, v: x ** (-u) * exp(-(v / x)),
+}
+_LONGEST_SYMBOLIC_SUM = 12
+
+
+class Gain(NamedTuple):
+    """What the data add to a prior's two parameters, and how to speak of them."""
+
+    first: Term
+    second: Term
+    words: Phrase
+
+
+def update(page: Page, x: Variable, sample: Sample) -> Known:
+    name, arguments = as_conjugate(*declared(page, x))
+    if name in _KERNELS:
+        return _by_gains(page, x, lettered(page, name, arguments), sample)
+    if name == "Pareto":
+        return _pareto(page, x, lettered(page, name, arguments), sample)
+    if name == "Normal":
+        return _normal(page, x, lettered(page, name, arguments, "", "m m₀", "t tau t₀"), sample)
+    if is_flat(page, x):
+        return _normal(page, x, None, sample)
+    raise NotCovered
+
+
+def as_conjugate(name: str, arguments: tuple[Term, ...]) -> tuple[str, tuple[Term, ...]]:
+    """A standard uniform is a beta, and an exponential is a gamma."""
+    one = as_term(1)
+    if name == "Uniform" and rational(arguments[0]) == 0 and rational(arguments[1]) == 1:
+        return "Beta", (one, one)
+    if name in ("Gamma", "Exponential"):
+        return "Gamma", (arguments[0] if name == "Gamma" else one, folded(arguments[-1]))
+    return name, arguments
+
+
+def is_flat(page: Page, x: Term) -> bool:
+    (part, *others) = page.model.declarations[x].law.components
+    if others or part.family or part.is_atom:
+        return False
+    kernel, lower, upper = part.arguments
+    return bool(rational(kernel)) and is_call(lower, "neg") and lower.parts[0] is upper is INFINITY
+
+
+def summed(page: Page, terms: Iterable[Term]) -> Term:
+    exact, rest = fmpq(0), []
+    for term in terms:
+        if (value := rational(term)) is None:
+            rest.append(term)
+        else:
+            exact += value
+    if len(rest) > _LONGEST_SYMBOLIC_SUM or any(term.random for term in rest):
+        raise NotCovered
+    return total([*rest, Number(exact)])
+
+
+def _sum_of_values(page: Page, sample: Sample) -> Term:
+    if len(values := sample.values) == 1:
+        return page.letter(values[0], own=sample.name)
+    return page.statistic(summed(page, values), f"Σ{sample.name}")
+
+
+def _each(sample: Sample, place: int) -> list[Term]:
+    """An argument, for each observed value."""
+    return [row.arguments[place] for row in sample.rows for _ in row.values]
+
+
+def _common(sample: Sample, place: int) -> Term | None:
+    first = sample.rows[0].arguments[place]
+    return first if all(spelling(row.arguments[place]) == spelling(first) for row in sample.rows) else None
+
+
+def multiplier(term: Term, x: Term) -> Term:
+    """c, where the term is c x."""
+    if (term := unnamed(term)) is x:
+        return as_term(1)
+    if is_call(term, "*") and len(own := [part for part in term.parts if part.random]) == 1:
+        return product(*(part for part in term.parts if not part.random), multiplier(own[0], x))
+    if is_call(term, "/") and not term.parts[1].random:
+        return multiplier(term.parts[0], x) / term.parts[1]
+    raise NotCovered
+
+
+def _count(page: Page, sample: Sample) -> Term:
+    return page.letter(len(sample.values), "n", "N") if len(sample.values) > 1 else as_term(1)
+
+
+def gain(page: Page, x: Term, prior: str, sample: Sample) -> Gain:
+    pair, arguments = (prior, sample.family), sample.rows[0].arguments
+    if not sample.family:
+        raise NotCovered
+    last, many = unnamed(arguments[-1]), len(sample.values) > 1
+    if prior == "Beta" and last is x and sample.family in ("Binomial", "Bernoulli", "NegativeBinomial"):
+        sizes = as_term(len(sample.values)) if sample.family == "Bernoulli" else summed(page, _each(sample, 0))
+        y = _sum_of_values(page, sample)
+        if sample.family == "NegativeBinomial":
+            r = page.letter(sizes, "r", "k")
+            return Gain(r, y, say("{} successes and {} failures", r, y))
+        n = page.letter(sizes, "n", "N")
+        return Gain(y, n - y, say("{} successes in {} trials", y, n))
+    if pair == ("Gamma", "Poisson"):
+        y, exposures = _sum_of_values(page, sample), [multiplier(rate, x) for rate in _each(sample, 0)]
+        if all(is_number(each, 1) for each in exposures):
+            n = _count(page, sample)
+            return Gain(y, n, say("{} Poisson counts with sum {}", n, y) if many else say("the Poisson count {}", y))
+        t = page.letter(summed(page, exposures), "t", "T")
+        return Gain(y, t, say("{} events in an exposure of {}", y, t))
+    as_scale = is_call(last, "/") and is_number(last.parts[0], 1) and last.parts[1] is x
+    if sample.family in ("Exponential", "Gamma") and {"Gamma": last is x, "InverseGamma": as_scale}.get(prior):
+        n, y = _count(page, sample), _sum_of_values(page, sample)
+        words = say("{} values with sum {}", n, y) if many else say("the value {}", y)
+        if sample.family == "Exponential":
+            return Gain(n, y, words)
+        if (shape := _common(sample, 0)) is not None and not shape.random:
+            k = page.letter(shape, "k", "r")
+            return Gain(product(n, k), y, Phrase(words.words + ", of shape {}", (*words.pieces, k)))
+    if sample.family == "Normal" and not arguments[0].random:
+        variance = variance_of(last)
+        as_precision = is_call(variance, "/") and is_number(variance.parts[0], 1) and variance.parts[1] is x
+        if {"InverseGamma": variance is x, "Gamma": as_precision}.get(prior):
+            squares = ((y - m) ** 2 for y, m in zip(sample.values, _each(sample, 0), strict=True))
+            n, s = page.letter(len(sample.values), "n", "N"), page.statistic(summed(page, squares), "S")
+            return Gain(n / 2, s / 2, say("{} normal values, whose squared deviations from the mean sum to {}", n, s))
+    raise NotCovered
+
+
+def _by_gains(page: Page, x: Variable, prior: Known, sample: Sample) -> Known:
+    (a, b), (u, v, words), kernel = prior.parameters, gain(page, x, prior.name, sample), _KERNELS[prior.name]
+    after = Known(prior.name, (total([a, u]), total([b, v])))
+    at = after.running(x.name)
+
+    def own(a: Term, b: Term) -> Term:
+        return folded(
+            kernel(at, a + 1 if prior.name == "InverseGamma" else a - 1, b - 1 if prior.name == "Beta" else b)
+        )
+
+    both = Label(own(a, b) * kernel(at, u, v), "{} × {}", own(a, b), folded(kernel(at, u, v)))
+    sentence = Phrase(f"Multiply the {{}} prior by the likelihood of {words.words}.", (prior.law, *words.pieces))
+    page.write(BAYES, sentence, page.given(pdf(x, at)), both, own(*after.parameters), relation="∝", shared=True)
+    return conclude(page, UPDATE, say(f"That is the kernel of {after.a_noun}."), x, after)
+
+
+def conclude(page: Page, rule: str, sentence: Phrase, subject: Term, law: Known, name_them: bool = True) -> Known:
+    """State a law that has been found, and give its new parameters letters of their own."""
+    sides = page.worked(law.law, numbers=False)
+    page.write(rule, sentence, page.given(subject), *sides, relation="~", shared=True)
+    if not name_them:
+        return law
+    mark = page.next_mark()
+    parameters = []
+    for key, wishes, value in zip(law.facts.keys, law.facts.letters, law.parameters, strict=True):
+        first = wishes.split()[0]
+        names = [first] * (rule != UPDATE and not page.has_marks) + [first + mark]
+        named = value if isinstance(value, Number) else parameter(page, key, value, *names)
+        parameters.append(named)
+    found = law._replace(parameters=tuple(parameters), alias=None)
+    if any(new is not old for new, old in zip(parameters, law.parameters, strict=True)):
+        page.recall(subject, found.law)
+    return found._replace(alias=law.alias)
+
+
+def _normal(page: Page, x: Variable, prior: Known | None, sample: Sample) -> Known:
+    if sample.family != "Normal" or sample.rows[0].arguments[1].random:
+        raise NotCovered
+    slopes, sd, values = [multiplier(mean, x) for mean in _each(sample, 0)], _common(sample, 1), sample.values
+    at = Running(x.name, -INFINITY, INFINITY)
+    if sd is not None and all(is_number(slope, 1) for slope in slopes):
+        s, n = parameter(page, "sd", sd, "s", "sigma"), _count(page, sample)
+        if len(values) == 1:
+            y = page.letter(values[0], own=sample.name)
+            data = say("the observation {} has variance {}.", y, v := variance_of(s))
+        else:
+            y = page.statistic(summed(page, values) / len(values), mean_name(sample))
+            data = say(
+                "the data enter through the mean {} of {} values, each of variance {}.", y, n, v := variance_of(s)
+            )
+        precision, weighted, exponent = n / v, product(n, y) / v, product(n, (y - at) ** 2) / (2 * v)
+    else:
+        rows = list(zip(slopes, values, map(variance_of, _each(sample, 1)), strict=True))
+        precision = page.statistic(summed(page, (c * c / v for c, _, v in rows)), "W")
+        weighted = page.statistic(summed(page, (c * y / v for c, y, v in rows)), "Z")
+        exponent = precision * at**2 / 2 - weighted * at
+        c, y, v = Column(page.name("x", "c"), slopes), Column(sample.name, values), Column(page.name("v"), [])
+        plain = all(is_number(slope, 1) for slope in slopes)
+        words = "each {} has mean {} and variance {}, so the data enter through {} and {}."
+        sums = (1 / v, y / v) if plain else (c**2 / v, c * y / v)
+        defined = (Call("==", a, Over("+", b)) for a, b in zip((precision, weighted), sums, strict=True))
+        data = say(words, y, at if plain else c * at, v, *defined)
+    if prior is None:
+        opening, before = say("The prior is flat, and"), []
+    else:
+        m, t2 = prior.parameters[0], variance_of(prior.parameters[1])
+        opening, before = say("The prior is {}, and", prior.law), [(at - m) ** 2 / (2 * t2)]
+        precision, weighted = 1 / t2 + precision, m / t2 + weighted
+    mark = page.next_mark()
+    t1 = page.result(1 / sqrt(precision) if page.is_symbolic(precision) else sqrt(1 / precision), "t" + mark)
+    m1 = page.result(weighted / precision, "m" + mark)
+    at.near = m1, t1
+    kernel = exp(total(-part for part in (*before, exponent)))
+    page.write(BAYES, opening.then(data), page.given(pdf(x, at)), kernel, relation="∝", shared=True)
+    words = "Let the posterior have mean {} and sd {}. The coefficient of {} " + (
+        "shows that precisions add." if prior else "gives its precision."
+    )
+    page.write("Complete the square", say(words, m1, t1, at**2), 1 / t1**2, *page.worked(precision), shared=True)
+    sentence = say("The coefficient of {} gives a mean that is weighted by precision.", at)
+    page.write("Match the means", sentence, m1, product(t1**2, weighted), page.short(m1.meaning), shared=True)
+    return conclude(page, UPDATE, say("That is the kernel of a normal."), x, Known("Normal", (m1, t1)), False)
+
+
+def mean_name(sample: Sample) -> str:
+    return (sample.name if len(sample.name) == 1 else "y") + "\N{COMBINING MACRON}"
+
+
+def _pareto(page: Page, x: Variable, prior: Known, sample: Sample) -> Known:
+    lower, upper = sample.rows[0].arguments if sample.family == "Uniform" else (x, x)
+    if upper is not x or rational(lower) != 0 or _common(sample, 0) is None:
+        raise NotCovered
+    (a, m), n, values = prior.parameters, _count(page, sample), sample.values
+    top = page.statistic(Call("max", *values), "M") if values[1:] else page.letter(values[0], own=sample.name)
+    after = Known("Pareto", (a + n, Call("max", m, top)))
+    at = after.running(x.name)
+    words = "The prior is {}. Each of the {} values has density {}, provided that {} is at least their largest, {}."
+    both = Label(at ** -(a + 1) * at**-n, "{} × {}", at ** -(a + 1) * (at >= m), at**-n * (at >= top))
+    sides = both, at ** -(a + n + 1) * (at >= after.parameters[1])
+    page.write(
+        BAYES, say(words, prior.law, n, 1 / at, at, top), page.given(pdf(x, at)), *sides, relation="∝", shared=True
+    )
+    return conclude(page, UPDATE, say("That is the kernel of a Pareto."), x, after)
+
+
+def mean_and_variance(page: Page, x: Variable) -> Known:
+    """Either parameter of a normal sample, under the prior 1/σ²."""
+    sample = page.samples[0] if len(page.samples) == 1 and not page.events else None
+    if not sample or sample.family != "Normal" or len(values := sample.values) < 2:
+        raise NotCovered
+    mu, v = sample.rows[0].arguments[0], variance_of(sample.rows[0].arguments[1])
+    if not (isinstance(mu, Variable) and isinstance(v, Variable) and x in {mu, v} and is_flat(page, mu)):
+        raise NotCovered
+    (part, *others) = page.model.declarations[v].law.components
+    if others or part.family or part.is_atom or not _is_reciprocal(*part.arguments):
+        raise NotCovered
+    n = page.letter(len(values), "n", "N")
+    centre = page.statistic(summed(page, values) / len(values), mean_name(sample))
+    squares = summed(page, ((y - page.exact(centre)) ** 2 for y in values))
+    s2 = page.statistic(squares / (len(values) - 1), "s²", "S²")
+    page.require(s2)
+    student = Known("StudentT", (n - 1, centre, sqrt(s2 / n)))
+    spread = Known("InverseGamma", ((n - 1) / 2, (n - 1) * s2 / 2))
+    m, w = student.running(mu.name), spread.running(v.name)
+    likelihood = Over("*", Known("Normal", (m, sqrt(w))).density(Column(sample.name, values)))
+    joint = Label(likelihood / w, "p({}, {} | {})", m, w, page.conditions[0])
+    kernel = w ** (-(n / 2) - 1) * exp(-(((n - 1) * s2 + n * (centre - m) ** 2) / (2 * w)))
+    sentence = say("The data enter through their number {}, their mean {} and their variance {}.", n, centre, s2)
+    page.write(BAYES, sentence, joint, kernel, relation="∝", shared=True)
+    if x is mu:
+        at, law, rest = m, student, (1 + n * (m - centre) ** 2 / ((n - 1) * s2)) ** -(n / 2)
+    else:
+        at, law, rest = w, spread, w ** -((n + 1) / 2) * exp(-((n - 1) * s2 / (2 * w)))
+    sentence = say("In {} this is " + ("an inverse gamma" if x is mu else "a normal") + " kernel.", w if x is mu else m)
+    page.write("Integrate out", sentence, page.given(pdf(x, at)), rest, relation="∝", shared=True)
+    return conclude(page, "Recognise the kernel", say(f"It is that of {law.a_noun}."), x, law)
+
+
+def _is_reciprocal(kernel: Term, lower: Value, upper: Value) -> bool:
+    over = is_call(kernel, "/") and is_number(kernel.parts[0], 1) and kernel.parts[1] is X
+    power = is_call(kernel, "^") and kernel.parts[0] is X and rational(kernel.parts[1]) == -1
+    return (over or power) and rational(as_term(lower)) == 0 and upper is INFINITY

@@ -1,0 +1,250 @@
+"""Light algebra on terms, which keeps the form that they were written in and needs no SymPy."""
+
+from collections.abc import Callable, Iterable, Mapping
+from copy import copy
+from math import prod
+
+from flint import fmpq
+
+from derive.terms.core import Call, Named, Number, Question, Term, Value, as_term, walk
+from derive.terms.notation import Draw, Given, Label, Law, Mean, Over, Rounded
+
+_MOST_BITS = 400  # of a power that is multiplied out
+ZERO, ONE = fmpq(0), fmpq(1)
+
+
+def is_call(term: Term, *names: str) -> bool:
+    return isinstance(term, Call) and term.name in names
+
+
+def unnamed(term: Term) -> Term:
+    while isinstance(term, Named):
+        term = term.meaning
+    return term
+
+
+def holds(term: Term, x: Term) -> bool:
+    return any(part is x for part in walk(term))
+
+
+def rational(term: Term) -> fmpq | None:
+    """Its value, if plain arithmetic gives it."""
+    if isinstance(term := unnamed(term), Number):
+        return term.value
+    if not isinstance(term, Call) or term.name not in _EXACT:
+        return None
+    values = []
+    for part in term.parts:
+        if (value := rational(part)) is None:
+            return None
+        values.append(value)
+    return _EXACT[term.name](*values)
+
+
+def _power(base: fmpq, exponent: fmpq) -> fmpq | None:
+    small = exponent.q == 1 and abs(exponent.p) * base.height_bits() <= _MOST_BITS
+    return base ** int(exponent.p) if small and (base or exponent >= 0) else None
+
+
+def _root(value: fmpq) -> fmpq | None:
+    root = fmpq(abs(value.p).isqrt(), value.q.isqrt())
+    return root if root * root == value else None
+
+
+def _choose(n: fmpq, k: fmpq) -> fmpq | None:
+    if n.q != 1 or k.q != 1 or not 0 <= k <= n or min(k, n - k) > 40:
+        return None
+    return prod(((n - j) / (j + 1) for j in range(int(min(k, n - k).p))), start=ONE)
+
+
+_EXACT: dict[str, Callable[..., fmpq | None]] = {
+    "+": lambda *parts: sum(parts, ZERO),
+    "*": lambda *parts: prod(parts, start=ONE),
+    "/": lambda a, b: a / b if b else None,
+    "^": _power,
+    "neg": lambda a: -a,
+    "abs": abs,
+    "min": min,
+    "max": max,
+    "sqrt": _root,
+    "exp": lambda z: None if z else ONE,
+    "log": lambda z: ZERO if z == 1 else None,
+    "Phi": lambda z: None if z else fmpq(1, 2),
+    "Phi_inv": lambda p: ZERO if 2 * p == 1 else None,
+    "choose": _choose,
+    "factorial": lambda n: fmpq(prod(range(1, int(n.p) + 1))) if n.q == 1 and 0 <= n <= 20 else None,
+    "<": lambda a, b: fmpq(int(a < b)),
+    "<=": lambda a, b: fmpq(int(a <= b)),
+    ">": lambda a, b: fmpq(int(a > b)),
+    ">=": lambda a, b: fmpq(int(a >= b)),
+    "==": lambda a, b: fmpq(int(a == b)),
+    "!=": lambda a, b: fmpq(int(a != b)),
+    "and": min,
+    "or": max,
+    "not": lambda event: 1 - event,
+}
+
+
+def line(term: Term, x: Term) -> tuple[fmpq | None, fmpq] | None:
+    """a and b, if the term is a + b x with a rational b. a is None if it is a constant of another kind."""
+    if (term := unnamed(term)) is x:
+        return ZERO, ONE
+    if not term.random:
+        return rational(term), ZERO
+    if not isinstance(term, Call):
+        return None
+    if term.name == "+":
+        offset: fmpq | None = ZERO
+        slope = ZERO
+        for part in term.parts:
+            if not (found := line(part, x)):
+                return None
+            offset, slope = None if offset is None or found[0] is None else offset + found[0], slope + found[1]
+        return offset, slope
+    if not (multiple := scaled(term)) or not (found := line(multiple[1], x)):
+        return None
+    return None if found[0] is None else found[0] * multiple[0], found[1] * multiple[0]
+
+
+def scaled(term: Term) -> tuple[fmpq, Term] | None:
+    """c and u, if the term is written as a rational c times its one random part u."""
+    if is_call(term, "neg"):
+        return -ONE, term.parts[0]
+    if is_call(term, "/"):
+        return (1 / bottom, term.parts[0]) if (bottom := rational(term.parts[1])) else None
+    if not is_call(term, "*") or len(varying := [part for part in term.parts if part.random]) != 1:
+        return None
+    scale = ONE
+    for part in term.parts:
+        if not part.random:
+            if (factor := rational(part)) is None:
+                return None
+            scale *= factor
+    return scale, varying[0]
+
+
+def rebuilt(term: Term, change: Callable[[Term], Term]) -> Term:
+    """The same operation on changed parts. A name stays while its meaning does."""
+    if isinstance(term, Label):
+        return Label(change(term.meaning), term.template, *map(change, term.shown))
+    parts = [change(part) for part in term.parts]
+    if all(new is old for new, old in zip(parts, term.parts, strict=True)):
+        return term
+    if isinstance(term, Call):
+        return Call(term.name, *parts)
+    if isinstance(term, Law):
+        return Law(term.name, *((key, part) for (key, _), part in zip(term.arguments, parts, strict=True)))
+    if isinstance(term, Over):
+        return Over(term.operation, parts[0], term.index and (term.index[0], parts[1], parts[2]))
+    if isinstance(term, Mean):
+        return Mean(parts[0], tuple(_redrawn(draw, change) for draw in term.draws))
+    if isinstance(term, Given):
+        return Given(parts[0], term.conditions)
+    if isinstance(term, Question):
+        (changed := copy(term)).parts = tuple(parts)
+        return changed
+    return parts[0] if isinstance(term, Named | Rounded) else term
+
+
+def _redrawn(draw: Draw, change: Callable[[Term], Term]) -> Draw:
+    lower, upper = (None if end is None else change(end) for end in (draw.lower, draw.upper))
+    return draw._replace(
+        parameters=tuple((key, change(value)) for key, value in draw.parameters), lower=lower, upper=upper
+    )
+
+
+def substituted(term: Term, values: Mapping[Term, Term]) -> Term:
+    done = dict(values)
+
+    def change(part: Term) -> Term:
+        if part not in done:
+            done[part] = rebuilt(part, change)
+        return done[part]
+
+    return change(term)
+
+
+def is_number(term: Term, value: int) -> bool:
+    return isinstance(term, Number) and term.value == value
+
+
+def total(terms: Iterable[Value]) -> Term:
+    """A sum without its zeros."""
+    return _joined("+", terms, 0)
+
+
+def product(*factors: Value) -> Term:
+    """A product without its ones."""
+    return _joined("*", factors, 1)
+
+
+def _joined(name: str, values: Iterable[Value], neutral: int) -> Term:
+    parts = [part for term in map(as_term, values) for part in (term.parts if is_call(term, name) else [term])]
+    parts = [part for part in parts if not is_number(part, neutral)]
+    return Call(name, *parts) if len(parts) > 1 else parts[0] if parts else as_term(neutral)
+
+
+def folded(term: Term, number: Callable[[fmpq], Term] = Number) -> Term:
+    """With its rational arithmetic done, and without ones and zeros that do nothing. Names stay."""
+    if isinstance(term, Named | Question | Rounded):
+        return term
+    term = rebuilt(term, lambda part: folded(part, number))
+    if not isinstance(term, Call):
+        return term
+    name, parts = term.name, term.parts
+    if all(isinstance(part, Number) for part in parts) and (value := rational(term)) is not None:
+        return number(value)
+    if name in ("+", "*"):
+        return _collected(name, parts, number)
+    if name in ("/", "^") and is_number(parts[1], 1):
+        return parts[0]
+    if name == "^" and (is_number(parts[1], 0) or is_number(parts[0], 1)):
+        return number(ONE)
+    if name == "choose" and is_number(parts[1], 0):
+        return number(ONE)
+    if name == "/" and _is_reciprocal(parts[1]):
+        return product(parts[0], parts[1].parts[1])
+    if name == "^" and _is_reciprocal(parts[0]) and is_number(parts[1], 2):
+        return 1 / parts[0].parts[1] ** 2
+    if name == "neg" and is_call(parts[0], "neg"):
+        return parts[0].parts[0]
+    if name == "^" and is_call(parts[0], "sqrt") and is_number(parts[1], 2):
+        return parts[0].parts[0]
+    return term
+
+
+def _is_reciprocal(term: Term) -> bool:
+    return is_call(term, "/") and is_number(term.parts[0], 1)
+
+
+def _collected(name: str, parts: tuple[Term, ...], number: Callable[[fmpq], Term]) -> Term:
+    """The numbers of a sum become one, in the place of the first. Those of a product come to its front."""
+    flat = [each for part in parts for each in (part.parts if is_call(part, name) else [part])]
+    if name == "*" and (signs := sum(is_call(part, "neg") for part in flat)):
+        unsigned = tuple(part.parts[0] if is_call(part, "neg") else part for part in flat)
+        return _collected(name, (number(fmpq(-1) ** signs), *unsigned), number)
+    places = [i for i, part in enumerate(flat) if isinstance(part, Number)]
+    value = _EXACT[name](*(part.value for part in flat if isinstance(part, Number)))
+    assert value is not None
+    rest = [part for part in flat if not isinstance(part, Number)]
+    if name == "+":
+        rest.insert(places[0] if places and value > 0 else len(rest), number(value))
+        return total(rest)
+    if value and (under := [part.parts[1] for part in rest if _is_reciprocal(part)]):
+        return _collected("*", (number(value), *(p for p in rest if not _is_reciprocal(p))), number) / product(*under)
+    if value < 0 and rest:
+        return -product(number(-value), *rest)
+    return product(number(value), *rest) if value else number(ZERO)
+
+
+def elementary(term: Term) -> Term:
+    """With the notation of derivations spelt out, as far as the model language has words for it."""
+    if isinstance(term, Label | Rounded):
+        return elementary(term.meaning)
+    term = rebuilt(term, elementary)
+    if is_call(term, "factorial"):
+        return Call("gamma", term.parts[0] + 1)
+    if is_call(term, "choose"):
+        n, k = term.parts
+        return Call("gamma", n + 1) / (Call("gamma", k + 1) * Call("gamma", n - k + 1))
+    return term
