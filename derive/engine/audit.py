@@ -49,6 +49,8 @@ class _Auditing(Asking):
         self.points: dict[Term, Expr] = {}
 
     def answer(self, term: Term) -> verify.Answer:
+        if any(isinstance(part, Item) for part in walk(term)):
+            return super().answer(term)
         return self.asking.answer(substituted(term, self.at))
 
     def compute(self, term: Term) -> Partial:

@@ -50,7 +50,7 @@ def _abridged(steps: list[Step], earlier: Earlier) -> Iterator[Step]:
         repeated -= 1
     for step in steps[:repeated]:
         if step.relation == "~":
-            yield replace(step, rule="As found above", sentence=Phrase(""))
+            yield replace(step, rule="As found above", sentence=Phrase(""), right=step.sides[-1], further=())
     yield from steps[repeated:]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from flint import fmpq
 
+from derive.errors import InputError
 from derive.language.model import Model
 from derive.rules.answering import Derivation, Questions
 from derive.rules.editing import edited
@@ -76,7 +77,7 @@ class Deriver:
         return self._shared
 
     def _written(self, write: Callable[[Page, Any], Any], term: Term) -> tuple[Page, Any] | None:
-        with suppress(NotCovered):
+        with suppress(NotCovered, InputError):  # a formula may grow past the limits on terms
             page = Page(self.model, self._samples, self._values)
             return page, write(page, term)
         return None
@@ -184,7 +185,9 @@ def _ending_in(steps: list[Step], closed: Any) -> tuple[Step, ...]:
         return tuple(steps)
     if not isinstance(last.left.subject, Question) or any(part.asks for part in last.left.subject.parts):
         return tuple(steps)
-    if isinstance(end, Number) or len(text) >= len(printing.text(end)) - 2 * is_numeric(end) or is_call(closed, "Phi"):
+    if isinstance(end, Number) or is_call(closed, "Phi", "betainc", "gammainc", "gammainc_upper"):
+        return tuple(steps)
+    if len(text) >= len(printing.text(end)) * (0.7 if is_numeric(end) else 1):
         return tuple(steps)
     if len(last.formula()) + len(text) > 150 or text in map(printing.text, last.sides):
         return tuple(steps)

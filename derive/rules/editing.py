@@ -67,8 +67,9 @@ def _substituted(last: Step, before: Sequence[Step]) -> Step:
         return term if isinstance(term, Label) else rebuilt(term, put_in)
 
     middle = put_in(last.left)
+    last, plain = replace(last, rule="Result", sentence=Phrase("")), last
     if any(isinstance(part, Mean | Question) for part in walk(middle)):
         return last
     if (text := printing.text(middle)) == printing.text(last.right) or len(text) > _LONGEST_SIDE:
         return last
-    return replace(last, right=middle, further=(("=", last.right),))
+    return replace(plain, right=middle, further=(("=", last.right),))

@@ -35,7 +35,10 @@ class MomentRules:
                 sentence = (
                     "Each part's weight is multiplied by the probability that it gave to the data, and then rescaled."
                 )
-            work.record("Bayes' rule", work.phrase(sentence), asked, Call("/", work.term(top), work.term(bottom)))
+            rule = "Bayes' rule"
+            if not posterior.model.data:
+                rule, sentence = "Normalise", "Divide by the total weight, so that the probabilities add up to 1."
+            work.record(rule, work.phrase(sentence), asked, Call("/", work.term(top), work.term(bottom)))
         elif not isinstance(top, Expect) or len(parts) > len(unknowns):
             if parts and all(part.law is None for part in parts):
                 work.record(

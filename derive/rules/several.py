@@ -94,7 +94,10 @@ def truncated_moment(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite
     work.require(variance, POSITIVE)
     covariance = weights[own] * own.parameters[1] ** 2
     z = d.xreplace({law.x: law.parameters[0] for law in laws}) / sqrt(variance)
-    words = "D = {} is normal with variance {}, and its covariance with {} is {}."
+    words = (
+        "If X and D are jointly normal, the mean of X over the event D ≥ 0 is E[X] Φ(z) + Cov(X, D) φ(z)/sd(D), where "
+        "z = E[D]/sd(D). Take D = {}. It has variance {}, and its covariance with {} is {}."
+    )
     result = own.parameters[0] * Phi(z) + covariance * phi(z) / sqrt(variance)
     return Rewrite(result, work.phrase(words, d, variance, own.x, covariance))
 

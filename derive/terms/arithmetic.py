@@ -200,6 +200,8 @@ def folded(term: Term, number: Callable[[fmpq], Term] = Number) -> Term:
         return parts[0]
     if name == "^" and (is_number(parts[1], 0) or is_number(parts[0], 1)):
         return number(ONE)
+    if name == "/" and is_call(parts[0], "neg"):
+        return -folded(parts[0].parts[0] / parts[1], number)
     if name == "choose" and is_number(parts[1], 0):
         return number(ONE)
     if name == "/" and _is_reciprocal(parts[1]):
@@ -231,7 +233,8 @@ def _collected(name: str, parts: tuple[Term, ...], number: Callable[[fmpq], Term
         rest.insert(places[0] if places and value > 0 else len(rest), number(value))
         return total(rest)
     if value and (under := [part.parts[1] for part in rest if _is_reciprocal(part)]):
-        return _collected("*", (number(value), *(p for p in rest if not _is_reciprocal(p))), number) / product(*under)
+        above = _collected("*", (number(abs(value)), *(p for p in rest if not _is_reciprocal(p))), number)
+        return above / product(*under) if value > 0 else -(above / product(*under))
     if value < 0 and rest:
         return -product(number(-value), *rest)
     return product(number(value), *rest) if value else number(ZERO)

@@ -271,6 +271,13 @@ class Text(Code):
     def times(self, factors: list[str]) -> str:
         return factors[0] + "".join((" × " if text[0].isdigit() else " ") + text for text in factors[1:])
 
+    def over(self, top: Term, bottom: Term) -> Printed:
+        """A quotient or a sum over values is bracketed above the bar too."""
+        is_fraction = isinstance(top, Number) and "/" in self(top)
+        if is_fraction or isinstance(top, Over) or (isinstance(top, Call) and top.name == "/"):
+            return f"{self.bracket(self(top))}/{self(bottom, POWER)}", PRODUCT
+        return super().over(top, bottom)
+
     def power(self, base: Term, exponent: Term) -> Printed:
         text = self(exponent)
         return (
@@ -284,7 +291,7 @@ class Text(Code):
 
     def _as_factor(self, part: Term, is_last: bool) -> int:
         """A sum over values, or a quotient of products, may end a product without brackets."""
-        is_quotient = isinstance(part, Call) and part.name == "/" and part.parts[0].size > 3
+        is_quotient = isinstance(part, Call) and part.name == "/" and not isinstance(part.parts[0], Number)
         return PRODUCT if is_last and (isinstance(part, Over) or is_quotient) else POWER
 
 

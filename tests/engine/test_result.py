@@ -102,7 +102,7 @@ def test_a_formula_has_no_float():
 
 def test_the_record_is_json_with_the_contracts_fields():
     record = json.loads(json.dumps(answer(MODEL + "P(x > 1)", 5).to_dict()))
-    assert list(record) == ["question", "value", "exact", "steps", "status", "check", "claim"]
+    assert list(record) == ["question", "value", "exact", "steps", "status", "check", "claim", "steps_checked"]
     assert [record[key] for key in ("value", "exact", "status", "claim")] == ["0.15866", "Phi(-1)", "proven", None]
     assert {"rule", "conditions", "sentence", "formula"} <= record["steps"][0].keys()
     middle, radius = map(float, record["check"]["enclosure"].split("±"))

@@ -1,5 +1,6 @@
 """Where a textbook has a closed form we give one: it has the textbook's value, and each of its steps is true."""
 
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -8,6 +9,7 @@ from engine.truth import Phi, Phi_inv, R, answer, assert_rounded, mp, phi
 import derive
 from derive.engine.audit import audit
 from derive.rules import rewriter
+from derive.rules.derivation import Deriver
 from verify import flattened, mapped
 
 sqrt, pi, exp, log = mp.sqrt, mp.pi, mp.exp, mp.log
@@ -133,6 +135,15 @@ def test_every_step_is_true(case):
     audit(model, result)
 
 
+@every_case
+def test_every_step_of_the_general_rules_is_true_where_a_book_has_its_own(case):
+    model, result = solved(case)
+    general = Deriver(model).by_rules(result.term)
+    assert general.closed is not None
+    if [step.rule for step in general.steps] != [step.rule for step in result.steps]:
+        audit(model, replace(result, derivation=general))
+
+
 def test_every_rule_is_used_by_one_of_these_derivations(monkeypatch):
     """By identity and not by name, since two rules may share one."""
     used = set()
@@ -149,6 +160,7 @@ def test_every_rule_is_used_by_one_of_these_derivations(monkeypatch):
     monkeypatch.setattr(rewriter, "RULES", list(map(watched, rules)))
     for case in CASES:
         fired = set()
-        shown = {step.rule for step in answer("\n".join(case), 3).steps}
+        model = derive.parse("\n".join(case))
+        shown = {step.rule for step in Deriver(model).by_rules(model.asks[-1].term).steps}
         used |= {rule for rule in fired if rule.name in shown}
     assert [rule.name for rule in rules if rule not in used] == []

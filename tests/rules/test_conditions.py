@@ -126,7 +126,7 @@ def test_no_condition_is_stated_that_always_holds(text):
 
 
 def test_a_condition_that_another_implies_is_left_out():
-    assert list(map(printing.code, formula(f"{HEAVY}; var(t)").provided)) == ["a - 2 > 0"]
+    assert list(map(printing.code, formula(f"{HEAVY}; var(t)").provided)) == ["a > 2"]
 
 
 def test_each_question_has_its_own_conditions():

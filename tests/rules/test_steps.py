@@ -55,7 +55,7 @@ def test_a_failure_is_the_reflection_of_a_success():
 
 def test_the_square_is_shown_being_completed():
     result = answer("symbol m; symbol s > 0; x ~ Normal(m, sd=s); mean(exp(x))")
-    working, conclusion = (step for step in result.steps if step.rule == "Complete the square")
+    working, conclusion = result.steps
     assert all(")²" in side for side in working.formula().split(" = "))
     assert "exp" in conclusion.formula()
 
@@ -71,10 +71,10 @@ def test_a_mean_with_no_closed_form_shows_its_integral_and_says_none_was_found()
     model = derive.parse("b ~ Normal(0, 1); y ~ Bernoulli(expit(b)); observe y = 1; mean(b)")
     result = answer(model)
     assert result.exact is None and "No closed form was found" in result.steps[-1].to_dict()["sentence"]
-    assert "expit" in result.steps[-1].formula()
+    assert "expit" in result.steps[0].formula()
     audit(model, result)
 
 
 def test_each_question_shows_the_conjugate_update():
     for result in derive.solve("p ~ Beta(2, 3); y ~ Binomial(20, p); observe y = 7; mean(p); median(p)"):
-        assert result.steps[0].rule == "Conjugate update" and "Beta(9, 16)" in str(result.steps[0].to_dict())
+        assert result.steps[1].rule == "Conjugate update" and result.steps[1].formula().endswith("Beta(9, 16)")

@@ -18,7 +18,8 @@ def area(page: Page, asked: Term, span: Span) -> Term:
     weights, shift = combination(unnamed(span.subject))
     if len(weights) not in _SHAPES or span.is_point:
         raise NotCovered
-    laws = independent_laws(page, [part for _, part in weights])
+    with page.in_figures():
+        laws = independent_laws(page, [part for _, part in weights])
     if any(law.name != "Uniform" for law in laws) or not all(page.sign(c) for c, _ in weights):
         raise NotCovered
     pairs = [(c, page.sign(c), *law.parameters) for (c, _), law in zip(weights, laws, strict=True)]

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from derive.families import continuous, discrete
 from derive.families.family import Family
 from derive.rules.samples import family_of, variance_of
-from derive.rules.textbook.page import NotCovered, Page
+from derive.rules.textbook.page import NotCovered, Page, figure
 from derive.terms.arithmetic import folded, is_call, is_number, product, substituted
-from derive.terms.core import PI, Call, Term, Value, X, as_term
-from derive.terms.functions import Phi_inv, beta, exp, gamma, log, logit, sqrt, tan
+from derive.terms.core import PI, Call, Number, Term, Value, X, as_term
+from derive.terms.functions import Phi, Phi_inv, beta, exp, gamma, log, logit, sqrt, tan
 from derive.terms.notation import Law, Running
 
 Formula = Callable[..., Value]
@@ -98,7 +98,7 @@ FACTS = {
         ("lambda r",),
         mean=lambda r: 1 / r,
         var=lambda r: 1 / r**2,
-        quantile=lambda p, r: -(log(1 - p) / r),
+        quantile=lambda p, r: log(1 / (1 - p)) / r,
     ),
     "StudentT": Facts(
         "Student t",
@@ -245,6 +245,10 @@ class Known(NamedTuple):
         """Inside the support."""
         if not (tails := self.facts.family.form.tails):
             raise NotCovered
+        if self.name == "Normal" and not (is_number(self.parameters[0], 0) and is_number(self.parameters[1], 1)):
+            edge = value if isinstance(value := folded(at, figure), Number) else at
+            below = Phi((edge - self.parameters[0]) / self.parameters[1])
+            return 1 - below if upper else below
         if upper and self.name in ("Normal", "LogNormal", "Beta"):
             return 1 - self._formula(tails[0], at)
         return self._formula(tails[upper], at)
@@ -255,7 +259,7 @@ class Known(NamedTuple):
             raise NotCovered
         if needs := self.facts.needs.get(what):
             page.require(*needs(*self.parameters))
-        return folded(as_term(entry(*first, *self.parameters)))
+        return folded(as_term(entry(*first, *self.parameters)), figure)
 
     def running(self, name: str) -> Running:
         """A variable over its support, to be tested where the mass is."""
@@ -280,7 +284,7 @@ def lettered(page: Page, name: str, arguments: tuple[Term, ...], mark: str = "",
 def parameter(page: Page, key: str, value: Term, *wishes: str) -> Term:
     """A variance or a scale gets the letter, if it is what was given."""
     if key == "sd" and not is_call(variance := variance_of(value), "^"):
-        return sqrt(page.letter(variance, *(wish + "²" for wish in wishes)))
+        return sqrt(page.letter(variance, *(stem + wishes[0][1:] for stem in "vuw")))
     if key == "rate" and is_call(value, "/") and is_number(value.parts[0], 1):
         return 1 / page.letter(value.parts[1], "s", "c")
     return page.letter(value, *wishes)

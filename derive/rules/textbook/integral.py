@@ -8,8 +8,8 @@ from derive.rules.textbook.page import NotCovered, Page, as_typed, figure, say
 from derive.terms.arithmetic import folded, holds, is_call, product, substituted
 from derive.terms.core import Call, Question, Term, X, as_term, walk
 from derive.terms.functions import exp, sqrt
-from derive.terms.notation import Column, Draw, Item, Label, Mean, Over, Running
-from derive.terms.questions import P, mean, pdf, sd
+from derive.terms.notation import Column, Draw, Label, Mean, Over, Running
+from derive.terms.questions import P, mean, pdf, quantile, sd
 
 RULE = "The integral"
 _QUESTIONS = ("mean", "P", "var", "sd", "skewness", "pdf", "evidence", "median", "quantile", "interval")
@@ -54,7 +54,7 @@ def _write_answer(page: Page, question: Question, x: Term, at: Running, f: Term)
     name = question.name
     if name in ("median", "quantile", "interval"):
         level = as_typed(question.parts[1]) if question.parts[1:] else as_term(1) / 2
-        ends = [(Item(question, 0), (1 - level) / 2), (Item(question, 1), (1 + level) / 2)]
+        ends = [(quantile(question.parts[0], p), p) for p in ((1 - level) / 2, (1 + level) / 2)]
         for index, (end, p) in enumerate(ends if name == "interval" else [(question, level)]):
             q = Label(end, "{}", Running(page.name("q" + "₁₂"[index] * (name == "interval"), "c"), at.lower, at.upper))
             below = integral(1, q) if question.parts[0] is x else integral(question.parts[0] <= q)

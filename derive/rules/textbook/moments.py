@@ -2,14 +2,27 @@
 
 from contextlib import suppress
 
+from flint import fmpq
+
 from derive.rules.samples import variance_of
-from derive.rules.textbook.dependence import events_of, parents, require_independent, samples_of
+from derive.rules.textbook.dependence import events_of, parents, require_independent, samples_of, variables
 from derive.rules.textbook.facts import Known, choose, declared, factorial
 from derive.rules.textbook.laws import ONE, ZERO, combination, generating_function, law_of
-from derive.rules.textbook.page import NotCovered, Page, as_typed, say
-from derive.rules.textbook.probabilities import is_truncated, truncated_mean
+from derive.rules.textbook.page import NotCovered, Page, as_typed, figure, say
+from derive.rules.textbook.probabilities import is_truncated, truncated_moment
 from derive.rules.textbook.updates import as_conjugate, multiplier
-from derive.terms.arithmetic import folded, is_call, is_number, product, rational, rebuilt, total, unnamed
+from derive.terms.arithmetic import (
+    folded,
+    is_call,
+    is_number,
+    line,
+    product,
+    rational,
+    rebuilt,
+    substituted,
+    total,
+    unnamed,
+)
 from derive.terms.core import Call, Question, Term, Variable
 from derive.terms.functions import beta, cos, exp, gamma, sqrt
 from derive.terms.notation import Over, Running
@@ -23,8 +36,11 @@ def moment(page: Page, name: str, subject: Term) -> Term:
     if name == "sd":
         return _sd(page, subject)
     term, asked = unnamed(subject), page.given(Question(name, subject))
-    if name == "mean" and is_truncated(page, term):
-        return truncated_mean(page, term)
+    if is_truncated(page, term):
+        return truncated_moment(page, name, term)
+    if name == "mean" and is_call(term, "^", "/", "*", "sqrt"):
+        with suppress(NotCovered), page.tentatively():
+            return _of_powers(page, asked, term)
     weights, shift = combination(term)
     if weights and weights[0][1] is not term:
         return _linear(page, name, asked, weights, shift)
@@ -78,14 +94,13 @@ def _sd(page: Page, subject: Term) -> Term:
             "The standard deviation of a normal", say(""), page.given(sd(subject)), *page.worked(law.parameters[1])
         )
         return law.parameters[1]
-    value = sqrt(page.exact(moment(page, "var", subject)))
+    value = sqrt(page.held(moment(page, "var", subject)))
     sentence = say("It is the square root of the variance.")
     page.write(
         "The standard deviation",
         sentence,
         page.given(sd(subject)),
-        sqrt(page.short(value.parts[0])),
-        page.short(page.exact(value)),
+        *page.worked(value),
     )
     return value
 
@@ -155,6 +170,45 @@ def _exponential(page: Page, name: str, subject: Term, exponent: Term) -> Term:
         gathered = folded(b**a / gamma(a)) if not is_number(a, 1) else b
         gathered = Call("*", gathered, _over(page, folded(at ** (a - 1) * exp(-((b - t) * at))), at))
     page.write(rule, say(words, at), asked, gathered, *page.worked(value))
+    return value
+
+
+def _powers(term: Term, x: Term) -> tuple[fmpq, fmpq]:
+    """j and k, where the term is x^j (1 - x)^k."""
+    term = unnamed(term)
+    if term is x or line(term, x) == (1, -1) or is_number(term, 1):
+        return fmpq(int(term is x)), fmpq(int(term.random and term is not x))
+    if is_call(term, "*", "/"):
+        signs = [1, -1] if is_call(term, "/") else [1] * len(term.parts)
+        pairs = [
+            (sign * j, sign * k) for sign, (j, k) in zip(signs, (_powers(part, x) for part in term.parts), strict=True)
+        ]
+        return sum((j for j, _ in pairs), fmpq(0)), sum((k for _, k in pairs), fmpq(0))
+    power = fmpq(1, 2) if is_call(term, "sqrt") else rational(term.parts[1]) if is_call(term, "^") else None
+    if power is None or (power.q > 1 and unnamed(term.parts[0]) is not x):
+        raise NotCovered
+    j, k = _powers(term.parts[0], x)
+    return j * power, k * power
+
+
+def _of_powers(page: Page, asked: Term, term: Term) -> Term:
+    """They join the kernel of a beta or a gamma."""
+    x, *others = variables(term)
+    if others:
+        raise NotCovered
+    (j, k), found = _powers(term, x), law_of(page, x)
+    law = Known(*as_conjugate(found.name, found.parameters))
+    if law.name != "Beta" and (law.name != "Gamma" or k):
+        raise NotCovered
+    (a, b), at = law.parameters, law.running(x.name)
+    a1, b1 = folded(a + j, figure), folded(b + k, figure)
+    page.require(a1, b1)
+    integral = page.integral(product(substituted(term, {x: at}), law.density(at)), at)
+    page.write("Definition", say("Weight each value by its density."), asked, integral)
+    value = beta(a1, b1) / beta(a, b) if law.name == "Beta" else folded(gamma(a1) / (gamma(a) * b**j))
+    value = folded(b**-j * gamma(a1) / gamma(a)) if law.name == "Gamma" and j < 0 else value
+    sentence = say("The integrand is the kernel of {}, whose integral is known.", Known(law.name, (a1, b1)).law)
+    page.write("Recognise the kernel", sentence, asked, *page.worked(value))
     return value
 
 

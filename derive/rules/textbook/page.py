@@ -96,10 +96,6 @@ class Page:
     def mark_for(self, x: Term) -> str:
         return self.next_mark() if x in self._marks else ""
 
-    @property
-    def has_marks(self) -> bool:
-        return bool(self._marks)
-
     def has_written(self, rule: str) -> bool:
         return any(step.rule == rule for step in self.steps)
 
@@ -122,7 +118,8 @@ class Page:
     def held(self, value: Term) -> Term:
         """An earlier result, to be used as one number."""
         exact = self.exact(value)
-        return exact if self.is_symbolic(exact) else self.short(exact)
+        is_brief = isinstance(exact, Number) and _is_brief(exact)
+        return exact if is_brief or self.is_symbolic(exact) else self.short(exact)
 
     def valued(self, value: Term) -> list[Term]:
         return self.worked(value)[-1:]
@@ -199,11 +196,13 @@ class Page:
 
         def valued(part: Term) -> Term:
             if isinstance(part, Symbol) and part.name in self.values:
-                return Number(self.values[part.name])
+                return figure(self.values[part.name])
             if isinstance(part, Letter | Rounded):
-                return part.meaning
+                return valued(part.meaning)
+            if isinstance(part, Number):
+                return figure(part.value)
             if isinstance(part, Named) and (value := rational(part)) is not None:
-                return Number(value)
+                return figure(value)
             return rebuilt(part, valued)
 
         return folded(valued(term), figure)
@@ -242,7 +241,13 @@ class Page:
                 last = self.short(exact)
         if self.is_symbolic(exact):
             return [general, last]
-        return [general, put_in(general) if numbers else general, last]
+        middle = put_in(general)
+        is_progress = isinstance(last, Number | Rounded | Law) or len(printing.text(last)) < 0.8 * len(
+            printing.text(middle)
+        )
+        if not is_progress and not isinstance(exact, Number):
+            return [general, middle]
+        return [general, middle if numbers else general, last]
 
     def _brief(self, exact: Term) -> Term:
         """With the arguments of its functions rounded, where they are long."""

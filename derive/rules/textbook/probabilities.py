@@ -2,18 +2,19 @@
 
 from contextlib import suppress
 
+from derive.rules.samples import variance_of
 from derive.rules.textbook.areas import area
 from derive.rules.textbook.dependence import events_of, parents, samples_of
-from derive.rules.textbook.facts import Known
+from derive.rules.textbook.facts import Known, declared
 from derive.rules.textbook.laws import independent_laws, law_of, prior_of
 from derive.rules.textbook.maps import Span, intersection, solved, span_of
 from derive.rules.textbook.page import NotCovered, Page, as_typed, say
 from derive.rules.textbook.updates import as_conjugate
 from derive.terms.arithmetic import folded, is_call, is_number, product, rational, total, unnamed
-from derive.terms.core import INFINITY, Call, Term, Variable, as_term
-from derive.terms.functions import Phi, betainc, phi
+from derive.terms.core import INFINITY, Call, Question, Term, Variable, as_term
+from derive.terms.functions import Phi, betainc, exp, phi
 from derive.terms.notation import Given, Label, Over, Running
-from derive.terms.questions import P, mean
+from derive.terms.questions import P, pdf
 
 _FEW_TERMS = 3
 
@@ -32,10 +33,9 @@ def probability(page: Page, event: Term) -> Term:
     span, change = solved(page, span_of(page, event))
     if is_truncated(page, span.subject):
         return _conditional(page, asked, span)
-    with suppress(NotCovered), page.tentatively():
-        return _all_of(page, asked, span)
-    with suppress(NotCovered), page.tentatively():
-        return area(page, asked, span)
+    for special in (_all_of, area, _next_lifetime) if change.kind == "same" else ():
+        with suppress(NotCovered), page.tentatively():
+            return special(page, asked, span)
     law = law_of(page, span.subject)
     value = mass(page, law, span)
     sentence = say("")
@@ -114,6 +114,8 @@ def _sum_of_masses(page: Page, law: Known, span: Span) -> Term:
     def terms(first: int, last: int) -> Term:
         if first == last:
             return law.density(as_term(first)) if first else folded(law.density(as_term(0)))
+        if last - first < _FEW_TERMS - 1:
+            return total(terms(k, k) for k in range(first, last + 1))
         k = Running(page.index or page.name("k", "j"), as_term(first), as_term(last), True)
         return Over("+", law.density(k), (k, k.lower, k.upper))
 
@@ -166,6 +168,34 @@ def _all_of(page: Page, asked: Term, span: Span) -> Term:
     return value
 
 
+def _next_lifetime(page: Page, asked: Term, span: Span) -> Term:
+    """A tail of an exponential whose rate is gamma."""
+    new, edge = span.subject, span.upper if span.lower is None else span.lower
+    if not isinstance(new, Variable) or new in page.model.data or samples_of(page, new) or edge is None:
+        raise NotCovered
+    name, arguments = declared(page, new)
+    if (
+        name != "Exponential"
+        or not isinstance(x := arguments[0], Variable)
+        or (span.lower is None) == (span.upper is None)
+    ):
+        raise NotCovered
+    found = law_of(page, x)
+    if (law := Known(*as_conjugate(found.name, found.parameters))).name != "Gamma":
+        raise NotCovered
+    page.require(edge)
+    (a, b), at = law.parameters, law.running(x.name)
+    chance = exp(-(edge * at))
+    average = page.integral(Call("*", chance, Label(law.density(at), "{}", page.given(pdf(x, at)))), at)
+    value = (b / (b + edge)) ** a
+    sentence = say("Given {}, the chance is {}. Average it over {}, which is a gamma integral.", x, chance, x)
+    page.write("Predict", sentence, page.given(P(new > edge)), average, *page.worked(value))
+    if span.upper is None:
+        return value
+    page.write("Complement", say(""), asked, *page.worked(1 - value)[1:])
+    return 1 - value
+
+
 def is_truncated(page: Page, x: Term) -> bool:
     return isinstance(x, Variable) and x not in page.model.data and bool(events_of(page, x))
 
@@ -191,12 +221,12 @@ def _conditional(page: Page, asked: Term, span: Span) -> Term:
     return top / bottom
 
 
-def truncated_mean(page: Page, x: Term) -> Term:
+def truncated_moment(page: Page, name: str, x: Term) -> Term:
     law, window = _window(page, x)
-    asked = page.given(mean(x))
+    asked = page.given(Question(name, x))
     if law.name == "Exponential" and window.upper is None and window.lower is not None:
         page.require(window.lower)
-        value = window.lower + law.quoted(page, "mean")
+        value = total([window.lower if name == "mean" else 0, law.quoted(page, name)])
         sentence = say("Beyond {}, the excess of an exponential has the same law as the variable itself.", window.lower)
         page.write("No memory", sentence, asked, *page.worked(value))
         return value
@@ -204,12 +234,12 @@ def truncated_mean(page: Page, x: Term) -> Term:
         raise NotCovered
     (m, s), ends = law.parameters, []
     is_standard = is_number(m, 0) and is_number(s, 1)
-    for end, name in ((window.lower, "alpha"), (window.upper, "beta")):
+    for end, letter in ((window.lower, "alpha"), (window.upper, "beta")):
         if end is None or is_standard:
             ends.append(end)
             continue
-        ends.append(z := page.result((as_typed(end) - m) / s, name, "z"))
-        which = "lower" if name == "alpha" else "upper"
+        ends.append(z := page.result((as_typed(end) - m) / s, letter, "z"))
+        which = "lower" if letter == "alpha" else "upper"
         page.write(
             "Standardise", say(f"Measure the {which} end in standard deviations."), z, *page.worked((end - m) / s)
         )
@@ -220,6 +250,14 @@ def truncated_mean(page: Page, x: Term) -> Term:
     page.write("Truncated moment", sentence, page.integral(u * phi(u), u), heights)
     chance = total([1 if b is None else Phi(b), 0 if a is None else -Phi(a)])
     value = folded(m + s * (heights / chance))
-    words = "Divide by the probability of the range" + ("." if is_standard else ", and return to the scale of {}.")
+    if name == "var":
+        edges = total([0 if a is None else a * phi(a), 0 if b is None else -(b * phi(b))])
+        sentence = say("Take {} as one factor and {} as the other.", u, u * phi(u))
+        page.write("Integrate by parts", sentence, page.integral(u**2 * phi(u), u), total([chance, edges]))
+        value = folded(variance_of(s) * (1 + edges / chance - (heights / chance) ** 2))
+    words = "Divide by the probability of the range" + ", take the mean square less the square of the mean" * (
+        name == "var"
+    )
+    words += "." if is_standard else ", and return to the scale of {}."
     page.write("Rescale", say(words, *[x] * (not is_standard)), asked, *page.worked(value, numbers=False))
     return value

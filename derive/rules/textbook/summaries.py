@@ -11,7 +11,7 @@ from derive.rules.textbook.maps import peeled
 from derive.rules.textbook.page import NotCovered, Page, as_typed, say
 from derive.rules.textbook.probabilities import probability
 from derive.rules.textbook.updates import as_conjugate
-from derive.terms.arithmetic import folded, is_call, rational
+from derive.terms.arithmetic import folded, holds, is_call, rational
 from derive.terms.core import INFINITY, PI, Named, Question, Term, Variable, as_term
 from derive.terms.functions import exp, log, sqrt
 from derive.terms.notation import Label, Running
@@ -22,7 +22,7 @@ Answer = Term | list[Term] | None  # None, if the steps end in an equation
 
 def write_answer(page: Page, question: Question) -> Answer:
     name, parts = question.name, question.parts
-    if any(part.asks for part in parts) or (parts and not parts[0].random):
+    if any(part.asks or holds(part, INFINITY) for part in (*parts, *page.events)) or (parts and not parts[0].random):
         raise NotCovered
     with suppress(NotCovered), page.tentatively():
         return mixtures.answer(page, question)
@@ -121,8 +121,8 @@ def _quantiles(page: Page, question: Question) -> Answer:
     asks: list[Term] = (
         [page.given(quantile(subject, p)) for p in levels] if name == "interval" else [page.given(question)]
     )
+    q = law.running(page.name("q", "c"))
     if change.kind != "same":
-        q = law.running(page.name("q", "c"))
         words = "{} is strictly %s in {}, so these two events are the same. Quantiles therefore pass through the map%s."
         words %= ("increasing", "") if change.rising else ("decreasing", ", with the tails exchanged")
         sides = P(subject <= change.forward(q)), P(x <= q if change.rising else x >= q)
@@ -138,10 +138,9 @@ def _quantiles(page: Page, question: Question) -> Answer:
         elif law.facts.quantile:
             rule, value = "Invert the distribution function", law.quoted(page, "quantile", own)
             if not index:
-                q = Running(page.name("q", "c"), *law.support)
                 sentence = sentence.then(say("Solve {} for {}.", law.tail(q, False) == own, q))
         else:
-            root = _write_equation(page, law, x, own, index if name == "interval" else None)
+            root = _write_equation(page, law, x, own, q.name, index if name == "interval" else None)
             if change.kind != "same":
                 page.write("Map it back", say(""), asked, change.forward(root))
             continue
@@ -150,8 +149,8 @@ def _quantiles(page: Page, question: Question) -> Answer:
     return None if len(found) < len(levels) else found if name == "interval" else found[0]
 
 
-def _write_equation(page: Page, law: Known, x: Term, p: Term, index: int | None) -> Term:
-    name = page.name(*(letter + ("" if index is None else "₁₂"[index]) for letter in "qc"))
+def _write_equation(page: Page, law: Known, x: Term, p: Term, name: str, index: int | None) -> Term:
+    name += "" if index is None else "₁₂"[index]
     q = Label(quantile(x, p), "{}", Running(name, *law.support))
     below = law.tail(q, False)
     if law.name == "StudentT":

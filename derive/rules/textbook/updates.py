@@ -12,14 +12,14 @@ from derive.rules.textbook.page import NotCovered, Page, say
 from derive.terms.arithmetic import folded, is_call, is_number, product, rational, total, unnamed
 from derive.terms.core import INFINITY, Call, Number, Term, Value, Variable, X, as_term
 from derive.terms.functions import exp, sqrt
-from derive.terms.notation import Column, Label, Over, Running
+from derive.terms.notation import Column, Label, Letter, Over, Running
 from derive.terms.questions import pdf
 
 BAYES, UPDATE = "Bayes' rule", "Conjugate update"
 _KERNELS: dict[str, Callable[[Term, Term, Term], Term]] = {
     "Beta": lambda x, u, v: x**u * (1 - x) ** v,
-    "Gamma": lambda x, u, v: x**u * exp(-product(v, x)),
-    "InverseGamma": lambda x, u, v: x ** (-u) * exp(-(v / x)),
+    "Gamma": lambda x, u, v: x**u * exp(-(x * v if isinstance(v, Letter) and v.name[0] == "Σ" else product(v, x))),
+    "InverseGamma": lambda x, u, v: x ** (-u) * exp(-_over(v, x)),
 }
 _LONGEST_SYMBOLIC_SUM = 12
 
@@ -30,6 +30,10 @@ class Gain(NamedTuple):
     first: Term
     second: Term
     words: Phrase
+
+
+def _over(top: Term, x: Term) -> Term:
+    return top.parts[0] / (top.parts[1] * x) if is_call(top, "/") else top / x
 
 
 def update(page: Page, x: Variable, sample: Sample) -> Known:
@@ -171,13 +175,17 @@ def conclude(page: Page, rule: str, sentence: Phrase, subject: Term, law: Known,
     parameters = []
     for key, wishes, value in zip(law.facts.keys, law.facts.letters, law.parameters, strict=True):
         first = wishes.split()[0]
-        names = [first] * (rule != UPDATE and not page.has_marks) + [first + mark]
-        named = value if isinstance(value, Number) else parameter(page, key, value, *names)
+        names = [first] * (key == "p") + [first + mark]
+        named = value if isinstance(value, Number) else _named(page, key, value, names)
         parameters.append(named)
     found = law._replace(parameters=tuple(parameters), alias=None)
     if any(new is not old for new, old in zip(parameters, law.parameters, strict=True)):
         page.recall(subject, found.law)
     return found._replace(alias=law.alias)
+
+
+def _named(page: Page, key: str, value: Term, names: list[str]) -> Term:
+    return page.letter(value, *names) if key == "sd" else parameter(page, key, value, *names)
 
 
 def _normal(page: Page, x: Variable, prior: Known | None, sample: Sample) -> Known:
