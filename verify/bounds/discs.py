@@ -6,13 +6,17 @@ With the disc scaled to |t| ≤ 1, a `Disc` says that f is analytic and that
 
 Slopes cancel exactly, so the bound stays tight at the peak of p^437 (1 - p)^543, where
 intervals are useless. No complex number is ever formed, so no branch cut can be crossed unseen.
+
+For two variables, t is a point of the unit ball of C², and the slope is a pair of reals. The pair is kept as the two
+parts of an `acb`, whose modulus is its length. Every rule holds as it stands, along each complex line through 0.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import cast
 
-from flint import arb, fmpq
+from flint import acb, arb, ctx, fmpq
 
 from verify.algebra.expr import (
     Apply,
@@ -31,7 +35,8 @@ from verify.algebra.expr import (
 )
 from verify.algebra.functions import cos, lambertw, lambertw_lower, log_gamma, polygamma, sin
 from verify.algebra.rewrite import derivative, walk
-from verify.algebra.steps import gamma_step
+from verify.algebra.shapes import InShapes
+from verify.algebra.steps import gamma_step, with_steps
 from verify.algebra.values import ball
 
 _0, _1 = arb(0), arb(1)
@@ -96,6 +101,16 @@ class Disc:
         return half * half * self if n % 2 else half * half
 
 
+def second_variable(centre: arb, radius: arb) -> Disc:
+    """Its slope lies along the second axis. Slopes are only added, scaled and measured, which an `acb` does alike."""
+    return Disc(centre, cast("arb", acb(0, radius)))
+
+
+def bounded_by(height: arb) -> Disc:
+    """All that is known of an analytic f from |f| ≤ height: Cauchy bounds its slope, and Schwarz the rest."""
+    return Disc(arb(0, height), arb(0, height), 3 * height)
+
+
 _FLAT, _UNIT = Disc(_0), Disc(_1)
 Scaled = tuple[Disc, Disc]  # (a, b) stands for exp(a) × b, which keeps a factor that varies by orders of magnitude
 
@@ -106,10 +121,10 @@ def _flatten(scaled: Scaled) -> Disc:
 
 
 class OnDisc:
-    """Evaluates expressions in one variable on the disc of the given centre and radius."""
+    """Evaluates expressions on the disc of the given centre and radius. The `others` variables have their own."""
 
-    def __init__(self, centre: arb, radius: arb) -> None:
-        self.variable = Disc(centre, radius)
+    def __init__(self, centre: arb, radius: arb, others: Mapping[Variable, Disc] | None = None) -> None:
+        self.variable, self._others = Disc(centre, radius), others or {}
         self._plain: dict[Expr, Disc] = {}
         self._scaled: dict[Expr, Scaled] = {}
         self._logs: dict[tuple[Expr, bool], Disc] = {}
@@ -118,7 +133,7 @@ class OnDisc:
         if not expr.free:
             return Disc(ball(expr))
         if isinstance(expr, Variable):
-            return self.variable
+            return self._others.get(expr, self.variable)
         if expr not in self._plain:
             self._plain[expr] = self._compute_plain(expr)
         return self._plain[expr]
@@ -173,6 +188,10 @@ class OnDisc:
             return self._expm1(argument)
         if function is log_gamma and self.plain(argument).value < 0.5:  # set its singular part apart
             return _FLAT, self.plain(log_gamma(argument + 1) - log(argument))
+        if function.bounds:
+            return _FLAT, function.bounds.disc(self.plain(argument))
+        if function.shapes and any(shape.free for shape in expr.arguments[:-1]):
+            return _FLAT, self._in_shapes(expr, function.shapes)
         if function in _RULES:
             return _RULES[function](*map(self.plain, expr.arguments))
         return _FLAT, self._antiderivative(expr)
@@ -224,15 +243,40 @@ class OnDisc:
         exponent, mantissa = self.scaled(argument)
         return exponent, mantissa * z.through(value, slope, z.reach**2 / 2)
 
+    def _in_shapes(self, expr: Apply, marks: InShapes) -> Disc:
+        """f(a, z) is f(a, z₀), which Cauchy's estimate bounds, plus z - z₀ times a mean of its derivative in z."""
+        *shapes, z = map(self.plain, expr.arguments)
+        centre = [*(shape.value for shape in shapes), z.value]
+        total = Disc(expr.function.ball(*centre), error=_remainder_in_shapes(marks, shapes, z.value))
+        for index, shape in enumerate(shapes):
+            if expr.arguments[index].free:
+                total += shape.through(_0, marks.partial(index).ball(*centre), _0)
+        if expr.arguments[-1].free:
+            names = [Variable(str(i)) if each.free else each for i, each in enumerate(expr.arguments)]
+            between = Disc(z.value, z.slope * arb(0.5, 0.5), z.error)
+            discs = {n: disc for n, disc in zip(names, (*shapes, between), strict=True) if isinstance(n, Variable)}
+            rate = OnDisc(_0, _0, discs).plain(with_steps(marks.incomplete.rate(marks.orders, *names)))
+            total += Disc(_0, z.slope, z.error) * rate
+        if not (total.value + total.reach).is_finite():
+            raise TooWide
+        return total
+
     def _antiderivative(self, expr: Apply) -> Disc:
         """Any function whose derivative is an expression: integrate that expression's bound."""
-        (x,) = expr.free
         self.scaled(expr.arguments[-1])  # a pole of the argument may cancel in the derivative, as in atan(tan x)
-        rate = self.plain(derivative(expr, x)).times(self.variable.slope)
-        value = ball(expr, self.variable.value)
+        slope = error = _0
+        for x in expr.free:
+            rate, line = self.plain(derivative(expr, x)), self.plain(x)
+            assert line.error.is_zero()
+            slope += rate.value * line.slope
+            error += (abs(rate.slope) / 2 + rate.error / 3) * abs(line.slope)
+        if len(expr.free) == 1:
+            value = ball(expr, line.value)
+        else:
+            value = expr.function.ball(*(self.plain(argument).value for argument in expr.arguments))
         if not value.is_finite():
             raise TooWide
-        return Disc(value, rate.value, abs(rate.slope) / 2 + rate.error / 3)
+        return Disc(value, slope, error)
 
 
 def _log_modulus(f: Disc, may_vanish: bool) -> Disc:
@@ -242,6 +286,23 @@ def _log_modulus(f: Disc, may_vanish: bool) -> Disc:
     if reach < 2 * size:  # log |1 + w| ≤ Re w + |w|²/2, for every complex w
         return f.through(size.log(), 1 / f.value, (reach / size) ** 2 / 2)
     return Disc((size + reach).upper().log())
+
+
+def _remainder_in_shapes(marks: InShapes, shapes: list[Disc], z: arb) -> arb:
+    """If |f| ≤ M on a polydisc k times as wide, its terms past the linear ones add up to at most M/(k (k - 1))."""
+    centres, reaches = [shape.value for shape in shapes], [shape.reach for shape in shapes]
+    moving = [bool(order or reach > 0) for order, reach in zip(marks.orders, reaches, strict=True)]
+    radii = marks.incomplete.radii(centres, z, moving)
+    natural = min(
+        ((radius / reach).lower() for radius, reach in zip(radii, reaches, strict=True) if reach > 0), default=_1
+    )
+    best = arb.pos_inf()
+    for k in (natural,) if natural > 8 else (arb(1.5), arb(3), arb(8)):
+        height = marks.incomplete.derivative_height(marks.orders, centres, [k * reach for reach in reaches], radii, z)
+        if not (remainder := (height / (k * (k - 1))).upper()) < best:
+            break
+        best = remainder
+    return best
 
 
 def _mills(z: Disc) -> Disc:
@@ -290,20 +351,21 @@ def _wave(value: arb, slope: arb, z: Disc) -> Scaled:
 def _normal_quantile(p: Disc) -> Scaled:
     """By Rouché's theorem, Φ is one to one from a disc about z onto a set that holds p's disc."""
     z = Phi_inv.ball(p.value)
-    return _FLAT, _inverse(p, z, lambda radius: _flatten(_normal_cdf(Disc(z, radius))))
+    return _FLAT, inverse_on_disc(p, z, lambda radius: _flatten(_normal_cdf(Disc(z, radius))))
 
 
 def _lambert(function: Function, z: Disc) -> Scaled:
     w = function.ball(z.value)
-    return _FLAT, _inverse(z, w, lambda radius: Disc(w, radius) * Disc(w, radius).exp())
+    return _FLAT, inverse_on_disc(z, w, lambda radius: Disc(w, radius) * Disc(w, radius).exp())
 
 
-def _inverse(f: Disc, start: arb, forward: Callable[[arb], Disc]) -> Disc:
+def inverse_on_disc(f: Disc, start: arb, forward: Callable[[arb], Disc]) -> Disc:
     """g⁻¹(f), where g(start) = f(0) and `forward` bounds g on a disc about `start`.
 
     If |slope| - error exceeds f's reach, g takes each value of f once in that disc (Rouché).
     """
-    rate = forward(_1 / (1 << 40)).slope * (1 << 40)
+    probe = (f.reach.min(abs(start)).min(_1).max(arb(2) ** -ctx.prec) / (1 << 40)).mid()
+    rate = forward(probe).slope / probe
     radius = (2 * f.reach / abs(rate)).upper()
     image = forward(radius)
     if not abs(image.slope) - image.error > f.reach:
@@ -328,7 +390,7 @@ _RULES: dict[Function, Callable[..., Scaled]] = {
 def has_bounds(expr: Expr) -> bool:
     """Whether every function in `expr` can be bounded on a disc."""
     return all(
-        part.function.derivative is not None and not any(parameter.free for parameter in part.arguments[:-1])
+        part.function.derivative and (part.function.shapes or not any(each.free for each in part.arguments[:-1]))
         for part in walk(expr)
         if isinstance(part, Apply)
     )

@@ -1,5 +1,7 @@
 """What is known of the values of a model's variables, without any integration."""
 
+from collections.abc import Mapping
+
 from flint import arb, fmpq
 
 from verify.algebra.expr import (
@@ -50,6 +52,10 @@ class Support:
     def declare_slot(self, slot: Variable) -> None:
         """A constant whose value is not yet known."""
         self._ranges[slot] = Interval(arb.neg_inf(), arb.pos_inf())
+
+    @property
+    def ranges(self) -> Mapping[Variable, Interval]:
+        return self._ranges
 
     def span(self, expr: Expr) -> Interval:
         return span(expr, self._ranges)
