@@ -62,6 +62,7 @@ class Filler:
     checked: list[Checked] = field(default_factory=list)
     images: dict[str, Report] = field(default_factory=dict)
     _results: dict[tuple[Stated, str], Result] = field(default_factory=dict)
+    _earlier: dict[Stated, set[str]] = field(default_factory=dict)  # the steps that each model has shown
 
     def check(self, stated: Stated, ask: Ask) -> Claim:
         printed = ask.claim

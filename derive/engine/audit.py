@@ -6,7 +6,7 @@ import random
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count, islice, pairwise
 from math import prod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from flint import arb, fmpq
 
@@ -22,7 +22,7 @@ from derive.families.continuous import Cauchy, Uniform
 from derive.language.model import Model
 from derive.rules.derivation import Derivation
 from derive.rules.steps import Step
-from derive.rules.textbook.page import shown_parts
+from derive.rules.textbook.figures import shown_parts
 from derive.terms.arithmetic import elementary, rational, substituted
 from derive.terms.core import INFINITY, PI, Call, Conditional, Question, Symbol, Term, as_term, exact_decimal, walk
 from derive.terms.notation import Column, Draw, Given, Item, Law, Mean, Over, Rounded
@@ -37,13 +37,22 @@ _SMALLEST = arb(10) ** -60  # two sides this near zero are taken to be zero
 _FAULT = "This is a fault in derive-verify. Please report the model."
 
 
+class Source(NamedTuple):
+    """What a result was found from, and so what its steps are checked against."""
+
+    model: Model
+    values: Mapping[str, fmpq]
+    seconds: float
+
+
 class _Auditing(Asking):
     """Gives a meaning to the notation of derivations too. A law, or its subject, stands for its mass up to `edge`."""
 
     laws: list[Distribution] | None = None  # of the mean being evaluated
 
-    def __init__(self, asking: Asking, at: Mapping[Term, Term], edge: Term | None) -> None:
-        super().__init__(asking.model, asking.values, asking.methods)
+    def __init__(self, asking: Asking, values: Mapping[str, fmpq], at: Mapping[Term, Term], edge: Term | None) -> None:
+        super().__init__(asking.model, values, asking.methods)
+        self._values = values
         self.asking, self.at, self.edge = asking, at, edge
         self.generator = random.Random(2)
         self.points: dict[Term, Expr] = {}
@@ -61,7 +70,7 @@ class _Auditing(Asking):
         if isinstance(term, Law):
             model = Model()
             below = P(model.random("z", distribution_of(term)) <= self._edge)
-            return Asking(model, self.values, Methods(self.methods.exact, tails=True))(below)
+            return Asking(model, self._values, Methods(self.methods.exact, tails=True))(below)
         if isinstance(term, Item):
             value = self.answer(term.question).value
             for index in term.path:
@@ -96,7 +105,9 @@ class _Auditing(Asking):
         yield self(as_term(0))
 
     def _whole(self, term: Term) -> int:
-        return int(ball(self(term).expr).unique_fmpz())
+        whole = ball(self(term).expr).unique_fmpz()
+        assert whole is not None
+        return int(whole)
 
     def _mean(self, mean: Mean) -> Expr:
         """A mean within a mean enters it linearly, so its variables just join the outer ones."""
@@ -116,7 +127,7 @@ class _Auditing(Asking):
         return Posterior(Definition(own), self.methods).mean(integrand)
 
     def _declare(self, draw: Draw, laws: list[Distribution]) -> Expr:
-        """The weight that keeps a draw to its range. A plain integral is a uniform or Cauchy mean, less that density."""
+        """The weight that keeps a draw to its range. A plain integral is a mean, with the density divided out."""
         x = verify.Variable(f"v{len(laws)}")
         weight: Term = as_term(1)
         ends = [None if end is None else rational(end) for end in (draw.lower, draw.upper)]
@@ -138,23 +149,24 @@ def audit(
 ) -> None:
     """Raises `Disagreement` at the first step that is false."""
     labels = [f"step {number} of {result.question}" for number in range(1, len(result.steps) + 1)]
-    check_steps(Session(model, values, seconds=seconds), result.term, result.derivation, labels)
+    check_steps(Source(model, values or {}, seconds), result.term, result.derivation, labels)
 
 
 def check_steps(
-    session: Session, term: Term, derivation: Derivation, labels: Sequence[str], points: int = 1
+    source: Source, term: Term, derivation: Derivation, labels: Sequence[str], points: int = 1
 ) -> list[dict[str, fmpq]]:
     """Gives the values of the free symbols at which they were checked: so many `points`, if there are any symbols."""
-    model = session.model.supposing(term) if isinstance(term, Conditional) else session.model
-    symbols = free_symbols(model, term, session.values)
+    model, bound, seconds = source
+    model = model.supposing(term) if isinstance(term, Conditional) else model
+    symbols = free_symbols(model, term, bound)
     passed = []
     for point in islice(seeded_points(model, symbols, derivation), 80) if symbols else [{}]:
         values = {symbol.name: point[symbol] for symbol in symbols}
-        own = Session(model, {**session.values, **values}, seconds=session.seconds)
+        own = Session(model, {**bound, **values}, seconds=seconds)
         try:
-            with reporting(None, session.seconds):
+            with reporting(None, seconds):
                 for step, label in zip(derivation.steps, labels, strict=True):
-                    _check(own, step, label)
+                    _check(own, {**bound, **values}, step, label)
         except InputError:
             if not symbols:
                 raise
@@ -167,11 +179,11 @@ def check_steps(
     return passed
 
 
-def _check(session: Session, step: Step, where: str) -> None:
-    sides, values = [elementary(side) for side in step.sides], {k: fmpq(v) for k, v in session.values.items()}
+def _check(session: Session, values: Mapping[str, fmpq], step: Step, where: str) -> None:
+    sides = [elementary(side) for side in step.sides]
     running = list(dict.fromkeys(x for side in sides for x in free_variables(side)))
     edge = probe(sides[1]) if step.relation == "~" else None
-    trials = [
+    trials: list[tuple[dict[Term, Term], Term | None]] = [
         (
             {x: trial_value(x, (i + j) % TRIALS, values) for j, x in enumerate(running)},
             None if edge is None else trial_value(edge, i, values),
@@ -194,7 +206,7 @@ def _check(session: Session, step: Step, where: str) -> None:
 
     def attempt(exact: bool) -> None:
         with session.asking(exact) as asking:
-            audits = [_Auditing(asking, *trial) for trial in trials]
+            audits = [_Auditing(asking, values, *trial) for trial in trials]
             rows = [[auditing(side).expr for side in sides] for auditing in audits]
             for row in rows:
                 for pair in pairwise(row[step.relation == "∝" :]):

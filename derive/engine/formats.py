@@ -133,7 +133,7 @@ def _as_set(group: re.Match[str]) -> str:
 
 
 def _displayed(*pieces: str) -> str:
-    """A chain that is too wide is broken before its relations. A side that still is, is set as text, which TeX breaks."""
+    """A chain that is too wide is broken before its relations. If a side alone is, TeX breaks it as text."""
     formula = " ".join(pieces)
     if _width(formula) <= _WIDEST:
         return rf"\[ {formula} \]"

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import mpmath
-from flint import fmpq
 
 from derive import limits
 from derive.engine import formats
-from derive.engine.audit import audit
+from derive.engine.audit import Source, audit
 from derive.engine.confirming import Disagreement
 from derive.engine.conversions import to_float, to_mpf, to_sympy
 from derive.engine.enclosing import rounded
 from derive.engine.judging import Claim, listed
 from derive.engine.numerals import Format, nearest_double
 from derive.errors import DeriveError, InputError
-from derive.language.model import Model
 from derive.rules.derivation import Derivation
 from derive.rules.steps import Step
 from derive.terms import printing
@@ -40,14 +38,6 @@ class Verified:
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"value": mapped(packed, self.value)}
-
-
-class Source(NamedTuple):
-    """What a result was found from, and so what its steps are checked against."""
-
-    model: Model
-    values: Mapping[str, fmpq]
-    seconds: float
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -8,7 +8,8 @@ from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from derive.rules.steps import Phrase, Step
-from derive.rules.textbook.page import listing, shown_parts
+from derive.rules.textbook.figures import shown_parts
+from derive.rules.textbook.page import listing
 from derive.terms import printing
 from derive.terms.core import Call, Symbol, Term
 

@@ -7,13 +7,13 @@ from functools import cache, partial
 from flint import arb, fmpq
 
 from derive import limits
-from derive.engine.audit import check_steps
+from derive.engine.audit import Source, check_steps
 from derive.engine.confirming import Disagreement, confirm, confirm_root
 from derive.engine.enclosing import Enclosure, Session, reporting, rounded
 from derive.engine.formulas import POINTS, check_formula, free_symbols
 from derive.engine.judging import decidable, judge, same_shape
 from derive.engine.lowering import Lowering
-from derive.engine.result import Result, Source, Verified
+from derive.engine.result import Result, Verified
 from derive.errors import InputError, NotEstablished
 from derive.language.model import Ask, Model
 from derive.language.parser import parse
@@ -52,6 +52,7 @@ class Solver:
     def __init__(self, model: Model, values: Mapping[str, fmpq] | None = None, seconds: float = limits.SECONDS) -> None:
         self.model, self.seconds = model, seconds
         self.session = Session(model, values, seconds=seconds)
+        self._source = Source(model, values or {}, seconds)
         self._deriver = Deriver(model, values)
 
     def derivation(self, ask: Ask) -> Callable[[], Derivation]:
@@ -60,7 +61,7 @@ class Solver:
 
     def solve(self, ask: Ask, digits: int = 15) -> Result:
         derivation = self.derivation(ask)
-        source = Source(self.model, self.session.values, self.seconds)
+        source = self._source
         with reporting(ask.place, self.seconds):
             if ask.term.is_law:
                 verified = self._verify_law(ask, derivation())
@@ -97,7 +98,7 @@ class Solver:
         if found.closed is None:
             raise NotEstablished("no named distribution was found", ask.place, "Ask for a summary, such as a quantile.")
         claim = replace(found, steps=(Step("", Phrase(""), Given(subject), found.closed, "~"),))
-        points = check_steps(self.session, ask.term, claim, [ask.text], POINTS)
+        points = check_steps(self._source, ask.term, claim, [ask.text], POINTS)
         check: dict[str, Tree] = {"method": "its distribution function agrees with the verifier's at 3 values"}
         if points[0]:
             check["method"] += f", for each of {len(points)} seeded points"

@@ -16,8 +16,9 @@ from derive.rules.obstacles import is_out_of_reach
 from derive.rules.premises import free_symbols
 from derive.rules.samples import Sample, samples
 from derive.rules.steps import Phrase, Step
+from derive.rules.textbook.figures import is_numeric, shown_parts
 from derive.rules.textbook.integral import write_integral
-from derive.rules.textbook.page import NotCovered, Page, is_numeric, shown_parts
+from derive.rules.textbook.page import NotCovered, Page
 from derive.rules.textbook.summaries import write_answer, write_laws
 from derive.rules.workspace import Workspace
 from derive.terms import printing

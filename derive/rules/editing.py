@@ -8,7 +8,7 @@ from derive.rules.steps import Phrase, Step, single_laws
 from derive.terms import printing
 from derive.terms.arithmetic import rebuilt
 from derive.terms.core import Conditional, Question, Term, walk
-from derive.terms.notation import Given, Label, Mean
+from derive.terms.notation import Given, Item, Label, Mean
 
 SUBSTITUTE = "Substitute"
 _MOST_STEPS, _MOST_ALIKE = 10, 2
@@ -68,7 +68,7 @@ def _substituted(last: Step, before: Sequence[Step]) -> Step:
 
     middle = put_in(last.left)
     last, plain = replace(last, rule="Result", sentence=Phrase("")), last
-    if any(isinstance(part, Mean | Question) for part in walk(middle)):
+    if any(isinstance(part, Mean | Question | Item) for part in walk(middle)):
         return last
     if (text := printing.text(middle)) == printing.text(last.right) or len(text) > _LONGEST_SIDE:
         return last

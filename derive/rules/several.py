@@ -29,6 +29,9 @@ from derive.symbolic.functions import (
 )
 from derive.symbolic.laws import RangedLaw, expect
 from derive.symbolic.simplification import tidy
+from derive.terms.core import Call, Symbol, Term
+from derive.terms.notation import Given
+from derive.terms.questions import cov, mean, sd
 
 _LONGEST_SUM, _LONGEST_SYMBOLIC_SUM = 3000, 12
 
@@ -80,6 +83,13 @@ def sum_of_normals(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite |
     return Rewrite(expect(merged, *fewer), sentence)
 
 
+def _identity() -> tuple[Term, ...]:
+    """The truncated moment in letters, after the letters themselves."""
+    x, d, z = Symbol("X"), Symbol("D"), Symbol("z")
+    right = Given(mean(x)) * Call("Phi", z) + Given(cov(x, d)) * Call("phi", z) / sd(d)
+    return x, d, z == Given(mean(d)) / sd(d), Given(mean(x * (d >= 0))) == right
+
+
 @joint_rule("Truncated moment")
 def truncated_moment(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite | None:
     """For jointly normal x and D, E[x 1(D ≥ 0)] = E[x] Φ(z) + Cov(x, D) φ(z)/sd(D), where z = E[D]/sd(D)."""
@@ -94,12 +104,12 @@ def truncated_moment(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite
     work.require(variance, POSITIVE)
     covariance = weights[own] * own.parameters[1] ** 2
     z = d.xreplace({law.x: law.parameters[0] for law in laws}) / sqrt(variance)
-    words = (
-        "If X and D are jointly normal, the mean of X over the event D ≥ 0 is E[X] Φ(z) + Cov(X, D) φ(z)/sd(D), where "
-        "z = E[D]/sd(D). Take D = {}. It has variance {}, and its covariance with {} is {}."
-    )
+    words = "For jointly normal {} and {}, with {}, the identity is {}. "
+    words += "Take {}, whose variance is {} and whose covariance with {} is {}."
     result = own.parameters[0] * Phi(z) + covariance * phi(z) / sqrt(variance)
-    return Rewrite(result, work.phrase(words, d, variance, own.x, covariance))
+    return Rewrite(
+        result, work.phrase(words, *_identity(), Call("==", Symbol("D"), work.term(d)), variance, own.x, covariance)
+    )
 
 
 @joint_rule("Linearity")

@@ -10,7 +10,7 @@ from engine.truth import Phi, Phi_inv, R, answer, assert_rounded, command, mp, p
 import derive
 from derive.engine import formats
 from derive.engine.confirming import Disagreement
-from derive.rules.textbook import facts, page, updates
+from derive.rules.textbook import facts, figures, updates
 from derive.terms.notation import Rounded
 
 exp, sqrt = mp.exp, mp.sqrt
@@ -42,7 +42,7 @@ CASES = {
     "x ~ Normal(1, sd=2); mean(x | x > 2)": (1 + 2 * hazard, "φ(α)/(1 - Φ(α))"),
     "x ~ Normal(1, sd=2); var(x | x > 2)": (4 * (1 + hazard / 2 - hazard**2), "α φ(α)"),
     "x ~ Uniform(0, 60); y ~ Uniform(0, 60); P(abs(x - y) < 10)": (R(11) / 36, "triangle"),
-    "x ~ Exponential(rate=2); y ~ Exponential(rate=3); P(x < y)": ("0.4", "λ₁/(λ₁ + λ₂)"),
+    "x ~ Exponential(rate=2); y ~ Exponential(rate=3); P(x < y)": ("0.4", "2/(2 + 3)"),
     "n ~ Poisson(8); k ~ Binomial(n, 0.25); var(k)": (2, "Total variance"),
     "n ~ Poisson(8); k ~ Binomial(n, 0.25); cov(n, k)": (2, "0.25 Var(n)"),
     "x ~ Normal(0.4, sd=0.9); mean(sin(x))": (mp.sin("0.4") * exp(R("-0.405")), "exp(-s²/2)"),
@@ -109,7 +109,7 @@ def test_a_false_step_of_any_kind_is_not_shown(index):
 
 
 def test_a_wrong_last_digit_is_caught(monkeypatch):
-    monkeypatch.setattr(page, "Rounded", type("Off", (Rounded,), {"__setattr__": off_by_one}))
+    monkeypatch.setattr(figures, "Rounded", type("Off", (Rounded,), {"__setattr__": off_by_one}))
     with pytest.raises(Disagreement, match="does not round to"):
         answer(f"{HEIGHTS}; mean(mu)").check_steps()
 
@@ -123,7 +123,8 @@ def test_the_table_of_families_is_right(name):
     arguments = {"Uniform": (2, 5), "Binomial": (7, 0.3), "NegativeBinomial": (2.5, 0.3), "BetaBinomial": (7, 2, 3)}
     entry = facts.FACTS[name]
     values = arguments.get(name, (4.5, 1.5, 2)[: len(entry.keys)])
-    law = f"{name}({', '.join(f'{key}={value}' if key else str(value) for key, value in zip(entry.keys, values, strict=True))})"
+    spelt = (f"{key}={value}" if key else str(value) for key, value in zip(entry.keys, values, strict=True))
+    law = f"{name}({', '.join(spelt)})"
     asked = [f"{what}(x)" for what in ("mean", "var", "mode") if getattr(entry, what)]
     for result in derive.solve("; ".join([f"x ~ {law}", *asked, *["quantile(x, 0.3)"] * bool(entry.quantile)])):
         assert "closed_form" in result.check and result.check_steps() is None

@@ -22,7 +22,7 @@ def area(page: Page, asked: Term, span: Span) -> Term:
         laws = independent_laws(page, [part for _, part in weights])
     if any(law.name != "Uniform" for law in laws) or not all(page.sign(c) for c, _ in weights):
         raise NotCovered
-    pairs = [(c, page.sign(c), *law.parameters) for (c, _), law in zip(weights, laws, strict=True)]
+    pairs = [(c, page.sign(c), law.parameters[0], law.parameters[1]) for (c, _), law in zip(weights, laws, strict=True)]
     least = page.exact(total([shift, *(c * (a if side > 0 else b) for c, side, a, b in pairs)]))
     widths = [page.exact(side * c * (b - a)) for c, side, a, b in pairs]
     (rule, whole, corner), n = _SHAPES[len(widths)], len(widths)

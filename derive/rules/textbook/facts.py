@@ -6,7 +6,8 @@ from typing import NamedTuple
 from derive.families import continuous, discrete
 from derive.families.family import Family
 from derive.rules.samples import family_of, variance_of
-from derive.rules.textbook.page import NotCovered, Page, figure
+from derive.rules.textbook.figures import figure
+from derive.rules.textbook.page import NotCovered, Page
 from derive.terms.arithmetic import folded, is_call, is_number, product, substituted
 from derive.terms.core import PI, Call, Number, Term, Value, X, as_term
 from derive.terms.functions import Phi, Phi_inv, beta, exp, gamma, log, logit, sqrt, tan

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from derive.rules.samples import Sample
 from derive.rules.textbook.facts import formula
-from derive.rules.textbook.page import NotCovered, Page, as_typed, figure, say
+from derive.rules.textbook.figures import as_typed, figure
+from derive.rules.textbook.page import NotCovered, Page, say
 from derive.terms.arithmetic import folded, holds, is_call, product, substituted
 from derive.terms.core import Call, Question, Term, X, as_term, walk
 from derive.terms.functions import exp, sqrt

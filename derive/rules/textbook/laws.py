@@ -7,8 +7,9 @@ from derive.rules.samples import variance_of
 from derive.rules.textbook import updates
 from derive.rules.textbook.dependence import events_of, parents, require_independent, samples_of
 from derive.rules.textbook.facts import Known, choose, declared, factorial, lettered, parameter
+from derive.rules.textbook.figures import as_typed
 from derive.rules.textbook.maps import Map, peeled
-from derive.rules.textbook.page import NotCovered, Page, as_typed, say
+from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.updates import as_conjugate, conclude, multiplier
 from derive.terms.arithmetic import folded, is_call, is_number, product, rational, substituted, total, unnamed
 from derive.terms.core import INFINITY, PI, Call, Term, Variable, as_term

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from derive.rules.textbook.dependence import parents
-from derive.rules.textbook.page import NotCovered, Page, as_typed
+from derive.rules.textbook.figures import as_typed
+from derive.rules.textbook.page import NotCovered, Page
 from derive.terms.arithmetic import folded, is_call, is_number, product, rational, substituted, total, unnamed
 from derive.terms.core import Call, Term, Variable, as_term
 from derive.terms.functions import Phi_inv, exp, expit, log, logit

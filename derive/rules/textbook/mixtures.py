@@ -6,9 +6,10 @@ from derive.families.family import Component
 from derive.rules.samples import Sample, family_of, variance_of
 from derive.rules.textbook.dependence import events_of, parents, samples_of, variables
 from derive.rules.textbook.facts import FACTS, Known
+from derive.rules.textbook.figures import as_typed, figure, short
 from derive.rules.textbook.laws import ONE, ZERO, predicted
 from derive.rules.textbook.maps import solved, span_of
-from derive.rules.textbook.page import NotCovered, Page, as_typed, figure, say
+from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.probabilities import mass
 from derive.rules.textbook.updates import as_conjugate, multiplier
 from derive.terms.arithmetic import folded, is_number, product, rational, substituted, total, unnamed
@@ -92,7 +93,7 @@ def _times(a: Term, b: Term) -> Term:
 
 def answer(page: Page, question: Question) -> Term:
     """For a question about one mixed variable, or the chance of a value of its child."""
-    own = variables(*question.parts) or [x for x in page.model.declarations if is_mixed(page, x)]
+    own: list[Term] = [*variables(*question.parts)] or [x for x in page.model.declarations if is_mixed(page, x)]
     if len(own) != 1 or question.name not in ("mean", "var", "sd", "P", "evidence") or own[0] in page.model.data:
         raise NotCovered
     x = own[0]
@@ -132,7 +133,7 @@ def _discrete_bayes(page: Page, question: Question, x: Term, parts: list[Part], 
             named = page.result(likelihood, "L" + _SUBSCRIPTS[index])
             left = Label(likelihood, letter + "({} | {})", data, x == part.at)
             sentence = say("Call it {}, for {}.", named, x == part.at)
-            page.write("The likelihood", sentence, left, likelihood, page.short(named.meaning), shared=True)
+            page.write("The likelihood", sentence, left, likelihood, short(named.meaning), shared=True)
             likelihood = named
         likelihoods.append(likelihood)
     joint = [_times(likelihood, part.weight) for likelihood, part in zip(likelihoods, parts, strict=True)]
@@ -187,7 +188,8 @@ def marginal_likelihoods(page: Page, x: Term, parts: list[Part], seen: list[Samp
     """Of one observation, under each component."""
     if len(seen) != 1 or len(seen[0].values) != 1 or len(parts) > 4 or not seen[0].family:
         raise NotCovered
-    (y, arguments, (value,), _), found = seen[0].rows[0], []
+    y, arguments, (value,), _ = seen[0].rows[0]
+    found: list[Term] = []
     for index, part in enumerate(parts):
         if part.law:
             with page.in_figures():
@@ -200,7 +202,7 @@ def marginal_likelihoods(page: Page, x: Term, parts: list[Part], seen: list[Samp
                 say("Under {}, it is the likelihood itself.", x == part.at),
             )
         found.append(letter := page.result(height, "m" + _SUBSCRIPTS[index], "M" + _SUBSCRIPTS[index]))
-        page.write("Marginal likelihood", sentence, letter, height, page.short(letter.meaning), shared=True)
+        page.write("Marginal likelihood", sentence, letter, height, short(letter.meaning), shared=True)
     return found
 
 
@@ -210,7 +212,7 @@ def updated(page: Page, x: Term, parts: list[Part], seen: list[Sample]) -> list[
     for index, (part, own) in enumerate(zip(parts, joint, strict=True)):
         weight = page.result(share := own / Call("+", *joint), "w" + _SUBSCRIPTS[index])
         words = "Multiply each prior weight by its marginal likelihood, and rescale." if not index else "Likewise."
-        page.write("Bayes' rule", say(words), weight, share, page.short(weight.meaning), shared=True)
+        page.write("Bayes' rule", say(words), weight, share, short(weight.meaning), shared=True)
         after.append(Part(weight, part.law and _conjugate(page, x, part.law, seen[0]), part.at))
     law = Call("+", *(_times(part.weight, page.worked(part.shown)[-1]) for part in after))
     sentence = say("Each component is updated as if it were the whole prior.")

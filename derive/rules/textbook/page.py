@@ -11,16 +11,25 @@ from flint import fmpq
 from derive.language.model import Model
 from derive.rules.samples import Sample
 from derive.rules.steps import Phrase, Step
+from derive.rules.textbook.figures import (
+    as_typed,
+    figure,
+    is_brief,
+    is_cluttered,
+    is_numeric,
+    put_in,
+    short,
+    shown_parts,
+    with_short_arguments,
+)
 from derive.symbolic.cancellation import significant
 from derive.symbolic.numeric import mp
 from derive.terms import printing
 from derive.terms.arithmetic import elementary, folded, is_call, is_number, rational, rebuilt, total, unnamed
-from derive.terms.core import Call, Constant, Named, Number, Question, Symbol, Term, Value, Variable, as_term, walk
+from derive.terms.core import Call, Constant, Named, Number, Symbol, Term, Value, as_term, walk
 from derive.terms.lettering import GREEK
-from derive.terms.notation import Column, Draw, Figure, Given, Label, Law, Letter, Mean, Over, Rounded, Running
+from derive.terms.notation import Column, Draw, Figure, Given, Law, Letter, Mean, Rounded, Running
 
-_DIGITS = 4  # of a number that has no short exact form
-_SHORT = 7  # characters of one that has
 _LONGEST_LINE = 110
 _MOST_QUANTITIES = 8
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -29,11 +38,6 @@ _MOST_NAMED = 3  # of the things that a statement is conditional on
 
 class NotCovered(Exception):
     """No standard derivation fits."""
-
-
-def figure(value: fmpq) -> Number:
-    """A short decimal, or else a fraction."""
-    return Figure(value) if 10**6 % value.q == 0 else Number(value)
 
 
 def conditions_of(model: Model, observed: Sequence[Sample]) -> list[Term]:
@@ -118,8 +122,8 @@ class Page:
     def held(self, value: Term) -> Term:
         """An earlier result, to be used as one number."""
         exact = self.exact(value)
-        is_brief = isinstance(exact, Number) and _is_brief(exact)
-        return exact if is_brief or self.is_symbolic(exact) else self.short(exact)
+        stays = isinstance(exact, Number) and is_brief(exact)
+        return exact if stays or self.is_symbolic(exact) else short(exact)
 
     def valued(self, value: Term) -> list[Term]:
         return self.worked(value)[-1:]
@@ -181,7 +185,7 @@ class Page:
     def _letter(self, name: str, term: Term) -> Letter:
         exact = self.exact(term)
         typed = is_call(term, "/") and all(isinstance(part, Number) for part in term.parts)
-        return Letter(name, exact, term if typed else Figure(term.value) if type(term) is Number else self.short(exact))
+        return Letter(name, exact, term if typed else Figure(term.value) if type(term) is Number else short(exact))
 
     def result(self, term: Term, *wishes: str) -> Letter:
         """A name for something that a step works out, and so defines."""
@@ -189,7 +193,7 @@ class Page:
         return letter
 
     def statistic(self, value: Term, *wishes: str) -> Term:
-        return self._letter(self.name(*wishes), self.exact(value) if value.parts else _computed(value))
+        return self._letter(self.name(*wishes), self.exact(value))
 
     def exact(self, term: Term) -> Term:
         """With the values of our letters, and with its arithmetic done."""
@@ -207,18 +211,6 @@ class Page:
 
         return folded(valued(term), figure)
 
-    def short(self, exact: Term) -> Term:
-        """Itself if it is brief or holds a free symbol, and otherwise a rounded decimal."""
-        if isinstance(exact, Number):
-            exact = figure(exact.value)
-        if not is_numeric(exact) or len(printing.text(exact)) <= _SHORT + isinstance(exact, Figure):
-            return exact
-        value = significant(elementary(exact), _DIGITS + 12, 30)
-        if mp.isnan(value):
-            return exact
-        text = mp.nstr(value, max(_DIGITS, min(int(mp.log10(abs(value))) + 2, 9)), strip_zeros=False, min_fixed=-5)
-        return Rounded(exact, text.replace("e+", "e").rstrip("."))
-
     def sign(self, term: Term) -> int:
         """Raises `NotCovered` unless it is plain to see."""
         exact = self.exact(term)
@@ -234,11 +226,11 @@ class Page:
         """The formula, then the numbers put in, then the value."""
         exact = self.exact(general)
         if isinstance(exact, Number):
-            last = figure(exact.value) if _is_brief(exact) else self.short(exact)
+            last = figure(exact.value) if is_brief(exact) else short(exact)
         else:
-            last = self._brief(exact)
-            if is_numeric(exact) and not isinstance(exact, Law) and _is_cluttered(last, put_in(general)):
-                last = self.short(exact)
+            last = with_short_arguments(exact)
+            if is_numeric(exact) and not isinstance(exact, Law) and is_cluttered(last, put_in(general)):
+                last = short(exact)
         if self.is_symbolic(exact):
             return [general, last]
         middle = put_in(general)
@@ -248,16 +240,6 @@ class Page:
         if not is_progress and not isinstance(exact, Number):
             return [general, middle]
         return [general, middle if numbers else general, last]
-
-    def _brief(self, exact: Term) -> Term:
-        """With the arguments of its functions rounded, where they are long."""
-        if isinstance(exact, Law) or is_call(exact, "Phi", "phi"):
-            return rebuilt(exact, self.short)
-        if isinstance(exact, Number) and not _is_brief(exact):
-            return self.short(exact)
-        if isinstance(exact, Label):
-            return Label(exact.meaning, exact.template, *map(self.short, exact.shown))
-        return exact if isinstance(exact, Named) else rebuilt(exact, self._brief)
 
     def write(
         self, rule: str, sentence: Phrase, left: Term, *sides: Term, relation: str = "=", shared: bool = False
@@ -299,53 +281,6 @@ def say(words: str, *pieces: Value) -> Phrase:
 
 def listing(words: list[str]) -> str:
     return " and ".join([", ".join(words[:-1]), words[-1]]) if len(words) > 1 else words[0]
-
-
-def shown_parts(*terms: Term) -> Iterator[Term]:
-    """Those that the reader sees: not the meanings of names."""
-    for term in terms:
-        yield term
-        if not isinstance(term, Named | Rounded):
-            yield from shown_parts(*getattr(term, "shown", term.parts))
-
-
-def put_in(term: Term) -> Term:
-    """Each letter's figure in its place, with nothing worked out."""
-    if isinstance(term, Letter):
-        return term.figure
-    if isinstance(term, Rounded | Given):
-        return term
-    if isinstance(term, Named):
-        return Figure(term.meaning.value) if isinstance(term.meaning, Number) else term
-    return rebuilt(term, put_in)
-
-
-def as_typed(term: Term) -> Term:
-    """A number in a model was typed as a decimal, since a fraction is a division."""
-    if isinstance(term, Number):
-        return Figure(term.value)
-    return term if isinstance(term, Named | Rounded) else rebuilt(term, as_typed)
-
-
-def is_numeric(term: Term) -> bool:
-    return not any(
-        isinstance(part, Symbol | Variable | Running | Column | Over | Mean | Question) for part in walk(term)
-    )
-
-
-def _is_brief(number: Number) -> bool:
-    return len(printing.text(figure(number.value))) <= _SHORT + 3
-
-
-def _is_cluttered(last: Term, before: Term) -> bool:
-    """Whether a decimal would read better: the form is long, or follows rounded numbers and is no table's entry."""
-    from_table = is_call(last, "Phi") or (is_call(last, "+") and is_number(last.parts[0], 1) and last.size <= 6)
-    is_rounded = any(isinstance(part, Rounded) for part in shown_parts(before))
-    return len(printing.text(last)) > 48 or (is_rounded and not from_table)
-
-
-def _computed(value: Term) -> Term:
-    return figure(value.value) if isinstance(value, Number) else value
 
 
 def _is_positive(term: Term) -> bool:

@@ -6,9 +6,10 @@ from derive.rules.samples import variance_of
 from derive.rules.textbook.areas import area
 from derive.rules.textbook.dependence import events_of, parents, samples_of
 from derive.rules.textbook.facts import Known, declared
+from derive.rules.textbook.figures import as_typed
 from derive.rules.textbook.laws import independent_laws, law_of, prior_of
 from derive.rules.textbook.maps import Span, intersection, solved, span_of
-from derive.rules.textbook.page import NotCovered, Page, as_typed, say
+from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.updates import as_conjugate
 from derive.terms.arithmetic import folded, is_call, is_number, product, rational, total, unnamed
 from derive.terms.core import INFINITY, Call, Question, Term, Variable, as_term

@@ -6,9 +6,10 @@ from contextlib import suppress
 from derive.rules.textbook import mixtures, moments
 from derive.rules.textbook.dependence import parents, samples_of, variables
 from derive.rules.textbook.facts import Known, declared, lettered
+from derive.rules.textbook.figures import as_typed
 from derive.rules.textbook.laws import law_of, predicted
 from derive.rules.textbook.maps import peeled
-from derive.rules.textbook.page import NotCovered, Page, as_typed, say
+from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.probabilities import probability
 from derive.rules.textbook.updates import as_conjugate
 from derive.terms.arithmetic import folded, holds, is_call, rational

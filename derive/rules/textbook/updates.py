@@ -8,6 +8,7 @@ from flint import fmpq
 from derive.rules.samples import Sample, spelling, variance_of
 from derive.rules.steps import Phrase
 from derive.rules.textbook.facts import Known, declared, lettered, parameter
+from derive.rules.textbook.figures import short
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.terms.arithmetic import folded, is_call, is_number, product, rational, total, unnamed
 from derive.terms.core import INFINITY, Call, Number, Term, Value, Variable, X, as_term
@@ -232,7 +233,7 @@ def _normal(page: Page, x: Variable, prior: Known | None, sample: Sample) -> Kno
     )
     page.write("Complete the square", say(words, m1, t1, at**2), 1 / t1**2, *page.worked(precision), shared=True)
     sentence = say("The coefficient of {} gives a mean that is weighted by precision.", at)
-    page.write("Match the means", sentence, m1, product(t1**2, weighted), page.short(m1.meaning), shared=True)
+    page.write("Match the means", sentence, m1, product(t1**2, weighted), short(m1.meaning), shared=True)
     return conclude(page, UPDATE, say("That is the kernel of a normal."), x, Known("Normal", (m1, t1)), False)
 
 
