@@ -18,7 +18,18 @@ from derive.families.continuous import (
     Uniform,
     Weibull,
 )
-from derive.families.discrete import Atoms, Bernoulli, BetaBinomial, Binomial, NegativeBinomial, Point, Poisson
+from derive.families.discrete import (
+    Atoms,
+    Bernoulli,
+    BetaBinomial,
+    Binomial,
+    DiscreteUniform,
+    NegativeBinomial,
+    Point,
+    Poisson,
+)
+from derive.families.half import HalfCauchy, HalfNormal, HalfStudentT
+from derive.families.vectors import Categorical, Dirichlet, Multinomial, MultivariateNormal
 from derive.language.model import Model
 from derive.language.parser import parse
 from derive.terms.core import INFINITY as inf
@@ -53,6 +64,7 @@ from derive.terms.functions import (
 from derive.terms.questions import (
     P,
     bayes_factor,
+    corr,
     cov,
     distribution,
     evidence,
@@ -77,16 +89,24 @@ __all__ = [
     "Beta",
     "BetaBinomial",
     "Binomial",
+    "Categorical",
     "Cauchy",
     "ChiSquared",
     "Density",
+    "Dirichlet",
+    "DiscreteUniform",
     "Exponential",
     "Gamma",
+    "HalfCauchy",
+    "HalfNormal",
+    "HalfStudentT",
     "InverseGamma",
     "Laplace",
     "LogNormal",
     "Logistic",
     "Model",
+    "Multinomial",
+    "MultivariateNormal",
     "NegativeBinomial",
     "Normal",
     "P",
@@ -105,6 +125,7 @@ __all__ = [
     "beta",
     "betainc",
     "betainc_upper",
+    "corr",
     "cos",
     "cov",
     "digamma",

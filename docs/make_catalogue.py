@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Iterator
 from pathlib import Path
 
-from derive.families import DISTRIBUTIONS, continuous, discrete
+from derive.families import DISTRIBUTIONS, VECTOR_LAWS, continuous, discrete, half
 from derive.families.family import Family
 from derive.language.expressions import usage
 from derive.rules.rewriter import RULES
@@ -29,9 +29,9 @@ density: its two tails, its moments, and a standard variable of which it is a tr
 
 ## Rules
 
-A standard model has a derivation of its own, from the laws that [`distribution`](language.md#named-distributions) lists.
-Any other question is first reduced to means, by Bayes' rule and conjugate updates. Each mean is then rewritten by the first of
-these rules that matches, until none is left. If no rule matches, the value is given with no closed form.
+A standard model has a derivation of its own, from the laws that [`distribution`](language.md#named-distributions)
+lists. Any other question is first reduced to means, by Bayes' rule and conjugate updates. Each mean is then rewritten
+by the first of these rules that matches, until none is left. If no rule matches, the value is given with no closed form.
 
 A rule applies only if each of its hypotheses is shown, or can be stated as a condition on the
 [free symbols](language.md#free-symbols). A constant has a sign only if its value stands out from the rounding errors,
@@ -51,7 +51,7 @@ def _code(value: Value) -> str:
 
 
 def _families() -> Iterator[tuple[str, ...]]:
-    declared = (each for module in (continuous, discrete) for each in vars(module).values())
+    declared = (each for module in (continuous, half, discrete) for each in vars(module).values())
     for family in (each for each in declared if isinstance(each, Family)):
         form = family.form
         known = {"tails": form.tails, "moments": form.moment, "standard form": form.standard}
@@ -64,7 +64,9 @@ def _families() -> Iterator[tuple[str, ...]]:
 
 
 def catalogue() -> str:
-    spellings = ((f"`{usage(name)}`", inspect.getdoc(make) or "") for name, make in DISTRIBUTIONS.items())
+    spellings = (
+        (f"`{usage(name)}`", inspect.getdoc(make) or "") for name, make in (DISTRIBUTIONS | VECTOR_LAWS).items()
+    )
     rules = (
         (str(order), rule.name, "several" if rule.several else "one", rule.statement)
         for order, rule in enumerate(RULES, 1)

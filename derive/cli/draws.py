@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from typer import Argument, Exit, Option
 
 from derive.cli.arguments import Format, Jobs, Output, as_json, chosen_format
-from derive.cli.source import model_text
+from derive.cli.source import DataFile, model_text
 from derive.tabular.atomic import protect, text_output
 
 Formats = Literal["text", "json"]
@@ -25,6 +25,7 @@ def draws(
     warmup: Annotated[int, Option(metavar="N", help="Rows to drop from each chain. Stan's warm-up always is.")] = 0,
     diagnostics: Annotated[bool, Option(help="R-hat, ESS, Monte Carlo error and stability across chains.")] = True,
     against: Annotated[Path | None, Option(metavar="FILE", help="A model, whose exact posterior is the test.")] = None,
+    data: DataFile = None,
     false_alarm: Annotated[float, Option(metavar="A", help="How often an honest sampler may fail that test.")] = 0.01,
     format: Annotated[Formats | None, Format] = None,
     output: Output = None,
@@ -37,7 +38,7 @@ def draws(
     from derive.draws.summary import summarize_draws
     from derive.draws.text import as_text
 
-    protect([*files, against], output)
+    protect([*files, against, data], output)
     form = chosen_format(format, output, Formats)
     result = summarize_draws(
         files,
@@ -49,6 +50,7 @@ def draws(
         warmup=warmup,
         diagnostics=diagnostics,
         against=model_text(against, None) if against else None,
+        data=data,
         false_alarm=false_alarm,
         jobs=jobs,
     )

@@ -9,7 +9,7 @@ from typer import Option
 
 from derive import limits
 from derive.cli.arguments import Digits, Format, Output, Plot, Seconds
-from derive.cli.source import ModelFile, ModelText, model_text
+from derive.cli.source import DataFile, ModelFile, ModelText, model_text
 from derive.tabular.atomic import protect, write_all
 from derive.tabular.suffixes import IMAGES, format_of
 
@@ -18,6 +18,7 @@ def report(
     effect: Annotated[str, Option(metavar="X", help="A variable of the model, or an expression in them.")],
     file: ModelFile = None,
     text: ModelText = None,
+    data: DataFile = None,
     benefit: Annotated[
         Literal["below", "above"] | None, Option(help="The side of the null that is good. Never guessed.")
     ] = None,
@@ -44,7 +45,7 @@ def report(
     """
     from derive.reports import reporting
 
-    protect([file], output, figure)
+    protect([file, data], output, figure)
     kind = format or (format_of(output, reporting.FORMATS) if output else "text")
     image = figure and format_of(figure, IMAGES)
     found = reporting.report(
@@ -58,6 +59,7 @@ def report(
         label=label,
         unit=unit,
         digits=digits,
+        data=data,
         seconds=seconds,
     )
     link = Path(os.path.relpath(figure, output.parent if output else None)).as_posix() if figure else None

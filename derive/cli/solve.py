@@ -8,7 +8,7 @@ from typer import Exit, Option
 from derive import limits
 from derive.cli.arguments import Digits, Format, Output, Seconds, as_json, chosen_format
 from derive.cli.process import partial_output
-from derive.cli.source import ModelFile, ModelText, model_text
+from derive.cli.source import DataFile, ModelFile, ModelText, model_text
 from derive.errors import InputError, NotEstablished
 from derive.tabular.atomic import protect
 
@@ -18,6 +18,7 @@ Formats = Literal["text", "json", "markdown", "latex"]
 def solve(
     file: ModelFile = None,
     text: ModelText = None,
+    data: DataFile = None,
     digits: Digits = 15,
     steps: Annotated[bool, Option("--steps", help="Show the derivation.")] = False,
     seconds: Seconds = limits.SECONDS,
@@ -36,10 +37,10 @@ def solve(
     from derive.language.parser import parse
 
     limits.check_digits(digits)
-    protect([file], output)
+    protect([file, data], output)
     source = model_text(file, text)
     with reporting(None, seconds):
-        model = parse(source)
+        model = parse(source, data=data)
     if not model.asks:
         raise InputError("the model asks no question", mend="Add a line such as mean(x).")
 

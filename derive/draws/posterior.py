@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from typing import Any
 
 from flint import arb
 
@@ -22,15 +23,15 @@ _DIGITS = 12
 _ATOM = 0.02  # a quantile with this much mass next to it is cut on both sides
 
 
-def exact_posteriors(text: str, names: Sequence[str]) -> dict[str, Exact]:
+def exact_posteriors(text: str, names: Sequence[str], data: Any = None) -> dict[str, Exact]:
     """For those of `names` that the model has."""
-    model = parse(text)
+    model = parse(text, data=data)
     session = Session(model, tails=True)
     return {name: _exact(session, term) for name, term in _match(model, names).items()}
 
 
 def _match(model: Model, names: Sequence[str]) -> dict[str, Term]:
-    """`theta[1]` and `theta.1` are the model's `theta_1` or `theta1`. A lone column is the model's lone unknown."""
+    """`theta[1]` and `theta.1` are the model's `theta[1]`, `theta_1` or `theta1`. A lone column is a lone unknown."""
     unknowns: dict[str, Term] = {
         name: term
         for name, term in model.names.items()
@@ -39,7 +40,8 @@ def _match(model: Model, names: Sequence[str]) -> dict[str, Term]:
     matched = {}
     for name in names:
         parts = re.findall(rf"[\w{ACCENTS}]+", plain(name))
-        if spelling := next((each for each in ("_".join(parts), "".join(parts)) if each in unknowns), None):
+        spellings = (f"{parts[0]}[{', '.join(parts[1:])}]", "_".join(parts), "".join(parts)) if parts else ()
+        if spelling := next((each for each in spellings if each in unknowns), None):
             matched[name] = unknowns[spelling]
     if not matched and len(names) == len(unknowns) == 1:
         return dict(zip(names, unknowns.values(), strict=True))

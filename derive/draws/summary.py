@@ -103,6 +103,7 @@ def summarize_draws(
     warmup: int = 0,
     diagnostics: bool = True,
     against: str | None = None,
+    data: Any = None,
     false_alarm: float = 0.01,
     jobs: int | None = None,
 ) -> DrawsSummary:
@@ -112,25 +113,28 @@ def summarize_draws(
     an array of shape (draw,) or (chain, draw, ...), or a mapping of such arrays; or xarray's or ArviZ's objects.
     `chain` names the column of chains if its name is unusual, and at least `warmup` rows are dropped from the start of
     each chain. `diagnostics=False` skips all that needs an effective sample size. `jobs` limits the processes.
+    `data` is that of the model.
     """
+    if data is not None and against is None:
+        raise InputError("data belongs to a model, and none is given to test against")
     coverage = _probability(level, "the level", ends=False)
     _probability(false_alarm, "the false-alarm rate", ends=False)
     probabilities = {str(p): _probability(p, "a quantile's probability", ends=True) for p in quantiles}
     if not all(map(math.isfinite, thresholds)):
         raise InputError("a threshold must be a finite number")
     read = read_draws(draws, [variables] if isinstance(variables, str) else variables, chain, warmup)
-    verdicts = {} if against is None else _test(read.variables, against, false_alarm)
+    verdicts = {} if against is None else _test(read.variables, against, data, false_alarm)
     work = partial(_summarize, level=coverage, quantiles=probabilities, thresholds=thresholds, judge=diagnostics)
     results = run_jobs(work, list(read.variables.values()), jobs=jobs, progress="variables")
     summaries = zip(read.variables, results, strict=True)
     return DrawsSummary({name: replace(s, against=verdicts.get(name)) for name, s in summaries}, tuple(read.notes))
 
 
-def _test(variables: Mapping[str, list[Chain]], model: str, false_alarm: float) -> dict[str, "Verdict"]:
+def _test(variables: Mapping[str, list[Chain]], model: str, data: Any, false_alarm: float) -> dict[str, "Verdict"]:
     from derive.draws.against import compare
     from derive.draws.posterior import exact_posteriors
 
-    exact = exact_posteriors(model, list(variables))
+    exact = exact_posteriors(model, list(variables), data)
     return {name: compare(name, variables[name], each, false_alarm, len(exact)) for name, each in exact.items()}
 
 

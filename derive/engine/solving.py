@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache, partial
+from typing import Any
 
 from flint import arb, fmpq
 
@@ -16,7 +17,7 @@ from derive.engine.lowering import Lowering
 from derive.engine.result import Result, Verified
 from derive.errors import InputError, NotEstablished
 from derive.language.model import Ask, Model
-from derive.language.parser import parse
+from derive.language.parser import as_model
 from derive.rules.derivation import Derivation, Deriver, concluded, not_finite
 from derive.rules.steps import Phrase, Step
 from derive.terms.core import Conditional, Number, Question, Value, as_term
@@ -29,19 +30,25 @@ _DETAIL_DIGITS = 6, 30  # the fewest and the most, of the record's further numbe
 
 
 def solve(
-    model: str | Model, digits: int = 15, *, values: Mapping[str, Value] | None = None, seconds: float = limits.SECONDS
+    model: str | Model,
+    digits: int = 15,
+    *,
+    values: Mapping[str, Value] | None = None,
+    data: Any = None,
+    seconds: float = limits.SECONDS,
 ) -> list[Result]:
-    """The result of each question of a model, in order. `values` bind free names; `seconds` limits each question."""
+    """The result of each question of a model, in order. `values` bind free names; `seconds` limits each question.
+
+    `data` binds names to numbers and lists. It is a mapping, a data frame, or the path of a JSON or CSV file.
+    """
     limits.check_digits(digits)
-    if not isinstance(model, str | Model):
-        raise InputError(f"solve needs model text or a Model, not a {type(model).__name__}")
     bound = {}
     for name, value in (values or {}).items():
         if not isinstance(term := as_term(value), Number):
             raise InputError(f"the value of {name} must be a finite number")
         bound[name] = term.value
     with reporting(None, seconds):  # reading the model counts toward its first question
-        solver = Solver(parse(model, bound) if isinstance(model, str) else model.copy(), bound, seconds)
+        solver = Solver(as_model(model, bound, data), bound, seconds)
         first = [solver.solve(ask, digits) for ask in solver.model.asks[:1]]
     return first + [solver.solve(ask, digits) for ask in solver.model.asks[1:]]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from derive.families import continuous, discrete
+from derive.families import continuous, discrete, half, vectors
 from derive.families.family import Distribution
 
 _ALL: list[Callable[..., Distribution]] = [
@@ -21,9 +21,14 @@ _ALL: list[Callable[..., Distribution]] = [
     continuous.Weibull,
     continuous.Pareto,
     continuous.SkewNormal,
+    half.HalfNormal,
+    half.HalfCauchy,
+    half.HalfStudentT,
     continuous.Density,
     discrete.Point,
     discrete.Atoms,
+    vectors.Categorical,
+    discrete.DiscreteUniform,
     discrete.Bernoulli,
     discrete.Binomial,
     discrete.BetaBinomial,
@@ -31,3 +36,6 @@ _ALL: list[Callable[..., Distribution]] = [
     discrete.NegativeBinomial,
 ]
 DISTRIBUTIONS = {constructor.__name__: constructor for constructor in _ALL}
+VECTOR_LAWS: dict[str, Callable[..., vectors.VectorLaw]] = {
+    each.__name__: each for each in (vectors.Dirichlet, vectors.Multinomial, vectors.MultivariateNormal)
+}

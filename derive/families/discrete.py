@@ -48,6 +48,24 @@ def Bernoulli(p: Value) -> Distribution:
     return _atoms([(0, 1 - as_term(p)), (1, p)], [probability(p, "the p of Bernoulli")])
 
 
+@family("DiscreteUniform")
+def discrete_uniform(lower: Term, upper: Term) -> Form:
+    count = upper - lower + 1
+    return Form(1 / count, lower, upper, lattice=True, tails=((X - lower + 1) / count, (upper - X) / count))
+
+
+def DiscreteUniform(lower: Value, upper: Value) -> Distribution:
+    """Both ends are included."""
+    low, high = as_term(lower), as_term(upper)
+    rules = [Rule(end, end, "an end of DiscreteUniform must be a whole number", whole=True) for end in (low, high)]
+    return discrete_uniform(low, high, rules=[*rules, at_least_zero(high - low, "upper - lower of DiscreteUniform")])
+
+
+def whole_trials(n: Value, name: str) -> list[Rule]:
+    whole = Rule(as_term(n), as_term(n), f"the n of {name} must be a whole number", whole=True)
+    return [whole, at_least_zero(n, f"the n of {name}")]
+
+
 @family("Binomial")
 def binomial(n: Term, p: Term) -> Form:
     return Form(
@@ -61,8 +79,7 @@ def binomial(n: Term, p: Term) -> Form:
 
 
 def Binomial(n: Value, p: Value) -> Distribution:
-    whole = Rule(as_term(n), as_term(n), "the n of Binomial must be a whole number", whole=True)
-    return binomial(n, p, rules=[whole, at_least_zero(n, "the n of Binomial"), probability(p, "the p of Binomial")])
+    return binomial(n, p, rules=[*whole_trials(n, "Binomial"), probability(p, "the p of Binomial")])
 
 
 @family("BetaBinomial")
@@ -78,9 +95,8 @@ def beta_binomial(n: Term, a: Term, b: Term) -> Form:
 
 def BetaBinomial(n: Value, a: Value, b: Value) -> Distribution:
     """A binomial whose p is drawn from Beta(a, b)."""
-    whole = Rule(as_term(n), as_term(n), "the n of BetaBinomial must be a whole number", whole=True)
     shapes = positive(a, "the a of BetaBinomial"), positive(b, "the b of BetaBinomial")
-    return beta_binomial(n, a, b, rules=[whole, at_least_zero(n, "the n of BetaBinomial"), *shapes])
+    return beta_binomial(n, a, b, rules=[*whole_trials(n, "BetaBinomial"), *shapes])
 
 
 @family("Poisson")

@@ -7,19 +7,26 @@ from functools import cache
 from itertools import takewhile
 from typing import Any
 
+from flint import fmpq
+
 from derive import limits
 from derive.errors import InputError, Place, UnknownName
-from derive.families import DISTRIBUTIONS
+from derive.families import DISTRIBUTIONS, VECTOR_LAWS
 from derive.families.family import Ambiguous, Distribution, mixture
 from derive.language import hints
+from derive.language.data import Datum, datum, item
+from derive.language.loops import Loop, is_clause, loops_in
 from derive.language.tokens import Source, Token
+from derive.terms.arithmetic import rational
 from derive.terms.core import INFINITY, PI, Call, Number, Term, as_term, exact_decimal
 from derive.terms.functions import FUNCTIONS
 from derive.terms.questions import QUESTIONS
+from derive.terms.vectors import Index, Vector, element_name
+from verify import check_time
 
 KEYWORDS = frozenset(["observe", "symbol", "and", "or", "not"])
 _CONSTANTS = {"pi": PI, "π": PI, "inf": INFINITY, "∞": INFINITY}
-_CALLABLE: dict[str, Callable[..., Any]] = {**FUNCTIONS, **QUESTIONS, **DISTRIBUTIONS}
+_CALLABLE: dict[str, Callable[..., Any]] = {**FUNCTIONS, **QUESTIONS, **DISTRIBUTIONS, **VECTOR_LAWS}
 _ALIASES = {"Φ": "Phi", "φ": "phi", "Γ": "gamma", "ψ": "digamma", "N": "Normal", "ln": "log", "Pr": "P"}
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _OF_EVENTS = ("P", "bayes_factor")
@@ -27,7 +34,7 @@ _ROUND_BRACKETS = "A function or a question takes round brackets, as in mean(x).
 _MENDS = {
     "=": "To compare, write ==.",
     "|": "A bar stands inside a question, as in P(x > 1 | x > 0). For a magnitude, write abs(x).",
-    "[": f"{_ROUND_BRACKETS} For a subscript, write x1 or x₁.",
+    "[": f"{_ROUND_BRACKETS} Only a name takes an index.",
     ",": "Write a decimal with a point, and one statement to a line.",
 }
 _signature = cache(inspect.signature)
@@ -36,9 +43,12 @@ _signature = cache(inspect.signature)
 class Reader:
     """A value is a term, a distribution, a list or a dictionary."""
 
-    def __init__(self, source: Source, names: Mapping[str, object]) -> None:
-        self.source, self.names = source, names
+    def __init__(self, source: Source, names: Mapping[str, object], data: Mapping[str, Datum]) -> None:
+        self.source, self.names, self.data = source, names, data
         self.tokens, self.index, self._depth = source.tokens(), 0, 0
+        self._loops, self._repeats = loops_in(self.tokens), 0
+        self.declaring = ""  # the name on the left of `~`
+        self._counters: dict[str, int] = {}
         self._wants_event = False  # where one is expected, `=` compares
 
     @property
@@ -70,6 +80,75 @@ class Reader:
 
     def text_since(self, start: int) -> str:
         return self.source.text[start : self.tokens[self.index - 1].stop]
+
+    def spelled_since(self, first: int) -> str:
+        """The text from the token at `first`, with each counter's value in its place."""
+        tokens, text, pieces = self.tokens[first : self.index], self.source.text, []
+        inner = {self.tokens[k + 1].text for k in range(first, self.index) if is_clause(self.tokens, k)}
+        position = tokens[0].start
+        for token, following in zip(tokens, self.tokens[first + 1 : self.index + 1], strict=True):
+            if token.text in self._counters and token.text not in inner and following.text != "(":
+                value = self._counters[token.text]
+                pieces += [text[position : token.start], str(value) if value >= 0 else f"({value})"]
+                position = token.stop
+        return "".join(pieces) + text[position : tokens[-1].stop]
+
+    def repeats(self, may_be_empty: bool = False) -> Iterator[None]:
+        """Stand at the same tokens once for each value of the `for` that follows them, or once if none does."""
+        if not (loop := self._loops.get(self.index)):
+            yield
+            return
+        yield from self._counted(self.index, loop, loop.clause, may_be_empty)
+        self.index = loop.end
+
+    def _counted(self, body: int, loop: Loop, clause: int, may_be_empty: bool) -> Iterator[None]:
+        name, self.index = self.tokens[clause + 1].text, clause + 3
+        start, low = self.next.start, self._whole(self.sum, "the start of a range")
+        self.expect(":")
+        high = self._whole(self.sum, "the end of a range")
+        if (after := self.index) != loop.end and not is_clause(self.tokens, after):
+            raise self.unexpected("the end of the range")
+        if high < low - may_be_empty:
+            raise InputError(f"the range {low}:{high} is empty", self.since(start), "Put its lower end first.")
+        self._repeats += high - low + 1
+        if high - low >= limits.RANGE or self._repeats > limits.REPEATS:
+            cause = f"a range may have {limits.RANGE:,} values, and all together {limits.REPEATS:,}, which is the limit"
+            raise InputError(cause, self.since(start))
+        outer = self._counters
+        for value in range(low, high + 1):
+            check_time()
+            self._counters = outer | {name: value}
+            if after != loop.end:
+                with self._nested():
+                    yield from self._counted(body, loop, after, True)
+                continue
+            self.index = body
+            yield
+            if self.index != loop.clause:
+                raise self.unexpected("`for`")
+        self._counters = outer
+
+    def _whole(self, read: Callable[[], Any], what: str) -> int:
+        start = self.next.start
+        with self.placing(start):
+            term = as_term(read())
+            if term.random:
+                mend = "To choose by a discrete variable, write a sum such as (k == 1)*a[1] + (k == 2)*a[2]."
+                raise InputError(f"{what} cannot be random", mend=mend)
+            if (value := rational(term)) is None or value.q != 1:
+                raise InputError(f"{what} must be a whole number" + f", but it is {value}" * (value is not None))
+        return int(value.p)
+
+    def indices(self) -> Index:
+        """Those in square brackets here, if there are any."""
+        found: list[int] = []
+        while self.take("["):
+            if self.next.text in self._counters and self.tokens[self.index + 1].text == "]":  # the usual one, at once
+                found.append(self._counters[self.next.text])
+                self.index += 2
+            else:
+                found += [*self.items("]", lambda: self._whole(self.expression, "an index"))] or [0]
+        return tuple(found)
 
     @contextmanager
     def placing(self, start: int) -> Iterator[None]:
@@ -161,12 +240,16 @@ class Reader:
             if _ALIASES.get(token.text, token.text) == "Phi" and self.next[:2] == ("raised", "-1"):
                 self.index += 1
                 token = token._replace(text="Phi_inv")
-            return self._call(token) if self.next.text == "(" else self._name(token)
+            if self.next.text == "(":
+                return self._over_a_list(token) if token.text in ("sum", "len") else self._call(token)
+            return self._element(token) if self.next.text == "[" else self._name(token)
         if self.take("("):
             value = self.expression()
             self.expect(")")
             return value
         if self.take("["):
+            if self.index in self._loops:
+                return self._repeated("]")
             return list(self.items("]", self.expression))
         if self.take("{"):
             return dict(self.items("}", self._pair))
@@ -183,10 +266,47 @@ class Reader:
         self.expect(":")
         return key, as_term(self.expression())
 
+    def _repeated(self, closing: str) -> list[Any]:
+        values = [self.expression() for _ in self.repeats(may_be_empty=True)]
+        self.expect(closing)
+        return values
+
+    def _over_a_list(self, token: Token) -> Term:
+        """`sum` and `len`, of a list or of an expression with its `for`."""
+        self.expect("(")
+        if self.index in self._loops:
+            values = self._repeated(")")
+        else:
+            values = self.expression()
+            self.expect(")")
+        with self.placing(token.start):
+            if not isinstance(values, list | Vector):
+                raise InputError(f"{token.text} needs a list", mend=f"Write {token.text}(x[i] for i in 1:n).")
+            return as_term(len(values)) if token.text == "len" else Call("+", *values) if len(values) else as_term(0)
+
+    def _element(self, token: Token) -> object:
+        stem = token.text
+        if stem not in self.names and stem not in self.data and stem != self.declaring:
+            self._name(token)
+        index = self.indices()
+        if (name := element_name(stem, index)) in self.names:
+            return self.names[name]
+        with self.placing(token.start):
+            whole = self.names.get(stem, Vector(stem))
+            if stem in self.data and isinstance(whole, Vector):  # as an autoregression's first value is
+                whole = datum(self.data, stem)
+            return whole[index] if isinstance(whole, Vector) else item(whole, stem, index)
+
     def _name(self, token: Token) -> object:
-        for names in (self.names, _CONSTANTS):
-            if token.text in names:
-                return names[token.text]
+        if token.text in self._counters:
+            return Number(fmpq(self._counters[token.text]))
+        if token.text in self.names:
+            return self.names[token.text]
+        if token.text in self.data:
+            with self.placing(token.start):
+                return item(datum(self.data, token.text), token.text, ())
+        if token.text in _CONSTANTS:
+            return _CONSTANTS[token.text]
         place = self.source.place(token.start, token.stop)
         if token.text in _CALLABLE and self.next.kind == "end":
             raise InputError(f"{token.text} needs its arguments", place, f"Write {usage(token.text)}.")
@@ -203,7 +323,10 @@ class Reader:
         for end, defined, sign in zip(rest, rest[1:], rest[2:], strict=False):
             if end.kind == "end" and defined.text == name and sign.text in ("=", "~"):
                 return f"Its definition, on line {self.source.place(*defined[2:]).line}, must come before this use."
-        return hints.for_name(name, [*self.names, "pi", "inf"]) or "Define it before its first use."
+        return (
+            hints.for_name(name, [*(each for each in self.names if "[" not in each), *self.data, "pi", "inf"])
+            or "Define it before its first use."
+        )
 
     def _call(self, token: Token) -> object:
         name = _ALIASES.get(token.text, token.text)

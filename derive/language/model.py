@@ -3,16 +3,19 @@
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass, field, fields
-from typing import NamedTuple
+from typing import Any, NamedTuple, overload
 
 from flint import fmpq
 
 from derive.errors import InputError, Place
 from derive.families.family import Distribution
+from derive.families.vectors import VectorLaw
 from derive.language.claims import Printed, printed
+from derive.language.data import Datum, datum, item
 from derive.language.tokens import plain
 from derive.terms import printing
 from derive.terms.core import Call, Conditional, Named, Number, Symbol, Term, Value, Variable, as_term, walk
+from derive.terms.vectors import Vector, element_name, stem_and_index
 
 
 class Declaration(NamedTuple):
@@ -44,11 +47,14 @@ class Model:
     declarations: dict[Term, Declaration] = field(default_factory=dict)
     observations: list[Observation] = field(default_factory=list)
     asks: list[Ask] = field(default_factory=list)
-    data: dict[Term, tuple[Term, ...]] = field(default_factory=dict)
+    data: dict[Term, tuple[Term, ...]] = field(default_factory=dict)  # the values of the observed variables
+    given: dict[str, Datum] = field(default_factory=dict)  # what a data file holds
 
     def copy(self) -> "Model":
         """One that later statements do not reach."""
-        return Model(*(copy(getattr(self, each.name)) for each in fields(self)))
+        other = Model(*(copy(getattr(self, each.name)) for each in fields(self)))
+        other.names |= {name: copy(each) for name, each in self.names.items() if isinstance(each, Vector)}
+        return other
 
     def supposing(self, question: Conditional) -> "Model":
         """The model that a conditional question is about."""
@@ -66,10 +72,24 @@ class Model:
         return model
 
     def bind(self, name: str, meaning: object) -> None:
-        if not (name := plain(name)).isidentifier():
+        """A name with an index, such as theta[1], is one element of a vector."""
+        stem, index = stem_and_index(plain(name))
+        if not stem.isidentifier():
             raise InputError(f"{name!r} cannot be a name")
-        if name in self.names:
-            raise InputError(f"{name} is already defined", mend="Give this one another name.")
+        name = element_name(stem, index) if index else stem
+        vector = self.names.get(stem, Vector(stem))
+        if name in self.names or not isinstance(vector, Vector):
+            mend = "Give this one another name."
+            raise InputError(f"{name if name in self.names else stem} is already defined", mend=mend)
+        if stem in self.given and not isinstance(meaning, Variable):
+            raise InputError(f"{stem} is already defined, by the data", mend="Give this one another name.")
+        if index:
+            if min(index) < 1:
+                raise InputError(f"{name} is out of range", mend="Indices start at 1.")
+            if not isinstance(meaning, Term) or len(next(iter(vector.elements), index)) != len(index):
+                raise InputError(f"each element of {stem} must be one number or variable, with as many indices")
+            vector.elements[index], vector.shares = meaning, None
+            self.names[stem] = vector
         self.names[name] = meaning
 
     def symbol(self, name: str, lower: Value | None = None, upper: Value | None = None) -> Symbol:
@@ -87,7 +107,15 @@ class Model:
         self.bind(name, named := Named(name, as_term(value)))
         return named
 
-    def random(self, name: str, law: Distribution, place: Place | None = None) -> Variable:
+    @overload
+    def random(self, name: str, law: Distribution, place: Place | None = None) -> Variable: ...
+
+    @overload
+    def random(self, name: str, law: VectorLaw, place: Place | None = None) -> Vector: ...
+
+    def random(self, name: str, law: Distribution | VectorLaw, place: Place | None = None) -> Variable | Vector:
+        if isinstance(law, VectorLaw):
+            return self._random_vector(name, law, place)
         if not isinstance(law, Distribution):
             mend = f"For a constant or a transform, write {name} = ..."
             raise InputError("`~` needs a distribution on its right", mend=mend)
@@ -96,8 +124,65 @@ class Model:
         self.declarations[variable] = Declaration(variable, law, place)
         return variable
 
-    def observe(self, subject: Term, values: Value | Iterable[Value] | None = None, place: Place | None = None) -> None:
-        """An event; or a variable with its value, or with a list of independent repeats."""
+    def _random_vector(self, name: str, law: VectorLaw, place: Place | None) -> Vector:
+        if (name := plain(name)) in self.names or not name.isidentifier():
+            cause = f"{name} is already defined" if name in self.names else f"a vector needs a plain name, not {name}"
+            raise InputError(cause, mend="Give this one another name.")
+        drawn: list[Term] = []
+
+        def draw(each: Distribution) -> Term:
+            drawn.append(self.random(element_name(name + "_share" * law.of_shares, [len(drawn) + 1]), each, place))
+            return drawn[-1]
+
+        law.chain(draw)
+        for k in range(len(drawn) + 1) if law.of_shares else ():
+            factors = [*(1 - share for share in drawn[:k]), *drawn[k : k + 1]]
+            self.define(element_name(name, [k + 1]), Call("*", *factors) if factors[1:] else factors[0])
+        vector = self.names[name]
+        assert isinstance(vector, Vector)
+        vector.shares = drawn if law.of_shares else None
+        return vector
+
+    def observe_data(self, subject: Variable | Vector, place: Place | None = None) -> None:
+        """Give it the values that the data has under its name."""
+        stem, index = stem_and_index(subject.name)
+        values = item(datum(self.given, stem), stem, index)
+        if not isinstance(subject, Vector):
+            self.observe(subject, values, place)
+            return
+        # Earlier values may be constants, as in an autoregression. Later ones would be left out in silence.
+        if isinstance(values, list) and (last := max(subject.elements)[0]) != len(values):
+            raise InputError(f"{stem} is declared up to {last}, but the data has {len(values)} values of it")
+        for index, element in subject.elements.items():
+            self.observe(element, item(values, stem, index), place)
+
+    def require_observed(self) -> None:
+        """A variable that has data and is never observed would give the prior by mistake."""
+        if not self.given:
+            return
+        seen = set(walk(*(each.subject for each in self.observations)))
+        for variable, _, place in self.declarations.values():
+            if (stem := stem_and_index(variable.name)[0]) in self.given and variable not in seen:
+                mend = f"Write observe {stem} or, if it is not what the data holds, give it another name."
+                raise InputError(f"the data has {stem}, but {variable.name} is never observed", place, mend)
+
+    def _observe_each(self, vector: Vector, values: Any, place: Place | None) -> None:
+        if isinstance(values, Term) or not hasattr(values, "__len__"):
+            raise InputError(f"{vector.name} has {len(vector)} elements, so it needs a list of values")
+        for _ in range(len(next(iter(vector.elements))) - 1):  # a matrix is given by its rows
+            values = [value for row in values for value in (row if isinstance(row, Iterable) else [row])]
+        if len(values) != len(vector):
+            raise InputError(f"{vector.name} has {len(vector)} elements, but {len(values)} values are given")
+        for element, value in zip(vector, values, strict=True):
+            self.observe(element, value, place)
+
+    def observe(
+        self, subject: Term | Vector, values: Value | Iterable[Value] | None = None, place: Place | None = None
+    ) -> None:
+        """An event; a variable with its value, or with a list of independent repeats; or a vector with its values."""
+        if isinstance(subject, Vector):
+            self._observe_each(subject, values, place)
+            return
         if values is None:
             if not subject.is_event:
                 raise InputError("`observe` needs a value or an event", mend="Write observe y = 1, or observe y > 0.")

@@ -94,3 +94,14 @@ class Source:
         if opened:
             raise InputError(f"this `{opened[-1].text}` is never closed", self.place(*opened[-1][2:]))
         return [*found, Token("end", "", len(self.text), len(self.text))]
+
+
+def is_defined_at(tokens: list[Token], index: int) -> bool:
+    """Whether `=` or `~` follows the name there, and its indices if it has any."""
+    depth = 0
+    for position in range(index + 1, len(tokens)):
+        text = tokens[position].text
+        if not depth and text != "[":
+            return text in ("=", "~")
+        depth += (text == "[") - (text == "]")
+    return False

@@ -14,7 +14,7 @@ from urllib.parse import quote
 from derive import limits
 from derive.errors import InputError, NotEstablished
 from derive.language.model import Model
-from derive.language.parser import parse
+from derive.language.parser import as_model
 from derive.reports import layout
 from derive.reports.numbers import Numbers
 from derive.reports.profile import Profile, profile_of
@@ -43,15 +43,14 @@ def report(
     label: str | None = None,
     unit: str | None = None,
     digits: int = 4,
+    data: Any = None,
     seconds: float = limits.SECONDS,
 ) -> Report:
     """Describe the posterior of `effect`. `benefit` is "below" or "above" the `null`, and is never guessed.
 
     The scales "difference", "ratio" and "log-ratio" bring their own null. `seconds` limits each number.
     """
-    if not isinstance(model, str | Model):
-        raise InputError(f"report needs model text or a Model, not a {type(model).__name__}")
-    parsed = parse(model) if isinstance(model, str) else model
+    parsed = as_model(model, data=data)
     stated = request(
         parsed,
         effect,

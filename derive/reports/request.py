@@ -92,7 +92,7 @@ def expression(given: str | Value, model: Model) -> Term:
     """Text in the model's names, or a value from Python."""
     if not isinstance(given, str):
         return as_term(given)
-    reader = Reader(Source(given), model.names)
+    reader = Reader(Source(given), model.names, model.given)
     value = reader.expression()
     if reader.index < len(reader.tokens) - 1:
         raise reader.unexpected("the end of the expression")

@@ -33,7 +33,7 @@ class Sample:
     def name(self) -> str:
         """y, for y1, y2 and so on."""
         first = self.rows[0].variable.name
-        return first if len(self.rows) == 1 else first.rstrip("0123456789_") or "y"
+        return first if len(self.rows) == 1 else first.partition("[")[0].rstrip("0123456789_") or "y"
 
     def general(self, names: Iterator[str]) -> tuple[Term, ...]:
         """The arguments of any row, with a column for each constant that is not the same in all."""

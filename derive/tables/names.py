@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from derive.language.expressions import KEYWORDS
-from derive.language.tokens import Source
+from derive.language.loops import is_clause
+from derive.language.tokens import Source, is_defined_at
 
 
 @dataclass
@@ -23,16 +24,17 @@ class Names:
 
 def names_in(text: str) -> Names:
     names, tokens = Names(), Source(text).tokens()
-    first = tokens[0]
-    for token, following in pairwise(tokens):
+    start, counters = 0, {tokens[k + 1].text for k in range(len(tokens)) if is_clause(tokens, k)}
+    words = {k + step for k in range(len(tokens)) if is_clause(tokens, k) for step in (0, 2)}
+    for index, (token, following) in enumerate(pairwise(tokens)):
         if token.kind == "end":
-            first = following
-        elif token.kind != "name" or token.text in KEYWORDS or following.text == "(":
+            start = index + 1
+        elif token.kind != "name" or token.text in KEYWORDS or following.text == "(" or index in words:
             continue
-        elif token is first and following.text in ("=", "~"):
+        elif (index == start and is_defined_at(tokens, index)) or token.text in counters:
             names.defined.add(token.text)
-        elif first.text == "symbol":
+        elif tokens[start].text == "symbol":
             names.declared.add(token.text)
-        elif following.text != "=" or first.text == "observe":  # not the name of a parameter, as in sd=1
+        elif following.text != "=" or tokens[start].text == "observe":  # not the name of a parameter, as in sd=1
             names.used.append(token.text)
     return names

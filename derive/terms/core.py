@@ -268,7 +268,9 @@ def as_term(value: Value) -> Term:
     if isinstance(value, numbers.Rational):
         return Number(fmpq(int(value.numerator), int(value.denominator)))
     if not isinstance(value, numbers.Real | Decimal):
-        raise InputError(f"a number or an expression is needed here, not a {type(value).__name__.lower()}")
+        kind = type(value).__name__.lower()
+        mend = "Give it an index, as in x[1]." if kind in ("list", "vector") else None
+        raise InputError(f"a number or an expression is needed here, not a {kind}", mend=mend)
     if abs(value) == float("inf"):
         return INFINITY if value > 0 else -INFINITY
     return Number(exact_decimal(str(value)))

@@ -35,6 +35,9 @@ def name_in_math(name: str, word: Callable[[str], str]) -> str:
     """`theta1` is θ₁, `ybar` is ȳ and `sigma2` is σ². `word` sets a run of letters that is no mathematical symbol."""
     if name.endswith("′"):
         return name_in_math(name[:-1], word) + "'"
+    if element := re.fullmatch(r"(.+)\[([0-9, ]+)\]", name):
+        stem = name_in_math(element[1], word)
+        return (f"{{{stem}}}" if "_{" in stem else stem) + f"_{{{element[2].replace(' ', '')}}}"
     if name.endswith("²") or name in ("sigma2", "σ2"):
         return f"{{{name_in_math(name[:-1], word)}^{{2}}}}"
     if name[0] == "Σ" and name[1:]:

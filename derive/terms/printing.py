@@ -258,7 +258,7 @@ class Text(Code):
     }
 
     def name(self, name: str) -> str:
-        stem = name.rstrip("0123456789")
+        stem = name.partition("[")[0].rstrip("0123456789")
         return GREEK.get(stem, stem) + name[len(stem) :]
 
     def function(self, term: Call | Question) -> Printed:

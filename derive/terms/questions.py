@@ -100,6 +100,14 @@ def cov(x: Value, y: Value, *, given: Term | None = None) -> Question:
     return _given(Compound("cov", _covariance, x, y), given)
 
 
+def _correlation(x: Term, y: Term) -> Term:
+    return cov(x, y) / (sd(x) * sd(y))
+
+
+def corr(x: Value, y: Value, *, given: Term | None = None) -> Question:
+    return _given(Compound("corr", _correlation, x, y), given)
+
+
 def _change_of_odds(first: Term, second: Term) -> Term:
     return P(first) / P(second) / (Conditional(P(first), None) / Conditional(P(second), None))
 
@@ -114,6 +122,6 @@ def bayes_factor(first: Term, second: Term, *, given: Term | None = None) -> Que
 _ALL: list[Callable[..., Question]] = [
     *(mean, var, sd, skewness, P, pdf, evidence),
     *(quantile, median, medians, interval, hpd, mode, modes),
-    *(distribution, posterior, cov, bayes_factor),
+    *(distribution, posterior, cov, corr, bayes_factor),
 ]
 QUESTIONS = {question.__name__: question for question in _ALL}

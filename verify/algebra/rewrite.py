@@ -153,8 +153,18 @@ def _with_bases_out(terms: list[tuple[Expr, fmpq]]) -> Expr:
     return common * combine((term / common, c) for term, c in terms) if common.free else combine(terms)
 
 
+def _divides_by_a_sum(expr: Expr, x: Variable) -> bool:
+    if x not in expr.free or not isinstance(expr, Sum | Product):
+        return False
+    if isinstance(expr, Product) and any(p < 0 and isinstance(b, Sum) and x in b.free for b, p in expr.factors.items()):
+        return True
+    return any(_divides_by_a_sum(child, x) for child in children(expr))
+
+
 def coefficients(expr: Expr, x: Variable) -> dict[int, Expr] | None:
     """The coefficient of each power of x, if `expr` is a polynomial in it."""
+    if _divides_by_a_sum(expr, x):
+        return None  # and multiplying out many fractions would take long to show it
     found: dict[int, Expr] = {}
     for term, weight in terms_of(expand(expr, lambda base: x in base.free)):
         without, having = separate(term, x)

@@ -267,9 +267,14 @@ class Joint:
         return EXTREMES[sum(sides)]
 
     def inner_first(self, g: Expr) -> list[Measure]:
-        """Atoms are the cheapest to integrate out, and lattices the dearest."""
-        measures = [measure for x, measure in self.roots.items() if x in g.free]
-        return sorted(measures, key=lambda measure: max((1 + piece.lattice for piece in measure.pieces), default=0))
+        """Atoms are the cheapest to integrate out, then densities whose tails have formulas, and lattices the dearest."""
+
+        def cost(measure: Measure) -> int:
+            return max(
+                (3 if piece.lattice else 1 if piece.formulas.tails else 2 for piece in measure.pieces), default=0
+            )
+
+        return sorted((measure for x, measure in self.roots.items() if x in g.free), key=cost)
 
 
 def _alike(a: Measure, b: Measure) -> bool:

@@ -19,6 +19,7 @@ from verify.algebra.expr import (
     select,
 )
 from verify.algebra.functions import equal, less, pi, sin
+from verify.algebra.rewrite import separate
 from verify.algebra.values import ball, defined, sign
 from verify.errors import IllPosed, Impossible, NoDistribution, Undecided, Unsupported
 from verify.probability.compound import Compound
@@ -159,7 +160,7 @@ class Posterior:
 
     def _weigh(self, weights: list[Expr]) -> None:
         groups: dict[frozenset[Variable], list[Expr]] = {}
-        for weight in weights:
+        for weight in (part for whole in weights for part in self._untied(whole)):
             groups.setdefault(weight.free, []).append(weight)
         tied = []
         for free, group in groups.items():
@@ -175,6 +176,18 @@ class Posterior:
             else:
                 tied.append(weight)
         self._condition = product([self._condition, *tied])
+
+    def _untied(self, weight: Expr) -> list[Expr]:
+        """Its factors, if each holds one variable at most, and none can be negative."""
+        if len(weight.free) < 2 or not weight.free <= self.joint.roots.keys():
+            return [weight]
+        parts, rest = [], weight
+        for x in sorted(weight.free, key=repr):
+            rest, own = separate(rest, x)
+            if len(own.free) > 1 or -1 in self.joint.support.signs(own):
+                return [weight]
+            parts.append(own)
+        return [*parts, rest]
 
     def _require(self, requirements: Sequence[Requirement], events: Sequence[Expr]) -> None:
         """Each is judged given the events on its own ancestors. Where it fails, those on a later child mean nothing."""

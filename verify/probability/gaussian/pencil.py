@@ -140,11 +140,16 @@ class Pencil(Core):
         def constant(value: Any) -> Expr:
             return short(Number(value)) if self._exact else Ball(value, self._proof)
 
-        return add(constant(c) * self._t**k for k, c in enumerate(polynomial.coeffs()) if not c == 0)  # noqa: SIM201
+        terms = [(k, constant(c)) for k, c in enumerate(polynomial.coeffs()) if not c == 0]  # noqa: SIM201
+        lowest = terms[0][0] if terms else 0
+        return add(c * self._t ** (k - lowest) for k, c in terms) * self._t**lowest
 
     def _over_det(self, polynomial: Polynomial) -> Expr:
-        """Divided out, since the quotient is most of it, and bounds on a ratio would not see that."""
-        if polynomial.degree() < self._det.degree() or not self._det.coeffs()[-1] > 0:
+        """Divided out, since the quotient is most of it, and bounds on a ratio would not see that.
+
+        The two parts cancel as t falls to 0, which is harmless only if they are not then divided by a small V.
+        """
+        if self._variance.free or polynomial.degree() < self._det.degree() or not self._det.coeffs()[-1] > 0:
             return self._written(polynomial) / self._denominator
         quotient, remainder = divmod(polynomial, self._det)
         return self._written(quotient) + self._written(remainder) / self._denominator

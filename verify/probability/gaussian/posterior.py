@@ -132,7 +132,8 @@ class Gaussian:
 
 def _reduced(unknowns: list[Variable], rows: list[Row]) -> tuple[Peeled, Core]:
     whole = Peeled({}, unknowns, rows, [])
-    if len(unknowns) <= _FEW and fits(rows):
+    shapes = [shape for shape, _ in Counter(each.shape for each in rows).most_common()]
+    if len(unknowns) <= _FEW and shapes[1:] in ([], [ONE]) and fits(rows):  # as in a regression
         return whole, Pencil(unknowns, rows)
     peeled = peel(unknowns, rows)
     for each in (peeled, whole):

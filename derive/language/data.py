@@ -1,0 +1,115 @@
+"""A model's data: Stan's JSON, a table by its columns, or a mapping."""
+
+import json
+import numbers
+import os
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from typing import Any, TypeAlias
+
+from flint import fmpq
+
+from derive.errors import InputError, Place
+from derive.language.tokens import plain
+from derive.terms.core import Number, as_term, exact_decimal
+from derive.terms.vectors import element_name
+
+# A number, nested lists of them, or what is wrong with a name's values. That is an error only if the model uses it.
+Datum: TypeAlias = Any
+_DEEPEST = 8
+
+
+def read_data(data: Any) -> dict[str, Datum]:
+    if isinstance(data, str | os.PathLike) and os.fspath(data).lower().endswith(".json"):
+        data = _from_json(os.fspath(data))
+    if isinstance(data, Mapping):
+        pairs = [(str(name), _datum(value, str(name))) for name, value in data.items()]
+    else:
+        pairs = _from_table(data)
+    found: dict[str, Datum] = {}
+    for name, value in pairs:
+        found[name] = InputError(f"the data has {name} twice") if (name := plain(name)) in found else value
+    return found
+
+
+def _from_json(path: str) -> Mapping[str, Any]:
+    from derive.tabular.reading import decoded, origin_of, read_bytes
+
+    text = decoded(read_bytes(path), origin := origin_of(path))
+    try:
+        found = json.loads(text, parse_float=exact_decimal, parse_int=exact_decimal, object_pairs_hook=_each_once)
+    except json.JSONDecodeError as error:
+        place = Place(error.lineno, error.colno, text.split("\n")[error.lineno - 1])
+        raise InputError(f"{origin} is not JSON: {error.msg}", place) from None
+    except RecursionError:
+        raise InputError(f"{origin} is nested too deep") from None
+    if not isinstance(found, dict):
+        raise InputError(f"{origin} must hold one object", mend='Write, for example, {"N": 2, "y": [0.5, 1.5]}.')
+    return found
+
+
+def _each_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in found:
+            raise InputError(f"the data has {name} twice")
+        found[name] = value
+    return found
+
+
+def _from_table(data: Any) -> list[tuple[str, Datum]]:
+    from derive.tabular.table import read_table
+
+    table = read_table(data)
+
+    def column(name: str) -> Datum:
+        try:
+            return list(map(exact_decimal, table.numerals(name).to_list()))
+        except InputError as error:
+            return error
+
+    return [(name, column(name)) for name in table.names]
+
+
+def _datum(value: Any, name: str) -> Datum:
+    try:
+        return _exact(value, name, ())
+    except InputError as error:
+        return error
+
+
+def _exact(value: Any, name: str, index: tuple[int, ...]) -> Datum:
+    if isinstance(value, fmpq):
+        return value
+    if getattr(value, "ndim", None) == 0 and not isinstance(value, numbers.Number):
+        value = value.item()  # NumPy's truth values, and its arrays of no dimension
+    elif getattr(value, "ndim", None) == 2 and hasattr(value, "to_numpy"):
+        value = value.to_numpy()  # a data frame would give its names
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping | set) and len(index) < _DEEPEST:
+        return [_exact(each, name, (*index, k)) for k, each in enumerate(value, 1)]
+    where = f"{element_name(name, index) if index else name} of the data"
+    if value is None or (isinstance(value, float | Decimal) and value != value) or str(value) in ("NA", "NaN", "<NA>"):
+        raise InputError(f"{where} is a missing value", mend="Leave that row out, or declare a variable for it.")
+    is_real = isinstance(value, numbers.Real | Decimal)
+    if not is_real or not isinstance(term := as_term(value), Number):
+        raise InputError(f"{where} is {str(value)[:40]!r}, and not a finite number")
+    return term.value
+
+
+def datum(data: Mapping[str, Datum], name: str) -> Datum:
+    if isinstance(value := data[name], InputError):
+        raise InputError(str(value))
+    return value
+
+
+def item(whole: Any, name: str, index: tuple[int, ...]) -> Any:
+    """Of a list that was typed or read. Indices start at 1."""
+    for depth, k in enumerate(index):
+        part = element_name(name, index[:depth]) if depth else name
+        if not isinstance(whole, list):
+            raise InputError(f"{part} is not a list, so it takes no index")
+        if not 1 <= k <= len(whole):
+            mend = f"Indices start at 1, and {part} has {len(whole)} element{'s' * (len(whole) != 1)}."
+            raise InputError(f"{element_name(name, index)} is out of range", mend=mend)
+        whole = whole[k - 1]
+    return Number(whole) if isinstance(whole, fmpq) else whole
