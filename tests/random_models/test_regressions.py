@@ -186,7 +186,7 @@ def test_a_median_at_a_kink_under_a_map_with_no_inverse():
     ],
 )
 def test_a_peak_at_an_end_is_not_passed_over(text):
-    with pytest.raises(derive.NotEstablished, match="ruled out|could not be bounded"):
+    with pytest.raises(derive.NotEstablished, match=r"ruled out|could not be bounded"):
         derive.solve(text)
 
 

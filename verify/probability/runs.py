@@ -140,11 +140,11 @@ def _runs(branch: Branch, height: Expr, stretches: list[Stretch], lifted: int) -
     for index, (slope, lower, upper, within) in enumerate(stretches[::way]):
         start, stop = (limit(branch.g, x, lower, upper, side * way) for side in (-1, 1))
         if within and not within.high.is_finite():
-            least, ends = Ball(within.low, height.proof), (branch.lower == lower, branch.upper == upper)
-            if limit(height, x, lower, upper, -1 if ends[0] else 1) is not INF:
+            side = -1 if lower == branch.lower else 1
+            if limit(height, x, lower, upper, side) is not INF:
                 raise Undecided("a density could not be bounded near an end")
-            first, last, slope = (INF, least, -1) if ends[way < 0] else (least, INF, 1)
-            yield Run(start, stop, first, last, slope, vague=True)
+            heights = (Ball(within.low, height.proof), INF)[:: side * way]
+            yield Run(start, stop, heights[0], heights[1], side * way, vague=True)
             continue
         if within:
             somewhere = Ball(within.low.union(within.high), height.proof)
