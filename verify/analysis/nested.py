@@ -34,7 +34,11 @@ class Panelled(ABC):
         """Good to `bits` relative to the integral of |g|, or to `floor`. Raises `TooWide`."""
 
     @abstractmethod
-    def rough_span(self, over: Interval) -> Interval: ...
+    def rough_span(self, over: Interval) -> Interval:
+        """From a ceiling, if there is one, which costs next to nothing."""
+
+    @abstractmethod
+    def by_cells(self, over: Interval) -> Interval: ...
 
     @abstractmethod
     def is_analytic_at(self, point: arb) -> bool: ...
@@ -94,10 +98,12 @@ class NestedRay(GaussRay):
                     if (rate := derivative(without, name)).free <= {t}:
                         yield part, rate
 
-    def _rest(self, low: arb, high: arb) -> arb:
+    def _rest(self, low: arb, high: arb, by_cells: bool = False) -> arb:
         """A bound on the integrand without its factors that hold no integral."""
         over = Interval(low, high)
-        box = {t: over} | {name: integral.rough_span(over) for name, integral in self._integrals.items()}
+        box = {t: over} | {
+            name: (f.by_cells if by_cells else f.rough_span)(over) for name, f in self._integrals.items()
+        }
         return span(self._outer / self._weight, box).magnitude
 
     def height(self, low: arb, high: arb) -> arb:
@@ -127,8 +133,12 @@ class NestedRay(GaussRay):
 
     def fit(self, cell: Cell, scale: arb) -> Cell | None:
         assert cell.envelope
-        # A panel is dear, so none is made for a cell that its weight alone would have split.
         real = log_bound(cell.envelope, self.share)
+        if cell.error > scale * 2**16:  # as where an event is rare, and its ceiling is 1
+            bound = (real.exp() * self._rest(cell.low, cell.high, by_cells=True) * (cell.high - cell.low)).upper()
+            if bound < cell.error / 256:
+                return dataclasses.replace(cell, error=bound)
+        # A panel is dear, so none is made for a cell that its weight alone would have split.
         wasted = real - cell.envelope.value
         if scale > 0 and cell.error.is_finite():
             wasted = wasted.min((cell.error / scale).log())

@@ -182,9 +182,9 @@ class Integral(Panelled):
     def rough_span(self, over: Interval) -> Interval:
         if self.known.ceiling and (size := span(self.known.ceiling, over).magnitude).is_finite():
             return Interval(_ZERO if self.known.positive else -size, size)
-        return self._by_cells(over)
+        return self.by_cells(over)
 
-    def _by_cells(self, over: Interval) -> Interval:
+    def by_cells(self, over: Interval) -> Interval:
         sections = [OnInterval(strand, over) for strand in self.strands]
         size = rough_total(sections)
         return Interval(sum((s.least() for s in sections), _ZERO) if self.known.positive else -size, size)
@@ -198,7 +198,7 @@ class Integral(Panelled):
                 found = around(disc.value + arb(0, disc.reach))
         if found.sign or self._is_well_inside(over):
             return found
-        found = found.meet(self._by_cells(over))
+        found = found.meet(self.by_cells(over))
         return found.meet(self.rough_span(over)) if self.known.ceiling else found
 
     def _is_well_inside(self, over: Interval) -> bool:
@@ -269,7 +269,7 @@ class Integral(Panelled):
         options = (option for option in (given, untied) if option)
         untied = min(options, key=lambda option: span(option, around(over.low * 4)).high, default=None)
         near, far = (span(untied, around(over.low * k)).high if untied else _INF for k in (1, 4))
-        if far < near / 2 or not (size := self._by_cells(over).magnitude) < far:
+        if far < near / 2 or not (size := self.by_cells(over).magnitude) < far:
             return untied
         return Ball(size, CHOSEN)
 

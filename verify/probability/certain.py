@@ -5,6 +5,7 @@ from verify.algebra.expr import (
     UNDEFINED_VALUE,
     ZERO,
     Expr,
+    Extreme,
     Variable,
     argument_of,
     exp,
@@ -26,6 +27,9 @@ def certain_integral(integrand: Expr, x: Variable, over: Piece, support: Support
     """Over the range of a piece, whose density is not used. Where a formula is undefined, its integral is infinite."""
     if integrand.kinked or over.lower.free or over.upper.free:
         return None
+    bounded = Extreme not in (type(over.lower), type(over.upper))
+    if bounded and not any(x in guard.free for guard, _ in guards(integrand)):
+        return None  # quadrature is easy, and a formula would be a difference that is hard to bound
     formula = (_exponential_series if over.lattice else _with_logarithms)(integrand, x, over.lower, over.upper)
     while formula and formula.kinked:
         signs = {test: support.signs(test) for test in open_tests(formula)}

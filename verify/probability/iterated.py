@@ -40,7 +40,11 @@ class Inner(NamedTuple):
 
 
 def over_roots(joint: Joint, g: Expr) -> list[Inner]:
-    return [Inner(g, root.distribution, 1 / root.total) for root in joint.inner_first(g)]
+    """An unbounded variable goes inside if it can: its tail is then bounded with the other in a finite interval."""
+    roots = joint.inner_first(g)
+    if not any(piece.lattice for root in roots for piece in root.pieces) and not g.kinked:
+        roots.sort(key=lambda root: bool(root.pieces and joint.support.span(root.x).magnitude.is_finite()))
+    return [Inner(g, root.distribution, 1 / root.total) for root in roots]
 
 
 def iterated(joint: Joint, ways: list[Inner], mean: Mean) -> Expr:
