@@ -223,33 +223,37 @@ class Integral(Panelled):
         return z.through(value, slope, height / (ratio * (ratio - 1)))
 
     def _height(self, centre: arb, radius: arb) -> arb:
-        over = Interval(centre - radius / WIDER, centre + radius / WIDER)
+        half = radius * fmpq(17, 16) / WIDER  # with room for the rounding of the centre
+        over = Interval(centre - half, centre + half)
         return rough_total([OnComplexDisc(strand, over) for strand in self.strands])
 
     def is_analytic_at(self, point: arb) -> bool:
         return bool(self._height(point, arb(2) ** -12).is_finite())
 
     def _widest(self, centre: arb, reach: arb) -> tuple[arb, arb]:
-        """The best disc about `centre` that is known or worth finding: its radius over `reach`, and F's height."""
-
-        def best() -> tuple[arb, arb] | None:
-            views = [(((disc.radius - abs(centre - disc.centre)) / reach).lower(), disc.height) for disc in self._discs]
-            return min((v for v in views if v[0] >= 1), key=lambda v: (v[1] / v[0] ** 2).mid(), default=None)
-
-        if (found := best()) and found[0] > 12:
-            return found
-        factor = arb(1) if found is None else found[0] * 3
-        while factor * reach < 64 * abs(centre).max(arb(1)):
-            radius = ((reach * factor + centre.rad()) * fmpq(17, 16)).upper()
-            if not (height := self._height(centre.mid(), radius)).is_finite():
-                break
-            self._discs.append(newest := _Analytic(centre.mid(), (radius * fmpq(63, 64)).lower(), height))
-            if (found := best()) is None or found[1] is not newest.height:
-                break
-            factor *= max(arb(4), (1 / (factor * reach)).sqrt().mid() / 2)
-        if found is None:
+        """A disc about `centre` on which F is analytic: its radius over `reach`, and a bound on F there."""
+        near = (disc for disc in self._discs if abs(centre - disc.centre) < disc.radius / 3)
+        disc = next(near, None) or self._tame_disc(centre.mid(), reach)
+        if (ratio := ((disc.radius - abs(centre - disc.centre)) / reach).lower()) >= 1:
+            return ratio, disc.height
+        if not (height := self._height(centre.mid(), (reach + centre.rad()).upper())).is_finite():
             raise TooWide
-        return found
+        return arb(1), height
+
+    def _tame_disc(self, centre: arb, reach: arb) -> _Analytic:
+        """About the widest on which F keeps its order of magnitude. Cauchy's estimate is best from such a disc."""
+        radius = reach.min(arb(2) ** -12).mid()
+        if not (height := self._height(centre, radius)).is_finite():
+            raise TooWide
+        level, step, limit = 6 * height, arb(2) ** 8, 16 * abs(centre).max(arb(1))
+        while step > 1.5:
+            if radius * step < limit and (wider := self._height(centre, (radius * step).mid())) < level:
+                radius, height = (radius * step).mid(), wider
+                step = step if step > 16 else step.sqrt()
+            else:
+                step = step.sqrt()
+        self._discs.append(_Analytic(centre, radius, height))
+        return self._discs[-1]
 
     def most(self, z: Expr, start: arb) -> tuple[Interval, Expr] | None:
         assert isinstance(z, Variable)
