@@ -8,7 +8,7 @@ from flint import arb, fmpq
 from verify.algebra.expr import ONE, ZERO, Expr, Extreme, Number, Variable
 from verify.algebra.values import at, ball, compare, in_order, sign
 from verify.analysis.charts import anchor
-from verify.analysis.segments import by_sign, segments
+from verify.analysis.segments import segments
 from verify.attempts import settle
 from verify.errors import IllPosed, Undecided
 from verify.precision import time_limit
@@ -92,8 +92,8 @@ def roots(
     def compute(_: bool) -> list[Enclosure]:
         function, a, b = _problem(f, lower, upper, points_matter=True)
         found = []
-        for smooth, start, stop in segments(function.expr, _x, a, b):
-            runs = list(by_sign(smooth, _x, start, stop))
+        for segment in segments(function.expr, _x, a, b):
+            runs = [(side, *part[1:]) for side, part in segment.signs(_x)]
             if not all(side for side, _, _ in runs):
                 raise IllPosed("the function is zero on a whole interval")
             # A cut that is a ball is a proven zero. An exact one is only a candidate.
@@ -102,7 +102,7 @@ def roots(
                 for _, cut, _ in runs[1:]
                 if _is_defined(function, cut) and (cut.inexact or _vanishes(function, cut))
             ]
-            found += [end for end in (start, stop) if _is_defined(function, end) and _vanishes(function, end)]
+            found += [end for end in segment[1:] if _is_defined(function, end) and _vanishes(function, end)]
         return [_enclosure(zero, digits) for zero in in_order(found)]
 
     with time_limit(seconds):

@@ -18,7 +18,7 @@ from verify.algebra.rewrite import coefficients, expand, separate, substitute
 from verify.algebra.values import ball, compare, sign
 from verify.analysis.parametric import Known
 from verify.analysis.quadrature import integrate
-from verify.analysis.segments import by_sign, choose, open_tests, segments, show
+from verify.analysis.segments import choose, open_tests, segments, show
 from verify.errors import Divergent, IllPosed, Unsupported
 from verify.probability.distribution import Distribution, Formulas, Piece
 from verify.probability.elimination import Eliminator, NotSeparable
@@ -44,7 +44,7 @@ def normalised(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Piece:
 
 def _integral(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Expr:
     parts = [part for part in segments(kernel, x, lower, upper) if part.expr != ZERO]
-    signs = [run for expr, a, b in parts for run in by_sign(expr, x, a, b)]
+    signs = [(side, a, b) for part in parts for side, (_, a, b) in part.signs(x)]
     for side, a, b in signs:
         if side < 0:
             raise IllPosed(f"the density of {x} is negative between {show(a)} and {show(b)}")

@@ -6,19 +6,21 @@ from typing import NamedTuple
 
 from flint import arb
 
-from verify.algebra.expr import INF, ZERO, Ball, Expr, add, exp
+from verify.algebra.expr import INF, ZERO, Ball, Expr, add, cite, exp
 from verify.algebra.values import ascending, ball, compare, evaluated, in_order
 from verify.analysis.crossing import UNKNOWN_SIGN, proven_crossing
-from verify.errors import Undecided
+from verify.errors import Undecided, Unsupported
 from verify.precision import goal_bits, precision_for, working_precision
 from verify.probability.law import Law
-from verify.proof import CHOSEN, Theorem
+from verify.proof import CHOSEN, Proof, Theorem
 
 
 class Run(NamedTuple):
     """From `start` to `stop` the density goes from `first` to `last`: up (+1), down (-1) or neither.
 
     `reach` gives the point where it has a given height. `seamless` says that it continues the run before.
+    Of a `vague` one, all that is known is that every height on it lies in `first`, which is also its `last`;
+    or, if it runs to a pole, that no height on it is below that at its other end.
     """
 
     start: Expr
@@ -28,6 +30,7 @@ class Run(NamedTuple):
     direction: int
     reach: Callable[[Expr], Expr] | None = None
     seamless: bool = False
+    vague: bool = False
 
 
 class Peak(NamedTuple):
@@ -38,12 +41,18 @@ class Peak(NamedTuple):
     height: Expr
     basin: tuple[Expr, Expr]
 
+    def citing(self, proof: Proof) -> "Peak":
+        return self._replace(position=cite(self.position, proof), until=cite(self.until, proof))
+
 
 class Region(NamedTuple):
     """`unique` is False if the density is flat at the region's edge, so that other regions would do as well."""
 
     pieces: list[tuple[Expr, Expr]]
     unique: bool = True
+
+    def citing(self, proof: Proof) -> "Region":
+        return self._replace(pieces=[(cite(start, proof), cite(stop, proof)) for start, stop in self.pieces])
 
 
 def _moves(runs: Sequence[Run]) -> Iterator[Run]:
@@ -78,6 +87,19 @@ def higher(a: Expr, b: Expr) -> Expr:
         return Ball(ball(a).max(ball(b)), a.proof | b.proof)
 
 
+def highest_of_runs(runs: Sequence[Run]) -> tuple[Peak, bool]:
+    """`highest`, where some runs are vague. They must all be lower."""
+    if poles := [end for run in runs for end, h in ((run.start, run.first), (run.stop, run.last)) if h is INF]:
+        places = in_order(poles)
+        return Peak(places[0], places[0], INF, (runs[0].start, runs[-1].stop)), len(places) > 1
+    stretches = [list(group) for vague, group in itertools.groupby(runs, lambda run: run.vague) if not vague]
+    peaks = [peak for stretch in stretches for peak in peaks_of(stretch)]
+    top = max((ball(peak.height).lower() for peak in peaks), default=arb(0))
+    if not peaks or not all(ball(run.first) < top for run in runs if run.vague):
+        raise Unsupported("the peak of this density may lie at a kink or an end, where its slope is not known")
+    return highest(peaks, False)
+
+
 def highest(peaks: Sequence[Peak], symmetric: bool) -> tuple[Peak, bool]:
     """The leftmost of the highest peaks, and whether another is as high. Mirror images are not compared."""
     candidates = peaks[: (len(peaks) + 1) // 2] if symmetric else peaks
@@ -99,7 +121,8 @@ def _above(runs: Sequence[Run], level: Expr) -> list[tuple[Expr, Expr]]:
         if compare(low, level) >= 0:
             pieces.append((run.start, run.stop))
         else:
-            assert run.reach
+            if not run.reach:
+                raise Undecided("a region ends where the density is only bounded")
             pieces.append((run.reach(level), run.stop) if run.direction > 0 else (run.start, run.reach(level)))
     return _joined(pieces)
 
@@ -113,7 +136,15 @@ def _joined(pieces: list[tuple[Expr, Expr]]) -> list[tuple[Expr, Expr]]:
     return joined
 
 
-def highest_density(law: Law, runs: Sequence[Run], p: Expr) -> Region:
+class BelowTheFloor(Undecided):
+    """The region reaches heights at which the runs are vague."""
+
+
+def highest_density(
+    law: Law, runs: Sequence[Run], p: Expr, floor: arb | None = None, step: arb | None = None
+) -> Region:
+    """With a `floor`, the search goes up from that height, first by `step` in its logarithm."""
+
     def shortfall(pieces: list[tuple[Expr, Expr]], bits: int) -> Expr:
         return evaluated(p - add(law.between(a, b, bits) for a, b in pieces))
 
@@ -140,4 +171,8 @@ def highest_density(law: Law, runs: Sequence[Run], p: Expr) -> Region:
 
     finite = [ball(h).mid() for run in runs for h in (run.first, run.last) if h is not INF and ball(h) > 0]
     guess = (max(finite).log() - 1.375).mid() if finite else arb(0.375)
-    return Region(_above(runs, evaluated(exp(proven_crossing(rising, guess, arb(1), Theorem.LEVEL)))))
+    if floor is not None and not ball(rising(guess := floor.log().upper(), 12)) < 0:
+        raise BelowTheFloor("the height of the region could not be bracketed")
+    return Region(
+        _above(runs, evaluated(exp(proven_crossing(rising, guess, arb(1) if step is None else step, Theorem.LEVEL))))
+    )
