@@ -39,7 +39,7 @@ from verify.bounds.ceilings import ceilings
 from verify.bounds.discs import Disc, TooWide
 from verify.bounds.intervals import EVERYTHING, Interval, around, span
 from verify.bounds.tails import Tail
-from verify.errors import Divergent, Unsupported, VerifyError
+from verify.errors import Divergent, Undecided, Unsupported, VerifyError
 from verify.precision import goal_bits
 from verify.proof import CHOSEN, Theorem, by
 
@@ -159,6 +159,8 @@ class Integral(Panelled):
             return total(map(whole, rays), bits, floor).value
         except Divergent:
             return arb.nan()
+        except Undecided:  # as where the ball holds a zero of the whole integrand
+            return arb(0, self.by_cells(around(point)).magnitude)
 
     def panel(self, over: Interval, bits: int, floor: arb) -> Panel:
         try:
