@@ -38,6 +38,11 @@ PROVEN = {
     "a singular corner": (UNIFORMS, "mean(log(a + b))", lambda: 2 * mp.log(2) - 1.5),
     "a singular diagonal": (UNIFORMS, "mean(1/sqrt(abs(a - b)))", lambda: R(8) / 3),
     "a hidden kink": (UNIFORMS, "mean(sqrt((a - b)^2))", lambda: R(1) / 3),
+    "a root that is zero at an atom": (
+        "a ~ Uniform(0, 2); b ~ 0.5*Point(0) + 0.5*Uniform(0, 1)",
+        "mean(1/(1 + sqrt(b*a^2 - 2*a*b + 2*b)))",
+        lambda: 0.5 + quad(lambda a: (lambda c: 1 / c - mp.log1p(c) / c**2)(mp.sqrt(1 + a * a)), 0, 1),
+    ),
     "two counts": (POISSONS, "mean(sqrt(a + b))", lambda: counts(mp.sqrt, 5)),
     "a kink in two counts": (POISSONS, "mean(max(a, b))", lambda: counts(lambda a: counts(lambda b: max(a, b), 2), 3)),
     "a count's parent": ("a ~ Gamma(3, rate=1); z ~ Poisson(a)", "mean(1/(1 + z))", lambda: R(3) / 8),

@@ -2,16 +2,10 @@
 
 The variable is isolated in every test, so that the integral falls into stretches whose ends are expressions.
 On each, the integrand is a sum of products, and their factors in this variable have known or tabulated integrals.
-If they do not, and one other variable is left, the stretch can be an integral with that variable as its parameter.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
-from itertools import pairwise
-
-from flint import arb
 
 from verify.algebra.expr import (
     INF,
@@ -27,32 +21,23 @@ from verify.algebra.expr import (
     add,
     argument_of,
     as_expr,
-    factors_of,
-    is_positive,
-    product,
     select,
     terms_of,
 )
-from verify.algebra.inverse import Branches, NotInvertible, isolate
+from verify.algebra.inverse import NotInvertible, isolate
 from verify.algebra.rewrite import coefficients, expand, separate, walk
-from verify.algebra.values import at, ball, compare, floor, in_order
-from verify.analysis.charts import anchor
+from verify.algebra.values import at, ball, compare, floor
 from verify.analysis.cumulative import Cumulative
-from verify.analysis.implicit import Implicit
 from verify.analysis.lattice import count, points_of, summation
-from verify.analysis.parametric import Known, parametric_integral
 from verify.analysis.quadrature import integrate
-from verify.analysis.segments import Segment, by_sign, choose, guards, open_tests, segments
+from verify.analysis.segments import Segment, by_sign, choose, open_tests, segments
 from verify.errors import Divergent
-from verify.precision import goal_bits
 from verify.probability.certain import certain_integral
 from verify.probability.distribution import Distribution, Piece
-from verify.probability.dominating import dominating
 from verify.probability.support import Support
 from verify.probability.textbook import as_family
 
-_FEW_POINTS = 32
-_MANY_POINTS = 1000  # written out only where a kink moves across them
+FEW_POINTS = 32
 Later = Callable[[], Expr]
 
 
@@ -68,11 +53,19 @@ class Eliminator:
     def __init__(self, support: Support, exact: bool) -> None:
         self.support, self.exact = support, exact
         self._tables: dict[Segment, tuple[Expr, Function, Function]] = {}
-        self._implicit: dict[tuple[Variable, Expr, Expr, bool], Implicit] = {}
 
-    def integrate_out(self, g: Expr, law: Distribution, parametric: Known | None = None) -> Expr:
-        """Raises `NotSeparable`. Integrals with a parameter are used only if what is known of them is given."""
-        x, few = law.x, _MANY_POINTS if parametric and g.kinked else _FEW_POINTS
+    def integrate_out(self, g: Expr, law: Distribution) -> Expr:
+        """Raises `NotSeparable`."""
+
+        def over(piece: Piece) -> Expr:
+            return self._over(
+                isolate(g, law.x), law.x, piece, partial(self._separated, law.x, piece), piece.lower, piece.upper
+            )
+
+        return self._piece_by_piece(g, law, over)
+
+    def _piece_by_piece(self, g: Expr, law: Distribution, over: Callable[[Piece], Expr], few: int = FEW_POINTS) -> Expr:
+        x = law.x
         parts = [mass * at(g, x, value) for value, mass in law.atoms]
         for piece in law.pieces:
             run = Segment(piece.density, piece.lower, piece.upper)
@@ -80,94 +73,10 @@ class Eliminator:
                 parts += [at(g, x, k) * at(piece.density, x, k) for k in points_of(run)]
                 continue
             try:
-                if parametric:
-                    parts.append(self._with_parameter(g, x, piece, parametric))
-                else:
-                    parts.append(self._over(isolate(g, x), x, piece, partial(self._separated, x, piece), *run[1:]))
+                parts.append(over(piece))
             except (NotInvertible, Divergent):
                 raise NotSeparable from None
         return add(parts)
-
-    def _with_parameter(self, g: Expr, x: Variable, piece: Piece, known: Known) -> Expr:
-        others = (g.free | piece.density.free | piece.lower.free | piece.upper.free) - {x}
-        if len(others) > 1:
-            raise NotSeparable
-        if not known.ceiling:
-            known = replace(known, ceiling=self._ceiling(g, Distribution(x, (), (piece,))))
-        plain = not (piece.density.kinked or piece.lattice)
-        if piece.density.kinked:
-            g, piece = g * piece.density, Piece(ONE, piece.lower, piece.upper, piece.lattice)
-        if not piece.lattice:
-            g *= product(self._seams(g * piece.density, x))
-
-        def smooth(part: Expr, start: Expr, stop: Expr) -> Expr:
-            with suppress(NotSeparable, Divergent):
-                return self._separated(x, piece, part, start, stop)
-            if part.kinked:  # in the other variable alone
-                test = next(iter(open_tests(part)))
-                branches = (partial(smooth, choose(part, {test: case}), start, stop) for case in (-1, 0, 1))
-                return self._cases(test, ZERO, *branches)
-            if not (part.free | piece.density.free | start.free | stop.free) - {x} or (
-                piece.lattice and (start.free or stop.free)
-            ):
-                raise NotSeparable
-            if cuts := self._fixed_cuts(piece, start, stop):
-                stretches = pairwise([NEG_INF, *cuts, INF])
-                return add(self._clipped(each, (start, stop), False, partial(bounded, part)) for each in stretches)
-            return bounded(part, start, stop)
-
-        def bounded(part: Expr, start: Expr, stop: Expr) -> Expr:
-            integrand = part * piece.density
-            ends, (other,) = self.support.span(part), others
-            side = -1 if ends.high <= 0 else 1
-            # A plain density is analytic and not zero, so it is positive but for single points.
-            positive = plain and (bool(ends.sign) or is_positive(part, analytic=True))
-            facts = replace(known, positive=known.positive or positive)
-            over = self.support.span(other)
-            return parametric_integral(integrand * side, x, start, stop, over, piece.lattice, facts) * side
-
-        if (key := (x, piece.lower, piece.upper, piece.lattice)) not in self._implicit:
-            self._implicit[key] = Implicit(*key)
-
-        def otherwise(test: Expr, branches: Branches) -> Expr:
-            side = self.support.span(test).sign
-            return branches[side + 1] if side else self._implicit[key](test, branches)
-
-        isolated = isolate(g, x, otherwise)
-        return self._over(isolated, x, piece, smooth, piece.lower, piece.upper)
-
-    def _fixed_cuts(self, piece: Piece, start: Expr, stop: Expr) -> list[Expr]:
-        """For a half line whose end can run off at a pole. Measured from that end, the mass would run off too.
-
-        So it is cut at a fixed point, and again where the density has become negligible.
-        """
-        end = stop if start is NEG_INF else start if stop is INF else ZERO
-        has_pole = any(not self.support.span(guard).sign for guard, _ in guards(end))
-        if piece.lower.free or piece.upper.free or not has_pole or self.support.span(end).magnitude.is_finite():
-            return []
-        middle = anchor(piece.lower, piece.upper)
-        cuts = [middle]
-        for side, edge in ((-1, piece.lower), (1, piece.upper)):
-            if isinstance(edge, Extreme) and len(piece.density.free) == 1:
-                points = [middle + side * 2**k for k in range(1, 12)]
-                heights = [ball(piece.density, ball(point)).mid() for point in points]
-                heavy = [k for k, height in enumerate(heights) if height > max(heights) * arb(2) ** -goal_bits()]
-                cuts += points[heavy[-1] + 1 :][:1] if heavy else []
-        return in_order(cuts)
-
-    def _ceiling(self, g: Expr, law: Distribution) -> Expr | None:
-        """An integral's own bounds are blurred if its ends move, and do not know that a density has a mass."""
-        if not (law.parents or g.kinked or self.support.span(g).magnitude.is_finite()):
-            return None
-        return next(dominating(g, law, self.support), None)
-
-    def _seams(self, integrand: Expr, x: Variable) -> Iterator[Expr]:
-        """Factors that are 1 but for single points, and that cut the range where the integrand may be singular."""
-        bases = (base for guard, _ in guards(integrand) for base, _ in factors_of(guard))
-        for base in dict.fromkeys(base for base in bases if x in base.free and not base.kinked):
-            if (ends := self.support.span(base)).low < 0 < ends.high:
-                with suppress(NotInvertible):
-                    yield isolate(select(base, ONE, ZERO, ONE), x)
 
     def _separated(self, x: Variable, piece: Piece, g: Expr, start: Expr, stop: Expr) -> Expr:
         terms = terms_of(expand(g, lambda base: x in base.free and base.free != {x}))

@@ -130,7 +130,7 @@ def one_fewer(joint: Joint, ways: list[Inner]) -> Expr:
             return Pointwise(g, law, other, joint.support).function(other) * scale
         with suppress(NotSeparable):
             return (
-                joint.eliminator.integrate_out(g, law, Known(positive=nonnegative or joint.support.span(g).low >= 0))
+                joint.eliminator.with_parameter(g, law, Known(positive=nonnegative or joint.support.span(g).low >= 0))
                 * scale
             )
     raise Unsupported("the edge of this event, or a kink, cannot be solved for either variable")

@@ -30,11 +30,12 @@ from verify.algebra.rewrite import coefficients, expand, score, separate, substi
 from verify.algebra.values import at, ball, sign
 from verify.errors import Unsupported
 from verify.probability.distribution import Distribution, Piece
-from verify.probability.elimination import Eliminator, NotSeparable
+from verify.probability.elimination import NotSeparable
 from verify.probability.iterated import EXCHANGE, Inner, Mean, iterated, one_fewer, over_roots, without_cancelling
 from verify.probability.measure import Measure
 from verify.probability.methods import Methods
 from verify.probability.support import Support
+from verify.probability.tied import TiedEliminator
 from verify.proof import Theorem, by
 
 
@@ -45,7 +46,7 @@ class Joint:
         self.methods, self.support = methods, Support()
         self.roots: dict[Variable, Measure] = {}
         self.children: dict[Variable, Distribution] = {}
-        self.eliminator = Eliminator(self.support, methods.exact)
+        self.eliminator = TiedEliminator(self.support, methods.exact)
         self._means: dict[tuple[Expr, int | None, bool], Expr] = {}
         self._helpers: dict[object, Variable] = {}
 

@@ -21,9 +21,10 @@ from verify.analysis.quadrature import integrate
 from verify.analysis.segments import choose, open_tests, segments, show
 from verify.errors import Divergent, IllPosed, Unsupported
 from verify.probability.distribution import Distribution, Formulas, Piece
-from verify.probability.elimination import Eliminator, NotSeparable
+from verify.probability.elimination import NotSeparable
 from verify.probability.support import Support
 from verify.probability.textbook import term_by_term, textbook_integral
+from verify.probability.tied import TiedEliminator
 
 
 def normalised(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Piece:
@@ -80,9 +81,9 @@ def _parametric(kernel: Expr, x: Variable, lower: Expr, upper: Expr, parent: Var
     def infinite(where: Expr) -> IllPosed:
         return IllPosed(f"the density of {x} has an infinite integral when {parent} is {show(where)}")
 
-    eliminator, law = Eliminator(_anywhere(kernel, x, lower, upper), exact=False), Piece(ONE, lower, upper)
+    eliminator, law = TiedEliminator(_anywhere(kernel, x, lower, upper), exact=False), Piece(ONE, lower, upper)
     try:
-        return eliminator.integrate_out(kernel, Distribution(x, (), (law,)), Known(positive=True, infinite=infinite))
+        return eliminator.with_parameter(kernel, Distribution(x, (), (law,)), Known(positive=True, infinite=infinite))
     except NotSeparable:
         raise Unsupported(f"the kinks in the density of {x} cannot be solved for it") from None
 

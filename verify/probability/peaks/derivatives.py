@@ -116,7 +116,7 @@ class Curve:
         joint.support.declare(Distribution(_point, (), (Piece(ONE, *self._range),)))
         with suppress(*_OUT_OF_REACH):
             rate = substitute(formula.sides[0], {c: _point})
-            height = joint.eliminator.integrate_out(rate, other.distribution, Known())
+            height = joint.eliminator.with_parameter(rate, other.distribution, Known())
             return segments(height / (formula.scale * other.total), _point, *self._range)
         return []
 
