@@ -144,6 +144,11 @@ def test_a_kernel_that_is_no_density_for_some_parents_is_an_error(text, reason):
         answer(text, DIGITS)
 
 
+def test_a_posterior_is_not_called_improper_before_its_observations_are_weighed():
+    with pytest.raises(derive.NotEstablished, match="in scope are"):
+        answer("a ~ Density(1); b ~ Normal(0, 1); y ~ Binomial(5, expit(a + b)); observe y = 2; mean(a)")
+
+
 def test_an_edge_that_cannot_be_solved_is_refused_with_the_reason():
     with pytest.raises(derive.NotEstablished, match="cannot be solved for either variable"):
         answer(f"{NORMALS}; P(a + sin(a*b) + b^3 < 1)")

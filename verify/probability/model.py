@@ -96,9 +96,13 @@ class Posterior:
                 return False
             if event.free.isdisjoint(joint.lineage(product([self._condition, *given]))):
                 return True
-        elif not sign(joint.mean(event, 8)):
-            return False
-        return bool(sign(joint.mean(product([event, self._condition, *given]), 8)))
+        try:
+            tried = len(event.free) == 1 and event.free <= joint.roots.keys()
+            if not (tried or sign(joint.mean(event, 8))):
+                return False
+            return bool(sign(joint.mean(product([event, self._condition, *given]), 8)))
+        except NoDistribution as error:  # the observations that are still to come may make it proper
+            raise Unsupported(f"{error.name} has an improper prior, and is tied to another variable; {SCOPE}") from None
 
     def _observe(self, samples: Sequence[Sample]) -> None:
         counted = ((law, value, n) for law, values in samples for value, n in Counter(values).items())
