@@ -120,7 +120,7 @@ def test_bad_arguments_exit_2(words, message):
 
 
 def test_a_refusal_exits_3_and_the_other_answers_stand():
-    text = "a ~ Normal(0, 1); b ~ Normal(0, 1); c ~ Normal(1, 1); P(a*b < c); mean(c) ≈ 2"
+    text = "a ~ Normal(0, 1); b ~ Normal(0, 1); c ~ Normal(1, 1); mean(expit(a*b*c + 1)); mean(c) ≈ 2"
     ran = command("solve", "-e", text, "--format", "json")
     assert ran.status == 3 and "three or more" in ran.err
     assert [record["question"] for record in json.loads(ran.out)] == ["mean(c)"]

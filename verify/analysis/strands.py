@@ -144,10 +144,9 @@ def _cancelled(expr: Expr, x: Variable) -> Expr:
     if not isinstance(expr, Sum) or len(terms_of(expr)) < 2 or is_positive(expr):
         return expr
     if (whole := expand(expr)) != expr:
-        for stays in (lambda term: x not in term.free, lambda term: not term.free):
-            rest = combine(pair for pair in terms_of(whole) if not stays(pair[0]))
+        for moving in ({x}, whole.free):  # toward an edge, or toward a corner
+            rest = combine(pair for pair in terms_of(whole) if pair[0].free & moving)
             if rest.free and is_zero(whole - rest):
                 return factored(rest)
-    return (
-        factored(expr) if all(any(argument_of(exp, b) for b, _ in factors_of(u)) for u, _ in terms_of(expr)) else expr
-    )
+    exponentials = (any(argument_of(exp, base) for base, _ in factors_of(term)) for term, _ in terms_of(expr))
+    return factored(expr) if all(exponentials) else expr
