@@ -20,7 +20,7 @@ from verify.analysis.charts import t
 from verify.analysis.limits import limit
 from verify.analysis.nested import integrals_in
 from verify.analysis.parametric import Integral, Known
-from verify.analysis.segments import Segment, segments
+from verify.analysis.segments import Segment, by_sign, choose, open_tests, segments
 from verify.analysis.zeros import cuts
 from verify.bounds.discs import Disc, TooWide
 from verify.bounds.intervals import EVERYTHING, Interval, around, span
@@ -116,6 +116,9 @@ class Curve:
         joint.support.declare(Distribution(_point, (), (Piece(ONE, *self._range),)))
         with suppress(*_OUT_OF_REACH):
             rate = substitute(formula.sides[0], {c: _point})
+            for test in [test for test in open_tests(rate) if test.free == {_point}]:  # such as the ends of the range
+                if len(signs := list(by_sign(test, _point, *self._range))) == 1:
+                    rate = choose(rate, {test: signs[0][0]})
             height = joint.eliminator.with_parameter(rate, other.distribution, Known())
             return segments(height / (formula.scale * other.total), _point, *self._range)
         return []
