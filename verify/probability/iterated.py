@@ -40,7 +40,11 @@ class Inner(NamedTuple):
 
 
 def over_roots(joint: Joint, g: Expr) -> list[Inner]:
-    return [Inner(g, root.distribution, 1 / root.total) for root in joint.inner_first(g)]
+    """An unbounded variable goes inside if it can: its tail is then bounded with the other in a finite interval."""
+    roots = joint.inner_first(g)
+    if not any(piece.lattice for root in roots for piece in root.pieces) and not g.kinked:
+        roots.sort(key=lambda root: bool(root.pieces and joint.support.span(root.x).magnitude.is_finite()))
+    return [Inner(g, root.distribution, 1 / root.total) for root in roots]
 
 
 def iterated(joint: Joint, ways: list[Inner], mean: Mean) -> Expr:
@@ -126,7 +130,7 @@ def one_fewer(joint: Joint, ways: list[Inner]) -> Expr:
             return Pointwise(g, law, other, joint.support).function(other) * scale
         with suppress(NotSeparable):
             return (
-                joint.eliminator.integrate_out(g, law, Known(positive=nonnegative or joint.support.span(g).low >= 0))
+                joint.eliminator.with_parameter(g, law, Known(positive=nonnegative or joint.support.span(g).low >= 0))
                 * scale
             )
     raise Unsupported("the edge of this event, or a kink, cannot be solved for either variable")
