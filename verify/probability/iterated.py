@@ -6,7 +6,21 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from verify.algebra.expr import INF, NEG_INF, ONE, UNDEFINED, ZERO, Expr, Extreme, add, cite, factors_of, select
+from verify.algebra.expr import (
+    INF,
+    NEG_INF,
+    ONE,
+    UNDEFINED,
+    ZERO,
+    Expr,
+    Extreme,
+    add,
+    argument_of,
+    atan,
+    cite,
+    factors_of,
+    select,
+)
 from verify.algebra.functions import equal, maximum
 from verify.algebra.rewrite import factored, walk
 from verify.algebra.values import sign
@@ -68,7 +82,7 @@ def _positive_part(joint: Joint, g: Expr) -> Expr:
     test = ONE
     for base, power in factors_of(factored(g)):
         ends = joint.support.span(base**power)
-        test *= 1 if ends.low >= 0 else -1 if ends.high <= 0 else base
+        test *= 1 if ends.low >= 0 else -1 if ends.high <= 0 else argument_of(atan, base) or base
     return maximum(g, ZERO) if test == g else select(test, ZERO, ZERO, g)
 
 
