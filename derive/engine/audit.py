@@ -27,7 +27,7 @@ from derive.terms.arithmetic import elementary, rational, substituted
 from derive.terms.core import INFINITY, PI, Call, Conditional, Question, Symbol, Term, as_term, exact_decimal, walk
 from derive.terms.notation import Column, Draw, Given, Item, Law, Mean, Over, Rounded
 from derive.terms.questions import P
-from verify import Definition, Distribution, Expr, Extreme, Methods, Partial, Posterior, Undecided, ball, settle
+from verify import Definition, Distribution, Expr, Extreme, Methods, Partial, Undecided, ball, settle
 
 if TYPE_CHECKING:
     from derive.engine.result import Result
@@ -124,7 +124,7 @@ class _Auditing(Asking):
         own = laws[-len(mean.draws) :] if outer is not None else laws
         if outer is not None and not integrand.free <= {law.x for law in own}:
             return integrand
-        return Posterior(Definition(own), self.methods).mean(integrand)
+        return verify.Posterior(Definition(own), self.methods).mean(integrand)
 
     def _declare(self, draw: Draw, laws: list[Distribution]) -> Expr:
         """The weight that keeps a draw to its range. A plain integral is a mean, with the density divided out."""

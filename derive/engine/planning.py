@@ -27,7 +27,7 @@ class Lowered:
     def at_this_precision(self) -> "_Problem":
         if ctx.prec not in self._problems:
             self._problems[ctx.prec] = None
-            if 0 < len(self.model.declarations) - len(self.model.data) <= _MOST_VARIABLES:
+            if 0 < len(self.model.declarations) - len(self.model.data) <= _MOST_VARIABLES and not self.model.tied():
                 self._problems[ctx.prec] = _Problem(self)
         if (problem := self._problems[ctx.prec]) is None:
             raise NotPlanned
@@ -49,7 +49,9 @@ class _Problem(Lowering):
         if kernel.gaps:
             raise NotPlanned
         if self.model.names[x.name] in self.model.data:
-            return super().density(part, x)
+            if (piece := super().density(part, x)).unchecked:  # its integral must be shown finite for every parent
+                raise NotPlanned
+            return piece
         return verify.Piece(kernel.expr, lower, upper, unchecked=kernel.expr)
 
     def _plate(self, members: list[Member]) -> verify.Plate:

@@ -71,6 +71,19 @@ class Model:
                 model.observe(event)
         return model
 
+    def tied(self) -> list[Variable]:
+        """The unknowns behind the first observed variable that has several."""
+        for observed in self.data if len(self.declarations) > len(self.data) + 1 else ():
+            found, pending = dict[Variable, None](), [observed]
+            while pending:
+                for term in walk(*(term for term in self.declarations[pending.pop()].law.terms if term.random)):
+                    if isinstance(term, Variable) and term not in self.data and term not in found:
+                        found[term] = None
+                        pending.append(term)
+            if len(found) > 1:
+                return list(found)
+        return []
+
     def bind(self, name: str, meaning: object) -> None:
         """A name with an index, such as theta[1], is one element of a vector."""
         stem, index = stem_and_index(plain(name))

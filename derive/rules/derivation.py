@@ -23,13 +23,17 @@ from derive.rules.textbook.summaries import write_answer, write_laws
 from derive.rules.workspace import Workspace
 from derive.terms import printing
 from derive.terms.arithmetic import elementary, folded, is_call, is_number, rebuilt, unnamed
-from derive.terms.core import Conditional, Number, Question, Term, walk
+from derive.terms.core import Conditional, Number, Question, Term, Variable, walk
 from derive.terms.notation import Given, Item, Label, Mean, Over, Rounded
 from verify import flattened, mapped
 
 __all__ = ["Derivation", "Deriver", "concluded", "not_finite"]
 
 _LONGEST_APPENDED = 40  # characters of a closed form that is put at the end of the last step
+_TIED = (
+    "The observations tie unknowns such as {} and {} together. Their joint density is the product of the priors and"
+    " the likelihood, and each is summed or integrated out in turn."
+)
 
 
 def not_finite(term: Term, value: object, attempt: Derivation) -> Derivation:
@@ -68,6 +72,10 @@ class Deriver:
         return samples(self.model)
 
     @cached_property
+    def _tied(self) -> list[Variable]:
+        return self.model.tied()
+
+    @cached_property
     def _shared(self) -> Questions:
         return Questions(self.model, self._samples, self._values, Workspace(), self.derive)
 
@@ -87,6 +95,8 @@ class Deriver:
         """The steps of a conditional question speak of the model in which its event was observed."""
         if isinstance(term, Conditional):
             return Deriver(self.model.supposing(term), self._values).derive(term.question)
+        if term.asks and self._tied:
+            return Derivation(None, (Step("Several unknowns", Phrase(_TIED, tuple(self._tied[:2])), term, term),))
         if not isinstance(term, Question):
             return self.by_rules(term)
         if is_out_of_reach(self.model, self._samples, term) and (written := self._written(write_integral, term)):

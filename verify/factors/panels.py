@@ -133,6 +133,8 @@ class Cover:
             raise NotPlanned
         centre, radius = (start + stop) / 2, (stop - start) / 2
         middle, half = float(centre), float(radius)
+        if not 1e-270 < half < 1e280:
+            raise NotPlanned
         height, hindrance = max(8 * self.width, 0.8 * half), None
         for obstacle in self.obstacles:
             if (room := _room(obstacle, middle, half)) < height:

@@ -25,7 +25,7 @@ from verify.algebra.expr import (
     is_positive,
 )
 from verify.algebra.functions import at_most, equal, less
-from verify.algebra.rewrite import substitute, walk
+from verify.algebra.rewrite import children, substitute, walk
 from verify.algebra.values import at, ball, compare, floor, in_order, settle, sign
 from verify.analysis.lattice import count, first_true, points_of
 from verify.analysis.segments import Segment
@@ -166,11 +166,17 @@ class Compound(Law):
         return 1 - add(self._mean(event, bits, False) for event in tails)
 
     def density(self, point: Expr, bits: int | None = None) -> Expr:
-        if not self.has_density:
+        if not self.has_density or self._is_stepped(self.g):
             return self.probability(equal(self.g, point))
         if (self.may_be_atom(point) or not self.complete) and sign(self._mean(equal(self.g, point), 8, False)):
             raise IllPosed("there is an atom at that point, and so no density: ask for P(X == x)")
         return self.height(point, bits)
+
+    def _is_stepped(self, expr: Expr) -> bool:
+        """Whether its continuous variables stand only in tests."""
+        if isinstance(expr, Variable):
+            return self.joint.is_discrete(expr)
+        return all(map(self._is_stepped, expr.branches if isinstance(expr, Select) else children(expr)))
 
     def densities(self) -> Densities:
         if self.conditioned or not any(self._densities.formulas()):

@@ -49,6 +49,7 @@ class Piece:
     mass: Expr | None = None
     unchecked: Expr | None = None  # a kernel whose sign turns on the parents, and must be checked once they are known
     formulas: Formulas = Formulas()  # noqa: RUF009
+    normaliser: Expr = ONE  # that kernel's integral, which must be checked to be finite and positive
 
     @cached_property
     def tails(self) -> tuple[Expr, Expr] | None:

@@ -37,8 +37,8 @@ if TYPE_CHECKING:
     from verify.probability.joint import Joint
 
 SCOPE = (
-    "in scope are one unknown with its observations and predictions, two independent unknowns and, for more,"
-    " means of sums and products and linear combinations of normals"
+    "two may be left once those that are jointly normal, conjugate or finite are integrated out; giving one of them"
+    " a value, or a prior of such a kind, would remove it"
 )
 EXCHANGE = by(Theorem.FUBINI)
 Mean = Callable[[Expr], Expr]

@@ -11,23 +11,28 @@ from verify.algebra.expr import (
     INF,
     NEG_INF,
     ONE,
+    UNDEFINED_VALUE,
     ZERO,
+    Apply,
     Expr,
     Extreme,
     Phi,
+    Select,
     Sum,
     Variable,
     add,
     cite,
     exp,
+    factors_of,
     is_positive,
     log,
     product,
+    select,
     terms_of,
 )
-from verify.algebra.functions import equal, less, maximum, phi, pi
+from verify.algebra.functions import at_most, equal, less, maximum, phi, pi
 from verify.algebra.identity import is_zero
-from verify.algebra.rewrite import coefficients, expand, score, separate, substitute, walk
+from verify.algebra.rewrite import children, coefficients, expand, score, separate, substitute, walk
 from verify.algebra.values import at, ball, sign
 from verify.errors import Unsupported
 from verify.probability.distribution import Distribution, Formulas, Piece
@@ -128,6 +133,10 @@ class Joint:
                 yield less(piece.lower, piece.upper)
             if piece.unchecked:  # a factor without x cancels from the density, but not where it is zero
                 yield equal(equal(separate(piece.unchecked, x)[0], ZERO), ZERO)
+            if (total := piece.normaliser).free:
+                yield _where_defined(total)
+                if total.kinked or self.support.has_atoms(total):  # else it is analytic, and zero only at points
+                    yield select(_where_defined(total), ONE, ONE, less(ZERO, total))
             if piece.unchecked and not is_positive(piece.unchecked):
                 fixed = not (piece.lower.free or piece.upper.free)
                 ends = (piece.lower, piece.upper) if fixed else (NEG_INF, INF)
@@ -162,6 +171,9 @@ class Joint:
         g = self.merge_normals(g)
         if len(g.free) < 2:
             return self.roots[next(iter(g.free))].mean(g, bits, exact) if g.free else g
+        if finite := self._finite_tie(g):
+            parts = [mean(mass * at(g, finite.x, value) / finite.total) for value, mass in finite.atoms]
+            return cite(without_cancelling(parts), by(Theorem.ATOMS))
         alone: dict[frozenset[Variable], list[Expr]] = {}
         values = []
         for term, c in terms_of(expand(self.support.distribute(g), lambda base: len(base.free) > 1)):
@@ -172,6 +184,14 @@ class Joint:
         for part in map(add, alone.values()):
             values.append((part, mean(part) if len(self.merge_normals(part).free) < 2 else self._of_roots(part, mean)))
         return self._total(values) or self._of_roots(g, mean)
+
+    def _finite_tie(self, g: Expr) -> Measure | None:
+        """A variable with few values that holds a product together, as a change point does its two rates."""
+        factors = [base for base, _ in factors_of(g) if len(base.free) > 1]
+        if len(g.free) < 3 or len(factors) < 2:
+            return None
+        finite = (root for x, root in self.roots.items() if not root.pieces and all(x in base.free for base in factors))
+        return next(finite, None)
 
     def _of_roots(self, g: Expr, mean: Mean) -> Expr:
         """No ball can show that a mean is zero, but symmetry can, once the mean is known to exist."""
@@ -268,7 +288,7 @@ class Joint:
         return EXTREMES[sum(sides)]
 
     def inner_first(self, g: Expr) -> list[Measure]:
-        """Atoms are the cheapest to integrate out, then densities whose tails have formulas, and lattices the dearest."""
+        """Atoms are the cheapest to integrate out, then densities with known tails, and lattices the dearest."""
 
         def cost(measure: Measure) -> int:
             return max(
@@ -276,6 +296,19 @@ class Joint:
             )
 
         return sorted((measure for x, measure in self.roots.items() if x in g.free), key=cost)
+
+
+def _where_defined(formula: Expr) -> Expr:
+    """A textbook integral's formula is undefined just where the integral is infinite."""
+    if formula is UNDEFINED_VALUE or not formula.free:
+        return ZERO if formula is UNDEFINED_VALUE else ONE
+    if isinstance(formula, Select):
+        event, inner = select(formula.test, *map(_where_defined, formula.branches)), _where_defined(formula.test)
+    else:
+        roots = [base for base, power in factors_of(formula) if power.q != 1 and base.free]
+        roots += formula.arguments[-1:] if isinstance(formula, Apply) and formula.function.domain[0] is ZERO else ()
+        event, inner = product(at_most(ZERO, base) for base in roots), product(map(_where_defined, children(formula)))
+    return select(inner, ZERO, ZERO, event)
 
 
 def _alike(a: Measure, b: Measure) -> bool:

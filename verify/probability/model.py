@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from copy import copy
 
 from verify.algebra.expr import (
@@ -28,6 +29,7 @@ from verify.probability.definition import Definition, Gap, Partial, Requirement,
 from verify.probability.distribution import Atom, Distribution, Piece
 from verify.probability.gaussian.block import find_block
 from verify.probability.gaussian.posterior import Gaussian
+from verify.probability.iterated import SCOPE
 from verify.probability.joint import Joint
 from verify.probability.law import Law
 from verify.probability.likelihoods import Mixed, by_unknowns, finite_density, mixed_likelihood
@@ -51,7 +53,7 @@ class Posterior:
         self.definition, self.methods = definition, methods
         self.joint = joint = Joint(methods)
         self._constant = self._condition = ONE
-        self._censored: frozenset[Variable] = frozenset()
+        self._censored = self._in_ties = frozenset[Variable]()
         self._variants: dict[frozenset[Variable], Posterior] = {}
         self._laws: dict[Expr, Law] = {}
         self._peaks: dict[Expr, Peaks] = {}
@@ -59,11 +61,11 @@ class Posterior:
         for law in definition.variables:
             joint.declare(law)
         events = self._admit(definition.events)
+        self._in_ties = joint.lineage(product([self._condition, *events]))
         self._require(definition.requirements, events)
         for law in (*definition.variables, *(sample.law for sample in definition.samples)):
-            failure = NoDistribution(
-                f"the density of {law.x} is negative or undefined for some values of its parents", law.x.name
-            )
+            fault = "is negative, or has no finite and positive integral, for some values of its parents"
+            failure = NoDistribution(f"the density of {law.x} {fault}", law.x.name)
             self._require([Requirement(event, failure) for event in joint.nonnegative(law)], events)
         kept |= joint.ancestry({x for sample in definition.samples for x in sample.law.parents})
         for x, child in reversed(joint.children.items()):
@@ -173,13 +175,23 @@ class Posterior:
                 if not sign(defined(weight)):
                     raise Impossible
                 self._constant *= weight
-            elif len(free) == 1 and (x := next(iter(free))) in self.joint.roots:
-                if not ((root := self.joint.roots[x].weighted(weight)).atoms or root.pieces):
+            elif len(free) == 1 and (root := self._weighted_root(next(iter(free)), weight)):
+                if not (root.atoms or root.pieces):
                     raise Impossible
                 self.joint.set_root(root)
             else:
                 tied.append(weight)
         self._condition = product([self._condition, *tied])
+
+    def _weighted_root(self, x: Variable, weight: Expr) -> Measure | None:
+        """Where an event that ties x to another excludes some of its values, the weight need not be one at those."""
+        if x not in self.joint.roots:
+            return None
+        if x not in self._in_ties:
+            return self.joint.roots[x].weighted(weight)
+        with suppress(IllPosed):
+            return None if -1 in self.joint.support.signs(weight) else self.joint.roots[x].weighted(weight)
+        return None
 
     def _untied(self, weight: Expr) -> list[Expr]:
         """Its factors, if each holds one variable at most, and none can be negative."""
@@ -194,12 +206,13 @@ class Posterior:
         return [*parts, rest]
 
     def _require(self, requirements: Sequence[Requirement], events: Sequence[Expr]) -> None:
-        """Each is judged given the events on its own ancestors. Where it fails, those on a later child mean nothing."""
-        joint = self.joint
+        """Each is judged given the events on earlier variables. Where it fails, those on a later child mean nothing."""
+        order = {law.x: index for index, law in enumerate(self.definition.variables)} if events else {}
+        roots = self.joint.roots.keys()
         distinct = {(subject, whole): failure for subject, failure, whole in reversed(requirements)}
         for subject, whole in dict.fromkeys((subject, whole) for subject, _, whole in requirements):
-            before = joint.lineage(subject).union(joint.roots) if events else frozenset()
-            given = [event for event in events if event.free <= before]
+            last = max((order.get(x, -1) for x in subject.free), default=-1)
+            given = [event for event in events if all(order[x] <= last for x in event.free - roots)]
             if self._may_be_fractional(subject, given) if whole else self._may_happen(equal(subject, ZERO), given):
                 raise distinct[subject, whole]
 

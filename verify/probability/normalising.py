@@ -62,7 +62,7 @@ def _with_parents(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Piece:
     if not (parents := (own.free | lower.free | upper.free) - {x}):
         return Piece(own / _integral(own, x, lower, upper), lower, upper)
     if total := _closed(own, x, lower, upper):
-        return Piece(own / total, lower, upper)
+        return Piece(own / total, lower, upper, normaliser=total)
     if len(parents) > 1:
         raise Unsupported(f"the density of {x} depends on more than one unknown")
     (parent,) = parents
@@ -74,7 +74,8 @@ def _with_parents(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Piece:
         total = integrate(segments(shifted, x, *ends), x)
         centred = x + parent, Piece(shifted / total, ends[0], ends[1], mass=ONE)
         return Piece(own / (outside * total), lower, upper, formulas=Formulas(standard=lambda: centred))
-    return Piece(own / _parametric(own, x, lower, upper, parent), lower, upper)
+    total = _parametric(own, x, lower, upper, parent)
+    return Piece(own / total, lower, upper, normaliser=total)
 
 
 def _parametric(kernel: Expr, x: Variable, lower: Expr, upper: Expr, parent: Variable) -> Expr:

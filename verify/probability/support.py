@@ -32,6 +32,7 @@ class Support:
         self._whole: set[Variable] = set()
         self._continuous: set[Variable] = set()
         self._on_lattice: set[Variable] = set()
+        self._with_atoms: set[Variable] = set()
 
     def declare(self, law: Distribution) -> None:
         """Its parents must have been declared."""
@@ -40,12 +41,14 @@ class Support:
         low = min((self.span(end).low for end in lowest), default=arb.neg_inf())
         high = max((self.span(end).high for end in highest), default=arb.pos_inf())
         self._ranges[law.x] = Interval(low, high)
-        for kind in (self._whole, self._continuous, self._on_lattice):
+        for kind in (self._whole, self._continuous, self._on_lattice, self._with_atoms):
             kind.discard(law.x)
         if lowest and all(piece.lattice for piece in law.pieces) and all(self.is_whole(a.value) for a in law.atoms):
             self._whole.add(law.x)
         if law.pieces and law.has_only_density:
             self._continuous.add(law.x)
+        if not law.has_only_density:
+            self._with_atoms.add(law.x)
         if any(piece.lattice for piece in law.pieces) or any(self.has_lattice(atom.value) for atom in law.atoms):
             self._on_lattice.add(law.x)
 
@@ -76,6 +79,9 @@ class Support:
 
     def has_lattice(self, expr: Expr) -> bool:
         return not self._on_lattice.isdisjoint(expr.free)
+
+    def has_atoms(self, expr: Expr) -> bool:
+        return not self._with_atoms.isdisjoint(expr.free)
 
     def is_continuous(self, expr: Expr) -> bool:
         """Whether its variables have a joint density."""

@@ -99,8 +99,6 @@ def apply(name: str, parts: Sequence[Partial], support: Support | None) -> Parti
     own: list[Gap] = []
     if Extreme in map(type, operands):
         value = with_infinity(name, operands, _FORMULAS[name], compares=name in _OUTCOMES)
-    elif support and name in ("*", "and") and any(_may_hit_a_gap(part, support) for part in parts):
-        value = _guarded_product(parts)
     elif support is None or not (name in _DOMAINS or name in _SIGNED):
         value = _FORMULAS[name](*operands)
     else:
@@ -110,18 +108,6 @@ def apply(name: str, parts: Sequence[Partial], support: Support | None) -> Parti
         value = settle(value)
     inherited = _needed_gaps(name, parts) if any(part.gaps for part in parts) else ()
     return Partial(value, tuple(dict.fromkeys([*inherited, *own])), name in _EVENTS)
-
-
-def _may_hit_a_gap(part: Partial, support: Support) -> bool:
-    return not all(support.is_continuous(gap.where) for gap in part.gaps)
-
-
-def _guarded_product(parts: Sequence[Partial]) -> Expr:
-    """At an atom, (k > 0)/k would be zero times an undefined value. Inside its guard it is never formed."""
-    value = product(part.expr for part in parts if not part.is_event)
-    for guard in sorted((part for part in parts if part.is_event), key=lambda part: -len(part.gaps)):
-        value = select(guard.expr, ZERO, ZERO, value)
-    return value
 
 
 def _needed_gaps(name: str, parts: Sequence[Partial]) -> Iterator[Gap]:
@@ -161,6 +147,7 @@ class _Operation:
         """The formula, with the gaps of its domain noted.
 
         Between whole numbers a root may be undefined and no harm done, so there it is cut off, and made zero.
+        So it is at an atom, where a guard or an observed event would multiply an undefined value by zero.
         """
         broken = [(test, signs) for test, barred in domain if (signs := self.support.signs(test) & set(barred))]
         for test, signs in broken:
@@ -169,6 +156,8 @@ class _Operation:
         for test, signs in broken:
             if -1 in signs and self.support.has_lattice(test):
                 value = select(test, ZERO, ZERO if 0 in signs else value, value)
+            elif self.support.has_atoms(test):
+                value = select(test, *(ZERO if side in signs else value for side in (-1, 0, 1)))
         return value
 
     def _exclude(self, where: Expr, operands: list[Expr]) -> None:

@@ -56,7 +56,7 @@ class SinglePeak(Peaks):
     def region(self, p: Expr) -> Region:
         law, (lower, upper), top = self.law, self._known.support, self._top
         # Variables of several pieces can give the density a flat shoulder, on which a region would be one of many.
-        is_plain = all(len(law.joint.law_of(x).pieces) == 1 for x in law.joint.lineage(law.g))
+        is_plain = not law.g.kinked and all(len(law.joint.law_of(x).pieces) == 1 for x in law.joint.lineage(law.g))
         if top and top[0] == top[1] and is_plain:
             if top[0] in (lower, upper):
                 ends = (lower, law.quantile(p)) if top[0] == lower else (law.quantile(1 - p), upper)

@@ -56,6 +56,15 @@ def _only_peak(runs: Sequence[Run]) -> Peak | None:
     return peaks[0] if len(peaks) == 1 else None
 
 
+def _has_a_shelf(runs: Sequence[Run]) -> bool:
+    """A flat run below the top. Another term can slide along it, and so give the sum a flat top."""
+    peak = _only_peak(runs)
+    return not peak or any(
+        not run.direction and (compare(run.start, peak.position) < 0 or compare(run.stop, peak.until) > 0)
+        for run in runs
+    )
+
+
 def _of_a_sum(whole: Convolution) -> Unimodal | None:
     outer, terms = whole.outer, whole.terms
     support = outer.start, outer.stop
@@ -70,7 +79,7 @@ def _of_a_sum(whole: Convolution) -> Unimodal | None:
         theorem = Theorem.ALIGNED
     elif tilt == ZERO and (found := _from_one_corner(whole)):
         return found
-    elif not all(peaks):
+    elif not all(peaks) or any(map(_has_a_shelf, runs)):
         return None
     elif tilt == ZERO and len(centres := [term.centre for term in terms if term.centre]) == len(terms):
         theorem, top = Theorem.WINTNER, (add(centres), add(centres))
@@ -177,7 +186,7 @@ def _of_a_product(outer: Expr, factors: Sequence[Transformed]) -> Unimodal | Non
     for factor, peak in singles:
         # On each side of zero this is Ibragimov's theorem for logarithms, and on one side the factor is monotone.
         sizes = [logarithm(other) for other in factors if other is not factor]
-        is_sharp = not (side_of(factor) or compare(peak.position, peak.until))
+        is_sharp = not (side_of(factor) or compare(peak.position, peak.until) or _has_a_shelf(runs_of(factor)))
         if is_sharp and all(size and is_log_concave(size[1]) for size in sizes):
             return Unimodal(Theorem.IBRAGIMOV, support)
     return None
