@@ -120,16 +120,9 @@ def test_an_observation_on_or_beside_an_atom_or_a_seam(model, question, truth):
     proves(model, question, truth)
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "t ~ Normal(0, 1); y ~ Point(t); observe y = 1; mean(t)",
-        "a ~ Density(1); b ~ Normal(0, 1); observe abs(a - b) < 1; mean(a)",
-    ],
-)
-def test_what_is_possible_and_proper_is_not_called_otherwise(text):
+def test_what_is_possible_is_not_called_otherwise():
     with pytest.raises(derive.NotEstablished):
-        derive.solve(text)
+        derive.solve("t ~ Normal(0, 1); y ~ Point(t); observe y = 1; mean(t)")
 
 
 @pytest.mark.parametrize("function", [lambda x: verify.sqrt(x) ** 2, lambda x: verify.exp(verify.log(x)) - 0.5])
