@@ -13,10 +13,10 @@ from flint import arb, fmpq
 
 from verify.errors import Undecided
 from verify.factors.arithmetic import BALLS
-from verify.factors.effect import ZERO, Posterior, peak
-from verify.factors.kernels import Kernel, Power
-from verify.factors.scaled import posterior_of
-from verify.factors.trapezoid import Quadrature
+from verify.factors.effect import ZERO, Effect, peak
+from verify.factors.kernels import Exponent, Kernel
+from verify.factors.scaled import effect_of
+from verify.factors.trapezoid import Trapezoid
 from verify.groups.exact import ExactRow, is_level_at_zero, merged_rows, shapes_unchanged, tilts
 from verify.groups.families import CountFamily, Observation
 from verify.groups.gaussian import Covariance
@@ -50,7 +50,7 @@ class _Sliced:
     """Rows (eta, u, v, s, f) whose predictor is eta + u·b + v·c, seen as one distribution of e = b - ρc for each c."""
 
     kernel: Kernel
-    rows: list[tuple[arb, arb, arb, Power, Power]]
+    rows: list[tuple[arb, arb, arb, Exponent, Exponent]]
     prior: Covariance
 
     @property
@@ -62,11 +62,11 @@ class _Sliced:
         """Of e."""
         return arb(self.prior.intercept - self.prior.cross**2 / self.prior.slope)
 
-    def given(self, c: arb) -> Posterior:
+    def given(self, c: arb) -> Effect:
         """The posterior of e."""
         rho = self.rho
         rows = [(eta + (v + rho * u) * c, s, f) for eta, u, v, s, f in self.rows]
-        return posterior_of(self.kernel, rows, [row[1] for row in self.rows], self.variance)
+        return effect_of(self.kernel, rows, [row[1] for row in self.rows], self.variance)
 
     def derivatives(self, e: arb, c: arb) -> tuple[arb, arb, arb, arb, arb]:
         """The scores in e and in c, and the curvatures in ee, ec and cc."""
@@ -109,7 +109,7 @@ class _Sliced:
             c = centre + scale * t
             posterior = self.given(c)
             guess = posterior.rough_mode(guess)
-            inner = Quadrature(posterior, guess, bits + 8)
+            inner = Trapezoid(posterior, guess, bits + 8)
             weight = (inner.log_evidence() - c * c / (2 * spread) - laplace).exp()
             b = (inner.mean() + rho * c - b_centre) / b_scale
             square = b * b + inner.variance() / (b_scale * b_scale)

@@ -8,7 +8,7 @@ from flint import arb, ctx
 
 from verify.errors import Undecided
 from verify.factors.arithmetic import BALLS
-from verify.factors.kernels import Kernel, Row
+from verify.factors.kernels import Kernel, KernelRow
 from verify.precision import check_time
 
 _MOST_NEWTON_STEPS = 500
@@ -18,11 +18,11 @@ Slopes: TypeAlias = Callable[[arb], tuple[arb, arb]]  # a point to the score and
 
 
 @dataclass(frozen=True)
-class Posterior:
+class Effect:
     """f(b) = exp(-b²/(2·variance)) times K(x + b) for each row. The curvature of -log f is at least 1/variance."""
 
     kernel: Kernel
-    rows: Sequence[Row]
+    rows: Sequence[KernelRow]
     variance: arb
 
     def log_likelihood(self, b: arb) -> arb:
@@ -49,7 +49,7 @@ class Posterior:
         """A point where the density is within a factor e of its peak: good enough to centre nodes on."""
         return climb(self.slopes, self.variance, start, rough=True)[0]
 
-    def rows_at(self, b: arb) -> list[Row]:
+    def rows_at(self, b: arb) -> list[KernelRow]:
         return [(x + b, s, f) for x, s, f in self.rows]
 
     def along(self, centre: arb, step: arb) -> Iterator[arb]:
@@ -61,14 +61,14 @@ class Posterior:
         """As `Kernel.half_width`."""
         return self.kernel.half_width(self.rows_at(centre), stiffness, nats)
 
-    def majorant(self, centre: arb, width: arb) -> tuple["Posterior", arb]:
+    def majorant(self, centre: arb, width: arb) -> tuple["Effect", arb]:
         """(g, growth) such that f is analytic and |f(b + iy)| ≤ exp(growth) g(b), for all real b and |y| ≤ width."""
         growth, rows = width * width / (2 * self.variance), []
         for x, s, f in self.rows:
             shift, own = self.kernel.majorant((x + centre, s, f), width)
             rows.append((x + shift, s, f))
             growth += own
-        return Posterior(self.kernel, rows, self.variance), growth
+        return Effect(self.kernel, rows, self.variance), growth
 
 
 def peak(slopes: Slopes, variance: arb, start: arb = ZERO) -> arb:

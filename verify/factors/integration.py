@@ -5,11 +5,11 @@ from flint import arb, fmpq
 from verify.algebra.expr import Phi
 from verify.factors import kernels, kinds
 from verify.factors.density import Density
-from verify.factors.effect import Posterior
+from verify.factors.effect import Effect
 from verify.factors.panels import Moments, by_panels
-from verify.factors.scaled import posterior_of
+from verify.factors.scaled import effect_of
 from verify.factors.slots import Real
-from verify.factors.trapezoid import Quadrature
+from verify.factors.trapezoid import Trapezoid
 from verify.precision import goal_bits
 from verify.proof import Theorem
 
@@ -23,8 +23,8 @@ def moments(density: Density, lower: Real, upper: Real, degree: int, by_formula:
     if density.pivot is None and not density.general and density.in_x.bell.is_curved:
         if by_formula and not density.in_x.factors:
             return _normal(density, low, high, degree), Theorem.INCOMPLETE_INTEGRAL
-        if degree <= 2 and not (low.is_finite() or high.is_finite()) and (effect := Effect.of(density)):
-            return effect.moments(), Theorem.TRAPEZOID
+        if degree <= 2 and not (low.is_finite() or high.is_finite()) and (form := KernelForm.of(density)):
+            return form.moments(), Theorem.TRAPEZOID
     return by_panels(density, low, high, degree, goal_bits()), Theorem.GAUSS
 
 
@@ -42,14 +42,14 @@ def _normal(density: Density, low: arb, high: arb, degree: int) -> Moments:
     return Moments(bell.centre, [value * sd ** (k + 1) * density.scale for k, value in enumerate(found)])
 
 
-class Effect:
+class KernelForm:
     """A normal curve times factors of one kernel: a group of a mixed model, in b = slope × (x - the curve's centre)."""
 
-    def __init__(self, density: Density, posterior: Posterior, slope: arb, start: arb) -> None:
-        self.density, self.posterior, self.slope, self.start = density, posterior, slope, start
+    def __init__(self, density: Density, effect: Effect, slope: arb, start: arb) -> None:
+        self.density, self.effect, self.slope, self.start = density, effect, slope, start
 
     @staticmethod
-    def of(density: Density) -> "Effect | None":
+    def of(density: Density) -> "KernelForm | None":
         bell, factors = density.in_x.bell, density.in_x.factors
         found = {type(factor) for factor in factors}
         kernel = next((kernel for kernel, allowed in _KERNELS if found <= allowed), None)
@@ -58,7 +58,7 @@ class Effect:
         slope = factors[0].exact[0] if factors else fmpq(1)
         if slope == 0 or not (variance := arb(slope * slope / (-2 * bell.exact_square))) < _WIDEST:
             return None
-        rows: dict[object, tuple[Real, Real, kernels.Power, kernels.Power]] = {}
+        rows: dict[object, tuple[Real, Real, kernels.Exponent, kernels.Exponent]] = {}
         for factor in factors:
             a, b, power = factor.exact
             x, ratio = a * bell.exact_centre + b, fmpq(1) if a is slope else a / slope
@@ -77,27 +77,27 @@ class Effect:
             return None
         balls = [(arb(x), s, f) for x, _, s, f in rows.values()]
         start = -balls[0][0].mid() if balls and isinstance(kernel, kernels.Logistic) else arb(0)
-        return Effect(density, posterior_of(kernel, balls, ratios, variance), arb(slope), start)
+        return KernelForm(density, effect_of(kernel, balls, ratios, variance), arb(slope), start)
 
     def moments(self) -> Moments:
-        posterior, slope = self.posterior, self.slope
-        quadrature = Quadrature(posterior, posterior.rough_mode(self.start), goal_bits())
-        width = (2 * arb.pi() * posterior.variance).sqrt() / abs(slope)
-        mass = quadrature.log_evidence().exp() * width * self.density.scale
-        mean = self._position(quadrature.mean())
+        effect, slope = self.effect, self.slope
+        trapezoid = Trapezoid(effect, effect.rough_mode(self.start), goal_bits())
+        width = (2 * arb.pi() * effect.variance).sqrt() / abs(slope)
+        mass = trapezoid.log_evidence().exp() * width * self.density.scale
+        mean = self._position(trapezoid.mean())
         offset = mean - mean.mid()
-        spread = quadrature.variance() / (slope * slope) + offset * offset
+        spread = trapezoid.variance() / (slope * slope) + offset * offset
         return Moments(mean.mid(), [mass, mass * offset, mass * spread])
 
     def mode(self) -> arb:
-        return self._position(self.posterior.mode(self.start))
+        return self._position(self.effect.mode(self.start))
 
     def _position(self, b: arb) -> arb:
         return self.density.in_x.bell.centre + b / self.slope
 
 
 _KERNELS: list[tuple[kernels.Kernel, set[type[kinds.Factor]]]] = [
-    (kernels.Exponential(), {kinds.DoubleExponential}),
+    (kernels.LogLinear(), {kinds.DoubleExponential}),
     (kernels.Logistic(), {kinds.Softplus}),
     (kernels.Probit(), {kinds.NormalTail}),
     (kernels.Gompertz(), {kinds.GompertzTail, kinds.DoubleExponential}),

@@ -18,9 +18,9 @@ from flint import arb, arb_poly, fmpq
 from verify.errors import Unsupported
 from verify.factors.arithmetic import BALLS, Arithmetic, Number
 
-Power: TypeAlias = int | fmpq
-Row: TypeAlias = tuple[arb, Power, Power]  # x, s, f
-Shape: TypeAlias = tuple[str, int, Power]  # (name, sign, power) stands for name(sign·x)^power
+Exponent: TypeAlias = int | fmpq
+KernelRow: TypeAlias = tuple[arb, Exponent, Exponent]  # x, s, f
+Shape: TypeAlias = tuple[str, int, Exponent]  # (name, sign, power) stands for name(sign·x)^power
 
 _ROWS_IN_ONE_PRODUCT = 32
 _ZERO = arb(0)
@@ -37,18 +37,18 @@ class Kernel(ABC):
         """The score (log K)′(x) and the curvature -(log K)″(x), which is never negative."""
 
     @abstractmethod
-    def along(self, rows: Sequence[Row], step: arb, linear: arb, square: arb) -> Iterator[arb]:
+    def along(self, rows: Sequence[KernelRow], step: arb, linear: arb, square: arb) -> Iterator[arb]:
         """A constant times exp(linear·j + square·j²) times each row's K(x + j·step), for j = 0, 1, 2, ..."""
 
     @abstractmethod
-    def shapes(self, s: Power, f: Power) -> tuple[Power, list[Shape]]:
+    def shapes(self, s: Exponent, f: Exponent) -> tuple[Exponent, list[Shape]]:
         """K(x) as a constant times exp(tilt·x) times shapes: a form in which symmetry can be read."""
 
-    def rational_slopes(self, s: Power, f: Power) -> tuple[fmpq, fmpq] | None:
+    def rational_slopes(self, s: Exponent, f: Exponent) -> tuple[fmpq, fmpq] | None:
         """`slopes` at x = 0, if they are rational."""
         return None
 
-    def majorant(self, row: Row, width: arb) -> tuple[arb, arb]:
+    def majorant(self, row: KernelRow, width: arb) -> tuple[arb, arb]:
         """(shift, growth) such that |K(x + iy)| ≤ exp(growth) K(x + shift) for all real x and |y| ≤ width.
 
         K is analytic there. The row's own x may guide the choice. The default holds when K(z) is exp(sz) times
@@ -57,7 +57,7 @@ class Kernel(ABC):
         shift = _log_cos(width)
         return shift, -shift * row[1]
 
-    def half_width(self, rows: Sequence[Row], stiffness: float, nats: float) -> float:
+    def half_width(self, rows: Sequence[KernelRow], stiffness: float, nats: float) -> float:
         """A good width for `majorant`, when the prior's growth is stiffness·width²/2. It affects only speed."""
         own = sum(row[1] - self.slopes(BALLS, *row)[0] for row in rows)
         return _best_width(nats, stiffness + max(0.0, float(own)), math.pi / 2)
@@ -75,7 +75,7 @@ class ProbabilityKernel(Kernel):
 class Logistic(ProbabilityKernel):
     """F(x) = e^x / (size + e^x). Its log is concave: the curvature is (s + f) F (1 - F)."""
 
-    size: Power = 1
+    size: Exponent = 1
 
     def odds(self, m: Arithmetic, x: Number) -> Number:
         return m.exp(x) if self.size == 1 else m.exp(x) / m.number(self.size)
@@ -93,7 +93,7 @@ class Logistic(ProbabilityKernel):
         p, q = self.tails(m, x)
         return s * q - f * p, (s + f) * p * q
 
-    def along(self, rows: Sequence[Row], step: arb, linear: arb, square: arb) -> Iterator[arb]:
+    def along(self, rows: Sequence[KernelRow], step: arb, linear: arb, square: arb) -> Iterator[arb]:
         # With u = exp(j·step), K is proportional to u^s / (u + 1/odds)^(s + f): one polynomial for each power.
         roots = defaultdict(list)
         for x, s, f in rows:
@@ -105,16 +105,16 @@ class Logistic(ProbabilityKernel):
                 factors.append(values if power == 1 else map(pow, values, repeat(arb(power))))
         return map(truediv, _bell(linear + step * sum(row[1] for row in rows), square), product(factors))
 
-    def shapes(self, s: Power, f: Power) -> tuple[Power, list[Shape]]:
+    def shapes(self, s: Exponent, f: Exponent) -> tuple[Exponent, list[Shape]]:
         if self.size != 1:
             return s, [("1/(size + exp)", 1, s + f)]
         return fmpq(s - f) / 2, [("sqrt(sech(x/2))", sign, s + f) for sign in (1, -1)]
 
-    def rational_slopes(self, s: Power, f: Power) -> tuple[fmpq, fmpq]:
+    def rational_slopes(self, s: Exponent, f: Exponent) -> tuple[fmpq, fmpq]:
         p = 1 / fmpq(1 + self.size)
         return s * (1 - p) - f * p, (s + f) * p * (1 - p)
 
-    def majorant(self, row: Row, width: arb) -> tuple[arb, arb]:
+    def majorant(self, row: KernelRow, width: arb) -> tuple[arb, arb]:
         """|1 + r e^(iy)| is at least (1 + r) cos(y/2) for |y| < π, and both 1 + r cos y and r + cos y."""
         x, s, f = row
         if width < 1.55:
@@ -126,7 +126,7 @@ class Logistic(ProbabilityKernel):
                 return shift, shift * f
         return arb(0), -_log_cos(width / 2) * (s + f)
 
-    def half_width(self, rows: Sequence[Row], stiffness: float, nats: float) -> float:
+    def half_width(self, rows: Sequence[KernelRow], stiffness: float, nats: float) -> float:
         wide = _best_width(nats, stiffness + float(sum(s + f for _, s, f in rows)) / 4, math.pi)
         if wide > 1.5:
             return wide
@@ -151,12 +151,12 @@ class Probit(ProbabilityKernel):
         up, down = density / p, density / q
         return s * up - f * down, s * up * (up + x) + f * down * (down - x)
 
-    def along(self, rows: Sequence[Row], step: arb, linear: arb, square: arb) -> Iterator[arb]:
+    def along(self, rows: Sequence[KernelRow], step: arb, linear: arb, square: arb) -> Iterator[arb]:
         root = arb(2).sqrt()
         return product([_bell(linear, square), *(self._doubled(x / root, step / root, s, f) for x, s, f in rows)])
 
     @staticmethod
-    def _doubled(x: arb, step: arb, s: Power, f: Power) -> Iterator[arb]:
+    def _doubled(x: arb, step: arb, s: Exponent, f: Exponent) -> Iterator[arb]:
         if not s:
             x, step, s, f = -x, -step, f, s
         if not f:
@@ -171,10 +171,10 @@ class Probit(ProbabilityKernel):
 
         return map(both, accumulate(repeat(step), initial=x))
 
-    def shapes(self, s: Power, f: Power) -> tuple[Power, list[Shape]]:
+    def shapes(self, s: Exponent, f: Exponent) -> tuple[Exponent, list[Shape]]:
         return 0, [("Phi", 1, s), ("Phi", -1, f)]
 
-    def majorant(self, row: Row, width: arb) -> tuple[arb, arb]:
+    def majorant(self, row: KernelRow, width: arb) -> tuple[arb, arb]:
         """Φ(x + iy) is the integral of φ(t + iy) over t < x, and |φ(t + iy)| = exp(y²/2) φ(t).
 
         A fractional power is analytic only where Φ has no zero. For x ≤ 0, Φ/φ is the integral of exp(zt - t²/2) over
@@ -184,7 +184,7 @@ class Probit(ProbabilityKernel):
             raise Unsupported("the strip is wider than its bound allows")
         return arb(0), width * width * (row[1] + row[2]) / 2
 
-    def half_width(self, rows: Sequence[Row], stiffness: float, nats: float) -> float:
+    def half_width(self, rows: Sequence[KernelRow], stiffness: float, nats: float) -> float:
         best = math.sqrt(2 * nats / (stiffness + float(sum(s + f for _, s, f in rows))))
         return best if all(map(has_whole_powers, rows)) else min(best, 0.99 * PHI_HAS_NO_ZERO)
 
@@ -209,7 +209,7 @@ class Gompertz(ProbabilityKernel):
         up = s * rate * q / p
         return up - f * rate, up * (rate / p - 1) + f * rate
 
-    def along(self, rows: Sequence[Row], step: arb, linear: arb, square: arb) -> Iterator[arb]:
+    def along(self, rows: Sequence[KernelRow], step: arb, linear: arb, square: arb) -> Iterator[arb]:
         factors = [_bell(linear, square), _survival(rows, step)]
         for x, s, _ in rows:
             if s:
@@ -217,12 +217,12 @@ class Gompertz(ProbabilityKernel):
                 factors.append(values if s == 1 else map(pow, values, repeat(arb(s))))
         return product(factors)
 
-    def shapes(self, s: Power, f: Power) -> tuple[Power, list[Shape]]:
+    def shapes(self, s: Exponent, f: Exponent) -> tuple[Exponent, list[Shape]]:
         return 0, [("1 - exp(-exp)", 1, s), ("exp(-exp)", 1, f)]
 
 
 @dataclass(frozen=True)
-class Exponential(Kernel):
+class LogLinear(Kernel):
     """K(x) = exp(sx - f e^x): s events in an exposure f."""
 
     def log(self, m: Arithmetic, x: Number, s: Number, f: Number) -> Number:
@@ -232,17 +232,17 @@ class Exponential(Kernel):
         expected = f * m.exp(x)
         return s - expected, expected
 
-    def along(self, rows: Sequence[Row], step: arb, linear: arb, square: arb) -> Iterator[arb]:
+    def along(self, rows: Sequence[KernelRow], step: arb, linear: arb, square: arb) -> Iterator[arb]:
         return map(mul, _bell(linear + step * sum(row[1] for row in rows), square), _survival(rows, step))
 
-    def shapes(self, s: Power, f: Power) -> tuple[Power, list[Shape]]:
+    def shapes(self, s: Exponent, f: Exponent) -> tuple[Exponent, list[Shape]]:
         return s, [("exp(-exp)", 1, f)]
 
-    def rational_slopes(self, s: Power, f: Power) -> tuple[fmpq, fmpq]:
+    def rational_slopes(self, s: Exponent, f: Exponent) -> tuple[fmpq, fmpq]:
         return fmpq(s - f), fmpq(f)
 
 
-def has_whole_powers(row: Row) -> bool:
+def has_whole_powers(row: KernelRow) -> bool:
     return row[1].denominator == row[2].denominator == 1
 
 
@@ -255,7 +255,7 @@ def _bell(linear: arb, square: arb) -> Iterator[arb]:
     return accumulate(_geometric((linear + square).exp(), 2 * square), mul, initial=arb(1))
 
 
-def _survival(rows: Sequence[Row], step: arb) -> Iterator[arb]:
+def _survival(rows: Sequence[KernelRow], step: arb) -> Iterator[arb]:
     """The product of exp(-f e^x) along the grid."""
     return map(arb.exp, _geometric(-sum((f * x.exp() for x, _, f in rows if f), arb(0)), step))
 

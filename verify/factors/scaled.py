@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from flint import arb
 
 from verify.factors.arithmetic import BALLS
-from verify.factors.effect import ZERO, Posterior
-from verify.factors.kernels import Kernel, Row, product
+from verify.factors.effect import ZERO, Effect
+from verify.factors.kernels import Kernel, KernelRow, product
 
 
-def posterior_of(kernel: Kernel, rows: Sequence[Row], coefficients: Sequence[arb], variance: arb) -> Posterior:
+def effect_of(kernel: Kernel, rows: Sequence[KernelRow], coefficients: Sequence[arb], variance: arb) -> Effect:
     if all(u == 1 for u in coefficients):
-        return Posterior(kernel, rows, variance)
-    return ScaledPosterior(kernel, rows, variance, coefficients)
+        return Effect(kernel, rows, variance)
+    return ScaledEffect(kernel, rows, variance, coefficients)
 
 
 @dataclass(frozen=True)
-class ScaledPosterior(Posterior):
+class ScaledEffect(Effect):
     """Each row's factor is K(x + u·b). That is log-concave in b too, so the curvature is still at least 1/variance."""
 
     coefficients: Sequence[arb]
@@ -33,11 +33,11 @@ class ScaledPosterior(Posterior):
             curvature += u * u * second
         return score, curvature
 
-    def rows_at(self, b: arb) -> list[Row]:
+    def rows_at(self, b: arb) -> list[KernelRow]:
         return [(x + u * b, s, f) for (x, s, f), u in zip(self.rows, self.coefficients, strict=True)]
 
     def along(self, centre: arb, step: arb) -> Iterator[arb]:
-        prior = Posterior(self.kernel, [], self.variance).along(centre, step)
+        prior = Effect(self.kernel, [], self.variance).along(centre, step)
         rows = zip(self.rows_at(centre), self.coefficients, strict=True)
         return product([prior, *(self.kernel.along([row], u * step, ZERO, ZERO) for row, u in rows if not u.is_zero())])
 
@@ -45,7 +45,7 @@ class ScaledPosterior(Posterior):
         largest = max(1e-20, *(abs(float(u)) for u in self.coefficients))
         return super().half_width(centre, stiffness / largest**2, nats) / largest
 
-    def majorant(self, centre: arb, width: arb) -> tuple[Posterior, arb]:
+    def majorant(self, centre: arb, width: arb) -> tuple[Effect, arb]:
         """While b ranges over a strip, a row's predictor ranges over one that is |u| times as wide."""
         growth, rows = width * width / (2 * self.variance), []
         for (x, s, f), u in zip(self.rows, self.coefficients, strict=True):

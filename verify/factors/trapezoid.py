@@ -17,7 +17,7 @@ from flint import arb, arb_poly, ctx
 
 from verify.errors import Undecided, Unsupported
 from verify.factors.arithmetic import BALLS
-from verify.factors.effect import ZERO, Posterior, climb
+from verify.factors.effect import ZERO, Effect, climb
 from verify.factors.kernels import ProbabilityKernel
 from verify.precision import check_time, working_precision
 
@@ -25,12 +25,12 @@ _MOST_NODES = 5_000_000
 _BOUND_BITS = 64  # for an error bound, beyond the bits that large counts use up
 
 
-class Quadrature:
+class Trapezoid:
     """One set of nodes about `centre`, which should be near the mode, aiming at errors of 2^-bits."""
 
-    def __init__(self, posterior: Posterior, centre: arb, bits: int, *, for_probabilities: bool = False) -> None:
-        self.posterior, self.centre = posterior, centre.mid()
-        self.log_height = posterior.log(self.centre)
+    def __init__(self, effect: Effect, centre: arb, bits: int, *, for_probabilities: bool = False) -> None:
+        self.effect, self.centre = effect, centre.mid()
+        self.log_height = effect.log(self.centre)
         with working_precision(max(ctx.prec - bits, 0) + _BOUND_BITS):
             errors = self._choose_step(bits, for_probabilities)
         self.right, right_tail = self._side(self.step, bits)
@@ -45,7 +45,7 @@ class Quadrature:
 
     def log_evidence(self) -> arb:
         """The log of the kernels' product, averaged over the prior."""
-        return self.log_height + (self._mass * self.step / (2 * arb.pi() * self.posterior.variance).sqrt()).log()
+        return self.log_height + (self._mass * self.step / (2 * arb.pi() * self.effect.variance).sqrt()).log()
 
     def mean(self) -> arb:
         return self.centre + self.step * self._first
@@ -68,10 +68,10 @@ class Quadrature:
 
     def _choose_step(self, bits: int, for_probabilities: bool) -> list[arb]:
         """Set the strip and the step. Return the theorem's bounds, in the units of the three sums."""
-        kernel = self.posterior.kernel
+        kernel = self.effect.kernel
         nats = bits * math.log(2) + 3
-        stiffness = float(1 / self.posterior.variance) + for_probabilities
-        self.width = arb(self.posterior.half_width(self.centre, stiffness, nats))
+        stiffness = float(1 / self.effect.variance) + for_probabilities
+        self.width = arb(self.effect.half_width(self.centre, stiffness, nats))
         mass, reach = self._strip_bound()
         excess = (mass / self.width).log() + 2 * (reach / self.width).max(1).log() + 6
         if for_probabilities:
@@ -90,9 +90,9 @@ class Quadrature:
         1/v, so log g(p + t) ≤ log g(p) + score(p)·t - t²/(2v) at any point p: a normal curve of variance v about
         p + v·score(p). R² bounds its mean of |z - centre|², and so R that of |z - centre| (Jensen).
         """
-        posterior, width = self.posterior, self.width
-        variance = posterior.variance
-        majorant, growth = posterior.majorant(self.centre, width)
+        effect, width = self.effect, self.width
+        variance = effect.variance
+        majorant, growth = effect.majorant(self.centre, width)
         point, score = climb(majorant.slopes, variance, self.centre, rough=True)
         height = majorant.log(point) + score * score * variance / 2
         mass = (growth + height - self.log_height).exp() * (BALLS.two_pi() * variance).sqrt()
@@ -101,7 +101,7 @@ class Quadrature:
 
     def _side(self, step: arb, bits: int) -> tuple[list[arb], arb]:
         """A constant times f(centre + j·step) for j = 0 to n, and `_tail`'s bound on the rest."""
-        values = self.posterior.along(self.centre, step)
+        values = self.effect.along(self.centre, step)
         heights = [next(values)]
         full, tolerance = ctx.prec, arb(2) ** -bits
         chunk, fallen = 4 + min(bits // 7, 64), 0

@@ -13,7 +13,7 @@ from verify.analysis.segments import Segment
 from verify.errors import Undecided
 from verify.factors.arithmetic import Number
 from verify.factors.kernels import Gompertz, Kernel
-from verify.factors.scaled import posterior_of
+from verify.factors.scaled import effect_of
 from verify.groups.exact import ExactRow
 from verify.precision import goal_bits
 
@@ -82,7 +82,7 @@ class PosteriorTails:
         if not (mean.is_finite() and sd > 0):
             raise Undecided("the posterior could not be located")
         balls = [(arb(eta), s, f) for eta, _, s, f, _ in rows]
-        self._posterior = posterior_of(kernel, balls, [arb(row[4]) for row in rows], arb(variance))
+        self._posterior = effect_of(kernel, balls, [arb(row[4]) for row in rows], arb(variance))
         self._centre, self._scale = mean.mid().fmpq(), arb(float(sd)).fmpq()
         self._rows, self._variance = rows, variance
         self._fall = (goal_bits() + 8) * arb.const_log2() - arb(least_mass).log()

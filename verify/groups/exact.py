@@ -7,10 +7,10 @@ from typing import TypeAlias
 
 from flint import fmpq
 
-from verify.factors.kernels import Kernel, Power
+from verify.factors.kernels import Exponent, Kernel
 from verify.groups.families import CountFamily, Observation
 
-ExactRow: TypeAlias = tuple[fmpq, fmpq, Power, Power, fmpq]  # eta, z, s, f, u
+ExactRow: TypeAlias = tuple[fmpq, fmpq, Exponent, Exponent, fmpq]  # eta, z, s, f, u
 
 
 def merged_rows(family: CountFamily, observations: Iterable[Observation]) -> list[ExactRow]:

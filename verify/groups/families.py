@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 from flint import fmpq
 
 from verify.factors.arithmetic import Arithmetic, Number
-from verify.factors.kernels import Exponential, Logistic, Power, ProbabilityKernel
+from verify.factors.kernels import Exponent, Logistic, LogLinear, ProbabilityKernel
 
 Conversion: TypeAlias = Callable[[fmpq], Number]
 
@@ -23,7 +23,7 @@ class Observation(NamedTuple):
     trials: int = 1
     z: fmpq = fmpq(0)
     u: fmpq = fmpq(1)
-    weight: Power = 1
+    weight: Exponent = 1
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class _LogLink:
 
 @dataclass(frozen=True)
 class Poisson(_LogLink):
-    kernel = Exponential()
+    kernel = LogLinear()
 
     def powers(self, y: Number, trials: Number, number: Conversion = fmpq) -> tuple[Number, Number]:
         return y, trials

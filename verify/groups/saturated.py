@@ -7,26 +7,26 @@ posterior of one or two failures, whose integrals have full relative accuracy. L
 
 from flint import arb
 
-from verify.factors.effect import ZERO, Posterior
+from verify.factors.effect import ZERO, Effect
 from verify.factors.kernels import has_whole_powers
-from verify.factors.scaled import posterior_of
-from verify.factors.trapezoid import Quadrature
+from verify.factors.scaled import effect_of
+from verify.factors.trapezoid import Trapezoid
 
 
-def saturated_summaries(posterior: Posterior, coefficients: list[arb], bits: int) -> dict[str, arb]:
+def saturated_summaries(effect: Effect, coefficients: list[arb], bits: int) -> dict[str, arb]:
     """`mean` and `log_evidence`, for a `ProbabilityKernel`. Nothing with both outcomes, or a fractional power."""
-    successes, failures = (sum(row[k] for row in posterior.rows) for k in (1, 2))
-    if (successes and failures) or not all(map(has_whole_powers, posterior.rows)):
+    successes, failures = (sum(row[k] for row in effect.rows) for k in (1, 2))
+    if (successes and failures) or not all(map(has_whole_powers, effect.rows)):
         return {}
 
-    def surprise(x: arb, u: arb, times: int) -> tuple[arb, Quadrature]:
+    def surprise(x: arb, u: arb, times: int) -> tuple[arb, Trapezoid]:
         row = (x, 0, times) if successes else (x, times, 0)
-        opposite = posterior_of(posterior.kernel, [row], [u], posterior.variance)
-        quadrature = Quadrature(opposite, opposite.rough_mode(), bits)
-        return quadrature.log_evidence().exp(), quadrature
+        opposite = effect_of(effect.kernel, [row], [u], effect.variance)
+        trapezoid = Trapezoid(opposite, opposite.rough_mode(), bits)
+        return trapezoid.log_evidence().exp(), trapezoid
 
     shortfall = moment = ZERO  # the prior means of 1 - L and of b (1 - L)
-    for (x, s, f), u in zip(posterior.rows, coefficients, strict=True):
+    for (x, s, f), u in zip(effect.rows, coefficients, strict=True):
         (once, first), (twice, second) = surprise(x, u, 1), surprise(x, u, 2)
         error = arb(0, (twice * (successes + failures) / 2).abs_upper())
         size = second.mean().abs_upper() + second.variance().abs_upper().sqrt()  # at least the mean of |b|

@@ -8,10 +8,10 @@ from typing import TypeAlias
 from flint import arb, ctx, fmpq
 
 from verify.factors.arithmetic import BALLS
-from verify.factors.effect import ZERO, Posterior
+from verify.factors.effect import ZERO, Effect
 from verify.factors.kernels import Kernel
-from verify.factors.scaled import posterior_of
-from verify.factors.trapezoid import Quadrature
+from verify.factors.scaled import effect_of
+from verify.factors.trapezoid import Trapezoid
 from verify.groups import gaussian
 from verify.groups.exact import ExactRow, merged_rows, rational_mode
 from verify.groups.families import Binomial, CountFamily, Family, Gaussian, Observation
@@ -79,31 +79,31 @@ def _moments(
 ) -> Values:
     with working_precision(bits + guard_bits(rows, variance)):
         coefficients, informed = [arb(row[4]) for row in rows], any(row[4] for row in rows)
-        posterior = posterior_of(family.kernel, [(arb(x), s, f) for x, _, s, f, _ in rows], coefficients, arb(variance))
+        effect = effect_of(family.kernel, [(arb(x), s, f) for x, _, s, f, _ in rows], coefficients, arb(variance))
         constant = log_constant(family, observations)
         if variance == 0 or not informed:
-            values = _unchanged_prior(variance, constant + posterior.log_likelihood(ZERO), extras)
+            values = _unchanged_prior(variance, constant + effect.log_likelihood(ZERO), extras)
             if variance == 0 or not extras.response:
                 return values | (_responses(family, observations, extras, None, ZERO) if extras.response else {})
         exact = rational_mode(family.kernel, rows, variance) if rows else None
-        mode = posterior.mode() if exact is None else arb(exact.value)
-        quadrature = Quadrature(posterior, mode, bits, for_probabilities=extras.response)
+        mode = effect.mode() if exact is None else arb(exact.value)
+        trapezoid = Trapezoid(effect, mode, bits, for_probabilities=extras.response)
         if rows:
-            scale = posterior.slopes(mode)[1].rsqrt()
+            scale = effect.slopes(mode)[1].rsqrt()
             values = {
                 "mode": mode if exact is None else exact.value,
                 "laplace_sd": root(1 / exact.curvature) if exact and exact.curvature else scale,
-                "mean": exact.value if exact and exact.symmetric else quadrature.mean(),
-                "sd": quadrature.variance().sqrt(),
-                "log_evidence": constant + quadrature.log_evidence(),
+                "mean": exact.value if exact and exact.symmetric else trapezoid.mean(),
+                "sd": trapezoid.variance().sqrt(),
+                "log_evidence": constant + trapezoid.log_evidence(),
             }
             if isinstance(family, Binomial) and arb(values["log_evidence"]).contains(0):
-                finer = saturated_summaries(posterior, coefficients, bits)
+                finer = saturated_summaries(effect, coefficients, bits)
                 values |= {name: ball for name, ball in finer.items() if ball.rad() < arb(values[name]).rad()}
             for count in extras.node_counts:
-                values[approximation(count)] = constant + _adaptive(posterior, mode, scale, count)
+                values[approximation(count)] = constant + _adaptive(effect, mode, scale, count)
         if extras.response:
-            values |= _responses(family, observations, extras, (quadrature, bits), arb(values["mean"]))
+            values |= _responses(family, observations, extras, (trapezoid, bits), arb(values["mean"]))
         return values
 
 
@@ -156,16 +156,16 @@ def _unchanged_prior(variance: fmpq, evidence: arb, extras: Extras) -> Values:
     return values | dict.fromkeys(("log_evidence", *map(approximation, extras.node_counts)), evidence)
 
 
-def _adaptive(posterior: Posterior, mode: arb, scale: arb, count: int) -> arb:
-    total = sum([w * posterior.log(mode + scale * x).exp() for x, w in hermite_rule(count, ctx.prec)], ZERO)
-    return (total * scale / posterior.variance.sqrt()).log()
+def _adaptive(effect: Effect, mode: arb, scale: arb, count: int) -> arb:
+    total = sum([w * effect.log(mode + scale * x).exp() for x, w in hermite_rule(count, ctx.prec)], ZERO)
+    return (total * scale / effect.variance.sqrt()).log()
 
 
 def _responses(
     family: CountFamily,
     observations: Sequence[Observation],
     extras: Extras,
-    nodes: tuple[Quadrature, int] | None,
+    nodes: tuple[Trapezoid, int] | None,
     mean: arb,
 ) -> Values:
     """E[g⁻¹(eta + b)] and g⁻¹(eta + E b). Without nodes, b is the constant `mean`."""
@@ -177,15 +177,13 @@ def _responses(
     weight = sum(trials for _, trials in places)
     expected = plugin = sum([trials * family.inverse_link(BALLS, eta + mean) for eta, trials in places], ZERO) / weight
     if nodes is not None:
-        quadrature, bits = nodes
+        trapezoid, bits = nodes
         if isinstance(family, Binomial):
-            expected = sum([n * quadrature.probability(family.kernel, eta) for eta, n in places], ZERO) / weight
+            expected = sum([n * trapezoid.probability(family.kernel, eta) for eta, n in places], ZERO) / weight
         else:
             # e^b times the prior is exp(variance/2) times the prior moved right by its variance.
-            variance = quadrature.posterior.variance
-            moved = replace(quadrature.posterior, rows=quadrature.posterior.rows_at(variance))
-            ratio = (
-                Quadrature(moved, moved.rough_mode(mean - variance), bits).log_evidence() - quadrature.log_evidence()
-            )
+            variance = trapezoid.effect.variance
+            moved = replace(trapezoid.effect, rows=trapezoid.effect.rows_at(variance))
+            ratio = Trapezoid(moved, moved.rough_mode(mean - variance), bits).log_evidence() - trapezoid.log_evidence()
             expected = plugin * (ratio + variance / 2 - mean).exp()
     return {"response_mean": expected, "response_plugin": plugin}

@@ -11,7 +11,7 @@ from flint import arb, fmpq
 from verify.algebra.expr import Expr, terms_of
 from verify.algebra.functions import sqrt
 from verify.factors.density import Density
-from verify.factors.integration import Effect, moments
+from verify.factors.integration import KernelForm, moments
 from verify.factors.panels import Moments
 from verify.factors.quantiles import Masses
 from verify.factors.recognition import Pivot
@@ -90,10 +90,10 @@ class Planner:
         if g.expr != self.problem.x or arb(lower).is_finite() or arb(upper).is_finite():
             raise NotPlanned
         density = Density([(template.reading(None), filling) for template, filling in parts])
-        if density.general or not density.in_x.bell.is_curved or not (effect := Effect.of(density)):
+        if density.general or not density.in_x.bell.is_curved or not (form := KernelForm.of(density)):
             raise NotPlanned
         self._used.add(Theorem.CONCAVITY)
-        peak = effect.mode()
+        peak = form.mode()
 
         def details() -> dict[str, Expr]:
             mass = self._mass(*found[0])

@@ -16,7 +16,7 @@ _MOST_NEWTON_STEPS = 100
 
 @dataclass(frozen=True)
 class Block:
-    """As `verify.factors.effect.Posterior`. A short group is padded with rows whose powers are 0."""
+    """As `verify.factors.effect.Effect`. A short group is padded with rows whose powers are 0."""
 
     kernel: Kernel
     x: Doubles

@@ -11,7 +11,7 @@ import numpy as np
 
 from derive.groups.data import Doubles
 from derive.groups.fast.doubles import DOUBLES
-from verify.factors.kernels import Exponential, Gompertz, Kernel, Logistic, Probit
+from verify.factors.kernels import Gompertz, Kernel, Logistic, LogLinear, Probit
 
 Profile: TypeAlias = Callable[[Doubles], Doubles]  # offsets t to f(t)/f(0), or to its log: a line for each t
 Terms: TypeAlias = Callable[[slice, Any], Doubles]  # some rows and an offset to each one's log likelihood
@@ -49,7 +49,7 @@ def scaled_profile(
 
 
 def _log_profile(kernel: Kernel, x: Doubles, s: Doubles, f: Doubles, bell: Callable[..., Profile]) -> Profile:
-    if isinstance(kernel, Exponential):
+    if isinstance(kernel, LogLinear):
         return bell(s.sum(axis=0), (f * np.exp(x)).sum(axis=0))
     if (s + f).sum(axis=0).max() > _FEW_TRIALS:
         return _plus(bell(), x, lambda rows, t: kernel.log(DOUBLES, x[rows] + t, s[rows], f[rows]))
