@@ -30,6 +30,14 @@ from verify.probability.measure import Methods
 from verify.probability.model import Posterior
 from verify.problem.questions import Answer, Tree, answer
 
+# For the groups of a mixed model.
+from verify.factors.kernels import Kernel
+from verify.groups.covariance import Covariance
+from verify.groups.families import CountFamily, Gaussian, Observation, response_family
+from verify.groups.hermite import hermite_rule
+from verify.groups.summary import enclose_group
+from verify.groups.values import Extras
+
 # To read the answers.
 from verify.algebra.values import ball, sign
 from verify.analysis.segments import show

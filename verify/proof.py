@@ -16,6 +16,9 @@ class Theorem(Enum):
     GAUSS = "Gauss–Legendre quadrature with bounds on ellipses"
     TAYLOR = "Taylor-series quadrature with Cauchy bounds"
     TRAPEZOID = "the trapezoid rule with bounds in a strip"
+    LATTICE = "the trapezoid rule in two dimensions with bounds in a strip"
+    FOURIER = "a Fourier series of the density with bounds in a strip"
+    BONFERRONI = "Bonferroni's inequalities"
     SUMMATION = "summation with bounded tails"
     DIVERGENCE = "comparison of a tail with 1/t"
     LIMIT = "a limit from bounds on a tail"
@@ -27,6 +30,7 @@ class Theorem(Enum):
 
     ROOT_ISOLATION = "root isolation"
     CONCAVITY = "the one peak of a log-concave density"
+    SECANTS = "secants of a log-concave marginal"
     BRACKET = "a bracket on the distribution function"
     LEVEL = "a bracket on the height of a region"
 

@@ -72,7 +72,7 @@ def groups(
     from derive.groups.fitted import read_fitted
     from derive.groups.output import NOT_ESTABLISHED, summary_lines, text_lines
     from derive.groups.predict import check_export, predict
-    from derive.groups.request import asking
+    from derive.groups.request import asking, read_digits
     from derive.tabular.writing import write_csv
 
     protect([data], output, plot)
@@ -93,7 +93,7 @@ def groups(
     )
     with text_output(output) as stream:
         if explain is not None:
-            text = model_text(request, fitted.rows, explain)
+            text = model_text(request, fitted.rows, explain, read_digits(digits, fast))
             check_export(fitted, request.seconds, jobs, progress=True)
             print(text, file=stream)
             return

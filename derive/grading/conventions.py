@@ -14,9 +14,7 @@ from derive.grading.regions import Column
 from derive.grading.slips import Suspect
 from derive.tables.evaluation import Evaluator
 from derive.terms.core import Question, as_term
-from verify.algebra.expr import Number
-from verify.algebra.values import ball
-from verify.precision import working_precision
+from verify import Number, ball, working_precision
 
 # NumPy's names, and Hyndman and Fan's numbers, which R uses. Types 1 and 2 need no sample: see `misreadings`.
 _METHODS = {

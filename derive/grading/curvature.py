@@ -9,9 +9,7 @@ from derive.engine.enclosing import rounded
 from derive.groups.data import GroupedData, TypedGroup
 from derive.groups.request import Request
 from derive.groups.result import GroupPredictions
-from verify.factors.arithmetic import BALLS
-from verify.groups.families import Gaussian
-from verify.precision import working_precision
+from verify import working_precision
 
 LAPLACE_COLUMNS = ("laplace_sd", "slope_laplace_sd", "laplace_covariance")
 
@@ -40,10 +38,7 @@ def _inverse_curvature(request: Request, group: TypedGroup, intercept: arb, slop
     """(Σ⁻¹ + H)⁻¹ as Σ (1 + HΣ)⁻¹, which holds for a singular Σ too."""
     family, prior, curvature = request.family, request.prior, arb_mat(2, 2)
     for eta, y, trials, z, u, weight in group.observations():
-        if isinstance(family, Gaussian):
-            own = arb(1 / family.residual_variance)
-        else:
-            own = family.kernel.slopes(BALLS, intercept * u + slope * z + eta, *family.powers(y, trials))[1]
+        own = family.curvature(intercept * u + slope * z + eta, y, trials)
         curvature += arb_mat([[u * u, u * z], [u * z, z * z]]) * (own * weight)
     spread = arb_mat([[prior.intercept, prior.cross], [prior.cross, prior.slope]])
     covariance = spread * (arb_mat([[1, 0], [0, 1]]) + curvature * spread).inv()

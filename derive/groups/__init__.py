@@ -5,8 +5,7 @@ exported            a fit from R, as `export_fit.R` writes it
 fitted              a model from either source
 agreement           the exported modes, held against ours
 predict             chooses the speed, and gathers a `result`
-precise             any number of digits: `verify.groups`, and `slopes` on top of it
-singular            two effects with a singular covariance, as one
+precise             any number of digits, from the verifier
 fast/               doubles, a block of groups at a time
 output, plot        a result as text or as a figure
 explain             one group as model text

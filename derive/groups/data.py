@@ -14,7 +14,7 @@ from derive.errors import InputError
 from derive.groups.request import LARGEST_COUNT, LARGEST_ETA, LONGEST_NUMERAL, Request
 from derive.tabular.table import read_table
 from derive.terms.core import exact_decimal
-from verify.groups.families import Binomial, Gaussian, Observation
+from verify import Gaussian, Observation
 
 Doubles: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
@@ -59,7 +59,7 @@ class GroupedData:
     def __init__(
         self, data: Any, names: ColumnNames, request: Request, groups: tuple[pl.Series, Indices] | None = None
     ) -> None:
-        if names.trials is not None and not isinstance(request.family, Binomial):
+        if names.trials is not None and request.family_name != "binomial":
             mend = "An exposure belongs in eta, as its log."
             raise InputError(f"--trials belongs to --family binomial, not to {request.family_name}", mend=mend)
         self.table, self.names = read_table(data), names
@@ -70,7 +70,7 @@ class GroupedData:
         self._order = None if (codes[1:] >= codes[:-1]).all() else _stable_order(codes)
         del codes
         self.y = self._counts(names.y) if self.counted else self.table.doubles(names.y)
-        self.trials = self._trials() if isinstance(request.family, Binomial) else None
+        self.trials = self._trials() if request.family_name == "binomial" else None
         self.eta = self.table.doubles(names.eta)
         if self.counted and max(self.eta.max(), -self.eta.min()) > LARGEST_ETA:
             mend = f"It must be the linear predictor, on the {request.link} scale."

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from derive.groups.request import Request
+from derive.groups.request import INTERCEPT, Request
 
 NOT_ESTABLISHED = "not established"
 HELD_FIXED = "The fitted parameters are held fixed, so their own uncertainty is in none of these numbers."
@@ -20,8 +20,8 @@ _SCALAR = {
     "sd": "the posterior sd of b",
     "lower, upper": "the equal-tailed interval of b, at level {interval}",
     "p_positive": "P(b > 0)",
-    "response_mean": "E[g⁻¹(eta + b)] on the response scale, {where}",
-    "response_plugin": "g⁻¹(eta + mean) on the response scale, {where}",
+    "response_mean": "E[g⁻¹(eta + {effect})] on the response scale, {where}",
+    "response_plugin": "g⁻¹(eta + {plugin}) on the response scale, {where}",
 }
 _VECTOR = {
     "mode, slope_mode": "the joint conditional mode of the two effects, which lme4's ranef() reports",
@@ -29,6 +29,11 @@ _VECTOR = {
     "sd, slope_sd": "their posterior sds",
     "covariance": "their posterior covariance",
     "marginal_mode, slope_marginal_mode": "the mode of each one's own marginal",
+    "lower, upper": "the equal-tailed interval of the first, at level {interval}",
+    "slope_lower, slope_upper": "that of the second",
+    "p_positive, slope_p_positive": "the probability that each is above 0",
+    "response_mean": "the posterior mean of g⁻¹(linear predictor), {where}",
+    "response_plugin": "g⁻¹(linear predictor) at the two means, {where}",
 }
 _EVIDENCE = {"log_evidence": "the log probability or density of the group's responses, every constant included"}
 
@@ -36,8 +41,9 @@ _EVIDENCE = {"log_evidence": "the log probability or density of the group's resp
 def meanings(request: Request) -> dict[str, str]:
     at = request.parameters.get("response_at")
     where = "averaged over the group's rows" if at is None else f"at eta = {at}"
+    effect = "b" if request.effects[0] == INTERCEPT else "b × its covariate"
     return {
-        names: meaning.format(where=where, **request.parameters)
+        names: meaning.format(where=where, effect=effect, plugin=effect.replace("b", "mean", 1), **request.parameters)
         for names, meaning in ((_VECTOR if request.has_slope else _SCALAR) | _EVIDENCE).items()
         if names.split(",")[0] in request.columns
     }

@@ -51,7 +51,11 @@ def _by_group(axes: Any, request: Request, ranked: pl.DataFrame, prefix: str, gr
     if request.extras.level is None:
         lower, upper, name = mean - 2 * sd, mean + 2 * sd, "mean ± 2 sd"
     else:
-        lower, upper, name = ranked["lower"], ranked["upper"], f"{float(100 * request.extras.level):g}% interval"
+        lower, upper, name = (
+            ranked[f"{prefix}lower"],
+            ranked[f"{prefix}upper"],
+            f"{float(100 * request.extras.level):g}% interval",
+        )
     size = 5 if groups <= _MOST_LABELLED else 2
     axes.axvline(0, color="0.7", linewidth=0.8)
     axes.hlines(places, lower, upper, color=_INTERVAL, linewidth=size / 3, label=name)

@@ -1,17 +1,19 @@
 """The entry point from Python."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+import verify
 from derive.groups.agreement import require_same_modes
 from derive.groups.data import GroupedData
 from derive.groups.fast.estimate import estimate_all
 from derive.groups.fitted import FittedModel, read_fitted
 from derive.groups.output import NOT_ESTABLISHED
-from derive.groups.precise import Refusal, settle_all, settle_doubles, status_of
+from derive.groups.precise import Established, Refusal, establish_all, establish_doubles
 from derive.groups.request import Request, asking, read_digits
 from derive.groups.result import GroupPredictions
 from derive.tabular.jobs import run_jobs
@@ -91,14 +93,13 @@ def check_export(fitted: FittedModel, seconds: float, jobs: int | None, progress
 def predict_to_digits(
     request: Request, data: GroupedData, digits: int, jobs: int | None, progress: bool
 ) -> GroupPredictions:
-    rows, totals = settle_all(request, data.typed(np.arange(len(data))), digits, jobs, progress)
-    cells = [[None] * len(request.columns) if isinstance(row, Refusal) else row for row in rows]
+    rows, totals = establish_all(request, data.typed(np.arange(len(data))), digits, jobs, progress)
     columns = {
-        name: pl.Series(column, dtype=pl.String)
-        for name, column in zip(request.columns, zip(*cells, strict=True), strict=True)
+        name: pl.Series([None if isinstance(row, Refusal) else row.cells[name] for row in rows], dtype=pl.String)
+        for name in request.columns
     }
-    table = pl.DataFrame({"group": data.labels, **columns, "status": [_status(request, row) for row in rows]})
-    return _with_totals(request, table, totals, status_of(request))
+    table = pl.DataFrame({"group": data.labels, **columns, "status": list(map(_status, rows))})
+    return _with_totals(request, table, totals, _status_of(row.proof for row in rows if isinstance(row, Established)))
 
 
 def _estimated(request: Request, data: GroupedData, jobs: int | None, progress: bool) -> GroupPredictions:
@@ -107,11 +108,11 @@ def _estimated(request: Request, data: GroupedData, jobs: int | None, progress: 
     status = pl.repeat("estimated", len(data), eager=True)
     if len(failed):
         noun = "groups that doubles could not settle" if progress else None
-        results = list(run_jobs(partial(settle_doubles, request), data.typed(failed), jobs=jobs, progress=noun))
+        results = list(run_jobs(partial(establish_doubles, request), data.typed(failed), jobs=jobs, progress=noun))
         for group, values in zip(failed, results, strict=True):
             for name, column in columns.items():
-                column[group] = np.nan if isinstance(values, Refusal) else values[name]
-        status = status.scatter(failed, [_status(request, values) for values in results])
+                column[group] = np.nan if isinstance(values, Refusal) else values.cells[name]
+        status = status.scatter(failed, [_status(values) for values in results])
     totals = {name: float(columns[term].sum()) for name, term in request.totals.items()}
     # Adding 0 turns -0.0 into 0.0.
     shown = {name: pl.Series(columns[name] + 0.0, nan_to_null=True) for name in request.columns}
@@ -119,8 +120,12 @@ def _estimated(request: Request, data: GroupedData, jobs: int | None, progress: 
     return _with_totals(request, table, None if np.isnan(totals["exact"]) else totals, "estimated")
 
 
-def _status(request: Request, row: object) -> str:
-    return f"{NOT_ESTABLISHED}: {row.reason}" if isinstance(row, Refusal) else status_of(request)
+def _status(row: Established[Any] | Refusal) -> str:
+    return f"{NOT_ESTABLISHED}: {row.reason}" if isinstance(row, Refusal) else _status_of([row.proof])
+
+
+def _status_of(proofs: Iterable[verify.Proof]) -> str:
+    return "proven" if all(map(verify.is_proven, proofs)) else NOT_ESTABLISHED
 
 
 def _with_totals(request: Request, table: pl.DataFrame, totals: dict[str, Any] | None, status: str) -> GroupPredictions:

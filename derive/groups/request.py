@@ -4,16 +4,13 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from operator import mul
-from typing import Any
+from typing import Any, TypeAlias
 
 from flint import fmpq
 
 from derive.errors import InputError
 from derive.terms.core import exact_decimal
-from verify.factors.kernels import Gompertz, Logistic, Probit
-from verify.groups.families import Binomial, Family, Gaussian, NegativeBinomial, Poisson
-from verify.groups.gaussian import Covariance
-from verify.groups.summary import Extras, approximation
+from verify import CountFamily, Covariance, Extras, Gaussian, response_family
 
 MOST_DIGITS = 2000
 MOST_NODES = 100
@@ -23,8 +20,14 @@ LONGEST_NUMERAL = 2500
 SECONDS_FOR_A_GROUP = 600.0
 INTERCEPT = "(Intercept)"  # as R names it
 
-BINOMIAL_KERNELS = {"logit": Logistic(), "probit": Probit(), "cloglog": Gompertz()}
-LINKS = {"binomial": list(BINOMIAL_KERNELS), "poisson": ["log"], "negative-binomial": ["log"], "gaussian": ["identity"]}
+LINKS = {
+    "binomial": ["logit", "probit", "cloglog"],
+    "poisson": ["log"],
+    "negative-binomial": ["log"],
+    "gaussian": ["identity"],
+}
+
+Family: TypeAlias = CountFamily | Gaussian
 
 _NUMERAL = re.compile(r"([+-]?)(?=\.?[0-9])([0-9]*)\.?([0-9]*)(?:[eE]([+-]?[0-9]{1,3}))?")
 _SMALLEST, _LARGEST = fmpq(1, 10**100), fmpq(10**100)
@@ -40,7 +43,6 @@ class Request:
     parameters: dict[str, str]  # as the user wrote them
     provenance: dict[str, Any] = field(default_factory=dict)  # what an exported fit says of itself
     extras: Extras = field(default_factory=Extras)
-    marginal_modes: bool = False
     seconds: float = SECONDS_FOR_A_GROUP
 
     @property
@@ -59,20 +61,22 @@ class Request:
 
     @property
     def columns(self) -> list[str]:
+        extras = self.extras
         if self.has_slope:
-            joint = ["mode", "slope_mode", "mean", "slope_mean", "sd", "slope_sd", "covariance", "log_evidence"]
-            return joint + ["marginal_mode", "slope_marginal_mode"] * self.marginal_modes
+            usual = ["mode", "slope_mode", "mean", "slope_mean", "sd", "slope_sd", "covariance", "log_evidence"]
+        else:
+            usual = ["mode", "laplace_sd", "mean", "sd", "log_evidence"]
         return [
-            *("mode", "laplace_sd", "mean", "sd", "log_evidence"),
-            *["lower", "upper"] * (self.extras.level is not None),
-            *["p_positive"] * self.extras.p_positive,
-            *["response_mean", "response_plugin"] * self.extras.response,
+            *usual,
+            *["marginal_mode", "slope_marginal_mode"] * extras.marginal_modes,
+            *(prefix + name for prefix in self.prefixes for name in extras.tail_columns),
+            *["response_mean", "response_plugin"] * extras.response,
         ]
 
     @property
     def totals(self) -> dict[str, str]:
         """Each total's name, and the value of a group that it sums."""
-        names = {"laplace" if count == 1 else f"agq{count}": approximation(count) for count in self.extras.node_counts}
+        names = {"laplace" if count == 1 else f"agq{count}": name for count, name in self.extras.approximations.items()}
         return {"exact": "log_evidence"} | names
 
 
@@ -113,11 +117,13 @@ def asking(
 ) -> Request:
     node_counts = _node_counts(nagq)
     response = response or response_at is not None
-    if response and request.effects != (INTERCEPT,):
-        raise InputError(f"--response is for a random intercept alone, not for {' and '.join(request.effects)}")
-    scalar_only = {"interval": interval is not None, "p-positive": p_positive, "nagq": len(node_counts) > 1}
-    for option in (option for option, given in scalar_only.items() if given):
-        require_lone_effect(request, option)
+    if response_at is not None and request.effects != (INTERCEPT,):
+        mend = "One value of eta does not say what multiplies a slope. --response uses the rows' own values."
+        raise InputError(
+            f"--response-at is for a random intercept alone, not for {' and '.join(request.effects)}", mend=mend
+        )
+    if len(node_counts) > 1 and request.has_slope:
+        raise InputError("--nagq is for a random intercept alone, or another lone effect, and not for two")
     if marginal_modes and not request.has_slope:
         raise InputError("--marginal-modes needs --slope: with one effect, the mode is already that of its marginal")
     level = None if interval is None else _level(interval)
@@ -127,13 +133,8 @@ def asking(
     if not (seconds := request.seconds if seconds is None else seconds) > 0:
         raise InputError(f"the time allowed for a group must be positive, not {seconds}")
     parameters = request.parameters | _as_typed(interval=interval, response_at=response_at)
-    extras = Extras(node_counts, response, at, level, p_positive)
-    return replace(request, parameters=parameters, extras=extras, marginal_modes=marginal_modes, seconds=seconds)
-
-
-def require_lone_effect(request: Request, option: str) -> None:
-    if request.has_slope:
-        raise InputError(f"--{option} is for a random intercept alone, or another lone effect, and not for two")
+    extras = Extras(node_counts, response, at, level, p_positive, marginal_modes)
+    return replace(request, parameters=parameters, extras=extras, seconds=seconds)
 
 
 def read_family(family: str, link: str | None, size: Any = None, residual_sd: Any = None) -> tuple[Family, str, str]:
@@ -178,11 +179,9 @@ def _family(name: str, link: str, size: Any, residual_sd: Any) -> Family:
             raise InputError(f"--family {owner} needs --{option}")
         if value is not None and name != owner:
             raise InputError(f"--{option} belongs to --family {owner}, not to {name}")
-    if name == "binomial":
-        return Binomial(BINOMIAL_KERNELS[link])
-    if name == "negative-binomial":
-        return NegativeBinomial(_scale("size", size, fmpq(10**15)))
-    return Poisson() if name == "poisson" else Gaussian(_scale("residual-sd", residual_sd, _LARGEST) ** 2)
+    if size is not None:
+        return response_family(name, link, _scale("size", size, fmpq(10**15)))
+    return response_family(name, link, None if residual_sd is None else _scale("residual-sd", residual_sd, _LARGEST))
 
 
 def _covariance(cov: Any, largest_sd: fmpq) -> tuple[Covariance, str]:

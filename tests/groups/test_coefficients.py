@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 from flint import arb, fmpq
-from groups.reference import FAMILIES, Group, mp, rounds_to
+from groups.reference import FAMILIES, Group, inverse_link, mp, rounds_to
 from scipy import stats
 
 import derive
@@ -16,7 +16,8 @@ from derive.groups.request import asking, read_parameters
 from verify.errors import Unsupported
 from verify.factors.kernels import Gompertz, Logistic, Probit
 from verify.groups.families import Binomial, NegativeBinomial, Observation, Poisson
-from verify.groups.summary import Extras, enclose
+from verify.groups.lone import enclose_lone
+from verify.groups.values import Extras
 
 ROWS = [("-0.7", 1, 1), ("0.4", 0, 1), ("1.2", 1, 1), ("0.1", 1, 1)]
 COEFFICIENTS, WEIGHTS = ["-1.5", "0.25", "0", "2"], ["0.3", "2.5", "1.1", "0.75"]
@@ -36,11 +37,14 @@ def one_group(name, rows, u, weights=None, z=None, digits=None, fast=False, aske
 @pytest.mark.parametrize("u", [COEFFICIENTS, ["1"] * 4], ids=["slope", "intercept"])
 @pytest.mark.parametrize("name", FAMILIES)
 def test_a_lone_effect_has_the_digits_of_mpmath(name, u):
-    options = {"sd": "1.3", "asked": {"interval": "0.9", "p_positive": True, "nagq": [4]}}
+    options = {"sd": "1.3", "asked": {"interval": "0.9", "p_positive": True, "nagq": [4], "response": True}}
     found, group = one_group(name, ROWS, u, WEIGHTS, digits=20, **options), Group(name, "1.3", ROWS, u, WEIGHTS)
     assert found["status"] == "proven"
     for column, value in (group.columns() | {"p_positive": group.above(0), "agq4": group.adaptive(4)}).items():
         assert rounds_to(found[column], value, 20), column
+    places = [(eta, each) for (eta, _, _), each in zip(group.rows, group.coefficients, strict=True)]
+    response = group.expect(lambda b: sum(inverse_link(name, eta + each * b) for eta, each in places) / 4)
+    assert rounds_to(found["response_mean"], response, 20)
     assert abs(group.above(mp.mpf(found["upper"])) - mp.mpf("0.05")) < 1e-19
     fast = one_group(name, ROWS, u, WEIGHTS, fast=True, **options)
     assert fast.pop("status") == "estimated" and fast.pop("group") == "a"
@@ -64,8 +68,10 @@ def test_the_bounds_hold_where_the_rule_is_coarse(family):
             Observation(fmpq(rng.randint(-20, 20), 9), rng.randint(0, 1), u=u, weight=fmpq(rng.randint(1, 40), 8))
             for u in (fmpq(rng.randint(-60, 60), 7) for _ in range(3))
         ]
-        coarse, fine = (enclose(family, rows, fmpq(4), bits, Extras()) for bits in (4, 90))
-        assert all(arb(coarse[name]).contains(arb(fine[name])) for name in ("mean", "sd", "log_evidence")), rows
+        coarse, fine = (enclose_lone(family, rows, fmpq(4), bits, Extras()) for bits in (4, 90))
+        assert all(
+            arb(coarse[name].value).contains(arb(fine[name].value)) for name in ("mean", "sd", "log_evidence")
+        ), rows
 
 
 def test_a_fractional_power_of_phi_is_not_taken_round_its_zeros():
@@ -101,7 +107,7 @@ def test_two_slopes_with_weights(fast):
     expected = {"mean": mean, "slope_mean": slope_mean, "sd": spread[0, 0] ** 0.5, "slope_sd": spread[1, 1] ** 0.5}
     expected |= {"covariance": spread[0, 1], "log_evidence": np.log(heights.sum() / 100)}
     found = one_group("poisson", ROWS, u, weights, z, cov=cov, fast=fast)
-    assert found["status"] == ("estimated" if fast else "checked")
+    assert found["status"] == ("estimated" if fast else "proven")
     assert {column: float(found[column]) for column in expected} == pytest.approx(expected, abs=1e-10)
 
 
@@ -112,18 +118,21 @@ def test_two_slopes_with_weights(fast):
 def test_a_singular_covariance_is_one_effect(name, cov, first, second):
     """The effects are first·t and second·t for a standard normal t."""
     z = [-0.5, 0.25, 1, 0]
-    t = Group(name, 1, ROWS, [first + second * each for each in z]).columns()
+    group = Group(name, 1, ROWS, [first + second * each for each in z])
+    t, above = group.columns(), group.above(0)
     expected = {"covariance": first * second * t["sd"] ** 2, "log_evidence": t["log_evidence"]}
     for prefix, multiple in (("", first), ("slope_", second)):
         expected |= {prefix + column: multiple * t[column] for column in ("mode", "mean")}
         expected |= {prefix + "sd": abs(multiple) * t["sd"], prefix + "marginal_mode": multiple * t["mode"]}
+        expected[prefix + "p_positive"] = above if multiple > 0 else (1 - above) * (multiple < 0)
     data = {"group": ["a"] * 4, "eta": [row[0] for row in ROWS], "y": [row[1] for row in ROWS], "z": z}
-    options = {**FAMILIES[name], "slope": "z", "cov": cov}
+    options = {**FAMILIES[name], "slope": "z", "cov": cov, "p_positive": True, "interval": 0.8, "response": True}
     found = derive.predict_groups(data, **options, digits=20, marginal_modes=True)
     assert found["status"] == ["proven"]
     for column, value in expected.items():
         assert rounds_to(found[column][0], value, 20) if value else found[column] == ["0"], column
+    assert float(group.above(mp.mpf(found["slope_lower"][0]) / second)) == pytest.approx(0.9 if second > 0 else 0.1)
     fast = derive.predict_groups(data, **options, fast=True)
     assert fast["status"] == ["estimated"]
     for column in fast.request.columns:
-        assert fast[column][0] == pytest.approx(float(expected[column]), abs=1e-10), column
+        assert fast[column][0] == pytest.approx(float(found[column][0]), abs=1e-10), column

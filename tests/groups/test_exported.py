@@ -127,7 +127,7 @@ def test_a_damaged_file_is_named(edited, place, change, message):
         ("probit", "--sd 1", "--sd does not go with"),
         ("probit", "--group clinic", "--group does not go with"),
         ("probit", "--seconds 0", "must be positive"),
-        ("lone_slope", "--response", "--response is for a random intercept alone, not for x"),
+        ("lone_slope", "--response-at 0", "--response-at is for a random intercept alone, not for x"),
         ("weighted_poisson", "--explain g1", "has prior weights"),
     ],
 )

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from groups.reference import FAMILIES
+from groups.reference import FAMILIES, Group, mp, rounds_to
 from scipy import optimize, special, stats
 
 import derive
@@ -17,6 +17,15 @@ LOG_LIKELIHOODS = {
     "negative-binomial": lambda y, x: stats.nbinom.logpmf(y, 2.7, 2.7 / (2.7 + np.exp(x))),
     "gaussian": lambda y, x: stats.norm.logpdf(y, x, 0.8),
 }
+
+
+MEANS = {
+    "logit": special.expit,
+    "probit": special.ndtr,
+    "cloglog": lambda x: -np.expm1(-np.exp(x)),
+    "gaussian": lambda x: x,
+}
+NODES, WEIGHTS = special.roots_legendre(80)
 
 
 def on_a_grid(name):
@@ -37,7 +46,23 @@ def on_a_grid(name):
     mode = optimize.root(
         lambda x: [log(*(x + step)) - log(*(x - step)) for step in np.eye(2) * 2e-5], mean, options={"eps": 1e-8}
     ).x
+
+    def above(t, log_of):
+        heights = np.exp(log_of(t + (NODES + 1) * (10 - t) / 2, line[:, None]))
+        return (heights @ WEIGHTS).sum() * (10 - t) * 5 / weights.sum()
+
+    def response(b, c):
+        return sum(MEANS.get(name, np.exp)(eta + b + z * c) for eta, z in zip(DATA["eta"], DATA["z"], strict=True)) / 3
+
+    tails = {}
+    for prefix, log_of in (("", log), ("slope_", lambda c, b: log(b, c))):
+        tails[prefix + "p_positive"] = above(0, log_of)
+        for end, share in (("lower", 0.95), ("upper", 0.05)):
+            tails[prefix + end] = optimize.brentq(lambda t, f, p: above(t, f) - p, -3, 3, (log_of, share))
     return {
+        **tails,
+        "response_mean": np.average(response(*points), weights=weights),
+        "response_plugin": response(*mean),
         **dict(zip(("mode", "slope_mode", "mean", "slope_mean"), (*mode, *mean), strict=True)),
         "sd": cov[0, 0] ** 0.5,
         "slope_sd": cov[1, 1] ** 0.5,
@@ -51,9 +76,10 @@ def on_a_grid(name):
 @pytest.mark.parametrize("name", FAMILIES)
 def test_every_column(name):
     options, expected = {**FAMILIES[name], "slope": "z", "cov": COV}, on_a_grid(name)
+    options |= {"interval": 0.9, "p_positive": True, "response": True}
     precise = derive.predict_groups(DATA, **options, digits=12, marginal_modes=True)
     assert {column: float(precise[column][0]) for column in expected} == pytest.approx(expected, abs=1e-9)
-    assert precise["status"] == ["proven" if name == "gaussian" else "checked"]
+    assert precise["status"] == ["proven"]
     fast = derive.predict_groups(DATA, **options, fast=True)
     assert fast["status"] == ["estimated"]
     for column in fast.request.columns:
@@ -65,3 +91,24 @@ def test_a_slope_that_the_data_cannot_see_keeps_its_prior():
     both = derive.predict_groups(data, family="binomial", slope="z", cov="1.44,0;0,0.25")
     assert (both["slope_mean"], both["slope_sd"], both["covariance"]) == (["0"], ["0.5"], ["0"])
     assert both["mean"] == derive.predict_groups(data, family="binomial", sd=1.2)["mean"]
+
+
+def test_one_probit_success_has_a_closed_form():
+    """b + 2c has the variance 3, so the success has the chance Φ(1/2), and each mean is cov × φ/Φ over 2."""
+    data = {"group": ["a"], "eta": [1], "y": [1], "z": [2]}
+    found = derive.predict_groups(data, **FAMILIES["probit"], slope="z", cov="1,-0.25;-0.25,0.75", digits=30)
+    ratio = mp.npdf(0.5) / mp.ncdf(0.5)
+    shrink = ratio * (ratio + 0.5) / 4
+    expected = {"mean": ratio / 4, "slope_mean": ratio * 0.625, "log_evidence": mp.log(mp.ncdf(0.5))}
+    expected |= {"sd": mp.sqrt(1 - shrink / 4), "covariance": -0.25 - 0.625 * shrink}
+    for column, value in expected.items():
+        assert rounds_to(found[column][0], value, 30), column
+
+
+def test_a_far_tail_keeps_its_digits():
+    """The intercept is too small to matter, so the slope's marginal is a lone effect's posterior."""
+    rows = [("4", 3, 1), ("5", 10, 1)]
+    data = {"group": ["a"] * 2, "eta": ["4", "5"], "y": [3, 10], "z": [1, 1]}
+    found = derive.predict_groups(data, family="poisson", slope="z", cov="1e-60,0;0,1", p_positive=True)
+    assert rounds_to(found["slope_p_positive"][0], Group("poisson", 1, rows).above(0), 15)
+    assert float(found["slope_p_positive"][0]) < 1e-50

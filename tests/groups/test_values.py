@@ -9,7 +9,8 @@ from groups.reference import FAMILIES, Group, as_data, inverse_link, mp, random_
 import derive
 from verify.factors.kernels import Gompertz, Logistic, Probit
 from verify.groups.families import Binomial, NegativeBinomial, Observation, Poisson
-from verify.groups.summary import Extras, enclose
+from verify.groups.lone import enclose_lone
+from verify.groups.values import Extras
 from verify.precision import working_precision
 
 
@@ -85,11 +86,11 @@ def test_coarse_enclosures_hold_the_fine_ones(family):
         trials = rng.choice([1, 6, 300]) if isinstance(family, Binomial) else 1
         rows = [Observation(fmpq(rng.randint(-400, 400), 97), rng.randint(0, trials), trials) for _ in range(3)]
         variance = fmpq(rng.choice([1, 100, 2500]), 100)
-        fine = enclose(family, rows, variance, 120, extras)
+        fine = enclose_lone(family, rows, variance, 120, extras)
         for bits in (2, 9, 30):
-            for name, ball in enclose(family, rows, variance, bits, extras).items():
+            for name, (ball, _) in enclose_lone(family, rows, variance, bits, extras).items():
                 with working_precision(200):
-                    assert not ball.is_finite() or ball.contains(fine[name]), (name, rows, bits)
+                    assert not ball.is_finite() or ball.contains(fine[name].value), (name, rows, bits)
                     assert bits < 30 or ball.rad() < arb(1e-5) * (1 + abs(ball))
 
 
@@ -146,7 +147,18 @@ def test_cloglog_successes_far_to_the_right():
     assert found["laplace_sd"][0] == "0.0000200000000000000"
 
 
+def test_a_response_mean_that_is_next_to_zero():
+    found = predict("probit", "0.75", [("-1000", 0, 1)], response=True, digits=6)
+    assert rounds_to(found["response_mean"], mp.ncdf(-800), 6)
+
+
+def test_a_count_of_zero_that_was_all_but_certain():
+    found = predict("poisson", 2, [("-1000", 0, 1)])
+    assert rounds_to(found["log_evidence"], -mp.exp(-998), 15) and rounds_to(found["mean"], -4 * mp.exp(-998), 15)
+
+
 def test_what_cannot_be_rounded_is_refused():
-    refused = predict("probit", 1, [("-1000", 0, 1)], response=True)
-    assert refused["mean"] is None and refused["status"].startswith("not established: response_mean: it is within")
-    assert predict("probit", 1, [("-1000", 0, 1)], response=True, fast=True)["response_mean"] == 0
+    # The log evidence is 0 less a tiny number, and a fractional size is outside Bonferroni's inequalities.
+    refused = predict("negative-binomial", "0.01", [("-1000", 0, 1)])
+    assert refused["mean"] is None and "log_evidence: it is too near 0" in refused["status"]
+    assert predict("negative-binomial", "0.01", [("-1000", 0, 1)], fast=True)["mean"] == pytest.approx(0, abs=1e-10)

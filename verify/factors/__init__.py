@@ -5,6 +5,8 @@ density, panels      the product on one stretch of the line, and Gauss–Legendr
 quantiles            the point beyond which such panels hold a given share of the mass
 kernels, effect      a normal effect behind counts, whose density is log-concave; `scaled` gives rows coefficients
 trapezoid            its integrals over the whole line
+pair, lattice_rule   two such effects, and their integrals over the whole plane
+fourier              a distribution function, from the nodes of either rule
 integration          the choice among these rules
 slots                the values of constants that are left open when a model is lowered
 """

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, repeat
 from operator import mul, truediv
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
 from flint import arb, arb_poly, fmpq
 
@@ -28,6 +28,8 @@ PHI_HAS_NO_ZERO = 1.17  # within this distance of the real line; just below √(
 
 
 class Kernel(ABC):
+    name: ClassVar[str]  # for code outside the verifier, which arranges the same sums for arrays
+
     @abstractmethod
     def log(self, m: Arithmetic, x: Number, s: Number, f: Number) -> Number:
         """log K(x)."""
@@ -43,6 +45,10 @@ class Kernel(ABC):
     @abstractmethod
     def shapes(self, s: Exponent, f: Exponent) -> tuple[Exponent, list[Shape]]:
         """K(x) as a constant times exp(tilt·x) times shapes: a form in which symmetry can be read."""
+
+    @abstractmethod
+    def tails(self, m: Arithmetic, x: Number) -> tuple[Number, Number]:
+        """K(x) for the powers (1, 0) and (0, 1), neither by a subtraction that loses digits."""
 
     def rational_slopes(self, s: Exponent, f: Exponent) -> tuple[fmpq, fmpq] | None:
         """`slopes` at x = 0, if they are rational."""
@@ -66,15 +72,12 @@ class Kernel(ABC):
 class ProbabilityKernel(Kernel):
     """K(x) = F(x)^s (1 - F(x))^f for a distribution function F."""
 
-    @abstractmethod
-    def tails(self, m: Arithmetic, x: Number) -> tuple[Number, Number]:
-        """F(x) and 1 - F(x), neither by a subtraction that loses digits."""
-
 
 @dataclass(frozen=True)
 class Logistic(ProbabilityKernel):
     """F(x) = e^x / (size + e^x). Its log is concave: the curvature is (s + f) F (1 - F)."""
 
+    name = "logistic"
     size: Exponent = 1
 
     def odds(self, m: Arithmetic, x: Number) -> Number:
@@ -138,6 +141,8 @@ class Logistic(ProbabilityKernel):
 class Probit(ProbabilityKernel):
     """F = Φ. Both Φ(x) and Φ(-x) are log-concave, as integrals of a log-concave density (Prékopa)."""
 
+    name = "probit"
+
     def tails(self, m: Arithmetic, x: Number) -> tuple[Number, Number]:
         return m.normal_tails(x)
 
@@ -196,6 +201,8 @@ class Gompertz(ProbabilityKernel):
     The default majorant holds: 1 - exp(-w) is w times the integral of exp(-tw) over 0 < t < 1.
     """
 
+    name = "gompertz"
+
     def tails(self, m: Arithmetic, x: Number) -> tuple[Number, Number]:
         rate = m.exp(x)
         return -m.expm1(-rate), m.exp(-rate)
@@ -224,6 +231,12 @@ class Gompertz(ProbabilityKernel):
 @dataclass(frozen=True)
 class LogLinear(Kernel):
     """K(x) = exp(sx - f e^x): s events in an exposure f."""
+
+    name = "log-linear"
+
+    def tails(self, m: Arithmetic, x: Number) -> tuple[Number, Number]:
+        rate = m.exp(x)
+        return rate, m.exp(-rate)
 
     def log(self, m: Arithmetic, x: Number, s: Number, f: Number) -> Number:
         return s * x - f * m.exp(x)

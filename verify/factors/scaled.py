@@ -49,7 +49,8 @@ class ScaledEffect(Effect):
         """While b ranges over a strip, a row's predictor ranges over one that is |u| times as wide."""
         growth, rows = width * width / (2 * self.variance), []
         for (x, s, f), u in zip(self.rows, self.coefficients, strict=True):
-            shift, own = (ZERO, ZERO) if u.is_zero() else self.kernel.majorant((x + u * centre, s, f), abs(u) * width)
+            own_width = u.abs_upper() * width
+            shift, own = (ZERO, ZERO) if u.is_zero() else self.kernel.majorant((x + u * centre, s, f), own_width)
             rows.append((x + shift, s, f))
             growth += own
         return replace(self, rows=rows), growth

@@ -1,12 +1,12 @@
-"""The conditional distribution of one group's random effect in a GLMM, enclosed in balls.
+"""The conditional distribution of one group's random effects in a GLMM, enclosed in balls.
 
-families, kernels   each response family, defined once for any `arithmetic`
-posterior           the strictly log-concave density of one effect, and its mode
-scaled              the same where the effect has a coefficient for each row
-trapezoid           its integrals over the whole line, with strip and tail bounds
-saturated           the same where the outcome was all but certain, and they are next to 0
-cumulative          its quantiles and P(b > 0), through the general integrator
-hermite             the nodes of the approximations that the exact evidence is compared with
-exact, gaussian     what rational arithmetic settles: symmetries, zeros, normal responses
-summary             `enclose`: everything that is asked about a group
+summary               `enclose_group`: everything that is asked about a group, which is one of the next three
+lone, pairs, normal   counts with one effect or with two, and normal responses
+families, covariance  each response family, for any `arithmetic`; and the prior of two effects
+values                what is asked, and values with their proofs
+exact                 the rows in rational arithmetic, and the symmetries and zeros that it settles
+cumulative            intervals and P(b > 0)
+responses             means on the scale of the response
+saturated             where the outcome was all but certain, and the mean and the log evidence are next to 0
+hermite               the nodes of the approximations that the exact evidence is compared with
 """

@@ -1,159 +1,109 @@
-"""Quantiles and P(b > 0). The trapezoid theorem is about the whole line, so these go to the general integrator."""
+"""An effect's equal-tailed interval and P(b > 0)."""
 
 import math
-from itertools import pairwise
-from typing import NamedTuple
+from contextlib import suppress
+from statistics import NormalDist
 
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 
-from verify.algebra.expr import Expr, Phi, Phi_inv, Variable, add, as_expr, exp, expm1, log
-from verify.analysis.crossing import crossing_near
-from verify.analysis.cumulative import Cumulative
-from verify.analysis.segments import Segment
-from verify.errors import Undecided
-from verify.factors.arithmetic import Number
-from verify.factors.kernels import Gompertz, Kernel
-from verify.factors.scaled import effect_of
+from verify.algebra.expr import ONE, Expr, Phi, Phi_inv, as_expr, exp, log
+from verify.factors import kernels, kinds
+from verify.factors.density import Density
+from verify.factors.fourier import UpperTail
+from verify.factors.panels import by_panels
+from verify.factors.quantiles import Masses
+from verify.factors.recognition import InCoordinate, Match, Reading
+from verify.factors.slots import Filling, NotPlanned
+from verify.factors.trapezoid import Trapezoid
 from verify.groups.exact import ExactRow
-from verify.precision import goal_bits
+from verify.groups.values import Extras, Value, Values, cited
+from verify.precision import precision_for, working_precision
+from verify.proof import Theorem
 
-_t = Variable("t")
-_MOST_PROBES = 2000
-_PIECE = 4  # cloglog's pieces start at multiples of this, so that many rows need few of them
-
-
-class _Expressions:
-    """The arithmetic in which a kernel's formula becomes an expression."""
-
-    number, exp, expm1 = staticmethod(as_expr), exp, expm1
-
-    def log1p(self, x: Expr) -> Expr:
-        return log(1 + x)
-
-    def log_probability(self, p: Expr, q: Expr) -> Expr:
-        return log(p)
-
-    def normal_tails(self, x: Expr) -> tuple[Expr, Expr]:
-        return Phi(x), Phi(-x)
+FOURIER_BITS = 8  # that a series loses to its many terms
+_MOST_NODES_FOR_A_SERIES = 1000  # a wide prior needs more, and then panels are quicker, since they can be long
+_LEFT, _RIGHT = arb.neg_inf(), arb.pos_inf()
 
 
-_EXPRESSIONS: Number = _Expressions()
+def normal_tails(mean: fmpq, sd: Value, extras: Extras) -> Values:
+    if sd == 0:
+        return cited(dict.fromkeys(extras.tail_columns, fmpq(0)))
+    found: dict[str, Value] = {"p_positive": Phi.ball(arb(mean) / sd)} if extras.p_positive else {}
+    if extras.level is not None:
+        half = Phi_inv.ball(arb(tail_mass(extras))) * sd
+        found |= {"lower": mean + half, "upper": mean - half}
+    return cited(found, Theorem.DISTRIBUTION_FUNCTION)
 
 
-class NormalTails:
-    def __init__(self, mean: arb, sd: arb) -> None:
-        self.mean, self.sd = mean, sd
+def lone_tails(trapezoid: Trapezoid, rows: list[ExactRow], variance: fmpq, bits: int, extras: Extras) -> Values:
+    """By a series if it is short, and by panels for whatever that leaves."""
+    effect, values = trapezoid.effect, Values()
 
-    def above_zero(self) -> arb:
-        return Phi.ball(self.mean / self.sd)
+    def by_series() -> Values:
+        finer = bits + (more := FOURIER_BITS + tail_bits(extras))
+        with working_precision(ctx.prec + more):
+            tail = UpperTail(Trapezoid(effect, trapezoid.centre, finer, for_cumulative=True).masses())
+            return cited(series_tails(tail, trapezoid.mean(), trapezoid.variance(), extras), Theorem.FOURIER)
 
-    def cut(self, mass: fmpq, side: int) -> arb:
-        """The point that has `mass` below it (side -1) or above it (+1)."""
-        return self.mean - side * self.sd * Phi_inv.ball(arb(mass))
-
-
-class _Piece(NamedTuple):
-    """From `low` to `high`, the density is the integrand of `cumulative` times something in `factor`."""
-
-    low: fmpq
-    high: fmpq
-    cumulative: Cumulative
-    factor: arb
-
-
-def _between(pieces: list[_Piece], start: fmpq, stop: fmpq, bits: int, beyond: arb) -> arb:
-    """The pieces' integral from `start` to `stop`, plus `beyond`, below which no accuracy is sought."""
-    total = beyond
-    for low, high, cumulative, factor in pieces:
-        if (left := max(low, start)) < (right := min(high, stop)):
-            total += factor * cumulative.between(as_expr(left), as_expr(right), bits, floor=total.upper()).value
-    return total
+    if len(trapezoid.nodes) < _MOST_NODES_FOR_A_SERIES:
+        values = by_series()
+        if not (extras.p_positive and is_coarse(values["p_positive"].value, bits)):
+            return values
+    with suppress(NotPlanned), working_precision(max(ctx.prec, precision_for(bits))):
+        density = _density(effect.kernel, rows, variance)
+        if extras.p_positive:
+            below, above = (
+                by_panels(density, *ends, 0, bits).values[0] for ends in ((_LEFT, arb(0)), (arb(0), _RIGHT))
+            )
+            values |= cited({"p_positive": 1 / (1 + below / above)}, Theorem.GAUSS)
+        if extras.level is not None and "lower" not in values:
+            masses = Masses([(density, _LEFT, _RIGHT)], arb(mass := tail_mass(extras)))
+            ends = {"lower": masses.quantile(mass), "upper": masses.quantile(1 - mass)}
+            values |= cited(ends, Theorem.GAUSS, Theorem.BRACKET)
+    return values if len(values) == len(extras.tail_columns) else by_series() | values
 
 
-class PosteriorTails:
-    """As `NormalTails`. The integrator covers a finite stretch of t = (b - centre)/scale, and concavity the rest.
+def series_tails(tail: UpperTail, mean: arb, variance: arb, extras: Extras) -> dict[str, Value]:
+    """The mean and the variance only start the search."""
+    found: dict[str, Value] = {"p_positive": tail(arb(0))} if extras.p_positive else {}
+    if extras.level is not None:
+        mass = tail_mass(extras)
+        half = variance.mid().sqrt() * NormalDist().inv_cdf(max(float(mass), 1e-300))
+        found |= {"lower": tail.crossing(arb(1 - mass), mean + half), "upper": tail.crossing(arb(mass), mean - half)}
+    return found
 
-    The mean, the sd and `least_mass`, which is the smallest tail that will be cut off, affect only the accuracy.
-    """
 
-    def __init__(
-        self, kernel: Kernel, rows: list[ExactRow], variance: fmpq, mean: arb, sd: arb, least_mass: fmpq
-    ) -> None:
-        if not (mean.is_finite() and sd > 0):
-            raise Undecided("the posterior could not be located")
-        balls = [(arb(eta), s, f) for eta, _, s, f, _ in rows]
-        self._posterior = effect_of(kernel, balls, [arb(row[4]) for row in rows], arb(variance))
-        self._centre, self._scale = mean.mid().fmpq(), arb(float(sd)).fmpq()
-        self._rows, self._variance = rows, variance
-        self._fall = (goal_bits() + 8) * arb.const_log2() - arb(least_mass).log()
-        (low, below), (high, above) = self._end(fmpq(0), -1), self._end(fmpq(0), 1)
-        self._pieces, self._beyond = self._cover(low, high), below + above
-        self._whole = _between(self._pieces, low, high, goal_bits() + 8, self._beyond)
+def tail_mass(extras: Extras) -> fmpq:
+    return (1 - (extras.level or fmpq(0))) / 2
 
-    def above_zero(self) -> arb:
-        zero = -self._centre / self._scale
-        if zero <= 0 or self._posterior.log(arb(self._centre)) - self._posterior.log(arb(0)) < 3:
-            return self._tail(zero, 1, goal_bits())
-        end, beyond = self._end(zero, 1)  # a far tail has its own stretch, so that it keeps all its digits
-        return _between(self._cover(zero, end), zero, end, goal_bits(), beyond) / self._whole
 
-    def cut(self, mass: fmpq, side: int) -> arb:
-        def excess(t: arb, bits: int) -> arb:
-            ratio = self._tail(t.fmpq(), side, bits) / mass
-            return -side * (ratio.log() if ratio > 0 else ratio - 1)  # the log is nearly straight, and so is quicker
+def tail_bits(extras: Extras) -> int:
+    """A series has an absolute error, so a small tail needs this many more bits."""
+    return math.ceil(-float(arb(tail_mass(extras)).log_base(2)))
 
-        start = (-side * Phi_inv.ball(arb(mass))).mid()
-        return self._centre + self._scale * crossing_near(excess, start, arb(0.25))
 
-    def _tail(self, t: fmpq, side: int, bits: int) -> arb:
-        start, stop = (t, self._pieces[-1].high) if side > 0 else (self._pieces[0].low, t)
-        return _between(self._pieces, start, stop, bits, self._beyond) / self._whole
+def is_coarse(probability: Value, bits: int) -> bool:
+    return arb(probability).rel_accuracy_bits() < bits - 8
 
-    def _cover(self, low: fmpq, high: fmpq) -> list[_Piece]:
-        """One piece, but for cloglog: far to the right exp(-e^x) has no useful bounds, so F(x)^s is left out there.
 
-        Where x ≥ flat, 1 ≥ F(x)^s ≥ 1 - ⌈s⌉·exp(-e^flat) by Bernoulli's inequality. A row is that flat on one side
-        of its edge, which the sign of its coefficient u decides.
-        """
-        kernel, rows = self._posterior.kernel, self._rows
-        edges, factor = [high if row[4] >= 0 else low for row in rows], arb(1)
-        if isinstance(kernel, Gompertz):
-            successes = arb(sum(fmpq(row[2]).ceil() for row in rows))
-            flat = math.ceil(float((self._fall + (1 + successes).log()).log()))
-            factor = factor.union(1 - successes * (-arb(flat).exp()).exp())
-            edges = [
-                (((flat - eta) / _PIECE).ceil() * _PIECE / u - self._centre) / self._scale if u else high
-                for eta, *_, u in rows
-            ]
-        b, pieces = _t * self._scale + self._centre, []
-        for left, right in pairwise([low, *sorted({edge for edge in edges if low < edge < high}), high]):
-            kept = [
-                (b * u + eta, s if (left < edge if u >= 0 else edge < right) else 0, f)
-                for (eta, _, s, f, u), edge in zip(rows, edges, strict=True)
-            ]
-            logs = add(kernel.log(_EXPRESSIONS, x, s, f) for x, s, f in kept if s or f)
-            segment = Segment(exp(logs - b * b / (2 * self._variance)), as_expr(left), as_expr(right))
-            pieces.append(_Piece(left, right, Cumulative(segment, _t, with_tails=False), factor))
-        return pieces
-
-    def _end(self, start: fmpq, side: int) -> tuple[fmpq, arb]:
-        """A t where the density is negligible beside that at `start`, and a ball for the mass of any set beyond it.
-
-        Theorem: log f lies below its tangent, so where f falls, the mass further out is at most f/|score|.
-        """
-
-        def place(distance: fmpq) -> arb:
-            return arb(self._centre + self._scale * (start + side * distance))
-
-        height, near, far = self._posterior.log(place(fmpq(0))), fmpq(0), None
-        distance = fmpq(16)
-        for _ in range(_MOST_PROBES):
-            fall = height - self._posterior.log(place(distance))
-            if self._fall < fall < 2 * self._fall:
-                descent = -side * self._posterior.slopes(place(distance))[0] * self._scale
-                if descent > 0:
-                    return start + side * distance, arb(0).union((height - fall).exp() / descent)
-                break
-            near, far = (distance, far) if fall < 1.5 * self._fall else (near, distance)
-            distance = 2 * near if far is None else (near + far) / 2
-        raise Undecided("the posterior's tail could not be bounded")
+def _density(kernel: kernels.Kernel, rows: list[ExactRow], variance: fmpq) -> Density:
+    """The effect's, up to a constant. It undoes what `integration.KernelForm` does."""
+    found = InCoordinate(square=as_expr(-1 / (2 * variance)))
+    for eta, _, s, f, u in rows:
+        if not u:
+            continue
+        a, b = as_expr(u), as_expr(eta)
+        factors: list[tuple[type[kinds.Factor], Expr, Expr, Expr]]
+        if isinstance(kernel, kernels.Logistic):
+            b -= log(as_expr(kernel.size))
+            factors = [(kinds.Softplus, -a, -b, -ONE * s), (kinds.Softplus, a, b, -ONE * f)]
+        elif isinstance(kernel, kernels.Probit):
+            factors = [(kinds.NormalTail, a, b, ONE * s), (kinds.NormalTail, -a, -b, ONE * f)]
+        else:
+            factors = [(kinds.DoubleExponential, a, b * 0, -exp(b) * f)]
+            if isinstance(kernel, kernels.Gompertz):
+                factors.append((kinds.GompertzTail, a, b, ONE * s))
+            else:
+                found.linear += a * s
+        found.matches += [Match(kind, tuple(arguments)) for kind, *arguments in factors]
+    return Density([(Reading(in_x=found), Filling({}))])

@@ -1,13 +1,15 @@
-"""What a ball cannot decide, by rational arithmetic: a symmetric posterior, and a mode that is rational."""
+"""A group's rows in rational arithmetic, which decides what a ball cannot: a symmetry, and a mode that is rational."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from flint import fmpq
+from flint import arb, fmpq
 
+from verify.factors.effect import Effect
 from verify.factors.kernels import Exponent, Kernel
+from verify.factors.scaled import effect_of
 from verify.groups.families import CountFamily, Observation
 
 ExactRow: TypeAlias = tuple[fmpq, fmpq, Exponent, Exponent, fmpq]  # eta, z, s, f, u
@@ -23,6 +25,17 @@ def merged_rows(family: CountFamily, observations: Iterable[Observation]) -> lis
             known = merged.get(key)
             merged[key] = (eta, z, s, f, u) if known is None else (eta, z, s + known[2], f + known[3], u)
     return list(merged.values())
+
+
+def effect_behind(kernel: Kernel, rows: list[ExactRow], variance: fmpq) -> Effect:
+    balls = [(arb(eta), s, f) for eta, _, s, f, _ in rows]
+    return effect_of(kernel, balls, [arb(row[4]) for row in rows], arb(variance))
+
+
+def guard_bits(rows: list[ExactRow], variance: fmpq) -> int:
+    """Bits that rounding will use up: counts multiply its errors, and a wide prior needs many nodes."""
+    weight = sum(row[2] + row[3] for row in rows)
+    return 24 + int(weight + 1).bit_length() + int(variance + 1).bit_length()
 
 
 @dataclass(frozen=True)

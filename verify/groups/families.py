@@ -1,13 +1,16 @@
-"""Response families. A row's likelihood is a constant times a kernel; `trials` is 1 unless the family is binomial."""
+"""Response families. A row's likelihood is a constant times a kernel; `trials` is 1 unless the family is binomial.
 
-from collections.abc import Callable
+`mean_as_kernel` is (s, f, multiple): the mean of one trial is that multiple of the kernel with those powers.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-from flint import fmpq
+from flint import arb, fmpq
 
-from verify.factors.arithmetic import Arithmetic, Number
-from verify.factors.kernels import Exponent, Logistic, LogLinear, ProbabilityKernel
+from verify.factors.arithmetic import BALLS, Arithmetic, Number
+from verify.factors.kernels import Exponent, Gompertz, Logistic, LogLinear, ProbabilityKernel, Probit
 
 Conversion: TypeAlias = Callable[[fmpq], Number]
 
@@ -26,9 +29,16 @@ class Observation(NamedTuple):
     weight: Exponent = 1
 
 
+class _Counts:
+    def curvature(self: Any, x: arb, y: int, trials: int) -> Number:
+        """Of minus a row's log likelihood, in its predictor."""
+        return self.kernel.slopes(BALLS, x, *self.powers(y, trials))[1]
+
+
 @dataclass(frozen=True)
-class Binomial:
+class Binomial(_Counts):
     kernel: ProbabilityKernel
+    mean_as_kernel = (1, 0, 1)
 
     def powers(self, y: Number, trials: Number, number: Conversion = fmpq) -> tuple[Number, Number]:
         return y, trials - y
@@ -40,7 +50,7 @@ class Binomial:
         return self.kernel.tails(m, x)[0]
 
 
-class _LogLink:
+class _LogLink(_Counts):
     def inverse_link(self, m: Arithmetic, x: Number) -> Number:
         return m.exp(x)
 
@@ -48,6 +58,7 @@ class _LogLink:
 @dataclass(frozen=True)
 class Poisson(_LogLink):
     kernel = LogLinear()
+    mean_as_kernel = (1, 0, 1)
 
     def powers(self, y: Number, trials: Number, number: Conversion = fmpq) -> tuple[Number, Number]:
         return y, trials
@@ -66,6 +77,10 @@ class NegativeBinomial(_LogLink):
     def kernel(self) -> Logistic:
         return Logistic(self.size)
 
+    @property
+    def mean_as_kernel(self) -> tuple[int, int, fmpq]:
+        return 1, -1, self.size  # the odds
+
     def powers(self, y: Number, trials: Number, number: Conversion = fmpq) -> tuple[Number, Number]:
         return y, trials * number(self.size)
 
@@ -75,11 +90,34 @@ class NegativeBinomial(_LogLink):
 
 @dataclass(frozen=True)
 class Gaussian:
-    """Conjugate, so it needs no kernel: see `gaussian`."""
+    """Conjugate, so it needs no kernel: see `normal`."""
 
     residual_variance: fmpq
     weights_divide_variance: bool = False  # as in lmer. Against a power, this changes only the evidence's constant
 
+    def curvature(self, x: arb, y: fmpq, trials: int) -> Number:
+        return arb(1 / self.residual_variance)
+
+    @staticmethod
+    def log_evidence(m: Arithmetic, n: Number, noise: Number, determinant: Number, distance: Number) -> Number:
+        """Of n rows, from the last two fields of a `Conjugate`."""
+        return (n * m.log(m.two_pi() * noise) + m.log(determinant) + distance) / -2
+
 
 CountFamily: TypeAlias = Binomial | Poisson | NegativeBinomial
 Family: TypeAlias = CountFamily | Gaussian
+
+
+def response_family(name: str, link: str, dispersion: fmpq | None = None) -> Family:
+    """`dispersion` is a negative binomial's size, or a gaussian's residual sd."""
+    if name == "binomial":
+        return Binomial({"logit": Logistic(), "probit": Probit(), "cloglog": Gompertz()}[link])
+    if name == "poisson":
+        return Poisson()
+    assert dispersion is not None
+    return Gaussian(dispersion**2) if name == "gaussian" else NegativeBinomial(dispersion)
+
+
+def log_constant(family: CountFamily, observations: Sequence[Observation]) -> arb:
+    terms = family.log_constant_terms
+    return sum([row.weight * term for row in observations for term in terms(BALLS, row.y, row.trials)], arb(0))

@@ -2,7 +2,8 @@
 
 Let every trial be a success, and let S be a trial's chance of failure. With T = Σ S over the n trials, the likelihood
 L has T - T²/2 ≤ 1 - L ≤ T (Bonferroni), and T² ≤ n Σ S² (Cauchy-Schwarz). The prior times S, or times S², is the
-posterior of one or two failures, whose integrals have full relative accuracy. Likewise if every trial is a failure.
+posterior of one or two failures, whose integrals have full relative accuracy. Likewise if every trial is a failure,
+and if every count is 0, where S is a Poisson row's mean and L = exp(-T).
 """
 
 from flint import arb
@@ -14,7 +15,7 @@ from verify.factors.trapezoid import Trapezoid
 
 
 def saturated_summaries(effect: Effect, coefficients: list[arb], bits: int) -> dict[str, arb]:
-    """`mean` and `log_evidence`, for a `ProbabilityKernel`. Nothing with both outcomes, or a fractional power."""
+    """`mean` and `log_evidence`. Nothing with both outcomes, or a fractional power."""
     successes, failures = (sum(row[k] for row in effect.rows) for k in (1, 2))
     if (successes and failures) or not all(map(has_whole_powers, effect.rows)):
         return {}

@@ -9,7 +9,7 @@ import numpy as np
 from derive.groups.data import Doubles, Indices
 from derive.groups.fast.doubles import DOUBLES, EPSILON, within
 from derive.groups.fast.profiles import Profile, density_profile, scaled_profile
-from verify.factors.kernels import Kernel, Logistic, ProbabilityKernel
+from verify import Kernel
 
 _MOST_NEWTON_STEPS = 100
 
@@ -67,7 +67,7 @@ class Block:
         return np.where(good, b, np.nan), curvature
 
     def is_clear_of_underflow(self, b: Doubles) -> Any:
-        if isinstance(self.kernel, Logistic) or not isinstance(self.kernel, ProbabilityKernel):
+        if self.kernel.name in ("logistic", "log-linear"):
             return True
         p, q = self.kernel.tails(DOUBLES, self.predictors(b))
         return (((p > 1e-130) | (self.s == 0)) & ((q > 1e-130) | (self.f == 0))).all(axis=0)

@@ -3,11 +3,25 @@
 import numpy as np
 
 from derive.groups.data import Doubles
+from verify import Extras
 
 _NEWTON_STEPS = 7
 
 
-class Cumulative:
+def tail_columns(
+    extras: Extras, t: Doubles, heights: Doubles, centre: Doubles, scale: Doubles | float = 1
+) -> dict[str, Doubles]:
+    """Of the effects centre + scale·t."""
+    distribution, columns = _Series(t, heights), {}
+    if extras.level is not None:
+        columns["lower"] = centre + scale * distribution.quantile(float((1 - extras.level) / 2))
+        columns["upper"] = centre + scale * distribution.quantile(float((1 + extras.level) / 2))
+    if extras.p_positive:
+        columns["p_positive"] = 1 - distribution.below(-centre / scale)
+    return columns
+
+
+class _Series:
     """The heights must be negligible at both ends, so that they can be read as one period of a smooth function."""
 
     def __init__(self, t: Doubles, heights: Doubles) -> None:

@@ -1,11 +1,11 @@
 """The families' arithmetic on arrays. SciPy is loaded only by the families that need it."""
 
 import math
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from verify.factors.arithmetic import Number
+Number: TypeAlias = Any  # a double, or an array of them
 
 EPSILON = float(np.finfo(np.float64).eps)
 PROMISED = 1e-10  # times max(1, |x|)

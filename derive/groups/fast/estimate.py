@@ -16,9 +16,8 @@ from derive.groups.fast.profiles import CACHED_CELLS
 from derive.groups.fast.slopes import slope_columns
 from derive.groups.fast.trapezoid import Columns
 from derive.groups.request import Request
-from derive.groups.singular import line_of
 from derive.tabular.jobs import run_jobs
-from verify.groups.families import Gaussian
+from verify import Gaussian
 
 _MOST_GROUPS_IN_A_BLOCK = 4096
 _MOST_PADDING = 1.3
@@ -64,7 +63,7 @@ class _Blocks(Sequence[_Rows]):
 def estimate_all(request: Request, data: GroupedData, jobs: int | None, progress: bool) -> Columns:
     """The request's columns and the terms of its totals."""
     columns = {name: np.full(len(data), np.nan) for name in (*request.columns, *request.totals.values())}
-    if request.marginal_modes and not isinstance(request.family, Gaussian):
+    if request.extras.marginal_modes and not isinstance(request.family, Gaussian):
         return columns
     blocks = _Blocks(data, _members(data.sizes, data.count_totals()))
     results = run_jobs(
@@ -101,14 +100,28 @@ def _estimate(request: Request, rows: _Rows) -> Columns:
         block = Block(family.kernel, rows.eta, s, f, float(request.prior.intercept), rows.u)
         if rows.z is None:
             columns = intercept_columns(request, family, block, rows.trials)
-        elif line := line_of(*request.prior):
+        elif line := request.prior.line():
             lone = replace(block, variance=float(line.variance), u=line.coefficient(block.times_u(1), rows.z, float))
             columns = line.both_effects(intercept_columns(request, family, lone, rows.trials), float)
+            columns |= _tails_of_multiples(columns, request, float(line.first), float(line.second))
         else:
-            columns = slope_columns(block, rows.z, request.prior)
+            columns = slope_columns(request, family, block, rows.z, rows.trials)
         constant, size = (np.sum(part, axis=0) if terms else 0 for part in (sum(terms), sum(map(np.abs, terms))))
         for name in columns.keys() & request.totals.values():
             # The constant and the kernels may be large and nearly cancel.
             evidence, rounding = columns[name] + constant, 3 * EPSILON * (size + np.abs(columns[name]))
             columns[name] = np.where(within(rounding, evidence, 0.5), evidence, np.nan)
         return columns
+
+
+def _tails_of_multiples(of_t: Columns, request: Request, *multiples: float) -> Columns:
+    """The intervals and P(b > 0) of two effects that are these multiples of one, t."""
+    columns = Columns()
+    for prefix, multiple in zip(request.prefixes, multiples, strict=True):
+        if request.extras.level is not None:
+            ends = np.sort([multiple * of_t["lower"], multiple * of_t["upper"]], axis=0)
+            columns |= {prefix + "lower": ends[0], prefix + "upper": ends[1]}
+        if request.extras.p_positive:
+            above = of_t["p_positive"]
+            columns[prefix + "p_positive"] = above if multiple > 0 else (1 - above) * (multiple < 0)
+    return columns

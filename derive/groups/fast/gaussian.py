@@ -11,8 +11,7 @@ from derive.groups.data import Doubles
 from derive.groups.fast.doubles import DOUBLES, EPSILON, within
 from derive.groups.fast.trapezoid import Columns
 from derive.groups.request import Request
-from verify.groups.families import Gaussian
-from verify.groups.gaussian import Covariance, Sums, conjugate, log_evidence
+from verify import Covariance, Gaussian
 
 
 @dataclass(frozen=True)
@@ -77,23 +76,23 @@ def gaussian_columns(
         weight = present if weight is None else weight
         first, second = given(present if u is None else u), given(0 * present if z is None else z)
         pairs = ((first, first), (first, second), (second, second), (first, r), (second, r), (r, r))
-        sums = Sums(*((given(weight) * one * other).total() for one, other in pairs))
+        sums = [(given(weight) * one * other).total() for one, other in pairs]
         count = ((weight > 0) if family.weights_divide_variance else weight).sum(axis=0)
         if family.weights_divide_variance:
             log_weights = given(np.log(np.where(weight > 0, weight, 1)), EPSILON * present).total()
     elif z is None:
-        sums = Sums(_Blurred(n, 0), nothing, nothing, r.total(), nothing, (r * r).total())
+        sums = [_Blurred(n, 0), nothing, nothing, r.total(), nothing, (r * r).total()]
     else:
         w = given(z * present)
-        sums = Sums(_Blurred(n, 0), *(term.total() for term in (w, w * w, r, w * r, r * r)))
+        sums = [_Blurred(n, 0), *(term.total() for term in (w, w * w, r, w * r, r * r))]
     noise = float(family.residual_variance)
-    found = conjugate(sums, Covariance(*(given(float(entry)) for entry in request.prior)), given(noise))
+    found = Covariance(*(given(float(entry)) for entry in request.prior)).given_normal_rows(sums, given(noise))
     mean: _Blurred = found.mean
     slope: _Blurred = found.slope_mean
     sd: _Blurred = found.covariance.intercept.root()
     determinant, distance = found.determinant, found.distance
     evidence = _Blurred(
-        log_evidence(DOUBLES, count, noise, determinant.value, distance.value) + log_weights.value / 2,
+        family.log_evidence(DOUBLES, count, noise, determinant.value, distance.value) + log_weights.value / 2,
         determinant.error / determinant.value
         + distance.error
         + log_weights.error
@@ -103,14 +102,22 @@ def gaussian_columns(
     columns |= dict.fromkeys(("slope_mode", "slope_mean", "slope_marginal_mode"), slope)
     columns |= {"slope_sd": found.covariance.slope.root(), "covariance": found.covariance.cross}
     columns |= dict.fromkeys(request.totals.values(), evidence)
-    if request.extras.level is not None and (mass := float((1 - request.extras.level) / 2)) > 1e-300:
-        half = sd * given(NormalDist().inv_cdf(mass), 1e-14)
-        columns |= {"lower": mean + half, "upper": mean - half}
-    if request.extras.p_positive:
-        score = mean / sd if request.prior.intercept else _Blurred(n - np.inf, 0)
-        columns["p_positive"] = _Blurred(DOUBLES.normal_tails(score.value)[0], score.error)
+    for prefix, variance in zip(request.prefixes, request.prior[::2], strict=False):
+        centre, sd = columns[prefix + "mean"], columns[prefix + "sd"]
+        if request.extras.level is not None and (mass := float((1 - request.extras.level) / 2)) > 1e-300:
+            half = sd * given(NormalDist().inv_cdf(mass), 1e-14)
+            columns |= {prefix + "lower": centre + half, prefix + "upper": centre - half}
+        if request.extras.p_positive:
+            score = centre / sd if variance else _Blurred(n - np.inf, 0)
+            columns[prefix + "p_positive"] = _Blurred(DOUBLES.normal_tails(score.value)[0], score.error)
     if request.extras.response:
+
+        def average(column: Doubles) -> _Blurred:
+            return given(column * present).total() / _Blurred(n, 0)
+
         at = request.extras.response_at
-        place = given(eta * present).total() / _Blurred(n, 0) if at is None else given(float(at))
-        columns |= dict.fromkeys(("response_mean", "response_plugin"), place + mean)
+        place = (average(eta) if at is None else given(float(at))) + (mean if u is None else mean * average(u))
+        columns |= dict.fromkeys(
+            ("response_mean", "response_plugin"), place if z is None else place + slope * average(z)
+        )
     return {name: columns[name].checked() for name in columns.keys() & {*request.columns, *request.totals.values()}}

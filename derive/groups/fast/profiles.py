@@ -11,7 +11,7 @@ import numpy as np
 
 from derive.groups.data import Doubles
 from derive.groups.fast.doubles import DOUBLES
-from verify.factors.kernels import Gompertz, Kernel, Logistic, LogLinear, Probit
+from verify import Kernel
 
 Profile: TypeAlias = Callable[[Doubles], Doubles]  # offsets t to f(t)/f(0), or to its log: a line for each t
 Terms: TypeAlias = Callable[[slice, Any], Doubles]  # some rows and an offset to each one's log likelihood
@@ -30,7 +30,7 @@ def density_profile(kernel: Kernel, x: Doubles, s: Doubles, f: Doubles, linear: 
         weights = np.stack([linear + tilt, np.full_like(linear, square), *([] if rate is None else [-rate])])
         return lambda t: np.array([t, t * t] if rate is None else [t, t * t, np.expm1(t)]).T @ weights
 
-    if isinstance(kernel, Logistic):
+    if kernel.name == "logistic":
         return _logistic(kernel, x, s, f, bell)
     logs = _log_profile(kernel, x, s, f, bell)
     return lambda t: _exp(logs(t))
@@ -49,14 +49,14 @@ def scaled_profile(
 
 
 def _log_profile(kernel: Kernel, x: Doubles, s: Doubles, f: Doubles, bell: Callable[..., Profile]) -> Profile:
-    if isinstance(kernel, LogLinear):
+    if kernel.name == "log-linear":
         return bell(s.sum(axis=0), (f * np.exp(x)).sum(axis=0))
     if (s + f).sum(axis=0).max() > _FEW_TRIALS:
         return _plus(bell(), x, lambda rows, t: kernel.log(DOUBLES, x[rows] + t, s[rows], f[rows]))
-    if isinstance(kernel, Gompertz):
+    if kernel.name == "gompertz":
         failures = bell(0, (f * np.exp(x)).sum(axis=0))
         return _plus(failures, x, lambda rows, t: s[rows] * _log(-np.expm1(-np.exp(x[rows] + t))))
-    assert isinstance(kernel, Probit)
+    assert kernel.name == "probit"
     from scipy.special import ndtr
 
     def tail(sign: Doubles, power: Doubles) -> Terms:
@@ -95,7 +95,7 @@ def _plus(rest: Profile, x: Doubles, terms: Terms) -> Profile:
     return profile
 
 
-def _logistic(kernel: Logistic, x: Doubles, s: Doubles, f: Doubles, bell: Callable[[Doubles], Profile]) -> Profile:
+def _logistic(kernel: Kernel, x: Doubles, s: Doubles, f: Doubles, bell: Callable[[Doubles], Profile]) -> Profile:
     """K(x + t)/K(x) is e^(st) / (q + p e^t)^(s + f)."""
     p, q = kernel.tails(DOUBLES, x)
     n = s + f

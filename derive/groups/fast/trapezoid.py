@@ -15,7 +15,7 @@ from derive.groups.data import Doubles
 from derive.groups.fast.block import Block
 from derive.groups.fast.doubles import within
 from derive.groups.fast.profiles import CACHED_CELLS, Profile
-from verify.factors.kernels import Gompertz, Kernel, Logistic, Probit
+from verify import Kernel
 
 Columns: TypeAlias = dict[str, Doubles]
 Measure: TypeAlias = Callable[[Any, Doubles, Doubles], Columns]  # of which groups, the offsets, and the heights
@@ -38,11 +38,11 @@ def integrate(
 ) -> Columns:
     """`log_mass` (with the height at the centre as 1), `mean`, `sd`, and whatever `more` measures.
 
-    With a `tilt`, the nodes reach far enough for the density times exp(tilt·b) as well.
+    With a `tilt`, the nodes reach far enough for the density times exp(tilt·|b|); for an intercept, exp(tilt·b).
     """
     inverse_step = finer * np.sqrt(curvature / STEP_IN_SDS**2 + (block.largest_u() / _longest_step(block.kernel)) ** 2)
     rung = np.ceil(2 * np.log2(inverse_step + 0 * centre))  # the step is 2^(-rung/2); NaN when there is nothing to do
-    last_rung = rung + _RETRIES
+    last_rung, left_tilt = rung + _RETRIES, 0 if block.u is None else tilt
     found = {name: np.full_like(centre, np.nan) for name in ("log_mass", "mean", "sd")}
     while (waiting := np.isfinite(rung) & (rung <= last_rung)).any():
         lowest = rung[waiting].min()
@@ -51,14 +51,16 @@ def integrate(
         step = 2 ** (-lowest / 2)
         profile = block.take(groups).profile(centre[groups])
         first = 7.5 / math.sqrt(curvature[groups].min()) / step
-        left, right = (_reach(profile, direction, first, tilt) for direction in (-step, step))
+        left, right = _reach(profile, -step, first, left_tilt), _reach(profile, step, first, tilt)
         if left + right > _MOST_NODES:
             continue
         halves, ends = [], np.ones(len(groups), bool)
         for start in (0, 1):
             t = step * np.arange(start - left - 1, right + 2, 2)
             heights = _heights(profile, t, len(groups))
-            ends &= np.maximum(heights[0], heights[-1] * np.exp(tilt * t[-1])) < math.exp(NEGLIGIBLE)
+            ends &= np.maximum(heights[0] * np.exp(-left_tilt * t[0]), heights[-1] * np.exp(tilt * t[-1])) < math.exp(
+                NEGLIGIBLE
+            )
             halves.append(_moments(centre[groups], t, heights) | (more(groups, t, heights) if more else {}))
         good, values = agreed(*halves)
         good &= ends
@@ -76,7 +78,7 @@ def agreed(even: Columns, odd: Columns) -> tuple[Any, Columns]:
 
 def _longest_step(kernel: Kernel) -> float:
     """However wide the posterior is, the kernel's own bend must be resolved."""
-    return {Logistic: 0.45, Probit: 0.4, Gompertz: 0.2}.get(type(kernel), 0.22)
+    return {"logistic": 0.45, "probit": 0.4, "gompertz": 0.2, "log-linear": 0.22}[kernel.name]
 
 
 def _reach(profile: Profile, step: float, first: float, tilt: float) -> int:
@@ -84,7 +86,7 @@ def _reach(profile: Profile, step: float, first: float, tilt: float) -> int:
     counts = first * _PROBES
     while counts[0] < _MOST_NODES:
         t = step * counts
-        high = (profile(t) > np.exp(NEGLIGIBLE - tilt * np.maximum(t, 0))[:, None]).any(axis=1)
+        high = (profile(t) > np.exp(NEGLIGIBLE - tilt * np.abs(t))[:, None]).any(axis=1)
         if not high.all():
             return math.ceil(float(counts[np.argmin(high)]))
         counts = counts * _PROBES[1] ** len(_PROBES)
