@@ -9,6 +9,7 @@ from derive.errors import InputError, NotEstablished
 from derive.groups.data import GroupedData, TypedGroup
 from derive.groups.precise import Refusal, establish_all
 from derive.groups.request import Request
+from derive.tabular.spelling import tidy
 from derive.terms.core import exact_decimal
 from verify import methods
 
@@ -23,7 +24,7 @@ _RESPONSES = {
 
 
 def model_text(request: Request, data: GroupedData, label: str, digits: int) -> str:
-    matches = (data.labels == (label if label in data.labels else label.strip())).arg_true()
+    matches = (data.labels == (label if label in data.labels else tidy(label))).arg_true()
     if not len(matches):
         known = ", ".join(data.labels[:10]) + ", ..." * (len(data) > 10)
         raise InputError(f"--explain: there is no group {label!r}", mend=f"The groups are: {known}")

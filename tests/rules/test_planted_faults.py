@@ -9,7 +9,7 @@ from flint import fmpq
 import derive
 from derive.engine.audit import audit
 from derive.engine.confirming import Disagreement
-from derive.rules import normal, peaks, rewriting
+from derive.rules import normal, peaks, rewriter
 from derive.rules.derivation import Deriver
 from derive.symbolic.functions import Exp
 
@@ -23,8 +23,8 @@ def plant_in_rule(monkeypatch, rule, spoil):
         found = rule.match(work, g, law)
         return found and found._replace(result=spoil(found.result, law))
 
-    faulty = [each._replace(match=match) if each is rule else each for each in rewriting.RULES]
-    monkeypatch.setattr(rewriting, "RULES", faulty)
+    faulty = [each._replace(match=match) if each is rule else each for each in rewriter.RULES]
+    monkeypatch.setattr(rewriter, "RULES", faulty)
 
 
 def plant_in_answer(monkeypatch, spoil):
@@ -32,7 +32,7 @@ def plant_in_answer(monkeypatch, spoil):
 
     def faulty(self, term):
         found = honest(self, term)
-        return replace(found, closed=spoil(found.closed, self.translate.model))
+        return replace(found, closed=spoil(found.closed, self.model))
 
     monkeypatch.setattr(Deriver, "derive", faulty)
 
@@ -120,3 +120,18 @@ def test_the_command_prints_no_number_and_exits_3(monkeypatch):
     plant_in_answer(monkeypatch, lambda closed, _: -closed)
     ran = command("solve", "-e", RATIO)
     assert (ran.status, ran.out) == (3, "") and "but the verifier finds" in ran.err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "symbol c > 0; x ~ Uniform(20, 30); mean(1/(x - c)^2)",
+        "symbol c > 0; x ~ Normal(0, 1); P(Phi(x) < c/20)",
+        "symbol c > 0; x ~ Exponential(rate=1); P(sqrt(x) < 20 - c)",
+    ],
+)
+def test_a_lost_condition_is_caught_by_the_test_points(monkeypatch, text):
+    assert answer(text).derivation.provided
+    honest = Deriver.derive
+    monkeypatch.setattr(Deriver, "derive", lambda *arguments: replace(honest(*arguments), provided=(), narrowed={}))
+    caught(text)

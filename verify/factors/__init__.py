@@ -7,6 +7,7 @@ kernels, effect      a normal effect behind counts, whose density is log-concave
 trapezoid            its integrals over the whole line
 pair, lattice_rule   two such effects, and their integrals over the whole plane
 fourier              a distribution function, from the nodes of either rule
-integration          the choice among these rules
+formulas             normal, gamma and beta kernels, whose integrals are known
+integration          the choice between the trapezoid and the panels
 slots                the values of constants that are left open when a model is lowered
 """
