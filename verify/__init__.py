@@ -36,6 +36,7 @@ from verify.factors.kernels import Kernel
 from verify.groups.covariance import Covariance
 from verify.groups.families import CountFamily, Gaussian, Observation, response_family
 from verify.groups.hermite import hermite_rule
+from verify.groups.maximum import MarginalLikelihood
 from verify.groups.summary import enclose_group
 from verify.groups.values import Extras
 

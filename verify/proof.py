@@ -31,6 +31,8 @@ class Theorem(Enum):
     ROOT_ISOLATION = "root isolation"
     CONCAVITY = "the one peak of a log-concave density"
     SECANTS = "secants of a log-concave marginal"
+    DIFFERENTIATION = "derivatives under the integral with Cauchy bounds"
+    INTERVAL_NEWTON = "the interval Newton method"
     BRACKET = "a bracket on the distribution function"
     LEVEL = "a bracket on the height of a region"
 

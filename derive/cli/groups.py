@@ -1,6 +1,7 @@
 """`derive groups`: every group's random effect in a fitted GLMM."""
 
 import sys
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -45,12 +46,16 @@ def groups(
     response_at: Annotated[str | None, _option("ETA", "As --response, at this eta instead of the rows'.")] = None,
     marginal_modes: Annotated[bool, Option("--marginal-modes", help="With --slope: add each marginal's mode.")] = False,
     nagq: Annotated[str | None, _option("K,...", "Nodes of the quadrature in the totals.  [default: 9]")] = None,
+    fit: Annotated[bool, Option("--fit", help="Maximise the exact likelihood, and give the groups there.")] = False,
+    average: Annotated[bool, Option("--average", help="As --fit, and average over its uncertainty too.")] = False,
     explain: Annotated[str | None, _option("GROUP", "Only print this group, as a model for solve or report.")] = None,
     group: Annotated[str | None, arguments.Group] = None,
     y: Annotated[str | None, arguments.Y] = None,
     eta: Annotated[str | None, arguments.Eta] = None,
     trials: arguments.Trials = None,
-    seconds: Annotated[float | None, _option("S", "The time allowed for one group.  [default: 600]")] = None,
+    seconds: Annotated[
+        float | None, _option("S", "The time allowed for one group, and for --fit.  [default: 600]")
+    ] = None,
     plot: Plot = None,
     format: Annotated[RowFormats | None, Format] = None,
     output: Output = None,
@@ -66,11 +71,12 @@ def groups(
     \b
     derive groups --r-script > export_fit.R    # then in R: export_fit(fit, "fit.json")
     derive groups fit.json
+    derive groups fit.json --fit
     derive groups fit.csv --family binomial --sd 0.642
     """
     from derive.groups.explain import model_text
     from derive.groups.fitted import read_fitted
-    from derive.groups.output import NOT_ESTABLISHED, summary_lines, text_lines
+    from derive.groups.output import NOT_ESTABLISHED, comparison_lines, summary_lines, text_lines
     from derive.groups.predict import check_export, predict
     from derive.groups.request import asking, read_digits
     from derive.tabular.writing import write_csv
@@ -78,8 +84,8 @@ def groups(
     protect([data], output, plot)
     check_plot(plot)
     form = chosen_format(format, output, RowFormats)
-    fit: dict[str, Any] = {"family": family, "link": link, "sd": sd, "slope": slope, "cov": cov, "size": size}
-    fitted = read_fitted(data, **fit, residual_sd=residual_sd, group=group, y=y, eta=eta, trials=trials)
+    model: dict[str, Any] = {"family": family, "link": link, "sd": sd, "slope": slope, "cov": cov, "size": size}
+    fitted = read_fitted(data, **model, residual_sd=residual_sd, group=group, y=y, eta=eta, trials=trials)
     lone = not fitted.request.has_slope
     request = asking(
         fitted.request,
@@ -89,6 +95,8 @@ def groups(
         response_at=response_at,
         marginal_modes=marginal_modes,
         nagq=9 if nagq is None and lone else nagq,
+        fit=fit,
+        average=average,
         seconds=seconds,
     )
     with text_output(output) as stream:
@@ -99,13 +107,21 @@ def groups(
             return
         result = predict(fitted, request, digits, fast, jobs, progress=True)
         table, totals = result.table, result.log_likelihood
+        comparison = comparison_lines(result.comparison)
         if form == "csv":
             write_csv(table.to_dict(), stream)
-            print(*summary_lines(request, len(table), totals, result.status), sep="\n", file=sys.stderr)
+            print(
+                *summary_lines(result.request, len(table), totals, result.status),
+                *comparison,
+                sep="\n",
+                file=sys.stderr,
+            )
         elif form == "json":
             result.write_json(stream)
         else:
-            stream.writelines(line + "\n" for line in text_lines(request, table, totals, result.status))
+            stream.writelines(
+                line + "\n" for line in chain(text_lines(result.request, table, totals, result.status), comparison)
+            )
     if refused := result.refused:
         first = f"group {table['group'][refused[0]]!r} is {table['status'][refused[0]]}"
         print(f"Values are missing in {len(refused):,} of {len(table):,} groups; {first}", file=sys.stderr)

@@ -7,6 +7,7 @@ agreement           the exported modes, held against ours
 predict             chooses the speed, and gathers a `result`
 precise             any number of digits, from the verifier
 fast/               doubles, a block of groups at a time
+exact_fit/          the maximum of the exact likelihood, which `comparison` sets beside the exported estimates
 output, plot        a result as text or as a figure
 explain             one group as model text
 """

@@ -24,6 +24,8 @@ _RESPONSES = {
 
 
 def model_text(request: Request, data: GroupedData, label: str, digits: int) -> str:
+    if request.fit:
+        raise InputError("--explain prints a group at the exported estimates, so it cannot go with --fit")
     matches = (data.labels == (label if label in data.labels else tidy(label))).arg_true()
     if not len(matches):
         known = ", ".join(data.labels[:10]) + ", ..." * (len(data) > 10)

@@ -1,8 +1,10 @@
 """The file that `export_fit.R` writes, read and validated. docs/groups.md gives its format."""
 
 import json
+import math
 import os
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,17 +23,28 @@ _ROUNDING = 1e-11  # relative to the terms of a sum that R made in doubles
 _EXPORT_AGAIN = "Write the file again with export_fit(), from `derive groups --r-script`."
 
 
-def read_export(path: str | os.PathLike[str]) -> tuple[Request, GroupedData, Doubles]:
-    """The model, its rows, and the package's own modes of each effect."""
+@dataclass(frozen=True)
+class FixedEffects:
+    names: list[str]
+    estimates: list[str]
+    standard_errors: list[float]  # NaN where the package gave none
+    design: Doubles  # a line for each effect
+    offset: Doubles
+    numerals: list[list[str]]  # the offset and then the design, as they were written
+    rows_with: Callable[[Any], GroupedData]  # the rows with another column of eta
+
+
+def read_export(path: str | os.PathLike[str]) -> tuple[Request, GroupedData, Doubles, FixedEffects]:
+    """The model, its rows, the package's own modes of each effect, and the fixed effects."""
     record = _open(path)
     random = record["random"]
     effects, labels = random["effects"].names(), random["labels"].names()
     if len(effects) not in (1, 2):
         raise random["effects"].error("must name one effect or two")
     request = _request(record, effects)
-    rows = _rows(record, request, labels)
-    _check_predictor(record, rows.eta)
-    return request, rows, random["modes"].doubles(len(effects), len(labels))
+    rows, rows_with = _rows(record, request, labels)
+    fixed = _fixed_effects(record, rows.eta, rows_with)
+    return request, rows, random["modes"].doubles(len(effects), len(labels)), fixed
 
 
 @dataclass(frozen=True)
@@ -140,7 +153,8 @@ def _request(record: _Field, effects: list[str]) -> Request:
     return Request(family, family_name, link, prior, tuple(effects), spread | dispersion, provenance)
 
 
-def _rows(record: _Field, request: Request, labels: list[str]) -> GroupedData:
+def _rows(record: _Field, request: Request, labels: list[str]) -> tuple[GroupedData, Callable[[Any], GroupedData]]:
+    """And a way to make them again with another eta."""
     rows, random = record["rows"], record["random"]
     height = len(rows["group"].value) if isinstance(rows["group"].value, list) else 1
     group = rows["group"].doubles(height)
@@ -161,10 +175,16 @@ def _rows(record: _Field, request: Request, labels: list[str]) -> GroupedData:
         columns["slope"] = random["design"].value[1]
     optional = {name: name for name in ("trials", "slope", "coefficient", "weight") if name in columns}
     groups = pl.Series(labels, dtype=pl.String), group.astype(np.intp) - 1
-    return GroupedData(Table(_Rows(record.origin, columns)), ColumnNames(**optional), request, groups)
+
+    def rows_with(eta: Any) -> GroupedData:
+        return GroupedData(
+            Table(_Rows(record.origin, columns | {"eta": eta})), ColumnNames(**optional), request, groups
+        )
+
+    return rows_with(columns["eta"]), rows_with
 
 
-def _check_predictor(record: _Field, eta: Doubles) -> None:
+def _fixed_effects(record: _Field, eta: Doubles, rows_with: Callable[[Any], GroupedData]) -> FixedEffects:
     fixed = record["fixed"]
     count = len(fixed["names"].names())
     estimates, design = fixed["estimates"].doubles(count), fixed["design"].doubles(count, len(eta))
@@ -175,3 +195,14 @@ def _check_predictor(record: _Field, eta: Doubles) -> None:
     if wrong.any():
         cause = f"is not the offset plus fixed.design times fixed.estimates, in row {wrong.argmax() + 1}"
         raise record["rows"]["eta"].error(cause)
+    numerals = [record["rows"]["offset"].value, *fixed["design"].value]
+    errors = _standard_errors(fixed["covariance"], count)
+    return FixedEffects(fixed["names"].value, fixed["estimates"].value, errors, design, offset, numerals, rows_with)
+
+
+def _standard_errors(covariance: _Field, count: int) -> list[float]:
+    try:
+        variances = np.broadcast_to(np.array(covariance.value or None, dtype=float), (count, count)).diagonal()
+    except (TypeError, ValueError):
+        raise covariance.error(f"must be null, or {count} lists of {count} numbers") from None
+    return [math.sqrt(variance) if variance >= 0 else math.nan for variance in variances]

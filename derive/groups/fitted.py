@@ -7,7 +7,7 @@ from typing import Any
 
 from derive.errors import InputError
 from derive.groups.data import ColumnNames, Doubles, GroupedData
-from derive.groups.exported import read_export
+from derive.groups.exported import FixedEffects, read_export
 from derive.groups.request import Request, read_parameters
 
 _COLUMNS = ("group", "y", "eta", "trials")
@@ -18,6 +18,7 @@ class FittedModel:
     request: Request  # for the usual columns alone
     rows: GroupedData
     exported_modes: Doubles | None = None  # a line for each effect, and a column for each group
+    fixed: FixedEffects | None = None
 
 
 def read_fitted(data: Any, **options: Any) -> FittedModel:

@@ -2,16 +2,18 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
 import polars as pl
 
+from derive.groups.comparison import Comparison
 from derive.groups.request import INTERCEPT, Request
+from verify import Proof, is_proven
 
 NOT_ESTABLISHED = "not established"
-HELD_FIXED = "The fitted parameters are held fixed, so their own uncertainty is in none of these numbers."
+AVERAGED = ("averaged_mean", "averaged_sd")
 
 _SCALAR = {
     "mode": "the conditional mode of the effect b, which lme4's ranef() reports",
@@ -38,6 +40,23 @@ _VECTOR = {
 _EVIDENCE = {"log_evidence": "the log probability or density of the group's responses, every constant included"}
 
 
+_AVERAGED = {
+    ", ".join(AVERAGED): "the mean and sd of b, averaged over a normal approximation to the parameters (the fixed "
+    "effects, the sd, and the log of any dispersion) with the inverse of the observed information as its covariance; "
+    "estimated"
+}
+
+
+def status_of(proofs: Iterable[Proof]) -> str:
+    return "proven" if all(map(is_proven, proofs)) else NOT_ESTABLISHED
+
+
+def held_fixed(request: Request) -> str:
+    held = "The parameters are held at the exact estimates" if request.fit else "The fitted parameters are held fixed"
+    where = "only the averaged columns" if request.average else "none of these numbers"
+    return f"{held}, so their own uncertainty is in {where}."
+
+
 def meanings(request: Request) -> dict[str, str]:
     at = request.parameters.get("response_at")
     where = "averaged over the group's rows" if at is None else f"at eta = {at}"
@@ -46,7 +65,7 @@ def meanings(request: Request) -> dict[str, str]:
         names: meaning.format(where=where, effect=effect, plugin=effect.replace("b", "mean", 1), **request.parameters)
         for names, meaning in ((_VECTOR if request.has_slope else _SCALAR) | _EVIDENCE).items()
         if names.split(",")[0] in request.columns
-    }
+    } | (_AVERAGED if request.average else {})
 
 
 def text_lines(
@@ -65,7 +84,7 @@ def summary_lines(request: Request, groups: int, totals: dict[str, Any], status:
     yield f"{groups:,} group{'s' * (groups != 1)}; {request.family_name}, {request.link} link, {model}."
     yield from _provenance_lines(request)
     yield f"Effects are on the scale of the linear predictor ({request.link})."
-    yield HELD_FIXED
+    yield held_fixed(request)
     explained = meanings(request)
     width = max(map(len, explained))
     for names, meaning in explained.items():
@@ -79,6 +98,15 @@ def summary_lines(request: Request, groups: int, totals: dict[str, Any], status:
     lines = {titles.get(name, f"quadrature (nAGQ = {name[3:]})"): value for name, value in totals.items()}
     for title, value in lines.items():
         yield f"  {title:{max(map(len, lines))}}  {value}" + ("" if title == "exact" else _gap(value, totals["exact"]))
+
+
+def comparison_lines(comparison: Comparison | None) -> Iterator[str]:
+    if comparison is not None:
+        yield ""
+        yield f"Exact maximum likelihood ({comparison.status})"
+        table = pl.DataFrame({name: pl.Series(cells, dtype=pl.String) for name, cells in comparison.cells().items()})
+        yield from ("  " + line.rstrip() for line in _table_lines(table))
+        yield from comparison.remarks()
 
 
 def _provenance_lines(request: Request) -> Iterator[str]:
@@ -111,7 +139,7 @@ def _table_lines(table: pl.DataFrame) -> Iterator[str]:
             r"\p{Cc}", " "
         )
         width = int(text.str.len_chars().max())  # type: ignore[arg-type]
-        if column.name != "status":
-            text = text.str.pad_end(width) if column.name == "group" else text.str.pad_start(width)
+        if column.name != "status" or "averaged_status" in table:
+            text = text.str.pad_end(width) if column.name in ("group", "parameter") else text.str.pad_start(width)
         cells.append(text.alias(column.name))
     yield from pl.DataFrame(cells).select(pl.concat_str(pl.all(), separator="  ")).to_series()

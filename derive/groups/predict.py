@@ -1,6 +1,6 @@
 """The entry point from Python."""
 
-from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,11 +8,12 @@ import numpy as np
 import polars as pl
 
 import verify
+from derive.errors import NotEstablished
 from derive.groups.agreement import require_same_modes
 from derive.groups.data import GroupedData
 from derive.groups.fast.estimate import estimate_all
 from derive.groups.fitted import FittedModel, read_fitted
-from derive.groups.output import NOT_ESTABLISHED
+from derive.groups.output import AVERAGED, NOT_ESTABLISHED, status_of
 from derive.groups.precise import Established, Refusal, establish_all, establish_doubles
 from derive.groups.request import Request, asking, read_digits
 from derive.groups.result import GroupPredictions
@@ -37,6 +38,8 @@ def predict_groups(
     response_at: Any = None,
     marginal_modes: bool = False,
     nagq: Any = (),
+    fit: bool = False,
+    average: bool = False,
     group: str | None = None,
     y: str | None = None,
     eta: str | None = None,
@@ -67,6 +70,8 @@ def predict_groups(
         response_at=response_at,
         marginal_modes=marginal_modes,
         nagq=nagq,
+        fit=fit,
+        average=average,
         seconds=seconds,
     )
     return predict(fitted, request, digits, fast, jobs, progress)
@@ -76,12 +81,41 @@ def predict(
     fitted: FittedModel, request: Request, digits: int | None, fast: bool, jobs: int | None, progress: bool
 ) -> GroupPredictions:
     digits = read_digits(digits, fast)
+    if request.fit:
+        return _at_exact_fit(fitted, request, digits, fast, jobs, progress)
     if fast:
         result = _estimated(request, fitted.rows, jobs, progress)
         require_same_modes(fitted, result)
         return result
     check_export(fitted, request.seconds, jobs, progress)
     return predict_to_digits(request, fitted.rows, digits, jobs, progress)
+
+
+def _at_exact_fit(
+    fitted: FittedModel, request: Request, digits: int, fast: bool, jobs: int | None, progress: bool
+) -> GroupPredictions:
+    from derive.groups.exact_fit.estimates import ExactFit, require_fittable
+
+    require_fittable(fitted)
+    check_export(fitted, request.seconds, jobs, progress)
+    try:
+        with verify.time_limit(request.seconds):
+            exact = ExactFit(fitted, request)
+            comparison = exact.comparison(None if fast else digits)
+    except verify.VerifyError as error:
+        raise NotEstablished(
+            f"the exact fit is not established: {error}", mend=None if fast else "--fast gives it without proof."
+        ) from None
+    moved = exact.held_at([each.held_at for each in comparison.parameters], fast)
+    if fast:
+        result = _estimated(moved.request, moved.rows, jobs, progress)
+    else:
+        result = predict_to_digits(moved.request, moved.rows, digits, jobs, progress)
+    table = result.table
+    if request.average:
+        columns = (pl.Series(name, column, pl.Float64) for name, column in zip(AVERAGED, exact.averaged(), strict=True))
+        table = table.with_columns(*columns, averaged_status=pl.lit("estimated"))
+    return replace(result, table=table, comparison=comparison)
 
 
 def check_export(fitted: FittedModel, seconds: float, jobs: int | None, progress: bool) -> None:
@@ -99,7 +133,7 @@ def predict_to_digits(
         for name in request.columns
     }
     table = pl.DataFrame({"group": data.labels, **columns, "status": list(map(_status, rows))})
-    return _with_totals(request, table, totals, _status_of(row.proof for row in rows if isinstance(row, Established)))
+    return _with_totals(request, table, totals, status_of(row.proof for row in rows if isinstance(row, Established)))
 
 
 def _estimated(request: Request, data: GroupedData, jobs: int | None, progress: bool) -> GroupPredictions:
@@ -121,11 +155,7 @@ def _estimated(request: Request, data: GroupedData, jobs: int | None, progress: 
 
 
 def _status(row: Established[Any] | Refusal) -> str:
-    return f"{NOT_ESTABLISHED}: {row.reason}" if isinstance(row, Refusal) else _status_of([row.proof])
-
-
-def _status_of(proofs: Iterable[verify.Proof]) -> str:
-    return "proven" if all(map(verify.is_proven, proofs)) else NOT_ESTABLISHED
+    return f"{NOT_ESTABLISHED}: {row.reason}" if isinstance(row, Refusal) else status_of([row.proof])
 
 
 def _with_totals(request: Request, table: pl.DataFrame, totals: dict[str, Any] | None, status: str) -> GroupPredictions:

@@ -43,6 +43,8 @@ class Request:
     parameters: dict[str, str]  # as the user wrote them
     provenance: dict[str, Any] = field(default_factory=dict)  # what an exported fit says of itself
     extras: Extras = field(default_factory=Extras)
+    fit: bool = False  # the parameters are first moved to the maximum of the exact likelihood
+    average: bool = False
     seconds: float = SECONDS_FOR_A_GROUP
 
     @property
@@ -113,6 +115,8 @@ def asking(
     response_at: Any = None,
     marginal_modes: bool = False,
     nagq: Any = (),
+    fit: bool = False,
+    average: bool = False,
     seconds: float | None = None,
 ) -> Request:
     node_counts = _node_counts(nagq)
@@ -134,7 +138,14 @@ def asking(
         raise InputError(f"the time allowed for a group must be positive, not {seconds}")
     parameters = request.parameters | _as_typed(interval=interval, response_at=response_at)
     extras = Extras(node_counts, response, at, level, p_positive, marginal_modes)
-    return replace(request, parameters=parameters, extras=extras, seconds=seconds)
+    return replace(request, parameters=parameters, extras=extras, fit=fit or average, average=average, seconds=seconds)
+
+
+def with_estimates(request: Request, decimals: dict[str, str]) -> Request:
+    """With another sd, and another size or residual sd."""
+    moved = read_parameters(family=request.family_name, link=request.link, **decimals)
+    family = with_precision_weights(moved.family) if request.has_precision_weights else moved.family
+    return replace(request, family=family, prior=moved.prior, parameters=request.parameters | decimals)
 
 
 def read_family(family: str, link: str | None, size: Any = None, residual_sd: Any = None) -> tuple[Family, str, str]:

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from derive.groups import output
+from derive.groups.comparison import Comparison
 from derive.groups.request import Request
 
 
@@ -27,6 +28,7 @@ class GroupPredictions(Mapping[str, Any]):
     table: pl.DataFrame
     log_likelihood: dict[str, Any]
     status: str  # of the totals
+    comparison: Comparison | None = None
 
     def __getitem__(self, name: str) -> Any:
         if name not in self.table.columns:
@@ -44,7 +46,13 @@ class GroupPredictions(Mapping[str, Any]):
         return isinstance(other, GroupPredictions) and self.to_dict() == other.to_dict()
 
     def __repr__(self) -> str:
-        return "\n".join(output.text_lines(self.request, self.table, self.log_likelihood, self.status, most_rows=20))
+        lines = output.text_lines(self.request, self.table, self.log_likelihood, self.status, most_rows=20)
+        return "\n".join([*lines, *output.comparison_lines(self.comparison)])
+
+    @property
+    def estimates(self) -> dict[str, Any] | None:
+        """With `fit=True`, the exact estimates by name. `to_dict` has their standard errors and the rest."""
+        return self.comparison.record()["estimates"] if self.comparison else None
 
     @property
     def refused(self) -> list[int]:
@@ -68,9 +76,10 @@ class GroupPredictions(Mapping[str, Any]):
         return {
             "model": {"family": request.family_name, "link": request.link, **request.parameters},
             **({"fit": request.provenance} if request.provenance else {}),
-            "note": output.HELD_FIXED,
+            "note": output.held_fixed(request),
             "columns": output.meanings(request),
             "log_likelihood": {**self.log_likelihood, "status": self.status},
+            **(self.comparison.record() if self.comparison else {}),
         }
 
     def to_frame(self) -> pl.DataFrame:

@@ -112,3 +112,11 @@ def test_a_far_tail_keeps_its_digits():
     found = derive.predict_groups(data, family="poisson", slope="z", cov="1e-60,0;0,1", p_positive=True)
     assert rounds_to(found["slope_p_positive"][0], Group("poisson", 1, rows).above(0), 15)
     assert float(found["slope_p_positive"][0]) < 1e-50
+
+
+def test_lines_on_which_the_likelihood_is_all_but_flat():
+    """Far out, the peak of a line is within exp(-10^5) of 0."""
+    data = {"group": ["a"], "eta": ["1.1"], "y": [11], "trials": [11], "z": [1]}
+    found = derive.predict_groups(data, **FAMILIES["cloglog"], slope="z", cov="0.81,0;0,1.44", seconds=20)
+    both = Group("cloglog", "1.5", [("1.1", 11, 11)]).columns()  # of the sum of the two effects
+    assert rounds_to(found["slope_mean"][0], both["mean"] * 16 / 25, 15)

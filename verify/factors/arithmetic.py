@@ -15,6 +15,8 @@ class Arithmetic(Protocol):
     def log1p(self, x: Number) -> Number: ...
     def sqrt(self, x: Number) -> Number: ...
     def log_gamma(self, x: Number) -> Number: ...
+    def digamma(self, x: Number) -> Number: ...
+    def trigamma(self, x: Number) -> Number: ...
     def two_pi(self) -> Number: ...
 
     def log_probability(self, p: Number, q: Number) -> Number:
@@ -39,6 +41,10 @@ class Balls:
     log = staticmethod(arb.log)
     log1p = staticmethod(arb.log1p)
     sqrt = staticmethod(arb.sqrt)
+    digamma = staticmethod(arb.digamma)
+
+    def trigamma(self, x: arb) -> arb:
+        return arb(2).zeta(x)
 
     def log_gamma(self, x: Number) -> arb:
         return arb(x).lgamma()

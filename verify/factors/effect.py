@@ -103,6 +103,8 @@ def climb(slopes: Slopes, variance: arb, start: arb, rough: bool = False) -> tup
             following = (x + stride if move > 0 else x - stride).mid()
         elif 2 * size > last_move or not low < (following := (x + move).mid()) < high:
             following = ((low + high) / 2).mid()
+        if abs(following) * 1e9 < abs(x) and (low is None or low < 0) and (high is None or high > 0):
+            following = ZERO  # a root next to 0 is reached from there at once, and from elsewhere only by cancelling
         if following == x:
             return x, score
         x, last_move, last_size = following, abs(following - x), size

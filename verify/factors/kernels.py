@@ -6,7 +6,6 @@ A kernel has two powers, s and f: for a binomial row, its successes and failures
 
 import math
 from abc import ABC, abstractmethod
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, repeat
@@ -19,7 +18,7 @@ from verify.errors import Unsupported
 from verify.factors.arithmetic import BALLS, Arithmetic, Number
 
 Exponent: TypeAlias = int | fmpq
-KernelRow: TypeAlias = tuple[arb, Exponent, Exponent]  # x, s, f
+KernelRow: TypeAlias = tuple[arb, Number, Number]  # x, s, f. Each is an `Exponent`, but a logistic f may be a ball
 Shape: TypeAlias = tuple[str, int, Exponent]  # (name, sign, power) stands for name(sign·x)^power
 
 _ROWS_IN_ONE_PRODUCT = 32
@@ -98,11 +97,13 @@ class Logistic(ProbabilityKernel):
 
     def along(self, rows: Sequence[KernelRow], step: arb, linear: arb, square: arb) -> Iterator[arb]:
         # With u = exp(j·step), K is proportional to u^s / (u + 1/odds)^(s + f): one polynomial for each power.
-        roots = defaultdict(list)
-        for x, s, f in rows:
-            roots[s + f].append(-1 / self.odds(BALLS, x))
+        roots: dict[object, tuple[Number, list[arb]]] = {}
+        for index, (x, s, f) in enumerate(rows):
+            power = s + f
+            key = (index,) if isinstance(power, arb) else power  # two balls are never known to be equal
+            roots.setdefault(key, (power, []))[1].append(-1 / self.odds(BALLS, x))
         factors = []
-        for power, alike in roots.items():
+        for power, alike in roots.values():
             for at in range(0, len(alike), _ROWS_IN_ONE_PRODUCT):
                 values = map(arb_poly.from_roots(alike[at : at + _ROWS_IN_ONE_PRODUCT]), _geometric(arb(1), step))
                 factors.append(values if power == 1 else map(pow, values, repeat(arb(power))))
@@ -256,7 +257,7 @@ class LogLinear(Kernel):
 
 
 def has_whole_powers(row: KernelRow) -> bool:
-    return row[1].denominator == row[2].denominator == 1
+    return bool(row[1].denominator == row[2].denominator == 1)
 
 
 def _geometric(first: arb, log_ratio: arb) -> Iterator[arb]:

@@ -157,7 +157,6 @@ class Lattice:
     def _beyond(self, e: arb, k: int) -> _Bound:
         """For the kth line and all further out. Below the tangent plane, their integrals fall geometrically."""
         pair, c, v = self.pair, self.centre[1] + k * self._step, self.pair.variances[0]
-        e = pair.given(c).mode(e).mid()
         found = pair.derivatives(e, c)
         first = (pair.log(e, c) - self.log_height + found.e * found.e * v / 2).exp() * (2 * arb.pi() * v).sqrt()
         ratio = (found.c * self._step * (1 if k > 0 else -1)).exp()

@@ -5,7 +5,7 @@ there, and let ∫|g(x + iy)| dx ≤ M for every |y| < a. Then h·Σ g(c + jh), 
 2M / (exp(2πa/h) - 1) of ∫g.
 
 Here g is f(z)(z - c)^k for k = 0, 1, 2. Each kernel's `majorant` checks that it is analytic in the strip and bounds it;
-`_strip_bound` turns those bounds into a Gaussian envelope, which gives both the decay and M. `_tail` bounds the terms
+`envelope` turns those bounds into a normal curve, which gives both the decay and M. `_tail` bounds the terms
 that are left out of the sum.
 """
 
@@ -72,9 +72,8 @@ class Trapezoid:
 
     def masses(self) -> EvenMasses:
         """In units of the height at the centre times the step."""
-        left, right = ([height / side[0] for height in side] for side in (self.nodes.left, self.nodes.right))
-        start, strip_mass = self.centre - (len(left) - 1) * self.step, self._strip_mass / self.step
-        return EvenMasses(start, self.step, left[:0:-1] + right, self.nodes.tails, self.width, strip_mass)
+        start, strip_mass = self.centre - (len(self.nodes.left) - 1) * self.step, self._strip_mass / self.step
+        return EvenMasses(start, self.step, self.nodes.heights(), self.nodes.tails, self.width, strip_mass)
 
     def _choose_step(self, bits: int, for_probabilities: bool, for_cumulative: bool) -> list[arb]:
         """Set the strip and the step. Return the theorem's bounds, in the units of the three sums."""
@@ -82,7 +81,7 @@ class Trapezoid:
         nats = bits * math.log(2) + 3
         stiffness = float(1 / self.effect.variance) + for_probabilities
         self.width = arb(self.effect.half_width(self.centre, stiffness, nats))
-        mass, reach = self._strip_bound()
+        mass, reach = envelope(*self.effect.majorant(self.centre, self.width), self.centre, self.log_height, self.width)
         excess = (mass / self.width).log() + 2 * (reach / self.width).max(1).log() + 6
         if for_probabilities:
             excess += kernel.majorant((ZERO, 1, 0), self.width)[1]
@@ -90,22 +89,6 @@ class Trapezoid:
         error = strip_error(mass, self.width, self.step) / self.step
         reach /= self.step
         return [error, error * reach, error * reach * reach]
-
-    def _strip_bound(self) -> tuple[arb, arb]:
-        """(M, R) with ∫ |f(z)/f(centre)| |z - centre|^k dx ≤ M·R^k along every line in the strip, for k ≤ 2.
-
-        There |f(x + iy)| ≤ exp(growth) g(x), where g is a posterior with shifted rows. Its curvature is at least
-        1/v, so log g(p + t) ≤ log g(p) + score(p)·t - t²/(2v) at any point p: a normal curve of variance v about
-        p + v·score(p). R² bounds its mean of |z - centre|², and so R that of |z - centre| (Jensen).
-        """
-        effect, width = self.effect, self.width
-        variance = effect.variance
-        majorant, growth = effect.majorant(self.centre, width)
-        point, score = climb(majorant.slopes, variance, self.centre, rough=True)
-        height = majorant.log(point) + score * score * variance / 2
-        mass = (growth + height - self.log_height).exp() * (BALLS.two_pi() * variance).sqrt()
-        distance = (point + variance * score - self.centre).abs_upper()
-        return mass, (distance * distance + variance + width * width).sqrt()
 
 
 class Nodes:
@@ -122,6 +105,11 @@ class Nodes:
     def __len__(self) -> int:
         return len(self.right) + len(self.left) - 1
 
+    def heights(self) -> list[arb]:
+        """f_j/f_0, from left to right."""
+        left, right = ([height / side[0] for height in side] for side in (self.left, self.right))
+        return left[:0:-1] + right
+
     def sums(self) -> tuple[arb, arb, arb]:
         """Σ j^k f_j/f_0 over all integers j, for k = 0, 1, 2."""
         right, left, slack = _power_sums(self.right), _power_sums(self.left), arb(0, self.tails.abs_upper())
@@ -131,6 +119,21 @@ class Nodes:
 def bound_precision(bits: int) -> int:
     """Enough for an error bound, where the working precision is meant for a result of `bits`."""
     return max(int(ctx.prec) - bits, 0) + _BOUND_BITS
+
+
+def envelope(majorant: Effect, growth: arb, centre: arb, log_height: arb, width: arb) -> tuple[arb, arb]:
+    """(M, R) with ∫ |f(z)/f(centre)| |z - centre|^k dx ≤ M·R^k along every line in the strip, for k ≤ 2.
+
+    There |f(x + iy)| ≤ exp(growth) g(x), where g is the majorant. Its curvature is at least 1/v, so
+    log g(p + t) ≤ log g(p) + score(p)·t - t²/(2v) at any point p: a normal curve of variance v about p + v·score(p).
+    R² bounds its mean of |z - centre|², and so R that of |z - centre| (Jensen).
+    """
+    variance = majorant.variance
+    point, score = climb(majorant.slopes, variance, centre, rough=True)
+    height = majorant.log(point) + score * score * variance / 2
+    mass = (growth + height - log_height).exp() * (BALLS.two_pi() * variance).sqrt()
+    distance = (point + variance * score - centre).abs_upper()
+    return mass, (distance * distance + variance + width * width).sqrt()
 
 
 def strip_error(mass: arb, width: arb, step: arb) -> arb:

@@ -8,5 +8,6 @@ exact                 the rows in rational arithmetic, and the symmetries and ze
 cumulative            intervals and P(b > 0)
 responses             means on the scale of the response
 saturated             where the outcome was all but certain, and the mean and the log evidence are next to 0
+maximum, scores       the marginal likelihood of all groups: a local maximum, from each group's derivatives
 hermite               the nodes of the approximations that the exact evidence is compared with
 """

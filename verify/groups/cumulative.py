@@ -20,7 +20,7 @@ from verify.groups.values import Extras, Value, Values, cited
 from verify.precision import precision_for, working_precision
 from verify.proof import Theorem
 
-FOURIER_BITS = 8  # that a series loses to its many terms
+FOURIER_BITS = 14  # that a series loses to its many terms
 _MOST_NODES_FOR_A_SERIES = 1000  # a wide prior needs more, and then panels are quicker, since they can be long
 _LEFT, _RIGHT = arb.neg_inf(), arb.pos_inf()
 

@@ -13,6 +13,9 @@ from verify.factors.arithmetic import BALLS, Arithmetic, Number
 from verify.factors.kernels import Exponent, Gompertz, Logistic, LogLinear, ProbabilityKernel, Probit
 
 Conversion: TypeAlias = Callable[[fmpq], Number]
+# A row's predictor x to the score and the curvature of its log likelihood. If the family has a dispersion d, which
+# `row_slopes` takes in place of the family's own, there follow the score in d and the curvatures in (x, d) and (d, d).
+RowSlopes: TypeAlias = Callable[[Number], Sequence[Number]]
 
 
 class Observation(NamedTuple):
@@ -30,6 +33,10 @@ class Observation(NamedTuple):
 
 
 class _Counts:
+    def row_slopes(self: Any, m: Arithmetic, y: Number, trials: Number, weight: Number, *size: Number) -> RowSlopes:
+        (s, f), slopes = self.powers(weight * y, weight * trials), self.kernel.slopes
+        return lambda x: slopes(m, x, s, f)
+
     def curvature(self: Any, x: arb, y: int, trials: int) -> Number:
         """Of minus a row's log likelihood, in its predictor."""
         return self.kernel.slopes(BALLS, x, *self.powers(y, trials))[1]
@@ -87,6 +94,19 @@ class NegativeBinomial(_LogLink):
     def log_constant_terms(self, m: Arithmetic, y: Number, trials: Number) -> list[Number]:
         return [*m.log_rising_terms(m.number(self.size), y), -m.log_gamma(y + 1)]
 
+    def row_slopes(self, m: Arithmetic, y: Number, trials: Number, weight: Number, *size: Number) -> RowSlopes:
+        (k,), tails = size, Logistic().tails
+        first, second, shift = m.digamma(k + y) - m.digamma(k), m.trigamma(k) - m.trigamma(k + y), m.log(k)
+
+        def slopes(x: Number) -> Sequence[Number]:
+            p, q = tails(m, x - shift)
+            score = y * q - k * p
+            by_size = first + m.log_probability(q, p) - score / k
+            found = score, (y + k) * p * q, by_size, -p * score / k, second - (p * p + y * q * q / k) / k
+            return [weight * each for each in found]
+
+        return slopes
+
 
 @dataclass(frozen=True)
 class Gaussian:
@@ -94,6 +114,21 @@ class Gaussian:
 
     residual_variance: fmpq
     weights_divide_variance: bool = False  # as in lmer. Against a power, this changes only the evidence's constant
+
+    def share_of_row(self, weight: Number) -> Number:
+        """The power of 1/sd in the likelihood of a row with this weight."""
+        return (weight > 0) * 1 if self.weights_divide_variance else weight
+
+    def row_slopes(self, m: Arithmetic, y: Number, trials: Number, weight: Number, *residual_sd: Number) -> RowSlopes:
+        (sd,), share = residual_sd, self.share_of_row(weight)
+        precision = weight / (sd * sd)
+
+        def slopes(x: Number) -> Sequence[Number]:
+            score = precision * (y - x)
+            square = score * (y - x)
+            return score, precision, (square - share) / sd, 2 * score / sd, (3 * square - share) / (sd * sd)
+
+        return slopes
 
     def curvature(self, x: arb, y: fmpq, trials: int) -> Number:
         return arb(1 / self.residual_variance)

@@ -28,7 +28,9 @@ def enclose_normal(
     numbers: dict[str, Value] = dict.fromkeys(("log_evidence", *extras.approximations.values()), evidence)
     numbers["covariance"] = found.covariance.cross
     if extras.response:
-        eta = sum(row.eta + row.u * found.mean + row.z * found.slope_mean for row in observations) / len(rows)
+        eta = sum((row.eta + row.u * found.mean + row.z * found.slope_mean for row in observations), fmpq(0)) / len(
+            rows
+        )
         response: Value = eta if extras.response_at is None else extras.response_at + found.mean
         numbers |= dict.fromkeys(("response_mean", "response_plugin"), response)
     values = cited(numbers)

@@ -20,6 +20,16 @@ class _Doubles:
 
         return gammaln(x)
 
+    def digamma(self, x: Number) -> Number:
+        from scipy.special import digamma
+
+        return digamma(x)
+
+    def trigamma(self, x: Number) -> Number:
+        from scipy.special import zeta
+
+        return zeta(2, x)
+
     def two_pi(self) -> float:
         return math.tau
 

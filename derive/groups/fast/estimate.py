@@ -24,7 +24,7 @@ _MOST_PADDING = 1.3
 
 
 @dataclass(frozen=True)
-class _Rows:
+class PaddedRows:
     """A line for each row and a column for each group. Padding repeats a row, with no response and no trials."""
 
     eta: Doubles
@@ -36,25 +36,31 @@ class _Rows:
 
 
 @dataclass(frozen=True)
-class _Blocks(Sequence[_Rows]):
+class Blocks(Sequence[PaddedRows]):
     data: GroupedData
     members: list[Indices]
+
+    @staticmethod
+    def of(data: GroupedData) -> "Blocks":
+        return Blocks(data, _members(data.sizes, data.count_totals()))
+
+    def places(self, groups: Indices) -> tuple[Indices, Doubles]:
+        """The input's row for each cell of a block, and 1 where that is not padding."""
+        sizes = self.data.sizes[groups]
+        lines = np.arange(sizes.max())[:, None]
+        return self.data.rows(self.data.starts[groups] + np.minimum(lines, sizes - 1)), (lines < sizes).astype(float)
 
     def __len__(self) -> int:
         return len(self.members)
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return _Blocks(self.data, self.members[index])
-        data, groups = self.data, self.members[index]
-        sizes = data.sizes[groups]
-        lines = np.arange(sizes.max())[:, None]
-        rows = data.rows(data.starts[groups] + np.minimum(lines, sizes - 1))
-        present = (lines < sizes).astype(float)
+            return Blocks(self.data, self.members[index])
+        data, (rows, present) = self.data, self.places(self.members[index])
         trials = present if data.trials is None else data.trials.take(rows) * present
         z, u = (None if column is None else column.take(rows) for column in (data.z, data.u))
         weight = None if data.weight is None else data.weight.take(rows) * present
-        return _Rows(data.eta.take(rows), data.y.take(rows) * present, trials, z, u, weight)
+        return PaddedRows(data.eta.take(rows), data.y.take(rows) * present, trials, z, u, weight)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return list, (list(self),)  # a worker is sent its own rows, not the whole table
@@ -65,7 +71,7 @@ def estimate_all(request: Request, data: GroupedData, jobs: int | None, progress
     columns = {name: np.full(len(data), np.nan) for name in (*request.columns, *request.totals.values())}
     if request.extras.marginal_modes and not isinstance(request.family, Gaussian):
         return columns
-    blocks = _Blocks(data, _members(data.sizes, data.count_totals()))
+    blocks = Blocks.of(data)
     results = run_jobs(
         partial(_estimate, request), blocks, jobs=jobs, progress="blocks of groups" if progress else None
     )
@@ -88,7 +94,7 @@ def _members(sizes: Indices, totals: Doubles) -> list[Indices]:
     return members
 
 
-def _estimate(request: Request, rows: _Rows) -> Columns:
+def _estimate(request: Request, rows: PaddedRows) -> Columns:
     family = request.family
     with np.errstate(all="ignore"):  # what overflows becomes NaN, and so fails its check
         if isinstance(family, Gaussian):

@@ -77,7 +77,7 @@ def gaussian_columns(
         first, second = given(present if u is None else u), given(0 * present if z is None else z)
         pairs = ((first, first), (first, second), (second, second), (first, r), (second, r), (r, r))
         sums = [(given(weight) * one * other).total() for one, other in pairs]
-        count = ((weight > 0) if family.weights_divide_variance else weight).sum(axis=0)
+        count = family.share_of_row(weight).sum(axis=0)
         if family.weights_divide_variance:
             log_weights = given(np.log(np.where(weight > 0, weight, 1)), EPSILON * present).total()
     elif z is None:

@@ -35,10 +35,13 @@ def integrate(
     *,
     finer: float = 1,
     tilt: float = 0,
+    share: float = 0.5,
+    keep: Callable[[Any, Doubles, Doubles], None] | None = None,
 ) -> Columns:
     """`log_mass` (with the height at the centre as 1), `mean`, `sd`, and whatever `more` measures.
 
     With a `tilt`, the nodes reach far enough for the density times exp(tilt·|b|); for an intercept, exp(tilt·b).
+    The two estimates may differ by this `share` of the promise. `keep` is given all nodes of the groups that pass.
     """
     inverse_step = finer * np.sqrt(curvature / STEP_IN_SDS**2 + (block.largest_u() / _longest_step(block.kernel)) ** 2)
     rung = np.ceil(2 * np.log2(inverse_step + 0 * centre))  # the step is 2^(-rung/2); NaN when there is nothing to do
@@ -54,26 +57,30 @@ def integrate(
         left, right = _reach(profile, -step, first, left_tilt), _reach(profile, step, first, tilt)
         if left + right > _MOST_NODES:
             continue
-        halves, ends = [], np.ones(len(groups), bool)
+        halves, nodes, ends = [], [], np.ones(len(groups), bool)
         for start in (0, 1):
             t = step * np.arange(start - left - 1, right + 2, 2)
             heights = _heights(profile, t, len(groups))
+            nodes.append((t, heights))
             ends &= np.maximum(heights[0] * np.exp(-left_tilt * t[0]), heights[-1] * np.exp(tilt * t[-1])) < math.exp(
                 NEGLIGIBLE
             )
             halves.append(_moments(centre[groups], t, heights) | (more(groups, t, heights) if more else {}))
-        good, values = agreed(*halves)
+        good, values = agreed(halves[0], halves[1], share)
         good &= ends
+        if keep and good.any():
+            t, heights = map(np.concatenate, zip(*nodes, strict=True))
+            keep(groups[good], t, heights.compress(good, axis=1))
         for name, value in values.items():
             found.setdefault(name, np.full_like(centre, np.nan))[groups[good]] = value[good]
         rung[groups[~good & ends]] = lowest + 1
     return found
 
 
-def agreed(even: Columns, odd: Columns) -> tuple[Any, Columns]:
+def agreed(even: Columns, odd: Columns, share: float = 0.5) -> tuple[Any, Columns]:
     """For which groups two estimates agree in every column, and their averages."""
     values = {name: (even[name] + odd[name]) / 2 for name in even}
-    return np.all([within(np.abs(even[name] - odd[name]), values[name], 0.5) for name in even], axis=0), values
+    return np.all([within(np.abs(even[name] - odd[name]), values[name], share) for name in even], axis=0), values
 
 
 def _longest_step(kernel: Kernel) -> float:
