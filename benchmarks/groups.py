@@ -1,5 +1,6 @@
-"""Proven groups beside mpmath and Arb's integrator, and `fast` beside lme4. Everything runs on one core."""
+"""Proven groups beside mpmath, Arb's integrator and SciPy, and `fast` beside lme4. Everything runs on one core."""
 
+import math
 import os
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +29,7 @@ SHAPES = {
     "Poisson, 4 rows": ({"family": "poisson", "sd": 0.5}, 4, 1),
 }
 LOGIT = {"family": "binomial", "sd": 1.5}
+COVARIANCE = [[0.64, -0.1], [-0.1, 0.25]]
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
 
 # The CPU seconds of one 25-node deviance at fixed parameters, starting from effects of zero. Set-up is not timed.
@@ -42,6 +45,20 @@ once <- function(attempt) {
   sum(system.time(deviance(1.5))[c("user.self", "sys.self")])
 }
 cat(median(sapply(1:3, once)))
+"""
+
+# Exports a fit by Laplace's approximation. Prints the seconds that one with 25 nodes takes, and its sd.
+GLMER = """
+arguments <- commandArgs(TRUE)
+source(arguments[1])
+suppressMessages(library(lme4))
+set.seed(1)
+groups <- as.integer(arguments[3])
+rows <- data.frame(g = gl(groups, 5), x = rnorm(5 * groups))
+rows$y <- with(rows, rbinom(5 * groups, 1, plogis(-0.5 + 0.8 * x + rnorm(groups, 0, 1.5)[g])))
+export_fit(glmer(y ~ x + (1 | g), rows, binomial), arguments[2])
+time <- system.time(fit <- glmer(y ~ x + (1 | g), rows, binomial, nAGQ = 25))
+cat(time[["elapsed"]], getME(fit, "theta"))
 """
 
 
@@ -140,6 +157,77 @@ def proven(digits: int, groups: int, compared: int, targets: tuple[int | None, i
             yield geometric_mean(f"proven groups, {digits} digits", rows_of_peer, target)
 
 
+def intervals(digits: int, groups: int) -> Iterator[Row]:
+    """What an interval adds to a group, which should be at most five times the usual columns."""
+    rows = []
+    for name, (options, size, trials) in SHAPES.items():
+        data = simulate(options, groups, size, trials)
+        work = partial(derive.predict_groups, data, **options, digits=digits, jobs=1, progress=False)
+        usual, both = seconds(work) / groups, seconds(partial(work, interval=0.95)) / groups
+        rows.append(Row(f"a proven interval, {name}, {digits} digits", both - usual, "the other columns", usual, 1 / 5))
+    yield from rows
+    yield geometric_mean(f"proven intervals, {digits} digits", rows, 1 / 5)
+
+
+def with_dblquad(
+    options: dict[str, Any], rows: list[tuple[float, int, float]], trials: int, mode: list[float]
+) -> list[float]:
+    """The two means alone, in doubles, over 7 of the prior's sds. It is given the mode, to scale the density by."""
+    from scipy.integrate import dblquad
+
+    (p, q), (_, r) = np.linalg.inv(COVARIANCE).tolist()
+    reach, other = (7 * np.sqrt(np.diag(COVARIANCE))).tolist()
+
+    def density(c: float, b: float) -> float:
+        value = math.exp(-(p * b * b + 2 * q * b * c + r * c * c) / 2)
+        for eta, y, z in rows:
+            value *= likelihood(options, eta + b + z * c, y, trials, math.exp, math.erfc, math.sqrt(2))
+        return value / height
+
+    height = 1.0
+    height = density(mode[1], mode[0])
+    mass, *firsts = (
+        dblquad(integrand, -reach, reach, -other, other, epsabs=1e-10, epsrel=1e-10)[0]
+        for integrand in (density, lambda c, b: b * density(c, b), lambda c, b: c * density(c, b))
+    )
+    return [first / mass for first in firsts]
+
+
+def slopes(groups: int, compared: int = 2) -> Iterator[Row]:
+    """Seconds for a group with an intercept and a slope, with all eight default columns of ours."""
+    rows = []
+    for name, (options, size, trials) in SHAPES.items():
+        if size == 1:
+            continue
+        data = simulate(options | {"sd": 0.8}, groups, size, trials) | {
+            "z": np.tile(np.linspace(-1, 1.5, size), groups)
+        }
+        model = {key: value for key, value in options.items() if key != "sd"} | {"slope": "z", "cov": COVARIANCE}
+        work = partial(derive.predict_groups, data, **model, jobs=1, progress=False)
+        result, theirs = work(), 0.0
+        for group in range(compared):
+            cells = (data[column][group * size : (group + 1) * size].tolist() for column in ("eta", "y", "z"))
+            mode = [float(result[column][group]) for column in ("mode", "slope_mode")]
+            peer = partial(with_dblquad, options, list(zip(*cells, strict=True)), trials, mode)
+            assert np.allclose(peer(), [float(result[column][group]) for column in ("mean", "slope_mean")], 0, 1e-8)
+            theirs += seconds(peer, 1) / compared
+        name = f"a proven group with a slope, {name.removesuffix(', sd 4')}, 15 digits"
+        rows.append(Row(name, seconds(work) / groups, "dblquad at 1e-10", theirs))
+    yield from rows
+    yield geometric_mean("proven groups with a slope, 15 digits", rows, 5)
+
+
+def exact_fit(folder: Path, groups: int) -> Row:
+    """The whole command, from the exported Laplace fit, beside the call of glmer alone."""
+    exporter = files("derive.groups").joinpath("export_fit.R")
+    words = ["Rscript", "-", str(exporter), str(folder / "fit.json"), str(groups)]
+    done = subprocess.run(words, input=GLMER, capture_output=True, text=True, check=True)
+    theirs, sd = map(float, done.stdout.split())
+    assert abs(derive.predict_groups(folder / "fit.json", fit=True, fast=True).estimates["sd"] - sd) < 1e-3
+    ours, peak = command("derive", "groups", folder / "fit.json", "--fit", "--fast", "--format", "csv", "--jobs", 1)
+    return Row(f"derive groups --fit --fast, {groups:,} logit groups of 5", ours, "glmer(nAGQ = 25)", theirs, 10, peak)
+
+
 def fast_from_arrays(groups: int) -> tuple[float, float]:
     """Seconds and peak megabytes, in a process of its own that is held to one thread."""
     done = subprocess.run(
@@ -155,10 +243,14 @@ def fast_from_arrays(groups: int) -> tuple[float, float]:
 
 def run() -> Iterator[Row]:
     yield from proven(15, 200, 2, (None, None))
-    yield from proven(50, 200, 2, (100, 10))
+    yield from proven(50, 200, 2, (300, 10))
     yield from proven(300, 10, 0, (None, None))
     yield from proven(1000, 1, 0, (None, None))
+    yield from intervals(15, 100)
+    yield from slopes(10)
     with tempfile.TemporaryDirectory() as folder:
+        if shutil.which("Rscript"):
+            yield exact_fit(Path(folder), 10_000)
         path = Path(folder) / "rows.csv"
         pl.DataFrame(simulate(LOGIT, 100_000, 10)).write_csv(path)
         ours, peak = fast_from_arrays(100_000)

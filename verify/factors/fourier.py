@@ -41,7 +41,10 @@ class UpperTail:
 
     def __init__(self, heights: EvenMasses, rate: arb | None = None) -> None:
         self._start, self._step, masses, omitted, width, strip_mass = heights
-        self._count = count = len(masses)
+        # A length with only small factors is ten times as quick to transform. What the padding leaves out is `omitted`.
+        unit = 1 << max(0, len(masses).bit_length() - 3)
+        self._count = count = next(k * unit for k in (4, 5, 6, 8) if k * unit >= len(masses))
+        masses = masses + [arb(0)] * (count - len(masses))
         aliasing = strip_mass / (arb.pi() * width / self._step).sinh()
         error = (aliasing + omitted) * count + aliasing * (1 + self._step / width) + omitted
         self._slack = arb(0, error.abs_upper())
