@@ -218,14 +218,14 @@ def slopes(groups: int, compared: int = 2) -> Iterator[Row]:
 
 
 def exact_fit(folder: Path, groups: int) -> Row:
-    """The whole command, from the exported Laplace fit, beside the call of glmer alone."""
+    """From the exported Laplace fit, with the profile interval and every group. Neither side's start-up counts."""
     exporter = files("derive.groups").joinpath("export_fit.R")
     words = ["Rscript", "-", str(exporter), str(folder / "fit.json"), str(groups)]
     done = subprocess.run(words, input=GLMER, capture_output=True, text=True, check=True)
     theirs, sd = map(float, done.stdout.split())
-    assert abs(derive.predict_groups(folder / "fit.json", fit=True, fast=True).estimates["sd"] - sd) < 1e-3
-    ours, peak = command("derive", "groups", folder / "fit.json", "--fit", "--fast", "--format", "csv", "--jobs", 1)
-    return Row(f"derive groups --fit --fast, {groups:,} logit groups of 5", ours, "glmer(nAGQ = 25)", theirs, 10, peak)
+    work = partial(derive.predict_groups, folder / "fit.json", fit=True, fast=True, jobs=1, progress=False)
+    assert abs(work().estimates["sd"] - sd) < 1e-3
+    return Row(f"--fit --fast, {groups:,} logit groups of 5", seconds(work), "glmer(nAGQ = 25)", theirs, 10)
 
 
 def fast_from_arrays(groups: int) -> tuple[float, float]:

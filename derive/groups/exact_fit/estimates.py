@@ -84,10 +84,13 @@ class ExactFit:
         return [list(map(_few_digits, column)) for column in averaged_moments(self.likelihood, self.top)]
 
     def _keeps_promise(self) -> bool:
-        """Whether one more Newton step, which is all rounding, leaves the doubles within what --fast promises."""
-        again = search.climb(self.likelihood, self.top.point, held=not self.top.point[self.likelihood.sd])
-        before, after = (self.likelihood.parameters_at(each.point)[0] for each in (self.top, again))
-        return again.settled and bool(within(np.abs(after - before), after, 0.2).all())
+        """Whether the last Newton step, or else one more, is within what --fast promises. It is mostly rounding."""
+
+        def is_small(step: Doubles) -> bool:
+            parameters, jacobian = self.likelihood.parameters_at(self.top.point)
+            return bool(within(np.abs(jacobian @ step), parameters, 0.2).all())
+
+        return is_small(self.top.step) or is_small(search.step_from(self.likelihood, self.top.point))
 
     def _proven(self, start: list[float], digits: int) -> tuple[list[Any], list[Any], list[str], str]:
         def attempt(again: bool) -> tuple[list[Any], list[Any], list[str], str]:

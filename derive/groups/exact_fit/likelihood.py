@@ -20,7 +20,7 @@ from derive.groups.request import Request
 from verify import Gaussian, response_family
 
 # The even and the odd nodes need agree only to 1e-6, since all of them together are then good to the square of that.
-_FINER, _SHARE_OF_PROMISE = 0.75, 1e4
+_FINER, _SHARE_OF_PROMISE = 0.6, 1e4
 _HERMITE_NODES, _HERMITE_WEIGHTS = math.sqrt(3) * np.array([[-1], [0], [1]]), np.array([[1], [4], [1]]) / 6
 
 
@@ -31,6 +31,7 @@ class Expansion(NamedTuple):
     value: float
     gradient: Doubles
     information: Doubles  # minus the Hessian
+    rough: bool
 
 
 @dataclass
@@ -89,11 +90,12 @@ class Likelihood:
         unit = math.hypot(noise, point[self.sd] * self.spread_of_u)
         return np.array([unit] * self.sd + [unit / self.spread_of_u] + [1] * (len(point) - self.sd - 1))
 
-    def at(self, point: Doubles) -> Expansion:
+    def at(self, point: Doubles, rough: bool = False) -> Expansion:
+        """`rough` takes the derivatives from every other node."""
         value, gradient, information = 0.0, np.zeros(len(point)), np.zeros((len(point), len(point)))
         with np.errstate(all="ignore"):
             for part in self._parts:
-                x, log_evidence, rules = self._posteriors(part, point)
+                x, log_evidence, rules = self._posteriors(part, point, rough)
                 value += log_evidence
                 for nodes in _fitting_cache(rules, len(x)):
                     first, second = self._derivatives(part, x, nodes, point)
@@ -102,7 +104,7 @@ class Likelihood:
             scale = np.append(np.ones(self.sd + 1), math.exp(point[-1]))
             gradient, information = gradient * scale, information * np.outer(scale, scale)
             information[-1, -1] -= gradient[-1]
-        return Expansion(point, value if np.isfinite(information).all() else math.nan, gradient, information)
+        return Expansion(point, value if np.isfinite(information).all() else math.nan, gradient, information, rough)
 
     def moments(self, point: Doubles) -> Doubles:
         """A line with each group's posterior mean, and one with its variance."""
@@ -115,7 +117,7 @@ class Likelihood:
                     found[:, part.groups[groups]] = point[self.sd] * mean, point[self.sd] ** 2 * variance
         return found
 
-    def _posteriors(self, part: _Part, point: Doubles) -> tuple[Doubles, float, list[_Nodes]]:
+    def _posteriors(self, part: _Part, point: Doubles, rough: bool = False) -> tuple[Doubles, float, list[_Nodes]]:
         """The predictors without the random effect, the sum of the log evidences, and rules for the groups."""
         request, rows, u, everyone = self.request, part.rows, part.design[-1], np.arange(len(part.groups))
         family, sd, dispersion = request.family, point[self.sd], np.exp(point[self.sd + 1 :])
@@ -141,6 +143,8 @@ class Likelihood:
         part.modes = np.nan_to_num(mode)
 
         def keep(groups: Indices, offsets: Doubles, heights: Doubles) -> None:
+            if rough:
+                offsets, heights = offsets[: (len(offsets) + 1) // 2], heights[: (len(offsets) + 1) // 2]
             rules.append(_Nodes(groups, (mode[groups] + offsets[:, None]) / sd, heights / heights.sum(axis=0)))
 
         sums = integrate(block, mode, block.slopes(mode)[1], finer=_FINER, share=_SHARE_OF_PROMISE, keep=keep)

@@ -46,21 +46,24 @@ def find_maximum(likelihood: Likelihood, start: Doubles) -> tuple[Summit, Summit
 
 def climb(likelihood: Likelihood, start: Doubles, held: bool = False, gain: float | None = None) -> Summit:
     """With the sd `held` or not, until the step is negligible, or else until it promises less than `gain`."""
-    here, before = likelihood.at(start), math.inf
+    here, before = likelihood.at(start, rough=True), math.inf
     for _ in range(_MOST_STEPS):
         check_time()
-        if math.isnan(here.value) or has_run_away(likelihood, here.point):
+        if math.isnan(here.value) or _has_run_away(likelihood, here.point):
             break
         units = likelihood.units(here.point)
         step = _solve(here, here.gradient, units, likelihood.sd if held else None)
         size = float(np.abs(step / units).max())
         # A small step that has stopped shrinking is rounding.
-        if size < 1e-7 or before / 2 < size < 1e-5 or (gain is not None and here.gradient @ step < gain and size < 2):
+        is_still = size < 1e-7 or before / 2 < size < 1e-5
+        if (is_still and not here.rough) if gain is None else (here.gradient @ step < gain and size < 2):
             return Summit(here, step, True)
-        step, before = step / max(1, size), size
+        step, before = step / max(1, size), math.inf if here.rough else size
         for _ in range(_MOST_HALVINGS):
             point = here.point + step
-            there = likelihood.at(_with(point, likelihood.sd, abs(point[likelihood.sd])))
+            there = likelihood.at(
+                _with(point, likelihood.sd, abs(point[likelihood.sd])), rough=gain is not None or size > 3e-4
+            )
             if there.value > here.value - 1e-9 * (1 + abs(here.value)):
                 break
             step /= 2
@@ -70,7 +73,12 @@ def climb(likelihood: Likelihood, start: Doubles, held: bool = False, gain: floa
     return Summit(here, 0 * start, False)
 
 
-def has_run_away(likelihood: Likelihood, point: Doubles) -> bool:
+def step_from(likelihood: Likelihood, point: Doubles) -> Doubles:
+    here = likelihood.at(point)
+    return _solve(here, here.gradient, likelihood.units(point), None if point[likelihood.sd] else likelihood.sd)
+
+
+def _has_run_away(likelihood: Likelihood, point: Doubles) -> bool:
     name = likelihood.request.family_name
     too_wide = name != "gaussian" and point[likelihood.sd] * likelihood.spread_of_u > LARGEST_SD
     return bool(too_wide or (name == "negative-binomial" and point[-1] > math.log(LARGEST_SIZE)))

@@ -41,7 +41,8 @@ def integrate(
     """`log_mass` (with the height at the centre as 1), `mean`, `sd`, and whatever `more` measures.
 
     With a `tilt`, the nodes reach far enough for the density times exp(tilt·|b|); for an intercept, exp(tilt·b).
-    The two estimates may differ by this `share` of the promise. `keep` is given all nodes of the groups that pass.
+    The two estimates may differ by this `share` of the promise. `keep` is given the nodes of the groups that pass:
+    all of one estimate, and then all of the other.
     """
     inverse_step = finer * np.sqrt(curvature / STEP_IN_SDS**2 + (block.largest_u() / _longest_step(block.kernel)) ** 2)
     rung = np.ceil(2 * np.log2(inverse_step + 0 * centre))  # the step is 2^(-rung/2); NaN when there is nothing to do
