@@ -24,6 +24,10 @@ class Theorem(Enum):
     LIMIT = "a limit from bounds on a tail"
     ATOMS = "exact arithmetic on the atoms"
     INNER_INTEGRAL = "an inner integral in closed panels"
+    PARAMETER = "an integral with a parameter, by dominated convergence"
+    NESTED = "nested Gauss–Legendre rules with bounds in both variables"
+    FUBINI = "Tonelli's or Fubini's theorem"
+    INVERSE = "the inverse of a monotone branch"
     DISTRIBUTION_FUNCTION = "the family's distribution function in ball arithmetic"
     MOMENTS = "the family's moments"
     INCOMPLETE_INTEGRAL = "incomplete normal, gamma and beta integrals in ball arithmetic"
@@ -35,14 +39,25 @@ class Theorem(Enum):
     INTERVAL_NEWTON = "the interval Newton method"
     BRACKET = "a bracket on the distribution function"
     LEVEL = "a bracket on the height of a region"
+    NEIGHBOURHOOD = "a density enclosed on a neighbourhood"
+    DOMINATED = "dominated convergence"
+    PREKOPA = "Prékopa's theorem"
+    IBRAGIMOV = "Ibragimov's theorem"
+    WINTNER = "Wintner's theorem"
+    KHINCHINE = "a mixture with one common peak"
+    ALIGNED = "terms that rise and fall together"
+    CORNER = "two densities that fall from one corner"
+    SUMMIT = "three heights about a single peak"
+    INTERPOLATION = "heights on a grid, with bounds on the derivatives between them"
+    LIGHT_TAILS = "tails that stay below the height in question"
+    MIXED_COUNT = "a count whose mean has one peak"
+    SUM_OF_COUNTS = "the theorem of Keilson and Gerber"
 
     SYMMETRY = "symmetry"
     BY_PARTS = "integration by parts"
     TEXTBOOK = "a textbook integral"
 
-    # These are no theorems. A result that rests on one of the first two is only checked, and on the last is refused.
-    AGREEMENT = "two Gauss–Legendre rules that agree"
-    SCAN = "a scan of the density"
+    # This is no theorem, and a result that rests on it is refused.
     UNSUPPORTED = "no theorem"
 
 
@@ -55,7 +70,7 @@ def by(*theorems: Theorem) -> Proof:
 
 CHOSEN: Proof = by()  # of a point that an algorithm picked, which claims nothing
 UNSUPPORTED: Proof = by(Theorem.UNSUPPORTED)
-_NOT_THEOREMS = by(Theorem.AGREEMENT, Theorem.SCAN, Theorem.UNSUPPORTED)
+_NOT_THEOREMS = by(Theorem.UNSUPPORTED)
 
 
 def require_support(proof: Proof) -> Proof:

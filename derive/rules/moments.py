@@ -113,9 +113,14 @@ class MomentRules:
             raise NoClosedForm
         if not point.is_Number and any(part.law and part.law.lattice for part in parts):
             raise NoClosedForm  # the mass is 0 unless the point is whole
+        movers = {x for part in parts if part.law is None for x in part.rest.free_symbols if x in self.work.variables}
+        if not movers <= self.work.discrete:
+            raise NoClosedForm  # an atom that moves with a continuous parent is spread into a density
         height, *other = heights_beside(self.work, parts, child, point)
         if not other:
-            return self.mean(height, asked)
+            if (mean := self.mean(height, asked)) == 0 and any(part.law and not part.law.lattice for part in parts):
+                raise NoClosedForm  # every conditional density may vanish at an end where their mean does not
+            return mean
         with self.work.quietly():
             higher = Max(self.mean(height, asked), self.mean(other[0], asked))
         self.work.record(

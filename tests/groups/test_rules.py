@@ -10,6 +10,7 @@ from verify.factors.effect import Effect
 from verify.factors.fourier import UpperTail
 from verify.factors.kernels import Logistic, LogLinear, Probit
 from verify.factors.lattice_rule import Lattice
+from verify.factors.normal_tail import erfc_along
 from verify.factors.pair import EffectPair
 from verify.factors.trapezoid import Trapezoid, geometric_tail
 from verify.groups.pairs import enclose_pair
@@ -76,3 +77,21 @@ def test_a_series_whose_nodes_are_too_far_apart_says_so():
         assert fine.crossing(arb(0.75), arb(2)).contains(0)
         with pytest.raises(Undecided):
             coarse.crossing(arb(1e-30), arb(5))
+
+
+@pytest.mark.parametrize("bits", [40, 100, 213, 320])
+def test_tabled_tails_hold_the_true_ones_tightly(bits):
+    points = [arb(k / 7.3) for k in range(-110, 111)]
+    with working_precision(bits):
+        found = list(erfc_along(points))
+    with working_precision(bits + 600):
+        assert all(
+            ball.contains(x.erfc()) and ball.rel_accuracy_bits() > bits - 20
+            for ball, x in zip(found, points, strict=True)
+        )
+
+
+def test_a_ball_wider_than_its_cell_is_not_taken_from_the_table():
+    with working_precision(40):
+        (found,) = erfc_along([arb(3, 2.5)])
+        assert found.contains(arb(0.5).erfc()) and found.rad() < 10

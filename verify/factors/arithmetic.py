@@ -1,5 +1,6 @@
 """The functions in which families are written, so that one formula serves a ball and an array of doubles alike."""
 
+import math
 from typing import Any, Protocol, TypeAlias
 
 from flint import arb
@@ -70,4 +71,18 @@ class Balls:
         return [self.log_gamma(x + n), -self.log_gamma(x)] if n else []
 
 
+class _Floats:
+    """Enough for a kernel's `slopes`, to guess with. What overflows raises an `ArithmeticError`."""
+
+    number = float
+    exp, expm1, sqrt = math.exp, math.expm1, math.sqrt
+
+    def two_pi(self) -> float:
+        return math.tau
+
+    def normal_tails(self, x: float) -> tuple[float, float]:
+        return math.erfc(-x / math.sqrt(2)) / 2, math.erfc(x / math.sqrt(2)) / 2
+
+
 BALLS: Any = Balls()
+FLOATS: Any = _Floats()

@@ -1,17 +1,19 @@
 """The density of one random effect b given its group's rows, up to a constant, and its peak."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import repeat
 from typing import TypeAlias
 
 from flint import arb, ctx
 
 from verify.errors import Undecided
-from verify.factors.arithmetic import BALLS
+from verify.factors.arithmetic import BALLS, FLOATS
 from verify.factors.kernels import Kernel, KernelRow
 from verify.precision import check_time
 
-_MOST_NEWTON_STEPS = 500
+_MOST_NEWTON_STEPS, _STEPS_IN_DOUBLES = 500, 10
 ZERO, _FAR = arb(0), arb.pos_inf()
 
 Slopes: TypeAlias = Callable[[arb], tuple[arb, arb]]  # a point to the score and the curvature there
@@ -43,7 +45,28 @@ class Effect:
         return score, curvature
 
     def mode(self, start: arb = ZERO) -> arb:
-        return peak(self.slopes, self.variance, start)
+        return peak(self.slopes, self.variance, self._guess(start))
+
+    def _guess(self, start: arb) -> arb:
+        """Plain Newton steps in doubles, which save most of those in balls if they settle."""
+        with suppress(ArithmeticError):
+            b, stiffness, slopes = float(start), float(1 / self.variance), self.kernel.slopes
+            rows = [
+                (float(x), float(s), float(f), u)
+                for (x, s, f), u in zip(self.rows, self._rough_coefficients(), strict=False)
+            ]
+            for _ in range(_STEPS_IN_DOUBLES):
+                score, curvature = -b * stiffness, stiffness
+                for x, s, f, u in rows:
+                    first, second = slopes(FLOATS, x + u * b, s, f)
+                    score, curvature = score + u * first, curvature + u * u * second
+                b += (move := min(max(score / curvature, -2), 2))
+                if abs(move) < 1e-8 * abs(b):
+                    return arb(b)
+        return start
+
+    def _rough_coefficients(self) -> Iterable[float]:
+        return repeat(1.0)
 
     def rough_mode(self, start: arb = ZERO) -> arb:
         """A point where the density is within a factor e of its peak: good enough to centre nodes on."""

@@ -8,7 +8,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, repeat
+from itertools import accumulate, repeat, tee
 from operator import mul, truediv
 from typing import ClassVar, TypeAlias
 
@@ -16,6 +16,7 @@ from flint import arb, arb_poly, fmpq
 
 from verify.errors import Unsupported
 from verify.factors.arithmetic import BALLS, Arithmetic, Number
+from verify.factors.normal_tail import erfc_along
 
 Exponent: TypeAlias = int | fmpq
 KernelRow: TypeAlias = tuple[arb, Number, Number]  # x, s, f. Each is an `Exponent`, but a logistic f may be a ball
@@ -166,16 +167,18 @@ class Probit(ProbabilityKernel):
         if not s:
             x, step, s, f = -x, -step, f, s
         if not f:
-            values = map(arb.erfc, accumulate(repeat(-step), initial=-x))
+            values = erfc_along(accumulate(repeat(-step), initial=-x))
             return values if s == 1 else map(pow, values, repeat(arb(s)))
 
         two, successes, failures = arb(2), arb(s), arb(f)
 
-        def both(x: arb) -> arb:
-            small, its, other = ((-x).erfc(), successes, failures) if x < _ZERO else (x.erfc(), failures, successes)
+        def both(is_left: bool, small: arb) -> arb:
+            its, other = (successes, failures) if is_left else (failures, successes)
             return small**its * (two - small) ** other
 
-        return map(both, accumulate(repeat(step), initial=x))
+        points, again = tee(accumulate(repeat(step), initial=x))
+        sides, signs = tee(map(_ZERO.__gt__, points))
+        return map(both, sides, erfc_along(-x if is_left else x for x, is_left in zip(again, signs, strict=True)))
 
     def shapes(self, s: Exponent, f: Exponent) -> tuple[Exponent, list[Shape]]:
         return 0, [("Phi", 1, s), ("Phi", -1, f)]

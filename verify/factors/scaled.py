@@ -1,6 +1,6 @@
 """One effect that enters each row with its own coefficient u, as a slope without an intercept does."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from flint import arb
@@ -32,6 +32,9 @@ class ScaledEffect(Effect):
             score += u * first
             curvature += u * u * second
         return score, curvature
+
+    def _rough_coefficients(self) -> Iterable[float]:
+        return map(float, self.coefficients)
 
     def rows_at(self, b: arb) -> list[KernelRow]:
         return [(x + u * b, s, f) for (x, s, f), u in zip(self.rows, self.coefficients, strict=True)]

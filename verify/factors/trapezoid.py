@@ -161,7 +161,7 @@ def _side(values: Iterator[arb], bits: int) -> tuple[list[arb], arb]:
     """The first of a log-concave sequence of heights, and `_tail`'s bound on the rest."""
     heights = [next(values)]
     full, tolerance = ctx.prec, arb(2) ** -bits
-    chunk, fallen = 4 + min(bits // 7, 64), 0
+    chunk, fallen = 4 + min(bits // 5, 64), 0
     while len(heights) < _MOST_NODES:
         check_time()
         # A term that has fallen by some bits needs that many fewer of its own.
@@ -194,7 +194,7 @@ def _next_chunk(heights: list[arb], bits_left: float) -> int:
     slope, bend = max(slope, 1e-9), max(slope - before, 0)
     drop = max(0, bits_left + 2 * math.log2(len(heights)) + 3 * math.log2(1 + 1 / slope))
     foretold = 2 * drop / (slope + math.sqrt(slope * slope + 2 * bend * drop))
-    return 2 + int(min(foretold, 16 + foretold / 3, len(heights), 4096))
+    return 2 + int(min(foretold, 24 + foretold / 2, len(heights), 4096))
 
 
 def _tail(heights: list[arb]) -> arb:

@@ -5,7 +5,7 @@ lone, pairs, normal   counts with one effect or with two, and normal responses
 families, covariance  each response family, for any `arithmetic`; and the prior of two effects
 values                what is asked, and values with their proofs
 exact                 the rows in rational arithmetic, and the symmetries and zeros that it settles
-cumulative            intervals and P(b > 0)
+cumulative, panelled  intervals and P(b > 0), by a Fourier series or by panels
 responses             means on the scale of the response
 saturated             where the outcome was all but certain, and the mean and the log evidence are next to 0
 maximum, scores       the marginal likelihood of all groups: a local maximum, from each group's derivatives

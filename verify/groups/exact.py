@@ -56,9 +56,9 @@ def rational_mode(kernel: Kernel, rows: list[ExactRow], variance: fmpq) -> Ratio
         symmetric = not tilts(kernel, rows)[0] and shapes_unchanged(kernel, rows, lambda u, z: (-u, -z))
         return RationalMode(fmpq(0), symmetric, None) if symmetric or is_level_at_zero(kernel, rows, 1, 0) else None
     etas = [row[0] for row in rows]
-    point = -(min(etas) + max(etas)) / 2
-    at_zero = None
-    if min(etas) == max(etas):
+    low, high = min(etas), max(etas)
+    point, at_zero = -(low + high) / 2, None
+    if low == high:
         at_zero = kernel.rational_slopes(sum(row[2] for row in rows), sum(row[3] for row in rows))
     curvature = None if at_zero is None else at_zero[1] + 1 / variance
     if tilts(kernel, rows)[0] == point / variance:

@@ -81,7 +81,7 @@ def _moments(lattice: Lattice, rho: fmpq) -> dict[str, arb]:
 
 def _tails(kernel: Kernel, rows: list[ExactRow], prior: Covariance, mode: Point, bits: int, extras: Extras) -> Values:
     """Of c."""
-    more = FOURIER_BITS + tail_bits(extras)
+    more = FOURIER_BITS + tail_bits(extras) + 8  # a second attempt would be dear
     with working_precision(ctx.prec + more):
         lattice = Lattice(_pair(kernel, rows, prior), mode, bits + more, for_cumulative=True)
         found = series_tails(UpperTail(lattice.marginal()), lattice.mean()[1], lattice.covariance()[2], extras)

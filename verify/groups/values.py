@@ -44,6 +44,11 @@ class Extras:
         return {n: "log_evidence_laplace" if n == 1 else f"log_evidence_agq{n}" for n in self.node_counts}
 
     @property
+    def tail_mass(self) -> fmpq:
+        """Beyond each end of the interval."""
+        return (1 - (self.level or fmpq(0))) / 2
+
+    @property
     def tail_columns(self) -> list[str]:
         return ["lower", "upper"] * (self.level is not None) + ["p_positive"] * self.p_positive
 

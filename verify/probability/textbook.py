@@ -18,12 +18,18 @@ from verify.algebra.expr import (
     Variable,
     add,
     exp,
+    factors_of,
+    is_positive,
+    log,
     select,
     terms_of,
 )
 from verify.algebra.functions import beta, betainc, betainc_upper, gammainc, gammainc_upper, log_gamma, pi
-from verify.algebra.rewrite import coefficients, expand, score, separate
+from verify.algebra.identity import is_zero
+from verify.algebra.rewrite import coefficients, expand, score, separate, substitute
 from verify.algebra.values import at, ball, compare, settle
+from verify.analysis.segments import guards
+from verify.bounds.discs import has_bounds
 from verify.errors import Unsupported
 from verify.probability.distribution import Formulas, Piece
 
@@ -41,7 +47,7 @@ def term_by_term(integrand: Expr, x: Variable, integral: Callable[[Expr], Expr |
 
 def as_family(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Piece | None:
     """The kernel as a piece with its mass and its tails, if it is a whole normal, gamma or beta kernel."""
-    if (slope := _score(kernel, x)) is None:
+    if (slope := _score(kernel, x, (lower, upper))) is None:
         return None
 
     def piece(mass: Expr, below: Expr, above: Expr) -> Piece:
@@ -74,9 +80,16 @@ def incomplete_integral(kernel: Expr, x: Variable, start: Expr, stop: Expr) -> E
 
 
 def textbook_integral(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Expr | None:
-    if (slope := _score(kernel, x)) is None:
-        return None
+    if (lower, upper) == (NEG_INF, ZERO):
+        return textbook_integral(substitute(kernel, {x: -x}), x, ZERO, INF)
+    if (lower, upper) == (NEG_INF, INF) and not as_family(kernel, x, lower, upper):
+        halves = [textbook_integral(kernel, x, *half) for half in ((NEG_INF, ZERO), (ZERO, INF))]
+        return add(half for half in halves if half) if all(halves) else None
+    if (slope := _score(kernel, x, (ZERO, lower, upper))) is None:
+        return _beta_prime(kernel, x) if (lower, upper) == (ZERO, INF) else None
     if (line := coefficients(slope, x)) is not None and max(line, default=0) == 0:
+        if _score(kernel, x, (lower, upper)) is None:
+            return None
         return _elementary(kernel, x, lower, upper, line.get(0, ZERO), NEG_INF)
     if (line := coefficients(slope * x, x)) is not None and max(line, default=0) == 0 and lower is not NEG_INF:
         rate = line.get(0, ZERO) + 1
@@ -84,10 +97,53 @@ def textbook_integral(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Ex
             return value
         across = select(rate, UNDEFINED_VALUE, UNDEFINED_VALUE, value)  # a range that reaches zero may hold a pole
         return settle(select(lower if upper is INF else lower * upper, across, across, value))
-    return family.mass if (family := as_family(kernel, x, lower, upper)) else None
+    if family := as_family(kernel, x, lower, upper):
+        return family.mass
+    return _stretched_gamma(kernel, slope, x) or _beta_prime(kernel, x) if (lower, upper) == (ZERO, INF) else None
 
 
-def _score(kernel: Expr, x: Variable) -> Expr | None:
+def _stretched_gamma(kernel: Expr, slope: Expr, x: Variable) -> Expr | None:
+    """The kernel x^a exp(-r x^n), for any n. In u = x^n it is a gamma kernel."""
+    parts: dict[Expr, Expr] = {}
+    for term, c in terms_of(expand(slope * x)):
+        outside, own = separate(term, x)
+        parts[own] = parts.get(own, ZERO) + outside * c
+    first = parts.pop(ONE, ZERO) + 1
+    if len(parts) != 1:
+        return None
+    ((power, weight),) = parts.items()
+    if x in (n := expand(score(power, x) * x)).free or at(power, x, ONE) != ONE:
+        return None
+    shape, rate = first / n, -weight / n
+    return settle(at(kernel, x, ONE) * exp(rate + log_gamma(shape)) / abs(n) / _positive(rate) ** shape)
+
+
+def _beta_prime(kernel: Expr, x: Variable) -> Expr | None:
+    """The kernel x^a (1 + r x^k)^m, as of half a Student variable. In u = r x^k/(1 + r x^k) it is a beta kernel."""
+    sums = {base for guard, _ in guards(kernel) for base, _ in factors_of(guard) if x in base.free} - {x}
+    if len(sums) != 1 or kernel.kinked or not has_bounds(kernel):
+        return None
+    (base,) = sums
+    if (terms := coefficients(base, x)) is None or len(terms) != 2 or 0 not in terms:
+        return None
+    k = max(terms)
+    line = coefficients(
+        add(term * x * base * c for term, c in terms_of(expand(score(kernel, x), lambda b: b != base))), x
+    )
+    if line is None or not line.keys() <= terms.keys():
+        return None
+    near, far = (expand(line.get(degree, ZERO) / terms[degree]) for degree in (0, k))  # its powers at 0 and at infinity
+    rate, first = _positive(terms[k] / terms[0]), (near + 1) / k
+    return settle(at(kernel, x, ONE) * (1 + rate) ** ((near - far) / k) / rate**first * beta(first, -(far + 1) / k) / k)
+
+
+def _score(kernel: Expr, x: Variable, singular: tuple[Expr, ...]) -> Expr | None:
+    """If the kernel is analytic but for some points. Only then does its score tell it: x/√(x²) has the score 0."""
+    bases = (base for guard, _ in guards(kernel) for base, _ in factors_of(guard))
+    for base in (base for base in bases if x in base.free and not is_positive(base)):
+        points = (point for point in singular if not isinstance(point, Extreme))
+        if max(coefficients(base, x) or [0]) != 1 or not any(is_zero(substitute(base, {x: point})) for point in points):
+            return None
     try:
         return score(kernel, x)
     except Unsupported:
@@ -103,7 +159,13 @@ def _elementary(scaled: Expr, x: Variable, lower: Expr, upper: Expr, rate: Expr,
         return None if upper is INF else at(scaled, x, upper) / _positive(rate)
     if upper is INF:
         return at(scaled, x, lower) / _positive(-rate)
-    return (at(scaled, x, upper) - at(scaled, x, lower)) / rate
+    if lower is NEG_INF:
+        return None
+    value = (at(scaled, x, upper) - at(scaled, x, lower)) / rate
+    if not rate.free:
+        return value
+    level = at(scaled, x, upper) * (upper - lower if origin is NEG_INF else log(upper / lower))
+    return select(rate, value, level, value)
 
 
 def _positive(value: Expr) -> Expr:

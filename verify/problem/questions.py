@@ -1,36 +1,18 @@
 """The questions that can be put to a posterior, by their names in the model language."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 
 from verify.algebra.expr import HALF, INF, ONE, ZERO, Expr, Extreme
 from verify.algebra.functions import at_most, equal, less, sqrt
-from verify.algebra.values import ball, compare, sign
+from verify.algebra.values import compare, sign
 from verify.analysis.segments import show
 from verify.errors import IllPosed
 from verify.precision import goal_bits
 from verify.probability.definition import Partial
 from verify.probability.model import Posterior
 from verify.probability.shape import Peak
+from verify.problem.answers import Answer, with_complement
 from verify.problem.enclosures import Tree
-
-
-@dataclass
-class Answer:
-    """`details` are further numbers for the record. They may be dear, so they are computed on request.
-
-    So is `operand`, if there is one: the value in a form that keeps its digits inside a larger expression.
-    """
-
-    value: Tree
-    details: Callable[[], dict[str, Tree]] = dict
-    flags: dict[str, bool] = field(default_factory=dict)
-    operand: Callable[[], Expr] | None = None
-
-
-def with_complement(chance: Expr, rest: Callable[[], Expr]) -> Answer:
-    """A logarithm of a near certainty, or a difference from it, needs the digits of the `rest`, which is 1 minus it."""
-    return Answer(chance, operand=lambda: 1 - rest() if 0.999 < ball(chance) < 1.001 else chance)
 
 
 def answer(posterior: Posterior, name: str, arguments: Sequence[Partial]) -> Answer:
@@ -62,8 +44,8 @@ def _interval(posterior: Posterior, g: Expr, level: Expr) -> Answer:
 
     def masses() -> dict[str, Tree]:
         # Away from an atom the distribution function is continuous, so a tail holds just what was asked.
-        below = law.probability(less(g, low)) if law.may_be_atom(low) else tail
-        above = law.probability(less(high, g)) if law.may_be_atom(high) else tail
+        below = law.probability(less(law.g, low)) if law.may_be_atom(low) else tail
+        above = law.probability(less(high, law.g)) if law.may_be_atom(high) else tail
         return {"mass": {"inside": 1 - below - above, "below": below, "above": above}}
 
     return Answer([low, high], masses)
@@ -73,7 +55,7 @@ def _mass(posterior: Posterior, g: Expr, low: Expr, high: Expr) -> Expr:
     law = posterior.law(g)
     if law.has_density:
         return law.between(low, high, goal_bits())
-    return law.probability(at_most(low, g) * (ONE if high is INF else at_most(g, high)))
+    return law.probability(at_most(low, law.g) * (ONE if high is INF else at_most(law.g, high)))
 
 
 def _hpd(posterior: Posterior, g: Expr, level: Expr) -> Answer:
