@@ -23,6 +23,7 @@ from derive.terms.core import exact_decimal
 
 _MORE_DIGITS = 5  # in the decimals at which the groups are then held
 _SUSPECT = 10  # a standard error of so many units in the linear predictor may be a sign of separation
+_LEVEL = 300  # and one of so many is that of a ridge, which only rounding has curved
 
 
 def require_fittable(fitted: FittedModel) -> None:
@@ -134,7 +135,7 @@ class ExactFit:
                 mend="The fixed effects predict some outcomes perfectly, so the exported estimates are only where the "
                 "optimiser stopped. Drop or merge those terms, or penalise them.",
             )
-        if top.settled and least > 1e-9:
+        if top.settled and least > _LEVEL**-2:
             return
         cause = "the search did not settle, and the data may not determine all of the parameters"
         if (
