@@ -140,6 +140,22 @@ def test_pairs_of_probit_trials_have_a_closed_form(tmp_path):
     assert result["mode"][2] == "0"
 
 
+@SPEEDS
+def test_a_wide_probit_effect(tmp_path, speed):
+    """As above, with 14 pairs in 15 that agree. The outer nodes are where Φ underflows."""
+    path = made_up(tmp_path, [[1, 1], [0, 0]] * 7 + [[1, 0]], link="probit")
+    result, rho = derive.predict_groups(path, fit=True, **speed), np.sin(np.pi * (14 / 15 - 1 / 2))
+    assert float(result.estimates["sd"]) == pytest.approx(np.sqrt(rho / (1 - rho)), rel=1e-10)
+
+
+def test_a_wide_cloglog_effect(tmp_path):
+    path = made_up(tmp_path, [[1, 1, 1], [0, 0, 0]] * 12 + [[1, 0, 0], [1, 1, 0]], link="cloglog")
+    result = derive.predict_groups(path, fit=True, fast=True)
+    assert result.comparison.status == "estimated" and 10 < result.estimates["sd"] < 30
+    heights = joint_densities(record_of(path), list(result.estimates.values()))
+    assert (heights @ T / heights.sum(axis=1)).sum() == pytest.approx(0, abs=1e-7)  # the intercept's score
+
+
 def test_an_sd_of_zero_is_reported_as_such(tmp_path):
     path = made_up(tmp_path, [[1, 0, 1]] * 4)
     result = derive.predict_groups(path, fit=True)

@@ -21,6 +21,7 @@ from verify import Gaussian, response_family
 
 # The even and the odd nodes need agree only to 1e-6, since all of them together are then good to the square of that.
 _FINER, _SHARE_OF_PROMISE = 0.6, 1e4
+_NEGLIGIBLE = 1e-30
 _HERMITE_NODES, _HERMITE_WEIGHTS = math.sqrt(3) * np.array([[-1], [0], [1]]), np.array([[1], [4], [1]]) / 6
 
 
@@ -145,7 +146,9 @@ class Likelihood:
         def keep(groups: Indices, offsets: Doubles, heights: Doubles) -> None:
             if rough:
                 offsets, heights = offsets[: (len(offsets) + 1) // 2], heights[: (len(offsets) + 1) // 2]
-            rules.append(_Nodes(groups, (mode[groups] + offsets[:, None]) / sd, heights / heights.sum(axis=0)))
+            matters = heights > _NEGLIGIBLE  # the others are moved to the mode, where no score overflows
+            t = (mode[groups] + offsets[:, None] * matters) / sd
+            rules.append(_Nodes(groups, t, heights / heights.sum(axis=0)))
 
         sums = integrate(block, mode, block.slopes(mode)[1], finer=_FINER, share=_SHARE_OF_PROMISE, keep=keep)
         return x, value + (block.log(mode) + sums["log_mass"] - math.log(math.tau * sd * sd) / 2).sum(), rules
@@ -160,6 +163,8 @@ class Likelihood:
         x = x + (point[last] * t if part.rows.u is None else point[last] * design[-1][:, None] * t)
         slopes = self.request.family.row_slopes(DOUBLES, y, trials, weight, *np.exp(point[last + 1 :]))
         scores, curvatures, *others = (np.broadcast_to(each, x.shape) for each in slopes(x))
+        if self.request.link == "probit":  # where an outcome is all but certain, its slopes underflow to 0/0
+            scores, curvatures = np.nan_to_num(scores), np.nan_to_num(curvatures)
         total = np.einsum("jrg,rng->jng", design, scores)
         total[last] *= t
         total = np.concatenate([total, others[0].sum(axis=0)[None]]) if others else total
