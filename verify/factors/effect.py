@@ -1,28 +1,30 @@
 """The density of one random effect b given its group's rows, up to a constant, and its peak."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import repeat
 from typing import TypeAlias
 
 from flint import arb, ctx
 
 from verify.errors import Undecided
-from verify.factors.arithmetic import BALLS
-from verify.factors.kernels import Kernel, Row
+from verify.factors.arithmetic import BALLS, FLOATS
+from verify.factors.kernels import Kernel, KernelRow
 from verify.precision import check_time
 
-_MOST_NEWTON_STEPS = 500
+_MOST_NEWTON_STEPS, _STEPS_IN_DOUBLES = 500, 10
 ZERO, _FAR = arb(0), arb.pos_inf()
 
 Slopes: TypeAlias = Callable[[arb], tuple[arb, arb]]  # a point to the score and the curvature there
 
 
 @dataclass(frozen=True)
-class Posterior:
+class Effect:
     """f(b) = exp(-b²/(2·variance)) times K(x + b) for each row. The curvature of -log f is at least 1/variance."""
 
     kernel: Kernel
-    rows: Sequence[Row]
+    rows: Sequence[KernelRow]
     variance: arb
 
     def log_likelihood(self, b: arb) -> arb:
@@ -43,13 +45,34 @@ class Posterior:
         return score, curvature
 
     def mode(self, start: arb = ZERO) -> arb:
-        return peak(self.slopes, self.variance, start)
+        return peak(self.slopes, self.variance, self._guess(start))
+
+    def _guess(self, start: arb) -> arb:
+        """Plain Newton steps in doubles, which save most of those in balls if they settle."""
+        with suppress(ArithmeticError):
+            b, stiffness, slopes = float(start), float(1 / self.variance), self.kernel.slopes
+            rows = [
+                (float(x), float(s), float(f), u)
+                for (x, s, f), u in zip(self.rows, self._rough_coefficients(), strict=False)
+            ]
+            for _ in range(_STEPS_IN_DOUBLES):
+                score, curvature = -b * stiffness, stiffness
+                for x, s, f, u in rows:
+                    first, second = slopes(FLOATS, x + u * b, s, f)
+                    score, curvature = score + u * first, curvature + u * u * second
+                b += (move := min(max(score / curvature, -2), 2))
+                if abs(move) < 1e-8 * abs(b):
+                    return arb(b)
+        return start
+
+    def _rough_coefficients(self) -> Iterable[float]:
+        return repeat(1.0)
 
     def rough_mode(self, start: arb = ZERO) -> arb:
         """A point where the density is within a factor e of its peak: good enough to centre nodes on."""
         return climb(self.slopes, self.variance, start, rough=True)[0]
 
-    def rows_at(self, b: arb) -> list[Row]:
+    def rows_at(self, b: arb) -> list[KernelRow]:
         return [(x + b, s, f) for x, s, f in self.rows]
 
     def along(self, centre: arb, step: arb) -> Iterator[arb]:
@@ -61,14 +84,14 @@ class Posterior:
         """As `Kernel.half_width`."""
         return self.kernel.half_width(self.rows_at(centre), stiffness, nats)
 
-    def majorant(self, centre: arb, width: arb) -> tuple["Posterior", arb]:
+    def majorant(self, centre: arb, width: arb) -> tuple["Effect", arb]:
         """(g, growth) such that f is analytic and |f(b + iy)| ≤ exp(growth) g(b), for all real b and |y| ≤ width."""
         growth, rows = width * width / (2 * self.variance), []
         for x, s, f in self.rows:
             shift, own = self.kernel.majorant((x + centre, s, f), width)
             rows.append((x + shift, s, f))
             growth += own
-        return Posterior(self.kernel, rows, self.variance), growth
+        return Effect(self.kernel, rows, self.variance), growth
 
 
 def peak(slopes: Slopes, variance: arb, start: arb = ZERO) -> arb:
@@ -103,6 +126,8 @@ def climb(slopes: Slopes, variance: arb, start: arb, rough: bool = False) -> tup
             following = (x + stride if move > 0 else x - stride).mid()
         elif 2 * size > last_move or not low < (following := (x + move).mid()) < high:
             following = ((low + high) / 2).mid()
+        if abs(following) * 1e9 < abs(x) and (low is None or low < 0) and (high is None or high > 0):
+            following = ZERO  # a root next to 0 is reached from there at once, and from elsewhere only by cancelling
         if following == x:
             return x, score
         x, last_move, last_size = following, abs(following - x), size

@@ -6,21 +6,21 @@ A kernel has two powers, s and f: for a binomial row, its successes and failures
 
 import math
 from abc import ABC, abstractmethod
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, repeat
+from itertools import accumulate, repeat, tee
 from operator import mul, truediv
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
 from flint import arb, arb_poly, fmpq
 
 from verify.errors import Unsupported
 from verify.factors.arithmetic import BALLS, Arithmetic, Number
+from verify.factors.normal_tail import erfc_along
 
-Power: TypeAlias = int | fmpq
-Row: TypeAlias = tuple[arb, Power, Power]  # x, s, f
-Shape: TypeAlias = tuple[str, int, Power]  # (name, sign, power) stands for name(sign·x)^power
+Exponent: TypeAlias = int | fmpq
+KernelRow: TypeAlias = tuple[arb, Number, Number]  # x, s, f. Each is an `Exponent`, but a logistic f may be a ball
+Shape: TypeAlias = tuple[str, int, Exponent]  # (name, sign, power) stands for name(sign·x)^power
 
 _ROWS_IN_ONE_PRODUCT = 32
 _ZERO = arb(0)
@@ -28,6 +28,8 @@ PHI_HAS_NO_ZERO = 1.17  # within this distance of the real line; just below √(
 
 
 class Kernel(ABC):
+    name: ClassVar[str]  # for code outside the verifier, which arranges the same sums for arrays
+
     @abstractmethod
     def log(self, m: Arithmetic, x: Number, s: Number, f: Number) -> Number:
         """log K(x)."""
@@ -37,18 +39,22 @@ class Kernel(ABC):
         """The score (log K)′(x) and the curvature -(log K)″(x), which is never negative."""
 
     @abstractmethod
-    def along(self, rows: Sequence[Row], step: arb, linear: arb, square: arb) -> Iterator[arb]:
+    def along(self, rows: Sequence[KernelRow], step: arb, linear: arb, square: arb) -> Iterator[arb]:
         """A constant times exp(linear·j + square·j²) times each row's K(x + j·step), for j = 0, 1, 2, ..."""
 
     @abstractmethod
-    def shapes(self, s: Power, f: Power) -> tuple[Power, list[Shape]]:
+    def shapes(self, s: Exponent, f: Exponent) -> tuple[Exponent, list[Shape]]:
         """K(x) as a constant times exp(tilt·x) times shapes: a form in which symmetry can be read."""
 
-    def rational_slopes(self, s: Power, f: Power) -> tuple[fmpq, fmpq] | None:
+    @abstractmethod
+    def tails(self, m: Arithmetic, x: Number) -> tuple[Number, Number]:
+        """K(x) for the powers (1, 0) and (0, 1), neither by a subtraction that loses digits."""
+
+    def rational_slopes(self, s: Exponent, f: Exponent) -> tuple[fmpq, fmpq] | None:
         """`slopes` at x = 0, if they are rational."""
         return None
 
-    def majorant(self, row: Row, width: arb) -> tuple[arb, arb]:
+    def majorant(self, row: KernelRow, width: arb) -> tuple[arb, arb]:
         """(shift, growth) such that |K(x + iy)| ≤ exp(growth) K(x + shift) for all real x and |y| ≤ width.
 
         K is analytic there. The row's own x may guide the choice. The default holds when K(z) is exp(sz) times
@@ -57,7 +63,7 @@ class Kernel(ABC):
         shift = _log_cos(width)
         return shift, -shift * row[1]
 
-    def half_width(self, rows: Sequence[Row], stiffness: float, nats: float) -> float:
+    def half_width(self, rows: Sequence[KernelRow], stiffness: float, nats: float) -> float:
         """A good width for `majorant`, when the prior's growth is stiffness·width²/2. It affects only speed."""
         own = sum(row[1] - self.slopes(BALLS, *row)[0] for row in rows)
         return _best_width(nats, stiffness + max(0.0, float(own)), math.pi / 2)
@@ -66,16 +72,13 @@ class Kernel(ABC):
 class ProbabilityKernel(Kernel):
     """K(x) = F(x)^s (1 - F(x))^f for a distribution function F."""
 
-    @abstractmethod
-    def tails(self, m: Arithmetic, x: Number) -> tuple[Number, Number]:
-        """F(x) and 1 - F(x), neither by a subtraction that loses digits."""
-
 
 @dataclass(frozen=True)
 class Logistic(ProbabilityKernel):
     """F(x) = e^x / (size + e^x). Its log is concave: the curvature is (s + f) F (1 - F)."""
 
-    size: Power = 1
+    name = "logistic"
+    size: Exponent = 1
 
     def odds(self, m: Arithmetic, x: Number) -> Number:
         return m.exp(x) if self.size == 1 else m.exp(x) / m.number(self.size)
@@ -93,28 +96,30 @@ class Logistic(ProbabilityKernel):
         p, q = self.tails(m, x)
         return s * q - f * p, (s + f) * p * q
 
-    def along(self, rows: Sequence[Row], step: arb, linear: arb, square: arb) -> Iterator[arb]:
+    def along(self, rows: Sequence[KernelRow], step: arb, linear: arb, square: arb) -> Iterator[arb]:
         # With u = exp(j·step), K is proportional to u^s / (u + 1/odds)^(s + f): one polynomial for each power.
-        roots = defaultdict(list)
-        for x, s, f in rows:
-            roots[s + f].append(-1 / self.odds(BALLS, x))
+        roots: dict[object, tuple[Number, list[arb]]] = {}
+        for index, (x, s, f) in enumerate(rows):
+            power = s + f
+            key = (index,) if isinstance(power, arb) else power  # two balls are never known to be equal
+            roots.setdefault(key, (power, []))[1].append(-1 / self.odds(BALLS, x))
         factors = []
-        for power, alike in roots.items():
+        for power, alike in roots.values():
             for at in range(0, len(alike), _ROWS_IN_ONE_PRODUCT):
                 values = map(arb_poly.from_roots(alike[at : at + _ROWS_IN_ONE_PRODUCT]), _geometric(arb(1), step))
                 factors.append(values if power == 1 else map(pow, values, repeat(arb(power))))
         return map(truediv, _bell(linear + step * sum(row[1] for row in rows), square), product(factors))
 
-    def shapes(self, s: Power, f: Power) -> tuple[Power, list[Shape]]:
+    def shapes(self, s: Exponent, f: Exponent) -> tuple[Exponent, list[Shape]]:
         if self.size != 1:
             return s, [("1/(size + exp)", 1, s + f)]
         return fmpq(s - f) / 2, [("sqrt(sech(x/2))", sign, s + f) for sign in (1, -1)]
 
-    def rational_slopes(self, s: Power, f: Power) -> tuple[fmpq, fmpq]:
+    def rational_slopes(self, s: Exponent, f: Exponent) -> tuple[fmpq, fmpq]:
         p = 1 / fmpq(1 + self.size)
         return s * (1 - p) - f * p, (s + f) * p * (1 - p)
 
-    def majorant(self, row: Row, width: arb) -> tuple[arb, arb]:
+    def majorant(self, row: KernelRow, width: arb) -> tuple[arb, arb]:
         """|1 + r e^(iy)| is at least (1 + r) cos(y/2) for |y| < π, and both 1 + r cos y and r + cos y."""
         x, s, f = row
         if width < 1.55:
@@ -126,7 +131,7 @@ class Logistic(ProbabilityKernel):
                 return shift, shift * f
         return arb(0), -_log_cos(width / 2) * (s + f)
 
-    def half_width(self, rows: Sequence[Row], stiffness: float, nats: float) -> float:
+    def half_width(self, rows: Sequence[KernelRow], stiffness: float, nats: float) -> float:
         wide = _best_width(nats, stiffness + float(sum(s + f for _, s, f in rows)) / 4, math.pi)
         if wide > 1.5:
             return wide
@@ -137,6 +142,8 @@ class Logistic(ProbabilityKernel):
 @dataclass(frozen=True)
 class Probit(ProbabilityKernel):
     """F = Φ. Both Φ(x) and Φ(-x) are log-concave, as integrals of a log-concave density (Prékopa)."""
+
+    name = "probit"
 
     def tails(self, m: Arithmetic, x: Number) -> tuple[Number, Number]:
         return m.normal_tails(x)
@@ -151,30 +158,32 @@ class Probit(ProbabilityKernel):
         up, down = density / p, density / q
         return s * up - f * down, s * up * (up + x) + f * down * (down - x)
 
-    def along(self, rows: Sequence[Row], step: arb, linear: arb, square: arb) -> Iterator[arb]:
+    def along(self, rows: Sequence[KernelRow], step: arb, linear: arb, square: arb) -> Iterator[arb]:
         root = arb(2).sqrt()
         return product([_bell(linear, square), *(self._doubled(x / root, step / root, s, f) for x, s, f in rows)])
 
     @staticmethod
-    def _doubled(x: arb, step: arb, s: Power, f: Power) -> Iterator[arb]:
+    def _doubled(x: arb, step: arb, s: Exponent, f: Exponent) -> Iterator[arb]:
         if not s:
             x, step, s, f = -x, -step, f, s
         if not f:
-            values = map(arb.erfc, accumulate(repeat(-step), initial=-x))
+            values = erfc_along(accumulate(repeat(-step), initial=-x))
             return values if s == 1 else map(pow, values, repeat(arb(s)))
 
         two, successes, failures = arb(2), arb(s), arb(f)
 
-        def both(x: arb) -> arb:
-            small, its, other = ((-x).erfc(), successes, failures) if x < _ZERO else (x.erfc(), failures, successes)
+        def both(is_left: bool, small: arb) -> arb:
+            its, other = (successes, failures) if is_left else (failures, successes)
             return small**its * (two - small) ** other
 
-        return map(both, accumulate(repeat(step), initial=x))
+        points, again = tee(accumulate(repeat(step), initial=x))
+        sides, signs = tee(map(_ZERO.__gt__, points))
+        return map(both, sides, erfc_along(-x if is_left else x for x, is_left in zip(again, signs, strict=True)))
 
-    def shapes(self, s: Power, f: Power) -> tuple[Power, list[Shape]]:
+    def shapes(self, s: Exponent, f: Exponent) -> tuple[Exponent, list[Shape]]:
         return 0, [("Phi", 1, s), ("Phi", -1, f)]
 
-    def majorant(self, row: Row, width: arb) -> tuple[arb, arb]:
+    def majorant(self, row: KernelRow, width: arb) -> tuple[arb, arb]:
         """Φ(x + iy) is the integral of φ(t + iy) over t < x, and |φ(t + iy)| = exp(y²/2) φ(t).
 
         A fractional power is analytic only where Φ has no zero. For x ≤ 0, Φ/φ is the integral of exp(zt - t²/2) over
@@ -184,7 +193,7 @@ class Probit(ProbabilityKernel):
             raise Unsupported("the strip is wider than its bound allows")
         return arb(0), width * width * (row[1] + row[2]) / 2
 
-    def half_width(self, rows: Sequence[Row], stiffness: float, nats: float) -> float:
+    def half_width(self, rows: Sequence[KernelRow], stiffness: float, nats: float) -> float:
         best = math.sqrt(2 * nats / (stiffness + float(sum(s + f for _, s, f in rows))))
         return best if all(map(has_whole_powers, rows)) else min(best, 0.99 * PHI_HAS_NO_ZERO)
 
@@ -195,6 +204,8 @@ class Gompertz(ProbabilityKernel):
 
     The default majorant holds: 1 - exp(-w) is w times the integral of exp(-tw) over 0 < t < 1.
     """
+
+    name = "gompertz"
 
     def tails(self, m: Arithmetic, x: Number) -> tuple[Number, Number]:
         rate = m.exp(x)
@@ -209,7 +220,7 @@ class Gompertz(ProbabilityKernel):
         up = s * rate * q / p
         return up - f * rate, up * (rate / p - 1) + f * rate
 
-    def along(self, rows: Sequence[Row], step: arb, linear: arb, square: arb) -> Iterator[arb]:
+    def along(self, rows: Sequence[KernelRow], step: arb, linear: arb, square: arb) -> Iterator[arb]:
         factors = [_bell(linear, square), _survival(rows, step)]
         for x, s, _ in rows:
             if s:
@@ -217,13 +228,19 @@ class Gompertz(ProbabilityKernel):
                 factors.append(values if s == 1 else map(pow, values, repeat(arb(s))))
         return product(factors)
 
-    def shapes(self, s: Power, f: Power) -> tuple[Power, list[Shape]]:
+    def shapes(self, s: Exponent, f: Exponent) -> tuple[Exponent, list[Shape]]:
         return 0, [("1 - exp(-exp)", 1, s), ("exp(-exp)", 1, f)]
 
 
 @dataclass(frozen=True)
-class Exponential(Kernel):
+class LogLinear(Kernel):
     """K(x) = exp(sx - f e^x): s events in an exposure f."""
+
+    name = "log-linear"
+
+    def tails(self, m: Arithmetic, x: Number) -> tuple[Number, Number]:
+        rate = m.exp(x)
+        return rate, m.exp(-rate)
 
     def log(self, m: Arithmetic, x: Number, s: Number, f: Number) -> Number:
         return s * x - f * m.exp(x)
@@ -232,18 +249,18 @@ class Exponential(Kernel):
         expected = f * m.exp(x)
         return s - expected, expected
 
-    def along(self, rows: Sequence[Row], step: arb, linear: arb, square: arb) -> Iterator[arb]:
+    def along(self, rows: Sequence[KernelRow], step: arb, linear: arb, square: arb) -> Iterator[arb]:
         return map(mul, _bell(linear + step * sum(row[1] for row in rows), square), _survival(rows, step))
 
-    def shapes(self, s: Power, f: Power) -> tuple[Power, list[Shape]]:
+    def shapes(self, s: Exponent, f: Exponent) -> tuple[Exponent, list[Shape]]:
         return s, [("exp(-exp)", 1, f)]
 
-    def rational_slopes(self, s: Power, f: Power) -> tuple[fmpq, fmpq]:
+    def rational_slopes(self, s: Exponent, f: Exponent) -> tuple[fmpq, fmpq]:
         return fmpq(s - f), fmpq(f)
 
 
-def has_whole_powers(row: Row) -> bool:
-    return row[1].denominator == row[2].denominator == 1
+def has_whole_powers(row: KernelRow) -> bool:
+    return bool(row[1].denominator == row[2].denominator == 1)
 
 
 def _geometric(first: arb, log_ratio: arb) -> Iterator[arb]:
@@ -255,7 +272,7 @@ def _bell(linear: arb, square: arb) -> Iterator[arb]:
     return accumulate(_geometric((linear + square).exp(), 2 * square), mul, initial=arb(1))
 
 
-def _survival(rows: Sequence[Row], step: arb) -> Iterator[arb]:
+def _survival(rows: Sequence[KernelRow], step: arb) -> Iterator[arb]:
     """The product of exp(-f e^x) along the grid."""
     return map(arb.exp, _geometric(-sum((f * x.exp() for x, _, f in rows if f), arb(0)), step))
 

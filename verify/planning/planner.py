@@ -12,7 +12,7 @@ from verify.algebra.expr import Expr, terms_of
 from verify.algebra.functions import sqrt
 from verify.factors.density import Density
 from verify.factors.formulas import by_formula
-from verify.factors.integration import Effect, moments
+from verify.factors.integration import KernelForm, moments
 from verify.factors.panels import Moments
 from verify.factors.quantiles import Masses
 from verify.factors.recognition import Pivot
@@ -91,10 +91,10 @@ class Planner:
         if g.expr != self.problem.x or arb(lower).is_finite() or arb(upper).is_finite():
             raise NotPlanned
         density = Density([(template.reading(None), filling) for template, filling in parts])
-        if not (effect := Effect.of(density)):
+        if not (form := KernelForm.of(density)):
             raise NotPlanned
         self._used.add(Theorem.CONCAVITY)
-        peak = effect.mode()
+        peak = form.mode()
 
         def details() -> dict[str, Expr]:
             mass = self._mass(*found[0])

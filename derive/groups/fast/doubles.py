@@ -1,11 +1,11 @@
 """The families' arithmetic on arrays. SciPy is loaded only by the families that need it."""
 
 import math
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from verify.factors.arithmetic import Number
+Number: TypeAlias = Any  # a double, or an array of them
 
 EPSILON = float(np.finfo(np.float64).eps)
 PROMISED = 1e-10  # times max(1, |x|)
@@ -19,6 +19,16 @@ class _Doubles:
         from scipy.special import gammaln
 
         return gammaln(x)
+
+    def digamma(self, x: Number) -> Number:
+        from scipy.special import digamma
+
+        return digamma(x)
+
+    def trigamma(self, x: Number) -> Number:
+        from scipy.special import zeta
+
+        return zeta(2, x)
 
     def two_pi(self) -> float:
         return math.tau
