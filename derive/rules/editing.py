@@ -10,7 +10,7 @@ from derive.terms.arithmetic import rebuilt
 from derive.terms.core import Conditional, Question, Term, walk
 from derive.terms.notation import Given, Item, Label, Mean
 
-SUBSTITUTE = "Substitute"
+SUBSTITUTE, _RESULT = "Substitute", "Result"
 _MOST_STEPS, _MOST_ALIKE = 10, 2
 _LONGEST_SIDE = 100  # characters
 _WITH_LAWS = printing.Code(laws=True)
@@ -22,9 +22,12 @@ def edited(steps: Sequence[Step], conditions: Sequence[Term]) -> list[Step]:
         steps = _without_repeats(steps)
     else:
         steps = [_substituted(step, steps[:i]) if step.rule == SUBSTITUTE else step for i, step in enumerate(steps)]
+    steps = _merged_ending(list(steps))
     ambiguous = single_laws([draw for step in steps for draw in step.draws]) is None
 
     def given(term: Term) -> Term:
+        if isinstance(term, Given):
+            return Given(term.subject, conditions)
         if not term.asks or isinstance(term, Conditional | Label):
             return term
         return Given(term, conditions) if isinstance(term, Question) else rebuilt(term, given)
@@ -39,6 +42,25 @@ def edited(steps: Sequence[Step], conditions: Sequence[Term]) -> list[Step]:
         )
         for step in steps
     ]
+
+
+def _merged_ending(steps: list[Step]) -> list[Step]:
+    """A last step that only repeats the one before it is folded into that one."""
+    if len(steps) < 2 or steps[-1].rule != _RESULT or steps[-2].relation != "=":
+        return steps
+    *earlier, before, last = steps
+    if (
+        isinstance(before.left, Mean)
+        and not before.further
+        and printing.text(before.right) == printing.text(last.right)
+    ):
+        if printing.text(before.left) != printing.text(Given(last.left)):
+            return steps
+        return [*earlier, replace(before, left=last.left)]
+    if printing.text(before.left) == printing.text(last.left):
+        further = [("=", last.right)] * (printing.text(last.right) not in map(printing.text, before.sides))
+        return [*earlier, replace(before, further=(*before.further, *further))]
+    return steps
 
 
 def _without_repeats(steps: Sequence[Step]) -> list[Step]:
@@ -66,9 +88,11 @@ def _substituted(last: Step, before: Sequence[Step]) -> Step:
             return found[key]
         return term if isinstance(term, Label) else rebuilt(term, put_in)
 
-    middle = put_in(last.left)
-    last, plain = replace(last, rule="Result", sentence=Phrase("")), last
-    if any(isinstance(part, Mean | Question | Item) for part in walk(middle)):
+    opening = next((step.left for step in before if isinstance(step.left, Mean | Question)), None)
+    is_same = isinstance(opening, Mean) and printing.text(opening) == printing.text(Given(last.left))
+    middle = put_in(opening if opening is not None and is_same else last.left)
+    last, plain = replace(last, rule=_RESULT, sentence=Phrase("")), last
+    if (before and before[-1].further) or any(isinstance(part, Mean | Question | Item) for part in walk(middle)):
         return last
     if (text := printing.text(middle)) == printing.text(last.right) or len(text) > _LONGEST_SIDE:
         return last

@@ -76,6 +76,7 @@ class MomentRules:
         (first, m1), (second, m2) = self.raw(subject, 1), self.raw(subject, 2)
         sentence = self.work.phrase("The variance is the mean square less the square of the mean.")
         self.work.record("Variance", sentence, questions.var(subject), second - first**2)
+        self.work.continue_with(self.work.term(m2) - self.work.term(m1) ** 2)
         return m2 - m1**2
 
     def skewness(self, subject: Term) -> Expr:

@@ -18,9 +18,10 @@ from derive.rules.samples import Sample, spelling
 from derive.rules.steps import Step
 from derive.rules.translation import Part, Translation
 from derive.symbolic.algebra import Factors
-from derive.symbolic.functions import KINKS, Expr, Power
+from derive.symbolic.functions import KINKS, Exp, Expr, Power
 from derive.symbolic.laws import RangedLaw, expect
 from derive.terms.core import Term, walk
+from derive.terms.notation import Given, Law
 from verify import check_time
 
 _MOST_UNLIKE = 12  # likelihood factors that no kernel absorbs, beyond which no closed form is sought
@@ -110,9 +111,24 @@ class SymbolicPosterior:
         if x not in self._updates:
             steps = len(work.steps)
             parts = [new for part in self.priors[x] for new in self._update(part, x, self.likelihoods.get(x, S.One))]
-            self._updates[x] = parts, work.steps[steps:]
+            self._updates[x] = parts, work.steps[steps:] and (self._as_a_law(x, parts) or work.steps[steps:])
             del work.steps[steps:]
         return self._updates[x][0]
+
+    def _as_a_law(self, x: Expr, parts: list[Part]) -> list[Step]:
+        """An update that ends in one whole family needs none of its constants."""
+        work, ((_, before, _), *others), (_, law, left_over) = self.work, self.priors[x], parts[0]
+        if others or parts[1:] or not (before and law and law.is_whole and left_over == 1):
+            return []
+        factors = Factors(law.density, x)
+        kernel = factors.varying * Exp(Add(*factors.exponent))
+        rule, words = "Recognise the kernel", "The density"
+        if self.likelihoods.get(x, S.One) != 1:
+            rule, words = "Conjugate update", "Prior times likelihood"
+        sentence, draw = work.phrase(words + " is proportional to {}.", kernel), work.typeset.draw(law)
+        subject = self.model.names[x.name]
+        assert isinstance(subject, Term)
+        return [Step(rule, sentence, Given(subject), Law(law.name, *draw.parameters), "~")]
 
     def parts(self, x: Expr) -> list[Part]:
         """The same, with its steps shown once in each derivation."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cache, cmp_to_key
 from itertools import count
 
@@ -21,6 +22,7 @@ from derive.terms.core import Call, Named, Symbol, Term
 
 Shown = Expr  # an expression, a term or a law
 _SIGN_DIGITS = 8  # that must be left of a constant, for its sign to be believed
+_LONGEST_SIDE = 20  # terms
 _SPARE_DIGITS = 22, 150, 800
 
 
@@ -104,6 +106,11 @@ class Workspace:
 
     def record(self, rule: str, sentence: Phrase, left: Shown, right: Shown) -> None:
         self.steps.append(Step(rule, sentence, self.term(left), self.term(right)))
+
+    def continue_with(self, side: Term) -> None:
+        """One more side for the last step, unless it is long."""
+        if side.size <= _LONGEST_SIDE:
+            self.steps[-1] = replace(self.steps[-1], further=(("=", side),))
 
     @contextmanager
     def quietly(self) -> Iterator[None]:

@@ -204,6 +204,8 @@ def folded(term: Term, number: Callable[[fmpq], Term] = Number) -> Term:
         return -folded(parts[0].parts[0] / parts[1], number)
     if name == "choose" and is_number(parts[1], 0):
         return number(ONE)
+    if name == "/" and isinstance(parts[1], Number) and parts[1].value.p == 1:
+        return _collected("*", (number(1 / parts[1].value), parts[0]), number)
     if name == "/" and _is_reciprocal(parts[1]):
         return product(parts[0], parts[1].parts[1])
     if name == "^" and _is_reciprocal(parts[0]) and is_number(parts[1], 2):

@@ -258,7 +258,7 @@ class Text(Code):
     }
 
     def name(self, name: str) -> str:
-        stem = name.rstrip("0123456789")
+        stem = name.rstrip("0123456789₀₁₂₃₄₅₆₇₈₉′")
         return GREEK.get(stem, stem) + name[len(stem) :]
 
     def function(self, term: Call | Question) -> Printed:
@@ -269,7 +269,9 @@ class Text(Code):
         return (f"|{self(term.parts[0])}|", ATOM) if term.name == "abs" else super().function(term)
 
     def times(self, factors: list[str]) -> str:
-        return factors[0] + "".join((" × " if text[0].isdigit() else " ") + text for text in factors[1:])
+        return factors[0] + "".join(
+            (" × " if re.match(r"\d|\(\d+/\d+\)", text) else " ") + text for text in factors[1:]
+        )
 
     def over(self, top: Term, bottom: Term) -> Printed:
         """A quotient or a sum over values is bracketed above the bar too."""

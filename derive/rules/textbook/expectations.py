@@ -62,7 +62,7 @@ def of_exponential(page: Page, name: str, subject: Term, exponent: Term) -> Term
         rule, words = "Binomial theorem", "Gather the powers of {}."
         gathered = _over(page, choose(a, at) * (b * exp(t)) ** at * (1 - b) ** (a - at), at)
     else:
-        rule, words = "Gamma integral", "The integrand is a gamma kernel in {}, with a smaller rate."
+        rule, words = "Gamma integral", "The integrand is a gamma kernel in {}, with another rate."
         gathered = folded(b**a / gamma(a)) if not is_number(a, 1) else b
         gathered = Call("*", gathered, _over(page, folded(at ** (a - 1) * exp(-((b - t) * at))), at))
     page.write(rule, say(words, at), asked, gathered, *page.worked(value))
@@ -178,7 +178,7 @@ def from_the_definition(page: Page, name: str, x: Term, law: Known) -> Term:
             value = product(a, *[a + 1] * (order - 1)) / b**order
         elif law.name == "Exponential":
             middle = value = order / b**order
-            words = "Integrate by parts."
+            words = "It goes by parts."
         elif law.name == "Uniform":
             middle = (b ** (order + 1) - a ** (order + 1)) / ((order + 1) * (b - a))
             value, words = (a + b) / 2 if order == 1 else (a**2 + a * b + b**2) / 3, "Integrate the power."

@@ -212,6 +212,8 @@ class Known(NamedTuple):
 
     @property
     def a_noun(self) -> str:
+        if self.alias and self.alias.name == "Bernoulli":
+            return "a Bernoulli"
         return ("an " if self.facts.noun[0] in "ei" else "a ") + self.facts.noun
 
     @property
@@ -238,6 +240,8 @@ class Known(NamedTuple):
         return self._formula(form.lower), self._formula(form.upper)
 
     def density(self, at: Term) -> Term:
+        if self.name == "Binomial" and is_number(self.parameters[0], 1) and isinstance(at, Number):
+            return self.parameters[1] if at.value else 1 - self.parameters[1]
         if self.facts.density:
             return as_term(self.facts.density(at, *self.parameters))
         return self._formula(self.facts.family.form.density, at)

@@ -50,28 +50,25 @@ def write_integral(page: Page, question: Question) -> None:
 
 def _write_answer(page: Page, question: Question, x: Term, at: Running, f: Term) -> None:
     def integral(g: Term | int, upper: Term = at.upper) -> Term:
-        return Mean(product(substituted(as_term(g), {x: at}), f), (Draw(at, None, (), at.lower, upper),))
+        return Mean(product(g, f), (Draw(at, None, (), at.lower, upper),))
 
-    name = question.name
+    name, subject = question.name, question.parts[0] if question.parts else as_term(1)
+    g = substituted(as_typed(subject), {x: at})
     if name in ("median", "quantile", "interval"):
         level = as_typed(question.parts[1]) if question.parts[1:] else as_term(1) / 2
         ends = [(quantile(question.parts[0], p), p) for p in ((1 - level) / 2, (1 + level) / 2)]
         for index, (end, p) in enumerate(ends if name == "interval" else [(question, level)]):
             q = Label(end, "{}", Running(page.name("q" + "₁₂"[index] * (name == "interval"), "c"), at.lower, at.upper))
-            below = integral(1, q) if question.parts[0] is x else integral(question.parts[0] <= q)
+            below = integral(1, q) if question.parts[0] is x else integral(g <= q)
             which = ("lower end", "upper end")[index] if name == "interval" else name
             sentence = say(f"The {which} {{}} solves this equation.", q)
             page.write(RULE, sentence, page.given(P(question.parts[0] <= q)), below / integral(1), folded(p, figure))
         return
-    sentence, g = (
-        say(
-            "" if name == "evidence" else "Divide by the integral of {}, so that the total probability is 1.",
-            *[f] * (name != "evidence"),
-        ),
-        question.parts[0] if question.parts else as_term(1),
-    )
+    sentence = say("Divide by the integral of {}, so that the total probability is 1.", f)
+    if name == "evidence":
+        sentence = say("The evidence is the constant that Bayes' rule divides by.")
     if name in ("var", "sd", "skewness"):
-        m, s = page.given(mean(g)), page.given(sd(g))
+        m, s = page.given(mean(subject)), page.given(sd(subject))
         value = integral(((g - m) / s) ** 3 if name == "skewness" else (g - m) ** 2) / integral(1)
         value = sqrt(value) if name == "sd" else value
     elif name == "pdf":

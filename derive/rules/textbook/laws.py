@@ -48,6 +48,9 @@ def prior_of(page: Page, x: Term) -> Known:
     name, arguments = declared(page, x)
     if name in ("Normal", "Uniform") and rational(arguments[0]) == 0 and rational(arguments[1]) == 1:
         known = Known(name, (ZERO, ONE))
+    elif name == "StudentT" and rational(arguments[1]) == 0 and rational(arguments[2]) == 1:
+        df = page.letter(arguments[0], "nu", "d")
+        known = Known(name, (df, ZERO, ONE), Law(name, ("", df)))
     elif name == "Bernoulli" and not arguments[0].random:
         p = page.letter(arguments[0], "p" + page.mark_for(x), "q")
         known = Known("Binomial", (ONE, p), Law("Bernoulli", ("", p)))

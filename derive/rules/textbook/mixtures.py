@@ -13,7 +13,7 @@ from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.probabilities import mass
 from derive.rules.textbook.updates import as_conjugate, multiplier
 from derive.terms.arithmetic import folded, is_number, product, rational, substituted, total, unnamed
-from derive.terms.core import Call, Question, Term, Variable
+from derive.terms.core import Call, Question, Symbol, Term, Variable
 from derive.terms.functions import sqrt
 from derive.terms.notation import Given, Label, Law
 from derive.terms.questions import P, evidence, mean, var
@@ -119,6 +119,8 @@ def _discrete_bayes(page: Page, question: Question, x: Term, parts: list[Part], 
     rows = [row for sample in page.samples for row in sample.rows]
     if not page.events and len(rows) <= 2 and all(len(row.values) == 1 for row in rows):
         page.conditions = [row.variable == as_typed(row.values[0]) for row in rows]
+    elif not page.events:
+        page.conditions = [Symbol("data")]
     data = (
         page.conditions[0]
         if len(page.conditions) == 1

@@ -76,7 +76,7 @@ def moment(page: Page, name: str, subject: Term) -> Term:
     if isinstance(term, Variable) and not page.conditions and page.is_symbolic(value) and not parents(page, term):
         with suppress(NotCovered), page.tentatively():
             return from_the_definition(page, name, term, law)
-    rule = f"The {_NOUNS[name]} of {'a Bernoulli' if law.alias and law.alias.name == 'Bernoulli' else law.a_noun}"
+    rule = f"The {_NOUNS[name]} of {law.a_noun}"
     page.write(rule, say(""), asked, *page.worked(value))
     return value
 

@@ -39,6 +39,8 @@ def probability(page: Page, event: Term) -> Term:
             return special(page, asked, span)
     law = law_of(page, span.subject)
     value = mass(page, law, span)
+    if page.steps and page.spelt(page.steps[-1].left) == page.spelt(asked):  # the prediction has said it
+        return value
     sentence = say("")
     if change.kind != "same":
         words = f"{{}} is {'increasing' if change.rising else 'decreasing'} in {{}}, so the event is {{}}."

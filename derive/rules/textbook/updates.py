@@ -40,6 +40,8 @@ def _over(top: Term, x: Term) -> Term:
 def update(page: Page, x: Variable, sample: Sample) -> Known:
     name, arguments = as_conjugate(*declared(page, x))
     if name in _KERNELS:
+        if (own := declared(page, x)[0]) != name:
+            page.unsaid.append(say(f"the {own.lower()} prior is written as a {name.lower()}"))
         return _by_gains(page, x, lettered(page, name, arguments), sample)
     if name == "Pareto":
         return _pareto(page, x, lettered(page, name, arguments), sample)
