@@ -10,6 +10,7 @@ from typer import Option
 from derive import limits
 from derive.cli.arguments import Digits, Format, Output, Plot, Seconds
 from derive.cli.source import ModelFile, ModelText, model_text
+from derive.errors import InputError
 from derive.tabular.atomic import protect, write_all
 from derive.tabular.suffixes import IMAGES, format_of
 
@@ -31,6 +32,10 @@ def report(
     label: Annotated[str | None, Option(metavar="TEXT", help="The effect's name in the title and on the axis.")] = None,
     unit: Annotated[str | None, Option(metavar="TEXT", help="The effect's unit.")] = None,
     level: Annotated[str, Option(metavar="P", help="Of the interval and the HPD region.")] = "0.95",
+    show_prior: Annotated[bool, Option("--show-prior", help="Draw prior, likelihood and posterior together.")] = False,
+    prior: Annotated[
+        list[str] | None, Option(metavar="LAW", help="Another prior for the effect, drawn beside its own. Repeatable.")
+    ] = None,
     digits: Digits = 4,
     seconds: Seconds = limits.SECONDS,
     format: Annotated[Literal["text", "markdown", "html", "latex", "json"] | None, Format] = None,
@@ -47,6 +52,8 @@ def report(
     protect([file], output, figure)
     kind = format or (format_of(output, reporting.FORMATS) if output else "text")
     image = figure and format_of(figure, IMAGES)
+    if (show_prior or prior) and not figure and kind not in ("html", *IMAGES):
+        raise InputError("priors are shown in the figure, and none was asked for", mend="Add --figure FILE.")
     found = reporting.report(
         model_text(file, text),
         effect,
@@ -57,6 +64,8 @@ def report(
         scale=scale,
         label=label,
         unit=unit,
+        show_prior=show_prior,
+        prior=prior or (),
         digits=digits,
         seconds=seconds,
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from copy import copy
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import NamedTuple
 
 from flint import fmpq
@@ -50,12 +50,14 @@ class Model:
         """One that later statements do not reach."""
         return Model(*(copy(getattr(self, each.name)) for each in fields(self)))
 
+    def unobserved(self) -> "Model":
+        return replace(self.copy(), observations=[], data={})
+
     def supposing(self, question: Conditional) -> "Model":
         """The model that a conditional question is about."""
-        model = self.copy()
         if question.event is None:
-            model.observations, model.data = [], {}
-            return model
+            return self.unobserved()
+        model = self.copy()
         for event in _conjuncts(question.event):
             subject, value = event.parts if isinstance(event, Call) and event.name == "==" else (event, event)
             subject, value = (value, subject) if isinstance(value, Variable) else (subject, value)

@@ -4,10 +4,11 @@ Each mark has a shape or a dash of its own, so that the figure still reads in gr
 """
 
 import io
+import math
 import re
 import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 from typing import Any
@@ -19,6 +20,7 @@ from derive.reports.numbers import Shown
 from derive.reports.profile import Profile
 from derive.reports.remarks import spoken
 from derive.reports.summary import Summary
+from derive.reports.updating import Update
 
 _INK, _SHADE, _MEAN, _GREY = "#0b5394", "#c5d8ec", "#d55e00", "#444444"
 _STYLE = {
@@ -41,7 +43,7 @@ def _styled() -> Iterator[None]:
         yield
 
 
-def image(summary: Summary, profile: Profile, kind: str, stamp: str) -> bytes:
+def image(drawing: Callable[[], Figure], kind: str, stamp: str) -> bytes:
     """`kind` is svg, png or pdf. `stamp` goes into the file's metadata, and the date does not."""
     metadata: dict[str, dict[str, str | None]] = {
         "svg": {"Description": stamp, "Date": None, "Creator": None, "Type": None},
@@ -52,7 +54,7 @@ def image(summary: Summary, profile: Profile, kind: str, stamp: str) -> bytes:
     with _styled(), warnings.catch_warnings():
         if kind == "svg":  # its text is drawn by the viewer, with the viewer's fonts
             warnings.filterwarnings("ignore", "Glyph .* missing")
-        draw(summary, profile).savefig(stream, format=kind, dpi=300, metadata=metadata[kind])
+        drawing().savefig(stream, format=kind, dpi=300, metadata=metadata[kind])
     return stream.getvalue()
 
 
@@ -76,6 +78,23 @@ def draw(summary: Summary, profile: Profile) -> Figure:
         legend = figure.legend(loc="outside lower center", ncols=2, frameon=False, columnspacing=3, fontsize=8.5)
         for entry in legend.get_texts():
             entry.set_text(re.sub(r"-(?=\d)", "−", entry.get_text()))
+    return figure
+
+
+def draw_updates(updates: list[Update], caption: str) -> Figure:
+    """One panel for each prior, on common axes."""
+    with _styled():
+        figure = Figure(figsize=(6.5, 3.2 if updates[1:] else 4), layout="constrained")
+        (panels,) = figure.subplots(1, len(updates), sharex=True, sharey=True, squeeze=False)
+        for axes, each in zip(panels, updates, strict=True):
+            axes.plot(each.xs, each.prior, color=_GREY, linewidth=1.1, dashes=(5, 2), label="Prior")
+            axes.plot(each.xs, each.likelihood, color=_MEAN, linewidth=1.4, dashes=(1, 1.5), label="Likelihood, scaled")
+            axes.plot(each.xs, each.posterior, color=_INK, linewidth=1.4, label="Posterior")
+            axes.set_title(textwrap.fill(each.title, 80 // len(updates)), size=9)
+        tallest = max(height for each in updates for height in each.posterior if math.isfinite(height))
+        panels[0].set(ylim=(0, min(panels[0].get_ylim()[1], 3 * tallest)), ylabel="Density")
+        figure.supxlabel(textwrap.fill(caption, 85), size=9)
+        figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
     return figure
 
 

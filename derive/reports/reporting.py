@@ -21,6 +21,7 @@ from derive.reports.profile import Profile, profile_of
 from derive.reports.remarks import remarks
 from derive.reports.request import Request, request
 from derive.reports.summary import Summary
+from derive.reports.updating import Update, updates
 from derive.tabular.atomic import write_all
 from derive.tabular.suffixes import IMAGES, format_of
 from derive.terms.core import Term, Value
@@ -42,12 +43,15 @@ def report(
     scale: str | None = None,
     label: str | None = None,
     unit: str | None = None,
+    show_prior: bool = False,
+    prior: str | Iterable[str] = (),
     digits: int = 4,
     seconds: float = limits.SECONDS,
 ) -> Report:
     """Describe the posterior of `effect`. `benefit` is "below" or "above" the `null`, and is never guessed.
 
     The scales "difference", "ratio" and "log-ratio" bring their own null. `seconds` limits each number.
+    With `show_prior`, the figure has prior, likelihood and posterior, and a further panel for each other `prior`.
     """
     if not isinstance(model, str | Model):
         raise InputError(f"report needs model text or a Model, not a {type(model).__name__}")
@@ -64,7 +68,12 @@ def report(
         unit=unit,
         digits=digits,
     )
-    return Report(Numbers(parsed, seconds), stated, model if isinstance(model, str) else None)
+    found = Report(Numbers(parsed, seconds), stated, model if isinstance(model, str) else None)
+    if (others := [prior] if isinstance(prior, str) else list(prior)) or show_prior:
+        if found.profile.atoms:
+            raise InputError("prior and likelihood are drawn only for an effect with a density and no atoms")
+        found.updates = updates(parsed, stated.effect, others, seconds)
+    return found
 
 
 class Report:
@@ -73,6 +82,7 @@ class Report:
     def __init__(self, numbers: Numbers, stated: Request, source: str | None) -> None:
         self._summary = summary = Summary(numbers, stated)
         self._source = source
+        self.updates: list[Update] = []  # if there are any, the figure draws these
         self._profile: Profile | None = None
         try:
             self._profile = profile_of(summary)
@@ -94,7 +104,7 @@ class Report:
     @property
     def stamp(self) -> str:
         """Stands in the figure's file, and changes with what it shows but not with matplotlib's version."""
-        shown = json.dumps([(self._source or "").split(), self.page])
+        shown = json.dumps([(self._source or "").split(), self.page, *(each.title for each in self.updates)])
         return f"derive-{hashlib.sha256(shown.encode()).hexdigest()[:16]}"
 
     def to_dict(self) -> dict[str, Any]:
@@ -136,8 +146,10 @@ class Report:
 
     def figure(self) -> Figure:
         """A new matplotlib figure, to adjust or to save."""
-        from derive.reports.figure import draw
+        from derive.reports.figure import draw, draw_updates
 
+        if self.updates:
+            return draw_updates(self.updates, self._summary.request.caption)
         return draw(self._summary, self.profile)
 
     def contents(self, kind: str, figure: str | None = None) -> bytes:
@@ -145,7 +157,7 @@ class Report:
         if kind in IMAGES:
             from derive.reports.figure import image
 
-            return image(self._summary, self.profile, kind, self.stamp)
+            return image(self.figure, kind, self.stamp)
         writers: dict[str, Callable[[], str]] = {
             "text": self.text,
             "markdown": lambda: self.markdown(figure),

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 from flint import fmpq
 
 from derive.engine.enclosing import rounded
 from derive.errors import InputError
+from derive.families.family import Distribution
 from derive.language.expressions import Reader
 from derive.language.model import Model
 from derive.language.tokens import Source
@@ -92,11 +94,22 @@ def expression(given: str | Value, model: Model) -> Term:
     """Text in the model's names, or a value from Python."""
     if not isinstance(given, str):
         return as_term(given)
-    reader = Reader(Source(given), model.names)
+    return as_term(_read(given, model))
+
+
+def law(text: str, model: Model) -> Distribution:
+    with _naming("the prior"):
+        if not isinstance(found := _read(text, model), Distribution):
+            raise InputError("a distribution is needed", mend="Write, for example, Beta(2, 8).")
+    return found
+
+
+def _read(text: str, model: Model) -> Any:
+    reader = Reader(Source(text), model.names)
     value = reader.expression()
     if reader.index < len(reader.tokens) - 1:
         raise reader.unexpected("the end of the expression")
-    return as_term(value)
+    return value
 
 
 @contextmanager
@@ -111,7 +124,7 @@ def _naming(what: str) -> Iterator[None]:
 def _constant(given: str | Value, model: Model, what: str) -> Term:
     with _naming(what):
         term = expression(given, model)
-    if term.random or term.is_event or term.is_list:
+    if term.random or term.is_event or term.is_list or term.is_law:
         raise InputError(f"{what} must be a number")
     return term
 
