@@ -148,7 +148,7 @@ def latex_steps(result: Result, earlier: Earlier | None = None) -> str:
         rf"\item \textbf{{{step.rule}.}} {_sentence(step, True)}" + f"\n{_displayed(*step.pieces(Latex))}"
         for step in steps_to_show(result, earlier, printing.latex)
     )
-    return "\n".join([r"\begin{enumerate}", *items, r"\end{enumerate}", *map(escape_latex, _caveat(result))])
+    return "\n".join([r"\begin{enumerate}\sloppy", *items, r"\end{enumerate}", *map(escape_latex, _caveat(result))])
 
 
 def as_markdown(result: Result, steps: bool = False, earlier: Earlier | None = None) -> str:

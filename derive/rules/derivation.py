@@ -173,7 +173,10 @@ def _closed_form(page: Page, value: Any) -> Any:
 
 
 def _is_simplest(term: Term) -> bool:
-    return isinstance(term, Number) or (is_call(term, "Phi") and isinstance(term.parts[0], Number))
+    """Whether the general rules would only spell it the same way."""
+    if is_call(term, "+") and len(term.parts) == 2 and is_call(term.parts[1], "neg"):
+        return all(is_call(part, "exp") and _is_simplest(part) for part in (term.parts[0], term.parts[1].parts[0]))
+    return isinstance(term, Number) or (is_call(term, "Phi", "exp") and isinstance(term.parts[0], Number))
 
 
 def _ending_in(steps: list[Step], closed: Any) -> tuple[Step, ...]:

@@ -19,7 +19,8 @@ def pooled_rows(sample: Sample, unknown: Term, x: Expr) -> Expr | None:
     return _poisson(sample, unknown, x) if sample.family == "Poisson" else None
 
 
-def _normal(sample: Sample, unknown: Term, x: Expr) -> Expr | None:
+def normal_sums(sample: Sample, unknown: Term) -> tuple[fmpq, fmpq, fmpq, Counter[tuple[int, int]]] | None:
+    """Σ c²/v, Σ c y/v and Σ y²/v for rows of mean c x and variance v, and how many rows have each variance."""
     squares = products = residuals = fmpq(0)
     variances: Counter[tuple[int, int]] = Counter()
     for row in sample.rows:
@@ -37,6 +38,13 @@ def _normal(sample: Sample, unknown: Term, x: Expr) -> Expr | None:
             squares += mean[1] * mean[1] / variance
             products += mean[1] * y / variance
             residuals += y * y / variance
+    return squares, products, residuals, variances
+
+
+def _normal(sample: Sample, unknown: Term, x: Expr) -> Expr | None:
+    if not (sums := normal_sums(sample, unknown)):
+        return None
+    squares, products, residuals, variances = sums
     exponent = -rational(squares) * x**2 / 2 + rational(products) * x - rational(residuals) / 2
     return Mul(*(Power(sqrt(2 * S.Pi * p / q), -count) for (p, q), count in variances.items()), Exp(exponent))
 

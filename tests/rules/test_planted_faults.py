@@ -57,7 +57,9 @@ def test_two_wrong_signs_that_cancel_are_left_to_the_audit(monkeypatch):
         audit(model, result)
 
 
-@pytest.mark.parametrize("text", [RATIO, "symbol m; symbol s > 0; x ~ Normal(m, sd=s); mean(x*exp(x))"])
+@pytest.mark.parametrize(
+    "text", [RATIO.replace("exp", "x*exp"), "symbol m; symbol s > 0; x ~ Normal(m, sd=s); mean(x*exp(x))"]
+)
 def test_sigma_for_its_square(monkeypatch, text):
     assert answer(text).exact
     plant_in_rule(

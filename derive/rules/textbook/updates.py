@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from flint import fmpq
 
+from derive.rules.pooling import normal_sums
 from derive.rules.samples import Sample, spelling, variance_of
 from derive.rules.steps import Phrase
 from derive.rules.textbook.facts import Known, declared, lettered, parameter
@@ -194,9 +195,10 @@ def _named(page: Page, key: str, value: Term, names: list[str]) -> Term:
 def _normal(page: Page, x: Variable, prior: Known | None, sample: Sample) -> Known:
     if sample.family != "Normal" or sample.rows[0].arguments[1].random:
         raise NotCovered
-    slopes, sd, values = [multiplier(mean, x) for mean in _each(sample, 0)], _common(sample, 1), sample.values
+    multiplier(sample.rows[0].arguments[0], x)  # the rows have one shape, so each mean is a multiple of x
+    plain, sd, values = unnamed(sample.rows[0].arguments[0]) is x, _common(sample, 1), sample.values
     at = Running(x.name, -INFINITY, INFINITY)
-    if sd is not None and all(is_number(slope, 1) for slope in slopes):
+    if sd is not None and plain:
         s, n = parameter(page, "sd", sd, "s", "sigma"), _count(page, sample)
         if len(values) == 1:
             y = page.letter(values[0], own=sample.name)
@@ -208,12 +210,12 @@ def _normal(page: Page, x: Variable, prior: Known | None, sample: Sample) -> Kno
             )
         precision, weighted, exponent = n / v, product(n, y) / v, product(n, (y - at) ** 2) / (2 * v)
     else:
-        rows = list(zip(slopes, values, map(variance_of, _each(sample, 1)), strict=True))
-        precision = page.statistic(summed(page, (c * c / v for c, _, v in rows)), "W")
-        weighted = page.statistic(summed(page, (c * y / v for c, y, v in rows)), "Z")
+        if not (found := normal_sums(sample, x)):
+            raise NotCovered
+        precision, weighted = page.statistic(Number(found[0]), "W"), page.statistic(Number(found[1]), "Z")
+        page.require(precision)
         exponent = precision * at**2 / 2 - weighted * at
-        c, y, v = Column(page.name("x", "c"), slopes), Column(sample.name, values), Column(page.name("v"), [])
-        plain = all(is_number(slope, 1) for slope in slopes)
+        c, y, v = Column(page.name("x", "c"), []), Column(sample.name, values), Column(page.name("v"), [])
         words = "each {} has mean {} and variance {}, so the data enter through {} and {}."
         sums = (1 / v, y / v) if plain else (c**2 / v, c * y / v)
         defined = (Call("==", a, Over("+", b)) for a, b in zip((precision, weighted), sums, strict=True))
