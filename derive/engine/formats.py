@@ -157,11 +157,17 @@ def as_markdown(result: Result, steps: bool = False, earlier: Earlier | None = N
     return "\n\n".join([f"$${latex_headline(result, printing.markdown_math)}$$", notes, *shown]) + "\n"
 
 
+def _latex_verdict(result: Result) -> str:
+    """Its numerals are mathematics, so that a minus is no hyphen."""
+    text = re.sub(
+        r"(?<![\w.])-?\d[\d.]*(e[-+]?\d+)?(?<!\.)",
+        lambda number: f"${latex_value(number[0])}$",
+        escape_latex(verdict(result)),
+    )
+    return rf"{{\raggedright {text}\par}}"
+
+
 def as_latex(result: Result, steps: bool = False, earlier: Earlier | None = None) -> str:
     notes = " ".join([rf"\emph{{{result.status.capitalize()}.}}", *map(escape_latex, remarks(result))])
-    shown = (
-        [latex_steps(result, earlier), re.sub(r"(?<=[\s\[e])-(?=\d)", "$-$", escape_latex(verdict(result)))]
-        if steps
-        else []
-    )
+    shown = [latex_steps(result, earlier), _latex_verdict(result)] if steps else []
     return "\n".join([_displayed(latex_headline(result, printing.latex)), notes, *shown]) + "\n"

@@ -10,7 +10,9 @@ from engine.truth import Phi, Phi_inv, R, answer, assert_rounded, command, mp, p
 import derive
 from derive.engine import formats
 from derive.engine.confirming import Disagreement
+from derive.rules.derivation import Deriver
 from derive.rules.textbook import facts, figures, updates
+from derive.terms import printing
 from derive.terms.notation import Rounded
 
 exp, sqrt = mp.exp, mp.sqrt
@@ -43,6 +45,8 @@ CASES = {
     "x ~ Normal(1, sd=2); var(x | x > 2)": (4 * (1 + hazard / 2 - hazard**2), "α φ(α)"),
     "x ~ Uniform(0, 60); y ~ Uniform(0, 60); P(abs(x - y) < 10)": (R(11) / 36, "triangle"),
     "x ~ Exponential(rate=2); y ~ Exponential(rate=3); P(x < y)": ("0.4", "2/(2 + 3)"),
+    "x ~ Normal(1, 1); pdf(x^2, 4)": ((phi(1) + phi(3)) / 4, "Each end of that range"),
+    "x ~ Uniform(-1, 3); pdf(abs(x), 2)": ("0.25", "Only one end"),
     "n ~ Poisson(8); k ~ Binomial(n, 0.25); var(k)": (2, "Total variance"),
     "n ~ Poisson(8); k ~ Binomial(n, 0.25); cov(n, k)": (2, "0.25 Var(n)"),
     "x ~ Normal(0.4, sd=0.9); mean(sin(x))": (mp.sin("0.4") * exp(R("-0.405")), "exp(-s²/2)"),
@@ -87,6 +91,13 @@ def test_a_law_that_has_no_name_is_refused_and_a_law_is_no_number():
         answer("x ~ Normal(0, 1); distribution(x^3)")
     with pytest.raises(derive.InputError, match="gives a distribution"):
         answer("x ~ Normal(0, 1); 1 + distribution(x)")
+
+
+def test_a_normal_sample_with_both_parameters_unknown():
+    text = "mu ~ Density(1); v ~ Density(1/v, lower=0); y ~ Normal(mu, var=v); observe y = [1, 2, 3, 4, 5]"
+    model = derive.parse(f"{text}; distribution(mu); distribution(v)")
+    laws = [printing.code(Deriver(model).derive(ask.term).closed) for ask in model.asks]
+    assert laws == ["StudentT(4, loc=3, scale=sqrt(1/2))", "InverseGamma(2, scale=5)"]
 
 
 def test_a_wrong_update_is_caught(monkeypatch):

@@ -232,7 +232,7 @@ class Known(NamedTuple):
         return self.alias or Law(self.name, *arguments)
 
     def _formula(self, term: Value, at: Term = X) -> Term:
-        return folded(formula(self.facts.family, term, self.parameters, at))
+        return folded(formula(self.facts.family, term, self.parameters, at), figure)
 
     @property
     def support(self) -> tuple[Term, Term]:

@@ -8,7 +8,7 @@ from derive.rules.textbook.figures import as_typed
 from derive.rules.textbook.page import NotCovered, Page
 from derive.terms.arithmetic import folded, is_call, is_number, product, rational, substituted, total, unnamed
 from derive.terms.core import Call, Term, Variable, as_term
-from derive.terms.functions import Phi_inv, exp, expit, log, logit
+from derive.terms.functions import Phi_inv, exp, expit, log, logit, sqrt
 
 _INVERSES: dict[str, Callable[[Term], Term]] = {
     "exp": log,
@@ -128,6 +128,9 @@ def span_of(page: Page, event: Term) -> Span:
     if is_call(left, "abs") and name[0] == "<":
         page.require(edge)
         return Span(left.parts[0], folded(-edge), edge, closed)
+    if is_call(left, "^") and rational(left.parts[1]) == 2 and name[0] == "<":
+        page.require(edge)
+        return Span(left.parts[0], -sqrt(edge), sqrt(edge), closed)
     return Span(left, None if name[0] == "<" else edge, None if name[0] == ">" else edge, closed)
 
 

@@ -204,7 +204,16 @@ def marginal_likelihoods(page: Page, x: Term, parts: list[Part], seen: list[Samp
                 say("Under {}, it is the likelihood itself.", x == part.at),
             )
         found.append(letter := page.result(height, "m" + _SUBSCRIPTS[index], "M" + _SUBSCRIPTS[index]))
-        page.write("Marginal likelihood", sentence, letter, height, short(letter.meaning), shared=True)
+        under = Call("~", x, part.shown) if part.law else x == part.at
+        left = Label(letter, "p({} | {})", y, under)
+        page.write(
+            "Marginal likelihood",
+            sentence.then(say("Call it {}.", letter)),
+            left,
+            height,
+            short(letter.meaning),
+            shared=True,
+        )
     return found
 
 

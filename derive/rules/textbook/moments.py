@@ -137,7 +137,8 @@ def _conditional_moments(page: Page, y: Term) -> tuple[Variable, Known, Term]:
 
 def _by_conditioning(page: Page, name: str, y: Term) -> Term:
     x, law, c = _conditional_moments(page, y)
-    inner, outer = law.quoted(page, "mean"), moment(page, "mean", x)
+    inner, within = law.quoted(page, "mean"), law.quoted(page, "var")
+    outer = moment(page, "mean", x) if name == "mean" or within.random else ZERO
     if name == "mean":
         value = product(c, page.held(outer))
         sentence = say("Given {}, the mean of {} is {}. Average that over {}.", x, y, inner, x)
@@ -145,7 +146,7 @@ def _by_conditioning(page: Page, name: str, y: Term) -> Term:
             "Total expectation", sentence, page.given(mean(y)), product(c, page.given(mean(x))), *page.worked(value)[1:]
         )
         return value
-    spread, within = moment(page, "var", x), law.quoted(page, "var")
+    spread = moment(page, "var", x)
     if not within.random:
         general, first = within, within
     elif law.name == "Binomial" and law.parameters[1] is x:

@@ -116,7 +116,7 @@ def _sum_of_masses(page: Page, law: Known, span: Span) -> Term:
 
     def terms(first: int, last: int) -> Term:
         if first == last:
-            return law.density(as_term(first)) if first else folded(law.density(as_term(0)))
+            return law.density(as_term(first)) if first > 1 else folded(law.density(as_term(first)))
         if last - first < _FEW_TERMS - 1:
             return total(terms(k, k) for k in range(first, last + 1))
         k = Running(page.index or page.name("k", "j"), as_term(first), as_term(last), True)

@@ -16,7 +16,7 @@ from derive.terms.arithmetic import folded, holds, is_call, rational
 from derive.terms.core import INFINITY, PI, Named, Question, Term, Variable, as_term
 from derive.terms.functions import exp, log, sqrt
 from derive.terms.notation import Label, Running
-from derive.terms.questions import P, quantile
+from derive.terms.questions import P, pdf, quantile
 
 Answer = Term | list[Term] | None  # None, if the steps end in an equation
 
@@ -48,7 +48,50 @@ def _distribution(page: Page, question: Question) -> Term:
     return law
 
 
+def _folded_density(page: Page, question: Question) -> Term:
+    """Of a square or a magnitude, to which two values may lead."""
+    subject, at = question.parts[0], as_typed(question.parts[1])
+    is_square = is_call(term := unnamed(subject), "^") and rational(term.parts[1]) == 2
+    if not (is_square or is_call(term, "abs")) or (law := law_of(page, x := term.parts[0])).lattice:
+        raise NotCovered
+    page.require(at)
+    (lower, upper), root = law.support, sqrt(at) if is_square else at
+    is_inside = [holds(lower, INFINITY), upper is INFINITY]
+    roots = [
+        each
+        for each in (root, -root)
+        if all(free or _strictly(page, gap) for free, gap in zip(is_inside, (each - lower, upper - each), strict=True))
+    ]
+    if not roots:
+        raise NotCovered
+    w = Running(page.name("w", "u"), as_term(0), INFINITY)
+    edge, asked = sqrt(w) if is_square else w, page.given(question)
+    sentence = say("For {}, solve the event for {}.", w > 0, x)
+    page.write(
+        "The distribution function", sentence, page.given(P(subject <= w)), page.given(P((-edge <= x) & (x <= edge)))
+    )
+    slope = 2 * root if is_square else as_term(1)
+    general = folded(total(page.given(pdf(x, each)) for each in roots) / slope)
+    value = folded(total(law.density(each) for each in roots) / slope)
+    words = "Each end of that range adds the density there" if roots[1:] else "Only one end of that range has density"
+    page.write("Differentiate", say(words + ", times the rate at which it moves."), asked, general, *page.worked(value))
+    return value
+
+
+def _strictly(page: Page, gap: Term) -> bool:
+    """Whether it is positive. At an end of the support the density may jump."""
+    if not (side := page.sign(gap)):
+        raise NotCovered
+    return side > 0
+
+
 def _density(page: Page, question: Question) -> Term:
+    with suppress(NotCovered), page.tentatively():
+        return _named_density(page, question)
+    return _folded_density(page, question)
+
+
+def _named_density(page: Page, question: Question) -> Term:
     law, at = law_of(page, question.parts[0]), as_typed(question.parts[1])
     if law.lattice:
         return probability(page, question.parts[0] == at)
