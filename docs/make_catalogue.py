@@ -29,9 +29,11 @@ density: its two tails, its moments, and a standard variable of which it is a tr
 
 ## Rules
 
-A standard model has a derivation of its own, from the laws that [`distribution`](language.md#named-distributions) lists.
-Any other question is first reduced to means, by Bayes' rule and conjugate updates. Each mean is then rewritten by the first of
-these rules that matches, until none is left. If no rule matches, the value is given with no closed form.
+A standard model has a derivation of its own, from its [named distributions](language.md#named-distributions).
+
+Any other question is first reduced to means, by Bayes' rule and conjugate updates. Each mean is then rewritten by the
+first of these rules that matches, until none is left.
+If no rule matches, the value is given with no closed form.
 
 A rule applies only if each of its hypotheses is shown, or can be stated as a condition on the
 [free symbols](language.md#free-symbols). A constant has a sign only if its value stands out from the rounding errors,

@@ -15,8 +15,8 @@ from derive import limits
 from derive.engine.answers import Asking
 from derive.engine.confirming import Disagreement
 from derive.engine.enclosing import Session, reporting
-from derive.engine.formulas import free_symbols, sample, seeded_points
-from derive.engine.trials import TRIALS, distribution_of, free_variables, probe, trial_value
+from derive.engine.formulas import free_symbols, seeded_points
+from derive.engine.trials import TRIALS, distribution_of, free_variables, held_value, probe, trial_value
 from derive.errors import InputError
 from derive.families.continuous import Cauchy, Uniform
 from derive.language.model import Model
@@ -77,7 +77,7 @@ class _Auditing(Asking):
                 value = value[index]
             return Partial(value)
         if isinstance(term, Symbol) and term.name not in self.values:  # the variable of an identity
-            return Partial(self.points.setdefault(term, verify.Number(sample(term, self.generator))))
+            return Partial(self.points.setdefault(term, verify.Number(held_value(self.model, term, self.generator))))
         if isinstance(term, Over):
             return verify.apply(term.operation, list(self._terms(term)), self.support)
         return Partial(self._mean(term)) if isinstance(term, Mean) else super().compute(term)

@@ -1,16 +1,19 @@
 """The points at which a step's identity is tested."""
 
+import random
 from collections.abc import Iterator, Mapping
 
 from flint import fmpq
 
+from derive.engine.formulas import sample
 from derive.families import DISTRIBUTIONS
 from derive.families.family import Distribution
+from derive.language.model import Model
 from derive.rules.samples import family_of
 from derive.rules.textbook.facts import FACTS, Known
 from derive.symbolic.numeric import evaluate, mp
-from derive.terms.arithmetic import elementary
-from derive.terms.core import INFINITY, Number, Symbol, Term, as_term, exact_decimal, walk
+from derive.terms.arithmetic import elementary, rational
+from derive.terms.core import INFINITY, Number, Symbol, Term, Variable, as_term, exact_decimal, walk
 from derive.terms.notation import Law, Mean, Over, Running
 
 TRIALS = 3
@@ -38,6 +41,16 @@ def probe(term: Term) -> Running:
         if name in FACTS:
             return Known(name, arguments).running("c")
     return Running("c", as_term(0), INFINITY, whole=True)
+
+
+def held_value(model: Model, symbol: Symbol, generator: random.Random) -> fmpq:
+    """For a variable that a step holds fixed. A discrete one gets a value that it can take, other than 0."""
+    variable = model.names.get(symbol.name)
+    parts = model.declarations[variable].law.components if isinstance(variable, Variable) else ()
+    if any(part.family and part.family.form.lattice for part in parts):
+        return fmpq(2 if symbol.upper is None or symbol.upper > 2 else 1)
+    atoms = [at for part in parts if part.is_atom and (at := rational(part.arguments[0])) is not None]
+    return max(atoms, key=abs) if atoms else sample(symbol, generator)
 
 
 def trial_value(x: Running, trial: int, values: Mapping[str, fmpq]) -> Term:

@@ -141,6 +141,11 @@ def test_the_table_of_families_is_right(name):
         assert "closed_form" in result.check and result.check_steps() is None
 
 
+@pytest.mark.parametrize("text", ["Poisson(4); z ~ Binomial(x, 0.5)", "Bernoulli(0.3); z ~ Poisson(1 + x)"])
+def test_a_discrete_variable_that_a_step_holds_fixed_is_tested_at_one_of_its_values(text):
+    assert answer(f"x ~ {text}; mean(x*z)").check_steps() is None
+
+
 def test_the_record_says_whether_the_steps_were_checked():
     for flags, checked in (([], False), (["--steps"], True)):
         (record,) = json.loads(command("solve", "-e", f"{COIN}; mean(theta)", "--format", "json", *flags).out)

@@ -12,7 +12,7 @@ from derive.rules.textbook.maps import peeled
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.probabilities import probability
 from derive.rules.textbook.updates import as_conjugate
-from derive.terms.arithmetic import folded, holds, is_call, rational
+from derive.terms.arithmetic import folded, holds, is_call, rational, total, unnamed
 from derive.terms.core import INFINITY, PI, Named, Question, Term, Variable, as_term
 from derive.terms.functions import exp, log, sqrt
 from derive.terms.notation import Label, Running
