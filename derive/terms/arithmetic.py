@@ -202,8 +202,9 @@ def folded(term: Term, number: Callable[[fmpq], Term] = Number) -> Term:
         return number(ONE)
     if name == "/" and is_call(parts[0], "neg"):
         return -folded(parts[0].parts[0] / parts[1], number)
-    if name == "phi" and is_call(parts[0], "neg"):
-        return Call(name, parts[0].parts[0])
+    is_even = name == "phi" or (name == "^" and is_number(parts[1], 2))
+    if is_even and is_call(parts[0], "neg"):
+        return Call(name, parts[0].parts[0], *parts[1:])
     if name == "choose" and is_number(parts[1], 0):
         return number(ONE)
     if name == "/" and isinstance(parts[1], Number) and parts[1].value.p == 1:

@@ -73,8 +73,14 @@ def _folded_density(page: Page, question: Question) -> Term:
     slope = 2 * root if is_square else as_term(1)
     general = folded(total(page.given(pdf(x, each)) for each in roots) / slope)
     value = folded(total(law.density(each) for each in roots) / slope)
-    words = "Each end of that range adds the density there" if roots[1:] else "Only one end of that range has density"
-    page.write("Differentiate", say(words + ", times the rate at which it moves."), asked, general, *page.worked(value))
+    words = "Each end of that range" if roots[1:] else "Only one end of that range lies in the support. It"
+    page.write(
+        "Differentiate",
+        say(words + " adds the density there, times the rate at which it moves."),
+        asked,
+        general,
+        *page.worked(value),
+    )
     return value
 
 
