@@ -71,7 +71,6 @@ def by(*theorems: Theorem) -> Proof:
 
 CHOSEN: Proof = by()  # of a point that an algorithm picked, which claims nothing
 UNSUPPORTED: Proof = by(Theorem.UNSUPPORTED)
-_NOT_THEOREMS = by(Theorem.UNSUPPORTED)
 
 
 def require_support(proof: Proof) -> Proof:
@@ -81,7 +80,7 @@ def require_support(proof: Proof) -> Proof:
 
 
 def is_proven(proof: Proof) -> bool:
-    return proof.isdisjoint(_NOT_THEOREMS)
+    return Theorem.UNSUPPORTED not in proof
 
 
 def methods(proof: Proof) -> str:

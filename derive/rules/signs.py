@@ -14,11 +14,13 @@ from sympy import Add, Dummy, Mul, S
 from derive.symbolic import functions as f
 from derive.symbolic.algebra import base_and_power, expanded, polynomial
 from derive.symbolic.functions import Expr
+from verify import check_time
 
 SignSet = frozenset[int]
 NEGATIVE, ZERO, POSITIVE = frozenset({-1}), frozenset({0}), frozenset({1})
 NONNEGATIVE, NONPOSITIVE, NONZERO, ANY = ZERO | POSITIVE, ZERO | NEGATIVE, NEGATIVE | POSITIVE, frozenset({-1, 0, 1})
 _DEEPEST = 3  # rearrangements of a sum, one within another
+_MOST_BOUNDED = 4  # terms of a sum that are tried at their bounds, since each triples the work
 _MOST_EFFORT = 600  # operations in all the sums that are rearranged for one sign
 _MOST_EFFORT_FOR_A_FORMULA = 20_000  # and for all of one formula's, which is a few seconds
 
@@ -161,7 +163,9 @@ class Signs:
 
     def _of_sum(self, total: Expr) -> SignSet:
         found = _plus(map(self, total.args))
-        for term in total.args if len(found) > 1 else ():
+        bounded_terms = [term for term in total.args if term.as_coeff_Mul()[1].func in f.BOUNDS]
+        for term in bounded_terms if len(found) > 1 and len(bounded_terms) <= _MOST_BOUNDED else ():
+            check_time()
             scale, bounded = term.as_coeff_Mul()
             # The sum is what it would be with this function at one of its bounds, plus the gap to that bound.
             gap = POSITIVE if bounded.func in (f.Phi, f.Expit, f.Atan) else NONNEGATIVE

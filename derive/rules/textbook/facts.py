@@ -212,6 +212,8 @@ class Known(NamedTuple):
 
     @property
     def a_noun(self) -> str:
+        if self.alias and self.alias.name == "Bernoulli":
+            return "a Bernoulli"
         return ("an " if self.facts.noun[0] in "ei" else "a ") + self.facts.noun
 
     @property
@@ -230,7 +232,7 @@ class Known(NamedTuple):
         return self.alias or Law(self.name, *arguments)
 
     def _formula(self, term: Value, at: Term = X) -> Term:
-        return folded(formula(self.facts.family, term, self.parameters, at))
+        return folded(formula(self.facts.family, term, self.parameters, at), figure)
 
     @property
     def support(self) -> tuple[Term, Term]:
@@ -238,6 +240,8 @@ class Known(NamedTuple):
         return self._formula(form.lower), self._formula(form.upper)
 
     def density(self, at: Term) -> Term:
+        if self.name == "Binomial" and is_number(self.parameters[0], 1) and isinstance(at, Number):
+            return self.parameters[1] if at.value else 1 - self.parameters[1]
         if self.facts.density:
             return as_term(self.facts.density(at, *self.parameters))
         return self._formula(self.facts.family.form.density, at)
