@@ -25,7 +25,7 @@ from .factors.slots import NotPlanned as NotPlanned
 from .planning.planner import Planner as Planner
 from .planning.problem import Instance as Instance, Problem as Problem
 from .probability.methods import Methods as Methods
-from .probability.model import Posterior as Posterior
+from .probability.posterior import Posterior as Posterior
 from .problem.answers import Answer as Answer
 from .problem.questions import answer as answer
 

@@ -1,28 +1,25 @@
 """Reading one expression, by recursive descent. Text is only ever matched against the vocabulary, never run."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from functools import cache
 from itertools import takewhile
 from typing import Any
 
 from flint import fmpq
 
-from derive import limits
-from derive.errors import InputError, Place, UnknownName
+from derive.errors import InputError, UnknownName
 from derive.families import DISTRIBUTIONS, VECTOR_LAWS
 from derive.families.family import Ambiguous, Distribution, mixture
 from derive.language import hints
+from derive.language.cursor import ROUND_BRACKETS
 from derive.language.data import Datum, datum, item
-from derive.language.loops import Loop, is_clause, loops_in
+from derive.language.loops import Repeater
 from derive.language.tokens import Source, Token
-from derive.terms.arithmetic import rational
 from derive.terms.core import INFINITY, PI, Call, Number, Term, as_term, exact_decimal
 from derive.terms.functions import FUNCTIONS
 from derive.terms.questions import QUESTIONS
-from derive.terms.vectors import Index, Vector, element_name
-from verify import check_time
+from derive.terms.vectors import Vector, element_name
 
 KEYWORDS = frozenset(["observe", "symbol", "and", "or", "not"])
 _CONSTANTS = {"pi": PI, "π": PI, "inf": INFINITY, "∞": INFINITY}
@@ -30,149 +27,21 @@ _CALLABLE: dict[str, Callable[..., Any]] = {**FUNCTIONS, **QUESTIONS, **DISTRIBU
 _ALIASES = {"Φ": "Phi", "φ": "phi", "Γ": "gamma", "ψ": "digamma", "N": "Normal", "ln": "log", "Pr": "P"}
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _OF_EVENTS = ("P", "bayes_factor")
-_ROUND_BRACKETS = "A function or a question takes round brackets, as in mean(x)."
-_MENDS = {
-    "=": "To compare, write ==.",
-    "|": "A bar stands inside a question, as in P(x > 1 | x > 0). For a magnitude, write abs(x).",
-    "[": f"{_ROUND_BRACKETS} Only a name takes an index.",
-    ",": "Write a decimal with a point, and one statement to a line.",
-}
 _signature = cache(inspect.signature)
 
 
-class Reader:
+class Reader(Repeater):
     """A value is a term, a distribution, a list or a dictionary."""
 
     def __init__(self, source: Source, names: Mapping[str, object], data: Mapping[str, Datum]) -> None:
-        self.source, self.names, self.data = source, names, data
-        self.tokens, self.index, self._depth = source.tokens(), 0, 0
-        self._loops, self._repeats = loops_in(self.tokens), 0
+        super().__init__(source)
+        self.names, self.data = names, data
         self.declaring = ""  # the name on the left of `~`
-        self._counters: dict[str, int] = {}
         self._wants_event = False  # where one is expected, `=` compares
-
-    @property
-    def next(self) -> Token:
-        return self.tokens[self.index]
-
-    def take(self, *texts: str) -> Token | None:
-        if (token := self.tokens[self.index]).text not in texts:
-            return None
-        self.index += 1
-        return token
-
-    def expect(self, text: str) -> None:
-        if not self.take(text):
-            raise self.unexpected(f"`{text}`")
-
-    def unexpected(self, wanted: str) -> InputError:
-        token = self.next
-        found = "the end of the statement" if token.kind == "end" else f"`{token.text[:30]}`"
-        before = self.tokens[self.index - 1]
-        juxtaposed = (token.kind in ("name", "number", "fraction") or token.text == "(") and (
-            before.kind != "sign" or before.text == ")"
-        )
-        mend = "To multiply, write *." if juxtaposed and before.kind != "end" else _MENDS.get(token.text)
-        return InputError(f"expected {wanted}, but found {found}", self.source.place(token.start, token.stop), mend)
-
-    def since(self, start: int) -> Place:
-        return self.source.place(start, self.tokens[self.index - 1].stop)
-
-    def text_since(self, start: int) -> str:
-        return self.source.text[start : self.tokens[self.index - 1].stop]
-
-    def spelled_since(self, first: int) -> str:
-        """The text from the token at `first`, with each counter's value in its place."""
-        tokens, text, pieces = self.tokens[first : self.index], self.source.text, []
-        inner = {self.tokens[k + 1].text for k in range(first, self.index) if is_clause(self.tokens, k)}
-        position = tokens[0].start
-        for token, following in zip(tokens, self.tokens[first + 1 : self.index + 1], strict=True):
-            if token.text in self._counters and token.text not in inner and following.text != "(":
-                value = self._counters[token.text]
-                pieces += [text[position : token.start], str(value) if value >= 0 else f"({value})"]
-                position = token.stop
-        return "".join(pieces) + text[position : tokens[-1].stop]
-
-    def repeats(self, may_be_empty: bool = False) -> Iterator[None]:
-        """Stand at the same tokens once for each value of the `for` that follows them, or once if none does."""
-        if not (loop := self._loops.get(self.index)):
-            yield
-            return
-        yield from self._counted(self.index, loop, loop.clause, may_be_empty)
-        self.index = loop.end
-
-    def _counted(self, body: int, loop: Loop, clause: int, may_be_empty: bool) -> Iterator[None]:
-        name, self.index = self.tokens[clause + 1].text, clause + 3
-        start, low = self.next.start, self._whole(self.sum, "the start of a range")
-        self.expect(":")
-        high = self._whole(self.sum, "the end of a range")
-        if (after := self.index) != loop.end and not is_clause(self.tokens, after):
-            raise self.unexpected("the end of the range")
-        if high < low - may_be_empty:
-            raise InputError(f"the range {low}:{high} is empty", self.since(start), "Put its lower end first.")
-        self._repeats += high - low + 1
-        if high - low >= limits.RANGE or self._repeats > limits.REPEATS:
-            cause = f"a range may have {limits.RANGE:,} values, and all together {limits.REPEATS:,}, which is the limit"
-            raise InputError(cause, self.since(start))
-        outer = self._counters
-        for value in range(low, high + 1):
-            check_time()
-            self._counters = outer | {name: value}
-            if after != loop.end:
-                with self._nested():
-                    yield from self._counted(body, loop, after, True)
-                continue
-            self.index = body
-            yield
-            if self.index != loop.clause:
-                raise self.unexpected("`for`")
-        self._counters = outer
-
-    def _whole(self, read: Callable[[], Any], what: str) -> int:
-        start = self.next.start
-        with self.placing(start):
-            term = as_term(read())
-            if term.random:
-                mend = "To choose by a discrete variable, write a sum such as (k == 1)*a[1] + (k == 2)*a[2]."
-                raise InputError(f"{what} cannot be random", mend=mend)
-            if (value := rational(term)) is None or value.q != 1:
-                raise InputError(f"{what} must be a whole number" + f", but it is {value}" * (value is not None))
-        return int(value.p)
-
-    def indices(self) -> Index:
-        """Those in square brackets here, if there are any."""
-        found: list[int] = []
-        while self.take("["):
-            if self.next.text in self._counters and self.tokens[self.index + 1].text == "]":  # the usual one, at once
-                found.append(self._counters[self.next.text])
-                self.index += 2
-            else:
-                found += [*self.items("]", lambda: self._whole(self.expression, "an index"))] or [0]
-        return tuple(found)
-
-    @contextmanager
-    def placing(self, start: int) -> Iterator[None]:
-        """An error from the typed objects, which know no text, is placed at what has been read from `start`."""
-        try:
-            yield
-        except InputError as error:
-            if error.place:
-                raise
-            raise InputError(error.cause, self.since(start), error.mend) from None
 
     def expression(self) -> Any:
         with self._nested():
             return self._joined("or", lambda: self._joined("and", self._negation))
-
-    @contextmanager
-    def _nested(self) -> Iterator[None]:
-        self._depth += 1
-        if self._depth > limits.NESTING:
-            cause = f"the expression is nested more than {limits.NESTING} deep, which is the limit"
-            raise InputError(cause, self.source.place(self.next.start, self.next.stop))
-        with self.placing(self.next.start):
-            yield
-        self._depth -= 1
 
     def _joined(self, word: str, read: Callable[[], Any]) -> Any:
         parts = [read()]
@@ -255,12 +124,6 @@ class Reader:
             return dict(self.items("}", self._pair))
         raise self.unexpected("a number, a name or a bracket")
 
-    def items(self, closing: str, read: Callable[[], Any]) -> Iterator[Any]:
-        while not self.take(closing):
-            yield read()
-            if not self.take(",") and self.next.text != closing:
-                raise self.unexpected(f"`,` or `{closing}`")
-
     def _pair(self) -> tuple[Term, Term]:
         key = Call("+", self.expression())  # a new object, so that a name given twice stays two keys
         self.expect(":")
@@ -311,7 +174,7 @@ class Reader:
         if token.text in _CALLABLE and self.next.kind == "end":
             raise InputError(f"{token.text} needs its arguments", place, f"Write {usage(token.text)}.")
         if self.next.text in ("[", "{") and token.text in (*_CALLABLE, *_ALIASES, "E", "Var"):
-            raise InputError(f"`{self.next.text}` cannot follow {token.text}", place, _ROUND_BRACKETS)
+            raise InputError(f"`{self.next.text}` cannot follow {token.text}", place, ROUND_BRACKETS)
         raise UnknownName(token.text, place, self._how_to_define(token.text))
 
     def _how_to_define(self, name: str) -> str:

@@ -96,6 +96,7 @@ y[i] ~ Normal(a + b*x[i], sd=s) for i in 1:4; observe y = [0, 2, 1, 5]
         (f"{CHAIN}; k ~ Poisson(exp(t))", "mean(k)", mp.exp(R(5) / 3)),
         (f"{CHAIN}; observe mu > 2/3", "mean(mu)", R(2) / 3 + mp.sqrt(4 / (3 * mp.pi))),
         ("m ~ Normal(0, 1); t ~ Normal(m, 1); y ~ LogNormal(t, sd=1); observe y = exp(2)", "mean(t)", R(4) / 3),
+        ("u ~ Point(exp(-1)); m ~ Normal(0, 1); y ~ Normal(m, var=-log(u)); observe y = 2", "mean(m)", 1),
         (LINE, "mean(b)", "1.4"),
         ("a ~ Normal(0, 1); b ~ Normal(0, 1); y ~ Normal(a*b, 1); observe y = 0", "P(a > 0)", "0.5"),
     ],

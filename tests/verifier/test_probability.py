@@ -102,6 +102,6 @@ def test_an_identity_is_proven_and_a_near_miss_is_not(identity):
 
 
 def test_the_verifier_loads_nothing_of_what_it_checks():
-    script = "import sys, verify; verify.integral(verify.phi); import verify.probability.model; print(*sys.modules)"
+    script = "import sys, verify; verify.integral(verify.phi); import verify.probability.posterior; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"derive", "sympy", "mpmath"} & set(loaded)

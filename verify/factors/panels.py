@@ -20,7 +20,7 @@ from verify.factors.kinds import NIL, UNIT, Obstacle
 from verify.factors.slots import NotPlanned
 from verify.precision import check_time
 
-_MOST_TRIALS = 240
+_MOST_TRIALS = 600
 _PROBES = (-4, -2, -1, 0, 1, 2, 4)
 _CLEARANCE = 0.92  # of the way to an obstacle
 

@@ -9,7 +9,7 @@ from verify.analysis.segments import show
 from verify.errors import IllPosed
 from verify.precision import goal_bits
 from verify.probability.definition import Partial
-from verify.probability.model import Posterior
+from verify.probability.posterior import Posterior
 from verify.probability.shape import Peak
 from verify.problem.answers import Answer, with_complement
 from verify.problem.enclosures import Tree, mapped

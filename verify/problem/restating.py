@@ -6,9 +6,9 @@ from verify.algebra.expr import HALF, ONE, ZERO, Expr, Extreme, Variable, produc
 from verify.algebra.rewrite import substitute
 from verify.probability.definition import Gap, Partial
 from verify.probability.distribution import Atom, Distribution
-from verify.probability.gaussian.posterior import Gaussian, unit
+from verify.probability.gaussian.marginal import Gaussian, unit
 from verify.probability.gaussian.rows import split
-from verify.probability.model import Posterior
+from verify.probability.posterior import Posterior
 
 _LINE = Variable("⟨line⟩")
 

@@ -17,7 +17,7 @@ from verify.probability.definition import Partial
 from verify.probability.distribution import Piece
 from verify.probability.law import Ladder
 from verify.probability.measure import Measure
-from verify.probability.model import Posterior
+from verify.probability.posterior import Posterior
 from verify.probability.runs import runs_of
 from verify.probability.transformed import Transformed
 from verify.problem.restating import restated

@@ -20,7 +20,7 @@ from verify.algebra.expr import (
 )
 from verify.algebra.functions import phi
 from verify.algebra.rewrite import expand
-from verify.algebra.values import evaluated
+from verify.algebra.values import evaluated, sign
 from verify.precision import check_time
 from verify.probability.distribution import Distribution
 
@@ -39,7 +39,7 @@ class Affine(NamedTuple):
 
 
 class Row(NamedTuple):
-    """The density at `line` of a normal with mean 0 and variance `scale` × `shape`, of which `scale` is a constant."""
+    """The density at `line` of a normal with mean 0 and variance `scale` × `shape`, both positive. `scale` is constant."""
 
     line: Affine
     scale: Expr
@@ -109,7 +109,8 @@ def split(expr: Expr) -> tuple[Expr, Expr]:
 
 
 def row(line: Affine, variance: Expr) -> Row:
-    return Row(line, *split(variance))
+    scale, shape = split(variance)
+    return Row(line, scale, shape) if sign(scale) > 0 else Row(line, -scale, -shape)
 
 
 def short(expr: Expr) -> Expr:

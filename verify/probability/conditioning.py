@@ -1,50 +1,38 @@
-"""A whole model, and the questions that can be put to it. Answers are constants, exact or with balls in them."""
+"""A model's variables, weighed by what was observed, once its parameters are shown to be in range."""
 
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from copy import copy
 
 from verify.algebra.expr import (
-    INF,
     ONE,
-    UNDEFINED,
     ZERO,
     Ball,
     Expr,
-    Extreme,
     Variable,
-    argument_of,
-    exp,
     product,
     select,
 )
 from verify.algebra.functions import equal, less, pi, sin
 from verify.algebra.rewrite import separate
-from verify.algebra.values import ball, defined, sign
+from verify.algebra.values import defined, sign
 from verify.errors import IllPosed, Impossible, NoDistribution, Undecided, Unsupported
-from verify.probability.compound import Compound
-from verify.probability.convolution import in_roots
 from verify.probability.definition import Definition, Gap, Partial, Requirement, Sample
-from verify.probability.distribution import Atom, Distribution, Piece
+from verify.probability.distribution import Piece
 from verify.probability.gaussian.block import find_block
-from verify.probability.gaussian.posterior import Gaussian
+from verify.probability.gaussian.marginal import Gaussian
 from verify.probability.iterated import SCOPE
 from verify.probability.joint import Joint
-from verify.probability.law import Law
 from verify.probability.likelihoods import Mixed, by_unknowns, finite_density, mixed_likelihood
 from verify.probability.measure import Measure
 from verify.probability.methods import Methods
-from verify.probability.peaks import Peaks, peaks_for
-from verify.probability.shape import Peak, Region
-from verify.probability.transformed import Transformed
 from verify.proof import CHOSEN
 
 _WITNESSES = 8.5
 
 
-class Posterior:
-    """The variables, given all that was observed.
+class Conditioned:
+    """The posterior is the `joint` law times `_condition`, a weight that ties some of its variables together.
 
     An observation on a child becomes a weight on its parent, unless the child is `kept` to be asked about.
     """
@@ -54,9 +42,6 @@ class Posterior:
         self.joint = joint = Joint(methods)
         self._constant = self._condition = ONE
         self._censored = self._in_ties = frozenset[Variable]()
-        self._variants: dict[frozenset[Variable], Posterior] = {}
-        self._laws: dict[Expr, Law] = {}
-        self._peaks: dict[Expr, Peaks] = {}
         self.gaussian: Gaussian | None = None
         for law in definition.variables:
             joint.declare(law)
@@ -100,12 +85,6 @@ class Posterior:
                     raise Unsupported(f"{x} has an improper prior in several parts, and is tied to another") from None
                 self._condition *= piece.density * (1 + x**2)
                 self.joint.set_root(Measure(x, [], [Piece(1 / (1 + x**2), piece.lower, piece.upper)], self.methods))
-
-    def extended(self, laws: Sequence[Distribution]) -> "Posterior":
-        """The same, with more variables of which nothing is observed."""
-        other = copy(self)
-        other.joint, other._laws, other._peaks = self.joint.extended(laws), {}, {}
-        return other
 
     def _admit(self, events: Sequence[Partial]) -> list[Expr]:
         """Weigh the events on the roots, and return those on children. Each must be defined, given some others."""
@@ -230,105 +209,3 @@ class Posterior:
         except Undecided:
             names = " and ".join(sorted(map(repr, count.free)))
             raise Unsupported(f"a count that depends on {names} could not be shown to be a whole number") from None
-
-    def require_defined(self, argument: Partial) -> None:
-        """Raises `IllPosed` if it is undefined with positive probability."""
-        for gap in argument.gaps:
-            if self.about(gap.where)._first_gap([gap], ()):
-                raise IllPosed(gap.message)
-
-    def about(self, g: Expr) -> "Posterior":
-        """The posterior in which every variable of g, and every ancestor of one, is still there."""
-        if not (kept := self.joint.lineage(g) & self._censored):
-            return self
-        if kept not in self._variants:
-            variant = Posterior(self.definition, self.methods, frozenset(self.joint.children))
-            variant.require_mass()
-            self._variants[kept] = variant
-        return self._variants[kept]
-
-    def require_mass(self) -> None:
-        """Raises `IllPosed` if the observations are impossible, or the posterior is improper."""
-        for root in list(self.joint.roots.values()):
-            root.require_mass()
-        self._chance(8)
-
-    def _chance(self, bits: int | None, exact: bool = False) -> Expr:
-        if isinstance(chance := self.joint.mean(self._condition, bits, exact), Extreme):
-            names = sorted(map(repr, self.joint.lineage(self._condition)))
-            raise NoDistribution(
-                f"the posterior of {' and '.join(names)} is improper: its total mass is infinite", names[0]
-            )
-        if not sign(chance):
-            raise Impossible
-        return chance
-
-    def evidence(self) -> Expr:
-        for law in self.definition.variables:
-            if not all(piece.mass for piece in law.pieces):
-                raise IllPosed(f"the prior of {law.x} is improper, so there is no evidence")
-        totals = (self.joint.roots[law.x].total for law in self.definition.variables if law.x in self.joint.roots)
-        return self._constant * product(totals) * self._chance(None)
-
-    def mean(self, g: Expr, bits: int | None = None, exact: bool = False) -> Expr:
-        about = self.about(g)
-        chance, value = about._chance(bits, exact), about.joint.mean(g * about._condition, bits, exact)
-        return value if isinstance(value, Extreme) else value / chance
-
-    def central_moment(self, g: Expr, order: int) -> Expr:
-        """Of order 2 or 3. An infinite mean makes the variance infinite; an undefined one leaves it undefined."""
-        mean, ends = self.mean(g), self.joint.support.span(g)
-        if ends.low == ends.high:
-            return ZERO
-        if isinstance(mean, Extreme):
-            return INF if mean.sign and order == 2 else UNDEFINED
-        if argument_of(exp, g) and isinstance(raw := self.mean(g**order, 4), Extreme):
-            return raw  # a raw power joins the density's exponent, where a borderline tail cancels exactly
-        if not mean.inexact or self.methods.exact:
-            return self.mean((g - mean) ** order)
-        # About an exact point near the mean, so that the mean's own error is not multiplied through.
-        centre = Ball(ball(mean).mid(), CHOSEN)
-        moment, shift = self.mean((g - centre) ** order), mean - centre
-        if isinstance(moment, Extreme):
-            return moment
-        return moment - shift**2 if order == 2 else moment - 3 * shift * self.mean((g - centre) ** 2) + 2 * shift**3
-
-    def skewness(self, g: Expr) -> Expr:
-        variance = self.central_moment(g, 2)
-        if isinstance(variance, Extreme) or not sign(variance):
-            return UNDEFINED
-        third = self.central_moment(g, 3)
-        return third if isinstance(third, Extreme) else third / variance**1.5
-
-    def law(self, g: Expr) -> Law:
-        if g not in self._laws:
-            self._laws[g] = self.about(g)._law(g)
-        return self._laws[g]
-
-    def _law(self, g: Expr) -> Law:
-        joint, conditioned = self.joint, self._condition != ONE
-        if not g.free:
-            x = Variable("⟨x⟩")
-            return Transformed(Measure(x, [Atom(g, ONE)], [], self.methods), x)
-        if not conditioned:
-            simple = in_roots(joint, g)
-            if len(simple.free) == 1 and (root := joint.roots.get(next(iter(simple.free)))):
-                return Transformed(root, simple)
-        return Compound(joint, g, self.mean, conditioned)
-
-    def _peaks_of(self, g: Expr) -> Peaks:
-        if g not in self._peaks:
-            self._peaks[g] = peaks_for(self.law(g))
-        return self._peaks[g]
-
-    def peaks(self, g: Expr) -> list[Peak]:
-        return self._peaks_of(g).all()
-
-    def shares(self, g: Expr) -> list[Expr]:
-        return self._peaks_of(g).shares()
-
-    def mode(self, g: Expr) -> tuple[Peak, bool]:
-        return self._peaks_of(g).mode()
-
-    def hpd(self, g: Expr, p: Expr) -> Region:
-        return self._peaks_of(g).region(p)

@@ -1,0 +1,148 @@
+"""A whole model, and the questions that can be put to it. Answers are constants, exact or with balls in them."""
+
+from collections.abc import Sequence
+from copy import copy
+
+from verify.algebra.expr import (
+    INF,
+    ONE,
+    UNDEFINED,
+    ZERO,
+    Ball,
+    Expr,
+    Extreme,
+    Variable,
+    argument_of,
+    exp,
+    product,
+)
+from verify.algebra.values import ball, sign
+from verify.errors import IllPosed, Impossible, NoDistribution
+from verify.probability.compound import Compound
+from verify.probability.conditioning import Conditioned
+from verify.probability.convolution import in_roots
+from verify.probability.definition import Definition, Partial
+from verify.probability.distribution import Atom, Distribution
+from verify.probability.law import Law
+from verify.probability.measure import Measure
+from verify.probability.methods import Methods
+from verify.probability.peaks import Peaks, peaks_for
+from verify.probability.shape import Peak, Region
+from verify.probability.transformed import Transformed
+from verify.proof import CHOSEN
+
+
+class Posterior(Conditioned):
+    def __init__(self, definition: Definition, methods: Methods, kept: frozenset[Variable] = frozenset()) -> None:
+        super().__init__(definition, methods, kept)
+        self._variants: dict[frozenset[Variable], Posterior] = {}
+        self._laws: dict[Expr, Law] = {}
+        self._peaks: dict[Expr, Peaks] = {}
+
+    def extended(self, laws: Sequence[Distribution]) -> "Posterior":
+        """The same, with more variables of which nothing is observed."""
+        other = copy(self)
+        other.joint, other._laws, other._peaks = self.joint.extended(laws), {}, {}
+        return other
+
+    def require_defined(self, argument: Partial) -> None:
+        """Raises `IllPosed` if it is undefined with positive probability."""
+        for gap in argument.gaps:
+            if self.about(gap.where)._first_gap([gap], ()):
+                raise IllPosed(gap.message)
+
+    def about(self, g: Expr) -> "Posterior":
+        """The posterior in which every variable of g, and every ancestor of one, is still there."""
+        if not (kept := self.joint.lineage(g) & self._censored):
+            return self
+        if kept not in self._variants:
+            variant = Posterior(self.definition, self.methods, frozenset(self.joint.children))
+            variant.require_mass()
+            self._variants[kept] = variant
+        return self._variants[kept]
+
+    def require_mass(self) -> None:
+        """Raises `IllPosed` if the observations are impossible, or the posterior is improper."""
+        for root in list(self.joint.roots.values()):
+            root.require_mass()
+        self._chance(8)
+
+    def _chance(self, bits: int | None, exact: bool = False) -> Expr:
+        if isinstance(chance := self.joint.mean(self._condition, bits, exact), Extreme):
+            names = sorted(map(repr, self.joint.lineage(self._condition)))
+            raise NoDistribution(
+                f"the posterior of {' and '.join(names)} is improper: its total mass is infinite", names[0]
+            )
+        if not sign(chance):
+            raise Impossible
+        return chance
+
+    def evidence(self) -> Expr:
+        for law in self.definition.variables:
+            if not all(piece.mass for piece in law.pieces):
+                raise IllPosed(f"the prior of {law.x} is improper, so there is no evidence")
+        totals = (self.joint.roots[law.x].total for law in self.definition.variables if law.x in self.joint.roots)
+        return self._constant * product(totals) * self._chance(None)
+
+    def mean(self, g: Expr, bits: int | None = None, exact: bool = False) -> Expr:
+        about = self.about(g)
+        chance, value = about._chance(bits, exact), about.joint.mean(g * about._condition, bits, exact)
+        return value if isinstance(value, Extreme) else value / chance
+
+    def central_moment(self, g: Expr, order: int) -> Expr:
+        """Of order 2 or 3. An infinite mean makes the variance infinite; an undefined one leaves it undefined."""
+        mean, ends = self.mean(g), self.joint.support.span(g)
+        if ends.low == ends.high:
+            return ZERO
+        if isinstance(mean, Extreme):
+            return INF if mean.sign and order == 2 else UNDEFINED
+        if argument_of(exp, g) and isinstance(raw := self.mean(g**order, 4), Extreme):
+            return raw  # a raw power joins the density's exponent, where a borderline tail cancels exactly
+        if not mean.inexact or self.methods.exact:
+            return self.mean((g - mean) ** order)
+        # About an exact point near the mean, so that the mean's own error is not multiplied through.
+        centre = Ball(ball(mean).mid(), CHOSEN)
+        moment, shift = self.mean((g - centre) ** order), mean - centre
+        if isinstance(moment, Extreme):
+            return moment
+        return moment - shift**2 if order == 2 else moment - 3 * shift * self.mean((g - centre) ** 2) + 2 * shift**3
+
+    def skewness(self, g: Expr) -> Expr:
+        variance = self.central_moment(g, 2)
+        if isinstance(variance, Extreme) or not sign(variance):
+            return UNDEFINED
+        third = self.central_moment(g, 3)
+        return third if isinstance(third, Extreme) else third / variance**1.5
+
+    def law(self, g: Expr) -> Law:
+        if g not in self._laws:
+            self._laws[g] = self.about(g)._law(g)
+        return self._laws[g]
+
+    def _law(self, g: Expr) -> Law:
+        joint, conditioned = self.joint, self._condition != ONE
+        if not g.free:
+            x = Variable("⟨x⟩")
+            return Transformed(Measure(x, [Atom(g, ONE)], [], self.methods), x)
+        if not conditioned:
+            simple = in_roots(joint, g)
+            if len(simple.free) == 1 and (root := joint.roots.get(next(iter(simple.free)))):
+                return Transformed(root, simple)
+        return Compound(joint, g, self.mean, conditioned)
+
+    def _peaks_of(self, g: Expr) -> Peaks:
+        if g not in self._peaks:
+            self._peaks[g] = peaks_for(self.law(g))
+        return self._peaks[g]
+
+    def peaks(self, g: Expr) -> list[Peak]:
+        return self._peaks_of(g).all()
+
+    def shares(self, g: Expr) -> list[Expr]:
+        return self._peaks_of(g).shares()
+
+    def mode(self, g: Expr) -> tuple[Peak, bool]:
+        return self._peaks_of(g).mode()
+
+    def hpd(self, g: Expr, p: Expr) -> Region:
+        return self._peaks_of(g).region(p)
