@@ -1,23 +1,13 @@
 """Checks that need no reference: the product is held against itself, on questions that must have one answer."""
 
 from decimal import Decimal
-from typing import NamedTuple
 
 from . import rewritings
 from .grammar import drawn
-from .outcomes import solved, tabulated
+from .outcomes import FAULTS, Finding, solved, tabulated
 
 DIGITS = 10
-FAULTS = frozenset(["wrong", "disagreement", "crash"])
 _REWRITINGS = [rewritings.reordered, rewritings.renamed, rewritings.split, rewritings.with_bystander]
-
-
-class Finding(NamedTuple):
-    """`verdict` is "right", "input error" (on both sides), "refused", or one of the `FAULTS`."""
-
-    verdict: str
-    check: str
-    evidence: str
 
 
 class _Unanswered(Exception):

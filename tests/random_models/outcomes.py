@@ -11,6 +11,15 @@ import derive
 from derive.engine.confirming import Disagreement
 
 _STEPS_IN_A_SECOND = 2000  # roughly, on a laptop
+FAULTS = frozenset(["wrong", "disagreement", "false step", "crash"])
+
+
+class Finding(NamedTuple):
+    """`verdict` is "right", "input error" (on both sides), "refused", "unjudged", or one of the `FAULTS`."""
+
+    verdict: str
+    check: str
+    evidence: str
 
 
 class Outcome(NamedTuple):

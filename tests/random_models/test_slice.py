@@ -1,18 +1,33 @@
-"""A quick slice of the random models. `python -m tests.random_models FIRST LAST` runs any other."""
+"""The first seeds of each generator. `python -m tests.random_models` runs any others."""
+
+from collections import Counter
 
 import pytest
 
 import derive
+from random_models import consistency, running
 from random_models.generator import case
 from random_models.judging import is_right
-from random_models.running import verdicts
+from random_models.outcomes import FAULTS
 
-SEEDS = [1, 2, 3, 5, 6, 8, 9, 10, 13, 15, 17, 18, 19, 21, 23, 24, 26, 29, 30, 31, 33, 34, 37, 38, 39, 40]
+SECONDS = 2  # of counted time
+MOST_REFUSED = 0.12  # time-outs included
+LEAST_RIGHT = 0.75  # the rest are input errors on both sides, or values for which the reference cannot vouch
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_every_answer_is_right(seed):
-    assert [each for each in verdicts(seed, seconds=60) if each[0] != "right"] == []
+@pytest.mark.parametrize(
+    ("findings", "seeds"),
+    [(running.findings, range(24)), (consistency.findings, range(50))],
+    ids=["against mpmath", "against itself"],
+)
+def test_no_answer_is_wrong_and_few_are_refused(findings, seeds):
+    found = [(seed, each) for seed in seeds for each in findings(seed, SECONDS)]
+    assert [(seed, each) for seed, each in found if each.verdict in FAULTS] == []
+    # Each seed has one vote, since a seed that is refused at once yields fewer findings than one that is answered.
+    sizes, shares = Counter(seed for seed, _ in found), Counter()
+    for seed, each in found:
+        shares[each.verdict] += 1 / (sizes[seed] * len(seeds))
+    assert shares["refused"] <= MOST_REFUSED and shares["right"] >= LEAST_RIGHT, shares
 
 
 def _nudged(value):
@@ -22,7 +37,7 @@ def _nudged(value):
     return None if value in ("0", "inf", "-inf", "undefined") else repr(float(value) * (1 + 3e-8))
 
 
-@pytest.mark.parametrize("seed", [2, 3, 6, 9, 10])
+@pytest.mark.parametrize("seed", range(5))
 def test_the_reference_notices_a_wrong_digit(seed):
     text, questions = case(seed)
     for question in (each for each in questions if each.digits >= 10):
