@@ -1,32 +1,31 @@
 """Putting a seed's questions to the product, and its answers to the reference."""
 
-import signal
-from contextlib import contextmanager
+from itertools import count
+from unittest.mock import patch
 
 import derive
 from derive.engine.audit import audit
 from derive.engine.solving import Solver
 
+from .families import mp
 from .generator import case
 from .judging import is_right
 from .measures import NoReference
-from .outcomes import Finding, outcome_of
+from .outcomes import Finding, counted_time, outcome_of
 
-_PATIENCE = 60  # seconds of CPU for the reference to one question, which is far more than any in the slice needs
+_EXPONENTIALS_IN_A_SECOND = 10_000  # roughly, on a laptop
 
 
-@contextmanager
-def _patience():
-    def give_up(*_):
-        raise NoReference
+def _patience(seconds):
+    """The reference's limit is counted too, by its exponentials, which nearly every density has."""
+    left, exp = count(round(seconds * _EXPONENTIALS_IN_A_SECOND), -1), mp.exp
 
-    before = signal.signal(signal.SIGVTALRM, give_up)
-    signal.setitimer(signal.ITIMER_VIRTUAL, _PATIENCE)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, before)
+    def counted(z):
+        if next(left) < 0:
+            raise NoReference
+        return exp(z)
+
+    return patch.object(mp, "exp", counted)
 
 
 def _verdict(solver, ask, question, steps):
@@ -39,19 +38,17 @@ def _verdict(solver, ask, question, steps):
     if kind != "value":
         return "refused" if kind == "input error" else kind, result
     try:
-        with _patience():
+        with _patience(solver.seconds):
             verdict = "right" if is_right(question, result.value) else "wrong"
     except (NoReference, OverflowError, ZeroDivisionError):
         verdict = "unjudged"
     try:
         if steps and verdict != "wrong":
-            with _patience():
+            with counted_time():
                 audit(solver.model, result, 2)
     except derive.DeriveError as error:
         if "is false" in error.cause:
             return "false step", error.cause
-    except NoReference:
-        pass
     return verdict, f"{result.value} {result.status}"
 
 

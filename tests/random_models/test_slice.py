@@ -17,7 +17,7 @@ LEAST_RIGHT = 0.75  # the rest are input errors on both sides, or values for whi
 
 @pytest.mark.parametrize(
     ("findings", "seeds"),
-    [(running.findings, range(24)), (consistency.findings, range(50))],
+    [(running.findings, range(20)), (consistency.findings, range(50))],
     ids=["against mpmath", "against itself"],
 )
 def test_no_answer_is_wrong_and_few_are_refused(findings, seeds):

@@ -14,7 +14,6 @@ from verify.analysis.rays import Cell
 
 SECONDS = 2
 HEAVY = "x ~ Cauchy(0, 1); y ~ StudentT(2, x, 1); observe y = 3"  # it has no closed form
-TWO_BRANCHES = "x ~ Normal(0.3, sd=1); y ~ Bernoulli(expit(x)); observe y = 1"
 
 
 def same(text, respelled=None):
@@ -59,12 +58,12 @@ FAULTS = {
     "a sum drops its tail": (
         "verify.analysis.rays:Ray.open",
         no_last_cell,
-        same("k ~ Poisson(3); mean(2^k)"),
+        same("k ~ Poisson(3); mean(k^2)"),
         ("disagreement", "as written"),
     ),
     "a factor's bound is too small": (
         "verify.factors.density:Density.ceiling",
-        lambda real, *ellipse: real(*ellipse) - 25,
+        lambda real, *ellipse: real(*ellipse) - 35,  # in the logarithm; a result has some 25 nats to spare
         same(f"{HEAVY}; mean(x)"),
         ("wrong", "with_bystander"),
     ),
@@ -77,7 +76,7 @@ FAULTS = {
     "the trapezoid's bound is too small": (
         "verify.factors.trapezoid:Quadrature._strip_bound",
         lambda real, rule: (real(rule)[0] * 0, real(rule)[1]),
-        same(f"{TWO_BRANCHES}; mean(x)"),
+        same("x ~ Normal(0, sd=1); y ~ Binomial(9, Phi(x)); observe y = 7; mean(x)"),
         ("wrong", "with_bystander"),
     ),
     "a node of the planner is wrong": (
@@ -95,7 +94,7 @@ FAULTS = {
     "an operation loses its gap": (
         "verify.problem.operations:_Operation._exclude",
         lambda *_: None,
-        same(f"{HEAVY}; mean(exp(log(x)))", f"{HEAVY}; mean(exp(abs(log(x)) + 2*min(log(x), 0)))"),
+        same(f"{HEAVY}; mean(sqrt(x)^2)", f"{HEAVY}; mean(sqrt(x)*sqrt(x + x^3)/sqrt(1 + x^2))"),
         ("wrong", "respelled"),
     ),
     "the planner loses a gap": (
@@ -119,7 +118,7 @@ FAULTS = {
     "a density loses a branch": (
         "verify.probability.transformed:monotone_parts",
         lambda real, *arguments: list(real(*arguments))[1:],
-        identity(slope, TWO_BRANCHES, "x^2", "0.5"),
+        identity(slope, HEAVY, "x^2", "0.5"),
         ("wrong", "slope"),
     ),
     "a bracket misses its quantile": (
