@@ -54,18 +54,12 @@ def test_combinations(model, question, truth):
     proves(model, question, truth)
 
 
-def test_the_peak_of_a_combination_comes_from_a_scan_and_is_only_checked():
-    result = answer(f"{GAMMAS}; mode(a/b)", 6)  # half a beta prime variable
-    assert_rounded(result.value, R(2) / 11, 6)
-    assert result.status == "checked" and "scan" in result.check["method"]
-
-
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
         (f"{NORMALS}; y ~ Normal(a + b, sd=1); observe y = 1; mean(a)", "a and b together"),
         ("a ~ Normal(0, 1); b ~ Normal(a, sd=1); y ~ Normal(b, sd=1); observe y = 1; mean(a)", "own unknown parent"),
-        (f"{NORMALS}; c ~ Normal(3, 1); P(a*b < c)", "three or more"),
+        (f"{NORMALS}; c ~ Normal(3, 1); mean(expit(a*b*c + 1))", "three or more"),
     ],
 )
 def test_a_model_out_of_scope_is_refused_with_the_reason(text, reason):

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from flint import arb, ctx
 
-from verify.algebra.expr import INF, NEG_INF, Ball, Expr, Variable
+from verify.algebra.expr import INF, NEG_INF, ZERO, Ball, Expr, Variable, cite
 from verify.algebra.rewrite import substitute
 from verify.algebra.values import ball
 from verify.errors import Undecided
@@ -128,12 +128,19 @@ class Line:
         self.upper = Ball(ball(upper).lower(), upper.proof) if upper.inexact else upper
         self._last, self._step = arb(0), arb(1)
 
+    def _distance(self, value: arb, v: arb, proof: Proof) -> Expr:
+        return Ball(value, proof)
+
     def point(self, v: arb, proof: Proof = CHOSEN) -> Expr:
+        if self.lower is NEG_INF and self.upper is INF:
+            if v.is_zero():  # where a tail's formula may be at the very edge of its domain
+                return cite(ZERO, proof)
+            return self._distance(v.sinh(), v, proof)
         if self.lower is NEG_INF:
-            return Ball(v.sinh(), proof) if self.upper is INF else self.upper - Ball((-v).exp(), proof)
+            return self.upper - self._distance((-v).exp(), v, proof)
         if self.upper is INF:
-            return self.lower + Ball(v.exp(), proof)
-        near = Ball(ball(self.upper - self.lower) / (1 + (v if v.mid() > 0 else -v).exp()), proof)
+            return self.lower + self._distance(v.exp(), v, proof)
+        near = self._distance(ball(self.upper - self.lower) / (1 + (v if v.mid() > 0 else -v).exp()), v, proof)
         return self.upper - near if v.mid() > 0 else self.lower + near
 
     def crossing(self, f: Callable[[Expr, int], Expr], theorem: Theorem) -> Expr:

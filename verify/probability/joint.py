@@ -2,29 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import combinations
-
-from flint import arb
 
 from verify.algebra.expr import (
     EXTREMES,
     INF,
     NEG_INF,
     ONE,
-    UNDEFINED,
     ZERO,
-    Ball,
     Expr,
     Extreme,
-    Function,
     Sum,
     Variable,
     add,
-    as_expr,
+    cite,
     exp,
     is_positive,
+    log,
     product,
     terms_of,
 )
@@ -35,14 +31,11 @@ from verify.algebra.values import at, ball, sign
 from verify.errors import Unsupported
 from verify.probability.distribution import Distribution, Piece
 from verify.probability.elimination import Eliminator, NotSeparable
-from verify.probability.measure import Measure, Methods
+from verify.probability.iterated import EXCHANGE, Inner, Mean, iterated, one_fewer, over_roots, without_cancelling
+from verify.probability.measure import Measure
+from verify.probability.methods import Methods
 from verify.probability.support import Support
-from verify.proof import CHOSEN, Theorem, by
-
-SCOPE = (
-    "in scope are one unknown with its observations and predictions, two independent unknowns and, for more,"
-    " means of sums and products and linear combinations of normals"
-)
+from verify.proof import Theorem, by
 
 
 class Joint:
@@ -89,7 +82,7 @@ class Joint:
     def _helper(self, key: object, x: Variable, piece: Piece) -> Variable:
         """A new independent variable, distributed as `piece` in x."""
         if key not in self._helpers:
-            z = self._helpers[key] = Variable(f"⟨{x}{len(self._helpers)}⟩")
+            z = self._helpers[key] = Variable(f"⟨{x} {len(self._helpers)}⟩")
             self.declare(Distribution(z, (), (piece.renamed(x, z),)))
         return self._helpers[key]
 
@@ -103,6 +96,10 @@ class Joint:
         """Events that must be certain if the law's kernels are never negative: each, at a point drawn from anywhere."""
         x = law.x
         for piece in law.pieces:
+            if piece.unchecked and Extreme not in (type(piece.lower), type(piece.upper)):
+                yield less(piece.lower, piece.upper)
+            if piece.unchecked:  # a factor without x cancels from the density, but not where it is zero
+                yield equal(equal(separate(piece.unchecked, x)[0], ZERO), ZERO)
             if piece.unchecked and not is_positive(piece.unchecked):
                 fixed = not (piece.lower.free or piece.upper.free)
                 ends = (piece.lower, piece.upper) if fixed else (NEG_INF, INF)
@@ -130,10 +127,10 @@ class Joint:
             self._means[key] = self._mean(g, lambda part: self.mean(part, bits, exact), bits, exact)
         return self._means[key]
 
-    def _mean(self, g: Expr, mean: Callable[[Expr], Expr], bits: int | None, exact: bool) -> Expr:
+    def _mean(self, g: Expr, mean: Mean, bits: int | None, exact: bool) -> Expr:
         if child := self.last_child(g):
             at_atoms = [mean(mass * at(g, child.x, value)) for value, mass in child.atoms]
-            return _mixed(at_atoms + [self._over_piece(g, child.x, piece, mean) for piece in child.pieces])
+            return without_cancelling(at_atoms + [self._over_piece(g, child.x, piece, mean) for piece in child.pieces])
         g = self.merge_normals(g)
         if len(g.free) < 2:
             return self.roots[next(iter(g.free))].mean(g, bits, exact) if g.free else g
@@ -145,49 +142,63 @@ class Joint:
             else:
                 alone.setdefault(term.free, []).append(term * c)
         for part in map(add, alone.values()):
-            values.append((part, mean(part) if len(self.merge_normals(part).free) < 2 else self._iterated(part, mean)))
-        return self._total(values) or self._iterated(g, mean)
+            values.append((part, mean(part) if len(self.merge_normals(part).free) < 2 else self._of_roots(part, mean)))
+        return self._total(values) or self._of_roots(g, mean)
+
+    def _of_roots(self, g: Expr, mean: Mean) -> Expr:
+        """No ball can show that a mean is zero, but symmetry can, once the mean is known to exist."""
+        ways = over_roots(self, g)
+        if self.methods.exact and self.is_odd(g):
+            rough = iterated(self, ways, lambda part: self.mean(part, 4))
+            return rough if isinstance(rough, Extreme) else cite(ZERO, rough.proof | by(Theorem.SYMMETRY))
+        return iterated(self, ways, mean)
 
     def _total(self, parts: list[tuple[Expr, Expr]]) -> Expr | None:
         """The sum of some terms' means. Infinite parts cannot cancel if they are of one sign, or independent."""
         infinite = [(self.lineage(term), mean) for term, mean in parts if isinstance(mean, Extreme)]
         sources = [x for lineage, _ in infinite for x in lineage]
         if len(sources) == len(set(sources)) or {mean for _, mean in infinite} in ({INF}, {NEG_INF}):
-            return _mixed([mean for _, mean in parts])
+            return without_cancelling([mean for _, mean in parts])
         return None
 
     def last_child(self, g: Expr) -> Distribution | None:
         return next((law for x, law in reversed(self.children.items()) if x in g.free), None)
 
-    def _over_piece(self, g: Expr, x: Variable, piece: Piece, mean: Callable[[Expr], Expr]) -> Expr:
+    def _over_piece(self, g: Expr, x: Variable, piece: Piece, mean: Mean) -> Expr:
         """What one piece of a child's law adds to the mean of g."""
-        if total := self._total([(part, mean(part)) for part in self._without_child(g, x, piece)]):
-            return total
-        raise Unsupported("several terms of this mean are infinite, and they may or may not cancel")
-
-    def _without_child(self, g: Expr, x: Variable, piece: Piece) -> list[Expr]:
-        """Expressions free of x whose means add up to g's, and are all finite only if g's is."""
         alone, bounded = Distribution(x, (), (piece,)), self.support.span(g).magnitude.is_finite()
-        terms = [g] if bounded else [term * c for term, c in terms_of(expand(g, lambda base: x in base.free))]
-        if bounded or not piece.standard:  # E[x | parents] can be finite where E[x] is undefined
+        if bounded or not piece.standard:
             with suppress(NotSeparable):
-                return [self.eliminator.integrate_out(term, alone) for term in terms]
-        return [(piece.mass or ONE) * self.standardised(g, x, piece) if piece.standard else self.sampled(g, alone)]
+                parts = [
+                    self.eliminator.integrate_out(term, alone) for term in ([g] if bounded else self._signed(g, x))
+                ]
+                if total := self._total([(part, mean(part)) for part in parts]):
+                    return cite(total, EXCHANGE)
+        if piece.standard:
+            return mean((piece.mass or ONE) * self.standardised(g, x, piece))
+        return iterated(self, [Inner(g, alone, ONE)], mean)
+
+    def _signed(self, g: Expr, x: Variable) -> Iterator[Expr]:
+        """Terms of g whose sign does not turn on x. Such a term is integrable just if E[term | parents] is."""
+        for term, c in terms_of(expand(g, lambda base: x in base.free)):
+            other, own = separate(term * c, x)
+            if (ends := self.support.span(own)).low >= 0 or ends.high <= 0:
+                yield term * c
+            elif own == log(x):  # two parts with formulas, as its positive and negative parts have not
+                yield from (other * x, other * (own - x))
+            else:
+                yield from (other * maximum(own * side, ZERO) * side for side in (1, -1))
 
     def given_parents(self, event: Expr, child: Distribution) -> Expr:
         """The probability of an event, as an expression in the child's parents."""
         parts = [mass * at(event, child.x, value) for value, mass in child.atoms]
         for piece in child.pieces:
-            alone = Distribution(child.x, (), (piece,))
-            try:
-                if piece.standard and not piece.tails:
-                    moved = self.standardised(event, child.x, piece)
-                    (z,) = moved.free - event.free - child.parents
-                    parts.append((piece.mass or ONE) * self.eliminator.integrate_out(moved, self.roots[z].distribution))
-                else:
-                    parts.append(self.eliminator.integrate_out(event, alone))
-            except NotSeparable:
-                parts.append(self.sampled(event, alone))
+            ways = [Inner(event, Distribution(child.x, (), (piece,)), ONE)]
+            if piece.standard and not piece.tails:
+                moved = self.standardised(event, child.x, piece)
+                (z,) = moved.free - event.free - child.parents
+                ways.insert(0, Inner(moved, self.roots[z].distribution, piece.mass or ONE))
+            parts.append(one_fewer(self, ways))
         return add(parts)
 
     def merge_normals(self, g: Expr) -> Expr:
@@ -200,7 +211,7 @@ class Joint:
             for term, c in terms_of(expand(part)) if isinstance(part, Sum) else ():
                 if len(term.free) == 1 and (x := next(iter(term.free))) in normals and not (term / x).free:
                     weights[x] = weights.get(x, ZERO) + term / x * c
-            if len(weights) < 2:
+            if len(weights) < 2 or not all(self.support.span(weight).sign for weight in weights.values()):
                 continue
             (first, weight), *others = weights.items()
             centre = add(normals[x][0] * w for x, w in weights.items())
@@ -228,54 +239,10 @@ class Joint:
                 sides |= reached
         return EXTREMES[sum(sides)]
 
-    def _iterated(self, g: Expr, mean: Callable[[Expr], Expr]) -> Expr:
-        """Tonelli's theorem needs g to keep one sign, and Fubini's needs it integrable."""
-        ends = self.support.span(g)
-        if ends.low.is_finite() or ends.high.is_finite():
-            return mean(self._in_one_variable(g))
-        above, below = (mean(self._in_one_variable(maximum(side, ZERO))) for side in (g, -g))
-        return _mixed([above, -below])
-
     def inner_first(self, g: Expr) -> list[Measure]:
         """Atoms are the cheapest to integrate out, and lattices the dearest."""
         measures = [measure for x, measure in self.roots.items() if x in g.free]
         return sorted(measures, key=lambda measure: max((1 + piece.lattice for piece in measure.pieces), default=0))
-
-    def _in_one_variable(self, g: Expr) -> Expr:
-        may_sample = len(g.free) == 2
-        while len(g.free) > 1:
-            g = self._one_fewer(g, may_sample)
-        return g
-
-    def _one_fewer(self, g: Expr, may_sample: bool) -> Expr:
-        measures = self.inner_first(g)
-        for measure in measures:
-            try:
-                return self.eliminator.integrate_out(g, measure.distribution) / measure.total
-            except NotSeparable:
-                continue
-        if not may_sample:
-            raise Unsupported(f"this question ties three or more variables together; {SCOPE}")
-        return self.sampled(g, measures[0].distribution) / measures[0].total
-
-    def sampled(self, g: Expr, law: Distribution) -> Expr:
-        """The integral over one variable, as a function of the one other that can only be evaluated."""
-        others = (g.free | law.parents) - {law.x}
-        if len(others) != 1:
-            raise Unsupported(f"this question ties three or more variables together; {SCOPE}")
-        (other,) = others
-
-        def value(point: arb) -> arb:
-            fixed = as_expr(point.fmpq()) if point.is_exact() and point.is_integer() else Ball(point, CHOSEN)
-            inner = law.given(other, fixed)
-            return ball(Measure(law.x, inner.atoms, inner.pieces, Methods()).integral(at(g, other, fixed)))
-
-        size = ONE if law.parents else self.roots[law.x].total
-        ends = self.support.span(g * size)
-        low, high = (
-            Ball(end, CHOSEN) if end.is_finite() else None for end in (min(ends.low, arb(0)), max(ends.high, arb(0)))
-        )
-        return Function("inner integral", value, image=(low, high), proof=by(Theorem.AGREEMENT))(other)
 
 
 def _alike(a: Measure, b: Measure) -> bool:
@@ -295,7 +262,9 @@ def _normal(measure: Measure) -> tuple[Expr, Expr] | None:
         line = piece.lower is NEG_INF and piece.upper is INF and coefficients(score(piece.density, x), x)
     except Unsupported:
         return None
-    return (-line.get(0, ZERO) / line[1], -1 / line[1]) if line and max(line) == 1 else None
+    if not (line and max(line) == 1 and ball(line[1]) < 0):
+        return None
+    return -line.get(0, ZERO) / line[1], -1 / line[1]
 
 
 def _factors(term: Expr) -> list[Expr] | None:
@@ -307,9 +276,3 @@ def _factors(term: Expr) -> list[Expr] | None:
             return None
         factors.append(own)
     return [*factors, term]
-
-
-def _mixed(means: list[Expr]) -> Expr:
-    """The sum of means whose infinite parts cannot cancel, as those over disjoint events cannot."""
-    infinite = {mean for mean in means if isinstance(mean, Extreme)}
-    return add(means) if not infinite else infinite.pop() if len(infinite) == 1 else UNDEFINED
