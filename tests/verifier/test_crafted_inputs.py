@@ -1,0 +1,107 @@
+"""Inputs that were written to draw a wrong `proven` or a false error, and once did. Truths are formulas, or mpmath's."""
+
+import pytest
+from engine.truth import Phi, R, assert_rounded, mp, posterior_mean, proves
+
+import derive
+
+DIGITS = 10
+CENSORED = "x ~ Exponential(1); z ~ Normal(x, 1); w ~ LogNormal(log(x), sd=1); observe z < 0; observe w > 1"
+PLATE = "y ~ Normal(x + s, sd=sqrt(s)); z ~ Normal(x + 3, sd=sqrt(s)); observe y = [1, 2, 3]; observe z = [4, 5, 7]"
+SHELVES = "a ~ Density(1 + (abs(a) < 0.5), -4, 4); b ~ Uniform(-1.5, 1.5)"  # the sum is flat, at 4/27, from -1 to 1
+SPIKE_OR_SLAB = "{0}*Point(0) + (1 - {0})*Normal(0, 1)"
+
+
+def mean_of(kernel, *points):
+    return lambda: posterior_mean(lambda x: x, kernel, points)
+
+
+@pytest.mark.parametrize(
+    ("model", "question", "truth"),
+    [
+        # Φ(u) and Φ(-x) are no complements, where u is log x.
+        (CENSORED, "mean(x)", mean_of(lambda x: mp.exp(-x) * Phi(mp.log(x)) * Phi(-x), 0, 0.01, 0.1, 1, 3, 12)),
+        # A constant that varies along a plate stands inside one that does not.
+        (
+            f"s = 2; x ~ Cauchy(0, 1); {PLATE}",
+            "mean(x)",
+            mean_of(lambda x: mp.exp(-1.5 * (x - R(7) / 6) ** 2) / (1 + x * x), -9, -1, 1, 3, 9),
+        ),
+        # The derivative is 1 on both sides of the jump.
+        ("x ~ Uniform(0, 3)", "mean(atan(tan(x)))", (4.5 - mp.pi * (3 - mp.pi / 2)) / 3),
+        # The higher side of a jump whose test has a kink, or no slope.
+        ("m ~ Atoms({1: 0.5, 2: 0.5}); y ~ Density(abs(y) < m, -3, 3); observe y = 1", "mean(m)", R(4) / 3),
+        ("y ~ Density(1 + (y^3 > 0), -1, 1); observe y = 0", "evidence()", R(2) / 3),
+        ("x ~ Normal(0, 1); z ~ Uniform((x > 0), (x > 0) + 1)", "pdf(z, 1)", "0.5"),
+        # Atoms.
+        ("x ~ 0.5*Density(1, 0, 1) + 0.5*Point(0); observe 2*x == 0", "mean(x + 1)", 1),
+        ("a ~ Normal(0, 1); b ~ Normal(0, 1)", "pdf((a > 0)/2 + (b > 0), 0.5)", "0.25"),
+        (
+            f"k ~ Bernoulli(0.5); y ~ {SPIKE_OR_SLAB.format('k')}; z ~ Bernoulli(1 - k); observe y = 0; observe z = 1",
+            "evidence()",
+            mp.npdf(0) / 2,
+        ),
+        # What an observation rules out need not be defined.
+        ("k ~ Poisson(2); y ~ Binomial(k, 0.5); observe y > 0", "mean(y/k)", (1 + mp.exp(-1)) / 2),
+        ("a ~ Uniform(0, 1); b ~ Uniform(-1, 1); observe b > a; y ~ Bernoulli(b); observe y = 1", "mean(b)", "0.75"),
+    ],
+)
+def test_the_value_is_right(model, question, truth):
+    proves(model, question, truth() if callable(truth) else truth, DIGITS)
+
+
+@pytest.mark.parametrize(
+    ("text", "truth"),
+    [
+        (
+            f"a ~ Bernoulli(0.5); b ~ Bernoulli(0.5); observe a + b == 1; y ~ {SPIKE_OR_SLAB.format('a')};"
+            f"z ~ {SPIKE_OR_SLAB.format('b')}; observe y = 0; observe z = 0; mean(a)",
+            "0.5",
+        ),
+        # Given s the mean is 0.8/s, but the quantity is ±s half of the time.
+        ("s ~ Density(s^-2, 1, inf); y ~ Binomial(2, 0.5 + 0.4/s^2); mean(s*max(min(y - 1, 1), -1))", "undefined"),
+        (f"{SHELVES}; mode(a + b)", -1),
+        (f"{SHELVES}; hpd(a + b, 2/27)", [[-1, "-0.5"]]),
+    ],
+)
+def test_the_value_is_right_or_refused(text, truth):
+    try:
+        (result,) = derive.solve(text, DIGITS, seconds=2)
+    except derive.NotEstablished:
+        return
+    assert_rounded(result.value, truth, DIGITS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        # An event cannot vouch for its own domain, nor for that of the law which it is about.
+        "x ~ Normal(0, 1); observe log(x) > 0; mean(x)",
+        "x ~ Uniform(-1, 1); observe sqrt(x) > 0.5; observe log(x) > -1; mean(x)",
+        "x ~ Density(x, -1, 2); observe x > 0; mean(x)",
+        "x ~ Uniform(-1, 2); y ~ Uniform(0, x); observe y > 1; mean(x)",
+        # A mixture is not continuous because one of its parts is.
+        "x ~ 0.5*Density(1, 0, 1) + 0.5*Point(0); mean(x/x)",
+        # For some values of its parent, the child has no distribution.
+        "x ~ Uniform(-1, 2); y ~ Density(exp(-x*y^2)); observe y = [0.5, 1]; mean(x)",
+        "x ~ Uniform(-1, 2); y ~ Density(1, 0, x); observe y = [0.5, 1]; mean(x)",
+        "x ~ Uniform(-1, 2); y ~ Density((y < x), 0, 1); observe y = 0.5; mean(x)",
+        "x ~ Uniform(-1, 2); z ~ Density(exp(-x*z), 0, inf); mean(x)",
+        "x ~ Uniform(0.25, 2); z ~ Density(1/(1 + z^2)^x); P(z > -inf)",
+        "x ~ Uniform(1, 2); y ~ Density(1); observe y = 1; mean(x)",
+        # Nothing is left of the prior.
+        "x ~ Bernoulli(0.25); observe x > 2; median(x)",
+        "x ~ Beta(2, 3); observe x < -2; mode(x)",
+        "x ~ Beta(2, 3); observe x < -2; z ~ Normal(x, 1); median(z)",
+    ],
+)
+def test_a_model_without_an_answer_is_an_error(text):
+    with pytest.raises(derive.InputError):
+        derive.solve(text, DIGITS)
+
+
+@pytest.mark.parametrize(("value", "bad"), [("sqrt(a)^2", -1), ("a/a", 0), ("exp(log(a))", -2)])
+def test_a_row_whose_observed_value_is_undefined_has_no_answer(value, bad):
+    text = f"x ~ Normal(0, 1); y ~ Normal(x, 1); observe y = {value}; mean(x)"
+    missing, half = derive.tabulate(text, {"a": [bad, 1]}, jobs=1)["mean(x)"]
+    assert missing is None and float(half) == 0.5
