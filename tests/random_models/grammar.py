@@ -107,6 +107,7 @@ _MOVING = [
     "{p}*Uniform(-1, 0) + (1 - {p})*Uniform(0, 2)",
     "{P}*Point({r}) + (1 - {P})*Point(1) | (1 - {P})*Point(1) + {P}*Point({r})",
     "Uniform(-{s}, {s}) | Density(abs({x}) < {s}, -{s} - 1, {s} + 1)",
+    "Normal({R}, precision={r}) | Density(exp(-{r}*({x} - {R})^2/2))",  # it may be out of range
 ]
 _VALUES = {
     "r": ["0", "1", "-1", "0.5", "-0.4", "2", "1.3"],
@@ -229,6 +230,8 @@ def drawn(seed, respelled=False):
     scope = writer.unknown("x", "uv"[: writer.shapes.choice([0, 0, 1] if roll < 0.3 else [0, 1, 1, 2])])
     if roll < 0.15:
         scope |= writer.unknown("w", "")
+        if writer.chance(0.2):
+            writer.lines.append(f"observe {writer.fill('x < w + {S} | w - x > -{S}', {}, 0)}")
         quantity = writer.fill(writer.shapes.choice(["x + w | w + x", "x*w | w*x", "x/w | 1/w*x", "x^w"]), {}, 0)
     else:
         if roll < 0.3:
