@@ -1,9 +1,10 @@
 """Checks that need no reference: the product is held against itself, on questions that must have one answer."""
 
-from decimal import Decimal
 
 from . import rewritings
+from .families import inf, mp
 from .grammar import drawn
+from .judging import rounding_to
 from .outcomes import FAULTS, Finding, solved, tabulated
 
 DIGITS = 10
@@ -69,12 +70,12 @@ def slope(ask, quantity, point):
 
     def steeper(step):
         left, right = f"{point} - {step} < {quantity} < {point}", f"{point} < {quantity} < {point} + {step}"
-        return max(ask(f"P({left})"), ask(f"P({right})")) / Decimal(step)
+        return max(ask(f"P({left})"), ask(f"P({right})")) / mp.mpf(step)
 
     density = ask(f"pdf({quantity}, {point})")
     near = steeper("1e-12")
-    if density.is_infinite():
-        return near > steeper("1e-6") * Decimal("1.1")
+    if density == inf:
+        return near > steeper("1e-6") * 1.1
     if not near and density:
         return density == ask(f"P({quantity} == {point})")
     # Beside a cusp the slope comes to its limit slowly.
@@ -84,10 +85,9 @@ def slope(ask, quantity, point):
 @_identity
 def level(ask, quantity, p):
     """P passes p within the last digit of the quantile."""
-    point = ask(f"quantile({quantity}, {p})")
-    unit = Decimal(10) ** (point.adjusted() + 1 - DIGITS) if point else Decimal("1e-20")
-    below, above = (ask(f"P({quantity} <= {point + side * unit})", DIGITS + 4) for side in (-1, 1))
-    return below <= Decimal(p) <= above
+    ends = rounding_to(ask(f"quantile({quantity}, {p})"), DIGITS)
+    below, above = (ask(f"P({quantity} <= {mp.nstr(end, 2 * DIGITS)})", DIGITS + 4) for end in ends)
+    return below <= mp.mpf(p) <= above
 
 
 def findings(seed, seconds):

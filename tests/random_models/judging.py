@@ -10,7 +10,7 @@ _NEARER = [side * mp.mpf(10) ** -places for side in (-1, 1) for places in (9, 30
 _WORDS = {"inf": inf, "-inf": -inf, "undefined": mp.nan}
 
 
-def _ends(text, digits):
+def rounding_to(text, digits):
     """The numbers that round to `text`, and a very little more."""
     value = _WORDS[text] if text in _WORDS else mp.mpf(text)
     if not mp.isfinite(value):
@@ -23,7 +23,7 @@ def _number(text, digits, expected, size=0):
     """`size` is that of the terms which were added, and so of what they may have lost."""
     if text in _WORDS or not mp.isfinite(expected):
         return str(_WORDS.get(text)) == str(expected)
-    low, high = _ends(text, digits)
+    low, high = rounding_to(text, digits)
     return low - size * _NOISE <= expected <= high + size * _NOISE
 
 
@@ -43,7 +43,7 @@ def _moment(name, quantity):
 
 
 def _quantile(text, digits, quantity, p):
-    low, high = _ends(text, digits)
+    low, high = rounding_to(text, digits)
     if p > 0.5:
         return quantity.tail(low, True) >= (1 - p) * (1 - _NOISE) and quantity.tail(high, True) <= (1 - p) * (
             1 + _NOISE
@@ -53,7 +53,7 @@ def _quantile(text, digits, quantity, p):
 
 def _peak(text, digits, quantity):
     """Its height, or None if the density is higher a unit or two of the last place away."""
-    low, high = _ends(text, digits)
+    low, high = rounding_to(text, digits)
     height = max(quantity.density(low + (high - low) * k / 4) for k in range(5))
     beside = max(quantity.density(2 * low - high), quantity.density(2 * high - low))
     if digits > 10 and max(quantity.density(mp.mpf(text) + (high - low) * s) for s in _NEARER) > 2 * beside > 0:
@@ -77,12 +77,12 @@ def _shape_of_density(name, value, digits, quantity, level):
     grid = [(c, height) for c, height in grid if 0 < height < inf and mp.mag(height) > -(10**50)]
     if name == "mode":
         height = _peak(value, digits, quantity)
-        low, high = _ends(value, digits)
+        low, high = rounding_to(value, digits)
         return height is not None and all(h <= height * (1 + 1e-9) or low - 1e-20 <= c <= high + 1e-20 for c, h in grid)
     if name == "modes":
         peaks = [_peak(text, digits, quantity) for text in value]
         return None not in peaks and len(peaks) >= len(list(_summits([height for _, height in grid])))
-    pieces = [(_ends(low, digits), _ends(high, digits)) for low, high in value]
+    pieces = [(rounding_to(low, digits), rounding_to(high, digits)) for low, high in value]
     narrow, wide = [(a[1], b[0]) for a, b in pieces if a[1] < b[0]], [(a[0], b[1]) for a, b in pieces]
     least, most = (sum(quantity.tail(b, False) - quantity.tail(a, False) for a, b in each) for each in (narrow, wide))
     grid += [(c, quantity.density(c)) for piece in narrow + wide for c in piece]

@@ -1,7 +1,6 @@
 """What the product makes of a question, within a limit that is counted in steps and so is the same on any machine."""
 
 from contextlib import contextmanager
-from decimal import Decimal
 from itertools import count
 from types import SimpleNamespace
 from typing import NamedTuple
@@ -9,6 +8,8 @@ from unittest.mock import patch
 
 import derive
 from derive.engine.confirming import Disagreement
+
+from .families import mp
 
 _STEPS_IN_A_SECOND = 2000  # roughly, on a laptop
 FAULTS = frozenset(["wrong", "disagreement", "false step", "crash"])
@@ -35,7 +36,7 @@ class Outcome(NamedTuple):
 
 
 def _numbers(value):
-    return list(map(_numbers, value)) if isinstance(value, list) else value if value == "undefined" else Decimal(value)
+    return list(map(_numbers, value)) if isinstance(value, list) else value if value == "undefined" else mp.mpf(value)
 
 
 @contextmanager

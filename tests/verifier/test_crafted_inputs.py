@@ -16,6 +16,16 @@ def mean_of(kernel, *points):
     return lambda: posterior_mean(lambda x: x, kernel, points)
 
 
+def sliver():
+    """In the square root of 1 - x, the prior is flat."""
+
+    def likelihood(root):
+        x = 1 - root**2
+        return mp.fprod(x * z ** (x - 1) * mp.exp(-(z**x)) for z in (4, R("6.2"), 1))
+
+    return mp.quad(likelihood, [0, R("1e-6")]) / mp.quad(likelihood, [0, 1])
+
+
 @pytest.mark.parametrize(
     ("model", "question", "truth"),
     [
@@ -33,6 +43,13 @@ def mean_of(kernel, *points):
         ("m ~ Atoms({1: 0.5, 2: 0.5}); y ~ Density(abs(y) < m, -3, 3); observe y = 1", "mean(m)", R(4) / 3),
         ("y ~ Density(1 + (y^3 > 0), -1, 1); observe y = 0", "evidence()", R(2) / 3),
         ("x ~ Normal(0, 1); z ~ Uniform((x > 0), (x > 0) + 1)", "pdf(z, 1)", "0.5"),
+        ("m ~ Atoms({1: 0.5, 2: 0.5}); y ~ Density(abs(y) < m, -m - 1, m + 1); observe y = -1", "mean(m)", R(4) / 3),
+        ("x ~ Density(2 + atan(1/x), -1, 1)", "modes(x)", [-1, 0]),
+        # The end of a function's domain.
+        ("x ~ Gamma(2, rate=1); y ~ Poisson(x)", "P(lambertw(y - exp(-1)) > -1)", "0.75"),
+        ("k ~ Bernoulli(0.5)", "mean(lambertw(-k*exp(-1)))", "-0.5"),
+        # A sliver beside a pole, where the doubles that steer the panels give out.
+        ("x ~ Beta(1, 0.5); y ~ Weibull(x, scale=0.5); observe y = [2, 3.1, 0.5]", "P(x > 1 - 1e-12)", sliver),
         # Atoms.
         ("x ~ 0.5*Density(1, 0, 1) + 0.5*Point(0); observe 2*x == 0", "mean(x + 1)", 1),
         ("a ~ Normal(0, 1); b ~ Normal(0, 1)", "pdf((a > 0)/2 + (b > 0), 0.5)", "0.25"),
