@@ -1,6 +1,5 @@
 """Checks that need no reference: the product is held against itself, on questions that must have one answer."""
 
-
 from . import rewritings
 from .families import inf, mp
 from .grammar import drawn

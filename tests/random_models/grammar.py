@@ -215,7 +215,9 @@ class _Writer:
 
     def around(self, name, values):
         """A range that ends at one of the values."""
-        return self.shapes.choice(["{0} >= {1}", "{0} <= {1}", "{1} <= {0} < 4"]).format(name, self.numbers.choice(values))
+        return self.shapes.choice(["{0} >= {1}", "{0} <= {1}", "{1} <= {0} < 4"]).format(
+            name, self.numbers.choice(values)
+        )
 
     def question(self, scope, quantity):
         if self.chance(0.3):

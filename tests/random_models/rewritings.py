@@ -2,7 +2,7 @@
 
 import re
 
-_NUMERAL = re.compile(r"(?<![\w^.])(?<!\^-)-?\d+(?:\.\d+)?(?:e-?\d+)?")
+_NUMERAL = re.compile(r"(?<![\w^.])(?<![e^]-)-?\d+(?:\.\d+)?(?:e-?\d+)?")
 _DECLARED = re.compile(r"(\w+) [~=] ")
 
 
