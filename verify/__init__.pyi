@@ -29,6 +29,16 @@ from .probability.model import Posterior as Posterior
 from .problem.answers import Answer as Answer
 from .problem.questions import answer as answer
 
+# For the groups of a mixed model.
+from .factors.kernels import Kernel as Kernel
+from .groups.covariance import Covariance as Covariance
+from .groups.families import CountFamily as CountFamily, Gaussian as Gaussian, Observation as Observation
+from .groups.families import response_family as response_family
+from .groups.hermite import hermite_rule as hermite_rule
+from .groups.maximum import MarginalLikelihood as MarginalLikelihood
+from .groups.summary import enclose_group as enclose_group
+from .groups.values import Extras as Extras
+
 # To read the answers.
 from .algebra.values import ball as ball, sign as sign
 from .analysis.segments import show as show

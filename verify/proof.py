@@ -16,6 +16,9 @@ class Theorem(Enum):
     GAUSS = "Gauss–Legendre quadrature with bounds on ellipses"
     TAYLOR = "Taylor-series quadrature with Cauchy bounds"
     TRAPEZOID = "the trapezoid rule with bounds in a strip"
+    LATTICE = "the trapezoid rule in two dimensions with bounds in a strip"
+    FOURIER = "a Fourier series of the density with bounds in a strip"
+    BONFERRONI = "Bonferroni's inequalities"
     SUMMATION = "summation with bounded tails"
     DIVERGENCE = "comparison of a tail with 1/t"
     LIMIT = "a limit from bounds on a tail"
@@ -31,6 +34,9 @@ class Theorem(Enum):
 
     ROOT_ISOLATION = "root isolation"
     CONCAVITY = "the one peak of a log-concave density"
+    SECANTS = "secants of a log-concave marginal"
+    DIFFERENTIATION = "derivatives under the integral with Cauchy bounds"
+    INTERVAL_NEWTON = "the interval Newton method"
     BRACKET = "a bracket on the distribution function"
     LEVEL = "a bracket on the height of a region"
     NEIGHBOURHOOD = "a density enclosed on a neighbourhood"
@@ -49,6 +55,7 @@ class Theorem(Enum):
 
     SYMMETRY = "symmetry"
     BY_PARTS = "integration by parts"
+    GAUSSIAN = "jointly normal unknowns integrated out exactly"
     TEXTBOOK = "a textbook integral"
 
     # This is no theorem, and a result that rests on it is refused.

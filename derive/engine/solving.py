@@ -1,22 +1,27 @@
 """Derive, evaluate, verify: one result for each question."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cache, partial
+from typing import Any
 
 from flint import arb, fmpq
 
 from derive import limits
+from derive.engine.audit import Source, check_steps
 from derive.engine.confirming import Disagreement, confirm, confirm_root
 from derive.engine.enclosing import Enclosure, Session, reporting, rounded
-from derive.engine.formulas import check_formula, free_symbols
+from derive.engine.formulas import POINTS, check_formula, free_symbols
 from derive.engine.judging import decidable, judge, same_shape
 from derive.engine.lowering import Lowering
 from derive.engine.result import Result, Verified
 from derive.errors import InputError, NotEstablished
 from derive.language.model import Ask, Model
-from derive.language.parser import parse
-from derive.rules.derivation import Derivation, Deriver, not_finite
-from derive.terms.core import Number, Question, Value, as_term
+from derive.language.parser import as_model
+from derive.rules.derivation import Derivation, Deriver, concluded, not_finite
+from derive.rules.steps import Phrase, Step
+from derive.terms.core import Conditional, Number, Question, Value, as_term
+from derive.terms.notation import Given
 from verify import Enclosed, Tree, Undecided, enclosed, flattened, mapped, methods, settle
 
 _MOST_PROVEN = 300  # digits to which a closed form is confirmed by quadrature
@@ -25,19 +30,25 @@ _DETAIL_DIGITS = 6, 30  # the fewest and the most, of the record's further numbe
 
 
 def solve(
-    model: str | Model, digits: int = 15, *, values: Mapping[str, Value] | None = None, seconds: float = limits.SECONDS
+    model: str | Model,
+    digits: int = 15,
+    *,
+    values: Mapping[str, Value] | None = None,
+    data: Any = None,
+    seconds: float = limits.SECONDS,
 ) -> list[Result]:
-    """The result of each question of a model, in order. `values` bind free names; `seconds` limits each question."""
+    """The result of each question of a model, in order. `values` bind free names; `seconds` limits each question.
+
+    `data` binds names to numbers and lists. It is a mapping, a data frame, or the path of a JSON or CSV file.
+    """
     limits.check_digits(digits)
-    if not isinstance(model, str | Model):
-        raise InputError(f"solve needs model text or a Model, not a {type(model).__name__}")
     bound = {}
     for name, value in (values or {}).items():
         if not isinstance(term := as_term(value), Number):
             raise InputError(f"the value of {name} must be a finite number")
         bound[name] = term.value
     with reporting(None, seconds):  # reading the model counts toward its first question
-        solver = Solver(parse(model, bound) if isinstance(model, str) else model.copy(), bound, seconds)
+        solver = Solver(as_model(model, bound, data), bound, seconds)
         first = [solver.solve(ask, digits) for ask in solver.model.asks[:1]]
     return first + [solver.solve(ask, digits) for ask in solver.model.asks[1:]]
 
@@ -48,6 +59,7 @@ class Solver:
     def __init__(self, model: Model, values: Mapping[str, fmpq] | None = None, seconds: float = limits.SECONDS) -> None:
         self.model, self.seconds = model, seconds
         self.session = Session(model, values, seconds=seconds)
+        self._source = Source(model, values or {}, seconds)
         self._deriver = Deriver(model, values)
 
     def derivation(self, ask: Ask) -> Callable[[], Derivation]:
@@ -56,7 +68,11 @@ class Solver:
 
     def solve(self, ask: Ask, digits: int = 15) -> Result:
         derivation = self.derivation(ask)
+        source = self._source
         with reporting(ask.place, self.seconds):
+            if ask.term.is_law:
+                verified = self._verify_law(ask, derivation())
+                return Result(ask.text, ask.term, digits, derivation(), verified, source=source)
             if symbols := free_symbols(self.model, ask.term, self.session.values):
                 if ask.claim is not None:
                     raise InputError("a formula in free symbols has no value to check")
@@ -65,19 +81,36 @@ class Solver:
                     "method": f"the formula agrees with the verifier at {len(points)} seeded points",
                     "points": points,
                 }
-                return Result(ask.text, ask.term, digits, derivation(), Verified(None, "checked", check))
+                return Result(ask.text, ask.term, digits, derivation(), Verified(None, "checked", check), source=source)
             verified = self.verify(
                 ask, derivation, digits, lambda value: _rounds(value, digits) and _judged(ask, value)
             )
             found = derivation()
-            if found.closed is None and all(isinstance(leaf, fmpq) for leaf in flattened(verified.value)):
-                found = Derivation(mapped(Number, verified.value), found.steps)
-            elif any(isinstance(leaf, str) for leaf in flattened(verified.value)):
+            if any(isinstance(leaf, str) for leaf in flattened(verified.value)):
                 found = not_finite(ask.term, verified.value, found)
+            else:
+                is_rational = all(isinstance(leaf, fmpq) for leaf in flattened(verified.value))
+                found = concluded(found, mapped(Number, verified.value) if is_rational else None)
             shown = mapped(partial(rounded, digits=digits), verified.value)
             claim = None if ask.claim is None else judge(ask.claim, verified.value, shown)
             details = self._details(ask, digits, verified)
-        return Result(ask.text, ask.term, digits, found, verified, claim, details, _MoreDigits(self, ask, derivation))
+        again = _MoreDigits(self, ask, derivation)
+        return Result(ask.text, ask.term, digits, found, verified, claim, details, again, source)
+
+    def _verify_law(self, ask: Ask, found: Derivation) -> Verified:
+        """Its distribution function is held against the model's."""
+        if ask.claim is not None:
+            raise InputError("a distribution has no value to check")
+        subject = (ask.term.question if isinstance(ask.term, Conditional) else ask.term).parts[0]
+        if found.closed is None:
+            raise NotEstablished("no named distribution was found", ask.place, "Ask for a summary, such as a quantile.")
+        claim = replace(found, steps=(Step("", Phrase(""), Given(subject), found.closed, "~"),))
+        points = check_steps(self._source, ask.term, claim, [ask.text], POINTS)
+        check: dict[str, Tree] = {"method": "its distribution function agrees with the verifier's at 3 values"}
+        if points[0]:
+            check["method"] += f", for each of {len(points)} seeded points"
+            check["points"] = [{name: str(value) for name, value in point.items()} for point in points]
+        return Verified(None, "checked", check)
 
     def __reduce__(self) -> tuple[object, ...]:
         """Pickled, it is its model, and none of its work."""
@@ -132,7 +165,8 @@ class Solver:
         return Verified(value, "checked", check, rough.flags)
 
     def _details(self, ask: Ask, digits: int, verified: Verified) -> dict[str, Tree]:
-        if not (isinstance(ask.term, Question) and ask.term.name in ("interval", "hpd", "mode", "modes")):
+        term = ask.term.question if isinstance(ask.term, Conditional) else ask.term
+        if not (isinstance(term, Question) and term.name in ("interval", "hpd", "mode", "modes")):
             return {}
         shown = min(max(digits, _DETAIL_DIGITS[0]), _DETAIL_DIGITS[1])
         # At the answer's own precision its work is at hand, unless that precision makes new work dear.

@@ -19,7 +19,7 @@ from derive.families.family import (
     sums_to_one,
 )
 from derive.terms.core import Call, Term, Value, X, as_term
-from derive.terms.functions import betainc, betainc_upper, exp, gamma, gammainc, gammainc_upper
+from derive.terms.functions import beta, betainc, betainc_upper, exp, gamma, gammainc, gammainc_upper
 
 
 def _from_factorial_moments(falling: Callable[[int], Term]) -> Callable[[int], Term]:
@@ -48,6 +48,24 @@ def Bernoulli(p: Value) -> Distribution:
     return _atoms([(0, 1 - as_term(p)), (1, p)], [probability(p, "the p of Bernoulli")])
 
 
+@family("DiscreteUniform")
+def discrete_uniform(lower: Term, upper: Term) -> Form:
+    count = upper - lower + 1
+    return Form(1 / count, lower, upper, lattice=True, tails=((X - lower + 1) / count, (upper - X) / count))
+
+
+def DiscreteUniform(lower: Value, upper: Value) -> Distribution:
+    """Both ends are included."""
+    low, high = as_term(lower), as_term(upper)
+    rules = [Rule(end, end, "an end of DiscreteUniform must be a whole number", whole=True) for end in (low, high)]
+    return discrete_uniform(low, high, rules=[*rules, at_least_zero(high - low, "upper - lower of DiscreteUniform")])
+
+
+def whole_trials(n: Value, name: str) -> list[Rule]:
+    whole = Rule(as_term(n), as_term(n), f"the n of {name} must be a whole number", whole=True)
+    return [whole, at_least_zero(n, f"the n of {name}")]
+
+
 @family("Binomial")
 def binomial(n: Term, p: Term) -> Form:
     return Form(
@@ -61,8 +79,24 @@ def binomial(n: Term, p: Term) -> Form:
 
 
 def Binomial(n: Value, p: Value) -> Distribution:
-    whole = Rule(as_term(n), as_term(n), "the n of Binomial must be a whole number", whole=True)
-    return binomial(n, p, rules=[whole, at_least_zero(n, "the n of Binomial"), probability(p, "the p of Binomial")])
+    return binomial(n, p, rules=[*whole_trials(n, "Binomial"), probability(p, "the p of Binomial")])
+
+
+@family("BetaBinomial")
+def beta_binomial(n: Term, a: Term, b: Term) -> Form:
+    return Form(
+        gamma(n + 1) / (gamma(X + 1) * gamma(n - X + 1)) * beta(a + X, b + n - X) / beta(a, b),
+        0,
+        n,
+        lattice=True,
+        moment=_from_factorial_moments(lambda j: rising(n - j + 1, j) * rising(a, j) / rising(a + b, j)),
+    )
+
+
+def BetaBinomial(n: Value, a: Value, b: Value) -> Distribution:
+    """A binomial whose p is drawn from Beta(a, b)."""
+    shapes = positive(a, "the a of BetaBinomial"), positive(b, "the b of BetaBinomial")
+    return beta_binomial(n, a, b, rules=[*whole_trials(n, "BetaBinomial"), *shapes])
 
 
 @family("Poisson")

@@ -1,5 +1,6 @@
 """The functions in which families are written, so that one formula serves a ball and an array of doubles alike."""
 
+import math
 from typing import Any, Protocol, TypeAlias
 
 from flint import arb
@@ -15,6 +16,8 @@ class Arithmetic(Protocol):
     def log1p(self, x: Number) -> Number: ...
     def sqrt(self, x: Number) -> Number: ...
     def log_gamma(self, x: Number) -> Number: ...
+    def digamma(self, x: Number) -> Number: ...
+    def trigamma(self, x: Number) -> Number: ...
     def two_pi(self) -> Number: ...
 
     def log_probability(self, p: Number, q: Number) -> Number:
@@ -39,6 +42,10 @@ class Balls:
     log = staticmethod(arb.log)
     log1p = staticmethod(arb.log1p)
     sqrt = staticmethod(arb.sqrt)
+    digamma = staticmethod(arb.digamma)
+
+    def trigamma(self, x: arb) -> arb:
+        return arb(2).zeta(x)
 
     def log_gamma(self, x: Number) -> arb:
         return arb(x).lgamma()
@@ -64,4 +71,18 @@ class Balls:
         return [self.log_gamma(x + n), -self.log_gamma(x)] if n else []
 
 
+class _Floats:
+    """Enough for a kernel's `slopes`, to guess with. What overflows raises an `ArithmeticError`."""
+
+    number = float
+    exp, expm1, sqrt = math.exp, math.expm1, math.sqrt
+
+    def two_pi(self) -> float:
+        return math.tau
+
+    def normal_tails(self, x: float) -> tuple[float, float]:
+        return math.erfc(-x / math.sqrt(2)) / 2, math.erfc(x / math.sqrt(2)) / 2
+
+
 BALLS: Any = Balls()
+FLOATS: Any = _Floats()

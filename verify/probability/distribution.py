@@ -49,6 +49,7 @@ class Piece:
     mass: Expr | None = None
     unchecked: Expr | None = None  # a kernel whose sign turns on the parents, and must be checked once they are known
     formulas: Formulas = Formulas()  # noqa: RUF009
+    normaliser: Expr = ONE  # that kernel's integral, which must be checked to be finite and positive
 
     @cached_property
     def tails(self) -> tuple[Expr, Expr] | None:
@@ -104,7 +105,7 @@ class Distribution:
         for piece in self.pieces:
             yield from (piece.density, piece.lower, piece.upper)
 
-    @property
+    @cached_property
     def parents(self) -> frozenset[Variable]:
         return frozenset().union(*(expr.free for expr in self._expressions())) - {self.x}
 

@@ -6,7 +6,21 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from verify.algebra.expr import INF, NEG_INF, ONE, UNDEFINED, ZERO, Expr, Extreme, add, cite, factors_of, select
+from verify.algebra.expr import (
+    INF,
+    NEG_INF,
+    ONE,
+    UNDEFINED,
+    ZERO,
+    Expr,
+    Extreme,
+    add,
+    argument_of,
+    atan,
+    cite,
+    factors_of,
+    select,
+)
 from verify.algebra.functions import equal, maximum
 from verify.algebra.rewrite import factored, walk
 from verify.algebra.values import sign
@@ -23,8 +37,8 @@ if TYPE_CHECKING:
     from verify.probability.joint import Joint
 
 SCOPE = (
-    "in scope are one unknown with its observations and predictions, two independent unknowns and, for more,"
-    " means of sums and products and linear combinations of normals"
+    "two may be left once those that are jointly normal, conjugate or finite are integrated out; giving one of them"
+    " a value, or a prior of such a kind, would remove it"
 )
 EXCHANGE = by(Theorem.FUBINI)
 Mean = Callable[[Expr], Expr]
@@ -40,7 +54,11 @@ class Inner(NamedTuple):
 
 
 def over_roots(joint: Joint, g: Expr) -> list[Inner]:
-    return [Inner(g, root.distribution, 1 / root.total) for root in joint.inner_first(g)]
+    """An unbounded variable goes inside if it can: its tail is then bounded with the other in a finite interval."""
+    roots = joint.inner_first(g)
+    if not any(piece.lattice for root in roots for piece in root.pieces) and not g.kinked:
+        roots.sort(key=lambda root: bool(root.pieces and joint.support.span(root.x).magnitude.is_finite()))
+    return [Inner(g, root.distribution, 1 / root.total) for root in roots]
 
 
 def iterated(joint: Joint, ways: list[Inner], mean: Mean) -> Expr:
@@ -64,7 +82,7 @@ def _positive_part(joint: Joint, g: Expr) -> Expr:
     test = ONE
     for base, power in factors_of(factored(g)):
         ends = joint.support.span(base**power)
-        test *= 1 if ends.low >= 0 else -1 if ends.high <= 0 else base
+        test *= 1 if ends.low >= 0 else -1 if ends.high <= 0 else argument_of(atan, base) or base
     return maximum(g, ZERO) if test == g else select(test, ZERO, ZERO, g)
 
 
@@ -126,7 +144,7 @@ def one_fewer(joint: Joint, ways: list[Inner]) -> Expr:
             return Pointwise(g, law, other, joint.support).function(other) * scale
         with suppress(NotSeparable):
             return (
-                joint.eliminator.integrate_out(g, law, Known(positive=nonnegative or joint.support.span(g).low >= 0))
+                joint.eliminator.with_parameter(g, law, Known(positive=nonnegative or joint.support.span(g).low >= 0))
                 * scale
             )
     raise Unsupported("the edge of this event, or a kink, cannot be solved for either variable")

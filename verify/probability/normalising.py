@@ -21,9 +21,10 @@ from verify.analysis.quadrature import integrate
 from verify.analysis.segments import choose, open_tests, segments, show
 from verify.errors import Divergent, IllPosed, Unsupported
 from verify.probability.distribution import Distribution, Formulas, Piece
-from verify.probability.elimination import Eliminator, NotSeparable
+from verify.probability.elimination import NotSeparable
 from verify.probability.support import Support
 from verify.probability.textbook import term_by_term, textbook_integral
+from verify.probability.tied import TiedEliminator
 
 
 def normalised(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Piece:
@@ -61,7 +62,7 @@ def _with_parents(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Piece:
     if not (parents := (own.free | lower.free | upper.free) - {x}):
         return Piece(own / _integral(own, x, lower, upper), lower, upper)
     if total := _closed(own, x, lower, upper):
-        return Piece(own / total, lower, upper)
+        return Piece(own / total, lower, upper, normaliser=total)
     if len(parents) > 1:
         raise Unsupported(f"the density of {x} depends on more than one unknown")
     (parent,) = parents
@@ -73,16 +74,17 @@ def _with_parents(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Piece:
         total = integrate(segments(shifted, x, *ends), x)
         centred = x + parent, Piece(shifted / total, ends[0], ends[1], mass=ONE)
         return Piece(own / (outside * total), lower, upper, formulas=Formulas(standard=lambda: centred))
-    return Piece(own / _parametric(own, x, lower, upper, parent), lower, upper)
+    total = _parametric(own, x, lower, upper, parent)
+    return Piece(own / total, lower, upper, normaliser=total)
 
 
 def _parametric(kernel: Expr, x: Variable, lower: Expr, upper: Expr, parent: Variable) -> Expr:
     def infinite(where: Expr) -> IllPosed:
         return IllPosed(f"the density of {x} has an infinite integral when {parent} is {show(where)}")
 
-    eliminator, law = Eliminator(_anywhere(kernel, x, lower, upper), exact=False), Piece(ONE, lower, upper)
+    eliminator, law = TiedEliminator(_anywhere(kernel, x, lower, upper), exact=False), Piece(ONE, lower, upper)
     try:
-        return eliminator.integrate_out(kernel, Distribution(x, (), (law,)), Known(positive=True, infinite=infinite))
+        return eliminator.with_parameter(kernel, Distribution(x, (), (law,)), Known(positive=True, infinite=infinite))
     except NotSeparable:
         raise Unsupported(f"the kinks in the density of {x} cannot be solved for it") from None
 
