@@ -1,4 +1,4 @@
-"""Ways to write a model anew that change none of its answers. Statements are parted by "; ", and the question is last."""
+"""Ways to write a model anew that change no answer. Statements are parted by "; ", and the question is last."""
 
 import re
 

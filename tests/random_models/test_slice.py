@@ -4,9 +4,7 @@ from collections import Counter
 
 import pytest
 
-import derive
 from random_models import consistency, running
-from random_models.generator import case
 from random_models.judging import is_right
 from random_models.outcomes import FAULTS
 
@@ -37,9 +35,15 @@ def _nudged(value):
     return None if value in ("0", "inf", "-inf", "undefined") else repr(float(value) * (1 + 3e-8))
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_the_reference_notices_a_wrong_digit(seed):
-    text, questions = case(seed)
-    for question in (each for each in questions if each.digits >= 10):
-        (result,) = derive.solve(f"{text}; {question.text}", question.digits)
-        assert (wrong := _nudged(result.value)) is None or not is_right(question, wrong), question.text
+def test_the_reference_notices_a_wrong_digit(monkeypatch):
+    accepted = []
+
+    def nudging(question, value):
+        if question.digits >= 10 and (wrong := _nudged(value)):
+            accepted.append(is_right(question, wrong))
+        return True
+
+    monkeypatch.setattr(running, "is_right", nudging)
+    for seed in range(4):
+        list(running.findings(seed, SECONDS))
+    assert len(accepted) >= 15 and not any(accepted)

@@ -1,4 +1,4 @@
-"""Inputs that were written to draw a wrong `proven` or a false error, and once did. Truths are formulas, or mpmath's."""
+"""Inputs written to draw a wrong `proven` or a false error, which once did. Truths are formulas, or mpmath's."""
 
 import pytest
 from engine.truth import Phi, R, assert_rounded, mp, posterior_mean, proves

@@ -1,4 +1,4 @@
-"""Faults planted in the verifier. Each must be caught: by a check of consistency, by the closed form, or by a refusal."""
+"""Faults planted in the verifier. Each must be caught by a check of consistency, the closed form, or a refusal."""
 
 import pkgutil
 from contextlib import contextmanager
