@@ -74,8 +74,8 @@ FAULTS = {
         ("wrong", "with_bystander"),
     ),
     "the trapezoid's bound is too small": (
-        "verify.factors.trapezoid:Quadrature._strip_bound",
-        lambda real, rule: (real(rule)[0] * 0, real(rule)[1]),
+        "verify.factors.effect:Effect.majorant",
+        lambda real, *strip: (real(*strip)[0], real(*strip)[1] - 60),
         same("x ~ Normal(0, sd=1); y ~ Binomial(9, Phi(x)); observe y = 7; mean(x)"),
         ("wrong", "with_bystander"),
     ),
