@@ -1,40 +1,42 @@
 """Putting a seed's questions to the product, and its answers to the reference."""
 
-import signal
-from contextlib import contextmanager
+from itertools import count
+from unittest.mock import patch
 
 import derive
 from derive.engine.audit import audit
-from derive.engine.confirming import Disagreement
 from derive.engine.solving import Solver
 
+from .families import mp
 from .generator import case
 from .judging import is_right
 from .measures import NoReference
+from .outcomes import Finding, counted_time, outcome_of
+
+_EXPONENTIALS_IN_A_SECOND = 10_000  # roughly, on a laptop
 
 
-@contextmanager
 def _patience(seconds):
-    def give_up(*_):
-        raise NoReference
+    """The reference's limit is counted too, by its exponentials, which nearly every density has."""
+    left, exp = count(round(seconds * _EXPONENTIALS_IN_A_SECOND), -1), mp.exp
 
-    before = signal.signal(signal.SIGVTALRM, give_up)
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, before)
+    def counted(z):
+        if next(left) < 0:
+            raise NoReference
+        return exp(z)
+
+    return patch.object(mp, "exp", counted)
 
 
 def _verdict(solver, ask, question, steps):
-    try:
+    def solve():
         result = solver.solve(ask, question.digits)
         result.to_dict()
-    except derive.DeriveError as error:
-        return "disagreement" if isinstance(error, Disagreement) else "refused", error.cause
-    except Exception as error:
-        return "crash", repr(error)
+        return result
+
+    kind, result = outcome_of(solve)
+    if kind != "value":
+        return "refused" if kind == "input error" else kind, result
     try:
         with _patience(solver.seconds):
             verdict = "right" if is_right(question, result.value) else "wrong"
@@ -42,21 +44,19 @@ def _verdict(solver, ask, question, steps):
         verdict = "unjudged"
     try:
         if steps and verdict != "wrong":
-            with _patience(solver.seconds):
+            with counted_time():
                 audit(solver.model, result, 2)
     except derive.DeriveError as error:
         if "is false" in error.cause:
             return "false step", error.cause
-    except NoReference:
-        pass
     return verdict, f"{result.value} {result.status}"
 
 
-def verdicts(seed, seconds, steps=False):
-    """For each question: the verdict, the model with that question, and what the product said."""
+def findings(seed, seconds, steps=False):
+    """One for each of the seed's questions."""
     text, questions = case(seed)
     model = derive.parse("; ".join([text, *(question.text for question in questions)]))
     solver = Solver(model, seconds=seconds)
     for ask, question in zip(model.asks, questions, strict=True):
         verdict, said = _verdict(solver, ask, question, steps)
-        yield verdict, f"{text} => {question.text}", said
+        yield Finding(verdict, "mpmath", f"{text}; {question.text} => {said}")
