@@ -5,7 +5,7 @@ from importlib import import_module
 
 from benchmarks.harness import Row
 
-ALL = ["closed_forms", "posteriors", "cases", "scaling", "groups", "tables", "draws", "documents"]
+ALL = ["closed_forms", "posteriors", "cases", "scaling", "several", "groups", "tables", "draws", "documents"]
 
 
 def duration(seconds: float | None) -> str:

@@ -49,7 +49,9 @@ class _Problem(Lowering):
         if kernel.gaps:
             raise NotPlanned
         if self.model.names[x.name] in self.model.data:
-            if (piece := super().density(part, x)).unchecked:  # its integral must be shown finite for every parent
+            if (
+                piece := super().density(part, x)
+            ).unchecked or not piece.mass:  # its integral must be shown finite for every parent
                 raise NotPlanned
             return piece
         return verify.Piece(kernel.expr, lower, upper, unchecked=kernel.expr)

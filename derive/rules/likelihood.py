@@ -37,6 +37,8 @@ def likelihood(work: Workspace, parts: list[Part], y: Expr, value: Expr) -> Expr
 def heights_beside(work: Workspace, parts: list[Part], y: Expr, value: Expr) -> list[Expr]:
     """The one height at `value` or, if a component may end just there, those to its left and to its right."""
     ends = [end for part in parts if part.law and not part.law.lattice for end in part.law[3:] if not end.is_infinite]
+    if any(end.has(*COMPARISONS) for end in ends):
+        raise NoClosedForm  # an end that stays put while its parent moves
     may_jump = any(end.free_symbols & work.discrete or work.sign(end - value) == 0 for end in ends)
     found = [_height(work, parts, y, value, side) for side in ((-1, 1) if may_jump else (0,))]
     return list(dict.fromkeys(height for height in found if height != 0)) or [S.Zero]
@@ -63,13 +65,17 @@ def _height(work: Workspace, parts: list[Part], y: Expr, value: Expr, side: int)
             _keep_apart(work, factor.xreplace({y: value}))
         for jump in (event for event in rest.atoms(*COMPARISONS) if y in event.free_symbols):
             _keep_apart(work, test := choice(jump)[0].xreplace({y: value}))
-            if work.sign(test) == 0:
+            if work.sign(test) == 0 or test.free_symbols & work.discrete:
                 raise NoClosedForm
         with work.quietly():
             height = Rewriter(work)(weight) * (law.density * rest).xreplace({y: value}) * inside
         (masses if law.lattice else densities).append(height)
     if (mass := work.resolve_kinks(Add(*masses))) != 0:
-        if densities and not mass.free_symbols.isdisjoint(work.variables) and mass.has(Equal):
+        if (
+            densities
+            and not mass.free_symbols.isdisjoint(work.variables)
+            and (mass.has(Equal) or mass.free_symbols & work.discrete)
+        ):
             raise NoClosedForm  # whether there is an atom here depends on an unknown
         return complemented(mass)
     return complemented(work.resolve_kinks(Add(*densities)))

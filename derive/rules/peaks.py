@@ -13,7 +13,7 @@ from derive.rules.rewriter import Rewriter
 from derive.rules.signs import NONZERO, POSITIVE
 from derive.rules.workspace import Workspace
 from derive.symbolic.algebra import score
-from derive.symbolic.functions import Expr
+from derive.symbolic.functions import Atan, Expr
 from derive.symbolic.laws import RangedLaw, expect
 from derive.symbolic.numeric import mp
 from derive.symbolic.simplification import tidy
@@ -71,6 +71,8 @@ def runs(work: Workspace, marginal: Marginal) -> list[Stretch]:
     found: list[Stretch] = []
     for height, cell in heights(work, marginal):
         slope = score(height, cell.x)
+        if any(poles_within(work, angle.args[0], cell) for angle in height.atoms(Atan)):
+            raise NoClosedForm  # it jumps there, though its slope does not show it
         if slope.has(Derivative):
             raise NoClosedForm  # as of an incomplete function in its shape
         turns, zeros = turning_points(work, slope, cell)

@@ -71,7 +71,7 @@ lambertw: Function = Function(
     domain=(-exp(-1), None),
     inverse=lambda w: w * exp(w),
     image=(-ONE, None),
-    known=_at({ZERO: ZERO}),
+    known=_at({ZERO: ZERO, -exp(-1): -ONE}),
 )
 lambertw_lower: Function = Function(
     "lambertw_lower",
@@ -79,6 +79,7 @@ lambertw_lower: Function = Function(
     lambda z: exp(-lambertw_lower(z)) / (1 + lambertw_lower(z)),
     -1,
     domain=(-exp(-1), ZERO),
+    known=_at({-exp(-1): -ONE}),
 )
 
 

@@ -23,6 +23,7 @@ from verify.algebra.expr import (
     select,
     terms_of,
 )
+from verify.algebra.functions import lambertw
 from verify.algebra.rewrite import coefficients, rebuild, replace, separate, walk
 from verify.algebra.values import sign
 
@@ -109,14 +110,15 @@ def _undo_function(side: Apply, target: Expr, branches: Branches, x: Variable) -
     low, high = function.image
     if function is exp and target == ZERO and not is_positive(side):
         raise NotInvertible  # a power such as x^π, which is zero with its base
-    if low is not None and not (target - low).free and sign(target - low) <= 0:
+    attained = function is lambertw  # at the end of its domain
+    if low is not None and not (target - low).free and sign(target - low) < (not attained):
         return branches[2]
     if high is not None and not (target - high).free and sign(target - high) >= 0:
         return branches[0]
     result = _compare(side.arguments[0], function.inverse(target), branches[:: function.direction], x)  # type: ignore[arg-type]
     if high is not None:
         result = _cases(high - target, branches[0], branches[0], result)
-    return result if low is None else _cases(target - low, branches[2], branches[2], result)
+    return result if low is None else _cases(target - low, branches[2], result if attained else branches[2], result)
 
 
 def _undo_power(base: Expr, power: fmpq, target: Expr, branches: Branches, x: Variable) -> Expr:

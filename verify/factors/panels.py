@@ -76,6 +76,13 @@ class Cover:
 
     def __init__(self, density: Density, low: arb, high: arb, degree: int, bits: int) -> None:
         self.density, self.degree = density, degree
+        try:
+            self._lay_out(low, high, bits)
+        except ArithmeticError:  # the steering is in doubles
+            raise NotPlanned from None
+
+    def _lay_out(self, low: arb, high: arb, bits: int) -> None:
+        density, degree = self.density, self.degree
         self.peak, width, top = _peak(density, low, high)
         self.origin, beside = (position.mid() for position in density.positions([self.peak, self.peak + width]))
         self.width, self.spread = float(width), abs(beside - self.origin)
@@ -133,8 +140,6 @@ class Cover:
             raise NotPlanned
         centre, radius = (start + stop) / 2, (stop - start) / 2
         middle, half = float(centre), float(radius)
-        if not 1e-270 < half < 1e280:
-            raise NotPlanned
         height, hindrance = max(8 * self.width, 0.8 * half), None
         for obstacle in self.obstacles:
             if (room := _room(obstacle, middle, half)) < height:

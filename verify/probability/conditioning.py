@@ -123,6 +123,9 @@ class Conditioned:
             raise Unsupported(f"{error.name} has an improper prior, and is tied to another variable; {SCOPE}") from None
 
     def _observe(self, samples: Sequence[Sample]) -> None:
+        for law, _ in samples:
+            if not all(piece.mass for piece in law.pieces):
+                raise NoDistribution(f"the density of {law.x} is improper, which only a prior may be", law.x.name)
         counted = ((law, value, n) for law, values in samples for value, n in Counter(values).items())
         plain, mixed = [], []
         for law, value, n in counted:

@@ -39,7 +39,7 @@ class Affine(NamedTuple):
 
 
 class Row(NamedTuple):
-    """The density at `line` of a normal with mean 0 and variance `scale` × `shape`, both positive. `scale` is constant."""
+    """At `line`, a centred normal density with variance `scale` × `shape`: a constant and the rest, each positive."""
 
     line: Affine
     scale: Expr
