@@ -8,7 +8,7 @@ from typer import Exit, Option
 
 from derive.cli import arguments
 from derive.cli.arguments import Format, Jobs, Output, Plot, RowFormats, as_json, check_plot, chosen_format
-from derive.cli.source import ModelFile, ModelText, model_text
+from derive.cli.source import DataFile, ModelFile, ModelText, model_text
 from derive.errors import InputError
 from derive.tabular.atomic import protect, text_output
 
@@ -16,6 +16,7 @@ from derive.tabular.atomic import protect, text_output
 def grade(
     file: ModelFile = None,
     text: ModelText = None,
+    data: DataFile = None,
     inputs: Annotated[
         Path | None, Option(metavar="ROWS.csv", help="The model's free names, and the column to score.")
     ] = None,
@@ -53,7 +54,7 @@ def grade(
     from derive.grading.text import as_text, findings
     from derive.tabular.writing import write_csv
 
-    protect([file, inputs, groups], output, plot)
+    protect([file, data, inputs, groups], output, plot)
     check_plot(plot)
     fit: dict[str, Any] = {"family": family, "link": link, "sd": sd, "slope": slope, "cov": cov, "size": size}
     fit |= {"residual_sd": residual_sd, "group": group, "y": y, "eta": eta, "trials": trials}
@@ -61,8 +62,8 @@ def grade(
     options: dict[str, Any] = {"question": question, "rtol": rtol, "atol": atol, "jobs": jobs}
     if groups is None and fit:
         raise InputError(f"--{next(iter(fit)).replace('_', '-')} describes a GLMM, and so needs --groups DATA.csv")
-    if groups is not None and (file or text or decimals):
-        raise InputError("--groups goes with neither a model nor --decimals")
+    if groups is not None and (file or text or data or decimals):
+        raise InputError("--groups goes with no model, --data or --decimals")
     form = chosen_format(format, output, RowFormats)
     with text_output(output) as stream:
         if groups is not None:
@@ -70,7 +71,7 @@ def grade(
         elif inputs is None or column is None:
             raise InputError("--inputs ROWS.csv and --column NAME must say which values to score")
         else:
-            result = grade_model(model_text(file, text), column, inputs, doubles=not decimals, **options)
+            result = grade_model(model_text(file, text), column, inputs, data=data, doubles=not decimals, **options)
         if form == "csv":
             write_csv(result.columns(), stream)
             print(*findings(result), sep="\n", file=sys.stderr)

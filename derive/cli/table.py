@@ -11,7 +11,7 @@ from typer import Exit, Option
 from derive import limits
 from derive.cli.arguments import Digits, Format, Jobs, Output, RowFormats, Seconds, chosen_format
 from derive.cli.process import INTERRUPTED, partial_output, uninterrupted
-from derive.cli.source import ModelFile, ModelText, model_text
+from derive.cli.source import DataFile, ModelFile, ModelText, model_text
 from derive.tabular.atomic import protect
 
 _SECONDS_BETWEEN_WRITES = 0.5
@@ -20,6 +20,7 @@ _SECONDS_BETWEEN_WRITES = 0.5
 def table(
     file: ModelFile = None,
     text: ModelText = None,
+    data: DataFile = None,
     inputs: Annotated[Path | None, Option(metavar="ROWS.csv", help="Its columns bind the model's free names.")] = None,
     grid: Annotated[list[str] | None, Option(metavar="NAME=VALUES", help="x=0.5,1,2 or x=0:1:0.1; repeatable.")] = None,
     digits: Digits = 15,
@@ -37,9 +38,9 @@ def table(
     from derive.tables.grid import read_axes
     from derive.tables.tabulate import empty_table, fill
 
-    protect([file, inputs], output)
+    protect([file, data, inputs], output)
     form = chosen_format(format, output, RowFormats)
-    result = empty_table(model_text(file, text), inputs, read_axes(grid or ()), digits, doubles, seconds)
+    result = empty_table(model_text(file, text), inputs, read_axes(grid or ()), digits, doubles, seconds, data)
     written, due = 0, time.monotonic() + _SECONDS_BETWEEN_WRITES
     with partial_output(output, finished=lambda: result.finished) as stream:
         try:

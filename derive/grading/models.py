@@ -16,8 +16,10 @@ from derive.grading.misreadings import misreadings
 from derive.grading.regions import Column
 from derive.grading.result import Attempt, Grade, assess
 from derive.grading.slips import Suspect
+from derive.language.data import read_data
+from derive.language.model import Model
 from derive.tables.evaluation import Evaluator, parsed
-from derive.tables.inputs import Inputs, read_inputs
+from derive.tables.inputs import read_inputs
 from derive.tabular.jobs import run_jobs
 from derive.tabular.table import read_table
 from derive.terms.core import Call, walk
@@ -33,6 +35,7 @@ def grade(
     inputs: Any = None,
     *,
     grid: Mapping[str, Any] | None = None,
+    data: Any = None,
     question: str | None = None,
     rtol: float = DEFAULT_RTOL,
     atol: float = 0.0,
@@ -42,8 +45,8 @@ def grade(
 ) -> Grade:
     """Score `candidate`, a function or the name of a column of `inputs`, against verified values.
 
-    `inputs` and `grid` are as for `tabulate`. A function is called with each row's doubles: by name where it has
-    parameters with the model's free names, and otherwise in the order of the columns. The reference is for those
+    `inputs`, `grid` and `data` are as for `tabulate`. A function is called with each row's doubles: by name where it
+    has parameters with the model's free names, and otherwise in the order of the columns. The reference is for those
     very doubles, or with `doubles=False` for the decimals. `question` is needed if the model does not ask just one.
 
     >>> import math
@@ -60,9 +63,13 @@ def grade(
     else:
         raise InputError("what is graded must be a function or, without a grid, the name of a column of the inputs")
     text = model if question is None else f"{model}\n{question}"
-    read = read_inputs(text, table, grid, aside)
-    position = _position(text, read, question, name)
-    evaluator, rows = Evaluator(text, tuple(read.bound), (position,), REFERENCE_DIGITS, doubles), read.rows()
+    stated = read_data(data)
+    read = read_inputs(text, stated, table, grid, aside)
+    position = _position(parsed(text, tuple(read.bound), stated), question, name)
+    evaluator, rows = (
+        Evaluator(text, tuple(read.bound), (position,), REFERENCE_DIGITS, doubles, data=stated),
+        read.rows(),
+    )
     ask = evaluator.model.asks[position]
     if ask.term.is_list:
         raise InputError("this question gives several numbers", ask.place, "Grade one, such as quantile(x, 0.025).")
@@ -94,9 +101,9 @@ def assert_accurate(model: str, candidate: Callable[..., Any] | str, inputs: Any
     return result
 
 
-def _position(text: str, read: Inputs, question: str | None, name: str) -> int:
+def _position(model: Model, question: str | None, name: str) -> int:
     """Of the question to grade: the one given, the only one, or the one that heads the column."""
-    asked = [ask.text for ask in parsed(text, tuple(read.bound)).asks]
+    asked = [ask.text for ask in model.asks]
     if question is not None and asked and "".join(asked[-1].split()) in "".join(question.split()):
         return len(asked) - 1
     if question is None and (len(asked) == 1 or name in asked):
@@ -117,7 +124,7 @@ def _suspects(
 
     for name, explanation, text in itertools.islice(misreadings(evaluator.text), _MOST_MISREADINGS):
         try:
-            parsed(text, evaluator.names)
+            parsed(text, evaluator.names, evaluator.data)
         except InputError:  # the slip makes no sense in this place
             continue
         yield Suspect(name, explanation, partial(predict, text))

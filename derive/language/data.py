@@ -19,16 +19,26 @@ Datum: TypeAlias = Any
 _DEEPEST = 8
 
 
-def read_data(data: Any) -> dict[str, Datum]:
+class Data(dict[str, Datum]):
+    """It is not changed once it is read, so it can be the key of a cache."""
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(tuple(self))
+
+
+def read_data(data: Any) -> Data:
+    if data is None or isinstance(data, Data):
+        return data or Data()
     if isinstance(data, str | os.PathLike) and os.fspath(data).lower().endswith(".json"):
         data = _from_json(os.fspath(data))
     if isinstance(data, Mapping):
         pairs = [(str(name), _datum(value, str(name))) for name, value in data.items()]
     else:
         pairs = _from_table(data)
-    found: dict[str, Datum] = {}
+    found = Data()
     for name, value in pairs:
-        found[name] = InputError(f"the data has {name} twice") if (name := plain(name)) in found else value
+        name = plain(name)
+        found[name] = InputError(f"the data has {name} twice") if name in found else value
     return found
 
 

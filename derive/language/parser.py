@@ -27,7 +27,7 @@ def parse(
     `data` binds names to numbers and lists. It is a mapping, a data frame, or the path of a JSON or CSV file.
     """
     model = into or Model()
-    model.given |= {} if data is None else read_data(data)
+    model.given |= read_data(data)
     inputs = [plain(model.symbol(name).name) for name in inputs]
     reader = Reader(Source(text, first_line), model.names, model.given)
     while reader.index < len(reader.tokens):

@@ -1,7 +1,7 @@
 """The verified answers for one row. A worker is sent the model's text, and parses it once."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from derive import limits
 from derive.engine.enclosing import Session, rounded
 from derive.engine.planning import Lowered
 from derive.errors import Declined, DeriveError, InputError, NotEstablished
+from derive.language.data import Data
 from derive.language.model import Ask, Model
 from derive.language.parser import parse
 from derive.tables.names import names_in
@@ -27,9 +28,9 @@ class Cell(NamedTuple):
 
 
 @lru_cache(maxsize=16)
-def parsed(text: str, names: tuple[str, ...]) -> Model:
+def parsed(text: str, names: tuple[str, ...], data: Data) -> Model:
     declared = names_in(text).declared
-    return parse(text, [name for name in names if name not in declared])
+    return parse(text, [name for name in names if name not in declared], data=data)
 
 
 @lru_cache(maxsize=16)
@@ -47,10 +48,11 @@ class Evaluator:
     digits: int
     doubles: bool
     seconds: float = limits.SECONDS
+    data: Data = field(default_factory=Data)
 
     @property
     def model(self) -> Model:
-        return parsed(self.text, self.names)
+        return parsed(self.text, self.names, self.data)
 
     def __call__(self, numerals: tuple[str, ...]) -> list[Cell]:
         model = self.model

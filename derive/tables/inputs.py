@@ -27,14 +27,19 @@ class Inputs:
         return list(zip(*(self.columns[name] for name in self.bound.values()), strict=True)) or [()] * self.count
 
 
-def read_inputs(model: str, data: Any, grid: Mapping[str, Any] | None, aside: Collection[str] = ()) -> Inputs:
-    """Each row of `data` with each point of the grid; the last axis varies fastest. Columns `aside` are left out."""
+def read_inputs(
+    model: str, given: Collection[str], data: Any, grid: Mapping[str, Any] | None, aside: Collection[str] = ()
+) -> Inputs:
+    """Each row of `data` with each point of the grid; the last axis varies fastest. Columns `aside` are left out.
+
+    The names that are `given` by the model's own data need no column.
+    """
     table = None if data is None else read_table(data)
     axes = {name: axis(name, values) for name, values in (grid or {}).items()}
     headings = [name for name in table.names if name not in aside] if table else []
     if both := set(headings) & set(axes):
         raise InputError(f"{min(both)} is both a column of the inputs and an axis of the grid")
-    bound = _bind(model, [*headings, *axes], table)
+    bound = _bind(model, given, [*headings, *axes], table)
     if idle := set(axes) - set(bound.values()):
         raise InputError(f"the grid gives {min(idle)}, which the model does not use")
     count = len(table) if table else 1
@@ -55,9 +60,10 @@ def _cells(table: Table, name: str, numeric: bool) -> list[str]:
     return numerals.to_list()
 
 
-def _bind(model: str, headings: Sequence[str], table: Table | None) -> dict[str, str]:
+def _bind(model: str, given: Collection[str], headings: Sequence[str], table: Table | None) -> dict[str, str]:
     """A heading may be in another letter case than its name, where that leaves no doubt."""
     names = names_in(model)
+    names.defined.update(name for name in names.used if name in given)
     spelled = {plain(heading): heading for heading in headings}
     if clashes := set(spelled) & {*names.defined, *(name for name in names.free if name in _CONSTANTS)}:
         mend = "Rename one of them. To take the value from the inputs, delete its definition."

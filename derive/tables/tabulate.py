@@ -6,6 +6,7 @@ from typing import Any
 
 from derive import limits
 from derive.errors import InputError
+from derive.language.data import read_data
 from derive.tables.evaluation import Evaluator, parsed
 from derive.tables.inputs import read_inputs
 from derive.tables.result import STATUS, ReferenceTable
@@ -25,6 +26,7 @@ def tabulate(
     inputs: Any = None,
     *,
     grid: Mapping[str, Any] | None = None,
+    data: Any = None,
     digits: int = 15,
     doubles: bool = False,
     seconds: float = limits.SECONDS,
@@ -36,11 +38,12 @@ def tabulate(
     `inputs` is a data frame, a mapping of columns or the path of a CSV file. `grid` maps names to values, and gives
     every combination. A number is the exact decimal it prints as or, with `doubles`, the double nearest to that.
     A value that cannot be established within `seconds` is None, and the row's `status` says why.
+    `data` is the same for every row, as for `solve`.
 
     >>> tabulate("v ~ Gamma(a, rate=1); P(v > 50)", grid={"a": [2, 3]}, digits=6)["P(v > 50)"]
     ['9.83662e-21', '2.50930e-19']
     """
-    table = empty_table(model, inputs, grid, digits, doubles, seconds)
+    table = empty_table(model, inputs, grid, digits, doubles, seconds, data)
     try:
         for _ in fill(table, jobs, progress):
             pass
@@ -50,14 +53,15 @@ def tabulate(
 
 
 def empty_table(
-    model: str, data: Any, grid: Mapping[str, Any] | None, digits: int, doubles: bool, seconds: float
+    model: str, rows: Any, grid: Mapping[str, Any] | None, digits: int, doubles: bool, seconds: float, data: Any
 ) -> ReferenceTable:
     """All that can be wrong with a request is found here, before the first row."""
     limits.check_digits(digits)
     if not seconds > 0:
         raise InputError(f"the time allowed for a value must be positive, not {seconds}")
-    inputs = read_inputs(model, data, grid)
-    asks = parsed(model, tuple(inputs.bound)).asks
+    given = read_data(data)
+    inputs = read_inputs(model, given, rows, grid)
+    asks = parsed(model, tuple(inputs.bound), given).asks
     if not asks:
         raise InputError("the model asks no question", mend="Add one, such as mean(v) or P(v > x).")
     for ask in asks:
@@ -66,7 +70,7 @@ def empty_table(
     positions = {ask.text: index for index, ask in enumerate(asks)}
     if taken := set(inputs.columns) & {*positions, STATUS, "reason"}:
         raise InputError(f"the inputs have a column {min(taken)}, as the output does", mend="Rename it, or delete it.")
-    evaluator = Evaluator(model, tuple(inputs.bound), tuple(positions.values()), digits, doubles, seconds)
+    evaluator = Evaluator(model, tuple(inputs.bound), tuple(positions.values()), digits, doubles, seconds, given)
     return ReferenceTable(evaluator, inputs)
 
 

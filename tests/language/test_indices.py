@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from engine.truth import command
 
 import derive
 
@@ -75,6 +76,18 @@ def test_the_typed_objects_have_indices_too():
     model.observe(model.random("y", derive.Multinomial(4, p)), [1, 0, 3])
     model.ask(derive.mean(p[3]))
     assert values(model) == values(pickle.loads(pickle.dumps(model))) == [0.625]
+
+
+def test_each_command_takes_data(tmp_path):
+    (data := tmp_path / "d.json").write_text(json.dumps(COLUMNS))
+    (rows := tmp_path / "rows.csv").write_text("c,theirs\n6,3\n12,6\n")
+    scaled = MEAN.replace("mean(m)", "c*mean(m)")
+    assert "= 0.5 " in command("solve", "-e", MEAN, "--data", data).out
+    assert "0.5" in command("report", "-e", MEAN, "--data", data, "--effect", "m").out
+    assert "12,6" in command("table", "-e", scaled, "--data", data, "--grid", "c=12", "--format", "csv").out
+    assert command("grade", "-e", scaled, "--data", data, "--inputs", rows, "--column", "theirs").status == 0
+    draws = {"m": np.random.default_rng(0).normal(0.5, 6**-0.5, 4000)}
+    assert derive.summarize_draws(draws, against=MEAN, data=data).verdict == "pass"
 
 
 def test_a_table_does_not_take_a_counter_for_an_input():
