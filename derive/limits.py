@@ -19,4 +19,3 @@ def check_digits(digits: int) -> None:
         raise InputError(f"digits must be a whole number from 1 to {DIGITS}, not {digits!r}")
 
 
-STEP_SECONDS = 20  # for checking the steps of one derivation

@@ -24,6 +24,8 @@ from derive.terms import printing
 from derive.terms.core import Term
 from verify import Tree, flattened, mapped, packed
 
+_STEP_SECONDS = 20  # the longest that checking one derivation may take
+
 
 @dataclass(frozen=True)
 class Verified:
@@ -82,7 +84,7 @@ class Result:
         if self.source is None:
             return "the result has no model"
         try:
-            audit(self.source.model, self, min(self.source.seconds, limits.STEP_SECONDS), self.source.values)
+            audit(self.source.model, self, min(self.source.seconds, _STEP_SECONDS), self.source.values)
         except Disagreement:
             raise
         except DeriveError as error:
