@@ -17,5 +17,3 @@ SECONDS = 60.0  # for one question, unless the caller allows more
 def check_digits(digits: int) -> None:
     if isinstance(digits, bool) or not isinstance(digits, int) or not 1 <= digits <= DIGITS:
         raise InputError(f"digits must be a whole number from 1 to {DIGITS}, not {digits!r}")
-
-

@@ -96,6 +96,10 @@ class Deriver:
         if isinstance(term, Conditional):
             return Deriver(self.model.supposing(term), self._values).derive(term.question)
         if term.asks and self._tied:
+            written = self._written(write_answer, term) if isinstance(term, Question) else None
+            if written and written[1] is not None and not free_symbols(self.model, term, self._values):
+                own = _closed_form(*written)  # the general rules take no tied unknowns
+                return Derivation(own, _ending_in(written[0].steps, own))
             return Derivation(None, (Step("Several unknowns", Phrase(_TIED, tuple(self._tied[:2])), term, term),))
         if not isinstance(term, Question):
             return self.by_rules(term)
