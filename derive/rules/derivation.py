@@ -18,7 +18,7 @@ from derive.rules.samples import Sample, samples
 from derive.rules.steps import Phrase, Step
 from derive.rules.textbook.figures import is_numeric, shown_parts
 from derive.rules.textbook.integral import write_integral
-from derive.rules.textbook.page import NotCovered, Page
+from derive.rules.textbook.page import NotCovered, Page, conditions_of
 from derive.rules.textbook.summaries import write_answer, write_laws
 from derive.rules.workspace import Workspace
 from derive.terms import printing
@@ -100,7 +100,8 @@ class Deriver:
             if written and written[1] is not None and not free_symbols(self.model, term, self._values):
                 own = _closed_form(*written)  # the general rules take no tied unknowns
                 return Derivation(own, _ending_in(written[0].steps, own))
-            return Derivation(None, (Step("Several unknowns", Phrase(_TIED, tuple(self._tied[:2])), term, term),))
+            meaning = Given(term, conditions_of(self.model, self._samples)) if type(term) is Question else term
+            return Derivation(None, (Step("Several unknowns", Phrase(_TIED, tuple(self._tied[:2])), term, meaning),))
         if not isinstance(term, Question):
             return self.by_rules(term)
         if is_out_of_reach(self.model, self._samples, term) and (written := self._written(write_integral, term)):
