@@ -70,7 +70,7 @@ def short(exact: Term) -> Term:
     if not is_numeric(exact) or len(printing.text(exact)) <= _SHORT + isinstance(exact, Figure):
         return exact
     value = significant(elementary(exact), _DIGITS + 12, 30)
-    if mp.isnan(value):
+    if not mp.isfinite(value):
         return exact
     text = mp.nstr(value, max(_DIGITS, min(int(mp.log10(abs(value))) + 2, 9)), strip_zeros=False, min_fixed=-5)
     return Rounded(exact, text.replace("e+", "e").rstrip("."))
