@@ -9,6 +9,7 @@ DIGITS = 10
 CENSORED = "x ~ Exponential(1); z ~ Normal(x, 1); w ~ LogNormal(log(x), sd=1); observe z < 0; observe w > 1"
 PLATE = "y ~ Normal(x + s, sd=sqrt(s)); z ~ Normal(x + 3, sd=sqrt(s)); observe y = [1, 2, 3]; observe z = [4, 5, 7]"
 SHELVES = "a ~ Density(1 + (abs(a) < 0.5), -4, 4); b ~ Uniform(-1.5, 1.5)"  # the sum is flat, at 4/27, from -1 to 1
+ORDERED = "a ~ Uniform(0, 1); b ~ Uniform(-1, 1); observe b > a"
 SPIKE_OR_SLAB = "{0}*Point(0) + (1 - {0})*Normal(0, 1)"
 
 
@@ -60,7 +61,8 @@ def sliver():
         ),
         # What an observation rules out need not be defined.
         ("k ~ Poisson(2); y ~ Binomial(k, 0.5); observe y > 0", "mean(y/k)", (1 + mp.exp(-1)) / 2),
-        ("a ~ Uniform(0, 1); b ~ Uniform(-1, 1); observe b > a; y ~ Bernoulli(b); observe y = 1", "mean(b)", "0.75"),
+        (f"{ORDERED}; y ~ Bernoulli(b); observe y = 1", "mean(b)", "0.75"),
+        (f"{ORDERED}; y ~ Bernoulli(sqrt(b)); observe y = 1", "mean(b)", R(5) / 7),
     ],
 )
 def test_the_value_is_right(model, question, truth):
@@ -105,6 +107,7 @@ def test_the_value_is_right_or_refused(text, truth):
         "x ~ Uniform(-1, 2); y ~ Density((y < x), 0, 1); observe y = 0.5; mean(x)",
         "x ~ Uniform(-1, 2); z ~ Density(exp(-x*z), 0, inf); mean(x)",
         "x ~ Uniform(0.25, 2); z ~ Density(1/(1 + z^2)^x); P(z > -inf)",
+        "k ~ Bernoulli(0.5); z ~ Density(exp(-k*z^2)); mean(k)",
         "x ~ Uniform(1, 2); y ~ Density(1); observe y = 1; mean(x)",
         # Nothing is left of the prior.
         "x ~ Bernoulli(0.25); observe x > 2; median(x)",
@@ -117,8 +120,27 @@ def test_a_model_without_an_answer_is_an_error(text):
         derive.solve(text, DIGITS)
 
 
-@pytest.mark.parametrize(("value", "bad"), [("sqrt(a)^2", -1), ("a/a", 0), ("exp(log(a))", -2)])
-def test_a_row_whose_observed_value_is_undefined_has_no_answer(value, bad):
-    text = f"x ~ Normal(0, 1); y ~ Normal(x, 1); observe y = {value}; mean(x)"
-    missing, half = derive.tabulate(text, {"a": [bad, 1]}, jobs=1)["mean(x)"]
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x ~ Uniform(0, 2); z ~ Density(z^-x*exp(-z^2 - z), 0, inf); P(z > 0)",
+        "x ~ Uniform(-1, 2); z ~ Density(exp(-x*z^2)/(1 + z^2)); mean(x)",
+    ],
+)
+def test_a_density_whose_integral_has_no_formula_and_may_be_infinite_gives_no_number(text):
+    with pytest.raises(derive.DeriveError):
+        derive.solve(text, DIGITS, seconds=2)
+
+
+@pytest.mark.parametrize(
+    ("observed", "bad"),
+    [
+        ("y ~ Normal(x, 1); observe y = sqrt(a)^2", -1),
+        ("y ~ Normal(x, 1); observe y = a/a", 0),
+        ("y ~ Normal(x, 1); observe y = exp(log(a))", -2),
+        ("y ~ Density(exp(-a*(y - x)^2/4)); observe y = [1, 1]", -0.1),
+    ],
+)
+def test_a_row_whose_observation_is_undefined_has_no_answer(observed, bad):
+    missing, half = derive.tabulate(f"x ~ Normal(0, 1); {observed}; mean(x)", {"a": [bad, 1]}, jobs=1)["mean(x)"]
     assert missing is None and float(half) == 0.5
