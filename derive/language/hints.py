@@ -31,8 +31,6 @@ _RECIPES = {
     "cdf": "Ask for a probability, as in P(x <= 1).",
     "choose": "Write gamma(n + 1)/(gamma(k + 1)*gamma(n - k + 1)).",
     "factorial": "Write gamma(n + 1).",
-    "HalfNormal": "Truncate a normal: x ~ Normal(0, sd=1); observe x > 0.",
-    "HalfCauchy": "Truncate a Cauchy: x ~ Cauchy(0, 1); observe x > 0.",
 }
 
 

@@ -48,7 +48,8 @@ def loops_in(tokens: list[Token]) -> dict[int, Loop]:
 class Repeater(Cursor, ABC):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
-        self._loops, self._repeats = loops_in(self.tokens), 0
+        self._loops = loops_in(self.tokens)
+        self._around = 1  # how often the loops that are open repeat what is being read
         self._counters: dict[str, int] = {}
 
     @abstractmethod
@@ -86,11 +87,11 @@ class Repeater(Cursor, ABC):
             raise self.unexpected("the end of the range")
         if high < low - may_be_empty:
             raise InputError(f"the range {low}:{high} is empty", self.since(start), "Put its lower end first.")
-        self._repeats += high - low + 1
-        if high - low >= limits.RANGE or self._repeats > limits.REPEATS:
-            cause = f"a range may have {limits.RANGE:,} values, and all together {limits.REPEATS:,}, which is the limit"
+        count, around = high - low + 1, self._around
+        if around * count > limits.REPEATS:
+            cause = f"this would be repeated more than {limits.REPEATS} times, which is the limit"
             raise InputError(cause, self.since(start))
-        outer = self._counters
+        outer, self._around = self._counters, around * count
         for value in range(low, high + 1):
             check_time()
             self._counters = outer | {name: value}
@@ -102,7 +103,7 @@ class Repeater(Cursor, ABC):
             yield
             if self.index != loop.clause:
                 raise self.unexpected("`for`")
-        self._counters = outer
+        self._counters, self._around = outer, around
 
     def _whole(self, read: Callable[[], Any], what: str) -> int:
         start = self.next.start

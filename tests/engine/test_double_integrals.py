@@ -133,10 +133,13 @@ def test_the_order_of_declarations_does_not_matter(model):
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        ("b ~ Uniform(0, 2); y ~ Density(1/(1 + y^2)^b); observe y = 1; mean(b)", "undefined|infinite"),
+        (
+            "b ~ Uniform(0, 2); y ~ Density(1/(1 + y^2)^b); observe y = 1; mean(b)",
+            "undefined|infinite|finite and positive",
+        ),
         ("b ~ Uniform(-1, 1); y ~ Density(exp(-b*y^2)/sqrt(1 + y^2)); observe y = 1; mean(b)", "infinite integral"),
-        ("b ~ Normal(0, 1); y ~ Density(1, lower=b, upper=1); P(y < 0)", "negative or undefined"),
-        ("b ~ Bernoulli(0.5); y ~ Density(b*exp(-y^2)); P(y < 1)", "negative or undefined"),
+        ("b ~ Normal(0, 1); y ~ Density(1, lower=b, upper=1); P(y < 0)", "finite and positive"),
+        ("b ~ Bernoulli(0.5); y ~ Density(b*exp(-y^2)); P(y < 1)", "finite and positive"),
     ],
 )
 def test_a_kernel_that_is_no_density_for_some_parents_is_an_error(text, reason):
@@ -145,8 +148,8 @@ def test_a_kernel_that_is_no_density_for_some_parents_is_an_error(text, reason):
 
 
 def test_a_posterior_is_not_called_improper_before_its_observations_are_weighed():
-    with pytest.raises(derive.NotEstablished, match="in scope are"):
-        answer("a ~ Density(1); b ~ Normal(0, 1); y ~ Binomial(5, expit(a + b)); observe y = 2; mean(a)")
+    model = "a ~ Density(1); b ~ Normal(0, 1); y ~ Binomial(5, expit(a + b)); observe abs(a - b) < 1"
+    assert answer(f"{model}; mean(a^2)", 6).value == "1.33333"
 
 
 def test_an_edge_that_cannot_be_solved_is_refused_with_the_reason():

@@ -90,12 +90,19 @@ def test_what_books_give(model, question, truth):
         ("x ~ Uniform(-1, 2); y ~ Density(exp(-x*y^2)); observe y = [0.5, 1]; mean(x)", "finite and positive"),
         ("x ~ Uniform(-1, 2); y ~ Density(1, 0, x); observe y = [0.5, 1]; mean(x)", "finite and positive"),
         ("x ~ Uniform(-1, 2); y ~ Density((y < x), 0, 1); observe y = 0.5; mean(x)", "finite and positive"),
+        ("k ~ Bernoulli(0.5); z ~ Density(exp(-k*z^2)); mean(k)", "finite and positive"),
+        ("x ~ Uniform(-1, 2); z ~ Density(exp(-x*z^2)/(1 + z^2)); mean(x)", "infinite integral"),
         ("x ~ Uniform(0.25, 2); z ~ Density(1/(1 + z^2)^x); P(z > 0)", "finite and positive"),
     ],
 )
 def test_what_is_no_distribution_is_an_error(text, says):
     with pytest.raises(derive.InputError, match=says):
         derive.solve(text)
+
+
+def test_a_table_row_whose_density_has_no_integral_has_no_value():
+    model = "x ~ Normal(0, 1); y ~ Density(exp(-a*(y - x)^2)); observe y = [0.5, 1]; mean(x)"
+    assert derive.tabulate(model, grid={"a": [-0.1, 1]}, digits=3, jobs=1)["mean(x)"] == [None, "0.600"]
 
 
 def test_a_top_that_a_shelf_flattens_is_not_called_a_point():

@@ -54,14 +54,7 @@ def test_combinations(model, question, truth):
     proves(model, question, truth)
 
 
-@pytest.mark.parametrize(
-    ("text", "reason"),
-    [
-        (f"{NORMALS}; y ~ Normal(a + b, sd=1); observe y = 1; mean(a)", "a and b together"),
-        ("a ~ Normal(0, 1); b ~ Normal(a, sd=1); y ~ Normal(b, sd=1); observe y = 1; mean(a)", "own unknown parent"),
-        (f"{NORMALS}; c ~ Normal(3, 1); mean(expit(a*b*c + 1))", "three or more"),
-    ],
-)
-def test_a_model_out_of_scope_is_refused_with_the_reason(text, reason):
-    with pytest.raises(derive.NotEstablished, match=f"{reason}.*in scope are"):
+def test_a_model_out_of_scope_is_refused_with_the_reason():
+    text = f"{NORMALS}; c ~ Normal(3, 1); mean(expit(a*b*c + 1))"
+    with pytest.raises(derive.NotEstablished, match=r"three or more.*would remove it"):
         answer(text)

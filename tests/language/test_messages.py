@@ -52,7 +52,6 @@ BAD = [
     ("z ~ Bin(4, 0.5)", "Bin", "Did you mean Binomial?"),
     ("z ~ Exp(1)", "Exp", "Did you mean Exponential?"),
     ("z ~ beta(1, 1)", "z", "Did you mean Beta?"),
-    ("z ~ HalfNormal(1)", "Half", "observe x > 0"),
     ("z ~ N(0, σ²=2)", "N", "there is no parameter σ²"),
     ("z | x ~ Normal(x, 1)", "z", "Leave out the bar"),
     ("z ~ Poisson(p); p ~ Beta(1, 1)", "p", "on line 2, must come before"),

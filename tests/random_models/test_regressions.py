@@ -153,7 +153,7 @@ def test_an_interval_that_ends_on_atoms_does_not_claim_exact_tails():
     ],
 )
 def test_undefined_expressions_are_errors(text):
-    with pytest.raises(derive.InputError, match="undefined"):
+    with pytest.raises(derive.InputError, match=r"undefined|no finite and positive integral"):
         derive.solve(text)
 
 

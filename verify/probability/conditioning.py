@@ -9,6 +9,7 @@ from verify.algebra.expr import (
     ZERO,
     Ball,
     Expr,
+    Extreme,
     Variable,
     product,
     select,
@@ -16,12 +17,11 @@ from verify.algebra.expr import (
 from verify.algebra.functions import equal, less, pi, sin
 from verify.algebra.rewrite import separate
 from verify.algebra.values import defined, sign
+from verify.bounds.own import has_own_bounds
 from verify.errors import IllPosed, Impossible, NoDistribution, Undecided, Unsupported
 from verify.probability.definition import Definition, Gap, Partial, Requirement, Sample
-from verify.probability.distribution import Piece
 from verify.probability.gaussian.block import find_block
 from verify.probability.gaussian.marginal import Gaussian
-from verify.probability.iterated import SCOPE
 from verify.probability.joint import Joint
 from verify.probability.likelihoods import Mixed, by_unknowns, finite_density, mixed_likelihood
 from verify.probability.measure import Measure
@@ -46,20 +46,25 @@ class Conditioned:
         for law in definition.variables:
             joint.declare(law)
         events = self._admit(definition.events)
-        self._in_ties = joint.lineage(product([self._condition, *events]))
         self._require(definition.requirements, events)
         for law in (*definition.variables, *(sample.law for sample in definition.samples)):
             fault = "is negative, or has no finite and positive integral, for some values of its parents"
             failure = NoDistribution(f"the density of {law.x} {fault}", law.x.name)
             self._require([Requirement(event, failure) for event in joint.nonnegative(law)], events)
+        for total in (piece.normaliser for law in definition.variables for piece in law.pieces):
+            if has_own_bounds(total):  # an integral says that it is infinite only once it is evaluated
+                with suppress(Undecided, Unsupported):
+                    joint.mean(1 / (1 + total), 4)
         kept |= joint.ancestry({x for sample in definition.samples for x in sample.law.parents})
         for x, child in reversed(joint.children.items()):
             if x not in kept and (own := [event for event in events if x in event.free]):
                 self._censored |= {x}
                 events = [event for event in events if x not in event.free] + [joint.given_parents(product(own), child)]
         self._weigh(events)
+        self._in_ties = joint.lineage(self._condition)
         self._observe(self._eliminate(definition.samples))
-        self._make_proper()
+        for x in joint.lineage(self._condition) & joint.roots.keys():
+            self._condition *= joint.make_proper(x)
 
     def _eliminate(self, samples: Sequence[Sample]) -> Sequence[Sample]:
         """Integrate out the jointly normal unknowns that observations tie. The other observations are returned."""
@@ -73,18 +78,6 @@ class Conditioned:
         joint.forget(self.gaussian.removed)
         self._weigh(self.gaussian.weights)
         return block.others
-
-    def _make_proper(self) -> None:
-        """A tied unknown with no finite mass of its own is drawn from a proper law, and the ratio joins the weight."""
-        for x in self.joint.lineage(self._condition) & self.joint.roots.keys():
-            try:
-                (root := self.joint.roots[x]).require_mass()
-            except NoDistribution:
-                piece, *others = root.pieces
-                if others or root.atoms or piece.lattice:
-                    raise Unsupported(f"{x} has an improper prior in several parts, and is tied to another") from None
-                self._condition *= piece.density * (1 + x**2)
-                self.joint.set_root(Measure(x, [], [Piece(1 / (1 + x**2), piece.lower, piece.upper)], self.methods))
 
     def _admit(self, events: Sequence[Partial]) -> list[Expr]:
         """Weigh the events on the roots, and return those on children. Each must be defined, given some others."""
@@ -109,18 +102,23 @@ class Conditioned:
         if not event.free or joint.support.span(event).high <= 0:
             return bool(not event.free and sign(event))
         if len(event.free) == 1 and (root := joint.roots.get(next(iter(event.free)))):
-            left = root.weighted(event)
-            if not (left.atoms or left.pieces):
-                return False
-            if event.free.isdisjoint(joint.lineage(product([self._condition, *given]))):
-                return True
+            is_tied = not event.free.isdisjoint(joint.lineage(product([self._condition, *given])))
+            with suppress(*[IllPosed] * is_tied):  # it may be defined only where the tie allows
+                left = root.weighted(event)
+                if not (is_tied and (left.atoms or left.pieces)):
+                    return bool(left.atoms or left.pieces)
         try:
-            tried = len(event.free) == 1 and event.free <= joint.roots.keys()
-            if not (tried or sign(joint.mean(event, 8))):
-                return False
-            return bool(sign(joint.mean(product([event, self._condition, *given]), 8)))
-        except NoDistribution as error:  # the observations that are still to come may make it proper
-            raise Unsupported(f"{error.name} has an improper prior, and is tied to another variable; {SCOPE}") from None
+            return self._has_weight(joint, event, given)
+        except NoDistribution:  # only null sets matter here, so any proper law on the same range will do
+            joint = joint.extended(())
+            for x in joint.lineage(product([event, self._condition, *given])) & joint.roots.keys():
+                joint.make_proper(x)
+            return self._has_weight(joint, event, given)
+
+    def _has_weight(self, joint: Joint, event: Expr, given: Sequence[Expr]) -> bool:
+        if not (len(event.free) == 1 and event.free <= joint.roots.keys()) and not _is_positive(joint.mean(event, 8)):
+            return False
+        return _is_positive(joint.mean(product([event, self._condition, *given]), 8))
 
     def _observe(self, samples: Sequence[Sample]) -> None:
         for law, _ in samples:
@@ -212,3 +210,7 @@ class Conditioned:
         except Undecided:
             names = " and ".join(sorted(map(repr, count.free)))
             raise Unsupported(f"a count that depends on {names} could not be shown to be a whole number") from None
+
+
+def _is_positive(mean: Expr) -> bool:
+    return isinstance(mean, Extreme) or bool(sign(mean))

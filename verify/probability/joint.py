@@ -11,7 +11,6 @@ from verify.algebra.expr import (
     INF,
     NEG_INF,
     ONE,
-    UNDEFINED_VALUE,
     ZERO,
     Apply,
     Expr,
@@ -34,7 +33,7 @@ from verify.algebra.functions import at_most, equal, less, maximum, phi, pi
 from verify.algebra.identity import is_zero
 from verify.algebra.rewrite import children, coefficients, expand, score, separate, substitute, walk
 from verify.algebra.values import at, ball, sign
-from verify.errors import Unsupported
+from verify.errors import NoDistribution, Unsupported
 from verify.probability.distribution import Distribution, Formulas, Piece
 from verify.probability.elimination import NotSeparable
 from verify.probability.iterated import EXCHANGE, Inner, Mean, iterated, one_fewer, over_roots, without_cancelling
@@ -101,6 +100,18 @@ class Joint:
             joint.declare(law)
         return joint
 
+    def make_proper(self, x: Variable) -> Expr:
+        """If a root has no finite mass, draw it from a proper law instead. The ratio of the two is returned."""
+        try:
+            (root := self.roots[x]).require_mass()
+        except NoDistribution:
+            piece, *others = root.pieces
+            if others or root.atoms or piece.lattice:
+                raise Unsupported(f"{x} has an improper prior in several parts, and is tied to another") from None
+            self.set_root(Measure(x, [], [Piece(1 / (1 + x**2), piece.lower, piece.upper)], self.methods))
+            return piece.density * (1 + x**2)
+        return ONE
+
     def noise(self, index: int) -> Variable:
         """One of a sequence of independent standard normals."""
         z = Variable("⟨z⟩")
@@ -133,7 +144,7 @@ class Joint:
                 yield less(piece.lower, piece.upper)
             if piece.unchecked:  # a factor without x cancels from the density, but not where it is zero
                 yield equal(equal(separate(piece.unchecked, x)[0], ZERO), ZERO)
-            if (total := piece.normaliser).free:
+            if (total := piece.normaliser) != ONE:
                 yield _where_defined(total)
                 if total.kinked or self.support.has_atoms(total):  # else it is analytic, and zero only at points
                     yield select(_where_defined(total), ONE, ONE, less(ZERO, total))
@@ -300,14 +311,18 @@ class Joint:
 
 def _where_defined(formula: Expr) -> Expr:
     """A textbook integral's formula is undefined just where the integral is infinite."""
-    if formula is UNDEFINED_VALUE or not formula.free:
-        return ZERO if formula is UNDEFINED_VALUE else ONE
+    if not formula.free:
+        return ONE if ball(formula).is_finite() else ZERO
     if isinstance(formula, Select):
         event, inner = select(formula.test, *map(_where_defined, formula.branches)), _where_defined(formula.test)
     else:
-        roots = [base for base, power in factors_of(formula) if power.q != 1 and base.free]
+        roots = [base for base, power in factors_of(formula) if power.q != 1]
         roots += formula.arguments[-1:] if isinstance(formula, Apply) and formula.function.domain[0] is ZERO else ()
-        event, inner = product(at_most(ZERO, base) for base in roots), product(map(_where_defined, children(formula)))
+        poles = (less(ZERO, base**2) for base, power in factors_of(formula) if power < 0)
+        event, inner = (
+            product([*(at_most(ZERO, base) for base in roots), *poles]),
+            product(map(_where_defined, children(formula))),
+        )
     return select(inner, ZERO, ZERO, event)
 
 
