@@ -148,8 +148,6 @@ def test_an_interval_that_ends_on_atoms_does_not_claim_exact_tails():
         f"{NORMALS}; P(log(a/b) < 0)",
         f"{NORMALS}; P(a^b < 1)",
         f"{COUNT}; mean(k/k)",
-        "m ~ Gamma(2, rate=1); y ~ Density(y^-2, -m, m); observe y = -1.5; evidence()",
-        "m ~ Normal(0, 1); y ~ Density(exp(-m*y), 0, inf); observe y = 0.5; evidence()",
     ],
 )
 def test_undefined_expressions_are_errors(text):

@@ -51,6 +51,14 @@ def sliver():
         ("k ~ Bernoulli(0.5)", "mean(lambertw(-k*exp(-1)))", "-0.5"),
         # A sliver beside a pole, where the doubles that steer the panels give out.
         ("x ~ Beta(1, 0.5); y ~ Weibull(x, scale=0.5); observe y = [2, 3.1, 0.5]", "P(x > 1 - 1e-12)", sliver),
+        # An incomplete beta integral with a varying shape, among the planner's factors.
+        (
+            "x ~ Uniform(-4, 4); y ~ NegativeBinomial(2*exp(x), mean=1); observe y >= 1",
+            "mean(7^exp(x))",
+            lambda: posterior_mean(
+                lambda x: 7 ** mp.exp(x), lambda x: 1 - (1 + mp.exp(-x) / 2) ** (-2 * mp.exp(x)), [-4, 0, 3, 3.7, 4]
+            ),
+        ),
         # Atoms.
         ("x ~ 0.5*Density(1, 0, 1) + 0.5*Point(0); observe 2*x == 0", "mean(x + 1)", 1),
         ("a ~ Normal(0, 1); b ~ Normal(0, 1)", "pdf((a > 0)/2 + (b > 0), 0.5)", "0.25"),
@@ -107,7 +115,10 @@ def test_the_value_is_right_or_refused(text, truth):
         "x ~ Uniform(-1, 2); y ~ Density((y < x), 0, 1); observe y = 0.5; mean(x)",
         "x ~ Uniform(-1, 2); z ~ Density(exp(-x*z), 0, inf); mean(x)",
         "x ~ Uniform(0.25, 2); z ~ Density(1/(1 + z^2)^x); P(z > -inf)",
+        "m ~ Gamma(2, rate=1); y ~ Density(y^-2, -m, m); observe y = -1.5; evidence()",
+        "m ~ Normal(0, 1); y ~ Density(exp(-m*y), 0, inf); observe y = 0.5; evidence()",
         "k ~ Bernoulli(0.5); z ~ Density(exp(-k*z^2)); mean(k)",
+        "k ~ Bernoulli(0.5); y ~ Density(exp(-k*y^2)); observe y = 0.5; mean(k)",
         "x ~ Uniform(1, 2); y ~ Density(1); observe y = 1; mean(x)",
         # Nothing is left of the prior.
         "x ~ Bernoulli(0.25); observe x > 2; median(x)",
