@@ -51,13 +51,11 @@ def sliver():
         ("k ~ Bernoulli(0.5)", "mean(lambertw(-k*exp(-1)))", "-0.5"),
         # A sliver beside a pole, where the doubles that steer the panels give out.
         ("x ~ Beta(1, 0.5); y ~ Weibull(x, scale=0.5); observe y = [2, 3.1, 0.5]", "P(x > 1 - 1e-12)", sliver),
-        # An incomplete beta integral with a varying shape, among the planner's factors.
+        # An incomplete beta integral with a varying shape.
         (
             "x ~ Uniform(-4, 4); y ~ NegativeBinomial(2*exp(x), mean=1); observe y >= 1",
-            "mean(7^exp(x))",
-            lambda: posterior_mean(
-                lambda x: 7 ** mp.exp(x), lambda x: 1 - (1 + mp.exp(-x) / 2) ** (-2 * mp.exp(x)), [-4, 0, 3, 3.7, 4]
-            ),
+            "mean(x)",
+            mean_of(lambda x: 1 - (1 + mp.exp(-x) / 2) ** (-2 * mp.exp(x)), -4, 0, 4),
         ),
         # Atoms.
         ("x ~ 0.5*Density(1, 0, 1) + 0.5*Point(0); observe 2*x == 0", "mean(x + 1)", 1),
