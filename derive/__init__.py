@@ -5,11 +5,11 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from derive.documents.rendering import render as render
-    from derive.documents.rendering import render_text as render_text
+    from derive.documents.document import render as render
+    from derive.documents.document import render_text as render_text
     from derive.draws.summary import summarize_draws as summarize_draws
     from derive.engine.result import Result as Result
-    from derive.engine.solving import solve as solve
+    from derive.engine.solver import solve as solve
     from derive.errors import DeriveError as DeriveError
     from derive.errors import InputError as InputError
     from derive.errors import NotEstablished as NotEstablished
@@ -24,14 +24,14 @@ if TYPE_CHECKING:
 
 # Each public name and its module, which is imported on first use: `derive --help` loads no heavy library.
 _EXPORTS = {
-    "solve": "derive.engine.solving",
+    "solve": "derive.engine.solver",
     "Result": "derive.engine.result",
     "DeriveError": "derive.errors",
     "InputError": "derive.errors",
     "NotEstablished": "derive.errors",
     "predict_groups": "derive.groups.predict",
-    "render": "derive.documents.rendering",
-    "render_text": "derive.documents.rendering",
+    "render": "derive.documents.document",
+    "render_text": "derive.documents.document",
     "report": "derive.reports.reporting",
     "Report": "derive.reports.reporting",
     "tabulate": "derive.tables.tabulate",

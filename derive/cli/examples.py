@@ -21,7 +21,7 @@ def examples(
     ] = None,
 ) -> None:
     """Regenerate the worked examples, and check every printed figure."""
-    from derive.documents import rendering
+    from derive.documents.document import filled, naming, read
     from derive.documents.examples import account, sources
 
     limits.check_digits(digits)
@@ -29,16 +29,16 @@ def examples(
     if output and output.resolve() == paths[0].parent.resolve():
         raise InputError("the output would replace its own sources", mend="Choose another folder.")
     for path in paths:
-        text = rendering.read(path)
-        with rendering.naming(path):
-            documents[path] = rendering.filled(text, latex=False)
+        text = read(path)
+        with naming(path):
+            documents[path] = filled(text, latex=False)
             for paragraph in account(documents[path], digits):
                 print(paragraph, end="\n\n", flush=True)
     claims = [each.claim.holds for document in documents.values() for each in document.checked]
     derivations = sum(len(document.derived) for document in documents.values())
     print(f"{sum(claims)} of {len(claims)} printed figures hold. Derivations checked step by step: {derivations}.")
     for path, document in documents.items():
-        with rendering.naming(path):
+        with naming(path):
             document.require_claims()
     if output:
         output.mkdir(parents=True, exist_ok=True)

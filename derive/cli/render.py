@@ -23,9 +23,9 @@ def render(
 
     The model stands in a ```derive block, and a number is asked for as in {{ mean(p) | .2f }}.
     """
-    from derive.documents import rendering
+    from derive.documents import document
 
-    rendered = rendering.render(source, output, check=check, format=format, seconds=seconds)
+    rendered = document.render(source, output, check=check, format=format, seconds=seconds)
     for note in rendered.notes:
         print(f"note: {source}, {note}", file=sys.stderr)
     if output is None:

@@ -33,7 +33,7 @@ def solve(
     The questions are mean, var, sd, skewness, P, pdf, quantile, median, medians, interval, hpd, mode, modes,
     evidence, distribution, cov and bayes_factor. Each may be conditional, as in P(x > 2 | x > 1).
     """
-    from derive.engine.enclosing import reporting
+    from derive.engine.session import reporting
     from derive.language.parser import parse
 
     limits.check_digits(digits)
@@ -45,7 +45,7 @@ def solve(
         raise InputError("the model asks no question", mend="Add a line such as mean(x).")
 
     from derive.engine import formats
-    from derive.engine.solving import Solver
+    from derive.engine.solver import Solver
 
     writers = {"text": formats.as_text, "markdown": formats.as_markdown, "latex": formats.as_latex}
     write = writers.get(chosen_format(format, output, Formats))

@@ -6,7 +6,7 @@ latex        where they stand in LaTeX, whose blocks are found in its `comments`
 modes        whether TeX is in mathematics there
 models       each block's model, and which one a `{{ }}` asks
 placeholder  which `{{ }}` are ours, and their questions and filters, in any `spelling`
-filling      what each becomes, and `fitting` that to its place and to a table's `columns`
-rendering    `render`: the whole document, written or checked
+replacements what each becomes; `typography` suits that to its place and to a table's `columns`
+document     `render`: the whole document, written or checked
 examples     the worked examples, as `derive examples` prints them
 """

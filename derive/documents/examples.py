@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
 
-from derive.documents.filling import Checked
+from derive.documents.document import Rendered
 from derive.documents.models import Stated
-from derive.documents.rendering import Rendered
+from derive.documents.replacements import Checked
 from derive.engine import formats
 from derive.engine.audit import audit
-from derive.engine.judging import listed
+from derive.engine.verdicts import listed
 from derive.errors import InputError
 from derive.tabular.layout import aligned
 

@@ -9,7 +9,7 @@ from typing import Any
 from flint import arb
 
 from derive.draws.against import Exact
-from derive.engine.enclosing import Session, near
+from derive.engine.session import Session, near
 from derive.errors import InputError, NotEstablished
 from derive.language.model import Ask, Model
 from derive.language.parser import parse

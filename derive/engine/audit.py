@@ -13,9 +13,9 @@ from flint import arb, fmpq
 import verify
 from derive import limits
 from derive.engine.answers import Asking
-from derive.engine.confirming import Disagreement
-from derive.engine.enclosing import Session, reporting
+from derive.engine.confirmation import Disagreement
 from derive.engine.formulas import free_symbols, seeded_points
+from derive.engine.session import Session, reporting
 from derive.engine.trials import TRIALS, distribution_of, free_variables, held_value, probe, trial_value
 from derive.errors import InputError
 from derive.families.continuous import Cauchy, Uniform
@@ -37,7 +37,7 @@ _SMALLEST = arb(10) ** -60  # two sides this near zero are taken to be zero
 _FAULT = "This is a fault in derive-verify. Please report the model."
 
 
-class Source(NamedTuple):
+class Origin(NamedTuple):
     """What a result was found from, and so what its steps are checked against."""
 
     model: Model
@@ -149,11 +149,11 @@ def audit(
 ) -> None:
     """Raises `Disagreement` at the first step that is false."""
     labels = [f"step {number} of {result.question}" for number in range(1, len(result.steps) + 1)]
-    check_steps(Source(model, values or {}, seconds), result.term, result.derivation, labels)
+    check_steps(Origin(model, values or {}, seconds), result.term, result.derivation, labels)
 
 
 def check_steps(
-    source: Source, term: Term, derivation: Derivation, labels: Sequence[str], points: int = 1
+    source: Origin, term: Term, derivation: Derivation, labels: Sequence[str], points: int = 1
 ) -> list[dict[str, fmpq]]:
     """Gives the values of the free symbols at which they were checked: so many `points`, if there are any symbols."""
     model, bound, seconds = source

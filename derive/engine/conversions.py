@@ -93,7 +93,7 @@ class Exact(sympy.AtomicExpr):  # type: ignore[misc]
 
 
 def _digits(constant: Term, digits: int) -> str:
-    from derive.engine.solving import solve  # which itself needs this module, for its results
+    from derive.engine.solver import solve  # which itself needs this module, for its results
 
     model = Model()
     model.ask(constant)

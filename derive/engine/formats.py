@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from derive.engine.judging import listed
-from derive.engine.showing import Earlier, steps_to_show
+from derive.engine.display import Earlier, steps_to_show
+from derive.engine.verdicts import listed
 from derive.rules.steps import Phrase, Step
 from derive.terms import printing
 from derive.terms.lettering import escape_latex

@@ -11,9 +11,9 @@ from itertools import islice, pairwise
 
 from flint import fmpq
 
-from derive.engine.confirming import Disagreement, agrees
-from derive.engine.enclosing import Session
-from derive.engine.judging import same_shape
+from derive.engine.confirmation import Disagreement, agrees
+from derive.engine.session import Session
+from derive.engine.verdicts import same_shape
 from derive.errors import DeriveError, InputError, NotEstablished
 from derive.language.model import Ask, Model
 from derive.rules.derivation import Derivation

@@ -7,7 +7,7 @@ from fractions import Fraction
 from flint import arb, fmpq
 
 from derive import limits
-from derive.engine.enclosing import near
+from derive.engine.session import near
 from derive.errors import InputError
 from verify import Enclosed, Rounded, fixed, to_digits, to_places, with_point, working_precision
 

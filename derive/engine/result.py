@@ -11,12 +11,12 @@ import mpmath
 
 from derive import limits
 from derive.engine import formats
-from derive.engine.audit import Source, audit
-from derive.engine.confirming import Disagreement
+from derive.engine.audit import Origin, audit
+from derive.engine.confirmation import Disagreement
 from derive.engine.conversions import to_float, to_mpf, to_sympy
-from derive.engine.enclosing import rounded
-from derive.engine.judging import Claim, listed
 from derive.engine.numerals import Format, nearest_double
+from derive.engine.session import rounded
+from derive.engine.verdicts import Claim, listed
 from derive.errors import DeriveError, InputError
 from derive.rules.derivation import Derivation
 from derive.rules.steps import Step
@@ -54,7 +54,7 @@ class Result:
     claim: Claim | None = None
     details: dict[str, Tree] = field(default_factory=dict)
     _again: Callable[[int, Callable[[Tree], bool]], Tree] | None = None
-    source: Source | None = None
+    source: Origin | None = None
 
     @property
     def value(self) -> Tree:

@@ -7,8 +7,8 @@ from functools import cache, partial
 import numpy as np
 
 from derive import limits
-from derive.engine.enclosing import reporting
 from derive.engine.lowering import Lowering
+from derive.engine.session import reporting
 from derive.grading.misreadings import OTHER_QUANTILE
 from derive.grading.regions import Column
 from derive.grading.slips import Suspect

@@ -5,7 +5,7 @@ from decimal import Decimal
 import numpy as np
 from flint import arb, arb_mat
 
-from derive.engine.enclosing import rounded
+from derive.engine.session import rounded
 from derive.groups.data import GroupedData, TypedGroup
 from derive.groups.request import Request
 from derive.groups.result import GroupPredictions

@@ -10,7 +10,7 @@ import numpy as np
 
 from derive.errors import InputError, NotEstablished
 from derive.grading.accuracy import DEFAULT_RTOL, REFERENCE_DIGITS, Tolerance, as_double
-from derive.grading.calling import Caller
+from derive.grading.caller import Caller
 from derive.grading.conventions import sample_quantiles
 from derive.grading.misreadings import misreadings
 from derive.grading.regions import Column

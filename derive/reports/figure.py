@@ -17,10 +17,10 @@ from matplotlib import style
 from matplotlib.figure import Figure
 
 from derive.reports.numbers import Shown
+from derive.reports.priors import Update
 from derive.reports.profile import Profile
 from derive.reports.remarks import spoken
 from derive.reports.summary import Summary
-from derive.reports.updating import Update
 
 _INK, _SHADE, _MEAN, _GREY = "#0b5394", "#c5d8ec", "#d55e00", "#444444"
 _STYLE = {

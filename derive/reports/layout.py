@@ -8,7 +8,7 @@ from importlib.resources import files
 from string import Template
 from typing import NamedTuple
 
-from derive.engine.enclosing import rounded
+from derive.engine.session import rounded
 from derive.errors import InputError
 from derive.reports.numbers import Shown
 from derive.reports.remarks import alike, spoken

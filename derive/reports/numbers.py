@@ -8,14 +8,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from derive import limits
-from derive.engine.enclosing import Session, near
+from derive.engine.session import Session, near
 from derive.errors import InputError
 from derive.language.model import Ask, Model
 from derive.terms.core import Symbol, walk
 from verify import Enclosed, Tree, flattened, mapped
 
 if TYPE_CHECKING:
-    from derive.engine.solving import Solver
+    from derive.engine.solver import Solver
 
 _MOST_BY_QUADRATURE = 100  # digits; past them a closed form is far quicker
 
@@ -51,7 +51,7 @@ class Numbers:
 
     @cached_property
     def solver(self) -> Solver:
-        from derive.engine.solving import Solver
+        from derive.engine.solver import Solver
 
         return Solver(self.model, seconds=self.seconds)
 

@@ -12,7 +12,7 @@ from itertools import pairwise
 
 from flint import fmpq
 
-from derive.engine.enclosing import reporting
+from derive.engine.session import reporting
 from derive.errors import NotEstablished
 from derive.reports.summary import Summary
 from verify import Sketch, Undecided, Unsupported, check_time, settle

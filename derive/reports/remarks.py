@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
-from derive.engine.enclosing import rounded
+from derive.engine.session import rounded
 from derive.reports.profile import Profile
 from derive.reports.summary import Summary
 from derive.terms.core import Number, exact_decimal

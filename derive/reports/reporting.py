@@ -17,11 +17,11 @@ from derive.language.model import Model
 from derive.language.parser import as_model
 from derive.reports import layout
 from derive.reports.numbers import Numbers
+from derive.reports.priors import Update, updates
 from derive.reports.profile import Profile, profile_of
 from derive.reports.remarks import remarks
 from derive.reports.request import Request, request
 from derive.reports.summary import Summary
-from derive.reports.updating import Update, updates
 from derive.tabular.atomic import write_all
 from derive.tabular.suffixes import IMAGES, format_of
 from derive.terms.core import Term, Value

@@ -7,7 +7,7 @@ from typing import Any
 
 from flint import fmpq
 
-from derive.engine.enclosing import rounded
+from derive.engine.session import rounded
 from derive.errors import InputError
 from derive.families.family import Distribution
 from derive.language.expressions import Reader

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from flint import arb
 
-from derive.engine.enclosing import near, rounded
 from derive.engine.numerals import Format
+from derive.engine.session import near, rounded
 from derive.errors import DeriveError, InputError, NotEstablished
 from derive.language.model import Ask
 from derive.reports.numbers import Numbers, Shown

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from flint import fmpq
 
 from derive import limits
-from derive.engine.enclosing import Session, rounded
 from derive.engine.planning import Lowered
+from derive.engine.session import Session, rounded
 from derive.errors import Declined, DeriveError, InputError, NotEstablished
 from derive.language.data import Data
 from derive.language.model import Ask, Model
@@ -104,7 +104,7 @@ class Evaluator:
         finite = {name: value for name, value in session.values.items() if isinstance(value, fmpq)}
         if len(finite) < len(session.values):
             return _refused(first_error)
-        from derive.engine.solving import Solver
+        from derive.engine.solver import Solver
 
         try:
             result = Solver(session.model, finite, self.seconds).solve(ask, self.digits)

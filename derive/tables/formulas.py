@@ -5,7 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from derive.engine.enclosing import reporting
+from derive.engine.session import reporting
 from derive.errors import DeriveError
 from derive.rules.derivation import Deriver
 from derive.tables.evaluation import Evaluator

@@ -3,7 +3,7 @@
 import pytest
 
 from derive import InputError, render_text
-from derive.documents.rendering import WrongFigure
+from derive.documents.document import WrongFigure
 
 MODEL = "x ~ Normal(1, 1); theta1 ~ Uniform(0, 4); λ = 3; risk_ratio = 1/8; θ̂ = 2"
 HEADS = {"markdown": f"```derive hide\n{MODEL}\n```\n", "latex": f"% derive hide\n% {MODEL}\n% end\n"}

@@ -3,7 +3,7 @@
 import pytest
 
 from derive import InputError, render_text
-from derive.documents.rendering import WrongFigure
+from derive.documents.document import WrongFigure
 
 RATIO = "theta ~ Normal(-0.20, sd=0.18); R = exp(theta); t = 1/8"
 MIXTURE = "x ~ 0.65*Normal(-5, sd=1) + 0.35*Normal(1, sd=1)"

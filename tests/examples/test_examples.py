@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 import derive
 from derive.cli.app import app
 from derive.documents import examples
-from derive.engine.confirming import Disagreement
+from derive.engine.confirmation import Disagreement
 
 FOLDER = Path(__file__).parents[2] / "worked_examples"
 # Every figure that the two texts work out, as they print it.

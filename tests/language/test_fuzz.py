@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import derive
 import verify
 from derive.engine import formats
-from derive.engine.confirming import Disagreement
+from derive.engine.confirmation import Disagreement
 from derive.families import DISTRIBUTIONS
 from derive.terms.functions import FUNCTIONS
 from derive.terms.questions import QUESTIONS

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 import derive
-from derive.engine.confirming import Disagreement
+from derive.engine.confirmation import Disagreement
 
 from .families import mp
 

@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 import derive
 from derive.engine.audit import audit
-from derive.engine.solving import Solver
+from derive.engine.solver import Solver
 
 from .families import mp
 from .generator import case

@@ -8,7 +8,7 @@ from flint import fmpq
 
 import derive
 from derive.engine.audit import audit
-from derive.engine.confirming import Disagreement
+from derive.engine.confirmation import Disagreement
 from derive.rules import normal, peaks, rewriter
 from derive.rules.derivation import Deriver
 from derive.symbolic.functions import Exp

@@ -5,7 +5,7 @@ from engine.truth import R, answer, mp
 from flint import arb, fmpq
 
 import derive
-from derive.engine.confirming import Disagreement, as_ball, confirm
+from derive.engine.confirmation import Disagreement, as_ball, confirm
 from derive.rules.translation import Translation
 from derive.rules.workspace import Workspace
 from derive.symbolic.cancellation import significant

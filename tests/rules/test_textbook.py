@@ -9,7 +9,7 @@ from engine.truth import Phi, Phi_inv, R, answer, assert_rounded, command, mp, p
 
 import derive
 from derive.engine import formats
-from derive.engine.confirming import Disagreement
+from derive.engine.confirmation import Disagreement
 from derive.rules.derivation import Deriver
 from derive.rules.textbook import facts, figures, updates
 from derive.terms import printing

@@ -5,7 +5,7 @@ import itertools
 import pytest
 from flint import arb, fmpq
 
-from derive.engine.enclosing import Session, rounded
+from derive.engine.session import Session, rounded
 from derive.language.parser import parse
 from derive.terms.core import exact_decimal
 from verify.algebra.incomplete import lower_beta, lower_beta_near_one, lower_gamma, upper_gamma

@@ -2,7 +2,7 @@
 
 import pytest
 
-from derive.engine.enclosing import Session, rounded
+from derive.engine.session import Session, rounded
 from derive.language.parser import parse
 from verify.proof import Theorem
 

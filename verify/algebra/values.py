@@ -97,7 +97,7 @@ def sign(constant: Expr) -> int:
     value = ball(constant)
     while not (value > 0 or value < 0):
         if bits == ctx.prec and value.is_finite():
-            if value.is_zero() or is_zero(settle(constant)):
+            if value.is_zero() or is_zero(decided(constant)):
                 return 0
             if is_positive(constant):
                 return 1
@@ -131,16 +131,16 @@ def in_order(points: Iterable[Expr]) -> list[Expr]:
     return [point for i, point in enumerate(ordered) if i == 0 or compare(ordered[i - 1], point)]
 
 
-def settle(expr: Expr) -> Expr:
+def decided(expr: Expr) -> Expr:
     """Make every choice whose test is a constant."""
     if isinstance(expr, Select) and not expr.test.free:
-        return settle(expr.branches[sign(expr.test) + 1])
-    return rebuild(expr, settle) if expr.kinked else expr
+        return decided(expr.branches[sign(expr.test) + 1])
+    return rebuild(expr, decided) if expr.kinked else expr
 
 
 def at(expr: Expr, x: Variable, point: Expr) -> Expr:
     """`expr` where x is `point`, exactly."""
-    return settle(substitute(expr, {x: point}))
+    return decided(substitute(expr, {x: point}))
 
 
 def floor(constant: Expr) -> int:

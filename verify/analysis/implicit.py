@@ -23,7 +23,7 @@ from verify.algebra.expr import (
 )
 from verify.algebra.inverse import Branches, NotInvertible, isolate
 from verify.algebra.rewrite import derivative, rebuild, substitute
-from verify.algebra.values import at, ball, is_whole, settle, sign
+from verify.algebra.values import at, ball, decided, is_whole, sign
 from verify.analysis.charts import anchor
 from verify.analysis.crossing import Line, crossing_near
 from verify.analysis.limits import limit
@@ -203,7 +203,7 @@ class Implicit:
                 own = select(at(part.expr, self.x, anchor(part.lower, part.upper)) - target, *branches)
             result = own if result is None else select(self.x - part.upper, own, own, result)
         assert result is not None
-        return settle(result)
+        return decided(result)
 
     def _on_branch(self, inverse: _Inverse, target: Expr, branches: Branches) -> Expr:
         """The inverse is left only where the target is inside h's values, and there it is analytic."""

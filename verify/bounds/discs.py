@@ -265,11 +265,16 @@ class OnDisc:
         """Any function whose derivative is an expression: integrate that expression's bound."""
         self.scaled(expr.arguments[-1])  # a pole of the argument may cancel in the derivative, as in atan(tan x)
         slope = error = _0
-        for x in expr.free:
-            rate, line = self.plain(derivative(expr, x)), self.plain(x)
-            assert line.error.is_zero()
-            slope += rate.value * line.slope
-            error += (abs(rate.slope) / 2 + rate.error / 3) * abs(line.slope)
+        discs = {x: self.plain(x) for x in expr.free}
+        for x, line in discs.items():
+            if all(each.error.is_zero() for each in discs.values()):
+                rate = self.plain(derivative(expr, x))
+                slope += rate.value * line.slope
+                error += (abs(rate.slope) / 2 + rate.error / 3) * abs(line.slope)
+            else:  # the change in x, times a mean of the derivative along the chord to it
+                chords = {y: Disc(each.value, each.slope * arb(0.5, 0.5), each.error) for y, each in discs.items()}
+                change = Disc(_0, line.slope, line.error) * OnDisc(_0, _0, chords).plain(derivative(expr, x))
+                slope, error = slope + change.slope, error + change.error
         if len(expr.free) == 1:
             value = ball(expr, line.value)
         else:

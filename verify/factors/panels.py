@@ -32,7 +32,7 @@ class Moments(NamedTuple):
     values: list[arb]
 
 
-class Panel(NamedTuple):
+class Fitted(NamedTuple):
     """The density's logarithm is at most `log_height` in the ellipse whose semi-axes add up to `rho` radii."""
 
     centre: arb
@@ -52,7 +52,7 @@ def by_panels(density: Density, low: arb, high: arb, degree: int, bits: int) -> 
     return Moments(cover.origin, [value * density.scale for value in values])
 
 
-def gauss_sums(density: Density, panels: list[Panel], origin: arb = NIL, degree: int = 0) -> list[list[arb]]:
+def gauss_sums(density: Density, panels: list[Fitted], origin: arb = NIL, degree: int = 0) -> list[list[arb]]:
     """The rule's values for the moments on each panel, without their errors or the density's scale."""
     rules = [gauss_legendre(panel.nodes, ctx.prec) for panel in panels]
     nodes: list[arb] = []
@@ -89,7 +89,7 @@ class Cover:
         self.nats = (bits + 2) * math.log(2)
         self.log_tolerance = (top + width.log() - self.nats).mid()
         self.obstacles = density.obstacles()
-        self.panels: list[Panel] = []
+        self.panels: list[Fitted] = []
         self.errors = [NIL] * (degree + 1)
         self.trials = 0
         if not 1e-280 < self.width < 1e280:
@@ -184,7 +184,7 @@ class Cover:
             error = 2 * log_height.exp() * radius
         else:
             step = max(4, 1 << max(0, int(needed).bit_length() - 5))  # so that rules are used again
-            self.panels.append(Panel(centre, radius, count := math.ceil(needed / step) * step, rho, log_height))
+            self.panels.append(Fitted(centre, radius, count := math.ceil(needed / step) * step, rho, log_height))
             error = error_of(count, log_height, rho) * radius
         self.errors = [total + error * distance**k for k, total in enumerate(self.errors)]
         return 0

@@ -10,14 +10,14 @@ from verify.analysis.crossing import crossing_between
 from verify.analysis.gauss import error_of
 from verify.factors.density import Density
 from verify.factors.kinds import NIL
-from verify.factors.panels import Cover, Panel, gauss_sums
+from verify.factors.panels import Cover, Fitted, gauss_sums
 from verify.factors.slots import NotPlanned, Real
 from verify.precision import goal_bits
 
 
 class _Share(NamedTuple):
     density: Density
-    panel: Panel
+    panel: Fitted
     mass: arb
 
 
@@ -87,7 +87,7 @@ class _Inside:
         rho = rho.max((room / half.abs_upper()).lower()).min(arb(2) ** 400)
         needed = (float(log_height + half.abs_upper().log()) - self.log_tolerance + 2) / (2 * float(rho.log())) + 1
         count = min(self.panel.nodes, 4 * math.ceil(max(needed, 1) / 4))
-        ((mass,),) = gauss_sums(self.density, [Panel(middle, half, count, rho, log_height)])
+        ((mass,),) = gauss_sums(self.density, [Fitted(middle, half, count, rho, log_height)])
         value += (mass + arb(0, (error_of(count, log_height, rho) * half).abs_upper())) * self.density.scale * self.way
         self.known.append((point, value))
         return value

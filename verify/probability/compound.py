@@ -26,7 +26,7 @@ from verify.algebra.expr import (
 )
 from verify.algebra.functions import at_most, equal, less
 from verify.algebra.rewrite import children, substitute, walk
-from verify.algebra.values import at, ball, compare, floor, in_order, settle, sign
+from verify.algebra.values import at, ball, compare, decided, floor, in_order, sign
 from verify.analysis.lattice import count, first_true, points_of
 from verify.analysis.segments import Segment
 from verify.errors import IllPosed, Unsupported
@@ -148,7 +148,7 @@ class Compound(Law):
         points = [_listed(law) for law in self._laws]
         self._all_listed = all(whole for _, whole in points) and math.prod(len(p) for p, _ in points) <= _MOST_LISTED
         for values in itertools.islice(itertools.product(*(p for p, _ in points)), _MOST_LISTED):
-            value = settle(substitute(self.g, {law.x: value for law, value in zip(self._laws, values, strict=True)}))
+            value = decided(substitute(self.g, {law.x: value for law, value in zip(self._laws, values, strict=True)}))
             if ball(value).is_finite():
                 yield value
 

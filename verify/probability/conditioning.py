@@ -21,7 +21,7 @@ from verify.bounds.own import has_own_bounds
 from verify.errors import IllPosed, Impossible, NoDistribution, Undecided, Unsupported
 from verify.probability.definition import Definition, Gap, Partial, Requirement, Sample
 from verify.probability.gaussian.block import find_block
-from verify.probability.gaussian.marginal import Gaussian
+from verify.probability.gaussian.marginal import Marginal
 from verify.probability.joint import Joint
 from verify.probability.likelihoods import Mixed, by_unknowns, finite_density, mixed_likelihood
 from verify.probability.measure import Measure
@@ -42,7 +42,7 @@ class Conditioned:
         self.joint = joint = Joint(methods)
         self._constant = self._condition = ONE
         self._censored = self._in_ties = frozenset[Variable]()
-        self.gaussian: Gaussian | None = None
+        self.gaussian: Marginal | None = None
         for law in definition.variables:
             joint.declare(law)
         events = self._admit(definition.events)
@@ -74,7 +74,7 @@ class Conditioned:
         in_events = {x for event in self.definition.events for x in event.variables}
         if not (block := find_block(joint, samples, in_events)):
             return samples
-        self.gaussian = Gaussian(block, joint)
+        self.gaussian = Marginal(block, joint)
         joint.forget(self.gaussian.removed)
         self._weigh(self.gaussian.weights)
         return block.others

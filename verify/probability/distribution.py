@@ -15,7 +15,7 @@ from verify.algebra.expr import INF, NEG_INF, ONE, UNDEFINED_VALUE, ZERO, Expr, 
 from verify.algebra.functions import at_most, equal, less, maximum
 from verify.algebra.inverse import NotInvertible, isolate
 from verify.algebra.rewrite import children, derivative, rebuild, separate, substitute, walk
-from verify.algebra.values import ascending, at, ball, compare, is_whole, settle, sign
+from verify.algebra.values import ascending, at, ball, compare, decided, is_whole, sign
 from verify.analysis.limits import limit
 from verify.analysis.segments import segments, show
 from verify.errors import IllPosed, Unsupported
@@ -133,7 +133,7 @@ class Distribution:
         masses += [
             self._at(piece, value, 0) for piece in self.pieces if piece.lattice and (value.free or is_whole(value))
         ]
-        return settle(add(masses))
+        return decided(add(masses))
 
     def density_at(self, value: Expr) -> Expr:
         """At a jump, the higher side."""
@@ -145,12 +145,12 @@ class Distribution:
         ):
             return add(self._at(piece, value, 0) for piece in pieces)
         left, right = (add(self._at(piece, value, side) for piece in pieces) for side in (-1, 1))
-        return left if left == right else settle(maximum(left, right))
+        return left if left == right else decided(maximum(left, right))
 
     def _at(self, piece: Piece, value: Expr, side: int) -> Expr:
         """Just below (-1) or above (+1) the value; or at it (0), with the piece's ends included."""
-        inside = ONE if piece.lower is NEG_INF else settle((less if side < 0 else at_most)(piece.lower, value))
-        inside = inside if piece.upper is INF else inside * settle((less if side > 0 else at_most)(value, piece.upper))
+        inside = ONE if piece.lower is NEG_INF else decided((less if side < 0 else at_most)(piece.lower, value))
+        inside = inside if piece.upper is INF else inside * decided((less if side > 0 else at_most)(value, piece.upper))
         if inside == ZERO:
             return ZERO
         height = _from_side(piece.density, self.x, value, side) if side else at(piece.density, self.x, value)

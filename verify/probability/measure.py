@@ -17,7 +17,7 @@ from verify.precision import check_time
 from verify.probability.distribution import Atom, Distribution, Piece
 from verify.probability.methods import Methods
 from verify.probability.parity import by_parity, parity_in
-from verify.probability.recurrence import Moments
+from verify.probability.recurrence import Recurrence
 from verify.probability.symmetry import centre_of, symmetric_mean
 from verify.probability.textbook import incomplete_integral, term_by_term, textbook_integral
 from verify.proof import Theorem, by
@@ -38,7 +38,7 @@ class Measure:
         self.pieces = [part for part in parts if isinstance(part, Piece)]
         self.atoms = [part for part in atoms + parts if isinstance(part, Atom) and sign(part.mass)]
         self._masses: dict[tuple[int, int | None], Expr] = {}
-        self._moments = Moments(x)
+        self._moments = Recurrence(x)
         self._proper = False
 
     def _smooth(self, piece: Piece) -> Iterator[Atom | Piece]:

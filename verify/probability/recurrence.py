@@ -19,7 +19,7 @@ from verify.proof import Theorem, by
 _HIGHEST_DEGREE = 4  # of D
 
 
-class Moments:
+class Recurrence:
     def __init__(self, x: Variable) -> None:
         self.x = x
         self._low: dict[Segment, Expr] = {}

@@ -27,7 +27,7 @@ from verify.algebra.expr import (
 from verify.algebra.functions import beta, betainc, betainc_upper, gammainc, gammainc_upper, log_gamma, pi
 from verify.algebra.identity import is_zero
 from verify.algebra.rewrite import coefficients, expand, score, separate, substitute
-from verify.algebra.values import at, ball, compare, settle
+from verify.algebra.values import at, ball, compare, decided
 from verify.analysis.segments import guards
 from verify.bounds.discs import has_bounds
 from verify.errors import Unsupported
@@ -96,7 +96,7 @@ def textbook_integral(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Ex
         if (value := _elementary(kernel * x, x, lower, upper, rate, ZERO)) is None or lower == ZERO:
             return value
         across = select(rate, UNDEFINED_VALUE, UNDEFINED_VALUE, value)  # a range that reaches zero may hold a pole
-        return settle(select(lower if upper is INF else lower * upper, across, across, value))
+        return decided(select(lower if upper is INF else lower * upper, across, across, value))
     if family := as_family(kernel, x, lower, upper):
         return family.mass
     return _stretched_gamma(kernel, slope, x) or _beta_prime(kernel, x) if (lower, upper) == (ZERO, INF) else None
@@ -115,7 +115,7 @@ def _stretched_gamma(kernel: Expr, slope: Expr, x: Variable) -> Expr | None:
     if x in (n := expand(score(power, x) * x)).free or at(power, x, ONE) != ONE:
         return None
     shape, rate = first / n, -weight / n
-    return settle(at(kernel, x, ONE) * exp(rate + log_gamma(shape)) / abs(n) / _positive(rate) ** shape)
+    return decided(at(kernel, x, ONE) * exp(rate + log_gamma(shape)) / abs(n) / _positive(rate) ** shape)
 
 
 def _beta_prime(kernel: Expr, x: Variable) -> Expr | None:
@@ -134,7 +134,9 @@ def _beta_prime(kernel: Expr, x: Variable) -> Expr | None:
         return None
     near, far = (expand(line.get(degree, ZERO) / terms[degree]) for degree in (0, k))  # its powers at 0 and at infinity
     rate, first = _positive(terms[k] / terms[0]), (near + 1) / k
-    return settle(at(kernel, x, ONE) * (1 + rate) ** ((near - far) / k) / rate**first * beta(first, -(far + 1) / k) / k)
+    return decided(
+        at(kernel, x, ONE) * (1 + rate) ** ((near - far) / k) / rate**first * beta(first, -(far + 1) / k) / k
+    )
 
 
 def _score(kernel: Expr, x: Variable, singular: tuple[Expr, ...]) -> Expr | None:

@@ -8,7 +8,7 @@ from verify.analysis.segments import segments, show
 from verify.errors import IllPosed
 from verify.probability.definition import Partial
 from verify.probability.distribution import Piece
-from verify.probability.normalising import normalised
+from verify.probability.normaliser import normalised
 
 
 def require_defined_on(function: Partial, x: Variable, lower: Expr, upper: Expr) -> None:

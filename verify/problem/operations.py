@@ -24,7 +24,7 @@ from verify.algebra.expr import (
     product,
     select,
 )
-from verify.algebra.values import compare, floor, is_whole, settle, sign
+from verify.algebra.values import compare, decided, floor, is_whole, sign
 from verify.analysis.segments import show
 from verify.errors import IllPosed
 from verify.probability.definition import Gap, Partial
@@ -105,7 +105,7 @@ def apply(name: str, parts: Sequence[Partial], support: Support | None) -> Parti
         operation = _Operation(name, support)
         value, own = operation.value(operands), operation.gaps
     if value.kinked and not value.free:
-        value = settle(value)
+        value = decided(value)
     inherited = _needed_gaps(name, parts) if any(part.gaps for part in parts) else ()
     return Partial(value, tuple(dict.fromkeys([*inherited, *own])), name in _EVENTS)
 

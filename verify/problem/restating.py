@@ -6,7 +6,7 @@ from verify.algebra.expr import HALF, ONE, ZERO, Expr, Extreme, Variable, produc
 from verify.algebra.rewrite import substitute
 from verify.probability.definition import Gap, Partial
 from verify.probability.distribution import Atom, Distribution
-from verify.probability.gaussian.marginal import Gaussian, unit
+from verify.probability.gaussian.marginal import Marginal, unit
 from verify.probability.gaussian.rows import split
 from verify.probability.posterior import Posterior
 
@@ -36,7 +36,7 @@ def restated(posterior: Posterior, quantity: Partial) -> tuple[Posterior, Partia
     return posterior.extended(laws) if laws else posterior, Partial(exprs[0], gaps, quantity.is_event)
 
 
-def _drawn(posterior: Posterior, gaussian: Gaussian, variables: Sequence[Variable]) -> dict[Variable, Expr]:
+def _drawn(posterior: Posterior, gaussian: Marginal, variables: Sequence[Variable]) -> dict[Variable, Expr]:
     forms = [gaussian.rescaled.get(x, x) for x in variables]
     own = [next(u for u in form.free if u in gaussian.normal) for form in forms]
     values = gaussian.drawn(list(map(unit, own)), [posterior.joint.noise(k) for k in range(len(own))])

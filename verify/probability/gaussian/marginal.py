@@ -31,7 +31,7 @@ class _Parts(NamedTuple):
     noise: dict[Variable, Expr]
 
 
-class Gaussian:
+class Marginal:
     """`dependents` are the unobserved variables that depend on the block and are not normal about a line in it."""
 
     def __init__(self, block: Block, joint: Joint) -> None:

@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING
 
 from derive import limits
 from derive.documents.columns import in_column, table_lines
-from derive.documents.filling import Checked, Filler
-from derive.documents.fitting import fitted
 from derive.documents.latex import scan as scan_latex
 from derive.documents.markdown import scan as scan_markdown
 from derive.documents.models import Models, Stated
 from derive.documents.placeholder import placeholder
+from derive.documents.replacements import Checked, Filler
 from derive.documents.source import Block, Braces, Lines
+from derive.documents.typography import fitted
 from derive.errors import DeriveError, InputError
 from derive.language.model import Ask
 from derive.tabular.atomic import protect, write_all

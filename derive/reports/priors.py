@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from flint import arb, fmpq
 
-from derive.engine.enclosing import Session, near
+from derive.engine.session import Session, near
 from derive.errors import InputError, NotEstablished
 from derive.families.family import Distribution
 from derive.language.model import Ask, Model

@@ -11,14 +11,14 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from derive.documents.fitting import formula, percent_sign
 from derive.documents.models import Stated
 from derive.documents.placeholder import DETAILS, FORMS, PICKS, Placeholder
 from derive.documents.source import Lines
+from derive.documents.typography import formula, percent_sign
 from derive.engine import formats
-from derive.engine.enclosing import rounded
-from derive.engine.judging import Claim, decidable, judge, listed
 from derive.engine.numerals import Format
+from derive.engine.session import rounded
+from derive.engine.verdicts import Claim, decidable, judge, listed
 from derive.errors import DeriveError, InputError
 from derive.language.model import Ask
 from derive.language.parser import parse_question

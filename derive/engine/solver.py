@@ -8,13 +8,13 @@ from typing import Any
 from flint import arb, fmpq
 
 from derive import limits
-from derive.engine.audit import Source, check_steps
-from derive.engine.confirming import Disagreement, confirm, confirm_root
-from derive.engine.enclosing import Enclosure, Session, reporting, rounded
+from derive.engine.audit import Origin, check_steps
+from derive.engine.confirmation import Disagreement, confirm, confirm_root
 from derive.engine.formulas import POINTS, check_formula, free_symbols
-from derive.engine.judging import decidable, judge, same_shape
 from derive.engine.lowering import Lowering
 from derive.engine.result import Result, Verified
+from derive.engine.session import Established, Session, reporting, rounded
+from derive.engine.verdicts import decidable, judge, same_shape
 from derive.errors import InputError, NotEstablished
 from derive.language.model import Ask, Model
 from derive.language.parser import as_model
@@ -59,7 +59,7 @@ class Solver:
     def __init__(self, model: Model, values: Mapping[str, fmpq] | None = None, seconds: float = limits.SECONDS) -> None:
         self.model, self.seconds = model, seconds
         self.session = Session(model, values, seconds=seconds)
-        self._source = Source(model, values or {}, seconds)
+        self._source = Origin(model, values or {}, seconds)
         self._deriver = Deriver(model, values)
 
     def derivation(self, ask: Ask) -> Callable[[], Derivation]:
@@ -221,7 +221,7 @@ def _holds(ball: arb, value: fmpq) -> bool:
     )
 
 
-def _check(enclosure: Enclosure, digits: int) -> dict[str, Tree]:
+def _check(enclosure: Established, digits: int) -> dict[str, Tree]:
     def shown(leaf: Enclosed) -> str:
         return leaf.str(digits + 6).strip("[]").replace("+/-", "±") if isinstance(leaf, arb) else str(leaf)
 

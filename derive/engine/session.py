@@ -46,7 +46,7 @@ def near(value: Enclosed) -> float:
 
 
 @dataclass(frozen=True)
-class Enclosure:
+class Established:
     """`value` is a tree of `Enclosed`, and `answer` the verifier's own form of it."""
 
     value: Tree
@@ -112,7 +112,7 @@ class Session:
         accept: Callable[[Tree, bool], bool] | None = None,
         details: bool = False,
         first: int = 0,
-    ) -> Enclosure:
+    ) -> Established:
         """Every number rounds to `digits` digits, unless `accept(value, tried_exactly)` is the test instead.
 
         With `details`, the value is the answer's further numbers. `first` skips attempts that are known to fail.
@@ -135,4 +135,4 @@ class Session:
 
         with reporting(ask.place, self.seconds):
             (value, proof, answer), number = settle(attempt, digits, first)
-        return Enclosure(value, proof, number, answer)
+        return Established(value, proof, number, answer)
