@@ -1,8 +1,11 @@
 """`python -m benchmarks [NAME...]` runs the benchmarks, and prints a Markdown table for each."""
 
+import compileall
 import sys
 from importlib import import_module
 
+import derive
+import verify
 from benchmarks.harness import Row
 
 ALL = ["closed_forms", "posteriors", "cases", "scaling", "several", "groups", "tables", "draws", "documents"]
@@ -32,6 +35,8 @@ def line(row: Row) -> str:
 def main() -> None:
     if unknown := set(sys.argv[1:]) - set(ALL):
         sys.exit(f"no benchmark is called {unknown.pop()}; choose from {', '.join(ALL)}")
+    for package in (derive, verify):  # as pip does when it installs, and has done for the peers
+        compileall.compile_dir(package.__path__[0], quiet=1)
     for name in sys.argv[1:] or ALL:
         print(f"\n### {name}\n\n| Work | Ours | Peer | Theirs | Theirs/ours | Target | Our peak |\n{'|---' * 7}|")
         for row in import_module(f"benchmarks.{name}").run():

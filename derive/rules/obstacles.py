@@ -10,6 +10,7 @@ from flint import fmpq
 
 from derive.language.model import Model
 from derive.rules.samples import Row, Sample, family_of
+from derive.terms import printing
 from derive.terms.arithmetic import is_call, line, rational, scaled, unnamed
 from derive.terms.core import Call, Question, Term, as_term
 
@@ -66,7 +67,7 @@ def _obstacle(family: str, row: Row, x: Term, prior: str) -> fmpq | None:
     if family in ("Bernoulli", "Binomial"):
         trials = rational(first) if others else fmpq(1)
         links = list(_links(others[0] if others else first))
-        if trials is None or len(links) != 1 or not is_call(link := links[0], *_TOO_MANY_TRIALS):
+        if trials is None or len(links) != 1 or not is_call(link := _named(links[0], x), *_TOO_MANY_TRIALS):
             return None
         assert isinstance(link, Call)
         return trials * len(row.values) / _TOO_MANY_TRIALS[link.name] if _moves(link.parts[0], x) else None
@@ -76,7 +77,9 @@ def _obstacle(family: str, row: Row, x: Term, prior: str) -> fmpq | None:
     place, argument = (family, varying[0]), unnamed(row.arguments[varying[0]])
     if place == ("Poisson", 0):
         factor, rate = scaled(argument) or (fmpq(1), argument)
-        stuck = bool(factor) and is_call(rate, "exp") and _moves(rate.parts[0], x)
+        stuck = bool(factor) and (
+            _moves(rate.parts[0], x) if is_call(rate, "exp") else rate is x and prior == "LogNormal"
+        )
     elif place in (("StudentT", 1), ("Cauchy", 0), ("Logistic", 0)):
         stuck = prior == "Normal" and _moves(argument, x)
     elif place == ("Weibull", 1):
@@ -84,6 +87,17 @@ def _obstacle(family: str, row: Row, x: Term, prior: str) -> fmpq | None:
     else:
         stuck = place == ("Gamma", 0) and argument is x
     return fmpq(1) if stuck else None
+
+
+def _named(p: Term, x: Term) -> Term:
+    """exp(z)/(1 + exp(z)) and 1/(1 + exp(-z)) are expit of a line."""
+    if is_call(p, "/") and is_call(below := unnamed(p.parts[1]), "+") and len(below.parts) == 2:
+        constant, power = sorted(map(unnamed, below.parts), key=lambda part: part.random)
+        if rational(constant) == 1 and is_call(power, "exp") and _moves(z := power.parts[0], x):
+            above = unnamed(p.parts[0])
+            if rational(above) == 1 or (is_call(above, "exp") and printing.code(above) == printing.code(power)):
+                return Call("expit", z)
+    return p
 
 
 def _links(p: Term) -> Iterator[Term]:

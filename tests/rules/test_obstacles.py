@@ -16,6 +16,8 @@ DATA = [
     *(f"Bernoulli({link}(b)); observe y = {[1, 0, 1, 1][:n]}" for link in ("Phi", "expit") for n in (1, 2, 3, 4)),
     *(f"Binomial({n}, 0.25 + 0.75*Phi(b)); observe y = 2" for n in (2, 3, 4)),
     "Bernoulli(Phi(0*b)); observe y = [1, 1, 1, 1]",
+    *(f"Binomial({n}, exp(b)/(1 + exp(b))); observe y = 1" for n in (1, 2)),
+    "Poisson(b); observe y = 1",
     "Poisson(2*exp(b + 1)); observe y = 0",
     "Cauchy(b, 1); observe y = 0",
     "Gamma(b, rate=1); observe y = 1",
