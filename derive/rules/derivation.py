@@ -100,7 +100,8 @@ class Deriver:
             if written and written[1] is not None and not free_symbols(self.model, term, self._values):
                 own = _closed_form(*written)  # the general rules take no tied unknowns
                 return Derivation(own, _ending_in(written[0].steps, own))
-            meaning = Given(term, conditions_of(self.model, self._samples)) if type(term) is Question else term
+            is_a_number = type(term) is Question and not (term.is_list or term.is_law)
+            meaning = Given(term, conditions_of(self.model, self._samples)) if is_a_number else term
             return Derivation(None, (Step("Several unknowns", Phrase(_TIED, tuple(self._tied[:2])), term, meaning),))
         if not isinstance(term, Question):
             return self.by_rules(term)

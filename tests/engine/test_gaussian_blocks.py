@@ -105,6 +105,14 @@ def test_what_books_give(model, question, truth):
     proves(model, question, truth)
 
 
+def test_every_question_has_an_answer_and_steps_that_hold():
+    model = "m ~ Normal(0, 1); s ~ Atoms({1: 0.5, 2: 0.5}); y ~ Normal(m, sd=s); observe y = [1, 3]; k ~ Poisson(1)"
+    questions = "interval(m, 0.9); medians(m); skewness(m); quantile(m, 0.1); evidence(); hpd(s, 0.5); modes(s)"
+    for result in derive.solve(f"{model}; {questions}; mean(m) - mean(k); mean(m | s = 1); cov(m, s)", 8):
+        assert result.status == "proven" and result.to_dict()["steps"]
+        assert result.check_steps() is None
+
+
 def test_centred_and_non_centred_spellings_agree_with_quadrature():
     y, se = [28, 8, -3, 7], [15, 10, 16, 11]
 
