@@ -1,5 +1,6 @@
 """Unknowns that observations tie together, and that are not jointly normal."""
 
+from contextlib import suppress
 from itertools import product
 
 import pytest
@@ -108,3 +109,10 @@ def test_a_table_row_whose_density_has_no_integral_has_no_value():
 def test_a_top_that_a_shelf_flattens_is_not_called_a_point():
     with pytest.raises(derive.NotEstablished):
         derive.solve("a ~ 0.5*Uniform(-4, 4) + 0.5*Uniform(-0.5, 0.5); b ~ Uniform(-1.5, 1.5); mode(a + b)")
+
+
+def test_a_kink_in_the_parameter_of_a_normaliser_is_refused_or_answered():
+    scale = "(2 + max(x, -x))"
+    text = f"x ~ Normal(0, 1); u ~ Density(abs(u) < {scale}, -{scale} - 1, {scale} + 1); observe u = 0; P(x > 0)"
+    with suppress(derive.NotEstablished):
+        assert float(derive.solve(text, 6, seconds=5)[0]) == 0.5

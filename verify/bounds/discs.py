@@ -175,7 +175,8 @@ class OnDisc:
             return self._sum(expr)
         if isinstance(expr, Product):
             return self._product(expr)
-        assert isinstance(expr, Apply)
+        if not isinstance(expr, Apply):
+            raise TooWide  # a kink is analytic on no disc that is known here
         function, argument = expr.function, expr.arguments[-1]
         if function is exp:
             return self.plain(argument), _UNIT
