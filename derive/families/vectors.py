@@ -54,7 +54,7 @@ def Dirichlet(a: Sequence[Value] | Vector) -> VectorLaw:
     def chain(draw: Draw) -> None:
         rules = [positive(shape, "each a of Dirichlet") for shape in shapes]
         for k, shape in enumerate(shapes[:-1]):
-            draw(_with(Beta(shape, _total(shapes[k + 1 :])), rules[k:] if k == 0 else rules[k : k + 1]))
+            draw(_with(Beta(shape, _total(shapes[k + 1 :])), [rules[k]] if k else rules))
 
     return VectorLaw(chain, of_shares=True)
 

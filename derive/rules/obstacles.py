@@ -9,8 +9,7 @@ from collections.abc import Iterator
 from flint import fmpq
 
 from derive.language.model import Model
-from derive.rules.samples import Row, Sample, family_of
-from derive.terms import printing
+from derive.rules.samples import Row, Sample, family_of, spelling
 from derive.terms.arithmetic import is_call, line, rational, scaled, unnamed
 from derive.terms.core import Call, Question, Term, as_term
 
@@ -95,7 +94,7 @@ def _named(p: Term, x: Term) -> Term:
         constant, power = sorted(map(unnamed, below.parts), key=lambda part: part.random)
         if rational(constant) == 1 and is_call(power, "exp") and _moves(z := power.parts[0], x):
             above = unnamed(p.parts[0])
-            if rational(above) == 1 or (is_call(above, "exp") and printing.code(above) == printing.code(power)):
+            if rational(above) == 1 or (is_call(above, "exp") and spelling(above) == spelling(power)):
                 return Call("expit", z)
     return p
 

@@ -13,7 +13,7 @@ from verify.probability.posterior import Posterior
 from verify.probability.shape import Peak
 from verify.problem.answers import Answer, with_complement
 from verify.problem.enclosures import Tree, mapped
-from verify.problem.restating import by_conditional_moments, is_conditionally_normal, restated
+from verify.problem.restating import by_conditional_moments, normal_line, restated
 from verify.proof import Theorem, by
 
 
@@ -46,7 +46,7 @@ def _number(posterior: Posterior, name: str, g: Expr, *sources: Partial) -> Expr
 
 def _covariance(posterior: Posterior, a: Partial, b: Partial) -> Expr:
     """E[(a - E a)(b - E b)], which needs both means."""
-    if is_conditionally_normal(posterior, a) or is_conditionally_normal(posterior, b):
+    if normal_line(posterior, a) or normal_line(posterior, b):
         wide, narrow = (_number(posterior, "var", a.expr + side * b.expr, a, b) for side in (1, -1))
         if not (isinstance(wide, Extreme) or isinstance(narrow, Extreme)):
             return (wide - narrow) / 4

@@ -7,7 +7,7 @@ from verify.algebra.rewrite import substitute
 from verify.probability.definition import Gap, Partial
 from verify.probability.distribution import Atom, Distribution
 from verify.probability.gaussian.marginal import Marginal, unit
-from verify.probability.gaussian.rows import split
+from verify.probability.gaussian.rows import Affine, split
 from verify.probability.posterior import Posterior
 
 _LINE = Variable("⟨line⟩")
@@ -43,17 +43,17 @@ def _drawn(posterior: Posterior, gaussian: Marginal, variables: Sequence[Variabl
     return {x: substitute(form, {u: value}) for x, form, u, value in zip(variables, forms, own, values, strict=True)}
 
 
-def is_conditionally_normal(posterior: Posterior, quantity: Partial) -> bool:
-    gaussian = posterior.gaussian
-    return bool(gaussian and not quantity.gaps and (line := gaussian.line(quantity.expr)) and line.slopes)
+def normal_line(posterior: Posterior, quantity: Partial) -> Affine | None:
+    """The quantity, if it is normal given the variables that remain."""
+    line = posterior.gaussian.line(quantity.expr) if posterior.gaussian and not quantity.gaps else None
+    return line if line and line.slopes else None
 
 
 def by_conditional_moments(posterior: Posterior, quantity: Partial, order: int) -> Expr | None:
     """The mean (1) or the variance (2), by the laws of total expectation and variance. None unless all is finite."""
-    gaussian = posterior.gaussian
-    if not gaussian or quantity.gaps or not (line := gaussian.line(quantity.expr)) or not line.slopes:
+    if not (posterior.gaussian and (line := normal_line(posterior, quantity))):
         return None
-    (centre,), ((variance,),) = gaussian.moments([line])
+    (centre,), ((variance,),) = posterior.gaussian.moments([line])
     scale, shape = split(variance)
     if order == 2:
         parts = [posterior.mean(shape), posterior.central_moment(centre, 2) if centre.free else ZERO]

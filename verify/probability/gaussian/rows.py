@@ -124,13 +124,6 @@ def weighted_sum(*parts: tuple[Expr, Affine], without: Variable | None = None) -
     """The slope of `without` is known to cancel, which balls could not show."""
     unknowns = dict.fromkeys(u for _, line in parts for u in line.slopes if u != without)
     slopes = {u: short(add(weight * line.slopes.get(u, ZERO) for weight, line in parts)) for u in unknowns}
-    rest = add(short(add(group)) for group in _by_shape(weight * line.rest for weight, line in parts))
+    terms = terms_of(add(weight * line.rest for weight, line in parts))
+    rest = short(combine(each for each in terms if not each[0].free)) + combine(each for each in terms if each[0].free)
     return Affine({u: slope for u, slope in slopes.items() if slope != ZERO}, rest)
-
-
-def _by_shape(parts: Iterable[Expr]) -> Iterable[list[Expr]]:
-    groups: dict[bool, list[Expr]] = {}
-    for part in parts:
-        for term in terms_of(part):
-            groups.setdefault(bool(term[0].free), []).append(combine([term]))
-    return groups.values()
