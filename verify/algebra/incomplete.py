@@ -90,9 +90,17 @@ def _gamma(a: arb, z: arb, upper: bool) -> arb:
         tail = parts / z
     if tail is not None:
         return first * a * tail if upper == beyond else 1 - first * a * tail
-    moderate = a < _MODERATE and z < _MODERATE  # DLMF 8.7.1, which Arb then sums faster
-    lower = first * (z.hypgeom_1f1(1, a + 1) if moderate else _series(lambda n: z / (a + (n + 1)), arb(0)))
+    lower = first * _gamma_series(a, z)
     return 1 - lower if upper else lower
+
+
+def _gamma_series(a: arb, z: arb) -> arb:
+    """DLMF 8.7.1. Arb sums it faster, but stalls on a large z unless it is told how many terms to take."""
+    if not (a < _MODERATE and z < _MODERATE):
+        return _series(lambda n: z / (a + (n + 1)), arb(0))
+    if z < _MODERATE // 8:
+        return z.hypgeom_1f1(1, a + 1)
+    return acb(z).hypgeom([1], [a + 1], n=2 * int(float(z)) + ctx.prec).real  # past 2z, each term halves
 
 
 def _beta_series(a: arb, both: arb, z: arb) -> arb:
