@@ -197,7 +197,13 @@ class Reader(Repeater):
             mend = "To multiply, write *." if name in self.names else hints.for_call(name, list(_CALLABLE))
             raise InputError(f"there is no function or distribution {name}", self.source.place(*token[2:]), mend)
         self.expect("(")
-        arguments = self._arguments(name)
+        over_a_list = name in ("min", "max")
+        arguments: list[tuple[str | None, Any, str]]
+        arguments = (
+            [(None, self._repeated(")"), "")] if over_a_list and self.index in self._loops else self._arguments(name)
+        )
+        if over_a_list and len(arguments) == 1 and isinstance(listed := arguments[0][1], list | Vector):
+            arguments = [(None, value, "") for value in [*listed] * (2 if len(listed) == 1 else 1)]
         positional = [value for key, value, _ in arguments if key is None]
         named = {key: value for key, value, _ in arguments if key is not None}
         place = self.since(token.start)
