@@ -53,6 +53,8 @@ class Theorem(Enum):
     MIXED_COUNT = "a count whose mean has one peak"
     SUM_OF_COUNTS = "the theorem of Keilson and Gerber"
 
+    EXTREME = "a product of distribution functions"
+    CONVOLUTION = "an exact convolution"
     SYMMETRY = "symmetry"
     BY_PARTS = "integration by parts"
     GAUSSIAN = "jointly normal unknowns integrated out exactly"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Set
 from contextlib import suppress
 from itertools import combinations
+from typing import Any
 
 from verify.algebra.expr import (
     EXTREMES,
@@ -39,6 +40,7 @@ from verify.probability.elimination import NotSeparable
 from verify.probability.iterated import EXCHANGE, Inner, Mean, iterated, one_fewer, over_roots, without_cancelling
 from verify.probability.measure import Measure
 from verify.probability.methods import Methods
+from verify.probability.pooling import pooled_mean
 from verify.probability.support import Support
 from verify.probability.tied import TiedEliminator
 from verify.proof import Theorem, by
@@ -54,6 +56,7 @@ class Joint:
         self.eliminator = TiedEliminator(self.support, methods.exact)
         self._means: dict[tuple[Expr, int | None, bool], Expr] = {}
         self._helpers: dict[object, Variable] = {}
+        self.pools: dict[object, Any] = {}  # what `pooling` has found
 
     def declare(self, law: Distribution) -> None:
         if law.parents:
@@ -93,7 +96,7 @@ class Joint:
     def extended(self, laws: Iterable[Distribution]) -> Joint:
         """Another, with more variables. The two share the work on their roots."""
         joint = Joint(self.methods)
-        joint._helpers = dict(self._helpers)
+        joint._helpers, joint.pools = dict(self._helpers), dict(self.pools)
         for root in self.roots.values():
             joint.set_root(root)
         for law in (*self.children.values(), *laws):
@@ -182,6 +185,8 @@ class Joint:
         g = self.merge_normals(g)
         if len(g.free) < 2:
             return self.roots[next(iter(g.free))].mean(g, bits, exact) if g.free else g
+        if g.kinked and (value := pooled_mean(self, g, mean)):
+            return value
         if finite := self._finite_tie(g):
             parts = [mean(mass * at(g, finite.x, value) / finite.total) for value, mass in finite.atoms]
             return cite(without_cancelling(parts), by(Theorem.ATOMS))
@@ -206,6 +211,8 @@ class Joint:
 
     def _of_roots(self, g: Expr, mean: Mean) -> Expr:
         """No ball can show that a mean is zero, but symmetry can, once the mean is known to exist."""
+        if value := pooled_mean(self, g, mean):
+            return value
         ways = over_roots(self, g)
         if self.methods.exact and self.is_odd(g):
             rough = iterated(self, ways, lambda part: self.mean(part, 4))

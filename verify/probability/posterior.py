@@ -27,6 +27,7 @@ from verify.probability.law import Law
 from verify.probability.measure import Measure
 from verify.probability.methods import Methods
 from verify.probability.peaks import Peaks, peaks_for
+from verify.probability.pooling import pooled
 from verify.probability.shape import Peak, Region
 from verify.probability.transformed import Transformed
 from verify.proof import CHOSEN
@@ -125,7 +126,7 @@ class Posterior(Conditioned):
             x = Variable("⟨x⟩")
             return Transformed(Measure(x, [Atom(g, ONE)], [], self.methods), x)
         if not conditioned:
-            simple = in_roots(joint, g)
+            simple = pooled(joint, in_roots(joint, g))
             if len(simple.free) == 1 and (root := joint.roots.get(next(iter(simple.free)))):
                 return Transformed(root, simple)
         return Compound(joint, g, self.mean, conditioned)

@@ -5,7 +5,6 @@ defined and which signs a base can have. A constant is judged at once; anything 
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
 
 from verify.algebra import functions as fn
 from verify.algebra.expr import (
@@ -45,6 +44,12 @@ def _comparison(negative: Expr, zero: Expr, positive: Expr) -> Callable[[Expr, E
     return event
 
 
+def _by_halves(pick: Callable[[Expr, Expr], Expr], parts: Sequence[Expr]) -> Expr:
+    """A choice holds each operand more than once, so a chain of them would double in size with every link."""
+    middle = (len(parts) + 1) // 2
+    return pick(_by_halves(pick, parts[:middle]), _by_halves(pick, parts[middle:])) if parts[1:] else parts[0]
+
+
 # Each is right where its arguments are positive, or else wherever it is defined.
 _FORMULAS: dict[str, Callable[..., Expr]] = {
     **{name: _comparison(*map(as_expr, outcomes)) for name, outcomes in _OUTCOMES.items()},
@@ -58,8 +63,8 @@ _FORMULAS: dict[str, Callable[..., Expr]] = {
     "not": lambda event: fn.equal(event, ZERO),
     "if": lambda event, then, otherwise: select(event, otherwise, otherwise, then),
     "abs": abs,
-    "min": lambda *parts: reduce(fn.minimum, parts),
-    "max": lambda *parts: reduce(fn.maximum, parts),
+    "min": lambda *parts: _by_halves(fn.minimum, parts),
+    "max": lambda *parts: _by_halves(fn.maximum, parts),
     **{f.name: f for f in (exp, log, Phi, Phi_inv, atan, fn.sin, fn.cos, fn.asin, fn.lambertw, fn.lambertw_lower)},
     **{f.name: f for f in (fn.polygamma, fn.betainc, fn.gammainc, fn.gammainc_upper)},
     **{f.__name__: f for f in (fn.sqrt, fn.phi, fn.expit, fn.logit, fn.tan, fn.gamma, fn.digamma, fn.beta)},
