@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from flint import arb, fmpq
 
 from derive.errors import NotEstablished
-from derive.rules.definitions import Equation
+from derive.rules.steps import Equation
 from derive.symbolic.cancellation import significant, spare_digits
 from derive.symbolic.numeric import Real, evaluate, mp, solve_equation
 from derive.terms import printing

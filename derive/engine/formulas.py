@@ -17,7 +17,7 @@ from derive.engine.verdicts import same_shape
 from derive.errors import DeriveError, InputError, NotEstablished
 from derive.language.model import Ask, Model
 from derive.rules.derivation import Derivation
-from derive.rules.premises import free_symbols, model_terms
+from derive.rules.symbols import free_symbols, model_terms
 from derive.symbolic.cancellation import significant
 from derive.terms.core import Number, Symbol, Term, walk
 from verify import flattened

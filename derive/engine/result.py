@@ -13,7 +13,6 @@ from derive import limits
 from derive.engine import formats
 from derive.engine.audit import Origin, audit
 from derive.engine.confirmation import Disagreement
-from derive.engine.conversions import to_float, to_mpf, to_sympy
 from derive.engine.numerals import Format, nearest_double
 from derive.engine.session import rounded
 from derive.engine.verdicts import Claim, listed
@@ -156,6 +155,8 @@ class Result:
 
     def to_mpmath(self) -> Tree:
         """mpmath numbers, right to the caller's present precision."""
+        from derive.engine.conversions import to_mpf
+
         if mpmath.mp.dps > limits.DIGITS:
             raise InputError(f"mpmath is set to {mpmath.mp.dps} digits, and the limit is {limits.DIGITS}")
         digits = mpmath.mp.dps + 5
@@ -163,6 +164,8 @@ class Result:
 
     def to_sympy(self) -> Tree:
         """The closed form as a SymPy expression or, if there is none, the verified digits."""
+        from derive.engine.conversions import to_float, to_sympy
+
         if self.term.is_law:
             raise InputError(f"{self.question} is a distribution, and not an expression")
         if self.derivation.closed is None:

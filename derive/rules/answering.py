@@ -1,7 +1,6 @@
 """Answering a question by the general rules."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
@@ -12,7 +11,7 @@ from sympy import S
 from derive.language.model import Model
 from derive.rules import peaks
 from derive.rules.conditions import NoClosedForm
-from derive.rules.definitions import Equation, define
+from derive.rules.definitions import define
 from derive.rules.editing import SUBSTITUTE
 from derive.rules.marginal import Marginal, marginal
 from derive.rules.moments import MomentRules
@@ -21,7 +20,7 @@ from derive.rules.premises import require_levels, require_premises
 from derive.rules.quantiles import Quantiles
 from derive.rules.samples import Sample
 from derive.rules.signs import NONNEGATIVE, NONZERO, POSITIVE
-from derive.rules.steps import Step
+from derive.rules.steps import Derivation, Equation
 from derive.rules.translation import Translation
 from derive.rules.workspace import Workspace
 from derive.symbolic.algebra import polynomial
@@ -30,25 +29,11 @@ from derive.symbolic.laws import Expect
 from derive.symbolic.simplification import shortest, tidy
 from derive.terms import printing
 from derive.terms.arithmetic import elementary
-from derive.terms.core import Call, Compound, Conditional, Question, Symbol, Term, walk
+from derive.terms.core import Call, Compound, Conditional, Question, Term, walk
 from derive.terms.notation import Item
 
 _SYMMETRIC = ("Normal", "StudentT", "Cauchy", "Laplace", "Logistic")
 _RELATIONS = {POSITIVE: ">", NONNEGATIVE: ">=", NONZERO: "!="}
-
-
-@dataclass(frozen=True)
-class Derivation:
-    """`closed` is a term, or lists of them, or None. Each of `provided` is an event on the free symbols.
-
-    `narrowed` has each free symbol again, with its bounds drawn in by those events.
-    """
-
-    closed: Any
-    steps: tuple[Step, ...]
-    provided: tuple[Term, ...] = ()
-    equation: Equation | None = None
-    narrowed: Mapping[Term, Symbol] = field(default_factory=dict)
 
 
 class Questions:

@@ -1,16 +1,15 @@
 """With no closed form, a derivation still shows the integral or the equation that defines the value."""
 
-from typing import NamedTuple
-
 from sympy import Add, Mul, S
 
 from derive.rules.conditions import NoClosedForm
 from derive.rules.marginal import marginal
 from derive.rules.peaks import heights
 from derive.rules.posterior import SymbolicPosterior
+from derive.rules.steps import Equation
 from derive.symbolic.algebra import score
 from derive.symbolic.laws import Expect, expect
-from derive.terms.core import Call, Question, Symbol, Term
+from derive.terms.core import Call, Question, Symbol
 from derive.terms.notation import Item, Label
 
 _DEFINITIONS = {
@@ -43,13 +42,6 @@ _WITHOUT_DATA = {
     **dict.fromkeys(("mean", "P", "evidence"), "The mean is over the joint distribution."),
     **dict.fromkeys(("var", "sd", "skewness"), "m and s are the mean and the sd."),
 }
-
-
-class Equation(NamedTuple):
-    """The answer is a root of `zero`."""
-
-    zero: Term
-    unknown: Term
 
 
 def define(posterior: SymbolicPosterior, question: Question) -> Equation | None:

@@ -1,31 +1,34 @@
 """From a question to its closed form and steps: as a book derives it where one does, and else by the general rules."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from flint import fmpq
 
 from derive.errors import InputError
 from derive.language.model import Model
-from derive.rules.answering import Derivation, Questions
 from derive.rules.editing import edited
 from derive.rules.obstacles import is_out_of_reach
-from derive.rules.premises import free_symbols
 from derive.rules.samples import Sample, samples
-from derive.rules.steps import Phrase, Step
+from derive.rules.steps import Derivation, Phrase, Step
+from derive.rules.symbols import free_symbols
 from derive.rules.textbook.figures import is_numeric, shown_parts
 from derive.rules.textbook.integral import write_integral
 from derive.rules.textbook.page import NotCovered, Page, conditions_of
 from derive.rules.textbook.summaries import write_answer, write_laws
-from derive.rules.workspace import Workspace
 from derive.terms import printing
 from derive.terms.arithmetic import elementary, folded, is_call, is_number, rebuilt, unnamed
 from derive.terms.core import Conditional, Number, Question, Term, Variable, walk
 from derive.terms.notation import Given, Item, Label, Mean, Over, Rounded
 from verify import flattened, mapped
+
+if TYPE_CHECKING:
+    from derive.rules.answering import Questions
 
 __all__ = ["Derivation", "Deriver", "concluded", "not_finite"]
 
@@ -77,12 +80,19 @@ class Deriver:
 
     @cached_property
     def _shared(self) -> Questions:
-        return Questions(self.model, self._samples, self._values, Workspace(), self.derive)
+        return self._questions(in_symbols=False)
+
+    def _questions(self, in_symbols: bool) -> Questions:
+        """SymPy is loaded only here: it takes longer than most derivations do."""
+        from derive.rules.answering import Questions
+        from derive.rules.workspace import Workspace
+
+        return Questions(self.model, self._samples, self._values, Workspace(free_symbols=in_symbols), self.derive)
 
     def _rules(self, term: Term) -> Questions:
         """Work done under one formula's conditions serves no other."""
         if free_symbols(self.model, term, self._values):
-            return Questions(self.model, self._samples, self._values, Workspace(free_symbols=True), self.derive)
+            return self._questions(in_symbols=True)
         return self._shared
 
     def _written(self, write: Callable[[Page, Any], Any], term: Term) -> tuple[Page, Any] | None:

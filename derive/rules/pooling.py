@@ -5,7 +5,7 @@ from collections import Counter
 from flint import fmpq
 from sympy import Mul, S
 
-from derive.rules.samples import Sample
+from derive.rules.samples import Sample, normal_sums
 from derive.rules.workspace import rational
 from derive.symbolic.functions import Exp, Expr, Gamma, Power, sqrt
 from derive.terms import arithmetic
@@ -17,28 +17,6 @@ def pooled_rows(sample: Sample, unknown: Term, x: Expr) -> Expr | None:
     if sample.family == "Normal":
         return _normal(sample, unknown, x)
     return _poisson(sample, unknown, x) if sample.family == "Poisson" else None
-
-
-def normal_sums(sample: Sample, unknown: Term) -> tuple[fmpq, fmpq, fmpq, Counter[tuple[int, int]]] | None:
-    """Σ c²/v, Σ c y/v and Σ y²/v for rows of mean c x and variance v, and how many rows have each variance."""
-    squares = products = residuals = fmpq(0)
-    variances: Counter[tuple[int, int]] = Counter()
-    for row in sample.rows:
-        mean, sd = arithmetic.line(row.arguments[0], unknown), row.arguments[1]
-        as_variance = arithmetic.is_call(sd, "sqrt")
-        spread = arithmetic.rational(sd.parts[0] if as_variance else sd)
-        if not mean or mean[0] is None or spread is None or spread <= 0:
-            return None
-        variance = spread if as_variance else spread * spread
-        variances[int(variance.p), int(variance.q)] += len(row.values)
-        for value in row.values:
-            if (y := arithmetic.rational(value)) is None:
-                return None
-            y -= mean[0]
-            squares += mean[1] * mean[1] / variance
-            products += mean[1] * y / variance
-            residuals += y * y / variance
-    return squares, products, residuals, variances
 
 
 def _normal(sample: Sample, unknown: Term, x: Expr) -> Expr | None:

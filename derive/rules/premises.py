@@ -4,12 +4,11 @@ All of it is required before anything can cancel. A formula for one variable is 
 improper, or where what was observed of it is impossible.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import partial
 
 from sympy import Add, Mul, S, Tuple
 
-from derive.language.model import Model
 from derive.rules.conditions import NoClosedForm
 from derive.rules.convergence import require_finite_integral
 from derive.rules.domains import Domains, may_be_undefined
@@ -20,21 +19,9 @@ from derive.rules.signs import NONNEGATIVE, NONZERO, POSITIVE, ZERO
 from derive.rules.translation import ARGUMENT, Part
 from derive.symbolic.functions import KINKS, Expr
 from derive.symbolic.laws import Expect, RangedLaw, expect
-from derive.terms.core import Call, Question, Symbol, Term, walk
+from derive.terms.core import Call, Question, Term
 
 _RELATIONS = {">": POSITIVE, ">=": NONNEGATIVE, "==": ZERO}
-
-
-def free_symbols(model: Model, term: Term, values: Collection[str]) -> list[Symbol]:
-    """Those of the model, which every question depends on, and those of the term."""
-    declared = [each for each in model.names.values() if isinstance(each, Symbol) and each.name not in values]
-    used = set(walk(term, *model_terms(model))) if declared else set()
-    return [symbol for symbol in declared if symbol in used]
-
-
-def model_terms(model: Model) -> list[Term]:
-    terms = [part for each in model.declarations.values() for part in each.law.terms]
-    return terms + [part for seen in model.observations for part in (seen.subject, *(seen.values or ()))]
 
 
 def require_premises(posterior: SymbolicPosterior, term: Term) -> None:

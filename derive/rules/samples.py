@@ -1,12 +1,15 @@
 """The observed values, sorted by the shape of their distributions: many rows are data, not many formulas."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from flint import fmpq
+
 from derive.families.family import Distribution
 from derive.language.model import Model
-from derive.terms.arithmetic import is_call, is_number, rational, rebuilt
+from derive.terms.arithmetic import is_call, is_number, line, rational, rebuilt
 from derive.terms.core import Call, Number, Term, Variable
 from derive.terms.notation import Column
 
@@ -93,3 +96,25 @@ def _shape(term: Term, constants: list[Term]) -> object:
         constants.append(term)
         return None
     return (term.name, *[_shape(part, constants) for part in term.parts]) if isinstance(term, Call) else id(term)
+
+
+def normal_sums(sample: Sample, unknown: Term) -> tuple[fmpq, fmpq, fmpq, Counter[tuple[int, int]]] | None:
+    """Σ c²/v, Σ c y/v and Σ y²/v for rows of mean c x and variance v, and how many rows have each variance."""
+    squares = products = residuals = fmpq(0)
+    variances: Counter[tuple[int, int]] = Counter()
+    for row in sample.rows:
+        mean, sd = line(row.arguments[0], unknown), row.arguments[1]
+        as_variance = is_call(sd, "sqrt")
+        spread = rational(sd.parts[0] if as_variance else sd)
+        if not mean or mean[0] is None or spread is None or spread <= 0:
+            return None
+        variance = spread if as_variance else spread * spread
+        variances[int(variance.p), int(variance.q)] += len(row.values)
+        for value in row.values:
+            if (y := rational(value)) is None:
+                return None
+            y -= mean[0]
+            squares += mean[1] * mean[1] / variance
+            products += mean[1] * y / variance
+            residuals += y * y / variance
+    return squares, products, residuals, variances

@@ -1,10 +1,11 @@
 """A derivation is data: a tuple of steps. Renderers only read it, and the audit checks each step numerically."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from derive.terms import printing
-from derive.terms.core import Term, walk
+from derive.terms.core import Symbol, Term, walk
 from derive.terms.notation import Draw, Mean
 
 
@@ -76,6 +77,27 @@ class Step:
             "latex": self.formula(printing.Latex),
             "relation": self.relation,
         }
+
+
+class Equation(NamedTuple):
+    """The answer is a root of `zero`."""
+
+    zero: Term
+    unknown: Term
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """`closed` is a term, or lists of them, or None. Each of `provided` is an event on the free symbols.
+
+    `narrowed` has each free symbol again, with its bounds drawn in by those events.
+    """
+
+    closed: Any
+    steps: tuple[Step, ...]
+    provided: tuple[Term, ...] = ()
+    equation: Equation | None = None
+    narrowed: Mapping[Term, Symbol] = field(default_factory=dict)
 
 
 def single_laws(draws: list[Draw]) -> list[Draw] | None:

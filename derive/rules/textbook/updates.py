@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from derive.rules.pooling import normal_sums
-from derive.rules.samples import Sample, spelling, variance_of
+from derive.rules.samples import Sample, normal_sums, spelling, variance_of
 from derive.rules.steps import Phrase
 from derive.rules.textbook.facts import Known, declared, lettered, parameter
 from derive.rules.textbook.figures import short
