@@ -9,6 +9,7 @@ GREEK = {
     unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda"): letter
     for letter in "αβγδεζηθικλμνξρστυχψω"
 }
+SUBSCRIPTS = dict(zip("ijklmt", "ᵢⱼₖₗₘₜ", strict=True))
 LETTERS = {letter: "\\" + name for name, letter in GREEK.items()} | {"φ": r"\varphi", "π": r"\pi", "ς": r"\varsigma"}
 LETTERS |= {letter.upper(): "\\" + LETTERS[letter][1:].capitalize() for letter in "γδθλξπσυψω"} | {"Φ": r"\Phi"}
 # TeX has no commands for the Greek letters that look like Latin ones.
@@ -36,8 +37,10 @@ def name_in_math(name: str, word: Callable[[str], str]) -> str:
     if name.endswith("′"):
         return name_in_math(name[:-1], word) + "'"
     if element := re.fullmatch(r"(.+)\[([0-9, ]+)\]", name):
-        stem = name_in_math(element[1], word)
-        return (f"{{{stem}}}" if "_{" in stem else stem) + f"_{{{element[2].replace(' ', '')}}}"
+        return _subscripted(name_in_math(element[1], word), element[2].replace(" ", ""))
+    if running := re.fullmatch(rf"(.+?)(?:\[(.+)\]|([{''.join(SUBSCRIPTS.values())}](?:[₊₋]₁)?))", name):
+        index = name_in_math(running[2], word) if running[2] else unicodedata.normalize("NFKC", running[3])
+        return _subscripted(name_in_math(running[1], word), index.replace("−", "-"))
     if name.endswith("²") or name in ("sigma2", "σ2"):
         return f"{{{name_in_math(name[:-1], word)}^{{2}}}}"
     if name[0] == "Σ" and name[1:]:
@@ -49,6 +52,10 @@ def name_in_math(name: str, word: Callable[[str], str]) -> str:
     stem, index = (match[1] or match[3], match[2] or match[4] or "") if match else (name, "")
     subscript = index if re.fullmatch("[0-9]*", index) else _stem(index, word)
     return _stem(stem, word) + f"_{{{subscript}}}" * bool(index)
+
+
+def _subscripted(stem: str, index: str) -> str:
+    return (f"{{{stem}}}" if "_{" in stem else stem) + f"_{{{index}}}"
 
 
 def _stem(stem: str, word: Callable[[str], str]) -> str:

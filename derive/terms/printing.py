@@ -6,8 +6,10 @@ from itertools import pairwise
 
 from flint import fmpq
 
+from derive.terms.arithmetic import product
+from derive.terms.arrays import Indexed, Integral, Peak
 from derive.terms.core import Call, Conditional, Constant, Named, Number, Question, Symbol, Term, Variable
-from derive.terms.lettering import GREEK, escape_latex, name_in_math
+from derive.terms.lettering import GREEK, SUBSCRIPTS, escape_latex, name_in_math
 from derive.terms.notation import Column, Draw, Figure, Given, Item, Label, Law, Mean, Over, Rounded, Running
 from verify import with_point
 
@@ -40,6 +42,7 @@ class Code:
     """The model language. With `laws`, a mean states the law of its variables."""
 
     words: dict[str, str] = {}  # noqa: RUF012
+    before_differential = " "
 
     def __init__(self, laws: bool = False) -> None:
         self.laws = laws
@@ -89,7 +92,7 @@ class Code:
             return self._operator(term.name, term.parts) or self.function(term)
         if isinstance(term, Constant):
             return self.word(term.name), ATOM
-        if isinstance(term, Symbol | Named | Variable | Running):
+        if isinstance(term, Symbol | Named | Variable | Running | Indexed):
             return self.name(term.name), ATOM
         if isinstance(term, Label):
             pieces = term.template.split("{}")
@@ -119,6 +122,10 @@ class Code:
             return self._family(term.name, term.arguments), ATOM
         if isinstance(term, Over):
             return f"{self.big_sign(term)} {self(term.body, PRODUCT)}", PRODUCT if term.operation == "+" else POWER
+        if isinstance(term, Integral):
+            return self._multiple_integral(term), SUM
+        if isinstance(term, Peak):
+            return f"{self.word('argmax')} {self(term.density)}", SUM
         assert isinstance(term, Given), term
         return self._given(term), ATOM
 
@@ -130,7 +137,23 @@ class Code:
 
     def big_sign(self, term: Over) -> str:
         sign = "Σ" if term.operation == "+" else "Π"
-        return sign + ("[{} = {}, {}]".format(*map(self, term.index)) if term.index else "ᵢ")
+        return sign + ("[{} = {}, {}]".format(*map(self, term.index)) if term.index else SUBSCRIPTS[_index_of(term)])
+
+    def _multiple_integral(self, term: Integral) -> str:
+        """Only an end that cuts an unknown's own range short is shown, unless there is just one integral."""
+        signs, differentials = [], []
+        for x, lower, upper in term.ranges:
+            is_whole = bool(term.ranges[1:]) and lower is x.lower and upper is x.upper
+            signs.append(self.sum_sign(self(x)) if x.atoms else self.integral_sign(*() if is_whole else (lower, upper)))
+            differentials += [f"{self.before_differential}d{self(x)}"] * (not x.atoms)
+        weight = Call("*", term.weight) if term.weight.is_event else term.weight
+        return f"{' '.join(signs)} {self(product(weight, term.density), PRODUCT)}{''.join(differentials[::-1])}"
+
+    def sum_sign(self, over: str) -> str:
+        return f"Σ[{over}]"
+
+    def integral_sign(self, *ends: Term) -> str:
+        return "∫" + ("[{}, {}]".format(*map(self, ends)) if ends else "")
 
     def _given(self, term: Given) -> str:
         """As in θ | y, E[θ | y] and p(θ | y)."""
@@ -224,7 +247,18 @@ class Code:
 
     def integral(self, integrand: Term, draw: Draw) -> str:
         assert draw.lower is not None and draw.upper is not None
-        return f"∫[{self(draw.lower)}, {self(draw.upper)}] {self(integrand, PRODUCT)} d{self(draw.x)}"
+        sign = self.integral_sign(draw.lower, draw.upper)
+        return f"{sign} {self(integrand, PRODUCT)}{self.before_differential}d{self(draw.x)}"
+
+
+def _index_of(term: Term) -> str:
+    """The letter that a sum or a product over rows runs over."""
+    pending = [term]
+    for part in pending:
+        if isinstance(part, Indexed) and part.index:
+            return part.index
+        pending += () if isinstance(part, Indexed) or (isinstance(part, Over) and part is not term) else part.parts
+    return "i"
 
 
 def _restriction(draw: Draw) -> Term | None:
@@ -239,6 +273,7 @@ def _restriction(draw: Draw) -> Term | None:
 
 
 class Text(Code):
+    suffixes = {"factorial": "!", "transpose": "ᵀ", "inverse": "⁻¹"}  # noqa: RUF012
     words = {  # noqa: RUF012
         "pi": "π",
         "inf": "∞",
@@ -264,9 +299,9 @@ class Text(Code):
     def function(self, term: Call | Question) -> Printed:
         if term.name == "sqrt":
             return "√" + self(term.parts[0], ATOM), POWER
-        if term.name == "factorial":
-            return self(term.parts[0], ATOM) + "!", POWER
-        return (f"|{self(term.parts[0])}|", ATOM) if term.name == "abs" else super().function(term)
+        if term.name in self.suffixes:
+            return self(term.parts[0], ATOM) + self.suffixes[term.name], POWER
+        return (f"|{self(term.parts[0])}|", ATOM) if term.name in ("abs", "det") else super().function(term)
 
     def times(self, factors: list[str]) -> str:
         return factors[0] + "".join(
@@ -298,6 +333,7 @@ class Text(Code):
 
 
 class Latex(Text):
+    suffixes = {"factorial": "!", "transpose": r"^{\top}", "inverse": "^{-1}"}  # noqa: RUF012
     bars = r"\left|", r"\right|"
     before_differential = r"\,"
     words = {  # noqa: RUF012
@@ -360,11 +396,11 @@ class Latex(Text):
     def function(self, term: Call | Question) -> Printed:
         if term.name == "sqrt":
             return rf"\sqrt{{{self(term.parts[0])}}}", POWER
-        if term.name == "abs":
+        if term.name in ("abs", "det"):
             return self(term.parts[0]).join(self.bars), ATOM
         if term.name == "choose":
             return rf"\binom{{{self(term.parts[0])}}}{{{self(term.parts[1])}}}", ATOM
-        if term.name == "factorial":
+        if term.name in self.suffixes:
             return super().function(term)
         if term.name == "betainc":
             return f"I_{{{self(term.parts[2])}}}" + self.bracket(", ".join(map(self, term.parts[:2]))), ATOM
@@ -385,7 +421,7 @@ class Latex(Text):
 
     def big_sign(self, term: Over) -> str:
         sign = r"\sum" if term.operation == "+" else r"\prod"
-        return sign + ("_{{{} = {}}}^{{{}}}".format(*map(self, term.index)) if term.index else "_i")
+        return sign + ("_{{{} = {}}}^{{{}}}".format(*map(self, term.index)) if term.index else "_" + _index_of(term))
 
     def over(self, top: Term, bottom: Term) -> Printed:
         return rf"\frac{{{self(top)}}}{{{self(bottom)}}}", POWER
@@ -393,10 +429,11 @@ class Latex(Text):
     def power(self, base: Term, exponent: Term) -> Printed:
         return f"{self(base, ATOM)}^{{{self(exponent)}}}", POWER
 
-    def integral(self, integrand: Term, draw: Draw) -> str:
-        assert draw.lower is not None and draw.upper is not None
-        ends = f"_{{{self(draw.lower)}}}^{{{self(draw.upper)}}}"
-        return rf"\int{ends} {self(integrand, PRODUCT)}{self.before_differential}d{self(draw.x)}"
+    def sum_sign(self, over: str) -> str:
+        return rf"\sum_{{{over}}}"
+
+    def integral_sign(self, *ends: Term) -> str:
+        return r"\int" + ("_{{{}}}^{{{}}}".format(*map(self, ends)) if ends else "")
 
 
 class MarkdownMath(Latex):
