@@ -1,35 +1,36 @@
 """The model language as typed Python objects. Each is also an attribute of `derive` itself."""
 
-from derive.families.continuous import (
-    Beta,
-    Cauchy,
-    ChiSquared,
-    Density,
-    Exponential,
-    Gamma,
-    InverseGamma,
-    Laplace,
-    Logistic,
-    LogNormal,
-    Normal,
-    Pareto,
-    SkewNormal,
-    StudentT,
-    Uniform,
-    Weibull,
-)
-from derive.families.discrete import (
-    Atoms,
-    Bernoulli,
-    BetaBinomial,
-    Binomial,
-    DiscreteUniform,
-    NegativeBinomial,
-    Point,
-    Poisson,
-)
-from derive.families.half import HalfCauchy, HalfNormal, HalfStudentT
-from derive.families.vectors import Categorical, Dirichlet, Multinomial, MultivariateNormal
+from derive.families.atoms import Atoms
+from derive.families.bernoulli import Bernoulli
+from derive.families.beta import Beta
+from derive.families.beta_binomial import BetaBinomial
+from derive.families.binomial import Binomial
+from derive.families.categorical import Categorical
+from derive.families.cauchy import Cauchy
+from derive.families.chi_squared import ChiSquared
+from derive.families.density import Density
+from derive.families.dirichlet import Dirichlet
+from derive.families.discrete_uniform import DiscreteUniform
+from derive.families.exponential import Exponential
+from derive.families.gamma import Gamma
+from derive.families.half_cauchy import HalfCauchy
+from derive.families.half_normal import HalfNormal
+from derive.families.half_student_t import HalfStudentT
+from derive.families.inverse_gamma import InverseGamma
+from derive.families.laplace import Laplace
+from derive.families.log_normal import LogNormal
+from derive.families.logistic import Logistic
+from derive.families.multinomial import Multinomial
+from derive.families.multivariate_normal import MultivariateNormal
+from derive.families.negative_binomial import NegativeBinomial
+from derive.families.normal import Normal
+from derive.families.pareto import Pareto
+from derive.families.point import Point
+from derive.families.poisson import Poisson
+from derive.families.skew_normal import SkewNormal
+from derive.families.student_t import StudentT
+from derive.families.uniform import Uniform
+from derive.families.weibull import Weibull
 from derive.language.model import Model
 from derive.language.parser import parse
 from derive.terms.core import INFINITY as inf

@@ -4,8 +4,7 @@ import inspect
 from collections.abc import Iterator
 from pathlib import Path
 
-from derive.families import DISTRIBUTIONS, VECTOR_LAWS, continuous, discrete, half
-from derive.families.family import Family
+from derive.families import DISTRIBUTIONS, FAMILIES, VECTOR_LAWS
 from derive.language.expressions import usage
 from derive.rules.rewriter import RULES
 from derive.terms import printing
@@ -53,8 +52,7 @@ def _code(value: Value) -> str:
 
 
 def _families() -> Iterator[tuple[str, ...]]:
-    declared = (each for module in (continuous, half, discrete) for each in vars(module).values())
-    for family in (each for each in declared if isinstance(each, Family)):
+    for family in FAMILIES.values():
         form = family.form
         known = {"tails": form.tails, "moments": form.moment, "standard form": form.standard}
         yield (
@@ -67,7 +65,7 @@ def _families() -> Iterator[tuple[str, ...]]:
 
 def catalogue() -> str:
     spellings = (
-        (f"`{usage(name)}`", inspect.getdoc(make) or "") for name, make in (DISTRIBUTIONS | VECTOR_LAWS).items()
+        (f"`{usage(name)}`", inspect.getdoc(make) or "") for name, make in {**DISTRIBUTIONS, **VECTOR_LAWS}.items()
     )
     rules = (
         (str(order), rule.name, "several" if rule.several else "one", rule.statement)

@@ -18,7 +18,8 @@ from derive.engine.formulas import free_symbols, seeded_points
 from derive.engine.session import Session, reporting
 from derive.engine.trials import TRIALS, distribution_of, free_variables, held_value, probe, trial_value
 from derive.errors import InputError
-from derive.families.continuous import Cauchy, Uniform
+from derive.families.cauchy import Cauchy
+from derive.families.uniform import Uniform
 from derive.language.model import Model
 from derive.rules.derivation import Derivation
 from derive.rules.steps import Step

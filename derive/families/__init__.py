@@ -1,41 +1,58 @@
-"""The distributions. Each is declared once, and feeds the parser, the rules, the verifier and the catalogue."""
+"""The distributions. Each is declared once, and feeds the parser, the rules, the verifier and the catalogue.
 
-from collections.abc import Callable
+`HalfStudentT` is in `half_student_t.py`, and so on. A file is loaded only when a model names its distribution.
+"""
 
-from derive.families import continuous, discrete, half, vectors
-from derive.families.family import Distribution
+import re
+from collections.abc import Callable, Iterator, Mapping
+from importlib import import_module
+from types import ModuleType
+from typing import TypeVar
 
-_ALL: list[Callable[..., Distribution]] = [
-    continuous.Normal,
-    continuous.LogNormal,
-    continuous.Beta,
-    continuous.Gamma,
-    continuous.InverseGamma,
-    continuous.Exponential,
-    continuous.ChiSquared,
-    continuous.StudentT,
-    continuous.Cauchy,
-    continuous.Laplace,
-    continuous.Logistic,
-    continuous.Uniform,
-    continuous.Weibull,
-    continuous.Pareto,
-    continuous.SkewNormal,
-    half.HalfNormal,
-    half.HalfCauchy,
-    half.HalfStudentT,
-    continuous.Density,
-    discrete.Point,
-    discrete.Atoms,
-    vectors.Categorical,
-    discrete.DiscreteUniform,
-    discrete.Bernoulli,
-    discrete.Binomial,
-    discrete.BetaBinomial,
-    discrete.Poisson,
-    discrete.NegativeBinomial,
-]
-DISTRIBUTIONS = {constructor.__name__: constructor for constructor in _ALL}
-VECTOR_LAWS: dict[str, Callable[..., vectors.VectorLaw]] = {
-    each.__name__: each for each in (vectors.Dirichlet, vectors.Multinomial, vectors.MultivariateNormal)
-}
+from derive.families.family import Distribution, Family
+from derive.families.vectors import VectorLaw
+
+T = TypeVar("T")
+
+_WITH_FORMULAS = """
+    Normal StudentT Cauchy Laplace Logistic SkewNormal
+    LogNormal Gamma InverseGamma Exponential Weibull Pareto
+    HalfNormal HalfCauchy HalfStudentT
+    Beta Uniform
+    DiscreteUniform Binomial BetaBinomial Poisson NegativeBinomial
+"""
+_MADE_FROM_OTHERS = "ChiSquared Point Atoms Categorical Bernoulli Density"
+
+
+class _Shelf(Mapping[str, T]):
+    """Names, each with what `take` finds in the file of that name."""
+
+    def __init__(self, names: str, take: Callable[[ModuleType, str], T]) -> None:
+        self._names, self._take = dict.fromkeys(names.split()), take
+        self._taken: dict[str, T] = {}
+
+    def __getitem__(self, name: str) -> T:
+        if name not in self._taken:
+            if name not in self._names:
+                raise KeyError(name)
+            file = re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower()
+            self._taken[name] = self._take(import_module(f"{__name__}.{file}"), name)
+        return self._taken[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+
+def _declared(file: ModuleType, name: str) -> Family:
+    return next(each for each in vars(file).values() if isinstance(each, Family) and each.name == name)
+
+
+FAMILIES: Mapping[str, Family] = _Shelf(_WITH_FORMULAS, _declared)
+DISTRIBUTIONS: Mapping[str, Callable[..., Distribution]] = _Shelf(_WITH_FORMULAS + _MADE_FROM_OTHERS, getattr)
+VECTOR_LAWS: Mapping[str, Callable[..., VectorLaw]] = _Shelf("Dirichlet Multinomial MultivariateNormal", getattr)

@@ -6,7 +6,6 @@ import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from math import comb
 from pkgutil import resolve_name
 from typing import NamedTuple
 
@@ -170,14 +169,3 @@ class Ambiguous(InputError):
         mend = "Name it: " + " or ".join(f"{key}=" for key in readings) + "."
         super().__init__(f"books disagree on what the last parameter of {name} means", mend=mend)
         self.readings = readings
-
-
-def rising(start: Term, count: int) -> Term:
-    return Call("*", 1, *(start + j for j in range(count)))
-
-
-def shifted(centre: Term, scale: Term, standard_moment: Callable[[int], Value]) -> Callable[[int], Term]:
-    """The moments of centre + scale × Z, for a symmetric Z."""
-    return lambda k: Call(
-        "+", *(comb(k, j) * centre ** (k - j) * scale**j * standard_moment(j) for j in range(0, k + 1, 2))
-    )

@@ -1,6 +1,7 @@
 """Reading one expression, by recursive descent. Text is only ever matched against the vocabulary, never run."""
 
 import inspect
+from collections import ChainMap
 from collections.abc import Callable, Mapping
 from functools import cache
 from itertools import takewhile
@@ -23,7 +24,7 @@ from derive.terms.vectors import Vector, element_name
 
 KEYWORDS = frozenset(["observe", "symbol", "and", "or", "not"])
 _CONSTANTS = {"pi": PI, "π": PI, "inf": INFINITY, "∞": INFINITY}
-_CALLABLE: dict[str, Callable[..., Any]] = {**FUNCTIONS, **QUESTIONS, **DISTRIBUTIONS, **VECTOR_LAWS}
+_CALLABLE: Mapping[str, Callable[..., Any]] = ChainMap(FUNCTIONS, QUESTIONS, DISTRIBUTIONS, VECTOR_LAWS)  # type: ignore[arg-type]
 _ALIASES = {"Φ": "Phi", "φ": "phi", "Γ": "gamma", "ψ": "digamma", "N": "Normal", "ln": "log", "Pr": "P"}
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _OF_EVENTS = ("P", "bayes_factor")

@@ -9,18 +9,11 @@ import sympy
 from sympy import Dummy, S, Tuple
 from sympy.core.symbol import Str
 
-from derive.families import continuous, discrete, half
+from derive.families import FAMILIES
 from derive.families.family import Family
 from derive.symbolic.conversion import Conversion
 from derive.symbolic.functions import Expr
 from derive.terms.core import Value, X, as_term
-
-FAMILIES = {
-    each.name: each
-    for module in (continuous, half, discrete)
-    for each in vars(module).values()
-    if isinstance(each, Family)
-}
 
 
 @cache

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from derive.families import continuous, discrete
+from derive.families import FAMILIES
 from derive.families.family import Family
 from derive.rules.samples import family_of, variance_of
 from derive.rules.textbook.figures import figure
@@ -44,7 +44,7 @@ _PLACE_AND_SCALE = "m mu m₀", "s sigma s₀"
 FACTS = {
     "Normal": Facts(
         "normal",
-        continuous.normal,
+        FAMILIES["Normal"],
         ("", "sd"),
         _PLACE_AND_SCALE,
         mean=lambda m, s: m,
@@ -54,7 +54,7 @@ FACTS = {
     ),
     "LogNormal": Facts(
         "lognormal",
-        continuous.lognormal,
+        FAMILIES["LogNormal"],
         ("", "sd"),
         _PLACE_AND_SCALE,
         mean=lambda m, s: exp(m + variance_of(s) / 2),
@@ -64,7 +64,7 @@ FACTS = {
     ),
     "Beta": Facts(
         "beta",
-        continuous.beta_family,
+        FAMILIES["Beta"],
         ("", ""),
         _SHAPE_AND_RATE,
         mean=lambda a, b: a / (a + b),
@@ -74,7 +74,7 @@ FACTS = {
     ),
     "Gamma": Facts(
         "gamma",
-        continuous.gamma_family,
+        FAMILIES["Gamma"],
         ("", "rate"),
         _SHAPE_AND_RATE,
         mean=lambda a, b: a / b,
@@ -84,7 +84,7 @@ FACTS = {
     ),
     "InverseGamma": Facts(
         "inverse gamma",
-        continuous.inverse_gamma,
+        FAMILIES["InverseGamma"],
         ("", "scale"),
         _SHAPE_AND_RATE,
         mean=lambda a, b: b / (a - 1),
@@ -94,7 +94,7 @@ FACTS = {
     ),
     "Exponential": Facts(
         "exponential",
-        continuous.exponential,
+        FAMILIES["Exponential"],
         ("rate",),
         ("lambda r",),
         mean=lambda r: 1 / r,
@@ -103,7 +103,7 @@ FACTS = {
     ),
     "StudentT": Facts(
         "Student t",
-        continuous.student,
+        FAMILIES["StudentT"],
         ("", "loc", "scale"),
         ("nu d", *_PLACE_AND_SCALE),
         mean=lambda df, m, s: m,
@@ -113,14 +113,14 @@ FACTS = {
     ),
     "Cauchy": Facts(
         "Cauchy",
-        continuous.cauchy,
+        FAMILIES["Cauchy"],
         ("", ""),
         _PLACE_AND_SCALE,
         quantile=lambda p, m, s: m + s * tan(PI * (p - as_term(1) / 2)),
     ),
     "Logistic": Facts(
         "logistic",
-        continuous.logistic,
+        FAMILIES["Logistic"],
         ("", ""),
         _PLACE_AND_SCALE,
         mean=lambda m, s: m,
@@ -129,7 +129,7 @@ FACTS = {
     ),
     "Uniform": Facts(
         "uniform",
-        continuous.uniform,
+        FAMILIES["Uniform"],
         ("", ""),
         ("a l", "b u"),
         mean=lambda a, b: (a + b) / 2,
@@ -138,7 +138,7 @@ FACTS = {
     ),
     "Weibull": Facts(
         "Weibull",
-        continuous.weibull,
+        FAMILIES["Weibull"],
         ("", "scale"),
         ("k a", "s lambda"),
         mean=lambda k, s: s * gamma(1 + 1 / k),
@@ -147,7 +147,7 @@ FACTS = {
     ),
     "Pareto": Facts(
         "Pareto",
-        continuous.pareto,
+        FAMILIES["Pareto"],
         ("shape", "minimum"),
         ("a alpha", "m c"),
         mean=lambda a, m: a * m / (a - 1),
@@ -157,7 +157,7 @@ FACTS = {
     ),
     "Binomial": Facts(
         "binomial",
-        discrete.binomial,
+        FAMILIES["Binomial"],
         ("", ""),
         ("n m", "p q"),
         mean=lambda n, p: n * p,
@@ -166,7 +166,7 @@ FACTS = {
     ),
     "Poisson": Facts(
         "Poisson",
-        discrete.poisson,
+        FAMILIES["Poisson"],
         ("",),
         ("lambda r",),
         mean=lambda r: r,
@@ -175,7 +175,7 @@ FACTS = {
     ),
     "NegativeBinomial": Facts(
         "negative binomial",
-        discrete.negative_binomial,
+        FAMILIES["NegativeBinomial"],
         ("", "p"),
         ("r a", "p q"),
         mean=lambda r, p: r * (1 - p) / p,
@@ -184,7 +184,7 @@ FACTS = {
     ),
     "BetaBinomial": Facts(
         "beta-binomial",
-        discrete.beta_binomial,
+        FAMILIES["BetaBinomial"],
         ("", "", ""),
         ("n m", *_SHAPE_AND_RATE),
         mean=lambda n, a, b: n * a / (a + b),

@@ -1,0 +1,29 @@
+"""What the formulas of several families share."""
+
+from collections.abc import Callable
+from math import comb
+
+from flint import fmpz
+
+from derive.terms.core import Call, Term, Value
+
+
+def rising(start: Term, count: int) -> Term:
+    return Call("*", 1, *(start + j for j in range(count)))
+
+
+def shifted(centre: Term, scale: Term, standard_moment: Callable[[int], Value]) -> Callable[[int], Term]:
+    """The moments of centre + scale × Z, for a symmetric Z."""
+    return lambda k: Call(
+        "+", *(comb(k, j) * centre ** (k - j) * scale**j * standard_moment(j) for j in range(0, k + 1, 2))
+    )
+
+
+def from_factorial_moments(falling: Callable[[int], Term]) -> Callable[[int], Term]:
+    """E[X^k], from E[X (X - 1) ... (X - j + 1)] and Stirling's numbers."""
+    return lambda k: Call("+", *(falling(j) * int(fmpz.stirling_s2(k, j)) for j in range(k + 1)))
+
+
+def by_side(z: Term, tail: Term) -> tuple[Term, Term]:
+    """Both tails of a symmetric distribution, from the mass beyond |z|."""
+    return Call("if", z < 0, tail, 1 - tail), Call("if", z < 0, 1 - tail, tail)
