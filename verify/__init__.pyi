@@ -14,8 +14,10 @@ from .algebra.expr import Expr as Expr, Extreme as Extreme, Number as Number, Va
 from .probability.definition import Definition as Definition, Partial as Partial, Plate as Plate
 from .probability.definition import Requirement as Requirement, Sample as Sample
 from .probability.distribution import Atom as Atom, Distribution as Distribution, Formulas as Formulas, Piece as Piece
+from .probability.masses import whole_ends as whole_ends
+from .probability.truncation import truncated as truncated
 from .probability.support import Support as Support
-from .problem.densities import user_density as user_density
+from .problem.densities import user_density as user_density, user_masses as user_masses
 from .problem.operations import apply as apply
 
 # To put questions to it.

@@ -17,6 +17,8 @@ from derive.language.model import Model
 from derive.terms.core import Compound, Conditional, Question, Term
 from verify import Answer, Partial
 
+_DIRECT = "cov", "corr", "excess_kurtosis"  # the verifier knows where these are infinite or undefined
+
 
 class Asking(Lowering):
     """A model at one precision, in which a question is one more kind of term."""
@@ -71,7 +73,7 @@ class Asking(Lowering):
     def answer(self, term: Term) -> Answer:
         if term.is_law:
             raise InputError("a distribution is not a number", mend="Ask `derive solve` for it, or ask for a summary.")
-        if isinstance(term, Conditional | Compound) and term.name not in ("cov", "corr") and term not in self._answers:
+        if isinstance(term, Conditional | Compound) and term.name not in _DIRECT and term not in self._answers:
             self._answers[term] = self._indirect_answer(term)
         if term not in self._answers:
             planned = self._planned.answer(term) if self._planned and isinstance(term, Question) else None

@@ -12,26 +12,13 @@ from derive.rules.textbook.figures import shown_parts
 from derive.rules.textbook.page import listing
 from derive.terms import printing
 from derive.terms.core import Call, Symbol, Term
+from derive.terms.functions import NOTATIONS
 
 if TYPE_CHECKING:
     from derive.engine.result import Result
 
 Earlier = set[str]  # the shared steps that one model's questions have shown so far
-_SPECIAL = {
-    "Phi": ("z", "the standard normal distribution function"),
-    "phi": ("z", "the standard normal density"),
-    "Phi_inv": ("p", "the standard normal quantile function"),
-    "beta": ("ab", "the beta function"),
-    "betainc": ("abx", "the regularised incomplete beta function"),
-    "betainc_upper": ("abx", "the upper regularised incomplete beta function"),
-    "gammainc": ("ax", "the regularised lower incomplete gamma function"),
-    "gammainc_upper": ("ax", "the regularised upper incomplete gamma function"),
-    "digamma": ("z", "the digamma function"),
-    "polygamma": ("nz", "a derivative of the digamma function"),
-    "lambertw": ("z", "Lambert's function"),
-    "lambertw_lower": ("z", "the lower branch of Lambert's function"),
-    "expit": ("z", "the inverse of the logit"),
-}
+_SPECIAL = {name: (each.letters, each.noun) for name, each in NOTATIONS.items() if each.noun}
 
 
 def steps_to_show(result: Result, earlier: Earlier | None, printer: printing.Code) -> list[Step]:

@@ -39,7 +39,7 @@ def _counts(model: Model) -> set[Term]:
     terms = [rule.subject for each in model.declarations.values() for rule in each.law.rules if rule.whole]
     for variable, values in model.data.items():
         parts = model.declarations[variable].law.components
-        terms += values if all(part.is_atom or (part.family and part.family.form.lattice) for part in parts) else ()
+        terms += values if all(part.is_discrete for part in parts) else ()
     return set(walk(*terms))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 from flint import arb, fmpq
@@ -32,6 +32,8 @@ class Formula(Interpreter[Partial]):
         if not isinstance(term, Call):
             return self.leaf(term)
         verify.check_time()
+        if term.name == "if" and not (event := self(term.parts[0])).variables:  # the other branch may be undefined
+            return self(term.parts[1 if verify.sign(event.expr) else 2])
         parts = [self(part) for part in term.parts]
         if term.name in ("^", "exp", "gamma") and not any(part.expr.free for part in parts):
             self._check_magnitude(term.name, *(ball(part.expr) for part in parts))
@@ -87,24 +89,37 @@ class Lowering(Formula):
             if part.is_atom:
                 atoms.append(verify.Atom(self.finite(part.arguments[0]).expr, weight))
                 continue
-            if part.family:
-                piece = _member(part.family, [self.finite(argument).expr for argument in part.arguments], x)
+            if part.parent:
+                whole = self.truncated(part, part.parent, x)
+                atoms += [verify.Atom(value, mass * weight) for value, mass in whole.atoms]
+                found = whole.pieces
+            elif part.family:
+                found = (_member(part.family, [self.finite(argument).expr for argument in part.arguments], x),)
             else:
-                piece = self.density(part, x)
-            if not piece.mass and len(law.components) > 1:
+                found = (self.masses(part, x) if part.on_lattice else self.density(part, x),)
+            if not all(piece.mass for piece in found) and len(law.components) > 1:
                 raise verify.IllPosed("a density in a mixture must have a finite integral")
-            pieces.append(piece.weighted(weight))
+            pieces += [piece.weighted(weight) for piece in found]
         return verify.Distribution(x, tuple(atoms), tuple(pieces))
 
     def density(self, part: Component, x: verify.Variable) -> verify.Piece:
         return verify.user_density(*self.kernel(part, x))
 
-    def kernel(self, part: Component, x: verify.Variable) -> tuple[Partial, verify.Variable, Expr, Expr]:
-        """The expression of a `Density`, its variable and its ends."""
+    def masses(self, part: Component, x: verify.Variable) -> verify.Piece:
+        return verify.user_masses(*self.kernel(part, x))
+
+    def truncated(self, part: Component, parent: Distribution, x: verify.Variable) -> verify.Distribution:
         lower, upper = (self(end).expr for end in part.arguments[1:])
+        return verify.truncated(self.distribution(parent, x), lower, upper, self.support)
+
+    def kernel(self, part: Component, x: verify.Variable) -> tuple[Partial, verify.Variable, Expr, Expr]:
+        """The expression of a `Density` or a `Mass`, its variable and its ends."""
+        lower, upper = (self(end).expr for end in part.arguments[1:])
+        if part.on_lattice:
+            lower, upper = verify.whole_ends(lower, upper, self.support)
         inner = _Kernel({X: Partial(x)})
         inner.outer, inner.support = self, self.support
-        self.support.declare(verify.Distribution(x, (), (verify.Piece(as_expr(1), lower, upper),)))
+        self.support.declare(verify.Distribution(x, (), (verify.Piece(as_expr(1), lower, upper, part.on_lattice),)))
         return inner.finite(part.arguments[0]), x, lower, upper
 
     def requirements(self, law: Distribution, place: Place | None) -> Iterator[Requirement]:
@@ -114,6 +129,8 @@ class Lowering(Formula):
             if found := self._requirement(rule, place):
                 yield found
         for part in law.components:
+            if part.parent:
+                yield from self.requirements(part.parent, place)
             for term in (part.weight, *(part.arguments if part.family or part.is_atom else part.arguments[1:])):
                 yield from self.defined(term, place)
 
@@ -157,17 +174,30 @@ def _member(family: Family, arguments: list[Expr], x: verify.Variable) -> verify
         piece = _member(base, list(map(inner, parameters)), x)
         return (inner(form.standard[0]), piece) if piece.density.free <= {x} else None
 
-    moment, tails = form.moment, form.tails
+    def is_open(end: Term) -> bool:
+        return isinstance(end, Call) and end.name == "if" and bool(inner(end.parts[0]).free)
+
+    def pair(terms: tuple[Term, Term] | None) -> Callable[[], tuple[Expr, Expr]] | None:
+        return (lambda: (inner(terms[0]), inner(terms[1]))) if terms else None
+
+    density, tails, moment, ends = form.density, form.tails, form.moment, [as_term(form.lower), as_term(form.upper)]
+    if form.inside is not None and any(is_open(end) for end in ends):
+        ends = [end.parts[2] if is_open(end) else end for end in ends]
+        density = Call("if", form.inside, density, 0)
+        if tails:  # outside, X is past the upper end just if that end is finite
+            past = as_term(form.upper).parts[0]
+            tails = Call("if", form.inside, tails[0], past), Call("if", form.inside, tails[1], ~past)
     return verify.Piece(
-        inner(form.density),
-        inner(as_term(form.lower)),
-        inner(as_term(form.upper)),
+        inner(density),
+        inner(ends[0]),
+        inner(ends[1]),
         form.lattice,
         as_expr(1),
         formulas=verify.Formulas(
-            (lambda: (inner(tails[0]), inner(tails[1]))) if tails else None,
+            pair(tails),
             (lambda k: inner(moment(k))) if moment and form.moments_below is None else None,
             standard,
+            pair(form.summed),
         ),
     )
 

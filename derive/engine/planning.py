@@ -8,7 +8,7 @@ import verify
 from derive.engine.lowering import Lowering, definition
 from derive.engine.plates import Member, alike
 from derive.errors import InputError
-from derive.families.family import Component
+from derive.families.family import Component, Distribution
 from derive.language.model import Model
 from derive.terms.core import Question, Term
 from verify import Expr, NotPlanned, Partial
@@ -55,6 +55,16 @@ class _Problem(Lowering):
                 raise NotPlanned
             return piece
         return verify.Piece(kernel.expr, lower, upper, unchecked=kernel.expr)
+
+    def masses(self, part: Component, x: verify.Variable) -> verify.Piece:
+        raise NotPlanned
+
+    def truncated(self, part: Component, parent: Distribution, x: verify.Variable) -> verify.Distribution:
+        """The planner does not show that some mass is left, so that must be plain from the form."""
+        law = super().truncated(part, parent, x)
+        if law.atoms or any(piece.unchecked or piece.normaliser.kinked for piece in law.pieces):
+            raise NotPlanned
+        return law
 
     def _plate(self, members: list[Member]) -> verify.Plate:
         """The first member is lowered, with a slot for each constant that the others do not share."""

@@ -16,12 +16,14 @@ T = TypeVar("T")
 
 _WITH_FORMULAS = """
     Normal StudentT Cauchy Laplace Logistic SkewNormal
-    LogNormal Gamma InverseGamma Exponential Weibull Pareto
+    LogNormal Gamma InverseGamma Exponential Weibull Pareto LogLogistic InverseGaussian Rayleigh Rice BetaPrime
     HalfNormal HalfCauchy HalfStudentT
-    Beta Uniform
-    DiscreteUniform Binomial BetaBinomial Poisson NegativeBinomial
+    F NoncentralT NoncentralChiSquared NoncentralF NoncentralBeta StudentizedRange
+    Gumbel GEV GeneralizedPareto
+    Beta Uniform Triangular VonMises
+    DiscreteUniform Binomial BetaBinomial Poisson NegativeBinomial Geometric Hypergeometric Skellam Zipf
 """
-_MADE_FROM_OTHERS = "ChiSquared Point Atoms Categorical Bernoulli Density"
+_MADE_FROM_OTHERS = "ChiSquared ScaledInverseChiSquared Point Atoms Categorical Bernoulli Density Mass Truncated"
 
 
 class _Shelf(Mapping[str, T]):

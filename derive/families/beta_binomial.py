@@ -1,16 +1,16 @@
 """The beta-binomial distribution."""
 
 from derive.families.family import Distribution, Form, family, positive
-from derive.families.formulas import from_factorial_moments, rising
+from derive.families.formulas import from_factorial_moments, rising, ways
 from derive.families.parameters import whole_trials
 from derive.terms.core import Term, Value, X
-from derive.terms.functions import beta, gamma
+from derive.terms.functions import beta
 
 
 @family("BetaBinomial")
 def beta_binomial(n: Term, a: Term, b: Term) -> Form:
     return Form(
-        gamma(n + 1) / (gamma(X + 1) * gamma(n - X + 1)) * beta(a + X, b + n - X) / beta(a, b),
+        ways(n, X) * beta(a + X, b + n - X) / beta(a, b),
         0,
         n,
         lattice=True,

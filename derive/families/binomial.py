@@ -1,16 +1,16 @@
 """The binomial distribution."""
 
 from derive.families.family import Distribution, Form, family, probability
-from derive.families.formulas import from_factorial_moments, rising
+from derive.families.formulas import from_factorial_moments, rising, ways
 from derive.families.parameters import whole_trials
 from derive.terms.core import Term, Value, X
-from derive.terms.functions import betainc, betainc_upper, gamma
+from derive.terms.functions import betainc, betainc_upper
 
 
 @family("Binomial")
 def binomial(n: Term, p: Term) -> Form:
     return Form(
-        gamma(n + 1) / (gamma(X + 1) * gamma(n - X + 1)) * p**X * (1 - p) ** (n - X),
+        ways(n, X) * p**X * (1 - p) ** (n - X),
         0,
         n,
         lattice=True,

@@ -1,6 +1,6 @@
 """The discrete uniform distribution."""
 
-from derive.families.family import Distribution, Form, Rule, at_least_zero, family
+from derive.families.family import Distribution, Form, at_least_zero, family, whole
 from derive.terms.core import Term, Value, X, as_term
 
 
@@ -13,5 +13,5 @@ def discrete_uniform(lower: Term, upper: Term) -> Form:
 def DiscreteUniform(lower: Value, upper: Value) -> Distribution:
     """Both ends are included."""
     low, high = as_term(lower), as_term(upper)
-    rules = [Rule(end, end, "an end of DiscreteUniform must be a whole number", whole=True) for end in (low, high)]
+    rules = [whole(end, "an end of DiscreteUniform") for end in (low, high)]
     return discrete_uniform(low, high, rules=[*rules, at_least_zero(high - low, "upper - lower of DiscreteUniform")])

@@ -27,7 +27,9 @@ class Form:
     """A distribution's formulas, in X and its parameters. The rules and the verifier both read these.
 
     `tails` are P(· ≤ X) and P(· > X) inside the support. `moment(k)` is E[X^k], finite for k < `moments_below`.
-    `standard` is (T, Z): T(X) has this distribution if X has Z's.
+    `standard` is (T, Z): T(X) has this distribution if X has Z's. `summed` are tails in functions that only the
+    verifier has, and only at single points. An end may be `if(event, end, ±inf)`. While unknowns leave that event open,
+    the support is where `inside` holds.
     """
 
     density: Term
@@ -38,6 +40,8 @@ class Form:
     moment: Callable[[int], Term] | None = None
     moments_below: Term | None = None
     standard: tuple[Term, Callable[[], Distribution]] | None = None
+    summed: tuple[Term, Term] | None = None
+    inside: Term | None = None
 
 
 class Family:
@@ -57,8 +61,8 @@ class Family:
         """In the symbols `parameters`."""
         return self._describe(*self.parameters)
 
-    def __call__(self, *arguments: Value, rules: Iterable[Rule] = ()) -> Distribution:
-        return Distribution((Component(as_term(1), self, tuple(map(as_term, arguments))),), tuple(rules))
+    def __call__(self, *arguments: Value, rules: Iterable[Rule] = (), opaque: bool = False) -> Distribution:
+        return Distribution((Component(as_term(1), self, tuple(map(as_term, arguments)), opaque=opaque),), tuple(rules))
 
 
 def family(name: str) -> Callable[[Callable[..., Form]], Family]:
@@ -66,11 +70,22 @@ def family(name: str) -> Callable[[Callable[..., Form]], Family]:
 
 
 class Component(NamedTuple):
-    """One part of a mixture. Without a family it is an atom at `arguments[0]`, or `Density(*arguments)`."""
+    """One part of a mixture. Without a family it is an atom at `arguments[0]`, or `Density(*arguments)`.
+
+    If `on_lattice`, it is `Mass(*arguments)`. If it has a `parent`, it is that law truncated to `arguments[1:]`. The
+    rules leave alone a model with an `opaque` part: its arguments need not say all that it is.
+    """
 
     weight: Term
     family: Family | None
     arguments: tuple[Term, ...]
+    on_lattice: bool = False
+    parent: Distribution | None = None
+    opaque: bool = False
+
+    @property
+    def is_discrete(self) -> bool:
+        return self.is_atom or self.on_lattice or bool(self.family and self.family.form.lattice)
 
     @property
     def is_atom(self) -> bool:
@@ -104,12 +119,20 @@ class Distribution:
 
     @property
     def terms(self) -> list[Term]:
-        return [term for part in self.components for term in (part.weight, *part.arguments)]
+        own = [term for part in self.components for term in (part.weight, *part.arguments)]
+        return [*own, *(term for parent in self._parents for term in parent.terms)]
+
+    @property
+    def _parents(self) -> list[Distribution]:
+        return [part.parent for part in self.components if part.parent]
 
     def misuses(self, argument: Term) -> bool:
         """Whether the argument of a density stands anywhere but in a `Density`'s own expression."""
         kernels = {id(part.arguments[0]) for part in self.components if not part.family and not part.is_atom}
-        return any(term is argument for term in walk(*(term for term in self.terms if id(term) not in kernels)))
+        others = (
+            term for part in self.components for term in (part.weight, *part.arguments) if id(term) not in kernels
+        )
+        return any(term is argument for term in walk(*others)) or any(law.misuses(argument) for law in self._parents)
 
 
 def _times(a: Term, b: Term) -> Term:
@@ -136,6 +159,11 @@ def positive(value: Value, what: str) -> Rule:
 def at_least_zero(value: Value, what: str) -> Rule:
     term = as_term(value)
     return Rule(term >= 0, term, f"{what} cannot be negative")
+
+
+def whole(value: Value, what: str) -> Rule:
+    term = as_term(value)
+    return Rule(term, term, f"{what} must be a whole number", whole=True)
 
 
 def probability(value: Value, what: str) -> Rule:

@@ -6,6 +6,7 @@ from math import comb
 from flint import fmpz
 
 from derive.terms.core import Call, Term, Value
+from derive.terms.functions import gamma, log1p
 
 
 def rising(start: Term, count: int) -> Term:
@@ -27,3 +28,13 @@ def from_factorial_moments(falling: Callable[[int], Term]) -> Callable[[int], Te
 def by_side(z: Term, tail: Term) -> tuple[Term, Term]:
     """Both tails of a symmetric distribution, from the mass beyond |z|."""
     return Call("if", z < 0, tail, 1 - tail), Call("if", z < 0, 1 - tail, tail)
+
+
+def log_of_power(xi: Term, z: Term) -> Term:
+    """log((1 + ξ z)^(1/ξ)), or its limit z."""
+    return Call("if", xi == 0, z, log1p(xi * z) / xi)
+
+
+def ways(n: Term, k: Term) -> Term:
+    """The binomial coefficient, for 0 ≤ k ≤ n."""
+    return gamma(n + 1) / (gamma(k + 1) * gamma(n - k + 1))

@@ -1,7 +1,7 @@
 """Parameters that several families read in the same way."""
 
-from derive.families.family import Rule, at_least_zero, positive
-from derive.terms.core import Term, Value, as_term
+from derive.families.family import Rule, at_least_zero, positive, whole
+from derive.terms.core import Term, Value
 from derive.terms.functions import sqrt
 
 
@@ -15,5 +15,4 @@ def as_rate(name: str, spelling: str, value: Term) -> tuple[Term, list[Rule]]:
 
 
 def whole_trials(n: Value, name: str) -> list[Rule]:
-    whole = Rule(as_term(n), as_term(n), f"the n of {name} must be a whole number", whole=True)
-    return [whole, at_least_zero(n, f"the n of {name}")]
+    return [whole(n, f"the n of {name}"), at_least_zero(n, f"the n of {name}")]

@@ -52,7 +52,7 @@ def updates(model: Model, effect: Term, others: Sequence[str], seconds: float) -
 def _with_prior(model: Model, effect: Term, prior: Distribution) -> Model:
     if not isinstance(effect, Variable):
         raise InputError("only a variable declared with `~` can be given another prior")
-    if any(part.is_atom or (part.family and part.family.form.lattice) for part in prior.components):
+    if any(part.is_discrete for part in prior.components):
         raise InputError("only a prior with a density and no atoms can be drawn")
     if any(term.random or term.asks for term in prior.terms):
         raise InputError("the parameters of another prior must be constants")

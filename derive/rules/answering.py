@@ -14,6 +14,7 @@ from derive.rules import peaks
 from derive.rules.conditions import NoClosedForm
 from derive.rules.definitions import Equation, define
 from derive.rules.editing import SUBSTITUTE
+from derive.rules.information import information
 from derive.rules.marginal import Marginal, marginal
 from derive.rules.moments import MomentRules
 from derive.rules.posterior import SymbolicPosterior
@@ -155,6 +156,8 @@ class Questions:
             return moments.mean(g, question)
         if name in ("var", "sd", "skewness"):
             return {"var": moments.variance, "sd": moments.sd, "skewness": moments.skewness}[name](subject)
+        if name in ("entropy", "kl"):
+            return information(moments, question, g, second)
         if name == "pdf" and g in self.posterior.children:
             return moments.predictive_density(g, second, question)
         if (

@@ -19,6 +19,8 @@ _DEFINITIONS = {
     "var": "E[({0} - m)^2 L]/E[L]",
     "sd": "sqrt(E[({0} - m)^2 L]/E[L])",
     "skewness": "E[(({0} - m)/s)^3 L]/E[L]",
+    "entropy": "-E[log f({0})]",
+    "kl": "E[log(f({0})/g({0}))]",
     "evidence": "E[L]",
     "pdf": "f({1})",
     "quantile": "inf(x: P({0} ≤ x) ≥ {1})",
@@ -33,7 +35,10 @@ _MEANS = "L is the likelihood, the means are over the prior, and m and s are the
 _SENTENCES = {
     **dict.fromkeys(("mean", "P", "evidence"), "L is the likelihood, and the means are over the prior."),
     **dict.fromkeys(("var", "sd", "skewness"), _MEANS),
-    **dict.fromkeys(("pdf", "mode", "modes"), "f is the posterior density, or mass, on this quantity's own scale."),
+    "kl": "f is the posterior density, or mass, of the first quantity, and g that of the second.",
+    **dict.fromkeys(
+        ("pdf", "mode", "modes", "entropy"), "f is the posterior density, or mass, on this quantity's own scale."
+    ),
     **dict.fromkeys(("quantile", "median"), "This is the generalized quantile of the posterior."),
     "medians": "This is the least median. The greatest is the last x with P ≥ 1/2 at or above it.",
     "interval": "This is the lower end. The upper end is the quantile at one minus that tail.",

@@ -30,6 +30,7 @@ from verify import flattened, mapped
 __all__ = ["Derivation", "Deriver", "concluded", "not_finite"]
 
 _LONGEST_APPENDED = 40  # characters of a closed form that is put at the end of the last step
+_OPAQUE = "The value is a sum or an integral against the densities and masses that the model declares."
 _TIED = (
     "The observations tie unknowns such as {} and {} together. Their joint density is the product of the priors and"
     " the likelihood, and each is summed or integrated out in turn."
@@ -95,6 +96,10 @@ class Deriver:
         """The steps of a conditional question speak of the model in which its event was observed."""
         if isinstance(term, Conditional):
             return Deriver(self.model.supposing(term), self._values).derive(term.question)
+        if term.asks and any(part.opaque for each in self.model.declarations.values() for part in each.law.components):
+            if term.is_law:
+                return Derivation(None, ())
+            return Derivation(None, (Step("Definition", Phrase(_OPAQUE), term, term),))
         if term.asks and self._tied:
             written = self._written(write_answer, term) if isinstance(term, Question) else None
             if written and written[1] is not None and not free_symbols(self.model, term, self._values):

@@ -9,9 +9,10 @@ from derive.rules.extremes import Ranges, require_throughout
 from derive.rules.signs import NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, SignSet
 from derive.rules.workspace import Workspace
 from derive.symbolic.algebra import base_and_power
-from derive.symbolic.functions import COMPARISONS, Cos, Exp, Expr, Not, Sin
+from derive.symbolic.functions import COMPARISONS, Expr, Not, Sin
 from derive.symbolic.laws import RangedLaw
 from derive.terms.core import Call, Number, Question, Term, walk
+from derive.terms.functions import NOTATIONS, Notation
 
 Needs = list[tuple[Expr, SignSet]]
 
@@ -20,33 +21,8 @@ def _positive(*values: Expr) -> Needs:
     return [(value, POSITIVE) for value in values]
 
 
-def _not_negative(*values: Expr) -> Needs:
-    return [(value, NONNEGATIVE) for value in values]
-
-
-def _incomplete_gamma(a: Expr, z: Expr) -> Needs:
-    return _positive(a) + _not_negative(z)
-
-
-def _incomplete_beta(a: Expr, b: Expr, z: Expr) -> Needs:
-    return _positive(a, b) + _not_negative(z, 1 - z)
-
-
-_DOMAINS: dict[str, Callable[..., Needs]] = {
-    "/": lambda _, bottom: [(bottom, NONZERO)],
-    "log": lambda z: _positive(z),
-    "sqrt": lambda z: _not_negative(z),
-    "tan": lambda z: [(Cos(z), NONZERO)],
-    "asin": lambda z: _not_negative(1 + z, 1 - z),
-    "logit": lambda p: _positive(p, 1 - p),
-    "Phi_inv": lambda p: _positive(p, 1 - p),
-    "beta": lambda a, b: _positive(a, b),
-    "lambertw": lambda z: _not_negative(z + Exp(-1)),
-    "lambertw_lower": lambda z: _not_negative(z + Exp(-1)) + _positive(-z),
-    "gammainc": _incomplete_gamma,
-    "gammainc_upper": _incomplete_gamma,
-    "betainc": _incomplete_beta,
-    "betainc_upper": _incomplete_beta,
+_DOMAINS = {"/": Notation(not_zero=lambda _, bottom: [bottom])} | {
+    name: each for name, each in NOTATIONS.items() if each.positive or each.not_negative or each.not_zero
 }
 _WITH_POLES = ("gamma", "digamma", "polygamma")
 
@@ -100,7 +76,9 @@ class Domains:
                 if self.work.signs(parts[-1]) <= NONPOSITIVE
                 else _positive(parts[-1])
             )
-        return _DOMAINS[call.name](*parts)
+        domain = _DOMAINS[call.name]
+        kinds = (domain.positive, POSITIVE), (domain.not_negative, NONNEGATIVE), (domain.not_zero, NONZERO)
+        return [(self.translate(test), signs) for tests, signs in kinds if tests for test in tests(*call.parts)]
 
     def _require_power(self, base: Expr, exponent: Expr, guards: Sequence[Expr]) -> None:
         """A negative base needs a whole exponent, and a base of zero one that is not negative."""

@@ -29,11 +29,7 @@ _OPERATIONS |= {
     "or": lambda *events: reduce(f.Or, events),
     "min": lambda *parts: reduce(f.Min, parts),
     "max": lambda *parts: reduce(f.Max, parts),
-    "sqrt": f.sqrt,
-    "logit": lambda p: f.Log(p) - f.Log(1 - p),
-    "digamma": lambda z: f.Polygamma(0, z),
-    "beta": f.Beta,
-    "betainc_upper": lambda a, b, z: f.Betainc(b, a, 1 - z),
+    **{name: each.build for name, each in f.RECORDS.items()},
 }
 
 

@@ -1,14 +1,46 @@
-"""Our own SymPy functions. They evaluate only where that is instant: Φ stays Φ, and Γ(10⁶) is not multiplied out."""
+"""Each function of the language, for the rules: as a SymPy function of our own, in mpmath, and for export.
+
+Ours evaluate only where that is instant: Φ stays Φ, and Γ(10⁶) is not multiplied out.
+"""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import sympy
 from sympy import Add, Mul, S
 
+from derive.symbolic import special
+from derive.symbolic.special import Real, mp
+
 Expr: TypeAlias = Any  # SymPy has no type annotations
 _LONGEST_POWER = 2000  # bits of a rational power that is worked out
 NAMES: dict[Any, str] = {}
+
+
+class Record(NamedTuple):
+    """`build` makes our SymPy expression, and `export` one in SymPy's own functions. `value` is in mpmath, and so is
+    `complement`, which is 1 minus it without the subtraction."""
+
+    build: Callable[..., Expr]
+    value: Callable[..., Real]
+    export: Callable[..., Expr]
+    complement: Callable[..., Real] | None = None
+
+
+RECORDS: dict[str, Record] = {}
+
+
+def _record(
+    build: Any,
+    value: Callable[..., Real] | None = None,
+    export: Callable[..., Expr] | None = None,
+    complement: Callable[..., Real] | None = None,
+    name: str = "",
+) -> Any:
+    """By default, mpmath and SymPy know it by the same name."""
+    name = name or NAMES[build]
+    RECORDS[name] = Record(build, value or getattr(mp, name), export or getattr(sympy, name), complement)
+    return build
 
 
 def _function(
@@ -107,43 +139,170 @@ def _comparison(name: str, holds: Callable[[Expr, Expr], object]) -> Any:
     return _function(name, known)
 
 
-Exp: Any = _function("exp", _known_exp, lambda z: Exp(z), positive=True)
+def _spelt_if_free(spelling: Callable[..., Expr], known: Callable[..., Expr] | None = None) -> Callable[..., Expr]:
+    """A variable is put in functions that the rules know. A constant keeps the form that holds its digits."""
+    return lambda *parts: spelling(*parts) if any(part.free_symbols for part in parts) else known and known(*parts)
+
+
+def _known_choose(n: Expr, k: Expr) -> Expr:
+    if k.is_Integer and k <= 200:
+        return S.Zero if k < 0 else Mul(*((n - j) / (j + 1) for j in range(k))) if n.is_Number or k < 5 else None
+    return None
+
+
+def _their_gamma(z: Expr) -> Expr:
+    """SymPy would multiply out a factorial of any size."""
+    return sympy.gamma(z, evaluate=not (z.is_Number and abs(z) > 100))
+
+
+def _their_Phi(z: Expr) -> Expr:
+    return sympy.erfc(-z / sympy.sqrt(2)) / 2
+
+
+def _their_Hh(n: Expr, x: Expr) -> Expr:
+    t = sympy.Dummy("t", positive=True)
+    return sympy.Integral(t**n * sympy.exp(-((t + x) ** 2) / 2), (t, 0, S.Infinity)) / _their_gamma(n + 1)
+
+
+def Beta(a: Expr, b: Expr) -> Expr:
+    return Gamma(a) * Gamma(b) / Gamma(a + b)
+
+
+def sqrt(z: Expr) -> Expr:
+    return Power(z, S.Half)
+
+
+_NIL = _at({S.Zero: S.Zero})
+Exp: Any = _record(_function("exp", _known_exp, lambda z: Exp(z), positive=True))
 Exp._eval_power = lambda self, exponent: Exp(self.args[0] * exponent)
-Log: Any = _function("log", _known_log, lambda z: 1 / z)
+Log: Any = _record(_function("log", _known_log, lambda z: 1 / z))
 Power: Any = _function("^", _known_power)
 Power.fdiff = lambda self, index=1: self * (self.args[1] / self.args[0] if index == 1 else Log(self.args[0]))
 Power._eval_is_positive = lambda self: self.args[0].is_positive or None
-Phi: Any = _function("Phi", _known_Phi, lambda z: phi(z), positive=True)
-phi: Any = _function(
-    "phi",
-    lambda z: S.Zero if z.is_infinite else phi(-z) if z.could_extract_minus_sign() and not z.is_Add else None,
-    lambda z: -z * phi(z),
-    positive=True,
+_record(sqrt, name="sqrt")
+_record(lambda z: Log(1 + z), export=lambda z: sympy.log(1 + z), name="log1p")
+_record(_function("expm1", _spelt_if_free(lambda z: Exp(z) - 1, _NIL)), export=lambda z: sympy.exp(z) - 1)
+_record(_function("sinh", _spelt_if_free(lambda z: (Exp(z) - Exp(-z)) / 2, _NIL)))
+_record(_function("cosh", _spelt_if_free(lambda z: (Exp(z) + Exp(-z)) / 2, _at({S.Zero: S.One})), positive=True))
+_record(_function("tanh", _spelt_if_free(lambda z: 2 * Expit(2 * z) - 1, _NIL)))
+
+Phi: Any = _record(
+    _function("Phi", _known_Phi, lambda z: phi(z), positive=True), mp.ncdf, _their_Phi, lambda z: mp.ncdf(-z)
 )
-Phi_inv: Any = _function("Phi_inv", _known_Phi_inv, lambda p: 1 / phi(Phi_inv(p)))
-Gamma: Any = _function("gamma", _at({S.One: S.One, S(2): S.One}), lambda z: Gamma(z) * Polygamma(0, z))
+phi: Any = _record(
+    _function(
+        "phi",
+        lambda z: S.Zero if z.is_infinite else phi(-z) if z.could_extract_minus_sign() and not z.is_Add else None,
+        lambda z: -z * phi(z),
+        positive=True,
+    ),
+    mp.npdf,
+    lambda z: sympy.exp(-(z**2) / 2) / sympy.sqrt(2 * S.Pi),
+)
+Phi_inv: Any = _record(
+    _function("Phi_inv", _known_Phi_inv, lambda p: 1 / phi(Phi_inv(p))),
+    special.normal_quantile,
+    lambda p: sympy.sqrt(2) * sympy.erfinv(2 * p - 1),
+)
+_record(_function("erf", _spelt_if_free(lambda z: 2 * Phi(sqrt(S(2)) * z) - 1, _NIL)), complement=mp.erfc)
+_record(_function("erfc", _spelt_if_free(lambda z: 2 * Phi(-sqrt(S(2)) * z), _at({S.Zero: S.One}))), complement=mp.erf)
+Expit: Any = _record(
+    _function(
+        "expit",
+        _at({S.Zero: S.Half, S.NegativeInfinity: S.Zero, S.Infinity: S.One}),
+        lambda z: Expit(z) * Expit(-z),
+        positive=True,
+    ),
+    lambda z: 1 / (1 + mp.exp(-z)),
+    lambda z: 1 / (1 + sympy.exp(-z)),
+    lambda z: 1 / (1 + mp.exp(z)),
+)
+_record(
+    lambda p: Log(p) - Log(1 - p), lambda p: mp.log(p) - mp.log1p(-p), lambda p: sympy.log(p / (1 - p)), name="logit"
+)
+
+Sin: Any = _record(_function("sin", _trigonometric(sympy.sin), lambda z: Cos(z)))
+Cos: Any = _record(
+    _function("cos", _trigonometric(sympy.cos), lambda z: -Sin(z)), complement=lambda z: 2 * mp.sin(z / 2) ** 2
+)
+Tan: Any = _record(_function("tan", _trigonometric(sympy.tan), lambda z: 1 + Tan(z) ** 2))
+Asin: Any = _record(
+    _function(
+        "asin",
+        lambda z: -Asin(-z) if z.as_coeff_Mul()[0] < 0 else _trigonometric(sympy.asin)(z),
+        lambda z: 1 / sympy.sqrt(1 - z**2),
+    )
+)
+Atan = _record(_function("atan", _trigonometric(sympy.atan), lambda z: 1 / (1 + z**2)))
+_record(_function("floor", lambda z: sympy.floor(z) if z.is_Rational else None))
+
+Gamma: Any = _record(
+    _function("gamma", _at({S.One: S.One, S(2): S.One}), lambda z: Gamma(z) * Polygamma(0, z)),
+    special.gamma,
+    _their_gamma,
+)
 Gamma._eval_is_positive = lambda self: self.args[0].is_positive or None
-Polygamma: Any = _function("polygamma", None, lambda n, z: Polygamma(n + 1, z))
-Expit: Any = _function(
-    "expit",
-    _at({S.Zero: S.Half, S.NegativeInfinity: S.Zero, S.Infinity: S.One}),
-    lambda z: Expit(z) * Expit(-z),
-    positive=True,
+_record(
+    _function("lgamma", lambda z: Log(Gamma(z)) if z.is_positive and (z.free_symbols or z in (1, 2)) else None),
+    lambda z: special.log_gamma(z).real,
+    lambda z: sympy.re(sympy.loggamma(z, evaluate=False), evaluate=False),
 )
-Sin: Any = _function("sin", _trigonometric(sympy.sin), lambda z: Cos(z))
-Cos: Any = _function("cos", _trigonometric(sympy.cos), lambda z: -Sin(z))
-Tan: Any = _function("tan", _trigonometric(sympy.tan), lambda z: 1 + Tan(z) ** 2)
-Asin: Any = _function(
-    "asin",
-    lambda z: -Asin(-z) if z.as_coeff_Mul()[0] < 0 else _trigonometric(sympy.asin)(z),
-    lambda z: 1 / sympy.sqrt(1 - z**2),
+_record(lambda n: Gamma(n + 1), lambda n: special.gamma(n + 1), lambda n: _their_gamma(n + 1), name="factorial")
+_record(
+    _function("choose", _known_choose),
+    lambda n, k: mp.zero if k < 0 and mp.isint(k) else mp.binomial(n, k),
+    lambda n, k: sympy.binomial(n, k, evaluate=False),
 )
-Atan = _function("atan", _trigonometric(sympy.atan), lambda z: 1 / (1 + z**2))
-LambertW = _function("lambertw", _at({S.Zero: S.Zero}))
-LambertWLower = _function("lambertw_lower")
-Betainc = _function("betainc", _known_betainc)
-Gammainc = _function("gammainc", lambda a, z: _known_gammainc(a, z, upper=False))
-GammaincUpper = _function("gammainc_upper", lambda a, z: _known_gammainc(a, z, upper=True))
+Polygamma: Any = _record(
+    _function("polygamma", None, lambda n, z: Polygamma(n + 1, z)),
+    special.polygamma,
+    lambda n, z: sympy.polygamma(n, z, evaluate=not (z.is_Number and abs(z) > 100)),
+)
+_record(
+    lambda z: Polygamma(0, z),
+    lambda z: special.polygamma(0, z),
+    lambda z: sympy.polygamma(0, z, evaluate=False),
+    name="digamma",
+)
+_record(Beta, special.beta, name="beta")
+_record(
+    _function("zeta", lambda s: sympy.zeta(s) if s.is_Integer and -40 < s < 12 and (s < 1 or s % 2 == 0) else None),
+    complement=lambda s: -mp.zeta(s, 2),
+)
+LambertW = _record(_function("lambertw", _NIL), export=sympy.LambertW)
+LambertWLower = _record(_function("lambertw_lower"), lambda z: mp.lambertw(z, -1), lambda z: sympy.LambertW(z, -1))
+
+Betainc = _record(
+    _function("betainc", _known_betainc),
+    special.betainc,
+    lambda a, b, z: sympy.betainc_regularized(a, b, 0, z),
+    lambda a, b, z: special.betainc(b, a, 1 - z),
+)
+_record(
+    lambda a, b, z: Betainc(b, a, 1 - z),
+    lambda a, b, z: special.betainc(b, a, 1 - z),
+    lambda a, b, z: sympy.betainc_regularized(a, b, z, 1),
+    special.betainc,
+    "betainc_upper",
+)
+Gammainc = _record(
+    _function("gammainc", lambda a, z: _known_gammainc(a, z, upper=False)),
+    lambda a, z: special.gammainc(a, z, upper=False),
+    lambda a, z: sympy.lowergamma(a, z, evaluate=False) / _their_gamma(a),
+    lambda a, z: special.gammainc(a, z, upper=True),
+)
+GammaincUpper = _record(
+    _function("gammainc_upper", lambda a, z: _known_gammainc(a, z, upper=True)),
+    lambda a, z: special.gammainc(a, z, upper=True),
+    lambda a, z: sympy.uppergamma(a, z, evaluate=False) / _their_gamma(a),
+    lambda a, z: special.gammainc(a, z, upper=False),
+)
+
+_record(_function("besseli"), special.besseli)
+_record(_function("besselk"))
+_record(_function("hyp0f1", _at({S.Zero: S.One})), special.hyp0f1, lambda b, z: sympy.hyper([], [b], z))
+_record(_function("hyp1f1", _at({S.Zero: S.One})), special.hyp1f1, lambda a, b, z: sympy.hyper([a], [b], z))
+_record(_function("Hh", positive=True), special.repeated_normal_integral, _their_Hh)
 
 # An event is its indicator. Each of these turns on whether its first argument is below, at or above its second.
 Less, AtMost = _comparison("<", lambda a, b: a < b), _comparison("<=", lambda a, b: a <= b)
@@ -191,11 +350,3 @@ def choice(kink: Expr) -> tuple[Expr, tuple[Expr, ...]]:
     if kink.func in _OUTCOMES:
         return a - b, tuple(map(S, _OUTCOMES[kink.func]))
     return a - b, {Min: (a, a, b), Max: (b, a, a), Abs: (-a, S.Zero, a)}[kink.func]
-
-
-def Beta(a: Expr, b: Expr) -> Expr:
-    return Gamma(a) * Gamma(b) / Gamma(a + b)
-
-
-def sqrt(z: Expr) -> Expr:
-    return Power(z, S.Half)

@@ -1,100 +1,21 @@
-"""Evaluating terms with mpmath, in a context of our own so that the caller's precision is untouched."""
+"""Evaluating terms with mpmath."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
-import mpmath
 from flint import fmpq
+from mpmath.libmp import NoConvergence
 
-from derive.symbolic.stirling import MANY_DIGITS, log_gamma_derivative
+from derive.symbolic.functions import RECORDS
+from derive.symbolic.special import Real, mp
 from derive.terms.core import INFINITY, PI, Call, Interpreter, Number, Term
 from verify import check_time
 
-mp = mpmath.mp.clone()
-Real = Any
-
-
-def _is_dear(z: Real) -> bool:
-    return bool(mp.dps > MANY_DIGITS and z > 0 and not (mp.isint(2 * z) and z < 10**4))
-
-
-def _log_gamma(z: Real) -> Real:
-    return log_gamma_derivative(mp, 0, z) if _is_dear(z) else mp.loggamma(z)
-
-
-def _polygamma(order: Real, z: Real) -> Real:
-    return log_gamma_derivative(mp, int(order) + 1, z) if mp.dps > MANY_DIGITS and z > 0 else mp.polygamma(order, z)
-
-
-def _continued_fraction(terms: Iterator[tuple[Real, Real]]) -> Real:
-    """a1/(b1 + a2/(b2 + ...)), by Lentz's method."""
-    tiny = mp.ldexp(1, -4 * mp.prec)
-    value, forward, backward = tiny, tiny, mp.zero
-    for a, b in terms:
-        check_time()
-        backward = 1 / ((b + a * backward) or tiny)
-        forward = (b + a / forward) or tiny
-        value *= (change := forward * backward)
-        if abs(change - 1) < 8 * mp.eps:
-            break
-    return value
-
-
-def _betainc(a: Real, b: Real, z: Real) -> Real:
-    """DLMF 8.17.22. mpmath's own can stall for minutes on large parameters."""
-    if z <= 0 or z >= 1:
-        return mp.mpf(z >= 1)
-    if z * (a + b + 2) > a + 1:
-        return 1 - _betainc(b, a, 1 - z)
-
-    def terms() -> Iterator[tuple[Real, Real]]:
-        yield mp.one, mp.one
-        for m in range(1 << 60):
-            yield -(a + m) * (a + b + m) * z / ((a + 2 * m) * (a + 2 * m + 1)), mp.one
-            yield (m + 1) * (b - m - 1) * z / ((a + 2 * m + 1) * (a + 2 * m + 2)), mp.one
-
-    front = mp.exp(a * mp.log(z) + b * mp.log1p(-z) + _log_gamma(a + b) - _log_gamma(a + 1) - _log_gamma(b))
-    return front * _continued_fraction(terms())
-
-
-def _gammainc(a: Real, z: Real, upper: bool) -> Real:
-    """The series DLMF 8.7.1 near zero, and the continued fraction 8.9.2 in the upper tail."""
-    if z <= 0:
-        return mp.mpf(upper)
-    front = mp.exp(a * mp.log(z) - z - _log_gamma(a))
-    if z > a + 1 and (z - a) > mp.dps / 8:
-        tail = front * _continued_fraction((n * (a - n) if n else mp.one, z + 2 * n + 1 - a) for n in range(1 << 60))
-        return tail if upper else 1 - tail
-    total = term = 1 / a
-    while term > total * mp.eps:
-        check_time()
-        a += 1
-        term *= z / a
-        total += term
-    return 1 - front * total if upper else front * total
-
-
-def _normal_quantile(p: Real) -> Real:
-    """Newton's method on log Φ, which is concave, so it converges from the left; the precision doubles as it does."""
-    if not 0 < p < 1:
-        return mp.nan
-    if 2 * p >= 1:
-        return mp.zero if 2 * p == 1 else -_normal_quantile(1 - p)
-    target, digits = mp.log(p), mp.dps
-    z, step = -mp.sqrt(-2 * target), mp.one
-    for _ in range(200):
-        wanted = 20 + int(mp.log10(1 - target)) + 4 * max(0, int(-mp.log10(abs(step))))
-        with mp.workdps(min(wanted, digits + 20 + int(mp.log10(1 - target)))):
-            mass = mp.ncdf(z)
-            z += (step := (target - mp.log(mass)) * mass / mp.npdf(z))
-        if not step or step**2 < mp.eps * abs(z) * 1e-6:
-            break
-    return +z
-
+__all__ = ["Evaluation", "Real", "evaluate", "mp", "solve_equation"]
 
 _OPERATIONS: dict[str, Callable[..., Real]] = {
-    **{name: getattr(mp, name) for name in ("exp", "log", "sqrt", "sin", "cos", "tan", "asin", "atan")},
+    **{name: each.value for name, each in RECORDS.items()},
     "+": lambda *parts: mp.fsum(parts),
     "*": lambda *parts: math.prod(parts),
     "/": lambda a, b: a / b if b else mp.nan,
@@ -113,33 +34,8 @@ _OPERATIONS: dict[str, Callable[..., Real]] = {
     "or": max,
     "not": lambda event: 1 - event,
     "if": lambda event, then, otherwise: then if event else otherwise,
-    "Phi": mp.ncdf,
-    "phi": mp.npdf,
-    "Phi_inv": _normal_quantile,
-    "expit": lambda z: 1 / (1 + mp.exp(-z)),
-    "logit": lambda p: mp.log(p) - mp.log1p(-p),
-    "gamma": lambda z: mp.exp(_log_gamma(z)) if _is_dear(z) else mp.gamma(z),
-    "beta": lambda a, b: mp.exp(_log_gamma(a) + _log_gamma(b) - _log_gamma(a + b)) if min(a, b) > 0 else mp.beta(a, b),
-    "digamma": lambda z: _polygamma(0, z),
-    "polygamma": _polygamma,
-    "lambertw": mp.lambertw,
-    "lambertw_lower": lambda z: mp.lambertw(z, -1),
-    "betainc": _betainc,
-    "betainc_upper": lambda a, b, z: _betainc(b, a, 1 - z),
-    "gammainc": lambda a, z: _gammainc(a, z, upper=False),
-    "gammainc_upper": lambda a, z: _gammainc(a, z, upper=True),
 }
-
-
-_COMPLEMENTS: dict[str, Callable[..., Real]] = {
-    "Phi": lambda z: mp.ncdf(-z),
-    "expit": lambda z: 1 / (1 + mp.exp(z)),
-    "cos": lambda z: 2 * mp.sin(z / 2) ** 2,
-    "betainc": _OPERATIONS["betainc_upper"],
-    "betainc_upper": _betainc,
-    "gammainc": _OPERATIONS["gammainc_upper"],
-    "gammainc_upper": _OPERATIONS["gammainc"],
-}
+_COMPLEMENTS = {name: each.complement for name, each in RECORDS.items() if each.complement}
 
 
 class Evaluation(Interpreter[Real]):
@@ -163,7 +59,7 @@ class Evaluation(Interpreter[Real]):
         try:
             near_one = isinstance(term, Call) and term.name == "log" and abs(self(term.parts[0]) - 1) < 0.01
             value = mp.log1p(self._less_one(term.parts[0])) if near_one else super().compute(term)
-        except (ValueError, ZeroDivisionError):  # a pole of Γ
+        except (ValueError, ZeroDivisionError, NoConvergence):  # a pole of Γ, or a series that mpmath gives up
             return mp.nan
         return value if isinstance(value, mp.mpf) else mp.nan
 

@@ -188,7 +188,7 @@ class Question(Term):
     def __init__(self, name: str, *operands: Value) -> None:
         self.name = name
         self._hold(*map(as_term, operands))
-        if any(part.random for part in self.parts[1:]):
+        if name != "kl" and any(part.random for part in self.parts[1:]):
             raise InputError(f"the second argument of {name} must be a constant, not a random variable")
         self.random, self.asks = False, True
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 from flint import fmpq
 
 from derive.terms.core import Call, Conditional, Constant, Named, Number, Question, Symbol, Term, Variable
+from derive.terms.functions import NOTATIONS
 from derive.terms.lettering import GREEK, escape_latex, name_in_math
 from derive.terms.notation import Column, Draw, Figure, Given, Item, Label, Law, Mean, Over, Rounded, Running
 from verify import with_point
@@ -242,19 +243,11 @@ class Text(Code):
     words = {  # noqa: RUF012
         "pi": "π",
         "inf": "∞",
-        "Phi": "Φ",
-        "phi": "φ",
-        "Phi_inv": "Φ⁻¹",
-        "gamma": "Γ",
-        "digamma": "ψ",
-        "beta": "B",
-        "lambertw": "W",
-        "lambertw_lower": "W₋₁",
+        **{name: each.text for name, each in NOTATIONS.items() if each.text},
         "<=": "≤",
         ">=": "≥",
         "==": "=",
         "!=": "≠",
-        "choose": "C",
     }
 
     def name(self, name: str) -> str:
@@ -301,17 +294,9 @@ class Latex(Text):
     bars = r"\left|", r"\right|"
     before_differential = r"\,"
     words = {  # noqa: RUF012
-        **{name: "\\" + name for name in ("pi", "Phi", "exp", "log", "sin", "cos", "tan", "min", "max")},
+        **{name: each.latex for name, each in NOTATIONS.items() if each.latex},
+        "pi": r"\pi",
         "inf": r"\infty",
-        "phi": r"\varphi",
-        "Phi_inv": r"\Phi^{-1}",
-        "gamma": r"\Gamma",
-        "digamma": r"\psi",
-        "asin": r"\arcsin",
-        "atan": r"\arctan",
-        "beta": r"\mathrm{B}",
-        "lambertw": "W",
-        "lambertw_lower": "W_{-1}",
         "<=": r"\le",
         ">=": r"\ge",
         "==": "=",
@@ -331,8 +316,6 @@ class Latex(Text):
         "P": "P",
         "E": r"\mathrm{E}",
         "x": "x",
-        "gammainc": "P",
-        "gammainc_upper": "Q",
     }
 
     def word(self, name: str) -> str:

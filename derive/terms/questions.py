@@ -38,6 +38,26 @@ def skewness(x: Value, *, given: Term | None = None) -> Question:
     return _given(Question("skewness", x), given)
 
 
+def _fourth_cumulant_ratio(x: Term) -> Term:
+    m = mean(x)
+    return (mean(x**4) - 4 * m * mean(x**3) + 6 * m**2 * mean(x**2) - 3 * m**4) / var(x) ** 2 - 3
+
+
+def excess_kurtosis(x: Value, *, given: Term | None = None) -> Question:
+    """It is 0 for a normal."""
+    return _given(Compound("excess_kurtosis", _fourth_cumulant_ratio, x), given)
+
+
+def entropy(x: Value, *, given: Term | None = None) -> Question:
+    """In nats: the mean of minus the logarithm of the density or, if x has only atoms, of the mass."""
+    return _given(Question("entropy", x), given)
+
+
+def kl(x: Value, y: Value, *, given: Term | None = None) -> Question:
+    """In nats: the mean under x's law of the logarithm of its density over y's."""
+    return _given(Question("kl", x, y), given)
+
+
 def pdf(x: Value, at: Value, *, given: Term | None = None) -> Question:
     """The density or, if x has only atoms, the mass."""
     return _given(Question("pdf", x, at), given)
@@ -120,7 +140,7 @@ def bayes_factor(first: Term, second: Term, *, given: Term | None = None) -> Que
 
 
 _ALL: list[Callable[..., Question]] = [
-    *(mean, var, sd, skewness, P, pdf, evidence),
+    *(mean, var, sd, skewness, excess_kurtosis, entropy, kl, P, pdf, evidence),
     *(quantile, median, medians, interval, hpd, mode, modes),
     *(distribution, posterior, cov, corr, bayes_factor),
 ]

@@ -14,12 +14,18 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, TypeAlias
 
-from flint import arb, fmpq, fmpz
+from flint import arb, arb_series, fmpq, fmpz
 
+from verify.algebra import normal
+from verify.algebra.disc import Scaled
+from verify.algebra.power_series import about_zero, arctangent, logarithm
 from verify.proof import CHOSEN, UNSUPPORTED, Proof
 
 if TYPE_CHECKING:
+    from verify.algebra.polydiscs import Polydisc
     from verify.algebra.shapes import InShapes
+    from verify.algebra.transforms import Transform
+    from verify.bounds.intervals import Interval
     from verify.bounds.own import OwnBounds
 
 _LARGEST_EXACT_BITS = 200_000  # a rational power that would be longer stays a power
@@ -208,9 +214,17 @@ class Product(Expr):
         return "*".join(repr(b) if p == 1 else f"{b!r}^({p})" for b, p in self.factors.items())
 
 
+# (main, (a, b), remainder): a function lies in main + c × remainder, for some c between a and b.
+Asymptote: TypeAlias = "tuple[Expr, tuple[float | arb, float | arb], Expr] | None"
+
+
 @dataclass(frozen=True, eq=False)
 class Function:
-    """A function of its last argument, analytic inside `domain`; earlier arguments are parameters."""
+    """All that the verifier knows of a function. It is analytic in its last argument, inside `domain`.
+
+    Earlier arguments are parameters. Where they may vary, they must be positive. Only `ball` is required: a bound that
+    is not given is found from the derivative, or from the range.
+    """
 
     name: str
     ball: Callable[..., arb]
@@ -225,6 +239,22 @@ class Function:
     proof: Proof = CHOSEN  # of its values, if they are themselves integrals or roots
     bounds: OwnBounds | None = None  # of an integral with a parameter, or an inverse, which no formula bounds
     shapes: InShapes | None = None  # of an incomplete function, whose parameters may vary too
+    polydisc: Polydisc | None = None  # of one with a bound for complex values of all its arguments
+    transform: Transform | None = None  # of a Laplace transform, whose real values bound it more tightly still
+    closed: tuple[bool, bool] = (False, False)  # whether it is defined at each end of its domain
+    direction_for: Callable[..., int] | None = None  # where `direction` turns on the parameters
+    dip: tuple[arb, arb, arb] | None = None  # (a, b, c): it falls until a, stays above c, and rises from b
+    disc: Callable[..., Scaled] | None = None  # of a `Disc` for each argument
+    series: Callable[..., arb_series] | None = None  # of a power series for each argument
+    # Of (course, ends, the arguments, a ball for each parameter). The last argument lies in the interval `ends`, and
+    # seems to grow (course +1), to vanish (-1) or to settle (0).
+    asymptote: Callable[..., Asymptote] | None = None
+    upper_bounds: Callable[..., list[Expr]] | None = None  # of a function that is not negative, for all arguments
+    spelt: Callable[..., Expr] | None = None  # the same in other functions, which may lose digits
+
+    @property
+    def parameters_may_vary(self) -> bool:
+        return bool(self.shapes or self.polydisc)
 
     def __call__(self, *operands: Operand) -> Expr:
         arguments = tuple(map(as_expr, operands))
@@ -559,31 +589,53 @@ def _known_log(z: Expr) -> Expr | None:
     return combine([*((log(b), p) for b, p in loose), (log(rest), _1)]) if loose else None
 
 
-def _normal_cdf(z: arb) -> arb:
-    w = -z / arb(2).sqrt()
-    if not (w > 64 and w.rad() < 1):
-        return w.erfc() / 2
-    # Arb's bound on the effect of a radius is very loose out here. The slope of log erfc is below 2w + 2.
-    return w.mid().erfc() / 2 * arb(0, (w.rad() * (2 * w + 2)).upper()).exp()
+def phi(z: Operand) -> Expr:
+    return exp(as_expr(z) ** 2 * fmpq(-1, 2)) / _ROOT_TWO_PI
 
 
-def _normal_quantile(p: arb) -> arb:
-    return -(2 * p).erfcinv() * arb(2).sqrt()
+def _far_normal_cdf(course: int, ends: Interval, z: Expr) -> Asymptote:
+    """Gordon's inequality: 1/w - 1/w³ < Φ(-w)/φ(w) < 1/w for w > 0."""
+    if course <= 0 or not ends.sign:
+        return None
+    main = phi(z) / -z
+    return (main if ends.sign < 0 else 1 + main), (0, 1), phi(z) / z**3
 
 
-def _normal_hazard(z: arb) -> arb:
-    if z < -(1 << 16) and z.rel_accuracy_bits() < 3 * float(abs(z).log()) + 10:
-        return (-z).union(-z - 1 / z)  # Gordon's inequality, where the quotient would lose every digit
-    return (-z * z / 2).exp() / (2 * arb.pi()).sqrt() / _normal_cdf(z)
+def _far_hazard(course: int, ends: Interval, z: Expr) -> Asymptote:
+    if course <= 0 or not ends.sign:
+        return None
+    return (-z, (0, 1), 1 / -z) if ends.sign < 0 else (phi(z), (0, 1), phi(z))
+
+
+def _far_arctangent(course: int, ends: Interval, z: Expr) -> Asymptote:
+    """atan z = ±π/2 - atan(1/z), and atan w lies between w and w - w³/3."""
+    return (2 * ends.sign * QUARTER_PI - 1 / z, (0, 1), 1 / (3 * z**3)) if course > 0 and ends.sign else None
 
 
 # The functions that the normal form itself knows. The others are in `functions`.
 exp: Function = Function(
-    "exp", arb.exp, lambda z: exp(z), 1, image=(ZERO, None), inverse=lambda w: log(w), known=_known_exp
+    "exp",
+    arb.exp,
+    lambda z: exp(z),
+    1,
+    image=(ZERO, None),
+    inverse=lambda w: log(w),
+    known=_known_exp,
+    series=arb_series.exp,
 )
-log: Function = Function("log", arb.log, lambda z: 1 / z, 1, domain=(ZERO, None), inverse=exp, known=_known_log)
+log: Function = Function(
+    "log", arb.log, lambda z: 1 / z, 1, domain=(ZERO, None), inverse=exp, known=_known_log, series=logarithm
+)
 expm1: Function = Function(
-    "expm1", arb.expm1, exp, 1, image=(-ONE, None), inverse=lambda w: log(1 + w), known=lambda z: _known_expm1(z)
+    "expm1",
+    arb.expm1,
+    exp,
+    1,
+    image=(-ONE, None),
+    inverse=lambda w: log(1 + w),
+    known=lambda z: _known_expm1(z),
+    series=lambda z: about_zero(z.exp()) + z[0].expm1(),
+    asymptote=lambda course, ends, z: (exp(z), (-1, -1), ONE) if course > 0 else None,
 )
 atan: Function = Function(
     "atan",
@@ -592,28 +644,45 @@ atan: Function = Function(
     1,
     image=(Number(fmpq(-11, 7)), Number(fmpq(11, 7))),
     known=lambda z: ZERO if z == ZERO else None,
+    series=arctangent,
+    asymptote=_far_arctangent,
 )
 QUARTER_PI, _LOG_ZERO = Apply(atan, (ONE,)), Apply(log, (ZERO,))
+_ROOT_TWO_PI = (8 * QUARTER_PI) ** HALF
 Phi: Function = Function(
     "Phi",
-    _normal_cdf,
+    normal.cdf,
     lambda z: Phi(z) * hazard(z),
     1,
     image=(ZERO, ONE),
     inverse=lambda p: Phi_inv(p),
     known=lambda z: HALF if z == ZERO else argument_of(Phi_inv, z),
+    disc=normal.cdf_on_disc,
+    series=normal.cdf_series,
+    asymptote=_far_normal_cdf,
 )
 Phi_inv: Function = Function(
     "Phi_inv",
-    _normal_quantile,
-    lambda p: (8 * QUARTER_PI) ** HALF * exp(Phi_inv(p) ** 2 / 2),
+    normal.quantile,
+    lambda p: _ROOT_TWO_PI * exp(Phi_inv(p) ** 2 / 2),
     1,
     domain=(ZERO, ONE),
     inverse=Phi,
     known=lambda p: _known_normal_quantile(p),
+    disc=normal.quantile_on_disc,
+    series=normal.quantile_series,
 )
 # φ(z)/Φ(z), kept whole because its two parts vanish together.
-hazard: Function = Function("hazard", _normal_hazard, lambda z: -hazard(z) * (z + hazard(z)), -1, image=(ZERO, None))
+hazard: Function = Function(
+    "hazard",
+    normal.hazard,
+    lambda z: -hazard(z) * (z + hazard(z)),
+    -1,
+    image=(ZERO, None),
+    disc=normal.hazard_on_disc,
+    series=normal.hazard_series,
+    asymptote=_far_hazard,
+)
 
 
 def _known_normal_quantile(p: Expr) -> Expr | None:

@@ -1,40 +1,45 @@
-"""The vocabulary of functions, beyond those that the normal form itself knows."""
+"""The functions beyond those that the normal form itself knows, each with all of its bounds."""
+
+from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
 
-from flint import arb, fmpq
+from flint import arb, arb_series, fmpq
 
+from verify.algebra.disc import FLAT, Disc, Scaled, inverse_on_disc
 from verify.algebra.expr import (
     HALF,
     ONE,
     QUARTER_PI,
     ZERO,
+    Asymptote,
     Expr,
     Function,
     Number,
     Operand,
+    Phi,
     as_expr,
     exp,
+    expm1,
     log,
     select,
     terms_of,
 )
+from verify.algebra.expr import phi as phi
 from verify.algebra.incomplete import lower_beta, lower_beta_near_one, lower_gamma, upper_beta, upper_gamma
+from verify.algebra.power_series import about_zero
 from verify.algebra.shapes import Incomplete, InShapes
 
+if TYPE_CHECKING:
+    from verify.bounds.intervals import Interval
+
 pi = 4 * QUARTER_PI
-_ROOT_TWO_PI = (2 * pi) ** HALF
 
 
 def _at(values: dict[Expr, Expr]) -> Callable[..., Expr | None]:
     return lambda *arguments: values.get(arguments[-1])
-
-
-def _polygamma(order: arb, z: arb) -> arb:
-    n = int(order.fmpz())
-    if not z > 0:
-        return arb.nan()
-    return z.digamma() if n == 0 else (-1) ** (n + 1) * arb.fac_ui(n) * arb(n + 1).zeta(z)
 
 
 def _known_wave(z: Expr, quarters: int) -> Expr | None:
@@ -47,8 +52,28 @@ def _known_wave(z: Expr, quarters: int) -> Expr | None:
     return (cos if quarters % 2 else sin)(rest) * (1 if quarters < 2 else -1) if turned else None
 
 
-sin: Function = Function("sin", arb.sin, lambda z: cos(z), image=(-ONE, ONE), known=lambda z: _known_wave(z, 0))
-cos: Function = Function("cos", arb.cos, lambda z: -sin(z), image=(-ONE, ONE), known=lambda z: _known_wave(z, 1))
+def _wave(value: arb, slope: arb, z: Disc) -> Scaled:
+    return FLAT, z.through(value, slope, z.reach.cosh() * z.reach**2 / 2)
+
+
+sin: Function = Function(
+    "sin",
+    arb.sin,
+    lambda z: cos(z),
+    image=(-ONE, ONE),
+    known=lambda z: _known_wave(z, 0),
+    disc=lambda z: _wave(z.value.sin(), z.value.cos(), z),
+    series=arb_series.sin,
+)
+cos: Function = Function(
+    "cos",
+    arb.cos,
+    lambda z: -sin(z),
+    image=(-ONE, ONE),
+    known=lambda z: _known_wave(z, 1),
+    disc=lambda z: _wave(z.value.cos(), -z.value.sin(), z),
+    series=arb_series.cos,
+)
 asin = Function(
     "asin",
     arb.asin,
@@ -56,22 +81,107 @@ asin = Function(
     1,
     (-ONE, ONE),
     (-pi / 2, pi / 2),
+    closed=(True, True),
     known=_at({ZERO: ZERO}),
     near_one=lambda w: arb.pi() / 2 - 2 * (w / 2).sqrt().asin(),
+    series=arb_series.asin,
 )
-log_gamma = Function(
-    "log_gamma", arb.lgamma, lambda z: polygamma(0, z), domain=(ZERO, None), known=_at({ONE: ZERO, ONE + 1: ZERO})
+
+
+def _erf_by_Phi(z: Expr) -> Expr:
+    return 1 - erfc(z)
+
+
+erf = Function(
+    "erf",
+    arb.erf,
+    lambda z: 2 * exp(-(z**2)) / sqrt(pi),
+    1,
+    image=(-ONE, ONE),
+    known=_at({ZERO: ZERO}),
+    series=arb_series.erf,
+    asymptote=lambda course, ends, z: (_erf_by_Phi(z), (0, 0), ONE) if course > 0 else None,
+    spelt=_erf_by_Phi,
 )
-polygamma: Function = Function("polygamma", _polygamma, lambda n, z: polygamma(n + 1, z), domain=(ZERO, None))
+
+
+def _polygamma(order: arb, z: arb) -> arb:
+    n = int(order.fmpz())
+    if not z > 0:
+        return arb.nan()
+    return z.digamma() if n == 0 else (-1) ** (n + 1) * arb.fac_ui(n) * arb(n + 1).zeta(z)
+
+
+def polygamma_series(order: arb_series, z: arb_series) -> arb_series:
+    count = int(order[0].fmpz()) + 1
+    series = arb_series([z[0], 1], prec=z.prec + count).lgamma()
+    for _ in range(count):
+        series = series.derivative()
+    return series(about_zero(z))
+
+
+def _gamma_family(order: int, z: Disc) -> Scaled:
+    """log Γ is order -1. For n ≥ 1, ψ_n(z) is a multiple of Σ (z + k)^(-n-1), so |ψ_n(z)| ≤ |ψ_n(Re z)|."""
+    end = (z.value - z.reach).lower()
+    value = z.value.lgamma() if order < 0 else _polygamma(arb(order), z.value)
+    bend = _polygamma(arb(order + 2), end)
+    return FLAT, z.through(value, _polygamma(arb(order + 1), z.value), bend * z.reach**2 / 2)
+
+
+def _far_log_gamma(course: int, ends: Interval, z: Expr) -> Asymptote:
+    if course > 0:  # Stirling's series stops short of its next term, for every z > 0
+        return (z - fmpq(1, 2)) * log(z) - z + log(2 * pi) / 2, (0, 1), 1 / (12 * z)
+    return (log_gamma(z + 1) - log(z), (0, 0), ONE) if course < 0 else None
+
+
+def _far_polygamma(course: int, ends: Interval, order: Expr, z: Expr, _: arb) -> Asymptote:
+    if order != ZERO or not course:
+        return None
+    if course > 0:
+        return log(z) - 1 / (2 * z), (-1, 0), 1 / (12 * z**2)
+    return polygamma(0, z + 1) - 1 / z, (0, 0), ONE
+
+
+log_gamma: Function = Function(
+    "log_gamma",
+    arb.lgamma,
+    lambda z: polygamma(0, z),
+    domain=(ZERO, None),
+    known=_at({ONE: ZERO, ONE + 1: ZERO}),
+    dip=(arb("1.4616"), arb("1.4617"), arb("-0.1215")),  # its minimum is -0.12149
+    disc=lambda z: _gamma_family(-1, z),
+    series=arb_series.lgamma,
+    asymptote=_far_log_gamma,
+)
+polygamma: Function = Function(
+    "polygamma",
+    _polygamma,
+    lambda n, z: polygamma(n + 1, z),
+    domain=(ZERO, None),
+    direction_for=lambda n: -1 if n.fmpz() % 2 else 1,
+    disc=lambda n, z: _gamma_family(int(n.value.fmpz()), z),
+    series=polygamma_series,
+    asymptote=_far_polygamma,
+)
+
+
+def _lambert(branch: int, z: Disc) -> Scaled:
+    w = z.value.lambertw(branch)
+    return FLAT, inverse_on_disc(z, w, lambda radius: Disc(w, radius) * Disc(w, radius).exp())
+
+
 lambertw: Function = Function(
     "lambertw",
     arb.lambertw,
     lambda z: exp(-lambertw(z)) / (1 + lambertw(z)),
     1,
     domain=(-exp(-1), None),
+    closed=(True, False),
     inverse=lambda w: w * exp(w),
     image=(-ONE, None),
     known=_at({ZERO: ZERO, -exp(-1): -ONE}),
+    disc=lambda z: _lambert(0, z),
+    series=arb_series.lambertw,
 )
 lambertw_lower: Function = Function(
     "lambertw_lower",
@@ -79,7 +189,10 @@ lambertw_lower: Function = Function(
     lambda z: exp(-lambertw_lower(z)) / (1 + lambertw_lower(z)),
     -1,
     domain=(-exp(-1), ZERO),
+    closed=(True, False),
     known=_at({-exp(-1): -ONE}),
+    disc=lambda z: _lambert(-1, z),
+    series=lambda z: z.lambertw(-1),
 )
 
 
@@ -95,6 +208,27 @@ def _known_betainc(a: Expr, b: Expr, z: Expr) -> Expr | None:
     return z if z in (ZERO, ONE) or (a == b and z == HALF) else None
 
 
+def _small_gamma_tail(course: int, ends: Interval, a: Expr, z: Expr, shape: arb, upper: bool) -> Asymptote:
+    """The small tail is the integral of s^(a-1) exp(-s), with one of those two factors bounded."""
+    if course < 0:
+        small, factor = z**a * exp(-log_gamma(a + 1)), (-ends.high).exp()
+    elif course > 0 and ends.low > 2 * abs(excess := shape - 1):
+        small, factor = z ** (a - 1) * exp(-z - log_gamma(a)), 1 / (1 - excess / ends.low)
+    else:
+        return None
+    return (ZERO, (factor, 1), small) if upper == (course > 0) else (ONE, (-factor, -1), small)
+
+
+def _small_beta_tail(course: int, ends: Interval, a: Expr, b: Expr, z: Expr, first: arb, second: arb) -> Asymptote:
+    """The same, with s^(a-1) (1 - s)^(b-1)."""
+    if course < 0 and ends.high < 1:
+        return ZERO, ((1 - ends.high) ** (second - 1), 1), z**a / (a * beta(a, b))
+    if course == 0 and ends.low > 0 and not ends.high < 1:
+        return ONE, (-(ends.low ** (first - 1)), -1), (1 - z) ** b / (b * beta(a, b))
+    return None
+
+
+# The upper bounds are by Markov's inequality, or with one factor of the density at its greatest.
 _UNIT = ZERO, ONE
 gammainc = Function(
     "gammainc",
@@ -105,6 +239,9 @@ gammainc = Function(
     _UNIT,
     known=_at({ZERO: ZERO}),
     shapes=InShapes(Incomplete(lower_gamma, upper_gamma, _gamma_density), (0,)),
+    closed=(True, False),
+    asymptote=partial(_small_gamma_tail, upper=False),
+    upper_bounds=lambda a, z: [z**a * exp(-log_gamma(a + 1))],
 )
 gammainc_upper = Function(
     "gammainc_upper",
@@ -115,6 +252,9 @@ gammainc_upper = Function(
     _UNIT,
     known=_at({ZERO: ONE}),
     shapes=InShapes(Incomplete(lower_gamma, upper_gamma, _gamma_density, -1), (0,)),
+    closed=(True, False),
+    asymptote=partial(_small_gamma_tail, upper=True),
+    upper_bounds=lambda a, z: [exp(a * log(2) - z / 2), a / z],
 )
 betainc = Function(
     "betainc",
@@ -126,6 +266,9 @@ betainc = Function(
     known=_known_betainc,
     near_one=lower_beta_near_one,
     shapes=InShapes(Incomplete(lower_beta, upper_beta, _beta_density), (0, 0)),
+    closed=(True, True),
+    asymptote=_small_beta_tail,
+    upper_bounds=lambda a, b, z: [z**a * (1 + (1 - z) ** (b - 1)) / (a * beta(a, b)), b / ((a + b) * (1 - z))],
 )
 
 
@@ -137,16 +280,31 @@ def sqrt(z: Operand) -> Expr:
     return as_expr(z) ** HALF
 
 
-def phi(z: Operand) -> Expr:
-    return exp(as_expr(z) ** 2 * fmpq(-1, 2)) / _ROOT_TWO_PI
-
-
 def expit(z: Operand) -> Expr:
     return 1 / (1 + exp(-as_expr(z)))
 
 
 def logit(p: Operand) -> Expr:
     return log(p) - log(1 - as_expr(p))
+
+
+def erfc(z: Operand) -> Expr:
+    return 2 * Phi(-sqrt(2) * z)
+
+
+def sinh(z: Operand) -> Expr:
+    """Its two terms have one sign, so nothing cancels near 0."""
+    return (expm1(z) - expm1(-as_expr(z))) / 2
+
+
+def cosh(z: Operand) -> Expr:
+    return (exp(z) + exp(-as_expr(z))) / 2
+
+
+def tanh(z: Operand) -> Expr:
+    """A constant keeps its digits near 0. A variable stands once, so that intervals see the range."""
+    z = as_expr(z)
+    return 2 * expit(2 * z) - 1 if z.free else expm1(2 * z) / (exp(2 * z) + 1)
 
 
 def tan(z: Operand) -> Expr:

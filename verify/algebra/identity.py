@@ -34,7 +34,6 @@ from verify.algebra.expr import (
 )
 from verify.algebra.functions import asin, betainc, cos, gammainc, gammainc_upper, log_gamma, phi, pi, polygamma, sin
 from verify.algebra.rewrite import expand, rebuild
-from verify.algebra.steps import as_difference, gamma_step, log1p
 from verify.precision import check_time
 
 _LONGEST_RECURRENCE = 20_000
@@ -146,10 +145,8 @@ def _canonical_function(expr: Apply) -> Expr:
         return HALF + _canonical_function(Apply(_centred_Phi, (z,)))
     if function is expm1:
         return exp(z) - 1
-    if function is gamma_step:
-        return canonical(as_difference(*expr.arguments))
-    if function is log1p:
-        return canonical(log(1 + z))
+    if function.spelt:
+        return canonical(function.spelt(*expr.arguments))
     if function is hazard:
         return canonical(phi(z) / Phi(z))
     if (function in _ODD or function is cos) and _leading(z)[1] < 0:

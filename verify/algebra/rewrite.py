@@ -246,6 +246,8 @@ def _partial(expr: Apply, index: int) -> Expr:
         return function.derivative(*expr.arguments)
     if function.shapes:
         return function.shapes.partial(index)(*expr.arguments)
+    if function.polydisc:
+        return function.polydisc.partial(index)(*expr.arguments)
     raise Unsupported(f"the derivative of {function.name} is not known in that argument")
 
 

@@ -5,19 +5,16 @@ at the real parts of the shapes. The complete function that divides it loses lit
 Γ(α)/|Γ(α + iη)| is the product over k of √(1 + η²/(α + k)²), which is at most exp(η² ψ'(α)/2).
 """
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import product
 
 from flint import arb, ctx
 
 from verify.algebra.expr import Expr, Function, Variable
+from verify.algebra.polydiscs import Orders, cauchy_factor, central_difference
 from verify.algebra.rewrite import derivative, substitute
-from verify.precision import working_precision
 
-Orders = tuple[int, ...]  # of a derivative, one for each shape
 _SHAPES, _Z = (Variable("⟨a⟩"), Variable("⟨b⟩")), Variable("⟨z⟩")
 
 
@@ -53,7 +50,7 @@ class Incomplete:
     ) -> arb:
         """The same for a derivative, by Cauchy's estimate from a polydisc that is wider by `more`."""
         wider = [radius + (extra if order else 0) for radius, extra, order in zip(radii, more, orders, strict=True)]
-        return (self.height(shapes, wider, z) * _cauchy(orders, more)).upper()
+        return (self.height(shapes, wider, z) * cauchy_factor(orders, more)).upper()
 
     def rate(self, orders: Orders, *arguments: Expr) -> Expr:
         """The derivative in z of a derivative in the shapes."""
@@ -69,7 +66,7 @@ class Incomplete:
         if z.is_exact():
             return arb(0)
         height = self._greatest_density(shapes, radii, z) * _loss(*_edges(shapes, radii), radii)
-        return (height * z.rad() * _cauchy(orders, radii)).upper()
+        return (height * z.rad() * cauchy_factor(orders, radii)).upper()
 
     def _greatest_density(self, shapes: Sequence[arb], radii: Sequence[arb], z: arb) -> arb:
         """For real shapes within the radii. Its logarithm is concave in them, so it lies below its tangent plane."""
@@ -98,15 +95,7 @@ class Incomplete:
             reach = [step * order for step, order in zip(steps, orders, strict=True)]
             error += self.derivative_height(higher, shapes, reach, radii, z) * (reach[index] + shapes[index].rad())
         small, sign = (self.lower, self.sign) if self.lower(*arguments) < 0.5 else (self.upper, -self.sign)
-        extra = max(
-            int(float((shape / radius).log_base(2))) for shape, radius in zip(shapes, radii, strict=True) if radius > 0
-        )
-        with working_precision((sum(orders) + 1) * (ctx.prec + extra) + 40):
-            total = arb(0)
-            for counts in product(*(range(order + 1) for order in orders)):
-                axes = list(zip(shapes, steps, orders, counts, strict=True))
-                weight = math.prod((-1) ** k * math.comb(n, k) / step**n for _, step, n, k in axes if n)
-                total += small(*(shape.mid() + step * (n - 2 * k) / 2 for shape, step, n, k in axes), z.mid()) * weight
+        total = central_difference(lambda *point: small(*point, z.mid()), orders, shapes, radii)
         return total * sign + arb(0, error.upper())
 
 
@@ -125,11 +114,6 @@ def _loss(least: Sequence[arb], most: Sequence[arb], radii: Sequence[arb]) -> ar
             rate.min(other * (1 / a**2 + 2 / a**3)) for rate, a, other in zip(rates, least, most[::-1], strict=True)
         ]
     return sum((rate * radius * radius / 2 for rate, radius in zip(rates, radii, strict=True)), arb(0)).exp()
-
-
-def _cauchy(orders: Orders, radii: Sequence[arb]) -> arb:
-    factors = (math.factorial(order) / radius**order for order, radius in zip(orders, radii, strict=True) if order)
-    return math.prod(factors, start=arb(1))
 
 
 @dataclass(frozen=True)

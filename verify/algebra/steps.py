@@ -3,11 +3,13 @@
 A likelihood in a size, a shape or degrees of freedom holds them, and its parameter ranges up to infinity.
 """
 
-from flint import arb, ctx, fmpq
+from flint import arb, arb_series, ctx, fmpq
 
+from verify.algebra.disc import FLAT, Disc, Scaled
 from verify.algebra.expr import (
     ONE,
     ZERO,
+    Asymptote,
     Expr,
     Function,
     Sum,
@@ -15,12 +17,14 @@ from verify.algebra.expr import (
     argument_of,
     combine,
     exp,
+    expm1,
     factors_of,
     log,
     multiply,
     terms_of,
 )
-from verify.algebra.functions import log_gamma, polygamma
+from verify.algebra.functions import log_gamma, polygamma, polygamma_series
+from verify.algebra.power_series import about_zero, logarithm
 from verify.precision import working_precision
 
 
@@ -39,10 +43,58 @@ def _gamma_step(order: arb, c: arb, z: arb) -> arb:
         return _difference(order, c, z.lower()).union(_difference(order, c, z.upper()))  # it is monotone
 
 
+def _step_on_disc(order: Disc, c: Disc, z: Disc) -> Scaled:
+    """Its second derivative is an integral of some ψ_n with n ≥ 2, so it is largest at the disc's left end."""
+    value, slope = (_gamma_step(order.value + k, c.value, z.value) for k in (0, 1))
+    bend = _gamma_step(order.value + 2, c.value, (z.value - z.reach).lower())
+    return FLAT, z.through(value, slope, bend * z.reach**2 / 2)
+
+
+def _step_series(order: arb_series, c: arb_series, z: arb_series) -> arb_series:
+    if order[0] < 0:
+        return (z + c).lgamma() - z.lgamma()
+    return polygamma_series(order, z + c) - polygamma_series(order, z)
+
+
+def _far_step(course: int, ends: object, order: Expr, c: Expr, z: Expr, _: arb, size: arb) -> Asymptote:
+    """Integrate log w - 1/w < ψ(w) < log w, or 1/w < ψ'(w) < 1/w + 1/w², from z to z + c."""
+    if course > 0 and order == -ONE:
+        return c * log(z), (-size, size * size / 2), 1 / z
+    if course > 0 and order == ZERO:
+        return c / z, (-size * size / 2, size), 1 / z**2
+    return as_difference(order, c, z), (0, 0), ONE
+
+
+def _known_log1p(z: Expr) -> Expr | None:
+    """Where the 1 cancels, as it does along a chart toward z = -1."""
+    if z == ZERO:
+        return ZERO
+    return log(1 + z) if z.free and not argument_of(expm1, 1 + z) and len(terms_of(1 + z)) == 1 else None
+
+
 # ψ_n(z + c) - ψ_n(z) for c > 0, where log Γ is order -1. It is the integral of ψ_(n+1) from z to z + c.
-gamma_step: Function = Function("gamma_step", _gamma_step, lambda n, c, z: gamma_step(n + 1, c, z), domain=(ZERO, None))
+gamma_step: Function = Function(
+    "gamma_step",
+    _gamma_step,
+    lambda n, c, z: gamma_step(n + 1, c, z),
+    domain=(ZERO, None),
+    direction_for=lambda n, c: 1 if n.fmpz() % 2 else -1,
+    disc=_step_on_disc,
+    series=_step_series,
+    asymptote=_far_step,
+    spelt=lambda n, c, z: as_difference(n, c, z),
+)
 log1p = Function(
-    "log1p", arb.log1p, lambda z: 1 / (1 + z), 1, (-ONE, None), known=lambda z: ZERO if z == ZERO else None
+    "log1p",
+    arb.log1p,
+    lambda z: 1 / (1 + z),
+    1,
+    (-ONE, None),
+    inverse=expm1,
+    known=_known_log1p,
+    series=lambda z: about_zero(logarithm(z + 1)) + z[0].log1p(),
+    asymptote=lambda course, ends, z: (log(1 + z), (0, 0), ONE) if course >= 0 else None,
+    spelt=lambda z: log(1 + z),
 )
 
 

@@ -1,4 +1,4 @@
-"""Sums over whole numbers. Here a segment holds both its ends, and its lower end is finite."""
+"""Sums over whole numbers. Here a segment holds both its ends."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from flint import arb
 
-from verify.algebra.expr import INF, ZERO, Expr, Variable, as_expr
+from verify.algebra.expr import INF, NEG_INF, ONE, ZERO, Expr, Extreme, Variable, as_expr
 from verify.algebra.rewrite import substitute
 from verify.algebra.values import ball, floor, is_whole
 from verify.analysis.charts import t
@@ -20,7 +20,7 @@ _HEADS = (0, 32, 512, 5000)
 
 
 def count(segment: Segment) -> float:
-    return math.inf if segment.upper is INF else floor(segment.upper - segment.lower) + 1
+    return math.inf if segment.upper is INF or segment.lower is NEG_INF else floor(segment.upper - segment.lower) + 1
 
 
 def points_of(segment: Segment) -> list[Expr]:
@@ -30,10 +30,11 @@ def points_of(segment: Segment) -> list[Expr]:
 def whole_numbers(parts: Sequence[Segment], few: int) -> tuple[list[Expr], list[Segment]]:
     """The whole numbers of adjacent open segments: single ones at the cuts and in short runs, and the long runs."""
     cuts = [*(part.lower for part in parts[:1]), *(part.upper for part in parts)]
-    points = [as_expr(floor(cut)) for cut in cuts if cut is not INF and is_whole(cut)]
+    points = [as_expr(floor(cut)) for cut in cuts if not isinstance(cut, Extreme) and is_whole(cut)]
     runs = []
     for expr, lower, upper in parts:
-        run = Segment(expr, as_expr(floor(lower) + 1), upper if upper is INF else as_expr(-floor(-upper) - 1))
+        first = lower if lower is NEG_INF else as_expr(floor(lower) + 1)
+        run = Segment(expr, first, upper if upper is INF else as_expr(-floor(-upper) - 1))
         if count(run) <= few:
             points += points_of(run)
         else:
@@ -43,6 +44,8 @@ def whole_numbers(parts: Sequence[Segment], few: int) -> tuple[list[Expr], list[
 
 def past_gaps(expr: Expr, x: Variable, lower: Expr, upper: Expr) -> tuple[list[Expr], list[Segment]]:
     """The first whole numbers, between which a formula need not be defined, and its segments beyond them."""
+    if lower is NEG_INF:
+        return [], list(segments(expr, x, lower, upper))
     for head in _HEADS:
         if head and count(Segment(expr, lower + head, upper)) < 2:
             return points_of(Segment(expr, lower, upper)), []
@@ -52,10 +55,19 @@ def past_gaps(expr: Expr, x: Variable, lower: Expr, upper: Expr) -> tuple[list[E
     raise Unsupported(f"a formula in {x} is undefined between whole numbers too far out for its terms to be listed")
 
 
+def upward(run: Segment, x: Variable) -> list[Segment]:
+    """Runs with the same sum, each from a finite lower end."""
+    expr, lower, upper = run
+    if lower is not NEG_INF:
+        return [run]
+    mirrored = substitute(expr, {x: -x})
+    return [Segment(mirrored, ONE, INF), Segment(expr, ZERO, INF)] if upper is INF else [Segment(mirrored, -upper, INF)]
+
+
 def summation(parts: Iterable[Segment], x: Variable, bits: int | None = None, floor: arb | None = None) -> Expr:
     bits = bits or goal_bits()
     rays = []
-    for expr, lower, upper in parts:
+    for expr, lower, upper in (run for part in parts for run in upward(part, x)):
         length = ball(upper if upper is INF else upper - lower + 1)
         if length.is_finite() and not length.is_exact():
             raise Undecided("a sum has too many terms for the working precision")

@@ -28,11 +28,13 @@ from verify.algebra.expr import (
 )
 from verify.algebra.rewrite import substitute
 from verify.analysis.charts import t
+from verify.analysis.lattice import upward
 from verify.analysis.nested import Panelled, integrals_in
 from verify.analysis.panels import Panel
 from verify.analysis.quadrature import ray_of
 from verify.analysis.refinement import total, whole
 from verify.analysis.sections import WIDER, OnComplexDisc, OnInterval, rough_total
+from verify.analysis.segments import Segment
 from verify.analysis.strands import Strand, lattice_strand, p, strands_of
 from verify.analysis.taylor import LatticeRay
 from verify.bounds.ceilings import ceilings
@@ -80,7 +82,10 @@ def parametric_integral(
     (other,) = (g.free | lower.free | upper.free) - {x}
     outside = multiply((base, power) for base, power in factors_of(g) if x not in base.free and integrals_in(base))
     g, lower, upper = (substitute(part, {other: p}) for part in (g / outside, lower, upper))
-    strands = [lattice_strand(g, x, lower, upper)] if lattice else list(strands_of(g, x, lower, upper, over))
+    if lattice:
+        strands = [lattice_strand(expr, x, a, b) for expr, a, b in upward(Segment(g, lower, upper), x)]
+    else:
+        strands = list(strands_of(g, x, lower, upper, over))
     ceiling = substitute(known.ceiling, {other: p}) if known.ceiling and outside == ONE else None
     known = replace(known, positive=known.positive or is_positive(g, analytic=not lattice), ceiling=ceiling)
     return outside * Integral(strands, known, p).function(other)

@@ -4,23 +4,26 @@ from collections.abc import Iterable
 
 from flint import arb
 
-from verify.algebra.expr import HALF, ZERO, Expr, Extreme, Variable, factors_of
+from verify.algebra.expr import HALF, ZERO, Expr, Extreme, Variable, as_expr, factors_of
 from verify.algebra.rewrite import replace
 from verify.algebra.values import ball
-from verify.analysis.charts import Chart, anchor, is_regular
+from verify.analysis.charts import Chart, anchor, is_regular, t
 from verify.analysis.gauss import GaussRay
 from verify.analysis.nested import NestedRay, integrals_in
-from verify.analysis.rays import Ray
+from verify.analysis.rays import Cell, Ray
 from verify.analysis.refinement import total, whole
-from verify.analysis.segments import Segment
+from verify.analysis.segments import Segment, segments
 from verify.analysis.taylor import TaylorRay
 from verify.bounds.discs import has_bounds
-from verify.bounds.intervals import around, span
+from verify.bounds.floors import has_floors, with_kinks_for_floors
+from verify.bounds.intervals import Interval, around, span
 from verify.bounds.series import has_integrals, has_series
 from verify.errors import Unsupported
 from verify.precision import goal_bits
+from verify.proof import Theorem
 
 _ZERO = arb(0)
+_FEW_JUMPS = 8
 
 
 def chart_for(segment: Segment, x: Variable, direction: int, to_the_end: bool = False) -> Chart:
@@ -49,11 +52,31 @@ def ray_along(chart: Chart, expr: Expr, x: Variable, bits: int) -> Ray:
 
 
 def ray_of(integrand: Expr, length: arb, bits: int) -> Ray:
+    if has_floors(integrand):
+        return _SteppedRay(integrand, length, bits)
     if not has_bounds(integrand):
         raise Unsupported("this integrand is known only at single points, so its integral cannot be bounded")
     if integrals_in(integrand):
         return NestedRay(integrand, length, bits)
     return (TaylorRay if has_integrals(integrand) and has_series(integrand) else GaussRay)(integrand, length, bits)
+
+
+class _SteppedRay(Ray):
+    """An integrand with endless jumps. A cell that holds few of them is cut at each."""
+
+    theorem, wider = Theorem.GAUSS, 1.5
+
+    def tighten(self, cell: Cell) -> Cell | None:
+        if not (kinked := with_kinks_for_floors(self.integrand, Interval(cell.low, cell.high), _FEW_JUMPS)):
+            return None
+        found = ball(integrate(segments(kinked, t, as_expr(cell.low.fmpq()), as_expr(cell.high.fmpq())), t, self.bits))
+        return Cell(cell.low, cell.high, _ZERO, found, abs(found).lower(), done=True)
+
+    def fit(self, cell: Cell, scale: arb) -> Cell | None:
+        return None
+
+    def part(self, cell: Cell, start: arb, stop: arb) -> arb:
+        raise Unsupported("an integral of `floor` over an endless range is known only as a whole")
 
 
 def rays_of(segment: Segment, x: Variable, bits: int) -> list[Ray]:

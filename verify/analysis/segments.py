@@ -151,7 +151,7 @@ def guards(expr: Expr) -> Iterator[tuple[Expr, str | None]]:
                 if base.free and (power < 0 or power.q != 1):
                     yield base, None if power.q == 1 else "a root or a fractional power"
         elif isinstance(part, Apply):
-            if part.function.shapes:
+            if part.function.parameters_may_vary:
                 yield from ((shape, part.function.name) for shape in part.arguments[:-1] if shape.free)
             low, high = part.function.domain
             if low is not None:

@@ -6,12 +6,16 @@ concentric disc q times as large, its Taylor polynomial with n terms errs by at 
 
 import math
 from dataclasses import replace
+from functools import cached_property
 
 from flint import arb, arb_poly, arb_series, ctx, fmpq
 
-from verify.algebra.values import ball
+from verify.algebra.expr import as_expr
+from verify.algebra.values import at, ball
+from verify.analysis.charts import t
 from verify.analysis.rays import Cell, Ray, log_bound
 from verify.analysis.zeros import split_point
+from verify.bounds.floors import has_floors
 from verify.bounds.series import Taylor, has_series
 from verify.errors import Undecided
 from verify.proof import Theorem
@@ -78,11 +82,19 @@ class LatticeRay(TaylorRay):
     def geometry(self, cell: Cell) -> tuple[arb, arb]:
         return (cell.low + cell.high - 1) / 2, (cell.high - cell.low) / 2
 
+    def _term(self, k: arb) -> arb:
+        """A ball about a jump of `floor` would hold both of its sides."""
+        return ball(at(self.integrand, t, as_expr(k.fmpz()))) if self._has_floors else ball(self.integrand, k)
+
+    @cached_property
+    def _has_floors(self) -> bool:
+        return has_floors(self.integrand)
+
     def tighten(self, cell: Cell) -> Cell | None:
         count = cell.high - cell.low
         if count > (_FEW_TERMS if has_series(self.integrand) else 4):
             return super().tighten(cell) if has_series(self.integrand) else None
-        terms = [ball(self.integrand, cell.low + k) for k in range(int(count.fmpz()))]
+        terms = [self._term(cell.low + k) for k in range(int(count.fmpz()))]
         if not (value := sum(terms, _ZERO)).is_finite():
             raise Undecided("a term of a sum could not be evaluated")
         return Cell(cell.low, cell.high, _ZERO, value, sum(map(abs, terms), _ZERO).lower(), done=True)

@@ -35,7 +35,6 @@ from verify.algebra.expr import (
 )
 from verify.algebra.functions import log_gamma
 from verify.algebra.rewrite import expand, separate
-from verify.algebra.steps import log1p
 from verify.bounds.intervals import Interval, span
 from verify.proof import CHOSEN
 
@@ -121,8 +120,11 @@ class _Untying:
             return _plus([self.above(branch) for branch in dict.fromkeys(expr.branches) if branch != ZERO])
         assert isinstance(expr, Apply)
         z = expr.arguments[-1]
-        if expr.function in (log, log1p):  # a logarithm lies between those of the two bounds
-            z = z if expr.function is log else 1 + z
+        if expr.function.spelt:
+            return self.above(expr.function.spelt(*expr.arguments))
+        if expr.function.transform:
+            return self.above(exp(expr.function.transform.logarithm_between(self._size, *expr.arguments)[1]))
+        if expr.function is log:  # a logarithm lies between those of the two bounds
             ends = (part for bound in (self.above(z), self._below(z)) for part in bound)
             return _plus([self._alone(self._size(log(part))) for part in ends if part != ONE])
         if expr.function is expm1:

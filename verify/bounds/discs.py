@@ -1,123 +1,22 @@
-"""Bounds on a complex disc about a real point, which also prove that a function is analytic there.
-
-With the disc scaled to |t| ≤ 1, a `Disc` says that f is analytic and that
-
-    |f(t) - value - slope × t| ≤ error × |t|².
-
-Slopes cancel exactly, so the bound stays tight at the peak of p^437 (1 - p)^543, where
-intervals are useless. No complex number is ever formed, so no branch cut can be crossed unseen.
-
-For two variables, t is a point of the unit ball of C², and the slope is a pair of reals. The pair is kept as the two
-parts of an `acb`, whose modulus is its length. Every rule holds as it stands, along each complex line through 0.
-"""
+"""Expressions on a complex disc about a real point. `algebra.disc` has the theorem, and each function its own rule."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from typing import cast
+from collections.abc import Mapping
 
-from flint import acb, arb, ctx, fmpq
+from flint import arb
 
-from verify.algebra.expr import (
-    Apply,
-    Expr,
-    Function,
-    Phi,
-    Phi_inv,
-    Product,
-    Sum,
-    Variable,
-    exp,
-    expm1,
-    factors_of,
-    hazard,
-    log,
-)
-from verify.algebra.functions import cos, lambertw, lambertw_lower, log_gamma, polygamma, sin
+from verify.algebra.disc import FLAT, UNIT, Disc, Scaled, TooWide, bounded_by, flatten, inverse_on_disc, second_variable
+from verify.algebra.expr import Apply, Expr, Product, Sum, Variable, exp, expm1, factors_of, log
+from verify.algebra.functions import log_gamma
 from verify.algebra.rewrite import derivative, walk
 from verify.algebra.shapes import InShapes
-from verify.algebra.steps import gamma_step, with_steps
+from verify.algebra.steps import with_steps
 from verify.algebra.values import ball
 
+__all__ = ["Disc", "OnDisc", "TooWide", "bounded_by", "has_bounds", "inverse_on_disc", "second_variable"]
+
 _0, _1 = arb(0), arb(1)
-
-
-class TooWide(Exception):
-    """The disc may reach a singularity."""
-
-
-class Disc:
-    __slots__ = ("error", "slope", "value")
-
-    def __init__(self, value: arb, slope: arb = _0, error: arb = _0) -> None:
-        self.value, self.slope, self.error = value, slope, error
-
-    @property
-    def reach(self) -> arb:
-        """A bound on |f(t) - f(0)|."""
-        return (abs(self.slope) + self.error).upper()
-
-    def __add__(self, other: Disc) -> Disc:
-        return Disc(self.value + other.value, self.slope + other.slope, self.error + other.error)
-
-    def __mul__(self, other: Disc) -> Disc:
-        error = abs(self.value) * other.error + abs(other.value) * self.error + self.reach * other.reach
-        return Disc(self.value * other.value, self.value * other.slope + self.slope * other.value, error)
-
-    def times(self, factor: arb | fmpq) -> Disc:
-        return Disc(self.value * factor, self.slope * factor, abs(self.error * factor))
-
-    def through(self, value: arb, slope: arb, remainder: arb) -> Disc:
-        """g(f), given g and g' at f(0), and a bound on g's Taylor remainder within `reach` of it.
-
-        By Schwarz's lemma that remainder shrinks like |t|².
-        """
-        if not (remainder.is_finite() and value.is_finite()):
-            raise TooWide
-        return Disc(value, slope * self.slope, abs(slope) * self.error + abs(remainder))
-
-    def exp(self) -> Disc:
-        value, reach = self.value.exp(), self.reach
-        growth = reach * reach * reach.exp() / 2 if reach < fmpq(1, 4) else reach.exp() - 1 - reach
-        return self.through(value, value, value * growth)
-
-    def relative_reach(self) -> arb:
-        """Below 1, so that f has no zero on the disc."""
-        ratio = (self.reach / abs(self.value)).upper()
-        if not ratio < 1:
-            raise TooWide
-        return ratio
-
-    def log_abs(self) -> Disc:
-        """log |f(0)| + log(f / f(0))."""
-        ratio = self.relative_reach()
-        remainder = ratio * ratio / (2 * (1 - ratio)) if ratio < fmpq(1, 4) else -(1 - ratio).log() - ratio
-        return self.through(abs(self.value).log(), 1 / self.value, remainder)
-
-    def power(self, n: int) -> Disc:
-        if n == 1:
-            return self
-        half = self.power(n // 2)
-        return half * half * self if n % 2 else half * half
-
-
-def second_variable(centre: arb, radius: arb) -> Disc:
-    """Its slope lies along the second axis. Slopes are only added, scaled and measured, which an `acb` does alike."""
-    return Disc(centre, cast("arb", acb(0, radius)))
-
-
-def bounded_by(height: arb) -> Disc:
-    """All that is known of an analytic f from |f| ≤ height: Cauchy bounds its slope, and Schwarz the rest."""
-    return Disc(arb(0, height), arb(0, height), 3 * height)
-
-
-_FLAT, _UNIT = Disc(_0), Disc(_1)
-Scaled = tuple[Disc, Disc]  # (a, b) stands for exp(a) × b, which keeps a factor that varies by orders of magnitude
-
-
-def _flatten(scaled: Scaled) -> Disc:
-    exponent, mantissa = scaled
-    return mantissa if exponent is _FLAT else exponent.exp() if mantissa is _UNIT else exponent.exp() * mantissa
 
 
 class OnDisc:
@@ -140,18 +39,18 @@ class OnDisc:
 
     def scaled(self, expr: Expr) -> Scaled:
         if not expr.free or isinstance(expr, Variable):
-            return _FLAT, self.plain(expr)
+            return FLAT, self.plain(expr)
         if expr not in self._scaled:
             self._scaled[expr] = self._compute_scaled(expr)
         return self._scaled[expr]
 
     def envelope(self, expr: Expr) -> Disc:
         """An e for which log |f(t)| ≤ e.value + Re(e.slope × t) + e.error × |t|². Here f may have zeros."""
-        total = _FLAT
+        total = FLAT
         for base, power in factors_of(expr):
             if (key := (base, power > 0 and power.q == 1)) not in self._logs:
                 exponent, mantissa = self.scaled(base)
-                self._logs[key] = exponent if mantissa is _UNIT else exponent + _log_modulus(mantissa, key[1])
+                self._logs[key] = exponent if mantissa is UNIT else exponent + _log_modulus(mantissa, key[1])
             total += self._logs[key] if power == 1 else self._logs[key].times(power)
         if not (total.value + total.reach).is_finite():
             raise TooWide
@@ -168,7 +67,7 @@ class OnDisc:
             for other in others:
                 total *= other
             return total
-        return _flatten(self.scaled(expr))
+        return flatten(self.scaled(expr))
 
     def _compute_scaled(self, expr: Expr) -> Scaled:
         if isinstance(expr, Sum):
@@ -179,45 +78,52 @@ class OnDisc:
             raise TooWide  # a kink is analytic on no disc that is known here
         function, argument = expr.function, expr.arguments[-1]
         if function is exp:
-            return self.plain(argument), _UNIT
+            return self.plain(argument), UNIT
         if function is log:
             exponent, mantissa = self.scaled(argument)
             if not mantissa.value > 0:
                 raise TooWide
-            return _FLAT, exponent + mantissa.log_abs()
+            return FLAT, exponent + mantissa.log_abs()
         if function is expm1:
             return self._expm1(argument)
         if function is log_gamma and self.plain(argument).value < 0.5:  # set its singular part apart
-            return _FLAT, self.plain(log_gamma(argument + 1) - log(argument))
+            return FLAT, self.plain(log_gamma(argument + 1) - log(argument))
         if function.bounds:
-            return _FLAT, function.bounds.disc(self.plain(argument))
+            return FLAT, function.bounds.disc(self.plain(argument))
         if function.shapes and any(shape.free for shape in expr.arguments[:-1]):
-            return _FLAT, self._in_shapes(expr, function.shapes)
-        if function in _RULES:
-            return _RULES[function](*map(self.plain, expr.arguments))
-        return _FLAT, self._antiderivative(expr)
+            return FLAT, self._in_shapes(expr, function.shapes)
+        if function.transform:
+            exponent = log(argument) if function.transform.is_power_series else argument
+            return function.transform.disc(*map(self.plain, (*expr.arguments[:-1], exponent)))
+        if function.disc:
+            return function.disc(*map(self.plain, expr.arguments))
+        if function.polydisc:
+            return FLAT, function.polydisc.disc(*map(self.plain, expr.arguments))
+        if not function.derivative:
+            raise TooWide
+        return FLAT, self._antiderivative(expr)
 
     def _sum(self, expr: Sum) -> Scaled:
         """Factor out the largest term, so that 1 + exp(t) is known to have no zero far from t = 0."""
-        parts = [(_FLAT, Disc(arb(expr.constant)))] if expr.constant else []
+        parts = [(FLAT, Disc(arb(expr.constant)))] if expr.constant else []
         for term, coefficient in expr.terms.items():
             exponent, mantissa = self.scaled(term)
             parts.append((exponent, mantissa.times(coefficient)))
-        if all(exponent is _FLAT for exponent, _ in parts):
-            return _FLAT, self.plain(expr)
+        if all(exponent is FLAT for exponent, _ in parts):
+            return FLAT, self.plain(expr)
         common = max(parts, key=lambda part: (part[0].value + (abs(part[1].value) + part[1].reach).log()).mid())[0]
-        total = _FLAT
+        total = FLAT
         for exponent, mantissa in parts:
             total += mantissa if exponent is common else (exponent + common.times(-_1)).exp() * mantissa
         return common, total
 
     def _product(self, expr: Product) -> Scaled:
-        exponent, mantissa = _FLAT, _UNIT
+        exponent, mantissa = FLAT, UNIT
         for base, power in expr.factors.items():
             a, b = self.scaled(base)
-            if a is not _FLAT:
+            if a is not FLAT:
                 exponent += a.times(power)
-            if b is _UNIT:
+            if b is UNIT:
                 continue
             if power.q == 1 and power > 0 and (power <= 2 or not b.reach < abs(b.value)):
                 mantissa *= b.power(int(power))
@@ -232,9 +138,9 @@ class OnDisc:
     def _expm1(self, argument: Expr) -> Scaled:
         z = self.plain(argument)
         if z.value > 1:
-            return z, _UNIT + z.times(-_1).exp().times(-_1)
+            return z, UNIT + z.times(-_1).exp().times(-_1)
         if not abs(z.value) + z.reach < 1:
-            return _FLAT, z.exp() + Disc(-_1)
+            return FLAT, z.exp() + Disc(-_1)
         # z × q(z), where q(z) = ∫ exp(sz) ds over [0, 1] has |q''| ≤ e/3 and |q'(z) - 1/2| ≤ |z| in the unit disc.
         c = z.value
         if abs(c) > 2.0**-20:
@@ -311,92 +217,11 @@ def _remainder_in_shapes(marks: InShapes, shapes: list[Disc], z: arb) -> arb:
     return best
 
 
-def _mills(z: Disc) -> Disc:
-    """Φ(z)/φ(z) = ∫ exp(zs - s²/2) ds over s > 0, so each derivative is largest at the disc's right end."""
-    value, end = 1 / hazard.ball(z.value), (z.value + z.reach).upper()
-    bend = 2 / (-end) ** 3 if end < -2 else (1 + end * end) / hazard.ball(end) + end
-    slope = (1 / z.value**2).union(1 / z.value**2 - 3 / z.value**4) if z.value < -1000 else 1 + z.value * value
-    return z.through(value, slope, bend * z.reach**2 / 2)
-
-
-def _log_phi(z: Disc) -> Disc:
-    return (z * z).times(fmpq(-1, 2)) + Disc(-(2 * arb.pi()).log() / 2)
-
-
-def _normal_cdf(z: Disc) -> Scaled:
-    if z.value.mid() < 0:
-        return _log_phi(z), _mills(z)
-    return _FLAT, _UNIT + (_log_phi(z).exp() * _mills(z.times(-_1))).times(-_1)
-
-
-def _hazard(z: Disc) -> Scaled:
-    if z.value.mid() < 0:
-        return _mills(z).log_abs().times(-_1), _UNIT
-    return _log_phi(z) + _normal_cdf(z)[1].log_abs().times(-_1), _UNIT
-
-
-def _gamma_family(order: int, z: Disc) -> Scaled:
-    """log Γ is order -1. For n ≥ 1, ψ_n(z) is a multiple of Σ (z + k)^(-n-1), so |ψ_n(z)| ≤ |ψ_n(Re z)|."""
-    end = (z.value - z.reach).lower()
-    value = z.value.lgamma() if order < 0 else polygamma.ball(arb(order), z.value)
-    bend = polygamma.ball(arb(order + 2), end)
-    return _FLAT, z.through(value, polygamma.ball(arb(order + 1), z.value), bend * z.reach**2 / 2)
-
-
-def _gamma_step(order: Disc, c: Disc, z: Disc) -> Scaled:
-    """Its second derivative is an integral of some ψ_n with n ≥ 2, so it too is largest at the disc's left end."""
-    value, slope = (gamma_step.ball(order.value + k, c.value, z.value) for k in (0, 1))
-    bend = gamma_step.ball(order.value + 2, c.value, (z.value - z.reach).lower())
-    return _FLAT, z.through(value, slope, bend * z.reach**2 / 2)
-
-
-def _wave(value: arb, slope: arb, z: Disc) -> Scaled:
-    return _FLAT, z.through(value, slope, z.reach.cosh() * z.reach**2 / 2)
-
-
-def _normal_quantile(p: Disc) -> Scaled:
-    """By Rouché's theorem, Φ is one to one from a disc about z onto a set that holds p's disc."""
-    z = Phi_inv.ball(p.value)
-    return _FLAT, inverse_on_disc(p, z, lambda radius: _flatten(_normal_cdf(Disc(z, radius))))
-
-
-def _lambert(function: Function, z: Disc) -> Scaled:
-    w = function.ball(z.value)
-    return _FLAT, inverse_on_disc(z, w, lambda radius: Disc(w, radius) * Disc(w, radius).exp())
-
-
-def inverse_on_disc(f: Disc, start: arb, forward: Callable[[arb], Disc]) -> Disc:
-    """g⁻¹(f), where g(start) = f(0) and `forward` bounds g on a disc about `start`.
-
-    If |slope| - error exceeds f's reach, g takes each value of f once in that disc (Rouché).
-    """
-    probe = (f.reach.min(abs(start)).min(_1).max(arb(2) ** -ctx.prec) / (1 << 40)).mid()
-    rate = forward(probe).slope / probe
-    radius = (2 * f.reach / abs(rate)).upper()
-    image = forward(radius)
-    if not abs(image.slope) - image.error > f.reach:
-        raise TooWide
-    return f.through(start, 1 / rate, image.error / abs(rate))
-
-
-_RULES: dict[Function, Callable[..., Scaled]] = {
-    Phi: _normal_cdf,
-    hazard: _hazard,
-    gamma_step: _gamma_step,
-    Phi_inv: _normal_quantile,
-    log_gamma: lambda z: _gamma_family(-1, z),
-    polygamma: lambda n, z: _gamma_family(int(n.value.fmpz()), z),
-    sin: lambda z: _wave(z.value.sin(), z.value.cos(), z),
-    cos: lambda z: _wave(z.value.cos(), -z.value.sin(), z),
-    lambertw: lambda z: _lambert(lambertw, z),
-    lambertw_lower: lambda z: _lambert(lambertw_lower, z),
-}
-
-
 def has_bounds(expr: Expr) -> bool:
     """Whether every function in `expr` can be bounded on a disc."""
     return all(
-        part.function.derivative and (part.function.shapes or not any(each.free for each in part.arguments[:-1]))
+        part.function.derivative
+        and (part.function.parameters_may_vary or not any(each.free for each in part.arguments[:-1]))
         for part in walk(expr)
         if isinstance(part, Apply)
     )

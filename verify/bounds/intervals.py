@@ -11,13 +11,11 @@ from collections.abc import Mapping
 
 from flint import arb, fmpq
 
-from verify.algebra.expr import Apply, Expr, Function, Product, Select, Sum, Variable
-from verify.algebra.functions import log_gamma, polygamma
-from verify.algebra.steps import gamma_step
+from verify.algebra.expr import Apply, Expr, Function, Product, Select, Sum, Variable, exp
+from verify.algebra.transforms import Transform, smooth_size
 from verify.algebra.values import ball
 
 _ZERO, _INF, _NEG_INF = arb(0), arb.pos_inf(), arb.neg_inf()
-_LOG_GAMMA_DIP = arb("1.4616"), arb("1.4617"), arb("-0.1215")  # log Γ has its minimum, -0.12149, between these
 
 
 class Interval:
@@ -127,6 +125,8 @@ def span(expr: Expr, over: Interval | Mapping[Variable, Interval]) -> Interval:
     *parameters, argument = expr.arguments
     if expr.function.bounds:
         return expr.function.bounds.span(span(argument, over))
+    if expr.function.transform:
+        return transform_span(expr.function.transform, [span(each, over) for each in expr.arguments])
     if any(parameter.free for parameter in parameters):
         return _in_shapes(expr.function, [span(each, over) for each in expr.arguments])
     return apply_to_interval(expr.function, [ball(parameter) for parameter in parameters], span(argument, over))
@@ -134,6 +134,8 @@ def span(expr: Expr, over: Interval | Mapping[Variable, Interval]) -> Interval:
 
 def _in_shapes(function: Function, arguments: list[Interval]) -> Interval:
     """A lower tail falls with its first shape, and rises with a second and with z."""
+    if function.polydisc:
+        return around(function.ball(*(each.low.union(each.high) for each in arguments)))
     if not (function.shapes and function.direction):
         return _image(function)
     first, *others, z = arguments
@@ -144,6 +146,19 @@ def _in_shapes(function: Function, arguments: list[Interval]) -> Interval:
     ]
     low, high = (function.ball(*corner) for corner in corners[:: function.direction])
     return Interval(low, high).meet(_image(function))
+
+
+def transform_span(transform: Transform, arguments: list[Interval]) -> Interval:
+    """By its values at corners or, where those are not known, by the bounds on its logarithm."""
+    positive = Interval(_ZERO, _INF)
+    box = [each.meet(positive) for each in arguments[:-1]]
+    box.append(arguments[-1] if transform.is_on_the_line else arguments[-1].meet(positive))
+    ends = Interval(*transform.logarithm_on([(each.low, each.high) for each in box]))
+    if not ends.high - ends.low < 64:
+        over = {Variable(str(index)): each for index, each in enumerate(box)}
+        least, most = (span(bound, over) for bound in transform.logarithm_between(smooth_size, *over))
+        ends = ends.meet(Interval(least.low, most.high))
+    return apply_to_interval(exp, [], ends)
 
 
 def _image(function: Function) -> Interval:
@@ -160,15 +175,11 @@ def apply_to_interval(function: Function, parameters: list[arb], z: Interval) ->
     low = z.low if start is None else max(z.low, ball(start).lower())
     high = z.high if stop is None else min(z.high, ball(stop).upper())
     value = function.rough or function.ball
-    direction = function.direction
-    if function is polygamma:
-        direction = -1 if parameters[0].fmpz() % 2 else 1
-    elif function is gamma_step:
-        direction = 1 if parameters[0].fmpz() % 2 else -1
-    elif function is log_gamma:
-        direction = 1 if low > _LOG_GAMMA_DIP[1] else -1 if high < _LOG_GAMMA_DIP[0] else 0
-        if not direction:
-            return Interval(_LOG_GAMMA_DIP[2], value(low).max(value(high)))
+    direction = function.direction_for(*parameters) if function.direction_for else function.direction
+    if function.dip:
+        left, right, floor = function.dip
+        if not (direction := 1 if low > right else -1 if high < left else 0):
+            return Interval(floor, value(low).max(value(high)))
     if direction:
         first, last = (value(*parameters, end) if end.is_finite() else arb.nan() for end in (low, high)[::direction])
     else:

@@ -29,7 +29,7 @@ from verify.algebra.expr import (
     terms_of,
 )
 from verify.algebra.functions import cos, log_gamma, pi, sin
-from verify.algebra.steps import as_difference, gamma_step, log1p
+from verify.algebra.transforms import Transform
 from verify.bounds.discs import OnDisc, TooWide
 from verify.bounds.tails import Tail
 from verify.proof import CHOSEN
@@ -141,6 +141,19 @@ class _Phases:
             raise TooWide
         return found
 
+    def _transform(self, expr: Apply, transform: Transform) -> _Polar:
+        """It is at most its value at the real parts, or for a power series at the modulus of its last argument."""
+        reals = []
+        for index, argument in enumerate(expr.arguments, 1):
+            part, is_last = self.polar(argument), index == len(expr.arguments)
+            if self.p not in argument.free or (is_last and transform.is_on_the_line):
+                reals.append(part.real)
+                continue
+            reals.append(part.amplitude if is_last and transform.is_power_series else part.real)
+            if Tail(reals[-1], self.start).sign() <= 0:
+                raise TooWide
+        return _at_most(expr.function(*reals))
+
     def _apply(self, expr: Apply) -> _Polar:
         function, z = expr.function, expr.arguments[-1]
         if function is exp:
@@ -153,10 +166,10 @@ class _Phases:
         if function is expm1:
             with no_complements():
                 return self.polar(exp(z) - 1)
-        if function is log1p:
-            return self.polar(log(1 + z))
-        if function is gamma_step:
-            return self.polar(as_difference(*expr.arguments))
+        if function.spelt:
+            return self.polar(function.spelt(*expr.arguments))
+        if function.transform:
+            return self._transform(expr, function.transform)
         part = self.polar(z)
         if function is Phi:  # integrate along a horizontal line
             return _at_most(exp(part.imaginary**2 / 2) * Phi(part.real))

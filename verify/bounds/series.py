@@ -1,27 +1,10 @@
 """Taylor coefficients in balls. One call to FLINT for each node gives all of them at once."""
 
-from collections.abc import Callable
-
 from flint import arb, arb_series
 
-from verify.algebra.expr import (
-    Apply,
-    Expr,
-    Function,
-    Phi,
-    Phi_inv,
-    Product,
-    Sum,
-    Variable,
-    atan,
-    exp,
-    expm1,
-    hazard,
-    log,
-)
-from verify.algebra.functions import asin, cos, lambertw, lambertw_lower, log_gamma, polygamma, sin
+from verify.algebra.expr import Apply, Expr, Product, Sum, Variable, exp
+from verify.algebra.power_series import logarithm
 from verify.algebra.rewrite import derivative, walk
-from verify.algebra.steps import gamma_step, log1p
 from verify.algebra.values import ball
 
 
@@ -53,8 +36,8 @@ class Taylor:
         if isinstance(expr, Product):
             return self._product(expr)
         assert isinstance(expr, Apply)
-        if expr.function in _RULES:
-            return _RULES[expr.function](*map(self, expr.arguments))
+        if expr.function.series:
+            return expr.function.series(*map(self, expr.arguments))
         (x,) = expr.free
         return (self(derivative(expr, x)) * self.radius).integral() + ball(expr, self.centre)
 
@@ -70,7 +53,7 @@ class Taylor:
                 total *= _whole_power(series, int(power))
             else:
                 negative = series[0] < 0
-                exponent += _log(-series if negative else series) * arb(power)
+                exponent += logarithm(-series if negative else series) * arb(power)
                 total = -total if negative and power.p % 2 else total
         return total * exponent.exp()
 
@@ -80,15 +63,6 @@ def _multiplies_well(series: arb_series, power: int) -> bool:
     return power > 0 and (power <= 2 or not abs(series[1]) + 2 * abs(series[2]) < abs(series[0]) * 0.7)
 
 
-def _log(series: arb_series) -> arb_series:
-    """The error bound on a logarithm grows with the series' own slope, so the slope is taken out first."""
-    rate = (series[1] / series[0]).mid()
-    if not abs(rate) > 0.5:
-        return series.log()
-    line = arb_series([0, rate], prec=series.prec)
-    return (series * (-line).exp()).log() + line
-
-
 def _whole_power(series: arb_series, power: int) -> arb_series:
     if power == 1:
         return series
@@ -96,65 +70,16 @@ def _whole_power(series: arb_series, power: int) -> arb_series:
     return half * half * series if power % 2 else half * half
 
 
-def _atan(z: arb_series) -> arb_series:
-    """A large argument is turned over, as 1 + z² would be a badly conditioned divisor."""
-    if not abs(z[0]) > 2:
-        return z.atan()
-    side = 1 if z[0] > 0 else -1
-    return (arb.pi() / 2 - (-_log(z * side)).exp().atan()) * side
-
-
-def _normal_cdf(z: arb_series) -> arb_series:
-    return ((z * z / -2).exp() * z.derivative()).integral() / (2 * arb.pi()).sqrt() + Phi.ball(z[0])
-
-
-def _normal_quantile(p: arb_series) -> arb_series:
-    z = Phi_inv.ball(p[0])
-    forward = _normal_cdf(arb_series([z, 1], prec=p.prec))
-    return _about_zero(forward).reversion()(_about_zero(p)) + z
-
-
-def _polygamma(order: arb_series, z: arb_series) -> arb_series:
-    count = int(order[0].fmpz()) + 1
-    series = arb_series([z[0], 1], prec=z.prec + count).lgamma()
-    for _ in range(count):
-        series = series.derivative()
-    return series(_about_zero(z))
-
-
-def _about_zero(series: arb_series) -> arb_series:
-    return arb_series([0, *series.coeffs()[1:]], prec=series.prec)
-
-
-_RULES: dict[Function, Callable[..., arb_series]] = {
-    exp: arb_series.exp,
-    expm1: lambda z: _about_zero(z.exp()) + z[0].expm1(),
-    log: _log,
-    log1p: lambda z: _about_zero(_log(z + 1)) + z[0].log1p(),
-    gamma_step: lambda n, c, z: (z + c).lgamma() - z.lgamma() if n[0] < 0 else _polygamma(n, z + c) - _polygamma(n, z),
-    Phi: _normal_cdf,
-    hazard: lambda z: (z * z / -2 - _log(_normal_cdf(z))).exp() / (2 * arb.pi()).sqrt(),
-    Phi_inv: _normal_quantile,
-    atan: _atan,
-    asin: arb_series.asin,
-    sin: arb_series.sin,
-    cos: arb_series.cos,
-    log_gamma: arb_series.lgamma,
-    polygamma: _polygamma,
-    lambertw: arb_series.lambertw,
-    lambertw_lower: lambda z: z.lambertw(-1),
-}
-
-
 def has_integrals(expr: Expr) -> bool:
     """Whether it holds a function that is itself an integral, whose series costs little more than one value."""
-    return any(isinstance(part, Apply) and part.function not in _RULES for part in walk(expr))
+    return any(isinstance(part, Apply) and not part.function.series for part in walk(expr))
 
 
 def has_series(expr: Expr) -> bool:
-    """The others are integrals with a parameter, and incomplete functions whose shape varies."""
+    """The others are integrals with a parameter, functions of a varying shape, and those bounded on polydiscs."""
     return all(
-        part.function.derivative and not (part.function.bounds or any(a.free for a in part.arguments[:-1]))
+        part.function.derivative
+        and not (part.function.bounds or part.function.polydisc or any(a.free for a in part.arguments[:-1]))
         for part in walk(expr)
         if isinstance(part, Apply)
     )

@@ -1,40 +1,33 @@
 """What an expression does for all t beyond a start: its bounds, its sign, and whether its integral converges."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 
 from flint import arb, fmpq
 
 from verify.algebra.expr import (
-    ONE,
-    ZERO,
     Apply,
     Expr,
     Function,
     Number,
-    Phi,
     Product,
     Sum,
     Variable,
     add,
     argument_of,
-    atan,
     exp,
-    expm1,
     factors_of,
-    hazard,
     is_positive,
     log,
     multiply,
     terms_of,
 )
-from verify.algebra.functions import beta, betainc, gammainc, gammainc_upper, log_gamma, phi, pi, polygamma
 from verify.algebra.rewrite import derivative
-from verify.algebra.steps import as_difference, gamma_step, log1p
+from verify.algebra.transforms import Transform, smooth_size
 from verify.algebra.values import ball
 from verify.bounds import germs
 from verify.bounds.germs import Beyond, Germ, Monomial, NoGerm, as_interval, constant, plus, scale
-from verify.bounds.intervals import EVERYTHING, Interval, apply_to_interval, around, span
+from verify.bounds.intervals import EVERYTHING, Interval, apply_to_interval, around, span, transform_span
 from verify.bounds.own import has_own_bounds
 from verify.errors import Divergent
 
@@ -155,22 +148,37 @@ class Tail:
         if z := argument_of(log, expr):
             return beyond.log(self.germ(z))
         *parameters, z = expr.arguments
+        if expr.function.transform:
+            return self._transform(expr, expr.function.transform)
         if any(parameter.free for parameter in parameters):
             return self._in_shapes(expr)
         if bounds := expr.function.bounds:
             if len(z.free) > 1 or not (form := bounds.most(z, self._start)):
                 raise NoGerm
             return scale(self.germ(form[1]), form[0])
-        rule = _ASYMPTOTES.get(expr.function)
-        asymptote = rule and rule(self._course(z), beyond.span(self.germ(z)), *expr.arguments)
+        rule = expr.function.asymptote
+        asymptote = rule and rule(self._course(z), beyond.span(self.germ(z)), *expr.arguments, *map(ball, parameters))
         if not asymptote:
             return self._by_mean_value(expr.function, parameters, self.germ(z))
         main, factor, remainder = asymptote
-        return plus(self.germ(main), scale(self.germ(remainder), factor))
+        return plus(self.germ(main), scale(self.germ(remainder), _between(*factor)))
+
+    def _transform(self, expr: Apply, transform: Transform) -> Germ:
+        """Its range if its arguments stay clear of their ends, and else the bounds on its logarithm."""
+        ranges = [self._beyond.span(self.germ(argument)) for argument in expr.arguments]
+        if all(each.magnitude.is_finite() for each in ranges):
+            if (ends := transform_span(transform, ranges)).sign and ends.high.is_finite():
+                return constant(ends)
+
+        def size(z: Expr) -> Expr:
+            return z * side if (side := self._beyond.sign(self.germ(z))) else smooth_size(z)
+
+        least, most = transform.logarithm_between(size, *expr.arguments)
+        return self._beyond.exp(plus(self.germ(most), scale(self.germ(least - most), _between(0, 1))))
 
     def _in_shapes(self, expr: Apply) -> Germ:
         """An incomplete function whose shape varies: a bound that tends to zero, or else just its range."""
-        for bound in _SMALL_TAILS[expr.function](*expr.arguments) if expr.function in _SMALL_TAILS else ():
+        for bound in expr.function.upper_bounds(*expr.arguments) if expr.function.upper_bounds else ():
             if (tail := Tail(bound, self._start, self._given)).trend() < 0 and tail.span().high < 1:
                 return scale(self.germ(bound), _between(0, 1))
         return constant(_plain_span(expr, self._start, self._given))
@@ -235,93 +243,5 @@ def coarse_integral_bound(expr: Expr, start: arb) -> arb:
     return (_coarse_height(expr, start, {}) / (start - 1)).upper()
 
 
-# A rule gives (main, factor, remainder), meaning that the function lies in main + factor × remainder.
-Form = tuple[Expr, Interval, Expr] | None
-
-
 def _between(low: float | arb, high: float | arb) -> Interval:
     return around(arb(low)).hull(around(arb(high)))
-
-
-def _normal_cdf(course: int, ends: Interval, z: Expr) -> Form:
-    """Gordon's inequality: 1/w - 1/w³ < Φ(-w)/φ(w) < 1/w for w > 0."""
-    if course <= 0 or not ends.sign:
-        return None
-    main = phi(z) / -z
-    return (main if ends.sign < 0 else 1 + main), _between(0, 1), phi(z) / z**3
-
-
-def _hazard(course: int, ends: Interval, z: Expr) -> Form:
-    if course <= 0 or not ends.sign:
-        return None
-    return (-z, _between(0, 1), 1 / -z) if ends.sign < 0 else (phi(z), _between(0, 1), phi(z))
-
-
-def _arctangent(course: int, ends: Interval, z: Expr) -> Form:
-    """atan z = ±π/2 - atan(1/z), and atan w lies between w and w - w³/3."""
-    return (pi * ends.sign / 2 - 1 / z, _between(0, 1), 1 / (3 * z**3)) if course > 0 and ends.sign else None
-
-
-def _log_gamma(course: int, ends: Interval, z: Expr) -> Form:
-    if course > 0:  # Stirling's series stops short of its next term, for every z > 0
-        return (z - fmpq(1, 2)) * log(z) - z + log(2 * pi) / 2, _between(0, 1), 1 / (12 * z)
-    return (log_gamma(z + 1) - log(z), _between(0, 0), ONE) if course < 0 else None
-
-
-def _polygamma(course: int, ends: Interval, order: Expr, z: Expr) -> Form:
-    if order != ZERO or not course:
-        return None
-    if course > 0:
-        return log(z) - 1 / (2 * z), _between(-1, 0), 1 / (12 * z**2)
-    return polygamma(0, z + 1) - 1 / z, _between(0, 0), ONE
-
-
-def _gamma_step(course: int, ends: Interval, order: Expr, c: Expr, z: Expr) -> Form:
-    """Integrate log w - 1/w < ψ(w) < log w, or 1/w < ψ'(w) < 1/w + 1/w², from z to z + c."""
-    size = ball(c)
-    if course > 0 and order == -ONE:
-        return c * log(z), _between(-size, size * size / 2), 1 / z
-    if course > 0 and order == ZERO:
-        return c / z, _between(-size * size / 2, size), 1 / z**2
-    return as_difference(order, c, z), _between(0, 0), ONE
-
-
-def _incomplete_gamma(course: int, ends: Interval, a: Expr, z: Expr, upper: bool) -> Form:
-    """The small tail is the integral of s^(a-1) exp(-s), with one of those two factors bounded."""
-    if course < 0:
-        small, factor = z**a * exp(-log_gamma(a + 1)), _between((-ends.high).exp(), 1)
-    elif course > 0 and ends.low > 2 * abs(ball(a) - 1):
-        small, factor = z ** (a - 1) * exp(-z - log_gamma(a)), _between(1 / (1 - (ball(a) - 1) / ends.low), 1)
-    else:
-        return None
-    return (ZERO, factor, small) if upper == (course > 0) else (ONE, -factor, small)
-
-
-def _incomplete_beta(course: int, ends: Interval, a: Expr, b: Expr, z: Expr) -> Form:
-    """The same, with s^(a-1) (1 - s)^(b-1)."""
-    if course < 0 and ends.high < 1:
-        return ZERO, _between((1 - ends.high) ** (ball(b) - 1), 1), z**a / (a * beta(a, b))
-    if course == 0 and ends.low > 0 and not ends.high < 1:
-        return ONE, -_between(ends.low ** (ball(a) - 1), 1), (1 - z) ** b / (b * beta(a, b))
-    return None
-
-
-# Upper bounds for all arguments: by Markov's inequality, or with one factor of the density at its greatest.
-_SMALL_TAILS: dict[Function, Callable[..., list[Expr]]] = {
-    gammainc: lambda a, z: [z**a * exp(-log_gamma(a + 1))],
-    gammainc_upper: lambda a, z: [exp(a * log(2) - z / 2), a / z],
-    betainc: lambda a, b, z: [z**a * (1 + (1 - z) ** (b - 1)) / (a * beta(a, b)), b / ((a + b) * (1 - z))],
-}
-_ASYMPTOTES: dict[Function, Callable[..., Form]] = {
-    expm1: lambda course, ends, z: (exp(z), _between(-1, -1), ONE) if course > 0 else None,
-    Phi: _normal_cdf,
-    hazard: _hazard,
-    atan: _arctangent,
-    log_gamma: _log_gamma,
-    polygamma: _polygamma,
-    gamma_step: _gamma_step,
-    log1p: lambda course, ends, z: (log(1 + z), _between(0, 0), ONE) if course >= 0 else None,
-    gammainc: lambda *given: _incomplete_gamma(*given, upper=False),  # type: ignore[misc]
-    gammainc_upper: lambda *given: _incomplete_gamma(*given, upper=True),  # type: ignore[misc]
-    betainc: _incomplete_beta,
-}

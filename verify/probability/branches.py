@@ -36,7 +36,7 @@ class Branch:
         self.x, self.direction, self.piece = x, direction, piece
         self.g, self.lower, self.upper = part
         self.start, self.stop = (limit(self.g, x, self.lower, self.upper, side * direction) for side in (-1, 1))
-        self._tails = tails and piece.tails is not None
+        self._tails = tails
         self._line = Line(self.lower, self.upper)
 
     @cached_property
@@ -90,8 +90,8 @@ class Branch:
         """The mass from x = a to x = b, to `bits` relative to itself or to `floor`."""
         if (a, b) == (self.lower, self.upper):
             return self.mass
-        if self._tails and self.piece.mass:
-            return cite(evaluated(self.piece.mass * self.piece.share(self.x, a, b)), by(Theorem.DISTRIBUTION_FUNCTION))
+        if self._tails and self.piece.mass and (share := self.piece.quick_share(self.x, a, b)):
+            return cite(evaluated(self.piece.mass * share), by(Theorem.DISTRIBUTION_FUNCTION))
         if self.piece.lattice:
             return summation([Segment(self.piece.density, a, b)], self.x, bits, floor)
         return self._cumulative.between(a, b, bits, floor)

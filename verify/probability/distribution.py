@@ -11,14 +11,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from flint import ctx
+
 from verify.algebra.expr import INF, NEG_INF, ONE, UNDEFINED_VALUE, ZERO, Expr, Select, Variable, add, select
 from verify.algebra.functions import at_most, equal, less, maximum
 from verify.algebra.inverse import NotInvertible, isolate
 from verify.algebra.rewrite import children, derivative, rebuild, separate, substitute, walk
-from verify.algebra.values import ascending, at, ball, compare, decided, is_whole, sign
+from verify.algebra.values import ascending, at, ball, compare, decided, evaluated, is_whole, sign
 from verify.analysis.limits import limit
 from verify.analysis.segments import segments, show
 from verify.errors import IllPosed, Unsupported
+from verify.precision import goal_bits, working_precision
 
 
 class Atom(NamedTuple):
@@ -31,11 +34,13 @@ class Formulas(NamedTuple):
 
     `tails` gives P(X ≤ x) and P(X > x) inside the support, each in a form that keeps its digits when it is small.
     `standard` gives (T, Z), where Z has no parents and T(Z) has this distribution.
+    `summed` gives the same as `tails`, in functions that have values only at single points, and may cancel or fail.
     """
 
     tails: Callable[[], tuple[Expr, Expr]] | None = None
     moment: Callable[[int], Expr] | None = None
     standard: Callable[[], tuple[Expr, Piece] | None] = lambda: None
+    summed: Callable[[], tuple[Expr, Expr]] | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,11 @@ class Piece:
     @cached_property
     def tails(self) -> tuple[Expr, Expr] | None:
         return self.formulas.tails() if self.formulas.tails else None
+
+    @cached_property
+    def summed(self) -> Piece | None:
+        """The same piece, with its summed tails for tails."""
+        return replace(self, formulas=Formulas(self.formulas.summed)) if self.formulas.summed else None
 
     @cached_property
     def standard(self) -> tuple[Expr, Piece] | None:
@@ -91,6 +101,20 @@ class Piece:
         if low.free or not ball(low) > 0.5:
             return at(below, x, stop) - low
         return at(above, x, before) - at(above, x, stop)
+
+    def quick_share(self, x: Variable, start: Expr, stop: Expr) -> Expr | None:
+        """`share` between constants, by tails of either kind; None if they do not give it."""
+        if self.tails or not self.summed:
+            return self.tails and self.share(x, start, stop)
+        bits = ctx.prec
+        for extra in (0, 64, 320, 1400):
+            with working_precision(bits + extra):
+                found = evaluated(self.summed.share(x, start, stop))
+            if found.value.rel_accuracy_bits() > goal_bits():
+                return found
+            if not found.value.is_finite():
+                break
+        return None
 
 
 @dataclass(frozen=True)

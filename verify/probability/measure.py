@@ -179,9 +179,12 @@ class Measure:
         return by_parts or value
 
     def _by_tails(self, parts: list[Segment], piece: Piece) -> Expr | None:
-        if not (self.methods.tails and piece.tails and piece.mass) or any(part.expr.free for part in parts):
+        if not (self.methods.tails and piece.mass) or any(part.expr.free for part in parts):
             return None
-        share = add(expr * piece.share(self.x, a, b) for expr, a, b in parts)
+        shares = [expr * share for expr, a, b in parts if (share := piece.quick_share(self.x, a, b))]
+        if len(shares) < len(parts) or not (shares or piece.tails):
+            return None
+        share = add(shares)
         return cite(piece.mass * share, by(Theorem.DISTRIBUTION_FUNCTION))
 
     def _sum(self, g: Expr, piece: Piece, bits: int | None, exact: bool) -> Expr:

@@ -19,6 +19,7 @@ from verify.algebra.values import ball, compare, sign
 from verify.analysis.parametric import Known
 from verify.analysis.quadrature import integrate
 from verify.analysis.segments import choose, open_tests, segments, show
+from verify.bounds.floors import has_floors
 from verify.errors import Divergent, IllPosed, Unsupported
 from verify.probability.distribution import Distribution, Formulas, Piece
 from verify.probability.elimination import NotSeparable
@@ -31,6 +32,8 @@ def normalised(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Piece:
     """If the kernel has no parents and an infinite integral, the piece is improper and has no `mass`."""
     if not (lower.free or upper.free) and compare(lower, upper) >= 0:
         raise IllPosed("the lower end of a density must be below its upper end")
+    if has_floors(kernel):
+        raise Unsupported("a density may hold `floor` only between finite ends")
     parents = (kernel.free | lower.free | upper.free) - {x}
     if parents:
         try:

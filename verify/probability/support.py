@@ -22,6 +22,7 @@ from verify.algebra.expr import (
 )
 from verify.algebra.rewrite import rational_polynomial, rebuild, walk
 from verify.algebra.values import is_whole, sign
+from verify.bounds.floors import whole_part
 from verify.bounds.intervals import Interval, around, span
 from verify.probability.distribution import Distribution
 
@@ -106,6 +107,8 @@ class Support:
         if isinstance(part, Product):
             guards = [base for base, power in part.factors.items() if base.free and (power < 0 or power.q != 1)]
         elif isinstance(part, Apply):
+            if part.function is whole_part:
+                return False
             (low, high), z = part.function.domain, part.arguments[-1]
             guards = [
                 *([z - low] if low else []),
@@ -136,6 +139,8 @@ class Support:
                 return all(polynomial(k).q == 1 for k in range(polynomial.degree() + 1))
             if (exponent := argument_of(exp, expr)) and not (rate := exponent / x).free:
                 return self.span(x).low >= 0 and is_whole(exp(rate))
+        if argument_of(whole_part, expr):
+            return True
         if isinstance(expr, Sum):
             return expr.constant.q == 1 and all(c.q == 1 and self.is_whole(term) for term, c in expr.terms.items())
         if isinstance(expr, Product):

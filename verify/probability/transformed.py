@@ -12,7 +12,8 @@ from verify.analysis.lattice import summation, whole_numbers
 from verify.analysis.limits import limit
 from verify.analysis.quadrature import integrate
 from verify.analysis.segments import Segment
-from verify.errors import Divergent, IllPosed
+from verify.bounds.floors import has_floors
+from verify.errors import Divergent, IllPosed, Unsupported
 from verify.probability.branches import Branch, monotone_parts
 from verify.probability.distribution import Atom, Piece
 from verify.probability.law import Ladder, Law
@@ -141,6 +142,8 @@ class Transformed(Law):
     def _limit(self, point: Expr, side: int) -> Expr:
         heights = []
         for branch in (branch for branch in self.branches if not branch.piece.lattice):
+            if has_floors(branch.piece.density):
+                raise Unsupported("the density holds `floor` on an endless range, so its jumps are not known")
             height = branch.piece.density / derivative(branch.g, self.x) * branch.direction
             after, before = compare(point, branch.start), compare(point, branch.stop)
             if after > 0 > before:
@@ -162,5 +165,7 @@ def merge_atoms(atoms: list[Atom]) -> list[Atom]:
 
 def _ladder(branch: Branch) -> Ladder:
     way = branch.direction
-    first, last = (None if end is INF else way * floor(end) for end in (branch.lower, branch.upper)[::way])
+    first, last = (
+        None if isinstance(end, Extreme) else way * floor(end) for end in (branch.lower, branch.upper)[::way]
+    )
     return Ladder(lambda k: branch.position(way * k), first, last)

@@ -13,6 +13,7 @@ from verify.algebra.expr import (
     ZERO,
     Expr,
     Extreme,
+    Function,
     Number,
     Phi,
     Phi_inv,
@@ -20,13 +21,28 @@ from verify.algebra.expr import (
     as_expr,
     atan,
     exp,
+    expm1,
     log,
     product,
     select,
 )
+from verify.algebra.hypergeometric import (
+    besselk,
+    hyp0f1,
+    hyp0f1_anywhere,
+    hyp1f1_anywhere,
+    kummer,
+    tilted_chi,
+    zeta_before_one,
+    zeta_past_one,
+)
+from verify.algebra.ranges import weighted_range
+from verify.algebra.steps import log1p
+from verify.algebra.summed_tails import SUMMED
 from verify.algebra.values import compare, decided, floor, is_whole, sign
 from verify.analysis.segments import show
-from verify.errors import IllPosed
+from verify.bounds.floors import compared, stepped, whole_part
+from verify.errors import IllPosed, Unsupported
 from verify.probability.definition import Gap, Partial
 from verify.probability.support import Support
 from verify.problem.infinities import with_infinity
@@ -34,16 +50,23 @@ from verify.problem.infinities import with_infinity
 _OUTCOMES = {"<": (1, 0, 0), "<=": (1, 1, 0), ">": (0, 0, 1), ">=": (0, 1, 1), "==": (0, 1, 0), "!=": (1, 0, 1)}
 _EVENTS = frozenset([*_OUTCOMES, "and", "or", "not"])
 _HIGHEST_ORDER = 100  # of polygamma
+_MOST_FACTORS = 200  # of a binomial coefficient that is multiplied out
 
 
 def _comparison(negative: Expr, zero: Expr, positive: Expr) -> Callable[[Expr, Expr], Expr]:
     def event(a: Expr, b: Expr) -> Expr:
         if isinstance(a, Extreme) or isinstance(b, Extreme):
             return (negative, zero, positive)[1 + compare(a, b)]
-        return select(a - b, negative, zero, positive)
+        return compared(a - b, negative, zero, positive)
 
     return event
 
+
+_RECORDS = [
+    *(exp, log, expm1, Phi, Phi_inv, atan, log1p, fn.sin, fn.cos, fn.asin, fn.erf, fn.lambertw, fn.lambertw_lower),
+    *(fn.polygamma, fn.betainc, fn.gammainc, fn.gammainc_upper),
+]
+_COMPOSED = fn.sqrt, fn.phi, fn.expit, fn.logit, fn.tan, fn.gamma, fn.digamma, fn.beta, fn.betainc_upper
 
 # Each is right where its arguments are positive, or else wherever it is defined.
 _FORMULAS: dict[str, Callable[..., Expr]] = {
@@ -60,30 +83,47 @@ _FORMULAS: dict[str, Callable[..., Expr]] = {
     "abs": abs,
     "min": lambda *parts: reduce(fn.minimum, parts),
     "max": lambda *parts: reduce(fn.maximum, parts),
-    **{f.name: f for f in (exp, log, Phi, Phi_inv, atan, fn.sin, fn.cos, fn.asin, fn.lambertw, fn.lambertw_lower)},
-    **{f.name: f for f in (fn.polygamma, fn.betainc, fn.gammainc, fn.gammainc_upper)},
-    **{f.__name__: f for f in (fn.sqrt, fn.phi, fn.expit, fn.logit, fn.tan, fn.gamma, fn.digamma, fn.beta)},
-    "betainc_upper": fn.betainc_upper,
+    **{f.name: f for f in (*_RECORDS, *SUMMED, weighted_range, hyp0f1)},
+    **{f.__name__: f for f in (*_COMPOSED, fn.erfc, fn.sinh, fn.cosh, fn.tanh)},
+    "lgamma": fn.log_gamma,
+    "factorial": lambda n: fn.gamma(n + 1),
+    "choose": lambda n, k: fn.gamma(n + 1) / (fn.gamma(k + 1) * fn.gamma(n - k + 1)),
+    "floor": whole_part,
+    "besseli": lambda n, x: (x / 2) ** n * hyp0f1(n + 1, x**2 / 4) / fn.gamma(n + 1),
+    "besselk": lambda n, x: besselk(abs(n), x),
+    "hyp1f1": lambda a, b, z: kummer(a, b, z) / fn.gamma(a),
+    "Hh": lambda n, x: exp(-(x**2) / 2) * tilted_chi(n + 1, -x) / fn.gamma(n + 1),
+    "zeta": lambda s: zeta_past_one(s - 1),
 }
 
 # A domain is a list of expressions, each with the signs that it must not have.
 _Signs = tuple[int, ...]
+_Domain = Callable[..., list[tuple[Expr, _Signs]]]
 _NOT_POSITIVE, _NEGATIVE, _NIL = (-1, 0), (-1,), (0,)
-_DOMAINS: dict[str, Callable[..., list[tuple[Expr, _Signs]]]] = {
+
+
+def _domain_of(function: Function) -> _Domain:
+    def tests(*arguments: Expr) -> list[tuple[Expr, _Signs]]:
+        *parameters, z = arguments
+        shapes = [(each, _NOT_POSITIVE) for each in parameters if function.parameters_may_vary]
+        ends = zip(function.domain, (1, -1), function.closed, strict=True)
+        return [
+            *shapes,
+            *(((z - end) * way, _NEGATIVE if closed else _NOT_POSITIVE) for end, way, closed in ends if end),
+        ]
+
+    return tests
+
+
+_DOMAINS: dict[str, _Domain] = {
+    **{f.name: _domain_of(f) for f in _RECORDS if any(f.domain)},
     "/": lambda a, b: [(b, _NIL)],
-    "log": lambda z: [(z, _NOT_POSITIVE)],
     "sqrt": lambda z: [(z, _NEGATIVE)],
     "tan": lambda z: [(fn.cos(z), _NIL)],
-    "asin": lambda z: [(1 + z, _NEGATIVE), (1 - z, _NEGATIVE)],
-    "lambertw": lambda z: [(z + exp(-1), _NEGATIVE)],
-    "lambertw_lower": lambda z: [(z + exp(-1), _NEGATIVE), (-z, _NOT_POSITIVE)],
-    "polygamma": lambda order, z: [(z, _NOT_POSITIVE)],
-    **dict.fromkeys(("logit", "Phi_inv"), lambda p: [(p, _NOT_POSITIVE), (1 - p, _NOT_POSITIVE)]),
-    **dict.fromkeys(("gammainc", "gammainc_upper"), lambda a, z: [(a, _NOT_POSITIVE), (z, _NEGATIVE)]),
-    **dict.fromkeys(
-        ("betainc", "betainc_upper"),
-        lambda a, b, z: [(a, _NOT_POSITIVE), (b, _NOT_POSITIVE), (z, _NEGATIVE), (1 - z, _NEGATIVE)],
-    ),
+    "logit": _domain_of(Phi_inv),
+    "betainc_upper": _domain_of(fn.betainc),
+    "besselk": lambda n, x: [(x, _NOT_POSITIVE)],
+    "Hh": lambda n, x: [(n + 1, _NOT_POSITIVE)],
 }
 _MENDS = dict.fromkeys(("logit", "Phi_inv"), "It needs a probability above 0 and below 1.")
 _WORDS = {"/": "a division", "^": "a power"}
@@ -214,12 +254,86 @@ class _Operation:
     def beta(self, a: Expr, b: Expr) -> Expr:
         return self.gamma(a) * self.gamma(b) / self.gamma(a + b)
 
+    def lgamma(self, z: Expr) -> Expr:
+        """log |Γ|."""
+        return self._reflected(z, fn.log_gamma, lambda opposite: log(fn.pi / abs(fn.sin(fn.pi * z))) - opposite)
+
+    def _by_sign(self, test: Expr, *branches: Callable[[], Expr]) -> Expr:
+        """For a negative, a zero and a positive test. A branch that cannot be taken is not built."""
+        signs = self.support.signs(test)
+        built = {side: branches[side + 1]() for side in signs}
+        return select(test, *(built.get(side, built[max(signs)]) for side in (-1, 0, 1)))
+
+    def _over_gamma(self, z: Expr) -> Expr:
+        """1/Γ, which is 0 at the poles."""
+
+        def mirrored() -> Expr:
+            return ZERO if self.support.is_whole(z) else fn.sin(fn.pi * z) * fn.gamma(1 - z) / fn.pi
+
+        return self._by_sign(z, mirrored, lambda: ZERO, lambda: 1 / fn.gamma(z))
+
+    def choose(self, n: Expr, k: Expr) -> Expr:
+        """For a whole k it is a polynomial in n, and so is defined for every n."""
+        if isinstance(k, Number) and k.value.q == 1 and k.value <= _MOST_FACTORS:
+            return ZERO if k.value < 0 else product((n - j) / (j + 1) for j in range(int(k.value)))
+        if not n.free and is_whole(n) and sign(n) < 0 and self.support.is_whole(k):
+            return self._by_sign(k, lambda: ZERO, lambda: ONE, lambda: fn.cos(fn.pi * k) * self.choose(k - n - 1, k))
+        return self.gamma(n + 1) * self._over_gamma(k + 1) * self._over_gamma(n - k + 1)
+
+    def floor(self, z: Expr) -> Expr:
+        if not z.free:
+            return as_expr(floor(z))
+        return z if self.support.is_whole(z) else stepped(z, self.support.span(z)) or whole_part(z)
+
+    def zeta(self, s: Expr) -> Expr:
+        def formula() -> Expr:
+            return self._by_sign(s - 1, lambda: zeta_before_one(s), lambda: ZERO, lambda: zeta_past_one(s - 1))
+
+        return self._within([(s - 1, _NIL)], formula, [s])
+
+    def besseli(self, n: Expr, x: Expr) -> Expr:
+        """A negative order is reflected (DLMF 10.27.2). A negative x needs a whole order, as a power's base does."""
+
+        def direct(order: Expr) -> Expr:
+            return self.power(x / 2, order) * hyp0f1(order + 1, x**2 / 4) / fn.gamma(order + 1)
+
+        if -1 not in self.support.signs(n):
+            return direct(n)
+        if self.support.is_whole(n):
+            return direct(decided(abs(n)))
+        return self._within(
+            [(x, _NOT_POSITIVE)],
+            lambda: (
+                direct(size := decided(abs(n))) + fn.less(n, 0) * 2 / fn.pi * fn.sin(fn.pi * size) * besselk(size, x)
+            ),
+            [n, x],
+        )
+
+    def hyp0f1(self, b: Expr, z: Expr) -> Expr:
+        signed = -1 in self.support.signs(z)
+        return self._within([(b, _NOT_POSITIVE)], lambda: (hyp0f1_anywhere if signed else hyp0f1)(b, z), [b, z])
+
+    def hyp1f1(self, a: Expr, b: Expr, z: Expr) -> Expr:
+        """Kummer's transformation turns a negative z into a positive one."""
+
+        def formula() -> Expr:
+            signs, positive = self.support.signs, _FORMULAS["hyp1f1"]
+            if signs(a) == {1} and -1 not in signs(z):
+                return positive(a, b, z)
+            if signs(b - a) == {1} and 1 not in signs(z):
+                return exp(z) * positive(b - a, b, -z)
+            if not a.free or signs(a) == {1}:
+                return hyp1f1_anywhere(a, b, z)
+            raise Unsupported("the first argument of hyp1f1 may vary only if it is positive")
+
+        return self._within([(b, _NOT_POSITIVE)], formula, [a, b, z])
+
 
 _SIGNED: dict[str, Callable[..., Expr]] = {
     "^": _Operation.power,
-    "gamma": _Operation.gamma,
-    "digamma": _Operation.digamma,
-    "beta": _Operation.beta,
+    "factorial": lambda operation, n: operation.gamma(n + 1),
+    **{name: getattr(_Operation, name) for name in ("gamma", "digamma", "lgamma", "beta", "choose", "floor")},
+    **{name: getattr(_Operation, name) for name in ("zeta", "besseli", "hyp0f1", "hyp1f1")},
 }
 
 

@@ -9,6 +9,8 @@ from verify.analysis.segments import show
 from verify.errors import IllPosed
 from verify.precision import goal_bits
 from verify.probability.definition import Partial
+from verify.probability.information import divergence, entropy
+from verify.probability.law import Law
 from verify.probability.posterior import Posterior
 from verify.probability.shape import Peak
 from verify.problem.answers import Answer, with_complement
@@ -27,6 +29,8 @@ def answer(posterior: Posterior, name: str, arguments: Sequence[Partial]) -> Ans
 def _answer(posterior: Posterior, name: str, arguments: Sequence[Partial]) -> Answer:
     if name in ("cov", "corr"):
         return Answer((_covariance if name == "cov" else _correlation)(posterior, *arguments))
+    if name == "kl":
+        return Answer(divergence(*(_law(posterior, each) for each in arguments)))
     if name in ("mean", "var", "sd") and (
         moment := by_conditional_moments(posterior, arguments[0], 1 + (name != "mean"))
     ):
@@ -37,6 +41,21 @@ def _answer(posterior: Posterior, name: str, arguments: Sequence[Partial]) -> An
     for argument in arguments:
         posterior.require_defined(argument)
     return _QUESTIONS[name](posterior, *(argument.expr for argument in arguments))
+
+
+def _law(posterior: Posterior, quantity: Partial) -> Law:
+    posterior, quantity = restated(posterior, quantity)
+    posterior.require_defined(quantity)
+    return posterior.law(quantity.expr)
+
+
+def _excess_kurtosis(posterior: Posterior, g: Expr) -> Answer:
+    variance = posterior.central_moment(g, 2)
+    if isinstance(variance, Extreme) or not sign(variance):
+        return Answer(UNDEFINED)
+    if isinstance(fourth := posterior.mean((g - posterior.mean(g)) ** 4), Extreme):
+        return Answer(fourth)
+    return Answer(fourth / variance**2 - 3)
 
 
 def _number(posterior: Posterior, name: str, g: Expr, *sources: Partial) -> Expr:
@@ -150,6 +169,8 @@ _QUESTIONS: dict[str, Callable[..., Answer]] = {
     "var": lambda posterior, g: Answer(posterior.central_moment(g, 2)),
     "sd": _sd,
     "skewness": lambda posterior, g: Answer(posterior.skewness(g)),
+    "excess_kurtosis": _excess_kurtosis,
+    "entropy": lambda posterior, g: Answer(entropy(posterior.law(g))),
     "pdf": lambda posterior, g, point: Answer(posterior.law(g).density(point)),
     "evidence": lambda posterior: Answer(posterior.evidence()),
     "quantile": lambda posterior, g, p: Answer(posterior.law(g).quantile(_fraction(p, "p", may_be_one=True))),

@@ -1,11 +1,12 @@
 """The peaks and the highest-density regions of a quantity, by the method that suits its law."""
 
+from verify.algebra.expr import NEG_INF
 from verify.errors import IllPosed, Unsupported
 from verify.probability.compound import Compound
 from verify.probability.discrete import stems_of
 from verify.probability.law import Law
 from verify.probability.peaks.base import Isolated, Listed, Peaks
-from verify.probability.peaks.counts import Counted
+from verify.probability.peaks.counts import BetweenQuantiles, Counted
 from verify.probability.peaks.gridded import Gridded
 from verify.probability.peaks.scores import Scores
 from verify.probability.peaks.single import SinglePeak
@@ -21,7 +22,8 @@ _MIXED = "this has both atoms and a density, and a mass cannot be compared with 
 def peaks_for(law: Law) -> Peaks:
     if isinstance(law, Transformed):
         if not law.has_density:
-            return Listed(law, stems_of(law))
+            is_vague = has_vague_tails(law) or any(branch.lower is NEG_INF for branch in law.branches)
+            return BetweenQuantiles(law) if is_vague else Listed(law, stems_of(law))
         if law.atoms or law.ladders:
             raise IllPosed(_MIXED)
         return Surveyed(law) if has_vague_tails(law) else Isolated(law, runs_of(law))

@@ -8,13 +8,13 @@ from verify.algebra.expr import INF, ONE, ZERO, Expr, Variable, argument_of, as_
 from verify.algebra.functions import log_gamma
 from verify.algebra.identity import is_zero
 from verify.algebra.rewrite import coefficients, derivative, expand, rebuild
-from verify.algebra.values import at, ball, compare, exact_if_possible
+from verify.algebra.values import at, ball, compare, exact_if_possible, in_order
 from verify.analysis.charts import anchor
 from verify.analysis.segments import segments
 from verify.errors import IllPosed, Undecided, Unsupported
 from verify.probability.compound import Compound
 from verify.probability.discrete import Stems, stems_of
-from verify.probability.distribution import Distribution
+from verify.probability.distribution import Atom, Distribution
 from verify.probability.joint import Joint
 from verify.probability.measure import Measure
 from verify.probability.peaks.base import TAILS_UNSETTLED, Peaks
@@ -56,11 +56,38 @@ class Counted(Peaks):
 
     def region(self, p: Expr) -> Region:
         for stems in self._listings():
-            if region := stems.region(p):
+            if region := stems.region(p * self.law.scale):
                 return region.citing(by(Theorem.LIGHT_TAILS) if stems.unlisted != ZERO else by())
             if stems.unlisted == ZERO:
                 break
         raise Undecided("the masses of the atoms could not be added up closely enough")
+
+
+class BetweenQuantiles(Counted):
+    """The same for a function of one count whose masses have no known slope far out."""
+
+    def __init__(self, law: Transformed) -> None:
+        self.law = self._law = law  # type: ignore[assignment]
+
+    def _listings(self) -> Iterator[Stems]:
+        law, tail = self._law, as_expr(1) / 16
+        while True:
+            ends = law.quantile(tail), law.quantile(1 - tail)
+            values = [atom.value for atom in law.atoms]
+            for branch in law.branches:
+                if None in (rungs := [branch.nearest(end) for end in ends]):
+                    raise Unsupported(TAILS_UNSETTLED)
+                first, last = sorted(k for k in rungs if k is not None)
+                if last - first > _MOST_ATOMS:
+                    raise Unsupported(f"it would take more than {_MOST_ATOMS} atoms to find the peaks")
+                near = (k for k in range(first - 1, last + 2) if compare(branch.lower, as_expr(k)) <= 0)
+                values += [branch.position(k) for k in near if compare(as_expr(k), branch.upper) <= 0]
+            inside = (value for value in in_order(values) if compare(ends[0], value) <= 0 <= compare(ends[1], value))
+            yield Stems([Atom(value, law.mass_at(value)) for value in inside], unlisted=tail * law.scale)
+            tail /= 8
+
+    def all(self) -> list[Peak]:
+        raise Unsupported(TAILS_UNSETTLED)
 
 
 def _unimodal(law: Compound) -> Theorem | None:

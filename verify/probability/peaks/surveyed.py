@@ -26,7 +26,10 @@ _BY_BOUNDS = by(Theorem.LIGHT_TAILS)
 def has_vague_tails(law: Transformed) -> bool:
     """Far out, the size of an integral is known, or of a function in its parameter, but not the sign of its slope."""
     applied = (part for branch in law.branches for part in walk(branch.piece.density) if isinstance(part, Apply))
-    return any(part.function.proof or any(each.free for each in part.arguments[:-1]) for part in applied)
+    return any(
+        part.function.proof or part.function.polydisc or any(each.free for each in part.arguments[:-1])
+        for part in applied
+    )
 
 
 class Surveyed(Peaks):
