@@ -26,6 +26,7 @@ class Theorem(Enum):
     INNER_INTEGRAL = "an inner integral in closed panels"
     PARAMETER = "an integral with a parameter, by dominated convergence"
     NESTED = "nested Gauss–Legendre rules with bounds in both variables"
+    CUBATURE = "Gauss–Legendre cells in several variables, with bounded tails"
     FUBINI = "Tonelli's or Fubini's theorem"
     INVERSE = "the inverse of a monotone branch"
     DISTRIBUTION_FUNCTION = "the family's distribution function in ball arithmetic"

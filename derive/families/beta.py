@@ -14,6 +14,7 @@ def beta_family(a: Term, b: Term) -> Form:
         1,
         tails=(betainc(a, b, X), betainc_upper(a, b, X)),
         moment=lambda k: rising(a, k) / rising(a + b, k),
+        ceiling=a**0.5 / (X * (1 - X)),
     )
 
 

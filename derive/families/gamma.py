@@ -15,6 +15,7 @@ def gamma_family(shape: Term, rate: Term) -> Form:
         tails=(gammainc(shape, rate * X), gammainc_upper(shape, rate * X)),
         moment=lambda k: rising(shape, k) / rate**k,
         standard=(X / rate, lambda: gamma_family(shape, 1)),
+        ceiling=shape**0.5 / X,  # by Stirling, t^a e^-t ≤ √a Γ(a)
     )
 
 

@@ -9,7 +9,12 @@ from derive.terms.functions import exp
 def gumbel(loc: Term, scale: Term) -> Form:
     z = (X - loc) / scale
     below = exp(-exp(-z))
-    return Form(exp(-z) * below / scale, tails=(below, 1 - below), standard=(loc + scale * X, lambda: gumbel(0, 1)))
+    return Form(
+        exp(-z) * below / scale,
+        tails=(below, 1 - below),
+        standard=(loc + scale * X, lambda: gumbel(0, 1)),
+        ceiling=1 / scale,
+    )
 
 
 def Gumbel(loc: Value, scale: Value) -> Distribution:

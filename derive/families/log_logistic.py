@@ -16,6 +16,7 @@ def log_logistic(shape: Term, scale: Term) -> Form:
         moment=lambda k: scale**k * (k * PI / shape) / sin(k * PI / shape),
         moments_below=shape,
         standard=(scale * exp(X / shape), lambda: logistic(0, 1)),
+        ceiling=shape / X,
     )
 
 

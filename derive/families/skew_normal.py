@@ -12,6 +12,7 @@ def skew_normal(loc: Term, scale: Term, shape: Term) -> Form:
     return Form(
         2 * phi(z) * Phi(shape * z) / scale,
         standard=(loc + scale * X, lambda: skew_normal(0, 1, shape)),
+        ceiling=1 / scale,
         summed=(Phi(z) - skew, Phi(-z) + skew),
     )
 

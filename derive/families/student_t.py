@@ -21,6 +21,7 @@ def student(df: Term, loc: Term, scale: Term) -> Form:
         moment=shifted(loc, scale, even_moment),
         moments_below=df,
         standard=(loc + scale * X, lambda: student(df, 0, 1)),
+        ceiling=1 / scale,
     )
 
 

@@ -15,6 +15,7 @@ def weibull(shape: Term, scale: Term) -> Form:
         tails=(1 - above, above),
         moment=lambda k: scale**k * gamma(1 + k / shape),
         standard=(scale * X ** (1 / shape), lambda: exponential(1)),
+        ceiling=shape / X,
     )
 
 

@@ -2,6 +2,7 @@
 
 from verify.algebra.expr import (
     INF,
+    ONE,
     UNDEFINED_VALUE,
     ZERO,
     Expr,
@@ -11,9 +12,11 @@ from verify.algebra.expr import (
     exp,
     factors_of,
     log,
+    product,
     select,
+    terms_of,
 )
-from verify.algebra.functions import gamma
+from verify.algebra.functions import gamma, log_gamma
 from verify.algebra.rewrite import children, derivative, expand, score, walk
 from verify.algebra.values import at, ball
 from verify.analysis.segments import choose, guards, open_tests
@@ -69,7 +72,26 @@ def _with_logarithms(integrand: Expr, x: Variable, lower: Expr, upper: Expr) -> 
             for _ in range(int(power)):
                 value = _branchwise(value, tilt)
             return at(value, tilt, ZERO)
-    return textbook_integral(integrand, x, lower, upper)
+    written = _beta_as_written(integrand, x) if (lower, upper) == (ZERO, ONE) else None
+    return written or textbook_integral(integrand, x, lower, upper)
+
+
+def _beta_as_written(kernel: Expr, x: Variable) -> Expr | None:
+    """Its shapes are not multiplied out, since the sign of (1 - m) k is plain and that of k - m k is not."""
+    shapes, rest = {x: ONE, 1 - x: ONE}, []
+    for base, power in factors_of(kernel):
+        if x not in base.free:
+            rest.append(base**power)
+            continue
+        for term, c in terms_of(argument_of(exp, base) or log(base) * power):
+            if x not in term.free:
+                rest.append(exp(term * c))
+            elif logged := next((z for z in shapes if x not in (term / log(z)).free), None):
+                shapes[logged] += term / log(logged) * c
+            else:
+                return None
+    a, b = shapes.values()
+    return product(rest) * exp(log_gamma(a) + log_gamma(b) - log_gamma(a + b))
 
 
 def _branchwise(value: Expr, tilt: Variable) -> Expr:

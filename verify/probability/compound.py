@@ -178,6 +178,10 @@ class Compound(Law):
             return self.joint.is_discrete(expr)
         return all(map(self._is_stepped, expr.branches if isinstance(expr, Select) else children(expr)))
 
+    def log_concave_support(self) -> tuple[Expr, Expr] | None:
+        """Its ends, if it is the marginal of a log-concave density that can only be integrated numerically."""
+        return None
+
     def densities(self) -> Densities:
         if self.conditioned or not any(self._densities.formulas()):
             raise Unsupported("the density of this combination of variables cannot be computed; its probabilities can")

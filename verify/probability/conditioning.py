@@ -18,6 +18,7 @@ from verify.algebra.functions import equal, less, pi, sin
 from verify.algebra.rewrite import separate
 from verify.algebra.values import defined, sign
 from verify.bounds.own import has_own_bounds
+from verify.cubature.factors import Factor
 from verify.errors import IllPosed, Impossible, NoDistribution, Undecided, Unsupported
 from verify.probability.definition import Definition, Gap, Partial, Requirement, Sample
 from verify.probability.gaussian.block import find_block
@@ -26,6 +27,7 @@ from verify.probability.joint import Joint
 from verify.probability.likelihoods import Mixed, by_unknowns, finite_density, mixed_likelihood
 from verify.probability.measure import Measure
 from verify.probability.methods import Methods
+from verify.probability.remainder.reduction import components, reduced
 from verify.proof import CHOSEN
 
 _WITNESSES = 8.5
@@ -42,6 +44,8 @@ class Conditioned:
         self.joint = joint = Joint(methods)
         self._constant = self._condition = ONE
         self._censored = self._in_ties = frozenset[Variable]()
+        self._ties: list[Expr] = []  # the factors of the condition
+        self._ceilings: dict[Expr, Expr] = {}  # of some of them
         self.gaussian: Marginal | None = None
         for law in definition.variables:
             joint.declare(law)
@@ -60,11 +64,27 @@ class Conditioned:
             if x not in kept and (own := [event for event in events if x in event.free]):
                 self._censored |= {x}
                 events = [event for event in events if x not in event.free] + [joint.given_parents(product(own), child)]
+        self._ceilings |= {event: ONE for event in events if not event.kinked}
         self._weigh(events)
         self._in_ties = joint.lineage(self._condition)
         self._observe(self._eliminate(definition.samples))
-        for x in joint.lineage(self._condition) & joint.roots.keys():
-            self._condition *= joint.make_proper(x)
+        if len(joint.lineage(self._condition)) > 1:
+            self._set_apart()
+        for x in self.joint.lineage(self._condition) & joint.roots.keys():
+            self._condition *= self.joint.make_proper(x)
+
+    def _set_apart(self) -> None:
+        """Where several continuous unknowns remain tied, their factors go from the condition into the joint law."""
+        remainders, others = [], []
+        for ties in components(self.joint, (Factor(tie, self._ceilings.get(tie)) for tie in self._ties)):
+            if found := reduced(self.joint, ties):
+                remainders.append(found)
+            else:
+                others += ties
+        if remainders:
+            from verify.probability.remainder.joint import TiedJoint  # it loads NumPy
+
+            self.joint, self._condition = TiedJoint.of(self.joint, remainders), product(tie.expr for tie in others)
 
     def _eliminate(self, samples: Sequence[Sample]) -> Sequence[Sample]:
         """Integrate out the jointly normal unknowns that observations tie. The other observations are returned."""
@@ -102,7 +122,7 @@ class Conditioned:
         if not event.free or joint.support.span(event).high <= 0:
             return bool(not event.free and sign(event))
         if len(event.free) == 1 and (root := joint.roots.get(next(iter(event.free)))):
-            is_tied = not event.free.isdisjoint(joint.lineage(product([self._condition, *given])))
+            is_tied = not event.free.isdisjoint(joint.lineage(product([self._condition, *given])) | joint.tied)
             with suppress(*[IllPosed] * is_tied):  # it may be defined only where the tie allows
                 left = root.weighted(event)
                 if not (is_tied and (left.atoms or left.pieces)):
@@ -129,6 +149,8 @@ class Conditioned:
         for law, value, n in counted:
             if not (mass := law.mass_at(value)).free:
                 plain.append((law.density_at(value) if mass == ZERO else mass) ** n)
+                if len(law.parents) > 1 and mass == ZERO and (ceiling := law.ceiling_at(value)):
+                    self._ceilings[plain[-1]] = ceiling**n
                 continue
             density = finite_density(law, value)
             moves = any(not self.joint.is_discrete(parent) for atom in law.atoms for parent in atom.value.free)
@@ -136,6 +158,7 @@ class Conditioned:
                 mixed.append(Mixed(mass, density, n, moves))
             else:
                 plain.append(mass**n)
+                self._ceilings[plain[-1]] = ONE
         self._weigh(plain)
         groups, tied = by_unknowns(mixed), self.joint.lineage(self._condition)
         lineages = [each | tied if each & tied else each for each in map(self.joint.ancestry, groups)]
@@ -161,6 +184,7 @@ class Conditioned:
                 self.joint.set_root(root)
             else:
                 tied.append(weight)
+                self._ties += group
         self._condition = product([self._condition, *tied])
 
     def _weighted_root(self, x: Variable, weight: Expr) -> Measure | None:

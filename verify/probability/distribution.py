@@ -34,12 +34,14 @@ class Formulas(NamedTuple):
 
     `tails` gives P(X ≤ x) and P(X > x) inside the support, each in a form that keeps its digits when it is small.
     `standard` gives (T, Z), where Z has no parents and T(Z) has this distribution.
+    `ceiling` is never below the density, and is simple in the parents.
     `summed` gives the same as `tails`, in functions that have values only at single points, and may cancel or fail.
     """
 
     tails: Callable[[], tuple[Expr, Expr]] | None = None
     moment: Callable[[int], Expr] | None = None
     standard: Callable[[], tuple[Expr, Piece] | None] = lambda: None
+    ceiling: Callable[[], Expr] | None = None
     summed: Callable[[], tuple[Expr, Expr]] | None = None
 
 
@@ -68,6 +70,10 @@ class Piece:
     @cached_property
     def standard(self) -> tuple[Expr, Piece] | None:
         return self.formulas.standard()
+
+    @property
+    def ceiling(self) -> Expr | None:
+        return self.mass * self.formulas.ceiling() if self.mass and self.formulas.ceiling else None
 
     @property
     def moment(self) -> Callable[[int], Expr] | None:
@@ -150,6 +156,12 @@ class Distribution:
     def likelihood(self, value: Expr) -> Expr:
         """The mass at `value`. Where no mass can fall, it is the density."""
         return mass if (mass := self.mass_at(value)) != ZERO else self.density_at(value)
+
+    def ceiling_at(self, value: Expr) -> Expr | None:
+        """A bound on the density there."""
+        if self.atoms or len(self.pieces) != 1 or not (ceiling := self.pieces[0].ceiling):
+            return None
+        return None if may_be_undefined(found := at(ceiling, self.x, value)) else found
 
     def mass_at(self, value: Expr) -> Expr:
         """A `value` that is not a constant must be whole, if there is a lattice."""

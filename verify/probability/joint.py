@@ -45,7 +45,9 @@ from verify.proof import Theorem, by
 
 
 class Joint:
-    """`roots` are independent. A child comes after its parents."""
+    """`roots` are independent, but for those that are `tied`. A child comes after its parents."""
+
+    tied = frozenset[Variable]()
 
     def __init__(self, methods: Methods) -> None:
         self.methods, self.support = methods, Support()
@@ -99,6 +101,10 @@ class Joint:
         for law in (*self.children.values(), *laws):
             joint.declare(law)
         return joint
+
+    def mass(self, bits: int | None) -> Expr:
+        """Of the variables that are `tied`. Raises `IllPosed` unless it is positive and finite."""
+        return ONE
 
     def make_proper(self, x: Variable) -> Expr:
         """If a root has no finite mass, draw it from a proper law instead. The ratio of the two is returned."""

@@ -63,9 +63,13 @@ class Posterior(Conditioned):
 
     def require_mass(self) -> None:
         """Raises `IllPosed` if the observations are impossible, or the posterior is improper."""
-        for root in list(self.joint.roots.values()):
+        for root in self._free_roots():
             root.require_mass()
+        self.joint.mass(8)
         self._chance(8)
+
+    def _free_roots(self) -> list[Measure]:
+        return [root for x, root in self.joint.roots.items() if x not in self.joint.tied]
 
     def _chance(self, bits: int | None, exact: bool = False) -> Expr:
         if isinstance(chance := self.joint.mean(self._condition, bits, exact), Extreme):
@@ -81,8 +85,9 @@ class Posterior(Conditioned):
         for law in self.definition.variables:
             if not all(piece.mass for piece in law.pieces):
                 raise IllPosed(f"the prior of {law.x} is improper, so there is no evidence")
-        totals = (self.joint.roots[law.x].total for law in self.definition.variables if law.x in self.joint.roots)
-        return self._constant * product(totals) * self._chance(None)
+        declared = {law.x for law in self.definition.variables}
+        totals = (root.total for root in self._free_roots() if root.x in declared)
+        return self._constant * product(totals) * self.joint.mass(None) * self._chance(None)
 
     def mean(self, g: Expr, bits: int | None = None, exact: bool = False) -> Expr:
         about = self.about(g)
@@ -124,6 +129,12 @@ class Posterior(Conditioned):
         if not g.free:
             x = Variable("⟨x⟩")
             return Transformed(Measure(x, [Atom(g, ONE)], [], self.methods), x)
+        if not joint.tied.isdisjoint(joint.lineage(g)):
+            from verify.probability.remainder.law import tied_law
+
+            if joint.lineage(g).isdisjoint(joint.lineage(self._condition)):
+                return tied_law(joint, g)
+            conditioned = True
         if not conditioned:
             simple = in_roots(joint, g)
             if len(simple.free) == 1 and (root := joint.roots.get(next(iter(simple.free)))):

@@ -11,9 +11,10 @@ from verify.probability.peaks.gridded import Gridded
 from verify.probability.peaks.scores import Scores
 from verify.probability.peaks.single import SinglePeak
 from verify.probability.peaks.surveyed import Surveyed, has_vague_tails
-from verify.probability.peaks.unimodal import unimodal
+from verify.probability.peaks.unimodal import Unimodal, unimodal
 from verify.probability.runs import runs_of
 from verify.probability.transformed import Transformed
+from verify.proof import Theorem
 
 __all__ = ["Peaks", "peaks_for"]
 _MIXED = "this has both atoms and a density, and a mass cannot be compared with a height"
@@ -30,6 +31,8 @@ def peaks_for(law: Law) -> Peaks:
     assert isinstance(law, Compound)
     if not law.has_density:
         return Counted(law)
+    if support := law.log_concave_support():
+        return SinglePeak(law, Unimodal(Theorem.PREKOPA, support))
     densities = law.densities()
     if not (law.complete or densities.parts) and densities.has_atoms():
         raise Unsupported(_MIXED)

@@ -1,0 +1,35 @@
+"""The form in which a weight on several variables is stated."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from verify.algebra.expr import Expr, Variable, product
+from verify.cubature.pooling import pooled
+
+
+class Factor(NamedTuple):
+    """It is never negative. A `ceiling` is a simpler expression that it never exceeds, as 1 is for a probability."""
+
+    expr: Expr
+    ceiling: Expr | None = None
+
+    def changed(self, change: Callable[[Expr], Expr]) -> "Factor":
+        return Factor(change(self.expr), self.ceiling and change(self.ceiling))
+
+
+class Range(NamedTuple):
+    """The open interval of a variable. If it was cut from a wider one, that lies between `outer`."""
+
+    x: Variable
+    lower: Expr
+    upper: Expr
+    outer: tuple[Expr, Expr] | None = None
+
+
+def whole(factors: Iterable[Factor]) -> Expr:
+    return pooled(product(factor.expr for factor in factors))
+
+
+def crude(factors: Iterable[Factor]) -> Expr:
+    """With each ceiling in place of its factor."""
+    return pooled(product(factor.ceiling or factor.expr for factor in factors))

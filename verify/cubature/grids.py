@@ -1,0 +1,169 @@
+"""An expression at the nodes of a tensor rule, in balls.
+
+Each part is computed only along the axes that it depends on, and exp(s + t) as exp(s) exp(t). Cells that share an
+interval share the parts along it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial, reduce
+from operator import add, mul, truediv
+from typing import Any, TypeAlias
+
+import numpy as np
+from flint import arb, ctx, fmpq
+
+from verify.algebra.expr import Apply, Expr, Product, Variable, argument_of, exp
+from verify.algebra.values import ball, raise_ball
+from verify.analysis.patches import gauss_legendre
+from verify.cubature.linear import Linears, is_atom
+from verify.precision import check_time
+
+Balls: TypeAlias = Any  # one `arb`, or a NumPy array of them with a dimension for each axis
+Axes: TypeAlias = tuple[int, ...]
+_MOST_KEPT = 1_000_000  # balls
+
+
+class Nodes:
+    """Points along one axis, with their weights."""
+
+    def __init__(self, axis: int, dimension: int, points: Sequence[arb], weights: Sequence[arb]) -> None:
+        self.points = np.array(points, object).reshape([-1 if k == axis else 1 for k in range(dimension)])
+        self.weights = np.array(weights, object)
+
+    @classmethod
+    def gauss(cls, axis: int, dimension: int, start: arb, stop: arb, count: int) -> Nodes:
+        centre, radius = (start + stop) / 2, (stop - start) / 2
+        nodes, weights = gauss_legendre(count, ctx.prec)
+        return cls(axis, dimension, [centre + radius * node for node in nodes], [radius * each for each in weights])
+
+
+class Part:
+    """An operation on other parts."""
+
+    __slots__ = ("axes", "inputs", "operation")
+
+    def __init__(self, operation: Callable[..., Balls] | None, *inputs: Part, axes: Axes = ()) -> None:
+        self.operation, self.inputs = operation, inputs
+        self.axes = axes or tuple(sorted({k for each in inputs for k in each.axes}))
+
+
+class Grids:
+    def __init__(self, variables: Sequence[Variable], linears: Linears) -> None:
+        self._linears = linears
+        self._parts: dict[Expr, Part] = {x: Part(None, axes=(k,)) for k, x in enumerate(variables)}
+        self._shared: dict[tuple[Nodes, ...], dict[Part, Balls]] = {}
+        self._reused: set[Part] = set()
+        self._kept = 0
+
+    def values(self, part: Part, nodes: Sequence[Nodes]) -> Balls:
+        if self._kept > _MOST_KEPT:
+            self._shared, self._kept = {}, 0
+        known: dict[Axes, dict[Part, Balls]] = {tuple(range(len(nodes))): {}}
+
+        def value(part: Part) -> Balls:
+            if not part.operation:
+                return nodes[part.axes[0]].points
+            if (table := known.get(part.axes)) is None:
+                table = known[part.axes] = self._shared.setdefault(tuple(nodes[k] for k in part.axes), {})
+            if (found := table.get(part)) is None:
+                found = part.operation(*map(value, part.inputs))
+                if len(part.axes) < len(nodes):
+                    table[part] = found
+                    self._kept += np.size(found)
+                elif part in self._reused:
+                    table[part] = found
+            return found
+
+        check_time()
+        return value(part)
+
+    def part(self, expr: Expr) -> Part:
+        if expr in self._parts:
+            self._reused.add(self._parts[expr])
+        else:
+            self._parts[expr] = self._compiled(expr)
+        return self._parts[expr]
+
+    def _compiled(self, expr: Expr) -> Part:
+        if not expr.free:
+            return Part(partial(ball, expr))
+        if not is_atom(expr):
+            return _folded(add, self._by_axes(expr))
+        if exponent := argument_of(exp, expr):
+            return _folded(mul, self._exponentials(exponent))
+        if isinstance(expr, Product):
+            return self._product(expr)
+        assert isinstance(expr, Apply)
+        return Part(np.frompyfunc(expr.function.ball, len(expr.arguments), 1), *map(self.part, expr.arguments))
+
+    def _by_axes(self, expr: Expr) -> list[Part]:
+        """Its terms, added up for each set of axes. The constant goes with the smallest."""
+        constant, terms = self._linears[expr]
+        parts = (
+            self.part(atom) if c == 1 else Part(partial(np.multiply, c), self.part(atom)) for atom, c in terms.items()
+        )
+        first, *others = _gathered(add, parts)
+        return [first if constant.is_zero() else Part(partial(np.add, constant), first), *others]
+
+    def _exponentials(self, exponent: Expr) -> list[Part]:
+        """One exponential costs as much as seven products, so none is taken on more axes than need be."""
+        parts = self._by_axes(exponent)
+        widest = [each for each in parts if not any(set(each.axes) < set(other.axes) for other in parts)]
+        sums: dict[Part, list[Part]] = {each: [] for each in widest}
+        for part in parts:
+            sums[next(each for each in widest if set(part.axes) <= set(each.axes))].append(part)
+        return [Part(np.exp, _folded(add, each)) for each in sums.values()]
+
+    def _product(self, expr: Product) -> Part:
+        """Bases with one power and one set of axes are multiplied before they are raised."""
+        alike: dict[tuple[fmpq, Axes], list[Part]] = {}
+        above: list[Part] = []
+        below: list[Part] = []
+        for base, power in expr.factors.items():
+            if exponent := argument_of(exp, base):
+                above += self._exponentials(exponent)
+            else:
+                alike.setdefault((power, (part := self.part(base)).axes), []).append(part)
+        for (power, axes), bases in alike.items():
+            is_divided = power == -1 and len(axes) == len(expr.free) and len(alike) + len(above) > 1
+            whole = _folded(mul, bases)
+            (below if is_divided else above).append(
+                whole if is_divided or power == 1 else Part(partial(_raised, power), whole)
+            )
+        return reduce(partial(Part, truediv), below, _folded(mul, _gathered(mul, above)))
+
+
+def _gathered(operation: Callable[[Balls, Balls], Balls], parts: Iterable[Part]) -> list[Part]:
+    """One part for each set of axes, the smallest first."""
+    alike: dict[Axes, list[Part]] = {}
+    for part in parts:
+        alike.setdefault(part.axes, []).append(part)
+    return [_folded(operation, alike[axes]) for axes in sorted(alike, key=len)]
+
+
+def _folded(operation: Callable[[Balls, Balls], Balls], parts: Sequence[Part]) -> Part:
+    """As a balanced tree, which is shallow, and holds few arrays at once."""
+    if len(parts) == 1:
+        return parts[0]
+    half = (len(parts) + 1) // 2
+    return Part(operation, _folded(operation, parts[:half]), _folded(operation, parts[half:]))
+
+
+def _raised(power: fmpq, bases: Balls) -> Balls:
+    if power == 2:
+        return bases * bases
+    found = bases ** arb(power)
+    return found if power < 0 or all(map(arb.is_finite, found.flat)) else np.frompyfunc(raise_ball, 2, 1)(bases, power)
+
+
+def summed(values: Balls, nodes: Sequence[Nodes], kept: Axes = ()) -> Balls:
+    """The rule's sum along each axis that is not `kept`. With none kept it is one ball."""
+    values = np.asarray(values, object).reshape(np.shape(values) or [1] * len(nodes))
+    for axis in reversed(range(len(nodes))):
+        if axis not in kept:
+            weights = nodes[axis].weights
+            line = weights if values.shape[axis] > 1 else weights.sum(keepdims=True)
+            values = np.expand_dims(np.asarray(np.moveaxis(values, axis, -1) @ line, object), axis)
+    return values if kept else values.item()

@@ -1,0 +1,141 @@
+"""A product of many observations in few terms, in which what would cancel has cancelled. Each rewrite is an identity."""
+
+from collections.abc import Iterator
+
+from flint import arb, fmpq
+
+from verify.algebra.expr import (
+    ONE,
+    ZERO,
+    Expr,
+    Function,
+    Number,
+    Sum,
+    add,
+    argument_of,
+    as_expr,
+    combine,
+    exp,
+    factors_of,
+    log,
+    multiply,
+    product,
+    terms_of,
+)
+from verify.algebra.functions import log_gamma, polygamma
+from verify.algebra.rewrite import expand, rebuild, walk
+from verify.algebra.values import ball, evaluated
+from verify.precision import check_time
+
+Terms = list[tuple[Expr, fmpq]]
+
+# z (z + 1) ... (z + n - 1), for a whole n
+rising: Function = Function(
+    "rising",
+    lambda n, z: arb.rising(z, n),
+    lambda n, z: rising(n, z) * (polygamma(0, z + n) - polygamma(0, z)),
+    1,
+    domain=(ZERO, None),
+    image=(ZERO, None),
+    known=lambda n, z: product(z + j for j in range(int(n.value))) if n.value < 3 else None,
+)
+
+
+def pooled(expr: Expr) -> Expr:
+    if not expr.free:
+        return expr
+    if exponent := argument_of(exp, expr):
+        return exp(_squares(_logarithms(_risings(rebuild(exponent, pooled)))))
+    return rebuild(expr, pooled)
+
+
+def _logarithms(exponent: Expr) -> Expr:
+    """Σ (a + yᵢ) log zᵢ is a Σ log zᵢ plus multiples of logarithms."""
+    sums: dict[Expr, Terms] = {}
+    rest: Terms = []
+    for term, c in terms_of(exponent):
+        logs = [base for base, power in factors_of(term) if power == 1 and argument_of(log, base)]
+        if len(logs) == 1 and term.free:
+            for weight, d in terms_of(term / logs[0]):
+                sums.setdefault(weight, []).append((logs[0], c * d))
+        else:
+            rest.append((term, c))
+    return combine([*rest, *((weight * combine(logs), fmpq(1)) for weight, logs in sums.items())])
+
+
+def _shortest(z: Expr) -> Expr:
+    """As m k + (1 - m) k is k."""
+    return min(z, expand(z), key=lambda each: (len(list(walk(each))), each is not z))
+
+
+def _risings(exponent: Expr) -> Expr:
+    """Gamma functions a whole number apart are one of them times rising factorials."""
+    ladders: dict[Expr, list[tuple[int, fmpq]]] = {}
+    rest: Terms = []
+    for term, c in terms_of(exponent):
+        if (z := argument_of(log_gamma, term)) and z.free:
+            z = _shortest(z)
+            rung = int(z.constant.floor()) if isinstance(z, Sum) else 0
+            ladders.setdefault(z - rung, []).append((rung, c))
+        else:
+            rest.append((term, c))
+    for base, rungs in ladders.items():
+        first = min(rung for rung, _ in rungs)
+        for rung, c in rungs:
+            rest += [(log_gamma(base + first), c), (log(rising(rung - first, base + first)), c)]
+    return combine(rest) if ladders else exponent
+
+
+def _squares(exponent: Expr) -> Expr:
+    """Many squares of lines in the same k atoms, with the same other factors, are k + 1 squares."""
+    groups: dict[tuple[Expr, frozenset[Expr], bool], list[tuple[Expr, fmpq, Expr]]] = {}
+    rest: Terms = []
+    for term, c in terms_of(exponent):
+        lines = [base for base, power in factors_of(term) if power == 2 and isinstance(base, Sum) and base.free]
+        if len(lines) == 1:
+            others = multiply(each for each in factors_of(term) if each[0] is not lines[0])
+            atoms = frozenset(_parts(lines[0])) - {ONE}
+            groups.setdefault((others, atoms, c > 0), []).append((lines[0], c, term))
+        else:
+            rest.append((term, c))
+    for (others, atoms, _), rows in groups.items():
+        order = [*sorted(atoms, key=repr), ONE]
+        if len(rows) > len(atoms) and (squares := _completed(order, [(_parts(line), c) for line, c, _ in rows])):
+            rest += [(others * square, fmpq(1)) for square in squares]
+        else:
+            rest += [(term, c) for _, c, term in rows]
+    return combine(rest)
+
+
+def _parts(line: Expr) -> dict[Expr, Expr]:
+    """The coefficient of each atom, and of ONE."""
+    parts: dict[Expr, Expr] = {}
+    for term, c in terms_of(line):
+        factors = factors_of(term)
+        atom = multiply(each for each in factors if each[0].free)
+        parts[atom] = parts.get(atom, ZERO) + multiply(each for each in factors if not each[0].free) * c
+    return parts
+
+
+def _completed(atoms: list[Expr], rows: list[tuple[dict[Expr, Expr], fmpq]]) -> list[Expr]:
+    """By the LDL factors of their Gram matrix. There are none if a ball cannot tell a pivot from zero."""
+
+    def short(number: Expr) -> Expr:
+        return number if isinstance(number, Number) else evaluated(number)
+
+    def entries(a: Expr) -> Iterator[Expr]:
+        for b in atoms:
+            check_time()
+            yield short(combine((row.get(a, ZERO) * row.get(b, ZERO), c) for row, c in rows))
+
+    gram, squares = [list(entries(a)) for a in atoms], []
+    for k, line in enumerate(gram[:-1]):
+        if (pivot := line[k]) == ZERO:  # the rows' weights have one sign, so the whole line is zero
+            continue
+        if ball(pivot).contains(0):
+            return []
+        ratios = [short(entry / pivot) for entry in line]
+        squares.append(pivot * add([atoms[k], *(ratios[j] * atoms[j] for j in range(k + 1, len(atoms)))]) ** 2)
+        for i in range(k + 1, len(atoms)):
+            gram[i] = [short(entry - ratio * line[i]) for entry, ratio in zip(gram[i], ratios, strict=True)]
+    return [*squares, as_expr(gram[-1][-1])]

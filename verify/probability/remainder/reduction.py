@@ -1,0 +1,146 @@
+"""Taking off the unknowns whose integral is a formula, one layer after another, to see which remain."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from verify.algebra.expr import Apply, Expr, Variable, product
+from verify.algebra.rewrite import substitute, walk
+from verify.algebra.values import decided
+from verify.analysis.lattice import count
+from verify.analysis.segments import Segment
+from verify.cubature.factors import Factor
+from verify.errors import IllPosed, Unsupported
+from verify.precision import check_time
+from verify.probability.distribution import Distribution
+from verify.probability.elimination import NotSeparable
+from verify.probability.joint import Joint
+
+MOST_UNKNOWNS = 3
+_MOST_POINTS = 200
+
+
+class Layer(NamedTuple):
+    """A variable that was integrated out: its law, the `factors` that held it, and the `mass` that they left."""
+
+    law: Distribution
+    factors: tuple[Factor, ...]
+    mass: Factor
+
+    @property
+    def ratio(self) -> Expr:
+        """Given the variables that remained, the posterior is its law times this."""
+        return product(each.expr for each in self.factors) / self.mass.expr
+
+
+class Reduction(NamedTuple):
+    """`kept` are in the order of their declarations, and `layers` in the order in which they were taken off."""
+
+    kept: list[Distribution]
+    factors: list[Factor]
+    layers: dict[Variable, Layer]
+
+
+def components(joint: Joint, ties: Iterable[Factor]) -> list[list[Factor]]:
+    """The factors, in sets that are independent of one another."""
+    groups: list[tuple[set[Variable], list[Factor]]] = []
+    alike: dict[frozenset[Variable], list[Factor]] = {}
+    for tie in ties:
+        alike.setdefault(tie.expr.free, []).append(tie)
+    for free, factors in alike.items():
+        variables = set(joint.ancestry(free))
+        touched = [group for group in groups if not variables.isdisjoint(group[0])]
+        groups = [group for group in groups if variables.isdisjoint(group[0])]
+        first, *others = [*touched, (variables, factors)]
+        for more, own in others:
+            first[0].update(more)
+            first[1].extend(own)
+        groups.append(first)
+    return [factors for _, factors in groups]
+
+
+def is_continuous(law: Distribution) -> bool:
+    return not all(piece.lattice for piece in law.pieces)
+
+
+def is_listed(law: Distribution) -> bool:
+    runs = [Segment(piece.density, piece.lower, piece.upper) for piece in law.pieces if piece.lattice]
+    return not any(run.lower.free or run.upper.free or count(run) > _MOST_POINTS for run in runs)
+
+
+def reduced(joint: Joint, ties: Sequence[Factor]) -> Reduction | None:
+    """None if the methods for one unknown, or for an event on two, are enough. Raises `Unsupported` if too many remain."""
+    variables = joint.ancestry(frozenset().union(*(tie.expr.free for tie in ties)))
+    laws = [joint.law_of(x) for x in (*joint.roots, *joint.children) if x in variables]
+    are_events = all(tie.expr.kinked and not tie.ceiling for tie in ties)
+    if sum(map(is_continuous, laws)) < 2 + are_events:
+        return None
+    holding: dict[Variable, dict[Factor, int]] = {x: {} for x in variables}
+    factors: dict[Factor, int] = {}  # with how often each stands
+
+    def place(factor: Factor) -> None:
+        for table in (factors, *(holding[x] for x in factor.expr.free)):
+            table[factor] = table.get(factor, 0) + 1
+
+    for tie in ties:
+        place(tie)
+    kept: list[Distribution] = []
+    parents, layers = set[Variable](), dict[Variable, Layer]()
+    for law in reversed(laws):
+        own = tuple(_repeated({each: n for each, n in holding[law.x].items() if each in factors}))
+        may_go = law.x not in parents and (law.parents or is_continuous(law))
+        if may_go and (mass := _mass(joint, law, own)):
+            layers[law.x] = Layer(law, own, mass)
+            for each in own:
+                factors.pop(each, None)
+            place(mass)
+        else:
+            kept.insert(0, law)
+            parents |= law.parents
+    left = [law.x for law in kept if is_continuous(law)]
+    if len(left) < 2 + are_events or not all(map(is_listed, kept)) or _separates(joint, kept, factors):
+        return None
+    if len(left) > MOST_UNKNOWNS:
+        raise too_many(left)
+    return Reduction(kept, list(_repeated(factors)), layers)
+
+
+def _repeated(factors: Mapping[Factor, int]) -> Iterator[Factor]:
+    return (factor for factor, times in factors.items() for _ in range(times))
+
+
+def too_many(variables: Sequence[Variable]) -> Unsupported:
+    names = ", ".join(map(repr, variables[:8])) + ", ..." * (len(variables) > 8)
+    return Unsupported(
+        f"{len(variables)} unknowns remain tied together ({names}), and {MOST_UNKNOWNS} can be integrated. Those that"
+        " are jointly normal, conjugate or finite do not count: a prior of such a kind, or a value, would remove one"
+    )
+
+
+def closed(joint: Joint, g: Expr, law: Distribution) -> Expr | None:
+    """The integral of g against the law, if it is a formula."""
+    check_time()
+    with suppress(NotSeparable, IllPosed):
+        found = joint.eliminator.integrate_out(g, law)
+        return None if any(isinstance(part, Apply) and part.function.bounds for part in walk(found)) else found
+    return None
+
+
+def _mass(joint: Joint, law: Distribution, factors: Sequence[Factor]) -> Factor | None:
+    """The mean of a product is at most its ceiling. A root stays if it would leave a kink or a sum of many terms."""
+    g = product(each.expr for each in factors)
+    if not law.parents and g.kinked:
+        return None
+    if (mass := closed(joint, g, law)) is None:
+        return None
+    ceilings = [each.ceiling for each in factors if each.ceiling and law.x not in each.ceiling.free]
+    return Factor(mass, product(ceilings) if law.parents and len(ceilings) == len(factors) else None)
+
+
+def _separates(joint: Joint, kept: Sequence[Distribution], factors: Iterable[Factor]) -> bool:
+    """Whether it does for some values of its finite unknowns, as the rates on the two sides of a change point do."""
+    finite = {law.x: law.atoms[len(law.atoms) // 2].value for law in kept if not law.pieces and not law.parents}
+    if not finite:
+        return False
+    ties = [Factor(decided(substitute(each.expr, finite))) for each in factors]
+    return not any(reduced(joint, part) for part in components(joint, (each for each in ties if each.expr.free)))

@@ -1,0 +1,107 @@
+"""The unknowns that remain, as a weight on some boxes: one for each choice of their atoms and pieces."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import islice
+
+from verify.algebra.expr import EXTREMES, INF, NEG_INF, ONE, ZERO, Expr, as_expr
+from verify.algebra.functions import less
+from verify.algebra.values import at, ball, sign
+from verify.analysis.lattice import points_of
+from verify.analysis.segments import Segment
+from verify.cubature.factors import Factor, Range
+from verify.cubature.regions import Region
+from verify.cubature.weights import Weight
+from verify.errors import Divergent, Impossible, NoDistribution, Unsupported
+from verify.precision import goal_bits
+from verify.probability.distribution import Atom, Distribution, Piece
+from verify.probability.remainder.reduction import Reduction
+from verify.probability.support import Support
+
+_MOST_REGIONS = 200
+
+
+class Remainder:
+    def __init__(self, reduction: Reduction, support: Support) -> None:
+        self.reduction, self._support = reduction, support
+        self.variables = frozenset(law.x for law in reduction.kept)
+
+    @cached_property
+    def regions(self) -> list[Region]:
+        found = list(
+            islice(self._regions(Region(tuple(self.reduction.factors), ()), self.reduction.kept), _MOST_REGIONS + 1)
+        )
+        if len(found) > _MOST_REGIONS:
+            raise Unsupported(f"its discrete unknowns have over {_MOST_REGIONS} sets of values, each with an integral")
+        return found
+
+    @cached_property
+    def weight(self) -> Weight:
+        return Weight(self.regions, signs_on)
+
+    def _regions(self, region: Region, laws: Sequence[Distribution]) -> Iterator[Region]:
+        """Children come first, since their laws hold their parents."""
+        if not laws:
+            yield region
+            return
+        *others, law = laws
+        x = law.x
+        for value, mass in _atoms(law):
+            fixed = region.substituted(x, value, None)
+            yield from self._regions(fixed._replace(factors=(*fixed.factors, Factor(mass))), others)
+        for piece in (piece for piece in law.pieces if not piece.lattice):
+            lower, upper = self._hull(piece)
+            inside = [
+                less(a, b) for a, b, end in ((piece.lower, x, piece.lower), (x, piece.upper, piece.upper)) if end.free
+            ]
+            factors = (
+                *region.factors,
+                *map(Factor, inside),
+                Factor(piece.density, piece.ceiling if law.parents else None),
+            )
+            yield from self._regions(Region(factors, (Range(x, lower, upper), *region.ranges), region.places), others)
+
+    def _hull(self, piece: Piece) -> Iterable[Expr]:
+        ends = self._support.span(piece.lower).low, self._support.span(piece.upper).high
+        for end, bound, far in zip((piece.lower, piece.upper), ends, (NEG_INF, INF), strict=True):
+            yield end if not end.free else as_expr(bound.fmpq()) if bound.is_finite() else far
+
+    def mass(self, bits: int | None) -> Expr:
+        """Raises `IllPosed` unless it is positive and finite."""
+        try:
+            mass = self.weight.integral(ONE, bits or goal_bits())
+        except Divergent:
+            names = sorted(map(repr, self.variables))
+            fault = f"the posterior of {' and '.join(names)} is improper: its total mass is infinite"
+            raise NoDistribution(fault, names[0]) from None
+        if not sign(mass):
+            raise Impossible
+        return mass
+
+
+def mean_under(weight: Weight, mass: Expr, g: Expr, bits: int | None, floor: Expr | None) -> Expr:
+    try:
+        return weight.integral(g, bits or goal_bits(), floor and ball(floor * mass)) / mass
+    except Divergent as infinite:
+        return EXTREMES[infinite.sign]
+
+
+def _atoms(law: Distribution) -> Iterator[Atom]:
+    yield from law.atoms
+    for piece in (piece for piece in law.pieces if piece.lattice):
+        masses = ((k, at(piece.density, law.x, k)) for k in points_of(Segment(ONE, piece.lower, piece.upper)))
+        yield from (Atom(k, mass) for k, mass in masses if mass != ZERO)
+
+
+@lru_cache(maxsize=16)
+def _support_on(ranges: tuple[Range, ...]) -> Support:
+    support = Support()
+    for x, lower, upper, _ in ranges:
+        support.declare(Distribution(x, (), (Piece(ONE, lower, upper),)))
+    return support
+
+
+def signs_on(ranges: tuple[Range, ...], expr: Expr) -> set[int]:
+    return _support_on(ranges).signs(expr)
