@@ -38,6 +38,7 @@ class Theorem(Enum):
     SECANTS = "secants of a log-concave marginal"
     DIFFERENTIATION = "derivatives under the integral with Cauchy bounds"
     INTERVAL_NEWTON = "the interval Newton method"
+    EXCLUSION = "bounds that exclude any higher point"
     BRACKET = "a bracket on the distribution function"
     LEVEL = "a bracket on the height of a region"
     NEIGHBOURHOOD = "a density enclosed on a neighbourhood"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 
 from flint import arb, fmpq
 
@@ -197,7 +198,7 @@ def _member(family: Family, arguments: list[Expr], x: verify.Variable) -> verify
             pair(tails),
             (lambda k: inner(moment(k))) if moment and form.moments_below is None else None,
             standard,
-            (lambda: inner(ceiling)) if (ceiling := form.ceiling) is not None else None,
+            None if form.ceiling is None else partial(inner, form.ceiling),
             pair(form.summed),
         ),
     )

@@ -188,13 +188,13 @@ class Question(Term):
     def __init__(self, name: str, *operands: Value) -> None:
         self.name = name
         self._hold(*map(as_term, operands))
-        if name != "kl" and any(part.random for part in self.parts[1:]):
+        if name not in ("kl", "joint_mode") and any(part.random for part in self.parts[1:]):
             raise InputError(f"the second argument of {name} must be a constant, not a random variable")
         self.random, self.asks = False, True
 
     @property
     def is_list(self) -> bool:
-        return self.name in ("medians", "interval", "hpd", "modes")
+        return self.name in ("medians", "interval", "hpd", "modes", "joint_mode")
 
     @property
     def is_law(self) -> bool:

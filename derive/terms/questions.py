@@ -102,6 +102,11 @@ def modes(x: Value, *, given: Term | None = None) -> Question:
     return _given(Question("modes", x), given)
 
 
+def joint_mode(first: Value, second: Value, *others: Value, given: Term | None = None) -> Question:
+    """The peak of these unknowns' joint density, any others being integrated out."""
+    return _given(Question("joint_mode", first, second, *others), given)
+
+
 def distribution(x: Value, *, given: Term | None = None) -> Question:
     """The law of x, as a named family."""
     return _given(Question("distribution", x), given)
@@ -141,7 +146,7 @@ def bayes_factor(first: Term, second: Term, *, given: Term | None = None) -> Que
 
 _ALL: list[Callable[..., Question]] = [
     *(mean, var, sd, skewness, excess_kurtosis, entropy, kl, P, pdf, evidence),
-    *(quantile, median, medians, interval, hpd, mode, modes),
+    *(quantile, median, medians, interval, hpd, mode, modes, joint_mode),
     *(distribution, posterior, cov, corr, bayes_factor),
 ]
 QUESTIONS = {question.__name__: question for question in _ALL}

@@ -17,11 +17,13 @@ from flint import arb, ctx, fmpq
 from verify.algebra.expr import Apply, Expr, Product, Variable, argument_of, exp
 from verify.algebra.values import ball, raise_ball
 from verify.analysis.patches import gauss_legendre
+from verify.cubature.inner import Inner, is_inner
 from verify.cubature.linear import Linears, is_atom
 from verify.precision import check_time
 
 Balls: TypeAlias = Any  # one `arb`, or a NumPy array of them with a dimension for each axis
 Axes: TypeAlias = tuple[int, ...]
+Nested: TypeAlias = Callable[["Grids", dict[Expr, fmpq]], Callable[[], Balls]]  # the values of a product of integrals
 _MOST_KEPT = 1_000_000  # balls
 
 
@@ -46,18 +48,25 @@ class Part:
 
     def __init__(self, operation: Callable[..., Balls] | None, *inputs: Part, axes: Axes = ()) -> None:
         self.operation, self.inputs = operation, inputs
-        self.axes = axes or tuple(sorted({k for each in inputs for k in each.axes}))
+        self.axes: Axes = axes or tuple(sorted({k for each in inputs for k in each.axes}))
 
 
 class Grids:
-    def __init__(self, variables: Sequence[Variable], linears: Linears) -> None:
-        self._linears = linears
+    def __init__(self, variables: Sequence[Variable], linears: Linears, nested: Nested | None = None) -> None:
+        self.variables, self.linears, self._nested = variables, linears, nested
+        self.nodes: Sequence[Nodes] = ()  # those at hand, and the accuracy that is wanted of any integral at them
+        self.nats = 0.0
         self._parts: dict[Expr, Part] = {x: Part(None, axes=(k,)) for k, x in enumerate(variables)}
         self._shared: dict[tuple[Nodes, ...], dict[Part, Balls]] = {}
         self._reused: set[Part] = set()
         self._kept = 0
 
-    def values(self, part: Part, nodes: Sequence[Nodes]) -> Balls:
+    def values(self, part: Part, nodes: Sequence[Nodes], nats: float = 0) -> Balls:
+        self.nodes, self.nats = nodes, nats
+        return self.each([part], nodes, lambda values: values)[0]
+
+    def each(self, parts: Sequence[Part], nodes: Sequence[Nodes], then: Callable[[Balls], Balls]) -> list[Balls]:
+        """`then` of each part's values."""
         if self._kept > _MOST_KEPT:
             self._shared, self._kept = {}, 0
         known: dict[Axes, dict[Part, Balls]] = {tuple(range(len(nodes))): {}}
@@ -68,16 +77,16 @@ class Grids:
             if (table := known.get(part.axes)) is None:
                 table = known[part.axes] = self._shared.setdefault(tuple(nodes[k] for k in part.axes), {})
             if (found := table.get(part)) is None:
+                check_time()
                 found = part.operation(*map(value, part.inputs))
                 if len(part.axes) < len(nodes):
                     table[part] = found
-                    self._kept += np.size(found)
+                    self._kept += getattr(found, "size", 1)
                 elif part in self._reused:
                     table[part] = found
             return found
 
-        check_time()
-        return value(part)
+        return [then(value(part)) for part in parts]
 
     def part(self, expr: Expr) -> Part:
         if expr in self._parts:
@@ -96,11 +105,17 @@ class Grids:
         if isinstance(expr, Product):
             return self._product(expr)
         assert isinstance(expr, Apply)
+        if isinstance(expr.function, Inner):
+            return self._inner({expr: fmpq(1)})
         return Part(np.frompyfunc(expr.function.ball, len(expr.arguments), 1), *map(self.part, expr.arguments))
+
+    def _inner(self, powers: dict[Expr, fmpq]) -> Part:
+        assert self._nested
+        return Part(self._nested(self, powers), axes=tuple(range(len(self.variables))))
 
     def _by_axes(self, expr: Expr) -> list[Part]:
         """Its terms, added up for each set of axes. The constant goes with the smallest."""
-        constant, terms = self._linears[expr]
+        constant, terms = self.linears[expr]
         parts = (
             self.part(atom) if c == 1 else Part(partial(np.multiply, c), self.part(atom)) for atom, c in terms.items()
         )
@@ -121,7 +136,9 @@ class Grids:
         alike: dict[tuple[fmpq, Axes], list[Part]] = {}
         above: list[Part] = []
         below: list[Part] = []
-        for base, power in expr.factors.items():
+        if inner := {base: power for base, power in expr.factors.items() if is_inner(base)}:
+            above.append(self._inner(inner))
+        for base, power in (each for each in expr.factors.items() if each[0] not in inner):
             if exponent := argument_of(exp, base):
                 above += self._exponentials(exponent)
             else:
@@ -155,7 +172,11 @@ def _raised(power: fmpq, bases: Balls) -> Balls:
     if power == 2:
         return bases * bases
     found = bases ** arb(power)
-    return found if power < 0 or all(map(arb.is_finite, found.flat)) else np.frompyfunc(raise_ball, 2, 1)(bases, power)
+    return (
+        found
+        if power < 0 or all(map(arb.is_finite, found.flat))
+        else np.frompyfunc(partial(raise_ball, power=power), 1, 1)(bases)
+    )
 
 
 def summed(values: Balls, nodes: Sequence[Nodes], kept: Axes = ()) -> Balls:

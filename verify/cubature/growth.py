@@ -13,7 +13,8 @@ from flint import arb, fmpq
 from verify.algebra.expr import ONE, Apply, Expr, Phi, Product, Sum, Variable, exp, expm1, log, terms_of
 from verify.algebra.functions import log_gamma
 from verify.algebra.values import ball
-from verify.bounds.intervals import Interval, apply_to_interval, around, span
+from verify.bounds.intervals import EVERYTHING, Interval, apply_to_interval, around, span
+from verify.cubature.inner import is_inner
 from verify.cubature.pooling import rising
 from verify.precision import check_time
 
@@ -145,6 +146,8 @@ class Cone:
             return _best(self._from_logs(expr), reduce(_product, (each for repeats in factors for each in repeats)))
         assert isinstance(expr, Apply)
         function, z = expr.function, expr.arguments[-1]
+        if is_inner(expr):  # its factor's ceiling bounds it
+            return self._flat(EVERYTHING)
         if function is log:
             return self.logs(z)
         if function is exp or function is rising:

@@ -1,14 +1,9 @@
-"""Cells that cover a box, each with a tensor Gauss–Legendre rule or with a bound that makes it negligible.
-
-A tensor rule errs by at most the sum of its errors along each axis, the other variables being real, as its weights are
-positive. Each of those is the one-dimensional error (`analysis/gauss.py`), from a bound on an ellipse about that side.
-"""
+"""Cells that cover a box, each with a tensor Gauss–Legendre rule or with a bound that makes it negligible."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import pairwise, product
 from typing import NamedTuple
 
@@ -18,23 +13,26 @@ from flint import arb
 from verify.algebra.expr import ONE, Expr, Variable
 from verify.cubature.doubles.bounds import Bounds
 from verify.cubature.doubles.forms import PAD, Array
+from verify.cubature.ellipses import RHOS, blur, counts_for, error_of, in_halves, in_strips, needed
 from verify.cubature.grids import Axes, Balls, Grids, Nodes, summed
+from verify.cubature.inner import apart
 from verify.cubature.linear import Linears
+from verify.cubature.nesting import bounds_of, integrated
 from verify.errors import Undecided, Unsupported
 
-_RHOS = np.array([1.7, 2.6, 4.5, 10.0])  # the ellipses' sums of semi-axes
 _FIRST_CUTS = (5.0, 15.0, 60.0)  # in spreads from the middle
 _MOST_CELLS, _MOST_NODES = 60_000, 30_000_000
 Box = list[tuple[float, float]]
 
 
 class Cell:
-    __slots__ = ("halves", "high", "known", "low", "nodes", "strips", "sums", "typical")
+    __slots__ = ("apart", "halves", "high", "known", "low", "nodes", "strips", "sums", "typical")
 
     def __init__(self, low: tuple[float, ...], high: tuple[float, ...]) -> None:
         self.low, self.high = low, high
         self.halves: Array | None = None  # bounds on log(weight) in its two halves, for each axis
         self.typical = 0.0  # log(weight) at its middle
+        self.apart = -math.inf  # the share of its bound that inner integrals may have cut off, as a logarithm
         self.strips: Array | None = None  # bounds on log |weight|, for each axis and each ellipse
         self.nodes: Sequence[Nodes] = ()
         self.sums: dict[Axes, Balls] = {}  # the weight at its nodes, summed along all but these axes
@@ -47,6 +45,7 @@ class Rule(NamedTuple):
     cell: Cell
     counts: tuple[int, ...]
     error: float
+    nats: float  # of accuracy that its values need
 
 
 class Mesh:
@@ -59,15 +58,16 @@ class Mesh:
         self._middle, self._spread = middle[:, None], spread[:, None]
         self._bounds = self.bounds(weight)
         self._crude = crude and self.bounds(crude)
-        self._grids = Grids(variables, self._linears)
+        self._grids = Grids(variables, self._linears, integrated)
         self._weight = self._grids.part(weight)
+        self._apart = apart(weight)
         self._nodes: dict[tuple[int, float, float, int], Nodes] = {}
         self._box: Box = []
         self._cells: list[Cell] = []
         self.peak = -math.inf  # the greatest log(weight) that has been met
 
     def bounds(self, expr: Expr) -> Bounds:
-        return Bounds(expr, self.variables, self._linears)
+        return bounds_of(expr, self.variables, self._linears)
 
     def cover(self, box: Box) -> None:
         """Grow to hold it."""
@@ -110,12 +110,12 @@ class Mesh:
         self._bound([cell for cell in cells if cell.halves is None])
         centres, radii = _geometry(cells)
         volume = np.log(2 * radii).sum(0)
-        halves = np.array([cell.halves for cell in cells]) + (_in_halves(own, centres, radii) if own else 0)
+        halves = np.array([cell.halves for cell in cells]) + (in_halves(own, centres, radii) if own else 0)
         halves = np.fmin(halves + (volume - math.log(2))[:, None, None], np.inf)
         masses = np.logaddexp(halves[..., 0], halves[..., 1]).min(1)
         typical = np.array([cell.typical for cell in cells]) + volume + (own.at(centres)[0] if own else 0)
         negligible = masses < tolerance
-        rules += [Rule(cells[i], (), masses[i]) for i in np.flatnonzero(negligible)]
+        rules += [Rule(cells[i], (), masses[i], 0) for i in np.flatnonzero(negligible)]
         # Where the bound is far above any height that was met, it is the bound that is at fault.
         is_loose = masses - np.maximum(typical, tolerance) > 60 + bits
         tried = np.flatnonzero(~negligible & ~is_loose)
@@ -123,9 +123,9 @@ class Mesh:
         is_split = ~negligible
         if len(tried):
             strips = self._strips([cells[i] for i in tried])
-            strips = strips + _in_strips(own, centres[:, tried], radii[:, tried]) if own else strips
+            strips = strips + in_strips(own, centres[:, tried], radii[:, tried]) if own else strips
             scales = volume[tried, None, None] + strips
-            needs = _needed(scales, _RHOS, tolerance - math.log(len(centres)))
+            needs = needed(scales, RHOS, tolerance - math.log(len(centres)))
             nats = np.clip(masses[tried] - tolerance, 0, 0.75 * bits + 10)
             fits = needs.max(1) <= 6 + 0.65 * nats
             has_reason = np.isfinite(needs).any(1) & (masses[tried] - tolerance < bits + 20)
@@ -134,28 +134,37 @@ class Mesh:
             is_split[tried[fits]] = False
             for i, scale, need in zip(tried[fits], scales[fits], needs[fits], strict=True):
                 counts = _reused(cells[i], need)
-                rules.append(Rule(cells[i], counts, _error(scale, _RHOS, counts)))
+                rules.append(
+                    Rule(
+                        cells[i],
+                        counts,
+                        float(np.logaddexp(error_of(scale, RHOS, counts), masses[i] + cells[i].apart)),
+                        masses[i] - tolerance,
+                    )
+                )
         return [half for i in np.flatnonzero(is_split) for half in self._halved(cells[i], axes[i])]
 
     def _bound(self, cells: list[Cell]) -> None:
         if not cells:
             return
         centres, radii = _geometry(cells)
-        halves, typical = _in_halves(self._bounds, centres, radii), self._bounds.at(centres)[0]
+        halves, typical = in_halves(self._bounds, centres, radii), self._bounds.at(centres)[0]
+        natural = halves
         if self._crude:
-            halves = np.minimum(halves, _in_halves(self._crude, centres, radii))
+            halves = np.minimum(halves, in_halves(self._crude, centres, radii))
         self.peak = max(
             self.peak,
             float(self._bounds.at(centres[:, [typical.argmax()]])[1][0])
             if typical.max() > self.peak + 1
             else self.peak,
         )
-        for cell, own, height in zip(cells, halves, typical, strict=True):
-            cell.halves, cell.typical = own, height
+        shares = self._apart + np.fmin(natural - halves, 1e300).max((1, 2))
+        for cell, own, height, share in zip(cells, halves, typical, shares, strict=True):
+            cell.halves, cell.typical, cell.apart = own, height, share
 
     def _strips(self, cells: list[Cell]) -> Array:
         if new := [cell for cell in cells if cell.strips is None]:
-            for cell, strips in zip(new, _in_strips(self._bounds, *_geometry(new)), strict=True):
+            for cell, strips in zip(new, in_strips(self._bounds, *_geometry(new)), strict=True):
                 cell.strips = strips
         return np.array([cell.strips for cell in cells])
 
@@ -190,13 +199,13 @@ class Mesh:
 
     def value(self, rule: Rule, g: Expr) -> arb:
         """The cell's integral of the weight times g."""
-        cell, counts, error = rule
-        found = _blur(error)
+        cell, counts, error, nats = rule
+        found = blur(error)
         if not counts:
             return found
         if tuple(len(each.weights) for each in cell.nodes) != counts:
             cell.nodes = self._gauss(cell, counts)
-            cell.sums = {tuple(range(len(counts))): self._grids.values(self._weight, cell.nodes)}
+            cell.sums = {tuple(range(len(counts))): self._grids.values(self._weight, cell.nodes, nats)}
         constant, terms = self._linears[g]
         for atom, c in terms.items():
             part = self._grids.part(atom)
@@ -224,26 +233,26 @@ class Mesh:
         It is reached from the nearest point whose integral is known well enough. An ellipse about a part of a side lies
         in the whole side's ellipse of the same shape, and a rounder one does if the part is short.
         """
-        cell, counts, error = rule
+        cell, counts, error, nats = rule
         if not counts or cell.strips is None:
-            return _blur(error)
+            return blur(error)
         low, high = arb(cell.low[axis]), arb(cell.high[axis])
         point, slack = point.max(low).min(high), arb(tolerance).exp()
         known = [(low, arb(0)), (high, self.value(rule, ONE))]
         known += [each for each in cell.known.get(axis, ()) if each[1].rad() < 4 * slack]
         start, mass = min(known, key=lambda each: abs(each[0] - point).mid())
         share = max(float((abs(point - start) / (high - low)).upper()), 1e-300) * (1 + PAD)
-        rhos = np.tile(_RHOS, (len(counts), 1))
-        rhos[axis] = np.maximum(_RHOS, (_RHOS + 1 / _RHOS - 2) / share * (1 - PAD))
+        rhos = np.tile(RHOS, (len(counts), 1))
+        rhos[axis] = np.maximum(RHOS, (RHOS + 1 / RHOS - 2) / share * (1 - PAD))
         scale = np.log(2 * _geometry([cell])[1]).sum() + math.log(share) + cell.strips
         with np.errstate(all="ignore"):
-            fewer = _reused(None, _needed(scale, rhos, tolerance - math.log(len(counts))))
-            blur = _blur(_error(scale, rhos, fewer))
+            fewer = counts_for(needed(scale, rhos, tolerance - math.log(len(counts))))
+            slip = blur(np.logaddexp(error_of(scale, rhos, fewer), error if self._apart > -math.inf else -math.inf))
         nodes = self._gauss(cell, fewer)
         nodes[axis] = Nodes.gauss(axis, len(counts), start, point, fewer[axis])
-        mass += summed(self._grids.values(self._weight, nodes), nodes) + blur
-        cell.known[axis] = [*cell.known.get(axis, [])[-5:], (point, mass)]
-        return mass
+        found: arb = mass + summed(self._grids.values(self._weight, nodes, nats), nodes) + slip
+        cell.known[axis] = [*cell.known.get(axis, [])[-5:], (point, found)]
+        return found
 
 
 _POINT = Nodes(0, 1, [arb(0)], [arb(1)])  # stands for an axis that has been summed
@@ -255,69 +264,7 @@ def _geometry(cells: list[Cell]) -> tuple[Array, Array]:
     return (low + high) / 2, (high - low) / 2 + 2.0**-50 * (np.abs(low) + np.abs(high))
 
 
-def _in_parts(
-    bounds: Bounds, centres: Array, radii: Array, parts: tuple[Array, Array, Array], axis: int | None = None
-) -> Array:
-    """A row for each cell and a column for each part. Parts are given in a cell scaled to [-1, 1]ᵈ."""
-    places, sizes, heights = parts
-    flat = len(centres), -1
-    middles = (centres[:, :, None] + radii[:, :, None] * places[:, None]).reshape(flat)
-    reaches = (radii[:, :, None] * (sizes[:, None] + PAD)).reshape(flat)
-    tops = None if axis is None else np.outer(radii[axis], heights).ravel()
-    return bounds.ceiling(middles, reaches, axis, tops).reshape(centres.shape[1], -1)
-
-
-def _in_halves(bounds: Bounds, centres: Array, radii: Array) -> Array:
-    unit = np.repeat(np.eye(len(centres)), 2, axis=1)
-    parts = unit * np.tile([-0.5, 0.5], len(centres)), 1 - unit / 2, unit[0]
-    return _in_parts(bounds, centres, radii, parts).reshape(-1, len(centres), 2)
-
-
-def _in_strips(bounds: Bounds, centres: Array, radii: Array) -> Array:
-    found = (_in_parts(bounds, centres, radii, _staircase(len(centres), k), k) for k in range(len(centres)))
-    return np.stack([each.reshape(len(each), len(_RHOS), -1).max(2) for each in found], axis=1)
-
-
-@cache
-def _staircase(dimension: int, axis: int) -> tuple[Array, Array, Array]:
-    """Rectangles that together hold each ellipse, times parts of the other sides."""
-    steps, across = np.array([-1, -0.7, -0.25, 0.25, 0.7, 1]), 3 if dimension < 3 else 2
-    others = [((2 * k + 1) / across - 1, 1 / across) for k in range(across)]
-    rows = []
-    for rho, (start, stop), rest in product(_RHOS, pairwise(steps), product(others, repeat=dimension - 1)):
-        long, short, nearest = (rho + 1 / rho) / 2, (rho - 1 / rho) / 2, max(start, -stop, 0)
-        sides = [*rest[:axis], (long * (start + stop) / 2, long * (stop - start) / 2), *rest[axis:]]
-        rows.append(
-            [*(side[0] for side in sides), *(side[1] for side in sides), short * math.sqrt(1 - nearest**2) * (1 + PAD)]
-        )
-    table = np.array(rows).T
-    return table[:dimension], table[dimension:-1], table[-1]
-
-
-def _constants(rhos: Array) -> Array:
-    """The logarithm of (64/15) ρ²/(ρ² - 1), halved since the rule's own interval has length 2."""
-    return math.log(32 / 15) - np.log1p(-((1 / rhos) ** 2)) + 2.0**-10
-
-
-def _needed(scales: Array, rhos: Array, tolerance: float) -> Array:
-    """The nodes along each axis. `scales` are logarithms of the volume times the bound on each ellipse."""
-    found: Array = np.fmin((scales + _constants(rhos) - tolerance) / (2 * np.log(rhos)), np.inf).min(-1)
-    return found
-
-
-def _error(scales: Array, rhos: Array, counts: Sequence[int]) -> float:
-    errors = np.fmin(scales + _constants(rhos) - 2 * np.array(counts)[:, None] * np.log(rhos), np.inf)
-    return float(np.logaddexp.reduce(errors.min(-1)))
-
-
-def _reused(cell: Cell | None, needs: Array) -> tuple[int, ...]:
-    """Even counts; those that the cell has values for, if they are enough."""
-    counts = tuple(2 * max(1, math.ceil(need / 2)) for need in needs.clip(0).tolist())
-    if not (cell and cell.nodes):
-        return counts
-    return tuple(max(count, len(each.weights)) for count, each in zip(counts, cell.nodes, strict=True))
-
-
-def _blur(log_error: float) -> arb:
-    log_error = max(log_error, -1e15)
-    return arb(0, arb(log_error + PAD * abs(log_error) + 2.0**-20).exp().upper())
+def _reused(cell: Cell, needs: Array) -> tuple[int, ...]:
+    """No fewer than the cell has values for."""
+    counts = counts_for(needs)
+    return tuple(map(max, counts, (len(each.weights) for each in cell.nodes))) if cell.nodes else counts

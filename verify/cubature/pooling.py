@@ -1,4 +1,4 @@
-"""A product of many observations in few terms, in which what would cancel has cancelled. Each rewrite is an identity."""
+"""A product of many observations in few terms, where what would cancel has cancelled. Each rewrite is an identity."""
 
 from collections.abc import Iterator
 
@@ -23,7 +23,7 @@ from verify.algebra.expr import (
     terms_of,
 )
 from verify.algebra.functions import log_gamma, polygamma
-from verify.algebra.rewrite import expand, rebuild, walk
+from verify.algebra.rewrite import expand, rebuild
 from verify.algebra.values import ball, evaluated
 from verify.precision import check_time
 
@@ -65,7 +65,7 @@ def _logarithms(exponent: Expr) -> Expr:
 
 def _shortest(z: Expr) -> Expr:
     """As m k + (1 - m) k is k."""
-    return min(z, expand(z), key=lambda each: (len(list(walk(each))), each is not z))
+    return min(z, expand(z), key=lambda each: len(terms_of(each)))
 
 
 def _risings(exponent: Expr) -> Expr:

@@ -1,4 +1,4 @@
-"""A log-concave weight has no finite mass just if there is a direction in which it never falls, as with separated data."""
+"""A log-concave weight has no finite mass if in some direction it never falls, as with separated data."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -10,6 +10,7 @@ from verify.algebra.expr import (
     ZERO,
     Expr,
     Phi,
+    Product,
     Sum,
     Variable,
     add,
@@ -37,7 +38,7 @@ class _Steep(Exception):
 def never_falls(
     concave: Expr, variables: Sequence[Variable], ends: Sequence[tuple[float, float]], guess: Array
 ) -> bool:
-    """True only if the slope of its logarithm tends to 0 or more on a ray that stays inside. So it does on any parallel."""
+    """True only if the slope of its logarithm tends to 0 or more on a ray that stays inside, as on any parallel."""
     for direction in _directions(concave, variables, guess):
         with suppress(_Steep, Undecided):
             sides = list(map(sign, direction))
@@ -64,7 +65,7 @@ def _rate(expr: Expr) -> Expr:
     """The limit of the slope of log |expr|, exactly, for the forms whose curvature is known."""
     if not expr.free:
         return ZERO
-    if factors_of(expr) != [(expr, 1)]:
+    if isinstance(expr, Product) or len(factors_of(expr)) > 1:
         return add(_rate(base) * power for base, power in factors_of(expr))
     if isinstance(expr, Sum):
         return max((_rate(term) for term, _ in terms_of(expr)), key=ascending)

@@ -6,8 +6,9 @@ the edge that the test gives it, so that each part is a box again.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from verify.algebra.expr import (
@@ -64,7 +65,7 @@ class Region(NamedTuple):
 
 
 class Part(NamedTuple):
-    """A region, and a function on it. If nothing but the range of one variable was `cut`, it was so from this region."""
+    """A region, and a function on it. `cut` is a region that differs from it only in the range of one variable."""
 
     region: Region
     g: Expr
@@ -74,6 +75,9 @@ class Part(NamedTuple):
     def changed(self, change: Callable[[Expr], Expr]) -> Part:
         region = self.region.changed(change) if _is_kinked(self.region) else self.region
         return Part(region, change(self.g), change(self.marks), self.cut)
+
+    def chosen(self, sides: dict[Expr, int]) -> Part:
+        return self.changed(partial(choose, signs=sides))
 
 
 def _is_kinked(region: Region) -> bool:
@@ -99,11 +103,7 @@ def smooth_parts(whole: Part, signs: Signs) -> Iterator[Part]:
         if not tests:
             yield part
         elif sides:
-            pending.append(
-                part.changed(
-                    lambda expr, sides=sides: choose(expr, {test: min(found) for test, found in sides.items()})
-                )
-            )  # type: ignore[misc]
+            pending.append(part.chosen({test: min(found) for test, found in sides.items()}))
         else:
             pending += _first_cut(part, tests, signs)
     raise Unsupported("its kinks and events cut the unknowns' range into too many parts")
@@ -135,7 +135,7 @@ def _along_one(part: Part, test: Expr) -> Iterator[Part]:
             found = part
         else:
             found = part._replace(region=part.region._replace(ranges=ranges), cut=source)
-        yield found.changed(lambda expr, side=side: choose(expr, {test: side}))  # type: ignore[misc]
+        yield found.chosen({test: side})
 
 
 def _retested(part: Part, test: Expr, change: Callable[[Select], Expr]) -> Part:
@@ -161,7 +161,7 @@ def _solved(part: Part, test: Expr, signs: Signs) -> Part:
                 len(other.free) > 1 and over.x in other.free and over.x in (over.x - other).free
                 for other in open_tests(solved)
             ):
-                return _retested(part, test, lambda choice, x=over.x: isolate(choice, x))  # type: ignore[misc]
+                return _retested(part, test, partial(isolate, x=over.x))
     raise NotInvertible
 
 
@@ -192,15 +192,10 @@ def _marked(choice: Select) -> Expr:
 
 
 def _measured(part: Part, x: Variable, value: Expr, over: Range, slope: Expr, test: Expr = ONE) -> Part:
-    def tested(expr: Expr) -> Expr:
-        return substitute(expr, {_MARK: test})
-
-    values: Mapping[Variable, Expr] = {x: value, _MARK: test}
+    values = {x: value, _MARK: test}
     region = part.region.substituted(x, value, over, slope)
-    return Part(
-        region.changed(tested) if _is_kinked(region) else region,
-        *(decided(substitute(each, values)) for each in (part.g, part.marks)),
-    )
+    region = region.changed(partial(substitute, values={_MARK: test})) if _is_kinked(region) else region
+    return Part(region, decided(substitute(part.g, values)), decided(substitute(part.marks, values)))
 
 
 def _beside(part: Part, test: Apply) -> Iterator[Part]:
@@ -210,7 +205,7 @@ def _beside(part: Part, test: Apply) -> Iterator[Part]:
         raise NotInvertible
     over = part.region.range_of(x)
     for side, end in ((-1, over.lower), (1, over.upper)):
-        chosen = part.changed(lambda expr, side=side: choose(expr, {test: side}))  # type: ignore[misc]
+        chosen = part.chosen({test: side})
         if end is INF or end is NEG_INF:
             yield _measured(chosen, x, edge + side * x, Range(x, ZERO, INF), ONE)
         else:

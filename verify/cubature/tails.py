@@ -1,8 +1,8 @@
 """A box outside which an integrand's mass is below a tolerance; or a proof that its mass is infinite.
 
 Outside a box, each variable is either in an interval or beyond a threshold. Each such block is cut into cones, on which
-the integrand is at most the exponential of a plane that slopes down (`growth`). A block whose bound is too large has its
-thresholds pushed out, or an interval halved.
+the integrand is at most the exponential of a plane that slopes down (`growth`). A block whose bound is too large has
+its thresholds pushed out, or an interval halved.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from typing import NamedTuple, TypeAlias
 
 from flint import arb, fmpq
 
-from verify.algebra.expr import Expr, add, argument_of, as_expr, exp, factors_of, is_positive, terms_of
+from verify.algebra.expr import ONE, Expr, add, argument_of, as_expr, exp, factors_of, is_positive, terms_of
 from verify.algebra.expr import product as multiplied
 from verify.analysis.segments import guards
 from verify.bounds.intervals import Interval, around
@@ -74,7 +74,7 @@ class Tails:
             return self._outside(g, arb(tolerance).exp())
 
     def is_level_somewhere(self, guess: Array) -> bool:
-        """True only if the weight is log-concave, and has no finite mass. `guess` is a direction in which it may not fall."""
+        """True only if the weight is log-concave, and has no finite mass. It may not fall in the direction `guess`."""
         ends = [chart.ends for chart in self._charts]
         return not (self._others.free or self._fall(0)) and never_falls(self._concave, self._variables, ends, guess)
 
@@ -109,7 +109,7 @@ class Tails:
     @property
     def _unsettled(self) -> str:
         names = " and ".join(map(repr, self._variables))
-        return f"the tails of the integral over {names} could not be bounded; it may be infinite, which proper priors with lighter tails would mend"
+        return f"the tails of the integral over {names} could not be bounded; priors with lighter tails may mend that"
 
     def _has_one_sign_or_no_pole(self, g: Expr) -> bool:
         """So that nothing inside the box can be infinite the other way."""
@@ -139,6 +139,17 @@ class Tails:
                 courses[x] = Course([around(abs(start).log()), *slopes], way)
         return Cone(courses)
 
+    def _volume(self, block: Block) -> arb:
+        return math.prod((arb(high) - low for low, high in block if not _way(low, high)), start=arb(1))
+
+    def _along(self, slopes: Planes) -> arb:
+        """The integral over a cone of the exponential of these slopes."""
+        return (
+            1 / math.prod((-each.high for each in slopes), start=arb(1))
+            if all(each.high < 0 for each in slopes)
+            else _INF
+        )
+
     def _stretch(self, block: Block) -> Expr:
         """A variable that is not a logarithm goes off as exp(τ), and so is its own derivative."""
         return multiplied(self._variables[k] for k in _tails(block) if not self._charts[k].is_logarithmic)
@@ -152,11 +163,7 @@ class Tails:
             )
             if best < enough:
                 break
-        return (
-            (best * math.prod(arb(high) - low for low, high in block if not _way(low, high))).upper()
-            if best.is_finite()
-            else _INF
-        )
+        return (best * self._volume(block)).upper() if best.is_finite() else _INF
 
     def _majorants(self, block: Block) -> Iterator[list[Factor]]:
         """The first of each has no ceiling. Any other is taken by its ceiling on each cone where that is better."""
@@ -189,8 +196,8 @@ class Tails:
         """Two edges and their sum part a cone in two, and the distances along them still measure volume."""
         cone = self._cone(block, edges)
         start, *slopes = plus(*(_lower_of(cone, factor) for factor in factors))
-        if all(slope.high < 0 for slope in slopes):
-            found = start.high.max(arb(-1e15)).exp() / math.prod(-slope.high for slope in slopes)
+        if (extent := self._along(slopes)).is_finite():
+            found = start.high.max(arb(-1e15)).exp() * extent
             return found.upper() if found.is_finite() else _INF
         if len(edges) < 2 or depth + len(edges) < 3:
             return _INF
@@ -269,6 +276,22 @@ class Tails:
         if not block[k][0] < cut < block[k][1]:
             raise Unsupported(self._unsettled)
         return [(*block[:k], side, *block[k + 1 :]) for side in ((block[k][0], cut), (cut, block[k][1]))]
+
+
+class Heights(Tails):
+    """The same with the integrand's height in place of its mass: on each block outside, it is below the tolerance."""
+
+    def _volume(self, block: Block) -> arb:
+        return arb(1)
+
+    def _along(self, slopes: Planes) -> arb:
+        return arb(1) if all(each.high <= 0 for each in slopes) else _INF
+
+    def _stretch(self, block: Block) -> Expr:
+        return ONE
+
+    def _diverges(self, block: Block, g: Expr) -> int:
+        return 0
 
 
 def exactly(double: float) -> Expr:

@@ -8,8 +8,9 @@ from verify.algebra.expr import ONE, Ball, Expr, Variable, add, factors_of, prod
 from verify.algebra.values import ball, defined
 from verify.analysis.segments import guards
 from verify.cubature.charts import Chart, charts_for
+from verify.cubature.coordinates import Located, shears
 from verify.cubature.factors import whole
-from verify.cubature.integrals import Integrals, Located, shears
+from verify.cubature.integrals import Integrals
 from verify.cubature.regions import Part, Region, Signs, smooth_parts
 from verify.errors import Divergent
 from verify.proof import Theorem, by
@@ -48,7 +49,7 @@ class Weight:
         if not region.ranges:
             return defined(whole(region.factors) * g)
         scale, g = (g, ONE) if not g.free else (ONE, g)
-        floor = floor and floor / abs(ball(scale))
+        floor = None if floor is None else floor / abs(ball(scale))
         found = self._clipped(region, *cut, bits, floor) if cut and g == ONE else None
         try:
             found = self.integrals(region, g).of(g, bits, floor) if found is None else found

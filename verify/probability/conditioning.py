@@ -71,12 +71,18 @@ class Conditioned:
         if len(joint.lineage(self._condition)) > 1:
             self._set_apart()
         for x in self.joint.lineage(self._condition) & joint.roots.keys():
-            self._condition *= self.joint.make_proper(x)
+            self._ties.append(ratio := self.joint.make_proper(x))
+            self._condition *= ratio
+
+    @property
+    def ties(self) -> list[Factor]:
+        """The posterior is the laws of the joint's variables times these."""
+        return [Factor(tie, self._ceilings.get(tie)) for tie in self._ties if tie.free]
 
     def _set_apart(self) -> None:
         """Where several continuous unknowns remain tied, their factors go from the condition into the joint law."""
         remainders, others = [], []
-        for ties in components(self.joint, (Factor(tie, self._ceilings.get(tie)) for tie in self._ties)):
+        for ties in components(self.joint, self.ties):
             if found := reduced(self.joint, ties):
                 remainders.append(found)
             else:

@@ -27,6 +27,10 @@ def answer(posterior: Posterior, name: str, arguments: Sequence[Partial]) -> Ans
 
 
 def _answer(posterior: Posterior, name: str, arguments: Sequence[Partial]) -> Answer:
+    if name == "joint_mode":
+        from verify.problem.modes import joint_mode  # it loads NumPy
+
+        return joint_mode(posterior, arguments)
     if name in ("cov", "corr"):
         return Answer((_covariance if name == "cov" else _correlation)(posterior, *arguments))
     if name == "kl":

@@ -32,6 +32,7 @@ from verify.cubature.doubles.forms import (
     total,
 )
 from verify.cubature.doubles.others import by_discs
+from verify.cubature.inner import is_inner
 from verify.cubature.linear import Linears, is_atom
 from verify.cubature.pooling import rising
 from verify.precision import check_time
@@ -39,6 +40,7 @@ from verify.precision import check_time
 Rows: TypeAlias = tuple[Expr, ...]  # of one shape
 Slot: TypeAlias = int  # the place of a form in the list
 Reading: TypeAlias = Callable[[Rows], Slot]
+Nested: TypeAlias = Callable[[Apply], Callable[..., Form]]  # the modulus of an integral, from the variables
 _CURVED = (exp, log, expm1, Phi, log_gamma, rising)
 _ELEMENTS = 24_000  # in one array, so that it stays in the cache
 _MOST_TERMS_BY_LOGARITHMS = 6
@@ -52,8 +54,10 @@ def is_quick(expr: Expr) -> bool:
 class Bounds:
     """Of log |expr|. Boxes are given by their centres and radii, with a row for each variable."""
 
-    def __init__(self, expr: Expr, variables: Sequence[Variable], linears: Linears) -> None:
-        self._variables, self._linears = list(variables), linears
+    def __init__(
+        self, expr: Expr, variables: Sequence[Variable], linears: Linears, nested: Nested | None = None
+    ) -> None:
+        self._variables, self._linears, self._nested = list(variables), linears, nested
         self._steps: list[tuple[Callable[..., Form], tuple[Slot, ...]]] = []
         self._slots: dict[tuple[str, Rows], Slot] = {}
         self._shapes: dict[Expr, Hashable] = {}
@@ -132,7 +136,7 @@ class Bounds:
         return self._slots[way, rows]
 
     def _sum(self, constants: list[arb], terms: list[tuple[Reading, Rows, list[arb]]]) -> Slot:
-        """Of constants, and of readings with their weights. Where the sum is one row, terms of one shape go together."""
+        """Of constants, and of readings with their weights. In a sum of one row, terms of one shape go together."""
         if len(constants) == 1:
             alike: dict[Hashable, tuple[Reading, list[Expr], list[arb]]] = {}
             for read, (row,), (weight,) in terms:
@@ -202,7 +206,7 @@ class Bounds:
             if (
                 power.q == 1
                 and power.p % 2
-                and (self._sign(bases[0]) < 1 or not isinstance(bases[0], Apply) and power > 0)
+                and (self._sign(bases[0]) < 1 or (not isinstance(bases[0], Apply) and power > 0))
             ):
                 parts.append(self._plain(bases))
                 power -= 1
@@ -297,6 +301,8 @@ class Bounds:
         if (slot := self._by_factors(rows, self._modulus)) is not None:
             return slot
         first = rows[0]
+        if self._nested and isinstance(first, Apply) and is_inner(first):
+            return self._step(self._nested(first), *range(len(self._variables)))
         if argument_of(Phi, first):
             return self._step(curves.log_normal_tail_from_above, self._plain(_arguments(rows)))
         if argument_of(rising, first):

@@ -1,4 +1,4 @@
-"""Functions of one argument, applied to forms. Each is convex or concave, so it strays most from a tangent at an end."""
+"""Functions of one argument, applied to forms. Being convex or concave, each strays most from a tangent at an end."""
 
 import math
 from abc import ABC, abstractmethod
@@ -244,7 +244,7 @@ class _LogNormalTailFromAbove(_LogNormalTail):
 
 
 class _LogGrowth(Curve):
-    """log((e^z - 1)/z) = z/2 + log(sinh(z/2)/(z/2)). By its product, sinh(w)/w shrinks by at most sin(v)/v at Im w = v."""
+    """log((e^z - 1)/z) = w + log(sinh(w)/w) for w = z/2. By its product, that shrinks by at most sin(Im w)/Im w."""
 
     def value(self, x: Array) -> Array:
         size = np.maximum(np.abs(x), 1e-200)

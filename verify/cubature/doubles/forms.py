@@ -1,4 +1,4 @@
-"""What is known of an analytic function on each of many boxes. Arrays have a row for each term and a column for each box.
+"""What is known of an analytic function on each of many boxes. Arrays have a row for a term, a column for a box.
 
 Each operation pads its result by 2^-40 of its size. That is some thousand times its own rounding, or that of NumPy's
 elementary functions, and the surplus covers the rounding of the next operation where terms cancel.
@@ -21,8 +21,8 @@ NOUGHT = np.zeros((1, 1))
 
 
 class Form(NamedTuple):
-    """At the real point θ of a box scaled to [-1, 1]ᵈ, f is from `low` to `high`, and exceeds `value` + Σ `slopes`[k] θₖ
-    by something from `under` to `over`. Slopes cancel, so the bound on a sum of many terms stays tight at its peak.
+    """At the real point θ of a box scaled to [-1, 1]ᵈ, f is from `low` to `high`, and is `value` + Σ `slopes`[k] θₖ
+    plus something from `under` to `over`. Slopes cancel, so the bound on a sum of many terms stays tight at its peak.
 
     If one coordinate then gains an imaginary part up to the box's height, the real part of f moves by at most `drift`,
     and the imaginary part by at most `swing`. Both are None if f does not depend on that coordinate.
@@ -113,7 +113,7 @@ def added(*forms: Form) -> Form:
     slopes = {
         k: _sum(form.slopes[k] for form in forms if k in form.slopes) for k in {k for f in forms for k in f.slopes}
     }
-    value, under, over, low, high = (_sum(form[k] for form in forms) for k in (0, 2, 3, 4, 5))
+    value, under, over, low, high = map(_sum, zip(*((form.value, *form[2:6]) for form in forms), strict=True))
     moving = [(form.drift, form.swing) for form in forms if form.drift is not None and form.swing is not None]
     drift, swing = map(_sum, zip(*moving, strict=True)) if moving else (None, None)
     return padded(Form(value, slopes, under, over, low, high, drift, swing))
@@ -168,7 +168,7 @@ def met(a: Form, b: Form) -> Form:
     """The best of two forms of one function."""
     first = (a.over - a.under <= b.over - b.under) | np.isnan(b.value)
     slopes = {k: np.where(first, a.slopes.get(k, NOUGHT), b.slopes.get(k, NOUGHT)) for k in a.slopes | b.slopes}
-    value, under, over = (np.where(first, a[k], b[k]) for k in (0, 2, 3))
+    value, under, over = (np.where(first, *pair) for pair in zip((a.value, *a[2:4]), (b.value, *b[2:4]), strict=True))
     drift = swing = None
     if a.drift is not None and b.drift is not None and a.swing is not None and b.swing is not None:
         drift, swing = np.fmin(a.drift, b.drift), np.fmin(a.swing, b.swing)

@@ -1,7 +1,9 @@
 """Two or three continuous unknowns that observations tie together, and that no formula integrates out.
 
 reduction   which they are, once conjugate layers are taken off
+groups      normal effects behind counts, each an inner integral
 unknowns    their weight, as the cubature takes it
 joint       means of anything, through them
 law         the quantiles, densities and peaks of a quantity
+peak        the joint mode
 """

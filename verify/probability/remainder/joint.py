@@ -60,7 +60,8 @@ class TiedJoint(Joint):
         blocks = {self._owners[x].variables if x in self._owners else frozenset([x]) for x in g.free}
         if len(blocks) == 1:
             remainder = self._owners[next(iter(g.free))]
-            return mean_under(remainder.weight, remainder.mass(bits), g, bits, self.floor)
+            weight, g = remainder.with_inner_integrals(g)
+            return mean_under(weight, remainder.mass(bits), g, bits, self.floor)
         if total := self._by_blocks(g, blocks, mean):
             return total
         free = self.inner_first(product(x for x in g.free if x not in self._owners))
@@ -89,6 +90,9 @@ class TiedJoint(Joint):
         law, layer, bounded = self.law_of(x), self._layers.get(x), self.support.span(g).magnitude.is_finite()
         if not (bounded or layer) and law.parents and law.has_only_density and all(p.standard for p in law.pieces):
             return super()._mean(g, mean, bits, False)
+        if layer and layer.group:
+            terms = list(layer.group.expected(g))
+            return (terms and self._total([(term, mean(term)) for term in terms])) or self._by_widening(g, bits)
         ratio = layer.ratio if layer else 1 / self.roots[x].total if x in self.roots else ONE
         found = [closed(self, term * ratio, law) for term in ([g] if bounded else self._signed(g, x))]
         parts = [part for part in found if part]
@@ -124,7 +128,8 @@ class TiedJoint(Joint):
         owners = [each for each in self.remainders if each.variables <= names]
         if names not in self._wider:
             layers = [layer for x, layer in self._layers.items() if x in names]
-            factors = [each for part in (*(owner.reduction for owner in owners), *layers) for each in part.factors]
+            factors = [each for owner in owners for each in owner.reduction.factors]
+            factors += [each for layer in layers for each in layer.factors]
             for layer in layers:
                 factors.remove(layer.mass)
             scale = product(self.roots[x].total for x in self.roots if x in names and x not in self._owners)

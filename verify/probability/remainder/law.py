@@ -65,7 +65,7 @@ class TiedLaw(Compound):
     def height(self, point: Expr, bits: int | None = None) -> Expr:
         if self.g.kinked:
             raise Unsupported(_NO_DENSITY)
-        inner, outer = self._peeled
+        inner = self._peeled[0]
         mass = self.joint.widened(inner.free, MOST_UNKNOWNS + 1, bits)[1]
         heights = (self.marginal.at(root, bits or goal_bits()) / abs(slope) for root, slope in self._roots(point))
         return add(heights) / mass

@@ -12,9 +12,11 @@ from verify.analysis.segments import Segment
 from verify.cubature.factors import Factor
 from verify.errors import IllPosed, Unsupported
 from verify.precision import check_time
+from verify.probability.certain import certain_integral
 from verify.probability.distribution import Distribution
 from verify.probability.elimination import NotSeparable
 from verify.probability.joint import Joint
+from verify.probability.remainder.groups import Group
 
 MOST_UNKNOWNS = 3
 _MOST_POINTS = 200
@@ -26,6 +28,7 @@ class Layer(NamedTuple):
     law: Distribution
     factors: tuple[Factor, ...]
     mass: Factor
+    group: Group | None = None  # if that is an inner integral
 
     @property
     def ratio(self) -> Expr:
@@ -69,7 +72,7 @@ def is_listed(law: Distribution) -> bool:
 
 
 def reduced(joint: Joint, ties: Sequence[Factor]) -> Reduction | None:
-    """None if the methods for one unknown, or for an event on two, are enough. Raises `Unsupported` if too many remain."""
+    """None if the methods for one unknown, or for an event on two, will do. Raises `Unsupported` if many remain."""
     variables = joint.ancestry(frozenset().union(*(tie.expr.free for tie in ties)))
     laws = [joint.law_of(x) for x in (*joint.roots, *joint.children) if x in variables]
     are_events = all(tie.expr.kinked and not tie.ceiling for tie in ties)
@@ -98,11 +101,39 @@ def reduced(joint: Joint, ties: Sequence[Factor]) -> Reduction | None:
             kept.insert(0, law)
             parents |= law.parents
     left = [law.x for law in kept if is_continuous(law)]
+    if len(left) > MOST_UNKNOWNS and (
+        grouped := _with_groups(joint, Reduction(kept, list(_repeated(factors)), layers))
+    ):
+        return grouped
     if len(left) < 2 + are_events or not all(map(is_listed, kept)) or _separates(joint, kept, factors):
         return None
     if len(left) > MOST_UNKNOWNS:
         raise too_many(left)
     return Reduction(kept, list(_repeated(factors)), layers)
+
+
+def _with_groups(joint: Joint, reduction: Reduction) -> Reduction | None:
+    """Those that share factors with the fewest others are the effects, if two unknowns at most then remain."""
+    kept, factors, layers = reduction
+    barred = set[Variable]().union(*(law.parents for law in kept))
+    holding: dict[Variable, list[Factor]] = {law.x: [] for law in kept}
+    for factor in factors:
+        for x in factor.expr.free:
+            holding[x].append(factor)
+    neighbours = {x: frozenset[Variable]().union(*(each.expr.free for each in own)) for x, own in holding.items()}
+    effects = []
+    for law in sorted(kept[::-1], key=lambda law: len(neighbours[law.x])):
+        if law.x not in barred and Group.fits(law, holding[law.x]):
+            effects.append(law)
+            barred |= neighbours[law.x]
+    gone = {law.x for law in effects}
+    kept = [law for law in kept if law.x not in gone]
+    if not 0 < sum(map(is_continuous, kept)) < MOST_UNKNOWNS or not all(map(is_listed, kept)):
+        return None
+    groups = {law.x: Group(law, holding[law.x], joint.support) for law in effects}
+    layers = layers | {law.x: Layer(law, tuple(holding[law.x]), groups[law.x].mass, groups[law.x]) for law in effects}
+    factors = [*(each for each in factors if gone.isdisjoint(each.expr.free)), *(each.mass for each in groups.values())]
+    return Reduction(kept, factors, layers)
 
 
 def _repeated(factors: Mapping[Factor, int]) -> Iterator[Factor]:
@@ -120,6 +151,9 @@ def too_many(variables: Sequence[Variable]) -> Unsupported:
 def closed(joint: Joint, g: Expr, law: Distribution) -> Expr | None:
     """The integral of g against the law, if it is a formula."""
     check_time()
+    if len(law.pieces) == 1 and not law.atoms and (piece := law.pieces[0]).density.free > {law.x}:
+        if formula := certain_integral(g * piece.density, law.x, piece, joint.support):  # with no power multiplied out
+            return formula
     with suppress(NotSeparable, IllPosed):
         found = joint.eliminator.integrate_out(g, law)
         return None if any(isinstance(part, Apply) and part.function.bounds for part in walk(found)) else found

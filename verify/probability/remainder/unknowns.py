@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import islice
 
-from verify.algebra.expr import EXTREMES, INF, NEG_INF, ONE, ZERO, Expr, as_expr
+from verify.algebra.expr import EXTREMES, INF, NEG_INF, ONE, ZERO, Apply, Expr, as_expr, factors_of, multiply
 from verify.algebra.functions import less
 from verify.algebra.values import at, ball, sign
 from verify.analysis.lattice import points_of
 from verify.analysis.segments import Segment
 from verify.cubature.factors import Factor, Range
+from verify.cubature.inner import is_inner
 from verify.cubature.regions import Region
 from verify.cubature.weights import Weight
 from verify.errors import Divergent, Impossible, NoDistribution, Unsupported
 from verify.precision import goal_bits
 from verify.probability.distribution import Atom, Distribution, Piece
+from verify.probability.remainder.groups import factor_of
 from verify.probability.remainder.reduction import Reduction
 from verify.probability.support import Support
 
@@ -27,6 +29,7 @@ class Remainder:
     def __init__(self, reduction: Reduction, support: Support) -> None:
         self.reduction, self._support = reduction, support
         self.variables = frozenset(law.x for law in reduction.kept)
+        self._changed: dict[object, Weight] = {}
 
     @cached_property
     def regions(self) -> list[Region]:
@@ -41,6 +44,22 @@ class Remainder:
     def weight(self) -> Weight:
         return Weight(self.regions, signs_on)
 
+    def with_inner_integrals(self, g: Expr) -> tuple[Weight, Expr]:
+        """A weight that has g's inner integrals among its factors, where a group's own cancels; and the rest of g."""
+        inner = frozenset(
+            (base, int(power)) for base, power in factors_of(g) if isinstance(base, Apply) and is_inner(base)
+        )
+        if inner and inner not in self._changed:
+            factors = list(self.reduction.factors)
+            for base, power in inner:
+                for _ in range(-power):
+                    factors.remove(next(each for each in factors if each.expr == base))
+                factors += [factor_of(base)] * power
+            self._changed[inner] = Remainder(self.reduction._replace(factors=factors), self._support).weight
+        return self._changed[inner] if inner else self.weight, multiply(
+            each for each in factors_of(g) if not is_inner(each[0])
+        )
+
     def _regions(self, region: Region, laws: Sequence[Distribution]) -> Iterator[Region]:
         """Children come first, since their laws hold their parents."""
         if not laws:
@@ -48,11 +67,11 @@ class Remainder:
             return
         *others, law = laws
         x = law.x
-        for value, mass in _atoms(law):
+        for value, mass in atoms_of(law):
             fixed = region.substituted(x, value, None)
             yield from self._regions(fixed._replace(factors=(*fixed.factors, Factor(mass))), others)
         for piece in (piece for piece in law.pieces if not piece.lattice):
-            lower, upper = self._hull(piece)
+            lower, upper = hull(piece, self._support)
             inside = [
                 less(a, b) for a, b, end in ((piece.lower, x, piece.lower), (x, piece.upper, piece.upper)) if end.free
             ]
@@ -62,11 +81,6 @@ class Remainder:
                 Factor(piece.density, piece.ceiling if law.parents else None),
             )
             yield from self._regions(Region(factors, (Range(x, lower, upper), *region.ranges), region.places), others)
-
-    def _hull(self, piece: Piece) -> Iterable[Expr]:
-        ends = self._support.span(piece.lower).low, self._support.span(piece.upper).high
-        for end, bound, far in zip((piece.lower, piece.upper), ends, (NEG_INF, INF), strict=True):
-            yield end if not end.free else as_expr(bound.fmpq()) if bound.is_finite() else far
 
     def mass(self, bits: int | None) -> Expr:
         """Raises `IllPosed` unless it is positive and finite."""
@@ -83,12 +97,19 @@ class Remainder:
 
 def mean_under(weight: Weight, mass: Expr, g: Expr, bits: int | None, floor: Expr | None) -> Expr:
     try:
-        return weight.integral(g, bits or goal_bits(), floor and ball(floor * mass)) / mass
+        return weight.integral(g, bits or goal_bits(), ball(floor * mass) if floor else None) / mass
     except Divergent as infinite:
         return EXTREMES[infinite.sign]
 
 
-def _atoms(law: Distribution) -> Iterator[Atom]:
+def hull(piece: Piece, support: Support) -> Iterator[Expr]:
+    """Constant ends between which the piece lies, whatever its parents are."""
+    ends = support.span(piece.lower).low, support.span(piece.upper).high
+    for end, bound, far in zip((piece.lower, piece.upper), ends, (NEG_INF, INF), strict=True):
+        yield end if not end.free else as_expr(bound.fmpq()) if bound.is_finite() else far
+
+
+def atoms_of(law: Distribution) -> Iterator[Atom]:
     yield from law.atoms
     for piece in (piece for piece in law.pieces if piece.lattice):
         masses = ((k, at(piece.density, law.x, k)) for k in points_of(Segment(ONE, piece.lower, piece.upper)))

@@ -1,0 +1,108 @@
+"""A weight in coordinates that suit it: its charts, moved to its middle, and sheared along its ridge."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from verify.algebra.expr import Expr, Variable, product
+from verify.algebra.rewrite import substitute
+from verify.cubature.charts import Chart, moved
+from verify.cubature.doubles.forms import PAD, Array
+from verify.cubature.factors import Factor, whole
+from verify.cubature.frames import frame_of
+from verify.cubature.linear import Linears
+from verify.cubature.mesh import Box
+from verify.cubature.nesting import bounds_of
+from verify.cubature.pooling import pooled
+from verify.cubature.tails import Tails, exactly
+from verify.errors import Divergent, Unsupported
+
+_LEAST_CORRELATION = 0.55
+
+
+class Located:
+    """A weight in the coordinates of its charts, which are moved to its middle."""
+
+    def __init__(self, factors: Sequence[Factor], charts: Sequence[Chart], tails: type[Tails] = Tails) -> None:
+        """With `Heights` for its tails it is no measure, and takes no Jacobian."""
+        self.variables = [chart.variable for chart in charts]
+        rough = _drawn(whole(factors), charts) * product(chart.slope for chart in charts if tails is Tails)
+        frame = frame_of(bounds_of(rough, self.variables, Linears()), charts)
+        if not (math.isfinite(frame.peak) and np.isfinite(frame.covariance).all() and frame.spread.all()):
+            raise Unsupported("the mass of this integral lies beyond the range in which it can be searched for")
+        is_free = [chart.ends == (-math.inf, math.inf) for chart in charts]
+        origin = np.where(is_free, [_short(*each) for each in zip(frame.middle, frame.spread, strict=True)], 0)
+        self.charts = [moved(chart, exactly(place)) for chart, place in zip(charts, origin, strict=True)]
+        self.frame = frame._replace(middle=frame.middle - origin)
+        capped = [each.changed(self.drawn) for each in factors if each.ceiling]
+        others = self.drawn(whole(each for each in factors if not each.ceiling)) * product(
+            c.slope for c in self.charts if tails is Tails
+        )
+        self.tails = tails([Factor(others), *capped], self.charts, self.frame)
+        if self.tails.is_level_somewhere(frame.middle):
+            raise Divergent(1)
+
+    def drawn(self, expr: Expr) -> Expr:
+        return _drawn(pooled(expr), self.charts)
+
+
+def _drawn(expr: Expr, charts: Sequence[Chart]) -> Expr:
+    return substitute(expr, {chart.variable: chart.position for chart in charts})
+
+
+def _short(number: float, unit: float) -> float:
+    """One near it with few bits."""
+    step = 2.0 ** (math.frexp(unit)[1] - 6)
+    return round(number / step) * step
+
+
+def shears(located: Located, first: Variable | None) -> tuple[tuple[int, int, float], ...]:
+    """Triples (j, i, m): coordinate j is measured from m times coordinate i, so that cells follow a slanting ridge.
+
+    One with a finite end is not, and nor is the `first`.
+    """
+    is_fixed = [chart.variable == first or chart.ends != (-math.inf, math.inf) for chart in located.charts]
+    order, covariance = sorted(range(len(is_fixed)), key=lambda k: not is_fixed[k]), located.frame.covariance
+    spread, found = located.frame.spread, []
+    correlation = covariance / np.outer(spread, spread)
+    for place, j in enumerate(order):
+        if (before := order[:place]) and not is_fixed[j]:
+            slopes = np.linalg.lstsq(correlation[np.ix_(before, before)], correlation[before, j])[0]
+            if (explained := float(slopes @ correlation[before, j])) > _LEAST_CORRELATION**2:
+                unit = math.sqrt(max(1 - explained, 1e-20))
+                found += [
+                    (j, i, _short(m * spread[j] / spread[i], unit * spread[j] / spread[i]))
+                    for i, m in zip(before, slopes, strict=True)
+                ]
+    return tuple(found)
+
+
+class Sheared:
+    """The coordinates after some shears, which keep volumes."""
+
+    def __init__(self, located: Located, shears: Sequence[tuple[int, int, float]]) -> None:
+        variables, frame = located.variables, located.frame
+        self._lean = np.zeros((len(variables), len(variables)))
+        self._values: dict[Variable, Expr] = {}
+        for j, i, slope in shears:
+            x, y = variables[j], variables[i]
+            self._lean[j, i], self._values[x] = slope, self._values.get(x, x) + self._values.get(y, y) * exactly(slope)
+        upright = np.eye(len(variables)) - self._lean
+        self.middle: Array = upright @ frame.middle
+        self.spread: Array = np.sqrt(
+            np.maximum(np.diag(upright @ frame.covariance @ upright.T), 1e-18 * frame.spread**2)
+        )
+
+    def __call__(self, expr: Expr) -> Expr:
+        return substitute(expr, self._values)
+
+    def box(self, box: Box) -> Box:
+        """One in these coordinates that holds it."""
+        low, high = np.array(box).T
+        terms, size = (self._lean * low, self._lean * high), np.maximum(-low, high)
+        slack = PAD * (np.abs(self._lean) @ size + size) * self._lean.any(1)
+        ends = low - np.maximum(*terms).sum(1) - slack, high - np.minimum(*terms).sum(1) + slack
+        return list(zip(ends[0].tolist(), ends[1].tolist(), strict=True))
