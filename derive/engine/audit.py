@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import random
 from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
 from itertools import count, islice, pairwise
 from math import prod
+from time import monotonic
 from typing import TYPE_CHECKING, NamedTuple
 
 from flint import arb, fmpq
@@ -17,7 +19,7 @@ from derive.engine.confirmation import Disagreement
 from derive.engine.formulas import free_symbols, seeded_points
 from derive.engine.session import Session, reporting
 from derive.engine.trials import TRIALS, distribution_of, free_variables, held_value, probe, trial_value
-from derive.errors import InputError
+from derive.errors import Declined, InputError
 from derive.families.cauchy import Cauchy
 from derive.families.uniform import Uniform
 from derive.language.model import Model
@@ -26,7 +28,7 @@ from derive.rules.steps import Step
 from derive.rules.textbook.figures import shown_parts
 from derive.terms.arithmetic import elementary, rational, substituted
 from derive.terms.core import INFINITY, PI, Call, Conditional, Question, Symbol, Term, as_term, exact_decimal, walk
-from derive.terms.notation import Column, Draw, Given, Item, Law, Mean, Over, Rounded
+from derive.terms.notation import Between, Column, Draw, Given, Item, Law, Mean, Over, Rounded
 from derive.terms.questions import P
 from verify import Definition, Distribution, Expr, Extreme, Methods, Partial, Undecided, ball, settle
 
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
 
 DIGITS = 20
 _SMALLEST = arb(10) ** -60  # two sides this near zero are taken to be zero
+_SHARE = 1 / 3  # of the time that is left, which one step may take if others follow
 _FAULT = "This is a fault in derive-verify. Please report the model."
 
 
@@ -67,7 +70,10 @@ class _Auditing(Asking):
         if term in self.at:
             return self(self.at[term])
         if isinstance(term, Given):
-            return self(term.subject if isinstance(term.subject, Question) else P(term.subject <= self._edge))
+            question = term.subject if isinstance(term.subject, Question) else P(term.subject <= self._edge)
+            return self(reduce(Conditional, reversed(term.suppositions), question))
+        if isinstance(term, Between):
+            return Partial(self._between(term))
         if isinstance(term, Law):
             model = Model()
             below = P(model.random("z", distribution_of(term)) <= self._edge)
@@ -110,6 +116,19 @@ class _Auditing(Asking):
         assert whole is not None
         return int(whole)
 
+    def _between(self, term: Between) -> Expr:
+        """At each end, its limit."""
+        ((x, _, _, *ends, _),) = term.draws
+        lower, upper = (self(end).expr for end in ends if end is not None)
+        own = verify.Variable("v")
+        self.support.declare(Distribution(own, (), (verify.Piece(verify.as_expr(1), lower, upper),)))
+        saved, self.known = self.known, {term: value for term, value in self.known.items() if not term.parts}
+        try:
+            self.known[x] = Partial(own)
+            return verify.change(self(term.integrand).expr, own, lower, upper)
+        finally:
+            self.known = saved
+
     def _mean(self, mean: Mean) -> Expr:
         """A mean within a mean enters it linearly, so its variables just join the outer ones."""
         outer, saved = self.laws, self.known
@@ -146,17 +165,29 @@ class _Auditing(Asking):
 
 
 def audit(
-    model: Model, result: Result, seconds: float = limits.SECONDS, values: Mapping[str, fmpq] | None = None
+    model: Model,
+    result: Result,
+    seconds: float = limits.SECONDS,
+    values: Mapping[str, fmpq] | None = None,
+    unchecked: dict[int, str] | None = None,
 ) -> None:
     """Raises `Disagreement` at the first step that is false."""
     labels = [f"step {number} of {result.question}" for number in range(1, len(result.steps) + 1)]
-    check_steps(Origin(model, values or {}, seconds), result.term, result.derivation, labels)
+    check_steps(Origin(model, values or {}, seconds), result.term, result.derivation, labels, 1, unchecked)
 
 
 def check_steps(
-    source: Origin, term: Term, derivation: Derivation, labels: Sequence[str], points: int = 1
+    source: Origin,
+    term: Term,
+    derivation: Derivation,
+    labels: Sequence[str],
+    points: int = 1,
+    unchecked: dict[int, str] | None = None,
 ) -> list[dict[str, fmpq]]:
-    """Gives the values of the free symbols at which they were checked: so many `points`, if there are any symbols."""
+    """Gives the values of the free symbols at which they were checked: so many `points`, if there are any symbols.
+
+    With `unchecked`, a step that cannot be decided in its share of the time is noted there, with the reason.
+    """
     model, bound, seconds = source
     model = model.supposing(term) if isinstance(term, Conditional) else model
     symbols = free_symbols(model, term, bound)
@@ -165,9 +196,16 @@ def check_steps(
         values = {symbol.name: point[symbol] for symbol in symbols}
         own = Session(model, {**bound, **values}, seconds=seconds)
         try:
-            with reporting(None, seconds):
-                for step, label in zip(derivation.steps, labels, strict=True):
-                    _check(own, {**bound, **values}, step, label)
+            stop = monotonic() + seconds
+            for index, (step, label) in enumerate(zip(derivation.steps, labels, strict=True)):
+                share = 1 if unchecked is None or index == len(labels) - 1 else _SHARE
+                try:
+                    with reporting(None, max(stop - monotonic(), 1e-9) * share):
+                        _check(own, {**bound, **values}, step, label)
+                except Declined as error:
+                    if unchecked is None:
+                        raise
+                    unchecked[index] = "it took too long" if error.out_of_time else error.reason
         except InputError:
             if not symbols:
                 raise

@@ -22,10 +22,9 @@ _SPECIAL = {name: (each.letters, each.noun) for name, each in NOTATIONS.items() 
 
 
 def steps_to_show(result: Result, earlier: Earlier | None, printer: printing.Code) -> list[Step]:
-    """Raises `Disagreement` if a step is false."""
-    result.check_steps()
+    """They stop before one that could not be checked. Raises `Disagreement` if one is false."""
     earlier = set() if earlier is None else earlier
-    steps = list(_abridged(list(result.steps), earlier))
+    steps = list(_abridged(list(result.steps[: min(result.unchecked_steps, default=None)]), earlier))
     return [_defining(step, earlier) for step in steps] if isinstance(printer, printing.Latex) else steps
 
 

@@ -63,7 +63,8 @@ def _sides(result: Result, printer: printing.Code) -> list[Tree]:
 
 def _caveat(result: Result) -> list[str]:
     reason = result.check_steps()
-    return [f"The value is verified, but not all of these steps could be checked: {reason}."] if reason else []
+    which = "The remaining steps are" if min(result.unchecked_steps, default=0) else "The steps are"
+    return [f"{which} left out, since one could not be checked: {reason}. The value is verified."] if reason else []
 
 
 def as_text(result: Result, steps: bool = False, earlier: Earlier | None = None) -> str:
@@ -144,11 +145,12 @@ def _displayed(*pieces: str) -> str:
 
 
 def latex_steps(result: Result, earlier: Earlier | None = None) -> str:
-    items = (
+    items = [
         rf"\item \textbf{{{step.rule}.}} {_sentence(step, True)}" + f"\n{_displayed(*step.pieces(Latex))}"
         for step in steps_to_show(result, earlier, printing.latex)
-    )
-    return "\n".join([r"\begin{enumerate}\sloppy", *items, r"\end{enumerate}", *map(escape_latex, _caveat(result))])
+    ]
+    listed_steps = [r"\begin{enumerate}\sloppy", *items, r"\end{enumerate}"] if items else []
+    return "\n".join([*listed_steps, *map(escape_latex, _caveat(result))])
 
 
 def as_markdown(result: Result, steps: bool = False, earlier: Earlier | None = None) -> str:

@@ -23,8 +23,6 @@ from derive.terms import printing
 from derive.terms.core import Term
 from verify import Tree, flattened, mapped, packed
 
-_STEP_SECONDS = 20  # the longest that checking one derivation may take
-
 
 @dataclass(frozen=True)
 class Verified:
@@ -76,19 +74,21 @@ class Result:
 
         Raises `Disagreement` if one is false.
         """
-        return self._unchecked
+        return next(iter(self.unchecked_steps.values()), None)
 
     @cached_property
-    def _unchecked(self) -> str | None:
-        if self.source is None:
-            return "the result has no model"
+    def unchecked_steps(self) -> dict[int, str]:
+        """The place in `steps` of each that could not be checked, with the reason. No display shows such a step."""
+        found: dict[int, str] = {}
         try:
-            audit(self.source.model, self, min(self.source.seconds, _STEP_SECONDS), self.source.values)
+            if self.source is None:
+                raise InputError("the result has no model")
+            audit(self.source.model, self, self.source.seconds, self.source.values, found)
         except Disagreement:
             raise
         except DeriveError as error:
-            return error.cause
-        return None
+            return dict.fromkeys(range(len(self.steps)), error.cause)
+        return found
 
     @property
     def status(self) -> str:
@@ -115,7 +115,7 @@ class Result:
             "status": self.status,
             "check": self.check,
             "claim": self.claim and self.claim.to_dict(),
-            "steps_checked": vars(self).get("_unchecked", "") is None,
+            "steps_checked": vars(self).get("unchecked_steps") == {},
         }
         if self.derivation.provided:
             record["provided"] = [printing.code(condition) for condition in self.derivation.provided]

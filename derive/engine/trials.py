@@ -10,7 +10,8 @@ from derive.families import DISTRIBUTIONS
 from derive.families.family import Distribution
 from derive.language.model import Model
 from derive.rules.samples import family_of
-from derive.rules.textbook.facts import FACTS, Known
+from derive.rules.textbook.facts import FACTS
+from derive.rules.textbook.known import Known
 from derive.symbolic.numeric import evaluate, mp
 from derive.terms.arithmetic import elementary, rational
 from derive.terms.core import INFINITY, Number, Symbol, Term, Variable, as_term, exact_decimal, walk

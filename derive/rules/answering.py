@@ -72,13 +72,16 @@ class Questions:
             return Derivation(None, tuple(work.steps), equation=self._equation if isinstance(term, Question) else None)
         return Derivation(closed, tuple(work.steps), provided, narrowed=work.narrowed())
 
-    def premises(self, question: Question, closed: Any, positive: list[Term]) -> Derivation:
+    def premises(self, question: Term, closed: Any, positive: list[Term], divisors: list[Term]) -> Derivation:
         """The conditions of a formula that was found in another way, and that needs these terms to be `positive`."""
         try:
+            if not isinstance(question, Question):
+                raise NoClosedForm
             for part in question.parts:
                 require_premises(self.posterior, part)
-            for term in positive:
-                self.work.require(self.translate(elementary(term)), POSITIVE)
+            for terms, signs in ((positive, POSITIVE), (divisors, NONZERO)):
+                for term in terms:
+                    self.work.require(self.translate(elementary(term)), signs)
             return Derivation(closed, (), self._provided(), narrowed=self.work.narrowed())
         except NoClosedForm:
             return Derivation(None, ())

@@ -17,9 +17,11 @@ from derive.rules.obstacles import is_out_of_reach
 from derive.rules.samples import Sample, samples
 from derive.rules.steps import Derivation, Phrase, Step
 from derive.rules.symbols import free_symbols
+from derive.rules.textbook import calculus
 from derive.rules.textbook.figures import is_numeric, shown_parts
 from derive.rules.textbook.integral import write_integral
-from derive.rules.textbook.page import NotCovered, Page, conditions_of
+from derive.rules.textbook.page import NotCovered, Page
+from derive.rules.textbook.setting import conditions_of
 from derive.rules.textbook.summaries import write_answer, write_laws
 from derive.terms import printing
 from derive.terms.arithmetic import elementary, folded, is_call, is_number, rebuilt, unnamed
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Derivation", "Deriver", "concluded", "not_finite"]
 
+_SLACK = 8  # characters by which a book's form may be longer than the shortest
 _LONGEST_APPENDED = 40  # characters of a closed form that is put at the end of the last step
 _OPAQUE = "The value is a sum or an integral against the densities and masses that the model declares."
 _TIED = (
@@ -118,17 +121,21 @@ class Deriver:
             is_a_number = type(term) is Question and not (term.is_list or term.is_law)
             meaning = Given(term, conditions_of(self.model, self._samples)) if is_a_number else term
             return Derivation(None, (Step("Several unknowns", Phrase(_TIED, tuple(self._tied[:2])), term, meaning),))
-        if not isinstance(term, Question):
-            return self.by_rules(term)
         if is_out_of_reach(self.model, self._samples, term) and (written := self._written(write_integral, term)):
             return Derivation(None, tuple(written[0].steps))
-        if (written := self._written(write_answer, term)) and (found := self._as_in_a_book(term, *written)):
+        written = self._written(write_answer, term)
+        is_open = bool(written and any(isinstance(part, Term) and part.asks for part in flattened(written[1])))
+        if written and not is_open and (found := self._as_in_a_book(term, *written)):
             return found
         if term.is_law:
             return Derivation(None, ())
         found = self.by_rules(term)
-        if found.closed is None and (written := self._written(write_integral, term)):
-            return replace(found, steps=tuple(written[0].steps))
+        if found.closed is None and isinstance(term, Question):
+            if written := written if is_open else self._written(write_integral, term):
+                return replace(found, steps=tuple(written[0].steps))
+        elif isinstance(term, Question) and self._samples and any(step.rule == "Finite sum" for step in found.steps):
+            if written := self._written(write_integral, term):  # a long sum stays a sum
+                return replace(found, steps=_ending_in(written[0].steps, found.closed))
         return found
 
     def by_rules(self, term: Term) -> Derivation:
@@ -136,23 +143,30 @@ class Deriver:
         steps, opening = list(found.steps), []
         page = Page(self.model, self._samples, self._values)
         if any(step.rule == "Conjugate update" for step in steps):
-            with suppress(NotCovered), page.tentatively():
+            with page.attempt():
                 write_laws(page, term)
                 if page.steps and not page.assumed:
                     steps, opening = [step for step in steps if step.rule != "Conjugate update"], page.steps
         return replace(found, steps=(*opening, *edited(steps, page.conditions)))
 
-    def _as_in_a_book(self, question: Question, page: Page, value: Any) -> Derivation | None:
+    def _as_in_a_book(self, question: Term, page: Page, value: Any) -> Derivation | None:
         """The general rules still give a formula its conditions, and a number its simplest form."""
         own = None if value is None else _closed_form(page, value)
         is_formula = bool(free_symbols(self.model, question, self._values))
         if own is not None and not is_formula and (question.is_law or all(map(_is_simplest, flattened(own)))):
             return Derivation(own, _ending_in(page.steps, own))
+        is_worked = page.algebra is not None and own is not None  # the general rules have nothing to add
+        if own is not None and (is_worked or is_formula) and not question.is_law:
+            with page.attempt():
+                simpler = mapped(lambda part: calculus.simplified(page, part), own)
+                if not is_formula:
+                    return Derivation(simpler, _ending_in(page.steps, simpler))
+                own = simpler if _length(simpler) + _SLACK * (not is_worked) < _length(own) else own
         rules = self._rules(question)
-        found = Derivation(None, ()) if question.is_law else rules.derive(question)
-        if is_formula and found.closed is None and own is not None:
+        found = Derivation(None, ()) if question.is_law or (is_worked and is_formula) else rules.derive(question)
+        if is_formula and own is not None and (found.closed is None or not rules.has_shown(page.assumed)):
             rules = self._rules(question)
-            found = rules.premises(question, own, page.assumed)
+            found = rules.premises(question, own, page.assumed, page.divisors)
         if is_formula and (found.closed is None or not rules.has_shown(page.assumed)):
             return None
         closed = found.closed
@@ -171,7 +185,7 @@ class Deriver:
 def _reads_better(own: Any, closed: Any, is_formula: bool) -> bool:
     """A formula keeps the book's form unless it simplifies, and a number keeps it if it was multiplied out."""
     if is_formula:
-        return _length(own) <= _length(closed) + 8
+        return _length(own) <= _length(closed) + _SLACK
     numbers = [part.value for part in walk(*flattened(closed)) if isinstance(part, Number)]
     is_rational = all(isinstance(term, Number) for term in flattened(closed))
     return not is_rational and _length(own) < _length(closed) and any(each.height_bits() > 16 for each in numbers)
@@ -198,7 +212,7 @@ def _closed_form(page: Page, value: Any) -> Any:
                 return rebuilt(tail, lambda z: folded(-z))
         return term
 
-    if any(isinstance(part, Over | Mean) for part in walk(*flattened(value))):
+    if any(isinstance(part, Over | Mean | Question) for part in walk(*flattened(value))):
         return None
     return mapped(lambda term: folded(plain(elementary(page.exact(term)))), value)
 

@@ -19,6 +19,10 @@ class Phrase(NamedTuple):
         shown = (printer.law(piece) if isinstance(piece, Draw) else printer(piece) for piece in self.pieces)
         return self.words.format(*(opening + piece + closing for piece in shown))
 
+    @property
+    def terms(self) -> list[Term]:
+        return [piece for piece in self.pieces if isinstance(piece, Term)]
+
     def then(self, other: "Phrase") -> "Phrase":
         return Phrase(f"{self.words} {other.words}".strip(), self.pieces + other.pieces)
 

@@ -1,6 +1,6 @@
 """Light algebra on terms, which keeps the form that they were written in and needs no SymPy."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from math import prod
 
@@ -42,6 +42,8 @@ def rational(term: Term) -> fmpq | None:
 
 
 def _power(base: fmpq, exponent: fmpq) -> fmpq | None:
+    if exponent.q == 2 and base > 0 and (root := _root(base)):
+        return _power(root, 2 * exponent)
     small = exponent.q == 1 and abs(exponent.p) * base.height_bits() <= _MOST_BITS
     return base ** int(exponent.p) if small and (base or exponent >= 0) else None
 
@@ -55,6 +57,23 @@ def _choose(n: fmpq, k: fmpq) -> fmpq | None:
     if n.q != 1 or k.q != 1 or not 0 <= k <= n or min(k, n - k) > 40:
         return None
     return prod(((n - j) / (j + 1) for j in range(int(min(k, n - k).p))), start=ONE)
+
+
+def _factorial(n: fmpq) -> fmpq | None:
+    return fmpq(prod(range(1, int(n.p) + 1))) if n.q == 1 and 0 <= n <= 20 else None
+
+
+def _beta(a: fmpq, b: fmpq) -> fmpq | None:
+    ways = _choose(a + b - 2, a - 1) if a + b <= 20 else None
+    return ways and 1 / ((a + b - 1) * ways)
+
+
+def _betainc(a: fmpq, b: fmpq, z: fmpq) -> fmpq | None:
+    """A short binomial tail."""
+    n = a + b - 1
+    if a.q != 1 or b.q != 1 or min(a, b) < 1 or not 0 <= z <= 1 or n * z.height_bits() > 26:
+        return None
+    return sum(((_choose(n, fmpq(k)) or ZERO) * z**k * (1 - z) ** int(n - k) for k in range(int(a), int(n) + 1)), ZERO)
 
 
 _EXACT: dict[str, Callable[..., fmpq | None]] = {
@@ -72,7 +91,10 @@ _EXACT: dict[str, Callable[..., fmpq | None]] = {
     "Phi": lambda z: None if z else fmpq(1, 2),
     "Phi_inv": lambda p: ZERO if 2 * p == 1 else None,
     "choose": _choose,
-    "factorial": lambda n: fmpq(prod(range(1, int(n.p) + 1))) if n.q == 1 and 0 <= n <= 20 else None,
+    "factorial": _factorial,
+    "gamma": lambda z: _factorial(z - 1),
+    "beta": _beta,
+    "betainc": _betainc,
     "<": lambda a, b: fmpq(int(a < b)),
     "<=": lambda a, b: fmpq(int(a <= b)),
     ">": lambda a, b: fmpq(int(a > b)),
@@ -83,6 +105,22 @@ _EXACT: dict[str, Callable[..., fmpq | None]] = {
     "or": max,
     "not": lambda event: 1 - event,
 }
+
+
+def evaluator(term: Term, variables: Sequence[Term]) -> Callable[[Sequence[fmpq]], fmpq | None]:
+    """`rational`, as a function of the values of some variables."""
+    if places := [i for i, x in enumerate(variables) if x is unnamed(term)]:
+        return lambda values: values[places[0]]
+    if not (term.random and isinstance(term := unnamed(term), Call) and term.name in _EXACT):
+        constant = rational(term)
+        return lambda _: constant
+    operation, parts = _EXACT[term.name], [evaluator(part, variables) for part in term.parts]
+
+    def value(values: Sequence[fmpq]) -> fmpq | None:
+        operands = [part(values) for part in parts]
+        return None if any(each is None for each in operands) else operation(*operands)
+
+    return value
 
 
 def line(term: Term, x: Term) -> tuple[fmpq | None, fmpq] | None:
@@ -137,9 +175,9 @@ def rebuilt(term: Term, change: Callable[[Term], Term]) -> Term:
     if isinstance(term, Over):
         return Over(term.operation, parts[0], term.index and (term.index[0], parts[1], parts[2]))
     if isinstance(term, Mean):
-        return Mean(parts[0], tuple(_redrawn(draw, change) for draw in term.draws))
+        return type(term)(parts[0], tuple(_redrawn(draw, change) for draw in term.draws))
     if isinstance(term, Given):
-        return Given(parts[0], term.conditions)
+        return Given(parts[0], term.conditions, [e if e is None else change(e) for e in term.suppositions])
     if isinstance(term, Question):
         (changed := copy(term)).parts = tuple(parts)
         return changed

@@ -29,6 +29,10 @@ class Mean(Term):
         self._hold(integrand, *ends, *(value for draw in draws for _, value in draw.parameters))
 
 
+class Between(Mean):
+    """An antiderivative, taken between the ends of its one draw."""
+
+
 class Label(Term):
     """`meaning`, shown in a way of its own: a `template` with a {} for each of `shown`."""
 
@@ -62,6 +66,10 @@ class Letter(Named):
     def __init__(self, name: str, meaning: Term, figure: Term) -> None:
         super().__init__(name, meaning)
         self.figure = figure
+
+
+class Abbreviation(Named):
+    """A name that a derivation gives to a long quantity."""
 
 
 class Running(Term):
@@ -100,8 +108,13 @@ class Law(Term):
 
 
 class Given(Term):
-    """A quantity, or a question in a book's notation, with what it is conditional on: θ | y, or E[θ | y]."""
+    """A quantity, or a question in a book's notation, with what it is conditional on: θ | y, or E[θ | y].
 
-    def __init__(self, subject: Term, conditions: Sequence[Term] = ()) -> None:
-        self.subject, self.conditions = subject, tuple(conditions)
-        self._hold(subject)
+    It speaks of the model in which each of the `suppositions` is observed in turn. None undoes every observation.
+    """
+
+    def __init__(
+        self, subject: Term, conditions: Sequence[Term] = (), suppositions: Sequence[Term | None] = ()
+    ) -> None:
+        self.subject, self.conditions, self.suppositions = subject, tuple(conditions), tuple(suppositions)
+        self._hold(subject, *(event for event in suppositions if event is not None))

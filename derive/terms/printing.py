@@ -11,11 +11,12 @@ from derive.terms.arrays import Indexed, Integral, Peak
 from derive.terms.core import Call, Conditional, Constant, Named, Number, Question, Symbol, Term, Variable
 from derive.terms.functions import NOTATIONS
 from derive.terms.lettering import GREEK, SUBSCRIPTS, escape_latex, name_in_math
-from derive.terms.notation import Column, Draw, Figure, Given, Item, Label, Law, Mean, Over, Rounded, Running
+from derive.terms.notation import Between, Column, Draw, Figure, Given, Item, Label, Law, Mean, Over, Rounded, Running
 from verify import with_point
 
 OR, AND, COMPARISON, SUM, PRODUCT, POWER, ATOM = range(7)
 Printed = tuple[str, int]  # with the precedence of its outermost operator
+_MOST_SPELT = 4
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -71,7 +72,10 @@ class Code:
         return self.word(name) + self.bracket(", ".join(arguments)), ATOM
 
     def function(self, term: Call | Question) -> Printed:
-        return self.apply(term.name, map(self, term.parts))
+        return self.apply(term.name, self.elided([self(part) for part in term.parts], "…"))
+
+    def elided(self, texts: list[str], dots: str) -> list[str]:
+        return texts
 
     def times(self, factors: list[str]) -> str:
         return "*".join(factors)
@@ -166,14 +170,20 @@ class Code:
         if name == "evidence":
             return self.word("p") + self.bracket(", ".join(map(self, term.conditions))) if bar else self(subject)
         if name == "pdf":
-            at = self(parts[1])
-            return self.word("f" if self(parts[0]) == "p" else "p") + self.bracket(
-                (at if isinstance(parts[1], Running) else f"{self(parts[0])} = {at}") + bar
-            )
+            own, at = self(parts[0]), self(parts[1])
+            letter = self.word("f" if own == "p" else "p")
+            return (letter if own == at else self.subscripted(letter, own)) + self.bracket(at + bar)
         inside = ", ".join(map(self, parts)) + bar
         if name == "mean":
             return self.word("E") + self.square(inside)
         return self.word({"var": "Var", "cov": "Cov"}.get(name, name)) + self.bracket(inside)
+
+    def subscripted(self, letter: str, index: str) -> str:
+        return f"{letter}_{index}" if len(index) == 1 else f"{letter}_{{{index}}}"
+
+    def between(self, function: Term, draw: Draw) -> str:
+        assert draw.lower is not None and draw.upper is not None
+        return f"[{self(function)}] from {self(draw.lower)} to {self(draw.upper, PRODUCT)}"
 
     def item(self, term: Item) -> str:
         """As in `lower end of interval(x, 0.95)`."""
@@ -191,7 +201,7 @@ class Code:
 
     def _operator(self, name: str, parts: tuple[Term, ...]) -> Printed | None:
         if name == "+":
-            first, *others = (self.operand(part, SUM) for part in parts)
+            first, *others = self.elided([self.operand(part, SUM) for part in parts], "⋯")
             return first + "".join(f" - {text[1:]}" if text[0] == "-" else f" + {text}" for text in others), SUM
         if name == "neg":
             return "-" + self.operand(parts[0], PRODUCT), SUM
@@ -231,6 +241,8 @@ class Code:
         return self.apply(name, [f"{self.prose(key + '=' if key else '')}{self(value)}" for key, value in arguments])[0]
 
     def _mean(self, term: Mean) -> Printed:
+        if isinstance(term, Between):
+            return self.between(term.integrand, term.draws[0]), SUM
         if term.draws[0].family is None:
             return self.integral(term.integrand, term.draws[0]), SUM
         events = [self(event) for draw in term.draws if (event := _restriction(draw)) is not None]
@@ -289,6 +301,15 @@ class Text(Code):
         stem = name.partition("[")[0].rstrip("0123456789₀₁₂₃₄₅₆₇₈₉′")
         return GREEK.get(stem, stem) + name[len(stem) :]
 
+    def elided(self, texts: list[str], dots: str) -> list[str]:
+        """Many terms that differ only in an index, which rises by 1, are shown by the first and the last."""
+        if len(texts) <= _MOST_SPELT or not (index := re.search(r"(?<=\[)\d+(?=\])|(?<=_\{)\d+(?=\})", texts[0])):
+            return texts
+        start, pattern = int(index[0]), rf"(?<=\[){index[0]}(?=\])|(?<=_\{{){index[0]}(?=\}})"
+        if any(re.sub(pattern, str(start + i), texts[0]) != text for i, text in enumerate(texts)):
+            return texts
+        return [texts[0], self.relation(dots), texts[-1]]
+
     def function(self, term: Call | Question) -> Printed:
         if term.name == "sqrt":
             return "√" + self(term.parts[0], ATOM), POWER
@@ -340,6 +361,8 @@ class Latex(Text):
         "<": "<",
         ">": ">",
         "~": r"\sim",
+        "⋯": r"\cdots",
+        "…": r"\ldots",
         "≈": r"\approx",
         "∝": r"\propto",
         "p": "p",
@@ -391,12 +414,19 @@ class Latex(Text):
 
     def times(self, factors: list[str]) -> str:
         return factors[0] + "".join(
-            (r" \times " if re.match(r"\d|\\frac\{\d", after) else self.between(before, after)) + after
+            (r" \times " if re.match(r"\d|\\frac\{\d", after) else self.gap(before, after)) + after
             for before, after in pairwise(factors)
         )
 
-    def between(self, before: str, after: str) -> str:
+    def gap(self, before: str, after: str) -> str:
         return r"\,"
+
+    def subscripted(self, letter: str, index: str) -> str:
+        return f"{letter}_{{{index}}}"
+
+    def between(self, function: Term, draw: Draw) -> str:
+        assert draw.lower is not None and draw.upper is not None
+        return f"{self.square(self(function))}_{{{self(draw.lower)}}}^{{{self(draw.upper)}}}"
 
     def indexed(self, name: str) -> str:
         text = self.name(name)
@@ -434,7 +464,7 @@ class MarkdownMath(Latex):
     def name(self, name: str) -> str:
         return name_in_math(name, lambda word: _in_font("textit", word)).replace("}_{", "}_ {")
 
-    def between(self, before: str, after: str) -> str:
+    def gap(self, before: str, after: str) -> str:
         """There is no thin space to keep words apart."""
         word = r"\\(?:textit|mathrm)\{[^{}]{2,}\}"
         return r" \cdot " if re.match(word, after) or re.search(word + "$", before) else " "

@@ -97,8 +97,8 @@ def test_a_formula_applies_just_where_it_is_right(text, truth, inside, outside):
     [
         "x ~ Normal(c, 1); median(tan(x))",
         "x ~ Normal(c, 1); median(atan(1/x))",
-        "x ~ Gamma(a, rate=1); y ~ Gamma(2, rate=1); P((x - y)/(x - 1) > 0)",
-        "x ~ Gamma(a, rate=1); y ~ Gamma(2, rate=1); P((x - y)*(y - 1) > 0)",
+        "x ~ Gamma(a, rate=1); y ~ Gamma(a + 1/2, rate=1); P((x - y)/(x - 1) > 0)",
+        "x ~ Gamma(a, rate=1); y ~ Gamma(a + 1/2, rate=1); P((x - y)*(y - 1) > 0)",
         "x ~ 0.5*Point(0) + 0.5*Exponential(rate=a); quantile(x + 5*(x <= 0), 0.75)",
         "t ~ Beta(1, 1); y ~ t*Poisson(1) + (1 - t)*Normal(0, 1); observe y = c; mean(t)",
         "r ~ Gamma(2, rate=1); y ~ Poisson(r); pdf(y, a)",

@@ -58,7 +58,7 @@ def test_two_wrong_signs_that_cancel_are_left_to_the_audit(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "text", [RATIO.replace("exp", "x*exp"), "symbol m; symbol s > 0; x ~ Normal(m, sd=s); mean(x*exp(x))"]
+    "text", [RATIO.replace("exp", "Phi(x)*exp"), "symbol m; symbol s > 0; x ~ Normal(m, sd=s); mean(Phi(x)*exp(x))"]
 )
 def test_sigma_for_its_square(monkeypatch, text):
     assert answer(text).exact

@@ -45,10 +45,10 @@ CASES = {
     "x ~ Normal(1, sd=2); var(x | x > 2)": (4 * (1 + hazard / 2 - hazard**2), "α φ(α)"),
     "x ~ Uniform(0, 60); y ~ Uniform(0, 60); P(abs(x - y) < 10)": (R(11) / 36, "triangle"),
     "x ~ Exponential(rate=2); y ~ Exponential(rate=3); P(x < y)": ("0.4", "2/(2 + 3)"),
-    "x ~ Normal(1, 1); pdf(x^2, 4)": ((phi(1) + phi(3)) / 4, "Each end of that range"),
-    "x ~ Uniform(-1, 3); pdf(abs(x), 2)": ("0.25", "Only one end"),
+    "x ~ Normal(1, 1); pdf(x^2, 4)": ((phi(1) + phi(3)) / 4, "p_x(-√w)/(2 √w) + p_x(√w)/(2 √w)"),
+    "x ~ Uniform(-1, 3); pdf(abs(x), 2)": ("0.25", "For 1 < w < 3"),
     "n ~ Poisson(8); k ~ Binomial(n, 0.25); var(k)": (2, "Total variance"),
-    "n ~ Poisson(8); k ~ Binomial(n, 0.25); cov(n, k)": (2, "0.25 Var(n)"),
+    "n ~ Poisson(8); k ~ Binomial(n, 0.25); cov(n, k)": (2, "Total covariance"),
     "x ~ Normal(0.4, sd=0.9); mean(sin(x))": (mp.sin("0.4") * exp(R("-0.405")), "exp(-s²/2)"),
 }
 LAWS = {
@@ -132,6 +132,7 @@ def off_by_one(self, name, value):
 @pytest.mark.parametrize("name", facts.FACTS)
 def test_the_table_of_families_is_right(name):
     arguments = {"Uniform": (2, 5), "Binomial": (7, 0.3), "NegativeBinomial": (2.5, 0.3), "BetaBinomial": (7, 2, 3)}
+    arguments |= {"Geometric": (0.3, 1), "Hypergeometric": (20, 7, 5)}
     entry = facts.FACTS[name]
     values = arguments.get(name, (4.5, 1.5, 2)[: len(entry.keys)])
     spelt = (f"{key}={value}" if key else str(value) for key, value in zip(entry.keys, values, strict=True))

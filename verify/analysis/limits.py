@@ -10,6 +10,7 @@ from verify.algebra.expr import (
     Extreme,
     Number,
     Variable,
+    add,
     argument_of,
     as_expr,
     atan,
@@ -20,6 +21,7 @@ from verify.algebra.expr import (
 from verify.algebra.rewrite import rebuild, separate
 from verify.algebra.values import ball
 from verify.analysis import charts
+from verify.analysis.segments import segments
 from verify.errors import Undecided
 
 
@@ -37,6 +39,12 @@ def limit(expr: Expr, x: Variable, lower: Expr, upper: Expr, side: int) -> Expr:
             return composed
         raise
     return (found.inexact and _by_continuity(expr, x, lower, upper, side)) or found
+
+
+def change(function: Expr, x: Variable, lower: Expr, upper: Expr) -> Expr:
+    """The integral of its slope: its rise over each stretch on which it is smooth, added up."""
+    parts = segments(function, x, lower, upper)
+    return add(limit(expr, x, a, b, 1) - limit(expr, x, a, b, -1) for expr, a, b in parts)
 
 
 def _by_continuity(expr: Expr, x: Variable, lower: Expr, upper: Expr, side: int) -> Expr | None:

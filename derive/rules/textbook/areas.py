@@ -1,22 +1,26 @@
 """Probabilities under independent uniforms, as areas and volumes."""
 
 from itertools import combinations
-from math import factorial
+from math import comb, prod
 
-from derive.rules.textbook.laws import combination, independent_laws
+from derive.rules.textbook.facts import choose, factorial
+from derive.rules.textbook.laws import independent_laws
+from derive.rules.textbook.linear import combination, powered
 from derive.rules.textbook.maps import Span
 from derive.rules.textbook.page import NotCovered, Page, say
-from derive.terms.arithmetic import folded, product, total, unnamed
+from derive.terms.arithmetic import folded, is_number, product, total, unnamed
 from derive.terms.core import Term, as_term
+from derive.terms.notation import Over, Running
 from derive.terms.questions import P
 
+_MOST_TERMS = 4
 _SHAPES = {2: ("Area", "rectangle", "triangle"), 3: ("Volume", "box", "tetrahedron")}
 
 
 def area(page: Page, asked: Term, span: Span) -> Term:
-    """For a linear combination of two or three."""
+    """For a linear combination. Of more than three, the widths must be equal."""
     weights, shift = combination(unnamed(span.subject))
-    if len(weights) not in _SHAPES or span.is_point:
+    if len(weights) < 2 or span.is_point:
         raise NotCovered
     with page.in_figures():
         laws = independent_laws(page, [part for _, part in weights])
@@ -25,25 +29,45 @@ def area(page: Page, asked: Term, span: Span) -> Term:
     pairs = [(c, page.sign(c), law.parameters[0], law.parameters[1]) for (c, _), law in zip(weights, laws, strict=True)]
     least = page.exact(total([shift, *(c * (a if side > 0 else b) for c, side, a, b in pairs)]))
     widths = [page.exact(side * c * (b - a)) for c, side, a, b in pairs]
-    (rule, whole, corner), n = _SHAPES[len(widths)], len(widths)
+    (rule, whole, corner), n = _SHAPES.get(len(widths), ("Volume", "box", "simplex")), len(widths)
+    if not (is_cube := page.are_alike(widths)) and n not in _SHAPES:
+        raise NotCovered
 
     def below(edge: Term, left: Term) -> Term:
         reach, terms = page.exact(edge - least), []
         page.require(reach, total(widths) - reach)
         for size in range(n):
-            for passed in combinations(widths, size):
-                if page.sign(rest := total([reach, *(-width for width in passed)])) > 0:
-                    terms.append(-(rest**n) if size % 2 else rest**n)
-        value = total(terms) / product(factorial(n), *widths)
+            ways = (
+                [(1, passed) for passed in combinations(widths, size)]
+                if not is_cube
+                else [(comb(n, size), [size * widths[0]])]
+            )
+            for count, passed in ways:
+                if page.sign(rest := total([reach, *(folded(-width) for width in passed)])) > 0:
+                    terms.append(-product(count, rest**n) if size % 2 else product(count, rest**n))
+        sizes = powered(width for width in widths if not is_number(width, 1))
+        value = total(terms) / product(factorial(n) if n > 2 else 2, sizes)
+        if len(terms) > _MOST_TERMS:
+            k = Running(page.name("k", "j"), as_term(0), as_term(len(terms) - 1), True)
+            body = product(as_term(-1) ** k, choose(n, k), (reach - product(widths[0], k)) ** n)
+            value = Over("+", body, (k, k.lower, k.upper)) / product(factorial(n), sizes)
+            exact = page.exact(total(terms) / product(prod(range(1, n + 1)), sizes))
+        else:
+            exact = page.exact(value)
         words = f"The point is uniform on a {whole}. From one corner, {{}} cuts off a {corner}"
-        words += ", less the parts of it that lie outside." if terms[1:] else "."
+        words += (
+            ", less the parts of it that lie outside" * bool(terms[1:])
+            + ", by inclusion and exclusion" * bool(terms[2:] and n > 2)
+            + "."
+        )
         page.write(
             rule,
             say(words + f" Divide by the {rule.lower()} of the whole.", span.subject <= edge),
             left,
-            *page.worked(value),
+            *page.worked(value)[:-1] or [value],
+            page.worked(exact)[-1],
         )
-        return page.exact(value)
+        return exact
 
     if span.lower is None and span.upper is not None:
         return below(span.upper, asked)

@@ -2,7 +2,9 @@
 
 from derive.rules.samples import Sample
 from derive.rules.textbook.page import NotCovered, Page
-from derive.terms.core import Term, Variable, walk
+from derive.terms import printing
+from derive.terms.arithmetic import is_call, rebuilt, substituted, unnamed
+from derive.terms.core import Call, Term, Variable, X, as_term, walk
 
 
 def variables(*terms: Term) -> list[Variable]:
@@ -10,7 +12,8 @@ def variables(*terms: Term) -> list[Variable]:
 
 
 def parents(page: Page, x: Term) -> list[Variable]:
-    return variables(*page.model.declarations[x].law.terms)
+    """Those that are unknown."""
+    return variables(*page.law(x).terms)
 
 
 def lineage(page: Page, *terms: Term) -> set[Term]:
@@ -24,11 +27,29 @@ def lineage(page: Page, *terms: Term) -> set[Term]:
     return found
 
 
+def _ties(page: Page) -> list[set[Term]]:
+    """For each observation, the unknowns that it bears on."""
+    rows = (sample.rows[0].variable for sample in page.samples)
+    return [lineage(page, *parents(page, y)) for y in rows] + [lineage(page, event) for event in page.events]
+
+
+def are_independent(page: Page, terms: list[Term]) -> bool:
+    """Shown by their sharing no ancestor, and by no chain of observations joining them."""
+    groups, ties = [lineage(page, term) for term in terms], _ties(page)
+    for group in groups:
+        while more := [tie for tie in ties if not (tie.isdisjoint(group) or tie <= group)]:
+            group.update(*more)
+    return sum(map(len, groups)) == len(set().union(*groups))
+
+
 def require_independent(page: Page, terms: list[Term]) -> None:
-    """Under the prior. Each one's own law is then found only if no observation ties it to another."""
-    lineages = [lineage(page, term) for term in terms]
-    if sum(map(len, lineages)) != len(set().union(*lineages)):
+    if not are_independent(page, terms):
         raise NotCovered
+
+
+def is_unobserved(page: Page, *own: Term) -> bool:
+    """Whether nothing was seen of these variables, or of any that descends from them."""
+    return not any(x in page.model.data or any(x in tie for tie in _ties(page)) for x in own)
 
 
 def samples_of(page: Page, x: Term) -> list[Sample]:
@@ -49,3 +70,56 @@ def events_of(page: Page, x: Term) -> list[Term]:
     if any(set(variables(event)) != {x} for event in found):
         raise NotCovered
     return found
+
+
+def alike(page: Page, terms: list[Term]) -> list[list[Term]]:
+    """In groups that have one law: the same function of variables that were declared in the same way."""
+    groups: dict[object, list[Term]] = {}
+    for term in terms:
+        key: object = len(groups), id(term)
+        if len(own := variables(term)) == 1 and is_unobserved(page, own[0]):
+            law = page.law(own[0])
+            spelt = (printing.code(each) for each in (substituted(term, {own[0]: X}), *law.terms))
+            key = *(part.family for part in law.components), *spelt
+        groups.setdefault(key, []).append(term)
+    return list(groups.values())
+
+
+def core(term: Term) -> Term:
+    """The smallest part that the term is a function of: a variable, or else an expression in several."""
+    own = variables(term)
+    if len(own) == 1:
+        return own[0]
+    parts = (part for part in walk(term) if part.random and not part.is_event and len(variables(part)) == len(own))
+    return min((part for part in parts if not in_terms_of(term, part, as_term(0)).random), key=_size, default=term)
+
+
+def _size(term: Term) -> int:
+    """A name counts as smaller than its meaning, so that it is the one that is shown."""
+    return 2 * unnamed(term).size - (term is not unnamed(term))
+
+
+def in_terms_of(term: Term, part: Term, value: Term) -> Term:
+    """With a value for the part, wherever that is written out."""
+    spelt, size = printing.code(unnamed(part)), unnamed(part).size
+
+    def change(each: Term) -> Term:
+        if not each.random:
+            return each
+        is_same = unnamed(each).size == size and printing.code(unnamed(each)) == spelt
+        return value if is_same else rebuilt(each, change)
+
+    return change(term)
+
+
+def halves(term: Term) -> tuple[Term, list[Term]]:
+    """Two parts that the term is a function of, and the term written so that both stand in it."""
+    if len(own := variables(term)) == 2:
+        return term, [*own]
+    inner = unnamed(core(term))
+    random = [part for part in inner.parts if part.random]
+    if not isinstance(inner, Call) or len(random) < 2 or (random[2:] and not is_call(inner, "+", "*")):
+        raise NotCovered
+    both = [Call(inner.name, *random[:-1]), random[-1]] if random[2:] else random
+    joined = Call(inner.name, *both, *(part for part in inner.parts if not part.random)) if random[2:] else inner
+    return in_terms_of(term, inner, joined), both

@@ -3,28 +3,33 @@
 from flint import fmpq
 
 from derive.rules.samples import variance_of
+from derive.rules.textbook import calculus
 from derive.rules.textbook.dependence import variables
-from derive.rules.textbook.facts import Known, choose, factorial
 from derive.rules.textbook.figures import figure
-from derive.rules.textbook.laws import ONE, combination, generating_function, law_of
+from derive.rules.textbook.known import Known, generating_function
+from derive.rules.textbook.laws import law_of
+from derive.rules.textbook.linear import ONE, combination, powers_in
 from derive.rules.textbook.page import NotCovered, Page, say
+from derive.rules.textbook.series import COUNTS, falling_moment
 from derive.rules.textbook.updates import as_conjugate
 from derive.terms.arithmetic import (
     folded,
     is_call,
     is_number,
-    line,
     product,
-    rational,
     rebuilt,
     substituted,
     total,
     unnamed,
 )
-from derive.terms.core import Call, Term, Variable
-from derive.terms.functions import beta, cos, exp, gamma
-from derive.terms.notation import Over, Running
+from derive.terms.core import INFINITY, Call, Symbol, Term, Variable, as_term
+from derive.terms.functions import beta, cos, digamma, exp, gamma, log
+from derive.terms.notation import Running
 from derive.terms.questions import mean, var
+
+_MOST_STEPS = 4  # of a recurrence that is written out
+_z = Symbol("z")
+_RECURRENCE = say("Then use {}.", gamma(_z + 1) == _z * gamma(_z))
 
 
 def of_exponential(page: Page, name: str, subject: Term, exponent: Term) -> Term:
@@ -49,62 +54,79 @@ def of_exponential(page: Page, name: str, subject: Term, exponent: Term) -> Term
         page.write("The variance", sentence, page.given(var(subject)), general, *page.worked(value, numbers=False))
         return value
     law = Known(*as_conjugate(law.name, law.parameters)) if law.name == "Exponential" else law
-    if name != "mean" or law.name not in ("Poisson", "Binomial", "Gamma"):
+    if name != "mean" or law.name != "Gamma":
         raise NotCovered
-    at, value = law.running(page.name("k", "j") if law.lattice else page.name("u", "w")), generating_function(law, t)
-    a, b = law.parameters[0], law.parameters[-1]
-    page.require(*[b - t] * (law.name == "Gamma"))
+    at, value, (a, b) = law.running(page.name("u", "w")), generating_function(law, t), law.parameters
+    page.require(b - t)
     _write_definition(page, asked, exp(product(t, at)), at, law)
-    if law.name == "Poisson":
-        rule, words = "The exponential series", "Gather the powers of {}."
-        gathered = exp(-a) * _over(page, (a * exp(t)) ** at / factorial(at), at)
-    elif law.name == "Binomial":
-        rule, words = "Binomial theorem", "Gather the powers of {}."
-        gathered = _over(page, choose(a, at) * (b * exp(t)) ** at * (1 - b) ** (a - at), at)
-    else:
-        rule, words = "Gamma integral", "The integrand is a gamma kernel in {}, with another rate."
-        gathered = folded(b**a / gamma(a)) if not is_number(a, 1) else b
-        gathered = Call("*", gathered, _over(page, folded(at ** (a - 1) * exp(-((b - t) * at))), at))
-    page.write(rule, say(words, at), asked, gathered, *page.worked(value))
+    front = folded(b**a / gamma(a)) if not is_number(a, 1) else b
+    gathered = Call("*", front, page.integral(folded(at ** (a - 1) * exp(-((b - t) * at))), at))
+    sentence = say("For {}, the integrand is a gamma kernel in {}, with another rate.", t < b, at)
+    page.write("Gamma integral", sentence, asked, gathered, *page.worked(value))
     return value
 
 
-def _powers(term: Term, x: Term) -> tuple[fmpq, fmpq]:
-    """j and k, where the term is x^j (1 - x)^k."""
-    term = unnamed(term)
-    if term is x or line(term, x) == (fmpq(1), fmpq(-1)) or is_number(term, 1):
-        return fmpq(int(term is x)), fmpq(int(term.random and term is not x))
-    if is_call(term, "*", "/"):
-        signs = [1, -1] if is_call(term, "/") else [1] * len(term.parts)
-        pairs = [
-            (sign * j, sign * k) for sign, (j, k) in zip(signs, (_powers(part, x) for part in term.parts), strict=True)
-        ]
-        return sum((j for j, _ in pairs), fmpq(0)), sum((k for _, k in pairs), fmpq(0))
-    power = fmpq(1, 2) if is_call(term, "sqrt") else rational(term.parts[1]) if is_call(term, "^") else None
-    if power is None or (power.q > 1 and unnamed(term.parts[0]) is not x):
-        raise NotCovered
-    j, k = _powers(term.parts[0], x)
-    return j * power, k * power
-
-
-def of_powers(page: Page, asked: Term, term: Term) -> Term:
+def of_powers(page: Page, subject: Term) -> Term:
     """They join the kernel of a beta or a gamma."""
+    asked, term = page.given(mean(subject)), unnamed(subject)
     x, *others = variables(term)
     if others:
         raise NotCovered
-    (j, k), found = _powers(term, x), law_of(page, x)
+    (j, k), found = powers_in(term, x), law_of(page, x)
     law = Known(*as_conjugate(found.name, found.parameters))
-    if law.name != "Beta" and (law.name != "Gamma" or k):
+    if found.name != "Beta" and (law.name != "Gamma" or k):
         raise NotCovered
     (a, b), at = law.parameters, law.running(x.name)
     a1, b1 = folded(a + j, figure), folded(b + k, figure)
     page.require(a1, b1)
     integral = page.integral(product(substituted(term, {x: at}), law.density(at)), at)
     page.write("Definition", say("Weight each value by its density."), asked, integral)
-    value = beta(a1, b1) / beta(a, b) if law.name == "Beta" else folded(gamma(a1) / (gamma(a) * b**j))
-    value = folded(b**-j * gamma(a1) / gamma(a)) if law.name == "Gamma" and j < 0 else value
+    top, bottom = [beta(a1, b1)], [beta(a, b)]
+    if law.name == "Gamma":
+        top, bottom = [gamma(a1)], [gamma(a)] * (not is_number(a, 1))
+        (bottom if j > 0 else top).append(folded(b ** abs(j)))
+    value = product(*top) / product(*bottom) if bottom and not is_number(product(*bottom), 1) else product(*top)
     sentence = say("The integrand is the kernel of {}, whose integral is known.", Known(law.name, (a1, b1)).law)
-    page.write("Recognise the kernel", sentence, asked, *page.worked(value))
+    if j.q == k.q == 1 and abs(j) + abs(k) <= _MOST_STEPS:
+        ratios = [(a, j, 1), *([(b, k, 1), (a + b, j + k, -1)] if law.name == "Beta" else [])]
+        general, value = value, _stepped(ratios, b, j if law.name == "Gamma" else fmpq(0))
+        page.write("Recognise the kernel", sentence.then(_RECURRENCE), asked, general, *page.worked(value))
+    else:
+        page.write("Recognise the kernel", sentence, asked, *page.worked(value))
+    return value
+
+
+def _stepped(ratios: list[tuple[Term, fmpq, int]], rate: Term, power: fmpq) -> Term:
+    """A product of powers of Γ(z + j)/Γ(z), each for a whole j, over a power of the rate."""
+    factors: dict[bool, list[Term]] = {True: [], False: []}
+    for z, j, side in ratios:
+        shifts = range(int(j.p)) if j > 0 else range(-1, int(j.p) - 1, -1)
+        factors[side * j > 0] += [folded(z + shift) for shift in shifts]
+    factors[power < 0].append(rate ** abs(power))
+    return folded(product(*factors[True]) / product(*factors[False]))
+
+
+def of_logarithm(page: Page, subject: Term) -> Term:
+    """Of a gamma or a beta: the logarithm comes down when the kernel is differentiated in its shape."""
+    if not is_call(term := unnamed(subject), "log") or not isinstance(x := unnamed(term.parts[0]), Variable):
+        raise NotCovered
+    if (found := law_of(page, x)).name not in ("Gamma", "Beta", "Exponential"):
+        raise NotCovered
+    law = Known(*as_conjugate(found.name, found.parameters))
+    (a, b), at, c = law.parameters, law.running(x.name), Running(page.name("c", "s"), as_term(0), INFINITY)
+    if law.name == "Gamma":
+        kernel, whole, rest = at ** (c - 1) * exp(-product(b, at)), gamma(c) / b**c, log(b)
+    else:
+        kernel, whole, rest = at ** (c - 1) * (1 - at) ** (b - 1), beta(c, b), digamma(c + b)
+    page.write(f"The {law.facts.noun} integral", say("It holds for every {}.", c > 0), page.integral(kernel, at), whole)
+    sentence = say("Take the derivative of both sides in {}. That of {} is {}.", c, log(gamma(c)), digamma(c))
+    page.write(
+        "Differentiate", sentence, page.integral(product(kernel, log(at)), at), Call("*", whole, digamma(c) - rest)
+    )
+    sentence = say("Put {}, and divide by the first integral.", c == a)
+    page.write(
+        "The mean", sentence, page.given(mean(subject)), *page.worked(value := substituted(digamma(c) - rest, {c: a}))
+    )
     return value
 
 
@@ -122,15 +144,9 @@ def of_wave(page: Page, asked: Term, term: Term) -> Term:
     return value
 
 
-def _over(page: Page, body: Term, at: Running, start: Term | None = None) -> Term:
-    return (
-        Over("+", body, (at, at.lower if start is None else start, at.upper)) if at.whole else page.integral(body, at)
-    )
-
-
 def _write_definition(page: Page, asked: Term, g: Term, at: Running, law: Known) -> None:
-    sentence = say("Weight each value by its " + ("mass." if law.lattice else "density."))
-    page.write("Definition", sentence, asked, _over(page, product(g, law.density(at)), at))
+    sentence = say("Weight each value by its density.")
+    page.write("Definition", sentence, asked, page.integral(product(g, law.density(at)), at))
 
 
 def _complete_the_square(page: Page, asked: Term, x: Term, t: Term, law: Known) -> Term:
@@ -150,44 +166,20 @@ def _complete_the_square(page: Page, asked: Term, x: Term, t: Term, law: Known) 
 
 def from_the_definition(page: Page, name: str, x: Term, law: Known) -> Term:
     """A family's own moment is derived, and not quoted, when it is asked for in symbols."""
-    at = law.running(page.name("k", "j") if law.lattice else page.name("u", "w"))
-    a, b, orders = law.parameters[0], law.parameters[-1], (1,) if name == "mean" else (1, 2)
-    found = []
-    for order in orders:
-        # For a count, the falling power cancels against the factorial.
-        g = [each if order == 1 else each * (each - 1) if law.lattice else each**2 for each in (x, at)]
-        if law.name == "Poisson":
-            value, words = (
-                a**order,
-                "Cancel against the factorial. What is left is a sum of Poisson masses, which is 1.",
-            )
-            middle = value * _over(page, law.density(at - order), at, ONE * order)
-        elif law.name == "Binomial" and not law.alias:
-            value = product(a, *[a - 1] * (order - 1), b**order)
-            words = "Cancel against the binomial coefficient. What is left is a sum of binomial masses, which is 1."
-            fewer = choose(a - order, at - order) * b ** (at - order) * (1 - b) ** (a - at)
-            middle = product(value, _over(page, fewer, at, ONE * order))
-        elif law.name == "Beta":
-            middle, words = beta(a + order, b) / beta(a, b), "The integral is a beta function, and Γ(z + 1) = z Γ(z)."
-            value = product(a, *[a + 1] * (order - 1)) / product(a + b, *[a + b + 1] * (order - 1))
-        elif law.name == "Gamma":
-            middle, words = (
-                gamma(a + order) / (gamma(a) * b**order),
-                "The integral is a gamma function, and Γ(z + 1) = z Γ(z).",
-            )
-            value = product(a, *[a + 1] * (order - 1)) / b**order
-        elif law.name == "Exponential":
-            middle = value = order / b**order
-            words = "It goes by parts."
-        elif law.name == "Uniform":
-            middle = (b ** (order + 1) - a ** (order + 1)) / ((order + 1) * (b - a))
-            value, words = (a + b) / 2 if order == 1 else (a**2 + a * b + b**2) / 3, "Integrate the power."
-        else:
+    found: list[tuple[Term, Term]] = []
+    for order in (1,) if name == "mean" else (1, 2):
+        g = x if order == 1 else x * (x - 1) if law.lattice else x**2
+        if law.name in COUNTS:
+            value = falling_moment(page, x, order)
+        elif law.lattice:
             raise NotCovered
-        asked = page.given(mean(g[0]))
-        _write_definition(page, asked, g[1], at, law)
-        page.write("Sum" if law.lattice else "Integrate", say(words), asked, folded(middle), folded(value))
-        found.append((asked, folded(value)))
+        elif law.name in ("Beta", "Gamma", "Exponential"):
+            value = of_powers(page, g)
+        else:
+            value = calculus.mean_of(page, g)
+        found.append((page.given(mean(g)), value))
+    if any(value.asks for _, value in found):
+        raise NotCovered
     quoted = law.quoted(page, name)
     if name == "var":
         general, value = (

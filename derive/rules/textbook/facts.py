@@ -5,13 +5,10 @@ from typing import NamedTuple
 
 from derive.families import FAMILIES
 from derive.families.family import Family
-from derive.rules.samples import family_of, variance_of
-from derive.rules.textbook.figures import figure
-from derive.rules.textbook.page import NotCovered, Page
-from derive.terms.arithmetic import folded, is_call, is_number, product, substituted
-from derive.terms.core import PI, Call, Number, Term, Value, X, as_term
-from derive.terms.functions import Phi, Phi_inv, beta, exp, gamma, log, logit, sqrt, tan
-from derive.terms.notation import Law, Running
+from derive.rules.samples import variance_of
+from derive.terms.arithmetic import is_number, product
+from derive.terms.core import PI, Call, Term, Value, as_term
+from derive.terms.functions import Phi_inv, beta, exp, gamma, log, logit, tan
 
 Formula = Callable[..., Value]
 
@@ -182,6 +179,24 @@ FACTS = {
         var=lambda r, p: r * (1 - p) / p**2,
         density=lambda k, r, p: product(choose(r + k - 1, k), p**r, (1 - p) ** k),
     ),
+    "Geometric": Facts(
+        "geometric",
+        FAMILIES["Geometric"],
+        ("", "start"),
+        ("p q", ""),
+        mean=lambda p, start: 1 / p if is_number(start, 1) else (1 - p) / p,
+        var=lambda p, start: (1 - p) / p**2,
+    ),
+    "Hypergeometric": Facts(
+        "hypergeometric",
+        FAMILIES["Hypergeometric"],
+        ("", "", ""),
+        ("N M", "K m", "n r"),
+        mean=lambda total, marked, n: n * marked / total,
+        var=lambda total, marked, n: n * marked * (total - marked) * (total - n) / (total**2 * (total - 1)),
+        density=lambda k, total, marked, n: choose(marked, k) * choose(total - marked, n - k) / choose(total, n),
+        needs={"mean": lambda total, marked, n: [total], "var": lambda total, marked, n: [total - 1]},
+    ),
     "BetaBinomial": Facts(
         "beta-binomial",
         FAMILIES["BetaBinomial"],
@@ -192,108 +207,3 @@ FACTS = {
         density=lambda k, n, a, b: choose(n, k) * beta(a + k, b + n - k) / beta(a, b),
     ),
 }
-
-
-def formula(family: Family, term: Value, arguments: tuple[Term, ...], at: Term = X) -> Term:
-    """One of a family's formulas, for these arguments."""
-    return substituted(as_term(term), {X: at, **dict(zip(family.parameters, arguments, strict=True))})
-
-
-class Known(NamedTuple):
-    """A member of a family, with its parameters in the family's own order. `alias` is a better name for it."""
-
-    name: str
-    parameters: tuple[Term, ...]
-    alias: Law | None = None
-
-    @property
-    def facts(self) -> Facts:
-        return FACTS[self.name]
-
-    @property
-    def a_noun(self) -> str:
-        if self.alias and self.alias.name == "Bernoulli":
-            return "a Bernoulli"
-        return ("an " if self.facts.noun[0] in "ei" else "a ") + self.facts.noun
-
-    @property
-    def lattice(self) -> bool:
-        return self.facts.family.form.lattice
-
-    @property
-    def law(self) -> Law:
-        arguments = []
-        for key, value in zip(self.facts.keys, self.parameters, strict=True):
-            if key == "sd" and is_call(value, "sqrt"):
-                key, value = "var", value.parts[0]
-            elif key == "rate" and is_call(value, "/") and is_number(value.parts[0], 1):
-                key, value = "scale", value.parts[1]
-            arguments.append((key, value))
-        return self.alias or Law(self.name, *arguments)
-
-    def _formula(self, term: Value, at: Term = X) -> Term:
-        return folded(formula(self.facts.family, term, self.parameters, at), figure)
-
-    @property
-    def support(self) -> tuple[Term, Term]:
-        form = self.facts.family.form
-        return self._formula(form.lower), self._formula(form.upper)
-
-    def density(self, at: Term) -> Term:
-        if self.name == "Binomial" and is_number(self.parameters[0], 1) and isinstance(at, Number):
-            return self.parameters[1] if at.value else 1 - self.parameters[1]
-        if self.facts.density:
-            return as_term(self.facts.density(at, *self.parameters))
-        return self._formula(self.facts.family.form.density, at)
-
-    def tail(self, at: Term, upper: bool) -> Term:
-        """Inside the support."""
-        if not (tails := self.facts.family.form.tails):
-            raise NotCovered
-        if self.name == "Normal" and not (is_number(self.parameters[0], 0) and is_number(self.parameters[1], 1)):
-            edge = value if isinstance(value := folded(at, figure), Number) else at
-            below = Phi((edge - self.parameters[0]) / self.parameters[1])
-            return 1 - below if upper else below
-        if upper and self.name in ("Normal", "LogNormal", "Beta"):
-            return 1 - self._formula(tails[0], at)
-        return self._formula(tails[upper], at)
-
-    def quoted(self, page: Page, what: str, *first: Term) -> Term:
-        """The table's mean, var, mode or quantile."""
-        if not (entry := getattr(self.facts, what)):
-            raise NotCovered
-        if needs := self.facts.needs.get(what):
-            page.require(*needs(*self.parameters))
-        return folded(as_term(entry(*first, *self.parameters)), figure)
-
-    def running(self, name: str) -> Running:
-        """A variable over its support, to be tested where the mass is."""
-        mean, var, near = self.facts.mean, self.facts.var, None
-        if mean and var:
-            near = as_term(mean(*self.parameters)), sqrt(var(*self.parameters))
-        return Running(name, *self.support, self.lattice, near)
-
-
-def lettered(page: Page, name: str, arguments: tuple[Term, ...], mark: str = "", *own: str) -> Known:
-    """The family with a letter for each parameter. `own` are letters to prefer, and `mark` a subscript for all."""
-    if name not in FACTS or any(term.random for term in arguments):
-        raise NotCovered
-    parameters = []
-    for key, wishes, value in zip(FACTS[name].keys, own or FACTS[name].letters, arguments, strict=True):
-        parameters.append(
-            parameter(page, key, value, *(wish.rstrip("₀") + mark if mark else wish for wish in wishes.split()))
-        )
-    return Known(name, tuple(parameters))
-
-
-def parameter(page: Page, key: str, value: Term, *wishes: str) -> Term:
-    """A variance or a scale gets the letter, if it is what was given."""
-    if key == "sd" and not is_call(variance := variance_of(value), "^"):
-        return sqrt(page.letter(variance, *(stem + wishes[0][1:] for stem in "vuw")))
-    if key == "rate" and is_call(value, "/") and is_number(value.parts[0], 1):
-        return 1 / page.letter(value.parts[1], "s", "c")
-    return page.letter(value, *wishes)
-
-
-def declared(page: Page, x: Term) -> tuple[str, tuple[Term, ...]]:
-    return family_of(page.model.declarations[x].law)

@@ -12,6 +12,7 @@ from derive.terms.core import Named, Number, Question, Symbol, Term, Variable, w
 from derive.terms.notation import Column, Figure, Given, Label, Law, Letter, Mean, Over, Rounded, Running
 
 _DIGITS = 4  # of a number that has no short exact form
+_LARGEST_DENOMINATOR = 999
 _SHORT = 7  # characters of one that has
 
 
@@ -46,6 +47,21 @@ def as_typed(term: Term) -> Term:
     return term if isinstance(term, Named | Rounded) else rebuilt(term, as_typed)
 
 
+def as_fractions(term: Term) -> Term:
+    """Short decimals, as the fractions that they are."""
+    if isinstance(term, Number) and 1 < term.value.q <= _LARGEST_DENOMINATOR:
+        size = Number(fmpq(abs(term.value.p))) / int(term.value.q)
+        return -size if term.value < 0 else size
+    return term if isinstance(term, Named | Rounded | Given) else rebuilt(term, as_fractions)
+
+
+def in_decimals(term: Term) -> Term:
+    """A long fraction is rounded too, where other numbers have been."""
+    if isinstance(term, Number) and term.value.q > _SHORT + 5:
+        return short(term, always=True)
+    return term if isinstance(term, Named | Rounded | Given) else rebuilt(term, in_decimals)
+
+
 def is_numeric(term: Term) -> bool:
     return not any(
         isinstance(part, Symbol | Variable | Running | Column | Over | Mean | Question) for part in walk(term)
@@ -63,11 +79,12 @@ def is_cluttered(last: Term, before: Term) -> bool:
     return len(printing.text(last)) > 48 or (is_rounded and not from_table)
 
 
-def short(exact: Term) -> Term:
+def short(exact: Term, always: bool = False) -> Term:
     """Itself if it is brief or holds a free symbol, and otherwise a rounded decimal."""
     if isinstance(exact, Number):
         exact = figure(exact.value)
-    if not is_numeric(exact) or len(printing.text(exact)) <= _SHORT + isinstance(exact, Figure):
+    is_figure = isinstance(exact, Figure)
+    if not is_numeric(exact) or len(printing.text(exact)) <= (_SHORT + 1 if is_figure else 0 if always else _SHORT):
         return exact
     value = significant(elementary(exact), _DIGITS + 12, 30)
     if not mp.isfinite(value):

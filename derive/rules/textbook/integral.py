@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from derive.rules.samples import Sample
-from derive.rules.textbook.facts import formula
 from derive.rules.textbook.figures import as_typed, figure
+from derive.rules.textbook.known import formula
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.terms.arithmetic import folded, holds, is_call, product, substituted
 from derive.terms.core import Call, Question, Term, X, as_term, walk
@@ -13,17 +13,18 @@ from derive.terms.notation import Column, Draw, Label, Mean, Over, Running
 from derive.terms.questions import P, mean, pdf, quantile, sd
 
 RULE = "The integral"
+_OF_COUNTS = "mean", "P", "var", "sd", "evidence"
 _QUESTIONS = ("mean", "P", "var", "sd", "skewness", "pdf", "evidence", "median", "quantile", "interval")
 
 
 def write_integral(page: Page, question: Question) -> None:
-    """For one unknown with a density."""
+    """For one unknown with a density, or with a family's masses."""
     model = page.model
     unknowns = [variable for variable in model.declarations if variable not in model.data]
     if len(unknowns) != 1 or question.name not in _QUESTIONS or any(part.asks for part in question.parts):
         raise NotCovered
     x, (prior, *others) = model.declarations[unknowns[0]].variable, model.declarations[unknowns[0]].law.components
-    if others or prior.is_atom or (prior.family and prior.family.form.lattice):
+    if others or prior.is_atom or (prior.is_discrete and not (prior.family and question.name in _OF_COUNTS)):
         raise NotCovered
     if question.name == "pdf" and question.parts[0] is not x:
         raise NotCovered
@@ -37,19 +38,23 @@ def write_integral(page: Page, question: Question) -> None:
     else:
         density, lower, upper = substituted(prior.arguments[0], {X: x}), *prior.arguments[1:]
     factors = [_kernel(density, x, whole), *(_likelihood(page, sample, x, whole) for sample in page.samples)]
-    at = Running(x.name, lower, upper)
+    at = Running(page.name("k", "j") if prior.is_discrete else x.name, lower, upper, prior.is_discrete)
     kernel = substituted(product(*factors, *page.events), {x: at})
     f = Label(kernel, page.name("f", "h", "q") + "({})", at)
     rule, words = "The density", "Leave out its constant factors."
     if page.samples:
-        rule, words = "Bayes' rule", "Multiply the prior density by the likelihood" + "." * whole
+        rule, words = "Bayes' rule", "Multiply the prior by the likelihood" + "." * whole
         words += ", and leave out the constant factors." * (not whole)
-    page.write(rule, say(words), page.given(pdf(x, at)), f, kernel, relation="∝", shared=True)
+    page.write(
+        rule, say(words), page.given(P(x == at) if at.whole else pdf(x, at)), f, kernel, relation="∝", shared=True
+    )
     _write_answer(page, question, x, at, f)
 
 
 def _write_answer(page: Page, question: Question, x: Term, at: Running, f: Term) -> None:
     def integral(g: Term | int, upper: Term = at.upper) -> Term:
+        if at.whole:
+            return Over("+", product(g, f), (at, at.lower, upper))
         return Mean(product(g, f), (Draw(at, None, (), at.lower, upper),))
 
     name, subject = question.name, question.parts[0] if question.parts else as_term(1)
@@ -64,7 +69,7 @@ def _write_answer(page: Page, question: Question, x: Term, at: Running, f: Term)
             sentence = say(f"The {which} {{}} solves this equation.", q)
             page.write(RULE, sentence, page.given(P(question.parts[0] <= q)), below / integral(1), folded(p, figure))
         return
-    sentence = say("Divide by the integral of {}, so that the total probability is 1.", f)
+    sentence = say(f"Divide by the {'sum' if at.whole else 'integral'} of {{}}, so that the total probability is 1.", f)
     if name == "evidence":
         sentence = say("The evidence is the constant that Bayes' rule divides by.")
     if name in ("var", "sd", "skewness"):
@@ -75,7 +80,7 @@ def _write_answer(page: Page, question: Question, x: Term, at: Running, f: Term)
         value = substituted(f, {at: question.parts[1]}) / integral(1)
     else:
         value = integral(1) if name == "evidence" else integral(g) / integral(1)
-    page.write(RULE, sentence, page.given(question), value)
+    page.write("The sum" if at.whole else RULE, sentence, page.given(question), value)
 
 
 def _likelihood(page: Page, sample: Sample, x: Term, whole: bool) -> Term:

@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from derive.rules.textbook.dependence import parents
+from flint import fmpq
+
+from derive.rules.textbook.dependence import parents, variables
 from derive.rules.textbook.figures import as_typed
 from derive.rules.textbook.page import NotCovered, Page
 from derive.terms.arithmetic import folded, is_call, is_number, product, rational, substituted, total, unnamed
 from derive.terms.core import Call, Term, Variable, as_term
 from derive.terms.functions import Phi_inv, exp, expit, log, logit, sqrt
+from derive.terms.notation import Abbreviation
 
 _INVERSES: dict[str, Callable[[Term], Term]] = {
     "exp": log,
@@ -64,7 +67,7 @@ def peeled(page: Page, term: Term, once: bool = False) -> Map:
 def _outermost(page: Page, whole: Term) -> Map | None:
     term = unnamed(whole)
     own = [part for part in term.parts if part.random]
-    if not isinstance(term, Call) or len(own) != 1:
+    if not isinstance(term, Call) or len(own) != 1 or (isinstance(whole, Abbreviation) and variables(term)[1:]):
         return None
     inner, name, others = own[0], term.name, [as_typed(part) for part in term.parts if not part.random]
     if name in _INVERSES:
@@ -86,8 +89,28 @@ def _outermost(page: Page, whole: Term) -> Map | None:
 def _is_positive(page: Page, x: Term) -> bool:
     if not isinstance(x, Variable) or parents(page, x):
         return False
-    families = [part.family for part in page.model.declarations[x].law.components]
+    families = [part.family for part in page.law(x).components]
     return all(each and not each.form.lattice and rational(as_term(each.form.lower)) == 0 for each in families)
+
+
+def is_never_negative(page: Page, term: Term) -> bool:
+    """As is plain from its form, and from the families of its variables."""
+    if isinstance(term := unnamed(term), Variable):
+        ends = (
+            part.family.form.lower if part.family else part.arguments[0 if part.is_atom else 1]
+            for part in page.law(term).components
+        )
+        return all((lowest := rational(as_term(end))) is not None and lowest >= 0 for end in ends)
+    if not term.random:
+        return page.is_positive(term)
+    if (
+        term.is_event
+        or is_call(term, "exp", "abs")
+        or (is_call(term, "^") and rational(term.parts[1]) in (fmpq(2), fmpq(4)))
+    ):
+        return True
+    parts = term.parts[:1] if is_call(term, "^") else term.parts
+    return is_call(term, "+", "*", "/", "^", "sqrt", "min", "max") and all(is_never_negative(page, p) for p in parts)
 
 
 class Span(NamedTuple):
@@ -134,10 +157,24 @@ def span_of(page: Page, event: Term) -> Span:
     return Span(left, None if name[0] == "<" else edge, None if name[0] == ">" else edge, closed)
 
 
+def whole_range(page: Page, span: Span) -> tuple[int | None, int | None]:
+    """The first and the last whole number in it."""
+
+    def edge(end: Term | None, closed: bool, side: int) -> int | None:
+        if end is None:
+            return None
+        if (value := rational(page.exact(end))) is None:
+            raise NotCovered
+        nearest = int(value.ceil() if side > 0 else value.floor())
+        return nearest + side * (value == nearest and not closed)
+
+    return edge(span.lower, span.closed[0], 1), edge(span.upper, span.closed[1], -1)
+
+
 def intersection(page: Page, spans: list[Span]) -> Span:
     found, *others = spans
     for other in others:
-        if other.subject is not found.subject or other.is_point or found.is_point:
+        if page.key(other.subject) != page.key(found.subject):
             raise NotCovered
         ends = []
         for index, side in ((0, 1), (1, -1)):
@@ -148,9 +185,11 @@ def intersection(page: Page, spans: list[Span]) -> Span:
                 order = side * page.order(a[0], b[0])
                 ends.append(a if order > 0 else b if order < 0 else (a[0], a[1] and b[1]))
         found = Span(found.subject, ends[0][0], ends[1][0], (ends[0][1], ends[1][1]))
-    if found.lower is not None and found.upper is not None and page.order(found.upper, found.lower) <= 0:
+    if found.lower is None or found.upper is None or (width := page.order(found.upper, found.lower)) > 0:
+        return found
+    if width < 0 or not all(found.closed):
         raise NotCovered
-    return found
+    return found._replace(upper=found.lower)
 
 
 def solved(page: Page, span: Span) -> tuple[Span, Map]:

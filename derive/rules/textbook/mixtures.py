@@ -4,21 +4,26 @@ from typing import NamedTuple
 
 from derive.families.family import Component
 from derive.rules.samples import Sample, family_of, variance_of
-from derive.rules.textbook.dependence import events_of, parents, samples_of, variables
-from derive.rules.textbook.facts import FACTS, Known
+from derive.rules.textbook.dependence import events_of, is_unobserved, lineage, parents, samples_of, variables
+from derive.rules.textbook.facts import FACTS
 from derive.rules.textbook.figures import as_typed, figure, short
-from derive.rules.textbook.laws import ONE, ZERO, predicted
+from derive.rules.textbook.known import Known
+from derive.rules.textbook.linear import ONE, ZERO
 from derive.rules.textbook.maps import solved, span_of
 from derive.rules.textbook.page import NotCovered, Page, say
+from derive.rules.textbook.predictions import predicted
 from derive.rules.textbook.probabilities import mass
 from derive.rules.textbook.updates import as_conjugate, multiplier
 from derive.terms.arithmetic import folded, is_number, product, rational, substituted, total, unnamed
-from derive.terms.core import Call, Question, Symbol, Term, Variable
+from derive.terms.core import Call, Question, Symbol, Term, Variable, as_term
 from derive.terms.functions import sqrt
 from derive.terms.notation import Given, Label, Law
 from derive.terms.questions import P, evidence, mean, var
 
 _MOST_PARTS, _MOST_VALUES = 8, 6
+_OF_COUNTS = "Binomial", "Poisson", "NegativeBinomial", "Geometric", "Hypergeometric", "DiscreteUniform"
+_OF_DENSITIES = "Normal", "Exponential", "Uniform"
+_MOST_CASES = 3
 _SUBSCRIPTS = "₁₂₃₄₅₆₇₈"
 
 
@@ -35,7 +40,26 @@ class Part(NamedTuple):
 
 
 def is_mixed(page: Page, x: Term) -> bool:
-    return len(page.model.declarations[x].law.components) > 1 and x not in page.model.data and not parents(page, x)
+    return len(_components(page, x)) > 1 and x not in page.model.data and not parents(page, x)
+
+
+def _components(page: Page, x: Term) -> tuple[Component, ...]:
+    """A prior that is uniform on a few whole numbers is so many atoms."""
+    name, ends = family_of(page.law(x))
+    low, high = (rational(page.exact(end)) for end in ends) if name == "DiscreteUniform" else (None, None)
+    if low is None or high is None or high - low >= _MOST_PARTS or is_unobserved(page, x):
+        return page.law(x).components
+    return tuple(Component(ONE / (high - low + 1), None, (as_term(k),)) for k in range(int(low), int(high) + 1))
+
+
+def cases(page: Page, term: Term) -> Variable:
+    """A variable of few values that the term depends on."""
+    own = lineage(page, term)
+    for x, declared in page.model.declarations.items():
+        parts = page.law(x).components if x in own else ()
+        if 1 < len(parts) <= _MOST_CASES and all(part.is_atom for part in parts) and not parents(page, x):
+            return declared.variable
+    raise NotCovered
 
 
 def _parts(page: Page, x: Term) -> list[Part]:
@@ -47,13 +71,13 @@ def _parts(page: Page, x: Term) -> list[Part]:
             raise NotCovered
         return Part(weight, Known(component.family.name, arguments))
 
-    if len(components := page.model.declarations[x].law.components) > _MOST_PARTS or events_of(page, x):
+    if len(components := _components(page, x)) > _MOST_PARTS or events_of(page, x):
         raise NotCovered
     parts = list(map(part, components))
     atoms = [rational(page.exact(each.at)) for each in parts if not each.law]
     if None in atoms or len(set(atoms)) < len(atoms):
         raise NotCovered
-    return parts[::-1] if family_of(page.model.declarations[x].law)[0] == "Bernoulli" else parts
+    return parts[::-1] if family_of(page.law(x))[0] == "Bernoulli" else parts
 
 
 def _plain(term: Term) -> Term:
@@ -63,13 +87,16 @@ def _plain(term: Term) -> Term:
 
 def _chance(page: Page, y: Term, value: Term, x: Term, at: Term) -> Term:
     """The mass or density of y at a value, where its parent x is `at`."""
-    law = page.model.declarations[y].law
+    law = page.law(y)
     name, arguments = family_of(law)
-    if name in FACTS:
-        known = Known(name, tuple(folded(substituted(as_typed(term), {x: at}), figure) for term in arguments))
-        if name not in ("Binomial", "Poisson", "Normal", "Exponential", "NegativeBinomial"):
-            raise NotCovered
-        return known.density(as_typed(value))
+    if name in (*_OF_COUNTS, *_OF_DENSITIES):
+        own = tuple(folded(substituted(as_typed(term), {x: at}), figure) for term in arguments)
+        if name == "DiscreteUniform":
+            ends, height = own, 1 / folded(own[1] - own[0] + 1)
+        else:
+            ends, height = Known(name, own).support, Known(name, own).density(as_typed(value))
+        gaps = (rational(page.exact(gap)) for gap in (value - ends[0], ends[1] - value))
+        return ZERO if any(gap is not None and gap < 0 for gap in gaps) else height
     places = [rational(part.arguments[0]) if part.is_atom else None for part in law.components]
     if None in places or (seen := rational(value)) is None:
         raise NotCovered
@@ -126,7 +153,7 @@ def _discrete_bayes(page: Page, question: Question, x: Term, parts: list[Part], 
         if len(page.conditions) == 1
         else Label(ONE, ", ".join(["{}"] * len(page.conditions)), *page.conditions)
     )
-    counted = all(sample.family not in ("Normal", "Exponential") for sample in seen)
+    counted = all(sample.family not in _OF_DENSITIES for sample in seen)
     letter = "P" if counted else "p"
     likelihoods = []
     for index, part in enumerate(parts):
@@ -163,9 +190,11 @@ def _discrete_bayes(page: Page, question: Question, x: Term, parts: list[Part], 
         sentence = say("Take the share of that total in which {}.", question.parts[0])
         page.write("Bayes' rule", sentence, page.given(question), *general, *page.worked(value)[1:])
         return value
-    after = []
+    after: list[Part] = []
     for part, own in zip(parts, joint, strict=True):
-        sentence = say("Take the share of that total in which {}.", x == part.at)
+        if is_number(page.exact(own), 0):
+            continue
+        sentence = say("Likewise.") if after else say("Take the share of that total in which {}.", x == part.at)
         page.write("Bayes' rule", sentence, page.given(P(x == part.at)), *page.worked(own / bottom)[1:], shared=True)
         after.append(part._replace(weight=page.held(own / bottom)))
     return _summary(page, question, x, after)
@@ -178,7 +207,7 @@ def _child(page: Page, question: Question, y: Term) -> Term:
     parts, span = _parts(page, x), span_of(page, event)
     if any(part.law for part in parts) or span.subject is not y or not span.is_point or span.lower is None:
         raise NotCovered
-    if family_of(page.model.declarations[y].law)[0] in ("Normal", "Exponential"):
+    if family_of(page.law(y))[0] in _OF_DENSITIES:
         raise NotCovered
     value = Call("+", *(_times(_chance(page, y, span.lower, x, part.at), part.weight) for part in parts))
     sentence = say("Weight the chance of {} under each value of {} by that value's probability.", event, x)

@@ -1,8 +1,9 @@
 """A derivation being written: its steps, the letters that it has chosen, and how numbers are put in for them."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from copy import copy
+from functools import cached_property
 from itertools import chain, count
 from typing import Any
 
@@ -11,9 +12,12 @@ from flint import fmpq
 from derive.language.model import Model
 from derive.rules.samples import Sample
 from derive.rules.steps import Phrase, Step
+from derive.rules.symbols import model_terms
 from derive.rules.textbook.figures import (
+    as_fractions,
     as_typed,
     figure,
+    in_decimals,
     is_brief,
     is_cluttered,
     is_numeric,
@@ -22,60 +26,98 @@ from derive.rules.textbook.figures import (
     shown_parts,
     with_short_arguments,
 )
+from derive.rules.textbook.setting import Setting
 from derive.symbolic.cancellation import significant
 from derive.symbolic.numeric import mp
 from derive.terms import printing
 from derive.terms.arithmetic import elementary, folded, is_call, is_number, rational, rebuilt, total, unnamed
 from derive.terms.core import Call, Constant, Named, Number, Symbol, Term, Value, as_term, walk
 from derive.terms.lettering import GREEK
-from derive.terms.notation import Column, Draw, Figure, Given, Law, Letter, Mean, Rounded, Running
+from derive.terms.notation import Column, Draw, Figure, Law, Letter, Mean, Over, Rounded, Running
+from verify import check_time
 
 _LONGEST_LINE = 110
 _MOST_QUANTITIES = 8
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-_MOST_NAMED = 3  # of the things that a statement is conditional on
+_MANY = 400  # parameters and observations
+_SHORT_FORM = 16  # characters of a result that is carried on exactly
+_DEEPEST = 10  # questions within questions
 
 
 class NotCovered(Exception):
     """No standard derivation fits."""
 
 
-def conditions_of(model: Model, observed: Sequence[Sample]) -> list[Term]:
-    """What stands after the bar: the names of the data, and the events that were observed."""
-    events = [seen.subject for seen in model.observations if seen.values is None]
-    names: list[Term] = []
-    for sample in observed:
-        few = len(sample.rows) < _MOST_NAMED
-        names += [row.variable for row in sample.rows] if few else [Symbol(sample.name)]
-    events = list(map(as_typed, events))
-    return names + events if len(names + events) <= _MOST_NAMED else [Symbol("data")]
-
-
-class Page:
+class Page(Setting):
     def __init__(self, model: Model, observed: list[Sample], values: Mapping[str, fmpq]) -> None:
-        self.model, self.samples, self.values = model, observed, values
-        self.events = [seen.subject for seen in model.observations if seen.values is None]
-        self.conditions = conditions_of(model, observed)
+        super().__init__(model, observed)
+        self.values = values
+        self.asked = ""  # the key of the question that the page answers
+        self.kinds: list[list[Term]] = []  # of variables that are alike
         self.steps: list[Step] = []
+        self.opening = Phrase("")  # of the next step
         self.unsaid: list[Phrase] = []  # laws that the next step must state
+        self.stated: set[str] = set()  # identities
+        self._recalled: list[tuple[Phrase, list[Letter]]] = []
         self._taken: set[str] = set()
         self._defined: set[Term] = set()
-        self.laws: dict[Term, Any] = {}  # each quantity whose law has been found
         self.assumed: list[Term] = []  # what must be positive, where that turns on the free symbols
+        self.divisors: list[Term] = []  # and what must not be zero
         self.index = ""  # the name that runs over a count's values, once there is one
+        self.algebra: Any = None  # of `calculus`, once that has been called on
+        self._open: frozenset[str] = frozenset()
         self._marks: dict[Term, str] = {}
         self._mark_count, self._in_figures = 0, False
         self._letters: dict[tuple[str, str], Term] = {}
 
+    def _state(self) -> dict[str, Any]:
+        return {key: copy(value) if key not in ("model", "samples") else value for key, value in vars(self).items()}
+
     @contextmanager
-    def tentatively(self) -> Iterator[None]:
-        """What the block has written is struck out if it is not covered."""
-        before = {key: copy(value) if key not in ("model", "samples") else value for key, value in vars(self).items()}
+    def attempt(self) -> Iterator[None]:
+        """If the block is not covered, what it has written is struck out, and what follows it is tried."""
+        before = self._state()
         try:
             yield
         except NotCovered:
             vars(self).update(before)
-            raise
+
+    @contextmanager
+    def rehearsing(self, freely: bool = True) -> Iterator[None]:
+        """What the block writes is struck out in any case. Unless `freely`, it may need no new condition."""
+        before = self._state()
+        try:
+            yield
+            if not freely and {*map(self.key, self.assumed)} != {*map(self.key, before["assumed"])}:
+                raise NotCovered
+        finally:
+            vars(self).update(before)
+
+    def once(self, question: Term, ways: Sequence[Callable[..., Term]], *subjects: Term) -> Term:
+        """By the first way that covers it, unless it has been answered. No way may come back to the question."""
+        if (key := self.key(question)) in self.found:
+            known: Term = self.found[key]
+            return known
+        outer, full_key = self._open, f"{key} {len(self.suppositions)}"
+        for way in ways if full_key not in outer and len(outer) < _DEEPEST else ():
+            check_time()
+            with self.attempt():
+                self._open = outer | {full_key}
+                self.found[key] = known = way(self, *subjects)
+                self._open = outer
+                return known
+        raise NotCovered
+
+    def kin(self, x: Term) -> list[Term]:
+        """The variables of the question that were declared just as this one was, and of which nothing was seen."""
+        return next((own for own in self.kinds if any(each is x for each in own)), [x])
+
+    def is_news(self, what: str, x: Term) -> bool:
+        """Whether that has yet to be said of the variable and its kin. It is then taken as said."""
+        key = f"{what} {self.key(self.given(self.kin(x)[0]))}"
+        is_new = key not in self.stated
+        self.stated.add(key)
+        return is_new
 
     @contextmanager
     def in_figures(self) -> Iterator[None]:
@@ -104,8 +146,13 @@ class Page:
         return any(step.rule == rule for step in self.steps)
 
     def recall(self, subject: Term, law: Law) -> None:
-        """The next step says that the law just found is written with these letters."""
-        self.unsaid.append(Phrase("{}", (Call("~", self.given(subject), law),)))
+        """The first step to use them says that the law just found is written with these letters."""
+        letters = [part for part in shown_parts(law) if isinstance(part, Letter) and part not in self._defined]
+        self._recalled.append((Phrase("{}", (Call("~", self.given(subject), law),)), letters))
+
+    def forget_letters(self) -> None:
+        """What follows is in figures, so no law need be stated in letters."""
+        self.unsaid = [each for each in self.unsaid if not any(isinstance(part, Law) for part in walk(*each.terms))]
 
     def spelt(self, term: Term) -> str:
         return printing.text(term)
@@ -122,11 +169,32 @@ class Page:
     def held(self, value: Term) -> Term:
         """An earlier result, to be used as one number."""
         exact = self.exact(value)
-        stays = isinstance(exact, Number) and is_brief(exact)
+        stays = is_brief(exact) if isinstance(exact, Number) else len(printing.text(exact)) <= _SHORT_FORM
         return exact if stays or self.is_symbolic(exact) else short(exact)
 
-    def valued(self, value: Term) -> list[Term]:
-        return self.worked(value)[-1:]
+    def in_numbers(self, value: Term) -> list[Term]:
+        """What follows a formula in other questions: their values put in, and then worked out."""
+        return [] if value.asks else self.worked(value)[not self.is_symbolic(self.exact(value)) :]
+
+    def is_positive(self, term: Term) -> bool:
+        with suppress(NotCovered):
+            return self.sign(term) > 0
+        return False
+
+    @cached_property
+    def has_symbols(self) -> bool:
+        return any(isinstance(each, Symbol) and each.name not in self.values for each in self.model.names.values())
+
+    @cached_property
+    def has_decimals(self) -> bool:
+        terms = [*model_terms(self.model), *(ask.term for ask in self.model.asks)]
+        return len(terms) > _MANY or any(part.value.q > 1 for part in walk(*terms) if isinstance(part, Number))
+
+    @cached_property
+    def _likes_fractions(self) -> bool:
+        """A book keeps to them unless its problem has decimals, or calls for the normal table."""
+        families = (part.family for each in self.model.declarations.values() for part in each.law.components)
+        return not (self.has_decimals or any(family and "Normal" in family.name for family in families))
 
     def require(self, *terms: Term) -> None:
         """Each must be positive."""
@@ -153,9 +221,6 @@ class Page:
         )
         return -self.sign(less) if is_number(more, 0) else self.sign(more - less)
 
-    def given(self, subject: Term) -> Term:
-        return Given(as_typed(subject), self.conditions)
-
     def name(self, *wishes: str) -> str:
         """The first that is free, or else the first with primes."""
         names = chain(wishes, (wishes[0] + "′" * k for k in count(1)))
@@ -173,7 +238,7 @@ class Page:
         term = as_term(value)
         if isinstance(term, Symbol | Letter | Column) or (isinstance(term, Named) and not term.random):
             return term
-        if self._in_figures:
+        if self._in_figures or any(event is not None for event in self.suppositions):
             return as_typed(term)
         if self.is_symbolic(term) and term.size <= 3 and not own:
             return as_typed(term)
@@ -234,6 +299,10 @@ class Page:
         if self.is_symbolic(exact):
             return [general, last]
         middle = put_in(general)
+        if any(isinstance(part, Rounded) for part in shown_parts(middle)):
+            middle = in_decimals(middle)
+        if isinstance(exact, Over):
+            return [general, last]
         is_progress = isinstance(last, Number | Rounded | Law) or len(printing.text(last)) < 0.8 * len(
             printing.text(middle)
         )
@@ -246,7 +315,7 @@ class Page:
     ) -> None:
         """A side that only repeats another is left out, and so is a middle one that would overfill the line."""
         texts = {printing.text(left): left}
-        for side in sides:
+        for side in map(as_fractions, sides) if self._likes_fractions else sides:
             texts.setdefault(printing.text(side), side)
         kept = list(texts.values())[1:] or [sides[-1]]
         if len(kept) > 2 and sum(map(len, texts)) > _LONGEST_LINE + 30:
@@ -256,19 +325,22 @@ class Page:
             rounded = rounded or any(isinstance(part, Rounded) for part in shown_parts(side))
             links.append(("≈" if rounded else "=", side))
         first = links[0][0] if relation == "=" else relation
+        sentence, self.opening = self.opening.then(sentence), Phrase("")
         sentence = sentence.then(self._here(sentence, left, *kept))
         self.steps.append(Step(rule, sentence, left, kept[0], first, tuple(links[1:]), shared))
 
     def _here(self, sentence: Phrase, *sides: Term) -> Phrase:
         """Defines each letter where it first appears."""
-        clauses, self.unsaid = self.unsaid, []
+        used = {id(part) for part in shown_parts(*sides, *sentence.terms)}
+        waiting = [(phrase, letters) for phrase, letters in self._recalled if used.isdisjoint(map(id, letters))]
+        clauses = [phrase for phrase, letters in self._recalled if not used.isdisjoint(map(id, letters))] + self.unsaid
+        self._recalled, self.unsaid = waiting, []
         pieces = [piece for phrase in (*clauses, sentence) for piece in phrase.pieces if isinstance(piece, Term)]
         for part in shown_parts(*pieces, *sides):
             if isinstance(part, Letter) and part not in self._defined:
                 self._defined.add(part)
-                clauses.append(
-                    Phrase("{}", (Call("≈" if isinstance(part.figure, Rounded) else "==", part, part.figure),))
-                )
+                value = as_fractions(part.figure) if self._likes_fractions else part.figure
+                clauses.append(say("{}", Call("≈" if isinstance(value, Rounded) else "==", part, value)))
         if not clauses:
             return Phrase("")
         words = listing([clause.words for clause in clauses])
@@ -277,6 +349,18 @@ class Page:
 
 def say(words: str, *pieces: Value) -> Phrase:
     return Phrase(words, tuple(map(as_term, pieces)))
+
+
+def listed(terms: Sequence[Term]) -> Phrase:
+    """x and y; or x[1], …, x[9]."""
+    if terms[3:] and "[" in printing.text(terms[0]):
+        return say("{}, …, {}", terms[0], terms[-1])
+    return say(listing(["{}"] * len(terms)), *terms)
+
+
+def have_one_law(terms: Sequence[Term]) -> Phrase:
+    names = listed(terms)
+    return Phrase(f"The terms {names.words} have the same law.", names.pieces)
 
 
 def listing(words: list[str]) -> str:

@@ -1,41 +1,30 @@
 """The probability of an event, from the law of what it speaks of."""
 
-from contextlib import suppress
-
-from derive.rules.samples import variance_of
 from derive.rules.textbook.areas import area
-from derive.rules.textbook.dependence import events_of, parents, samples_of
-from derive.rules.textbook.facts import Known, declared
-from derive.rules.textbook.figures import as_typed
-from derive.rules.textbook.laws import independent_laws, law_of, prior_of
-from derive.rules.textbook.maps import Span, intersection, solved, span_of
+from derive.rules.textbook.dependence import samples_of
+from derive.rules.textbook.facts import choose
+from derive.rules.textbook.known import Known, declared
+from derive.rules.textbook.laws import independent_laws, law_of
+from derive.rules.textbook.linear import powered
+from derive.rules.textbook.maps import Span, solved, span_of, whole_range
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.updates import as_conjugate
 from derive.terms.arithmetic import folded, is_call, is_number, product, rational, total, unnamed
-from derive.terms.core import INFINITY, Call, Question, Term, Variable, as_term
-from derive.terms.functions import Phi, betainc, exp, phi
-from derive.terms.notation import Given, Label, Over, Running
+from derive.terms.core import INFINITY, Call, Term, Variable, as_term
+from derive.terms.functions import beta, betainc, exp
+from derive.terms.notation import Label, Over, Running
 from derive.terms.questions import P, pdf
 
-_FEW_TERMS = 3
+_FEW_TERMS, _MOST_TERMS = 3, 300
 
 
-def probability(page: Page, event: Term) -> Term:
+def from_one_law(page: Page, event: Term) -> Term:
     asked, event = page.given(P(event)), unnamed(event)
-    if is_call(event, ">", ">=") and is_call(event.parts[0], "abs") and not event.parts[1].random:
-        inside = Call("<=" if is_call(event, ">") else "<", *event.parts)
-        value = 1 - probability(page, inside)
-        page.write(
-            "Complement", say("The two tails have the rest."), asked, 1 - page.given(P(inside)), page.worked(value)[-1]
-        )
-        return value
-    with suppress(NotCovered), page.tentatively():
+    with page.attempt():
         return _race(page, asked, event)
     span, change = solved(page, span_of(page, event))
-    if is_truncated(page, span.subject):
-        return _conditional(page, asked, span)
     for special in (_all_of, area, _next_lifetime) if change.kind == "same" else ():
-        with suppress(NotCovered), page.tentatively():
+        with page.attempt():
             return special(page, asked, span)
     law = law_of(page, span.subject)
     value = mass(page, law, span)
@@ -51,6 +40,8 @@ def probability(page: Page, event: Term) -> Term:
             rule, words = "Add up the masses", f"Sum the {law.facts.noun} mass function over the values in the event."
             if span.upper is None and is_call(value, "+") and is_number(value.parts[0], 1):
                 words = f"Sum the {law.facts.noun} mass function over the other values, and take that from 1."
+            if law.name == "Geometric":
+                rule, words = "The geometric tail", "The wait goes on just as long as every trial fails."
     elif law.name == "Normal" and is_number(law.parameters[0], 0) and is_number(law.parameters[1], 1):
         rule, words = "The normal distribution function", "It is Φ."
     elif law.name in ("Normal", "LogNormal"):
@@ -99,20 +90,21 @@ def _student(page: Page, law: Known, span: Span) -> Term:
 
 
 def _sum_of_masses(page: Page, law: Known, span: Span) -> Term:
-    def edge(end: Term | None, closed: bool, side: int) -> int | None:
-        if end is None:
-            return None
-        if (value := rational(page.exact(end))) is None:
-            raise NotCovered
-        nearest = int(value.ceil() if side > 0 else value.floor())
-        return nearest + side * (value == nearest and not closed)
-
-    first, last, top = edge(span.lower, span.closed[0], 1) or 0, edge(span.upper, span.closed[1], -1), law.support[1]
-    most = None if top is INFINITY else edge(top, True, -1)
-    if first < 0 or (last is not None and (last < first or (most is not None and last > most))):
+    (first, last), (bottom, top) = whole_range(page, span), law.support
+    lowest, most = whole_range(page, Span(top, bottom, None, (True, True)))[0], None
+    if top is not INFINITY and not page.is_symbolic(page.exact(top)):
+        most = whole_range(page, Span(top, None, top, (True, True)))[1]
+    elif top is not INFINITY:
+        page.require(top - (last if last is not None else first or 0) + 1)
+    assert lowest is not None
+    first = lowest if first is None else max(first, lowest)
+    if last is not None and (last < first or (most is not None and last > most)):
         raise NotCovered
-    if last is None and (first == 0 or (most is not None and first > most)):
+    if last is None and (first == lowest or (most is not None and first > most)):
         raise NotCovered
+    if law.name == "Geometric" and first != last:
+        beyond = [folded(law.tail(as_term(k), True)) for k in (first - 1, last) if k is not None]
+        return beyond[0] - beyond[1] if beyond[1:] else beyond[0]
 
     def terms(first: int, last: int) -> Term:
         if first == last:
@@ -122,8 +114,8 @@ def _sum_of_masses(page: Page, law: Known, span: Span) -> Term:
         k = Running(page.index or page.name("k", "j"), as_term(first), as_term(last), True)
         return Over("+", law.density(k), (k, k.lower, k.upper))
 
-    if last is None and (most is None or first <= _FEW_TERMS < most - first):
-        return Call("+", 1, -terms(0, first - 1))
+    if last is None and (most is None or first - lowest <= _FEW_TERMS < most - first):
+        return Call("+", 1, -terms(lowest, first - 1))
     last = most if last is None else last
     assert last is not None
     return terms(first, last)
@@ -136,7 +128,8 @@ def _race(page: Page, asked: Term, event: Term) -> Term:
     laws = independent_laws(page, list(event.parts))
     pairs = list(zip(event.parts, (as_conjugate(law.name, law.parameters) for law in laws), strict=True))
     if any(name != "Gamma" for _, (name, _) in pairs):
-        raise NotCovered
+        lesser, greater = [*zip(event.parts, laws, strict=True)][:: 1 if is_call(event, "<", "<=") else -1]
+        return _of_two_betas(page, asked, lesser, greater)
     (x, (_, (a, r))), (y, (_, (b, s))) = pairs if is_call(event, "<", "<=") else pairs[::-1]
     if all(law.name == "Exponential" for law in laws):
         t = laws[0].running(page.name("t", "u"))
@@ -152,6 +145,32 @@ def _race(page: Page, asked: Term, event: Term) -> Term:
     return value
 
 
+def _of_two_betas(page: Page, asked: Term, lesser: tuple[Term, Known], greater: tuple[Term, Known]) -> Term:
+    """If the first parameter of the greater is whole, its tail is a finite sum, and so is the answer."""
+    (x, first), (y, second) = lesser, greater
+    if {first.name, second.name} != {"Beta"}:
+        raise NotCovered
+    t = first.running(page.name("t", "u"))
+    factors = (
+        Label(second.tail(t, True), "{}", page.given(P(y > t))),
+        Label(first.density(t), "{}", page.given(pdf(x, t))),
+    )
+    sentence = say("Given {}, the event is {}. Average its probability over {}.", x == t, y > t, t)
+    (a, b), (c, d) = second.parameters, first.parameters
+    if (size := rational(page.exact(a))) is None or size.q != 1 or size > _MOST_TERMS:
+        spelt = page.integral(Call("*", second.tail(t, True), first.density(t)), t)
+        page.write("Condition", sentence, asked, page.integral(Call("*", *factors), t), spelt)
+        return asked
+    page.write("Condition", sentence, asked, page.integral(Call("*", *factors), t))
+    k = Running(page.name("k", "j"), as_term(0), a - 1, True)
+    terms = Over("+", choose(b + k - 1, k) * t**k * (1 - t) ** b, (k, k.lower, k.upper))
+    sentence = say("Since {} is a whole number, integration by parts comes to an end.", a)
+    page.write("The tail of a beta", sentence, page.given(P(y > t)), terms)
+    value = Over("+", choose(b + k - 1, k) * beta(c + k, b + d) / beta(c, d), (k, k.lower, k.upper))
+    page.write("Integrate", say("Each term is a beta integral."), asked, *page.worked(value))
+    return value
+
+
 def _all_of(page: Page, asked: Term, span: Span) -> Term:
     """The least or the greatest of independent variables, against one edge."""
     term = unnamed(span.subject)
@@ -159,15 +178,13 @@ def _all_of(page: Page, asked: Term, span: Span) -> Term:
         raise NotCovered
     least, edge = is_call(term, "min"), span.upper if span.lower is None else span.lower
     laws = independent_laws(page, list(term.parts))
-    if any(law.lattice for law in laws):
-        raise NotCovered
-    each = Span(term, edge, None, span.closed) if least else Span(term, None, edge, span.closed)
-    masses = [mass(page, law, each) for law in laws]
-    value = masses[0] ** len(laws) if page.are_alike(masses) else Call("*", *masses)
+    closed = (span.closed[span.lower is None] == ((span.upper is None) == least),) * 2
+    each = Span(term, edge, None, closed) if least else Span(term, None, edge, closed)
+    masses = {key: mass(page, law, each) for key, law in {id(law): law for law in laws}.items()}
+    value = powered(masses[id(law)] for law in laws)
     value = value if (span.upper is None) == least else 1 - value
-    words = "The least exceeds {} just when each does" if least else "The greatest is below {} just when each is"
-    assert edge is not None
-    page.write("Independence", say(words + ", so the probabilities multiply.", edge), asked, *page.worked(value))
+    sentence = say("{} just when that holds for each of them, so the probabilities multiply.", each.event)
+    page.write("Independence", sentence, asked, *page.worked(value))
     return value
 
 
@@ -197,70 +214,3 @@ def _next_lifetime(page: Page, asked: Term, span: Span) -> Term:
         return value
     page.write("Complement", say(""), asked, *page.worked(1 - value)[1:])
     return 1 - value
-
-
-def is_truncated(page: Page, x: Term) -> bool:
-    return isinstance(x, Variable) and x not in page.model.data and bool(events_of(page, x))
-
-
-def _window(page: Page, x: Term) -> tuple[Known, Span]:
-    """The law of x before it was truncated, and what is left of its range."""
-    if samples_of(page, x) or parents(page, x):
-        raise NotCovered
-    window = intersection(page, [solved(page, span_of(page, event))[0] for event in events_of(page, x)])
-    if window.subject is not x:
-        raise NotCovered
-    return prior_of(page, x), window
-
-
-def _conditional(page: Page, asked: Term, span: Span) -> Term:
-    law, window = _window(page, span.subject)
-    both = intersection(page, [span, window])
-    top, bottom = (mass(page, law, each) for each in (both, window))
-    named = [Label(value, "{}", Given(P(each.event))) for value, each in ((top, both), (bottom, window))]
-    sentence = say("Both events hold just when {}.", both.event)
-    page.write("Conditional probability", sentence, asked, named[0] / named[1])
-    page.write("The distribution function", say(f"Use that of {law.a_noun}."), asked, *page.worked(top / bottom))
-    return top / bottom
-
-
-def truncated_moment(page: Page, name: str, x: Term) -> Term:
-    law, window = _window(page, x)
-    asked = page.given(Question(name, x))
-    if law.name == "Exponential" and window.upper is None and window.lower is not None:
-        page.require(window.lower)
-        value = total([window.lower if name == "mean" else 0, law.quoted(page, name)])
-        sentence = say("Beyond {}, the excess of an exponential has the same law as the variable itself.", window.lower)
-        page.write("No memory", sentence, asked, *page.worked(value))
-        return value
-    if law.name != "Normal" or window.is_point:
-        raise NotCovered
-    (m, s), ends = law.parameters, []
-    is_standard = is_number(m, 0) and is_number(s, 1)
-    for end, letter in ((window.lower, "alpha"), (window.upper, "beta")):
-        if end is None or is_standard:
-            ends.append(end)
-            continue
-        ends.append(z := page.result((as_typed(end) - m) / s, letter, "z"))
-        which = "lower" if letter == "alpha" else "upper"
-        page.write(
-            "Standardise", say(f"Measure the {which} end in standard deviations."), z, *page.worked((end - m) / s)
-        )
-    a, b = ends
-    u = Running(page.name("z", "u"), -INFINITY if a is None else a, INFINITY if b is None else b)
-    heights = total([0 if a is None else phi(a), 0 if b is None else -phi(b)])
-    sentence = say("The derivative of {} is {}.", phi(u), -(u * phi(u)))
-    page.write("Truncated moment", sentence, page.integral(u * phi(u), u), heights)
-    chance = total([1 if b is None else Phi(b), 0 if a is None else -Phi(a)])
-    value = folded(m + s * (heights / chance))
-    if name == "var":
-        edges = total([0 if a is None else a * phi(a), 0 if b is None else -(b * phi(b))])
-        sentence = say("Take {} as one factor and {} as the other.", u, u * phi(u))
-        page.write("Integrate by parts", sentence, page.integral(u**2 * phi(u), u), total([chance, edges]))
-        value = folded(variance_of(s) * (1 + edges / chance - (heights / chance) ** 2))
-    words = "Divide by the probability of the range" + ", take the mean square less the square of the mean" * (
-        name == "var"
-    )
-    words += "." if is_standard else ", and return to the scale of {}."
-    page.write("Rescale", say(words, *[x] * (not is_standard)), asked, *page.worked(value, numbers=False))
-    return value

@@ -1,18 +1,20 @@
 """Conjugate updates, through the sufficient statistics."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from flint import fmpq
 
 from derive.rules.samples import Sample, normal_sums, spelling, variance_of
 from derive.rules.steps import Phrase
-from derive.rules.textbook.facts import Known, declared, lettered, parameter
-from derive.rules.textbook.figures import short
+from derive.rules.textbook.dependence import lineage, samples_of
+from derive.rules.textbook.figures import as_typed, short
+from derive.rules.textbook.known import Known, declared, lettered, parameter
+from derive.rules.textbook.linear import powers_in
 from derive.rules.textbook.page import NotCovered, Page, say
-from derive.terms.arithmetic import folded, is_call, is_number, product, rational, total, unnamed
+from derive.terms.arithmetic import folded, is_call, is_number, product, rational, substituted, total, unnamed
 from derive.terms.core import INFINITY, Call, Number, Term, Value, Variable, X, as_term
-from derive.terms.functions import exp, sqrt
+from derive.terms.functions import exp, log, sqrt
 from derive.terms.notation import Column, Label, Letter, Over, Running
 from derive.terms.questions import pdf
 
@@ -21,6 +23,12 @@ _KERNELS: dict[str, Callable[[Term, Term, Term], Term]] = {
     "Beta": lambda x, u, v: x**u * (1 - x) ** v,
     "Gamma": lambda x, u, v: x**u * exp(-(x * v if isinstance(v, Letter) and v.name[0] == "Σ" else product(v, x))),
     "InverseGamma": lambda x, u, v: x ** (-u) * exp(-_over(v, x)),
+}
+# For a prior and a family: the place of the unknown parameter, and what each value adds, given the other parameter.
+_STATISTICS: dict[tuple[str, str], tuple[int, Callable[[Term, Term], Term]]] = {
+    ("Gamma", "Pareto"): (0, lambda y, least: log(y / least)),
+    ("Gamma", "Beta"): (0, lambda y, _: log(1 / y)),
+    ("InverseGamma", "Laplace"): (1, lambda y, centre: abs(y - centre)),
 }
 _LONGEST_SYMBOLIC_SUM = 12
 
@@ -37,26 +45,63 @@ def _over(top: Term, x: Term) -> Term:
     return top.parts[0] / (top.parts[1] * x) if is_call(top, "/") else top / x
 
 
-def update(page: Page, x: Variable, sample: Sample) -> Known:
+def update(page: Page, x: Variable, seen: list[Sample]) -> Known:
     name, arguments = as_conjugate(*declared(page, x))
     if name in _KERNELS:
         if (own := declared(page, x)[0]) != name:
             page.unsaid.append(say(f"the {own.lower()} prior is written as a {name.lower()}"))
-        return _by_gains(page, x, lettered(page, name, arguments), sample)
-    if name == "Pareto":
-        return _pareto(page, x, lettered(page, name, arguments), sample)
-    if name == "Normal":
-        return _normal(page, x, lettered(page, name, arguments, "", "m m₀", "t tau t₀"), sample)
-    if is_flat(page, x):
-        return _normal(page, x, None, sample)
+        return _by_gains(page, x, lettered(page, name, arguments), seen)
+    if censored(page, x) and name:
+        raise NotCovered
+    if name == "Pareto" and not seen[1:]:
+        return _pareto(page, x, lettered(page, name, arguments), seen[0])
+    if name == "Normal" or (is_flat(page, x) and not censored(page, x)):
+        law = lettered(page, name, arguments, "", "m m₀", "t tau t₀") if name else None
+        if seen[1:]:
+            raise NotCovered
+        return _normal(page, x, law, seen[0])
+    for prior, kernel in _as_kernels(page, x):
+        with page.attempt():
+            return _by_gains(page, x, prior, seen, kernel)
     raise NotCovered
 
 
+def _as_kernels(page: Page, x: Term) -> Iterator[tuple[Known, Term]]:
+    """A `Density` that is a power, such as Jeffreys' prior, belongs to a conjugate family or is the limit of one."""
+    (part, *others) = page.law(x).components
+    if others or part.family or part.is_atom or rational(part.arguments[1]) != 0:
+        return
+    kernel, _, upper = part.arguments
+    (j, k), zero = powers_in(kernel, X), as_term(0)
+    if rational(upper) == 1:
+        yield Known("Beta", (Number(j + 1), Number(k + 1))), kernel
+    elif upper is INFINITY and not k:
+        yield Known("Gamma", (Number(j + 1), zero)), kernel
+        yield Known("InverseGamma", (Number(-j - 1), zero)), kernel
+
+
+def censored(page: Page, x: Term) -> list[Term]:
+    """The times that lifetimes of rate x were seen to outlast, if no other event bears on x."""
+    times = []
+    for event in (event for event in page.events if x in lineage(page, event)):
+        y, edge = event.parts if is_call(event, ">", ">=") else (x, x)
+        if not isinstance(y, Variable) or edge.random or y in page.model.data or declared(page, y)[0] != "Exponential":
+            return []
+        if declared(page, y)[1][0] is not x or sum(y in lineage(page, each) for each in page.events) > 1:
+            return []
+        if samples_of(page, y) or not page.is_positive(edge):
+            return []
+        times.append(edge)
+    return times
+
+
 def as_conjugate(name: str, arguments: tuple[Term, ...]) -> tuple[str, tuple[Term, ...]]:
-    """A standard uniform is a beta, and an exponential is a gamma."""
+    """A standard uniform is a beta, an exponential is a gamma, and a geometric from 0 is a negative binomial."""
     one = as_term(1)
     if name == "Uniform" and rational(arguments[0]) == 0 and rational(arguments[1]) == 1:
         return "Beta", (one, one)
+    if name == "Geometric" and rational(arguments[1]) == 0:
+        return "NegativeBinomial", (one, arguments[0])
     if name in ("Gamma", "Exponential"):
         return "Gamma", (arguments[0] if name == "Gamma" else one, folded(arguments[-1]))
     return name, arguments
@@ -126,6 +171,13 @@ def gain(page: Page, x: Term, prior: str, sample: Sample) -> Gain:
             return Gain(r, y, say("{} successes and {} failures", r, y))
         n = page.letter(sizes, "n", "N")
         return Gain(y, n - y, say("{} successes in {} trials", y, n))
+    if pair == ("Beta", "Geometric") and unnamed(arguments[0]) is x and (start := _common(sample, 1)) is not None:
+        n, y = _count(page, sample), _sum_of_values(page, sample)
+        if rational(start):
+            return Gain(
+                n, y - n, say("{} successes in {} trials", n, y) if many else say("a first success at trial {}", y)
+            )
+        return Gain(n, y, say("{} successes and {} failures", n, y) if many else say("{} failures and a success", y))
     if pair == ("Gamma", "Poisson"):
         y, exposures = _sum_of_values(page, sample), [multiplier(rate, x) for rate in _each(sample, 0)]
         if all(is_number(each, 1) for each in exposures):
@@ -149,12 +201,33 @@ def gain(page: Page, x: Term, prior: str, sample: Sample) -> Gain:
             squares = ((y - m) ** 2 for y, m in zip(sample.values, _each(sample, 0), strict=True))
             n, s = page.letter(len(sample.values), "n", "N"), page.statistic(summed(page, squares), "S")
             return Gain(n / 2, s / 2, say("{} normal values, whose squared deviations from the mean sum to {}", n, s))
+    if (entry := _STATISTICS.get(pair)) and unnamed(arguments[entry[0]]) is x:
+        other = _common(sample, 1 - entry[0])
+        if other is not None and not other.random and (sample.family != "Beta" or rational(other) == 1):
+            n, each = _count(page, sample), entry[1]
+            t = page.statistic(summed(page, (folded(each(y, other)) for y in sample.values)), "T", "S")
+            defined = t == Over("+", folded(each(Column(sample.name, sample.values), as_typed(other))))
+            return Gain(n, t, say("{} values, which enter through {}", n, defined))
     raise NotCovered
 
 
-def _by_gains(page: Page, x: Variable, prior: Known, sample: Sample) -> Known:
-    (a, b), (u, v, words), kernel = prior.parameters, gain(page, x, prior.name, sample), _KERNELS[prior.name]
-    after = Known(prior.name, (total([a, u]), total([b, v])))
+def _by_gains(page: Page, x: Variable, prior: Known, seen: list[Sample], typed: Term | None = None) -> Known:
+    """`typed` is the prior's kernel in X, if that is how it was given."""
+    gains = [gain(page, x, prior.name, sample) for sample in seen]
+    if times := censored(page, x):
+        if prior.name != "Gamma":
+            raise NotCovered
+        c = page.statistic(summed(page, times), "c", "C")
+        gains.append(Gain(as_term(0), c, say("a further time " + "{} without a failure", c)))
+    (a, b), kernel = prior.parameters, _KERNELS[prior.name]
+    u, v = total(each.first for each in gains), total(each.second for each in gains)
+    after = Known(
+        prior.name,
+        (folded(total([a, u]), Number), folded(total([b, v]), Number))
+        if typed is not None
+        else (total([a, u]), total([b, v])),
+    )
+    page.require(*after.parameters if typed is not None else ())
     at = after.running(x.name)
 
     def own(a: Term, b: Term) -> Term:
@@ -162,8 +235,11 @@ def _by_gains(page: Page, x: Variable, prior: Known, sample: Sample) -> Known:
             kernel(at, a + 1 if prior.name == "InverseGamma" else a - 1, b - 1 if prior.name == "Beta" else b)
         )
 
-    both = Label(own(a, b) * kernel(at, u, v), "{} × {}", own(a, b), folded(kernel(at, u, v)))
-    sentence = Phrase(f"Multiply the {{}} prior by the likelihood of {words.words}.", (prior.law, *words.pieces))
+    before = own(a, b) if typed is None else as_typed(substituted(typed, {X: at}))
+    both = Label(before * kernel(at, u, v), "{} × {}", before, folded(kernel(at, u, v)))
+    opening = say("the {} prior", prior.law) if typed is None else say("the prior")
+    words = f"Multiply {opening.words} by the likelihood of {', and of '.join(each.words.words for each in gains)}."
+    sentence = Phrase(words, (*opening.pieces, *(piece for each in gains for piece in each.words.pieces)))
     page.write(BAYES, sentence, page.given(pdf(x, at)), both, own(*after.parameters), relation="∝", shared=True)
     return conclude(page, UPDATE, say(f"That is the kernel of {after.a_noun}."), x, after)
 
@@ -177,9 +253,9 @@ def conclude(page: Page, rule: str, sentence: Phrase, subject: Term, law: Known,
     mark = page.next_mark()
     parameters = []
     for key, wishes, value in zip(law.facts.keys, law.facts.letters, law.parameters, strict=True):
-        first = wishes.split()[0]
+        first = (wishes or key).split()[0]
         names = [first] * (key == "p") + [first + mark]
-        named = value if isinstance(value, Number) else _named(page, key, value, names)
+        named = value if isinstance(value, Number) and law.name != "Beta" else _named(page, key, value, names)
         parameters.append(named)
     found = law._replace(parameters=tuple(parameters), alias=None)
     if any(new is not old for new, old in zip(parameters, law.parameters, strict=True)):

@@ -1,0 +1,87 @@
+"""A variable that is known to lie in a range."""
+
+from derive.rules.samples import variance_of
+from derive.rules.textbook.dependence import events_of, parents, samples_of
+from derive.rules.textbook.figures import as_typed
+from derive.rules.textbook.known import Known
+from derive.rules.textbook.laws import prior_of
+from derive.rules.textbook.maps import Span, intersection, solved, span_of
+from derive.rules.textbook.page import NotCovered, Page, say
+from derive.rules.textbook.probabilities import mass
+from derive.terms.arithmetic import folded, is_number, total
+from derive.terms.core import INFINITY, Question, Term, Variable
+from derive.terms.functions import Phi, phi
+from derive.terms.notation import Given, Label, Running
+from derive.terms.questions import P
+
+
+def is_truncated(page: Page, x: Term) -> bool:
+    return isinstance(x, Variable) and x not in page.model.data and bool(events_of(page, x))
+
+
+def _window(page: Page, x: Term) -> tuple[Known, Span]:
+    """The law of x before it was truncated, and what is left of its range."""
+    if samples_of(page, x) or parents(page, x):
+        raise NotCovered
+    window = intersection(page, [solved(page, span_of(page, event))[0] for event in events_of(page, x)])
+    if window.subject is not x:
+        raise NotCovered
+    return prior_of(page, x), window
+
+
+def truncated_probability(page: Page, event: Term) -> Term:
+    asked, span = page.given(P(event)), solved(page, span_of(page, event))[0]
+    if not is_truncated(page, span.subject):
+        raise NotCovered
+    law, window = _window(page, span.subject)
+    if law.lattice and law.name != "Geometric":
+        raise NotCovered
+    both = intersection(page, [span, window])
+    top, bottom = (mass(page, law, each) for each in (both, window))
+    named = [Label(value, "{}", Given(P(each.event))) for value, each in ((top, both), (bottom, window))]
+    sentence = say("Both events hold just when {}.", both.event)
+    page.write("Conditional probability", sentence, asked, named[0] / named[1])
+    page.write("The distribution function", say(f"Use that of {law.a_noun}."), asked, *page.worked(top / bottom))
+    return top / bottom
+
+
+def truncated_moment(page: Page, name: str, x: Term) -> Term:
+    law, window = _window(page, x)
+    asked = page.given(Question(name, x))
+    if law.name == "Exponential" and window.upper is None and window.lower is not None:
+        page.require(window.lower)
+        value = total([window.lower if name == "mean" else 0, law.quoted(page, name)])
+        sentence = say("Beyond {}, the excess of an exponential has the same law as the variable itself.", window.lower)
+        page.write("No memory", sentence, asked, *page.worked(value))
+        return value
+    if law.name != "Normal" or window.is_point:
+        raise NotCovered
+    (m, s), ends = law.parameters, []
+    is_standard = is_number(m, 0) and is_number(s, 1)
+    for end, letter in ((window.lower, "alpha"), (window.upper, "beta")):
+        if end is None or is_standard:
+            ends.append(end)
+            continue
+        ends.append(z := page.result((as_typed(end) - m) / s, letter, "z"))
+        which = "lower" if letter == "alpha" else "upper"
+        page.write(
+            "Standardise", say(f"Measure the {which} end in standard deviations."), z, *page.worked((end - m) / s)
+        )
+    a, b = ends
+    u = Running(page.name("z", "u"), -INFINITY if a is None else a, INFINITY if b is None else b)
+    heights = total([0 if a is None else phi(a), 0 if b is None else -phi(b)])
+    sentence = say("The derivative of {} is {}.", phi(u), -(u * phi(u)))
+    page.write("Truncated moment", sentence, page.integral(u * phi(u), u), heights)
+    chance = total([1 if b is None else Phi(b), 0 if a is None else -Phi(a)])
+    value = folded(m + s * (heights / chance))
+    if name == "var":
+        edges = total([0 if a is None else a * phi(a), 0 if b is None else -(b * phi(b))])
+        sentence = say("Take {} as one factor and {} as the other.", u, u * phi(u))
+        page.write("Integrate by parts", sentence, page.integral(u**2 * phi(u), u), total([chance, edges]))
+        value = folded(variance_of(s) * (1 + edges / chance - (heights / chance) ** 2))
+    words = "Divide by the probability of the range" + ", take the mean square less the square of the mean" * (
+        name == "var"
+    )
+    words += "." if is_standard else ", and return to the scale of {}."
+    page.write("Rescale", say(words, *[x] * (not is_standard)), asked, *page.worked(value, numbers=False))
+    return value
