@@ -174,6 +174,8 @@ def _member(family: Family, arguments: list[Expr], x: verify.Variable) -> verify
         piece = _member(base, list(map(inner, parameters)), x)
         return (inner(form.standard[0]), piece) if piece.density.free <= {x} else None
 
+    ceiling = form.ceiling
+
     def is_open(end: Term) -> bool:
         return isinstance(end, Call) and end.name == "if" and bool(inner(end.parts[0]).free)
 
@@ -197,7 +199,7 @@ def _member(family: Family, arguments: list[Expr], x: verify.Variable) -> verify
             pair(tails),
             (lambda k: inner(moment(k))) if moment and form.moments_below is None else None,
             standard,
-            (lambda: inner(ceiling)) if (ceiling := form.ceiling) is not None else None,
+            (lambda: inner(ceiling)) if ceiling is not None else None,
             pair(form.summed),
         ),
     )

@@ -7,10 +7,10 @@ from derive.terms.functions import beta, betainc
 
 
 def odds_form(a: Term, b: Term, rate: Term) -> Form:
-    """Of a variable that is a beta's odds over `rate`."""
+    """Of a variable that is a beta's odds over `rate`. Each power stays bounded as its own shape grows."""
     odds = rate * X
     return Form(
-        rate**a * X ** (a - 1) * (1 + odds) ** (-a - b) / beta(a, b),
+        (1 + 1 / odds) ** -a * (1 + odds) ** -b / (X * beta(a, b)),
         0,
         tails=(betainc(a, b, odds / (1 + odds)), betainc(b, a, 1 / (1 + odds))),
         moment=lambda k: rising(a, k) / (rising(b - k, k) * rate**k),

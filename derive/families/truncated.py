@@ -21,7 +21,7 @@ def _kernel_within(law: Distribution, lower: Term, upper: Term) -> Term | None:
     (part, *others), fixed = law.components, not any(term.random for term in (*law.terms, lower, upper))
     if others or not (fixed and part.family) or part.is_discrete or part.opaque or law.weighted:
         return None
-    form, values = part.family.form, dict(zip(part.family.parameters, part.arguments, strict=True))
+    form, values = part.family.form, dict[Term, Term](zip(part.family.parameters, part.arguments, strict=True))
     if any(rational(argument) is None for argument in part.arguments):
         return None
     for given, own, side in ((lower, as_term(form.lower), 1), (upper, as_term(form.upper), -1)):

@@ -7,7 +7,7 @@ from derive.rules.marginal import marginal
 from derive.rules.moments import MomentRules
 from derive.rules.workspace import Workspace
 from derive.symbolic.algebra import base_and_power
-from derive.symbolic.functions import Exp, Expr, Log, phi
+from derive.symbolic.functions import Exp, Expr, Gamma, Log, LogGamma, phi
 from derive.symbolic.laws import RangedLaw, expect
 from derive.terms.core import Question
 
@@ -37,6 +37,8 @@ def _log_density(work: Workspace, law: RangedLaw) -> Expr:
     def logarithm(factor: Expr) -> Expr:
         if isinstance(factor, Exp):
             return factor.args[0]
+        if isinstance(factor, Gamma):
+            return LogGamma(factor.args[0])
         if isinstance(factor, phi):
             return -(factor.args[0] ** 2) / 2 - Log(2 * S.Pi) / 2
         base, power = base_and_power(factor)

@@ -7,10 +7,36 @@ from sympy import Add, Mul, S
 from derive.rules.kernels import recognise
 from derive.rules.rule import Rewrite, rule
 from derive.rules.workspace import Workspace
-from derive.symbolic.algebra import Factors, polynomial
-from derive.symbolic.functions import Asin, AtLeast, Expit, Expr, Phi, phi, sqrt
+from derive.symbolic.algebra import Factors, base_and_power, polynomial
+from derive.symbolic.functions import Asin, AtLeast, Cos, Exp, Expit, Expr, Phi, Sin, phi, sqrt
 from derive.symbolic.laws import RangedLaw, expect
 from derive.terms.core import Call
+
+
+@rule("Characteristic function")
+def waves(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
+    """A product of sines and cosines of lines is a sum of them, and a normal x damps cos(a + bx) by exp(-b²σ²/2)."""
+    if law.name != "Normal" or not law.is_whole:
+        return None
+    terms = [(S.One, S.Zero, 0)]  # each is a weight times the cosine of an angle less so many quarter turns
+    for wave, power in map(base_and_power, Mul.make_args(g)):
+        if not (isinstance(wave, Sin | Cos) and power.is_Integer and 0 < power <= 4 and len(terms) <= 16):
+            return None
+        if not polynomial(angle := wave.args[0], law.x, 1):
+            return None
+        turn = int(isinstance(wave, Sin))
+        for _ in range(power):
+            terms = [(w / 2, a + side * angle, q + side * turn) for w, a, q in terms for side in (1, -1)]
+    centre, sd = law.parameters
+
+    def mean(angle: Expr, quarters: int) -> Expr:
+        if angle.could_extract_minus_sign():
+            angle, quarters = -angle, -quarters
+        wave = (Sin if quarters % 2 else Cos)(angle.xreplace({law.x: centre})) * (1 if quarters % 4 < 2 else -1)
+        return wave * Exp(-((angle.diff(law.x) * sd) ** 2) / 2)
+
+    result = Add(*(weight * mean(angle, quarters) for weight, angle, quarters in terms))
+    return Rewrite(result, work.phrase("Write it as a sum of waves, and use the mean of exp(i t {}).", law.x))
 
 
 def _probits(g: Expr, law: RangedLaw) -> tuple[int, list[tuple[Expr, Expr]]] | None:

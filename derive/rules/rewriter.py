@@ -26,6 +26,7 @@ RULES: list[MeanRule] = [
     normal.latent_variable,
     normal.orthant,
     normal.by_parts,
+    normal.waves,
     normal.complete_the_square,
     general.tilt,
     general.log_moment,

@@ -242,8 +242,8 @@ Gamma: Any = _record(
     _their_gamma,
 )
 Gamma._eval_is_positive = lambda self: self.args[0].is_positive or None
-_record(
-    _function("lgamma", lambda z: Log(Gamma(z)) if z.is_positive and (z.free_symbols or z in (1, 2)) else None),
+LogGamma = _record(
+    _function("lgamma", lambda z: Log(Gamma(z)) if z.is_positive and (z.free_symbols or z in (1, 2, 3)) else None),
     lambda z: special.log_gamma(z).real,
     lambda z: sympy.re(sympy.loggamma(z, evaluate=False), evaluate=False),
 )

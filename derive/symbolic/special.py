@@ -114,7 +114,7 @@ def _positive_series(ratio: Callable[[int], Real]) -> Real:
 
 def hyp0f1(b: Real, z: Real) -> Real:
     """mpmath's asymptotic series is of no use where b is large too."""
-    return _positive_series(lambda k: z / ((b + k) * (k + 1))) if 0 < z < b**4 else mp.hyp0f1(b, z)
+    return _positive_series(lambda k: z / ((b + k) * (k + 1))) if b > 0 and 0 < z < b**4 else mp.hyp0f1(b, z)
 
 
 def hyp1f1(a: Real, b: Real, z: Real) -> Real:
@@ -124,7 +124,8 @@ def hyp1f1(a: Real, b: Real, z: Real) -> Real:
 
 
 def besseli(n: Real, x: Real) -> Real:
-    return (x / 2) ** n * hyp0f1(n + 1, x * x / 4) / gamma(n + 1) if n > 0 and x > 0 else mp.besseli(n, x)
+    n = abs(n) if mp.isint(n) else n
+    return (x / 2) ** n * hyp0f1(n + 1, x * x / 4) / gamma(n + 1)
 
 
 def repeated_normal_integral(n: Real, x: Real) -> Real:

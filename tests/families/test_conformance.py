@@ -7,12 +7,31 @@ from functools import cache
 import numpy as np
 import pytest
 from engine.truth import R, assert_rounded
-from scipy import stats
+from scipy import integrate, special, stats
 
 import derive
 from derive.families import DISTRIBUTIONS
 from derive.terms import printing
-from derive.terms.core import Call, Named, X, as_term
+from derive.terms.core import Call, Named, X, as_term, walk
+
+
+class NoncentralBeta(stats.rv_continuous):
+    """SciPy has none, but it is u/(1 + u), where u is a multiple of a noncentral F."""
+
+    def _f(self, x, a, b, ncp):
+        return b / a * x / (1 - x), 2 * a, 2 * b, ncp
+
+    def _cdf(self, x, a, b, ncp):
+        return stats.ncf.cdf(*self._f(x, a, b, ncp))
+
+    def _pdf(self, x, a, b, ncp):
+        return stats.ncf.pdf(*self._f(x, a, b, ncp)) * b / a / (1 - x) ** 2
+
+    def _munp(self, k, a, b, ncp):
+        return sum(
+            stats.poisson.pmf(j, ncp / 2) * special.poch(a + j, k) / special.poch(a + b + j, k) for j in range(40)
+        )
+
 
 LAWS = {
     "Normal(1.5, sd=2)": stats.norm(1.5, 2),
@@ -53,8 +72,41 @@ LAWS = {
     "Poisson(4.5)": stats.poisson(4.5),
     "NegativeBinomial(2.5, p=0.4)": stats.nbinom(2.5, 0.4),
     "NegativeBinomial(2.5, mean=7.5)": stats.nbinom(2.5, 0.25),
+    "ScaledInverseChiSquared(11, s2=2)": stats.invgamma(5.5, scale=11),
+    "F(5, 13)": stats.f(5, 13),
+    "BetaPrime(2.5, 6.5)": stats.betaprime(2.5, 6.5),
+    "NoncentralT(7, 1.5)": stats.nct(7, 1.5),
+    "NoncentralChiSquared(3, 4.5)": stats.ncx2(3, 4.5),
+    "NoncentralF(4, 15, 2.5)": stats.ncf(4, 15, 2.5),
+    "NoncentralBeta(2, 3, 2.5)": NoncentralBeta(a=0, b=1)(2, 3, 2.5),
+    "StudentizedRange(3, 20)": stats.studentized_range(3, 20),
+    "Gumbel(1, 2)": stats.gumbel_r(1, 2),
+    "GEV(1, 2, xi=0.125)": stats.genextreme(-0.125, 1, 2),
+    "GEV(1, 2, xi=-0.25)": stats.genextreme(0.25, 1, 2),
+    "GEV(1, 2, xi=0)": stats.genextreme(0, 1, 2),
+    "GeneralizedPareto(1, 2, xi=0.125)": stats.genpareto(0.125, 1, 2),
+    "GeneralizedPareto(1, 2, xi=-0.25)": stats.genpareto(-0.25, 1, 2),
+    "GeneralizedPareto(1, 2, xi=0)": stats.genpareto(0, 1, 2),
+    "LogLogistic(shape=6.5, scale=2)": stats.fisk(6.5, scale=2),
+    "InverseGaussian(1.5, 4)": stats.invgauss(1.5 / 4, scale=4),
+    "Rayleigh(1.5)": stats.rayleigh(scale=1.5),
+    "Rice(2, 1.5)": stats.rice(2 / 1.5, scale=1.5),
+    "VonMises(0.5, 2)": stats.vonmises_line(2, 0.5),
+    "Triangular(-1, 1, 4)": stats.triang(0.4, -1, 5),
+    "Geometric(0.35, start=0)": stats.geom(0.35, -1),
+    "Geometric(0.35, start=1)": stats.geom(0.35),
+    "Hypergeometric(30, 22, 14)": stats.hypergeom(30, 22, 14),
+    "Hypergeometric(300, 120, 70)": stats.hypergeom(300, 120, 70),
+    "Skellam(2.5, 4)": stats.skellam(2.5, 4),
+    "Zipf(6.5)": stats.zipf(6.5),
+    "Mass(x^-2, 1, 50)": stats.zipfian(2, 50),
+    "Mass(besseli(x, 2)*1.5^x)": stats.skellam(1.5, 2 / 3),
+    "Truncated(Normal(1, sd=2), lower=-1, upper=5)": stats.truncnorm(-1, 2, 1, 2),
+    "Truncated(Exponential(rate=1), upper=3)": stats.truncexpon(3),
+    "Truncated(Geometric(0.35, start=0), lower=2.5)": stats.geom(0.35, 2),
 }
-every_law = pytest.mark.parametrize("law", LAWS)
+DEAR = "StudentizedRange(3, 20)"  # its density is a double integral, so it has one test at fewer digits
+every_law = pytest.mark.parametrize("law", [law for law in LAWS if law != DEAR])
 LEVELS = 0.001, 0.3, 0.9
 
 
@@ -111,6 +163,34 @@ def test_the_moments_are_scipys(law):
 
 
 @every_law
+def test_the_kurtosis_and_the_entropy_are_scipys(law):
+    outside = LAWS[law]
+    if is_discrete(law):
+        masses = outside.pmf(np.arange(-300, 3000))
+        entropy = stats.entropy(masses)
+    else:  # SciPy's own is by a rough quadrature for some
+        with np.errstate(over="ignore"):
+            entropy = integrate.quad(lambda x: special.entr(outside.pdf(x)), *outside.support(), epsabs=1e-11)[0]
+    with np.errstate(all="ignore"):
+        kurtosis = float(outside.stats(moments="k")) if outside.var() else math.nan
+    found = [
+        float(each.value.replace("undefined", "nan"))
+        for each in results(law, "excess_kurtosis(x)", "entropy(x)", digits=9)
+    ]
+    assert found == pytest.approx([kurtosis, entropy], rel=1e-6, abs=1e-9, nan_ok=True)
+
+
+@every_law
+def test_a_table_has_the_tails_that_the_density_has(law):
+    """A table takes a family's own tails, summed or in closed form, where `solve` integrates."""
+    points = [f"{LAWS[law].ppf(p):.4g}" for p in (1e-9, 0.3, 1 - 1e-9)]
+    table = derive.tabulate(f"x ~ {law}; P(x <= c); P(x > c)", {"c": points}, digits=20, jobs=1, progress=False)
+    for question in ("P(x <= c)", "P(x > c)"):
+        found = results(law, *(question.replace("c", c) for c in points))
+        assert list(map(R, table[question])) == [R(each.value) for each in found]
+
+
+@every_law
 def test_quantiles_are_scipys_and_come_back(law):
     quantiles = results(law, *(f"quantile(x, {p})" for p in LEVELS), digits=26)
     assert [float(q) for q in quantiles] == close(LAWS[law].ppf(LEVELS))
@@ -125,7 +205,8 @@ def test_quantiles_are_scipys_and_come_back(law):
 @every_law
 def test_the_edges_of_the_support(law):
     lower, upper = map(float, LAWS[law].support())
-    assert floats(law, f"P(x < {lower})", f"P(x > {upper})", "quantile(x, 1)") == [0, 0, upper]
+    slack = 1e-15 * law.startswith("VonMises")  # its ends are no doubles
+    assert floats(law, f"P(x < {lower - slack})", f"P(x > {upper + slack})", "quantile(x, 1)") == [0, 0, upper]
     for outside in filter(math.isfinite, (lower - 1, upper + 1)):
         assert floats(law, f"pdf(x, {outside})") == [0]
         with pytest.raises(derive.InputError, match="impossible"):
@@ -154,6 +235,8 @@ def written(law, formula, x="x"):
     def fill(term):
         if isinstance(term, Call) and term.name == "if":
             event, then, otherwise = map(fill, term.parts)
+            if not any(isinstance(each, Named) for each in walk(event)):  # the other branch may divide by zero
+                return then if evaluated(f"P({printing.code(event)})") == ["1"] else otherwise
             return event * then + ~event * otherwise
         return Call(term.name, *map(fill, term.parts)) if isinstance(term, Call) else values.get(term, term)
 
@@ -202,11 +285,23 @@ def test_the_moments_stop_where_they_are_declared_to(law):
 @declaring("standard")
 def test_the_declared_standard_form_has_the_same_law(law):
     transform, standard = component(law).family.form.standard
-    ((_, family, arguments),) = standard().components
+    ((_, family, arguments, *_),) = standard().components
     named = (f"{p.name}={written(law, value)}" for p, value in zip(family.parameters, arguments, strict=True))
     model = f"z ~ {family.name}({', '.join(named)}); x = {written(law, transform, 'z')}"
     questions = [f"P(x <= {LAWS[law].ppf(p):.4g})" for p in LEVELS]
     assert_rounded(by_quadrature(law, *questions), evaluated(model, *questions))
+
+
+def test_the_studentized_range_is_scipys():
+    found = results(DEAR, "pdf(x, 3)", "P(x <= 1)", "P(x > 5)", "quantile(x, 0.95)", digits=10)
+    outside = LAWS[DEAR]
+    assert list(map(float, found)) == close([outside.pdf(3), outside.cdf(1), outside.sf(5), outside.ppf(0.95)])
+
+
+def test_a_triangle_may_peak_at_either_end():
+    questions = "pdf(x, 1)", "pdf(x, 4)", "P(x < 2)", "mean(x)"
+    assert floats("Triangular(1, 1, 4)", *questions) == close([2 / 3, 0, 5 / 9, 2])
+    assert floats("Triangular(1, 4, 4)", *questions) == close([0, 2 / 3, 1 / 9, 3])
 
 
 @pytest.mark.parametrize(
@@ -216,6 +311,9 @@ def test_the_declared_standard_form_has_the_same_law(law):
         ("Binomial(100, 1)", 100),
         ("Binomial(0, 0.3)", 0),
         ("Poisson(0)", 0),
+        ("Geometric(1, start=1)", 1),
+        ("Hypergeometric(5, 5, 3)", 3),
+        ("Truncated(Poisson(2), lower=3, upper=3)", 3),
         ("Bernoulli(1)", 1),
         ("NegativeBinomial(2, p=1)", 0),
         ("NegativeBinomial(2, mean=0)", 0),
@@ -236,6 +334,11 @@ def test_a_parameter_at_its_edge_makes_a_point(law, point):
         *("SkewNormal(0, 0, 1)", "Atoms({1: -0.5, 2: 1.5})", "Bernoulli(1.2)", "Binomial(2.5, 0.5)", "Poisson(-1)"),
         *("Binomial(-1, 0.5)", "Binomial(3, -0.1)", "NegativeBinomial(0, p=0.5)", "NegativeBinomial(1, p=0)"),
         *("NegativeBinomial(1, mean=-1)", "NegativeBinomial(1, p=1.5)"),
+        *("F(0, 1)", "NoncentralT(0, 1)", "NoncentralChiSquared(1, -1)", "NoncentralF(1, 0, 1)", "Rice(-1, 1)"),
+        *("NoncentralBeta(1, 1, -1)", "StudentizedRange(1, 5)", "StudentizedRange(2.5, 5)", "Gumbel(0, 0)", "Zipf(1)"),
+        *("GEV(0, -1, xi=0)", "GeneralizedPareto(0, 0, xi=1)", "LogLogistic(shape=0, scale=1)", "VonMises(0, -1)"),
+        *("InverseGaussian(-1, 1)", "Rayleigh(0)", "Triangular(0, 2, 1)", "BetaPrime(1, 0)", "Skellam(-1, 1)"),
+        *("Geometric(0, start=1)", "Hypergeometric(5, 6, 2)", "Truncated(Poisson(-1), lower=1)"),
     ],
 )
 def test_a_parameter_out_of_range_is_named(law):

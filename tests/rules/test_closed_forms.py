@@ -44,6 +44,8 @@ CASES = {
     (RATIO, "interval(R, 0.95)"): [exp(R("-0.2") + R("0.18") * Phi_inv(p)) for p in ("0.025", "0.975")],
     (STANDARD, "quantile(-exp(x), 0.1)"): -exp(Phi_inv("0.9")),
     (STANDARD, "P(x^2 - x < 1)"): Phi(mp.phi) - Phi(1 - mp.phi),
+    (STANDARD, "mean(sin(x + 1)^2*cos(x))"): exp(-R(1) / 2) / 2 - mp.cos(2) * (exp(-R(1) / 2) + exp(-R(9) / 2)) / 4,
+    (STANDARD, "entropy(x)"): (1 + mp.log(2 * mp.pi)) / 2,
     (STANDARD, "hpd(x, 0.9)"): [[Phi_inv("0.05"), Phi_inv("0.95")]],
     (BETA_BINOMIAL, "mean(p)"): R(9) / 25,
     (BETA_BINOMIAL, "mode(p)"): R(8) / 23,

@@ -4,7 +4,7 @@ Let D(c, w) be the normal mass within w/2 of c. The range of m + 2 variables has
 
     g(w) = exp(-w²/4)/(2π) ∫ exp(-c²) D(c, w)^m dc,
 
-and the function is f(m, a, y) = ∫ w^(a-1) exp(-y w²) g(w) dw. Both integrals are found by the trapezoid rule: if the
+and the function is f(m, a, y) = ∫ w^(a-1) exp(-y w²) g(w) dw. Its integrals are found by the trapezoid rule: if the
 integrand is analytic for |Im| ≤ θ, and its modulus integrates to at most M along each line there, the sum with step h
 errs by at most 2M/(exp(2πθ/h) - 1). The outer nodes are dyadic, so that all values of f share their inner integrals.
 """
@@ -13,29 +13,60 @@ import math
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import count
+from math import factorial
 
-from flint import arb, ctx, fmpq
+from flint import arb, arb_poly, ctx, fmpq, fmpq_poly
 
 from verify.algebra.expr import Expr, Function, log
 from verify.algebra.functions import log_gamma, pi
 from verify.algebra.normal import cdf
 from verify.algebra.sums import depth, geometric_rest, until_negligible
 from verify.algebra.transforms import Size, Transform
-from verify.precision import working_precision
+from verify.algebra.values import raise_ball
+from verify.precision import check_time, working_precision
 
 _FINEST = 14  # halvings of the outer step
+_NARROW = 3  # the greatest m w²/8 for which a series is used
 
 
-def _inner(m: int, w: arb) -> arb:
+@lru_cache(maxsize=16)
+def _taylor_coefficients(m: int, length: int) -> fmpq_poly:
+    """In w², of the mean of (D/(w φ(c)))^m for a normal c of variance 1/(m + 2).
+
+    The base has the coefficients He_2j(c)/(4^j (2j + 1)!), which are kept as polynomials in c².
+    """
+    base = [
+        fmpq_poly([fmpq((-1) ** (j - i), 2 ** (j - i) * factorial(j - i) * factorial(2 * i)) for i in range(j + 1)])
+        / (4**j * (2 * j + 1))
+        for j in range(length)
+    ]
+    powers = [fmpq_poly([1])]
+    for n in range(1, length):  # Miller's recurrence for a power of a series
+        check_time()
+        powers.append(sum((base[k] * powers[n - k] * (k * m + k - n) for k in range(1, n + 1)), fmpq_poly()) / n)
+    moments = [fmpq(math.prod(range(1, 2 * i, 2)), (m + 2) ** i) for i in range(length)]
+    return fmpq_poly([sum(map(fmpq.__mul__, power.coeffs(), moments), fmpq()) for power in powers])
+
+
+@lru_cache(maxsize=16)
+def _taylor_polynomial(m: int, bits: int) -> tuple[arb_poly, int]:
+    length = next(n for n in count(8, 8) if n * math.log(n / (math.e * _NARROW)) > 0.7 * bits)
+    with working_precision(bits):
+        return arb_poly(_taylor_coefficients(m, length).coeffs()), length
+
+
+def _narrow(m: int, w: arb, bits: int) -> arb:
+    """`_wide` for a small w. As D is a mean of normal densities, the series is that of a mean of exp(-w² Q), where Q
+    is from 0 to m/8. So it errs by no more than the series of exp(-m w²/8) does."""
+    polynomial, length = _taylor_polynomial(m, bits)
+    rest = raise_ball(m * w * w / 8, fmpq(length)) / arb.fac_ui(length)
+    front = (w / (2 * arb.pi()).sqrt()) ** m * (2 * arb.pi() / (m + 2)).sqrt()
+    return front * (polynomial(w * w) + arb(0, rest.upper()))
+
+
+def _wide(m: int, w: arb) -> arb:
     """∫ exp(-c²) D^m dc. Off the real line by η, D grows by at most exp(η²/2). On it, D falls with |c|."""
     spread = 1 + arb(m) / 2
-    if m * w * w < arb(2) ** -ctx.prec:  # D/(w φ(c)) lies between exp(-w²/24) and exp(c² w²/24)
-        slack = m * w * w / 24
-        return (
-            (w / (2 * arb.pi()).sqrt()) ** m
-            * arb.pi().sqrt()
-            * ((-slack).exp() / spread.sqrt()).union((spread - slack).rsqrt())
-        )
     reach = (depth() / spread).sqrt().mid()
     step = (arb.pi() * reach / depth()).mid()
     error = 2 * (reach * reach * spread).exp() / (2 * arb.pi() * reach / step).expm1()
@@ -55,7 +86,8 @@ def _node(m: int, place: int, bits: int) -> tuple[arb, arb, arb]:
     """u, w² and the logarithm of the inner integral, at u = log w = place × 2^-14."""
     with working_precision(bits + abs(place).bit_length()):
         u = arb(fmpq(place, 1 << _FINEST))
-        return u, (2 * u).exp(), _inner(m, u.exp()).log()
+        w = u.exp()
+        return u, w * w, (_narrow(m, w, bits + 16) if m * w * w < 8 * _NARROW else _wide(m, w)).log()
 
 
 def _log_ceiling(power: int, a: arb, rate: arb) -> arb:
@@ -92,11 +124,27 @@ def _outer(m: int, a: arb, rate: arb, level: int) -> tuple[arb, arb]:
     return top, until_negligible(parts(-1), until_negligible(parts(1), arb(0))) * step
 
 
+def _by_series(m: int, a: arb, rate: arb) -> arb:
+    """log f, from the series of `_narrow` integrated term by term, with its remainder. NaN unless that is small."""
+    half, bits = (a + m) / 2, -(-ctx.prec // 32) * 32 + 16
+    polynomial, length = _taylor_polynomial(m, bits)
+    rest = raise_ball(m / (8 * rate), fmpq(length)) * half.rising(length) / arb.fac_ui(length)
+    if not rest < arb(2) ** -(ctx.prec + 8):
+        return arb.nan()
+    total = arb(0)
+    for n, coefficient in reversed(list(enumerate(polynomial.coeffs()))):
+        total = total * (half + n) / rate + coefficient
+    front = _log_ceiling(m, a, rate) - (2 * arb.pi()).log() - (1 + arb(m) / 2).log() / 2
+    return front + (total + arb(0, rest.upper())).log()
+
+
 def _logarithm(others: arb, a: arb, y: arb) -> arb:
     """At w = r (1 + i tan θ), |D| ≤ D(c, r) exp(r² tan²θ/8)/cos θ. So M is cos^-(m+a) θ times f at a smaller y."""
-    if not (others.is_integer() and others < 10**6 and a > 0 and y.log() < 1e9):
+    if not (others.is_integer() and others < 10**6 and a > 0):
         return arb.nan()
     m, rate = int(others.fmpz()), y + 0.25
+    if (found := _by_series(m, a, rate)).is_finite():
+        return found
     growth = y + arb(m + 2) / 8
     curvature = (a + m) * (1 + growth / rate)
     angle = (rate / (2 * growth)).sqrt().atan().min((2 * depth() / curvature).sqrt()).mid()

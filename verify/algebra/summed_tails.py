@@ -146,7 +146,7 @@ def _von_mises(kappa: arb, angle: arb) -> arb:
     if kappa.is_zero() or not 1e-300 < kappa < 1e7:
         return even if kappa.is_zero() else arb.nan()
     last, fallen, size = 0, 0.0, float(kappa)
-    while fallen < depth() + 10:
+    while fallen < depth():
         last += 1
         fallen += math.asinh(last / size)
     ratio, total, unit = arb(0.5, 0.5), arb(0, (6 * kappa.sqrt() + 2).upper()), 2 / kappa

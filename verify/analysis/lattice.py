@@ -3,20 +3,27 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from itertools import accumulate
 
 from flint import arb
 
 from verify.algebra.expr import INF, NEG_INF, ONE, ZERO, Expr, Extreme, Variable, as_expr
-from verify.algebra.rewrite import substitute
+from verify.algebra.rewrite import derivative, substitute
+from verify.analysis.quadrature import integrate
+from verify.analysis.rays import Cell
+from verify.bounds.series import has_series
+from verify.bounds.tails import Tail
 from verify.algebra.values import ball, floor, is_whole
 from verify.analysis.charts import t
 from verify.analysis.refinement import total, whole
 from verify.analysis.segments import Segment, segments
 from verify.analysis.taylor import LatticeRay
-from verify.errors import IllPosed, Undecided, Unsupported
+from verify.errors import Divergent, IllPosed, Undecided, Unsupported
 from verify.precision import check_time, goal_bits
 
 _HEADS = (0, 32, 512, 5000)
+_FIRST_INTEGRAL = 256  # no tail is taken for an integral before this term
+_STEEP = 7  # nor one that falls like this power
 
 
 def count(segment: Segment) -> float:
@@ -55,6 +62,26 @@ def past_gaps(expr: Expr, x: Variable, lower: Expr, upper: Expr) -> tuple[list[E
     raise Unsupported(f"a formula in {x} is undefined between whole numbers too far out for its terms to be listed")
 
 
+class _Sum(LatticeRay):
+    """A tail that falls like a power is too long to run through, so it is taken for an integral (Euler–Maclaurin):
+
+    Σ f(k) from n on is ∫ f + f(n)/2 - f′(n)/12 + f‴(n)/720, to within ∫ |f⁗|/720.
+    """
+
+    def certify(self, tail: Cell) -> Cell:
+        plain, f, n = super().certify(tail), self.integrand, tail.low
+        if n < _FIRST_INTEGRAL or not has_series(f) or Tail(f, n).span(times_power=_STEEP).magnitude.is_finite():
+            return plain
+        slopes = list(accumulate(range(4), lambda g, _: derivative(g, t), initial=f))
+        with suppress(Divergent):
+            error = (Tail(slopes[4], n).integral_bound() / 720).upper()
+            if error.is_finite() and error * 1000 < plain.error:
+                area = ball(integrate([Segment(f, as_expr(n.fmpz()), INF)], t, self.bits))
+                value = area + ball(f / 2 - slopes[1] / 12 + slopes[3] / 720, n)
+                return Cell(n, tail.high, error, value, abs(value).lower())
+        return plain
+
+
 def upward(run: Segment, x: Variable) -> list[Segment]:
     """Runs with the same sum, each from a finite lower end."""
     expr, lower, upper = run
@@ -72,7 +99,7 @@ def summation(parts: Iterable[Segment], x: Variable, bits: int | None = None, fl
         if length.is_finite() and not length.is_exact():
             raise Undecided("a sum has too many terms for the working precision")
         if length > 0:
-            rays.append(LatticeRay(substitute(expr, {x: lower + t}), length, bits))
+            rays.append(_Sum(substitute(expr, {x: lower + t}), length, bits))
     return total(map(whole, rays), bits, floor or arb(0)) if rays else ZERO
 
 

@@ -93,8 +93,8 @@ class OnDisc:
         if function.shapes and any(shape.free for shape in expr.arguments[:-1]):
             return FLAT, self._in_shapes(expr, function.shapes)
         if function.transform:
-            exponent = log(argument) if function.transform.is_power_series else argument
-            return function.transform.disc(*map(self.plain, (*expr.arguments[:-1], exponent)))
+            last = log(argument) if function.transform.is_power_series else argument
+            return function.transform.disc(*map(self.plain, (*expr.arguments[:-1], last)))
         if function.disc:
             return function.disc(*map(self.plain, expr.arguments))
         if function.polydisc:

@@ -204,7 +204,8 @@ class Beyond:
         offset = () if coefficient == 1 else constant(Interval(ends.low.log(), ends.high.log()))
         return plus(plus(_logarithm(monomial), offset), scale(rest, between**-_1))
 
-    def exp(self, germ: Germ) -> Germ:
+    def exp(self, germ: Germ, whole: bool = False) -> Germ:
+        """With `whole` it is a single term: corrections are no use beside an exponent that is only roughly known."""
         power, large, small = _0, [], []
         offset: Coefficient = _1
         for monomial, coefficient in germ:
@@ -217,5 +218,5 @@ class Beyond:
             else:
                 large.append((monomial, coefficient))
         slope = apply_to_interval(exp, [], self.span(tuple(small)).hull(around(_0)))
-        correction = plus(constant(_1), scale(tuple(small), slope))
+        correction = constant(slope) if whole else plus(constant(_1), scale(tuple(small), slope))
         return self.times(((Monomial(power, _0, tuple(large)), offset),), correction)

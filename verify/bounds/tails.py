@@ -22,7 +22,7 @@ from verify.algebra.expr import (
     multiply,
     terms_of,
 )
-from verify.algebra.rewrite import derivative
+from verify.algebra.rewrite import children, derivative, walk
 from verify.algebra.transforms import Transform, smooth_size
 from verify.algebra.values import ball
 from verify.bounds import germs
@@ -74,7 +74,7 @@ class Tail:
             bound = min(_coarse_height(self._expr, self._start, self._given, keep) for keep in (False, True))
         if not bound.is_finite() and (side := self._at_least().span(times_power=1).sign):
             raise Divergent(side)
-        if not bound.is_finite() and self._given:
+        if not bound.is_finite() and (self._given or any(_transform_of(part) for part in walk(self._expr))):
             with suppress(NoGerm):
                 bound = self._by_logarithm()
         return (bound / (self._start - 1)).upper()
@@ -85,6 +85,9 @@ class Tail:
         for base, power in factors_of(self._expr):
             if z := argument_of(exp, base):
                 total = plus(total, scale(self.germ(z), power))
+                continue
+            if base.free and (transform := _transform_of(base)):
+                total = plus(total, scale(self._log_of(transform, *children(base)), power))
                 continue
             if not (sign := beyond.sign(self.germ(base))) or (sign < 0 and power.q != 1):
                 raise NoGerm
@@ -149,7 +152,7 @@ class Tail:
             return beyond.log(self.germ(z))
         *parameters, z = expr.arguments
         if expr.function.transform:
-            return self._transform(expr, expr.function.transform)
+            return beyond.exp(self._log_of(expr.function.transform, *expr.arguments), whole=True)
         if any(parameter.free for parameter in parameters):
             return self._in_shapes(expr)
         if bounds := expr.function.bounds:
@@ -163,18 +166,18 @@ class Tail:
         main, factor, remainder = asymptote
         return plus(self.germ(main), scale(self.germ(remainder), _between(*factor)))
 
-    def _transform(self, expr: Apply, transform: Transform) -> Germ:
+    def _log_of(self, transform: Transform, *arguments: Expr) -> Germ:
         """Its range if its arguments stay clear of their ends, and else the bounds on its logarithm."""
-        ranges = [self._beyond.span(self.germ(argument)) for argument in expr.arguments]
+        ranges = [self._beyond.span(self.germ(argument)) for argument in arguments]
         if all(each.magnitude.is_finite() for each in ranges):
             if (ends := transform_span(transform, ranges)).sign and ends.high.is_finite():
-                return constant(ends)
+                return constant(Interval(ends.low.log(), ends.high.log()))
 
         def size(z: Expr) -> Expr:
             return z * side if (side := self._beyond.sign(self.germ(z))) else smooth_size(z)
 
-        least, most = transform.logarithm_between(size, *expr.arguments)
-        return self._beyond.exp(plus(self.germ(most), scale(self.germ(least - most), _between(0, 1))))
+        least, most = transform.logarithm_between(size, *arguments)
+        return plus(self.germ(most), scale(self.germ(least - most), _between(0, 1)))
 
     def _in_shapes(self, expr: Apply) -> Germ:
         """An incomplete function whose shape varies: a bound that tends to zero, or else just its range."""
@@ -214,6 +217,10 @@ class Tail:
                     start = constant(apply_to_interval(function, balls, centre))
                 return plus(start, scale(tuple(term for term in z if term[0] != germs.UNIT), slope))
         return constant(apply_to_interval(function, balls, values))
+
+
+def _transform_of(expr: Expr) -> Transform | None:
+    return expr.function.transform if isinstance(expr, Apply) else None
 
 
 def _plain_span(expr: Expr, start: arb, given: Given) -> Interval:

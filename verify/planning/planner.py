@@ -19,6 +19,7 @@ from verify.factors.recognition import Pivot
 from verify.factors.slots import NotPlanned, Real, is_nil, stated
 from verify.planning.problem import Instance
 from verify.planning.templates import Filled, Stretch, Template, at_most
+from verify.precision import goal_bits
 from verify.probability.definition import Partial
 from verify.probability.distribution import Piece
 from verify.problem.answers import Answer, with_complement
@@ -63,7 +64,11 @@ class Planner:
             return self._stated(self._moment(g, found, _NONE, 1))
         # It is constant on each stretch, as an event is.
         steps = [(self.filling(stretch.parts[0].template.expr), piece, _rest(stretch)) for piece, stretch in found]
-        if self.instance.is_prior and self.problem.by_formula and all(piece.tails for piece, _ in found):
+        if (
+            self.instance.is_prior
+            and self.problem.by_formula
+            and all(piece.tails or piece.summed for piece, _ in found)
+        ):
             total: Real = _ALL
         else:
             total = self._total([self._mass(piece, stretch) for _, piece, stretch in steps])
@@ -166,7 +171,8 @@ class Planner:
 
     def _mass(self, piece: Piece, stretch: Stretch) -> Real:
         lower, upper, (_, *weights) = stretch
-        if self.problem.by_formula and piece.tails and piece.mass and not any(part.template.varies for part in weights):
+        is_plain = self.problem.by_formula and not any(part.template.varies for part in weights)
+        if is_plain and piece.mass and (piece.tails or piece.summed):
             self._used.add(Theorem.DISTRIBUTION_FUNCTION)
             constants = [filling(template.expr) for template, filling in weights]
             return reduce(lambda a, b: a * b, constants, self.filling(piece.mass) * self._share(piece, lower, upper))
@@ -174,7 +180,12 @@ class Planner:
 
     def _share(self, piece: Piece, lower: Real, upper: Real) -> Real:
         """As `Piece.share`."""
-        assert piece.tails
+        if not piece.tails:
+            assert piece.summed
+            share = self._share(piece.summed, lower, upper)
+            if not arb(share).rel_accuracy_bits() > goal_bits():  # the general verifier adds bits, or integrates
+                raise NotPlanned
+            return share
         below, above = piece.tails
         first, last = at_most(lower, self.filling(piece.lower)), at_most(self.filling(piece.upper), upper)
         if first:

@@ -6,7 +6,9 @@ from dataclasses import replace
 from verify.algebra.expr import ONE, ZERO, Expr, Extreme, Variable, add, select
 from verify.algebra.functions import at_most, maximum, minimum
 from verify.algebra.rewrite import substitute
-from verify.algebra.values import compare, decided, sign
+from verify.algebra.values import at, compare, decided, sign
+from verify.analysis.lattice import count, points_of
+from verify.analysis.segments import Segment
 from verify.errors import IllPosed, Unsupported
 from verify.probability.distribution import Atom, Distribution, Formulas, Piece
 from verify.probability.masses import normalised_masses, whole_ends
@@ -14,6 +16,8 @@ from verify.probability.measure import Measure
 from verify.probability.methods import Methods
 from verify.probability.normaliser import normalised
 from verify.probability.support import Support
+
+_FEW_POINTS = 32
 
 
 def truncated(law: Distribution, lower: Expr, upper: Expr, support: Support) -> Distribution:
@@ -131,4 +135,18 @@ class _Window:
             before, last = self._before() if self.cuts[0] else None, self.upper if self.cuts[1] else None
             return self._share(before, self.x) / share, self._share(self.x, last) / share
 
-        return replace(found, formulas=Formulas(tails))
+        return replace(found, formulas=Formulas(tails, self._moments_past_a_head(share)))
+
+    def _moments_past_a_head(self, share: Expr) -> Callable[[int], Expr] | None:
+        """Of a count that has lost only its first few values."""
+        piece, moment = self.piece, self.piece.moment
+        if not (piece.lattice and moment and piece.mass and self.cuts == (True, False)):
+            return None
+        if (
+            piece.lower.free
+            or self.lower.free
+            or count(head := Segment(ONE, piece.lower, self.lower - 1)) > _FEW_POINTS
+        ):
+            return None
+        lost = [(k, at(piece.density, self.x, k) / piece.mass) for k in points_of(head)]
+        return lambda order: (moment(order) - add(k**order * mass for k, mass in lost)) / share if order else ONE

@@ -175,15 +175,17 @@ class _Operation:
     def __init__(self, name: str, support: Support) -> None:
         self.name, self.words, self.support = name, _WORDS.get(name, name), support
         self.gaps: list[Gap] = []
+        self.operands: list[Expr] = []
 
     def value(self, operands: list[Expr]) -> Expr:
+        self.operands = operands
         if self.name == "polygamma" and not _is_order(operands[0]):
             raise IllPosed(f"the order of polygamma must be a whole number from 0 to {_HIGHEST_ORDER}")
         if self.name in _SIGNED:
             return _SIGNED[self.name](self, *operands)
-        return self._within(_DOMAINS[self.name](*operands), lambda: _FORMULAS[self.name](*operands), operands)
+        return self._within(_DOMAINS[self.name](*operands), lambda: _FORMULAS[self.name](*operands))
 
-    def _within(self, domain: list[tuple[Expr, _Signs]], formula: Callable[[], Expr], operands: list[Expr]) -> Expr:
+    def _within(self, domain: list[tuple[Expr, _Signs]], formula: Callable[[], Expr]) -> Expr:
         """The formula, with the gaps of its domain noted.
 
         Between whole numbers a root may be undefined and no harm done, so there it is cut off, and made zero.
@@ -191,7 +193,7 @@ class _Operation:
         """
         broken = [(test, signs) for test, barred in domain if (signs := self.support.signs(test) & set(barred))]
         for test, signs in broken:
-            self._exclude(select(test, *(ONE if side in signs else ZERO for side in (-1, 0, 1))), operands)
+            self._exclude(select(test, *(ONE if side in signs else ZERO for side in (-1, 0, 1))))
         value = formula()
         for test, signs in broken:
             if -1 in signs and self.support.has_lattice(test):
@@ -200,21 +202,20 @@ class _Operation:
                 value = select(test, *(ZERO if side in signs else value for side in (-1, 0, 1)))
         return value
 
-    def _exclude(self, where: Expr, operands: list[Expr]) -> None:
+    def _exclude(self, where: Expr) -> None:
         if where.free:
             self.gaps.append(Gap(where, self.words))
         elif sign(where):
-            values = " and ".join(show(operand) for operand in operands if not operand.free)
+            values = " and ".join(show(operand) for operand in self.operands if not operand.free)
             if self.name == "/":
                 raise IllPosed("a division by zero is undefined")
             raise IllPosed(f"{self.words} is undefined at {values}", _MENDS.get(self.name))
 
     def power(self, base: Expr, exponent: Expr) -> Expr:
         """0^a is 0 for a > 0, and 0^0 is 1. A negative base may have a whole exponent."""
-        operands = [base, exponent]
         if isinstance(exponent, Number):
             barred = _NEGATIVE * (exponent.value.q != 1) + _NIL * (exponent.value < 0)
-            return self._within([(base, barred)] if barred else [], lambda: base**exponent, operands)
+            return self._within([(base, barred)] if barred else [], lambda: base**exponent)
         if (signs := self.support.signs(base)) == {1}:
             return base**exponent
         if not exponent.free and is_whole(exponent):
@@ -224,10 +225,10 @@ class _Operation:
         if 0 in signs:
             zero = fn.equal(exponent, ZERO)
             if -1 in self.support.signs(exponent):
-                self._exclude(fn.equal(base, ZERO) * fn.less(exponent, ZERO), operands)
+                self._exclude(fn.equal(base, ZERO) * fn.less(exponent, ZERO))
         if -1 in signs:
             whole = self._whole(exponent)
-            self._exclude(fn.less(base, ZERO) * fn.equal(whole, ZERO), operands)
+            self._exclude(fn.less(base, ZERO) * fn.equal(whole, ZERO))
             negative = ZERO if whole == ZERO else fn.cos(fn.pi * exponent) * (-base) ** exponent
         return select(base, negative, zero, positive)
 
@@ -241,7 +242,7 @@ class _Operation:
         """Γ and ψ have poles at 0, -1, -2 and so on. Between them they are known from their values at 1 - z."""
         if (signs := self.support.signs(z)) == {1}:
             return direct(z)
-        self._exclude(fn.at_most(z, ZERO) * self._whole(z), [z])
+        self._exclude(fn.at_most(z, ZERO) * self._whole(z))
         positive = direct(z) if 1 in signs else ZERO
         return select(z, mirrored(direct(1 - z)) if -1 in signs else ZERO, ZERO, positive)
 
@@ -289,7 +290,7 @@ class _Operation:
         def formula() -> Expr:
             return self._by_sign(s - 1, lambda: zeta_before_one(s), lambda: ZERO, lambda: zeta_past_one(s - 1))
 
-        return self._within([(s - 1, _NIL)], formula, [s])
+        return self._within([(s - 1, _NIL)], formula)
 
     def besseli(self, n: Expr, x: Expr) -> Expr:
         """A negative order is reflected (DLMF 10.27.2). A negative x needs a whole order, as a power's base does."""
@@ -306,12 +307,11 @@ class _Operation:
             lambda: (
                 direct(size := decided(abs(n))) + fn.less(n, 0) * 2 / fn.pi * fn.sin(fn.pi * size) * besselk(size, x)
             ),
-            [n, x],
         )
 
     def hyp0f1(self, b: Expr, z: Expr) -> Expr:
         signed = -1 in self.support.signs(z)
-        return self._within([(b, _NOT_POSITIVE)], lambda: (hyp0f1_anywhere if signed else hyp0f1)(b, z), [b, z])
+        return self._within([(b, _NOT_POSITIVE)], lambda: (hyp0f1_anywhere if signed else hyp0f1)(b, z))
 
     def hyp1f1(self, a: Expr, b: Expr, z: Expr) -> Expr:
         """Kummer's transformation turns a negative z into a positive one."""
@@ -326,7 +326,7 @@ class _Operation:
                 return hyp1f1_anywhere(a, b, z)
             raise Unsupported("the first argument of hyp1f1 may vary only if it is positive")
 
-        return self._within([(b, _NOT_POSITIVE)], formula, [a, b, z])
+        return self._within([(b, _NOT_POSITIVE)], formula)
 
 
 _SIGNED: dict[str, Callable[..., Expr]] = {
