@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 
 from flint import arb, fmpq
 
@@ -174,8 +175,6 @@ def _member(family: Family, arguments: list[Expr], x: verify.Variable) -> verify
         piece = _member(base, list(map(inner, parameters)), x)
         return (inner(form.standard[0]), piece) if piece.density.free <= {x} else None
 
-    ceiling = form.ceiling
-
     def is_open(end: Term) -> bool:
         return isinstance(end, Call) and end.name == "if" and bool(inner(end.parts[0]).free)
 
@@ -199,7 +198,7 @@ def _member(family: Family, arguments: list[Expr], x: verify.Variable) -> verify
             pair(tails),
             (lambda k: inner(moment(k))) if moment and form.moments_below is None else None,
             standard,
-            (lambda: inner(ceiling)) if ceiling is not None else None,
+            None if form.ceiling is None else partial(inner, form.ceiling),
             pair(form.summed),
         ),
     )
