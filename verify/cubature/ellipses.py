@@ -37,14 +37,14 @@ def in_halves(bounds: Bounds, centres: Array, radii: Array) -> Array:
     return _in_parts(bounds, centres, radii, parts).reshape(-1, len(centres), 2)
 
 
-def in_strips(bounds: Bounds, centres: Array, radii: Array, axes: Sequence[int] = ()) -> Array:
+def in_strips(bounds: Bounds, centres: Array, radii: Array) -> Array:
     """For each cell, each axis and each ellipse."""
-    found = (_in_parts(bounds, centres, radii, _staircase(len(centres), k), k) for k in axes or range(len(centres)))
+    found = (_in_parts(bounds, centres, radii, staircase(len(centres), k), k) for k in range(len(centres)))
     return np.stack([each.reshape(len(each), len(RHOS), -1).max(2) for each in found], axis=1)
 
 
 @cache
-def _staircase(dimension: int, axis: int) -> tuple[Array, Array, Array]:
+def staircase(dimension: int, axis: int) -> tuple[Array, Array, Array]:
     """Rectangles that together hold each ellipse, times parts of the other sides."""
     steps, across = np.array([-1, -0.7, -0.25, 0.25, 0.7, 1]), 3 if dimension < 3 else 2
     others = [((2 * k + 1) / across - 1, 1 / across) for k in range(across)]

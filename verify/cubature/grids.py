@@ -23,7 +23,7 @@ from verify.precision import check_time
 
 Balls: TypeAlias = Any  # one `arb`, or a NumPy array of them with a dimension for each axis
 Axes: TypeAlias = tuple[int, ...]
-Nested: TypeAlias = Callable[["Grids", dict[Expr, fmpq]], Callable[[], Balls]]  # the values of a product of integrals
+Nested: TypeAlias = Callable[["Grids", dict[Expr, fmpq]], list["Part"]]  # factors of a product of inner integrals
 _MOST_KEPT = 1_000_000  # balls
 
 
@@ -106,12 +106,12 @@ class Grids:
             return self._product(expr)
         assert isinstance(expr, Apply)
         if isinstance(expr.function, Inner):
-            return self._inner({expr: fmpq(1)})
+            return self._inner({expr: fmpq(1)})[0]
         return Part(np.frompyfunc(expr.function.ball, len(expr.arguments), 1), *map(self.part, expr.arguments))
 
-    def _inner(self, powers: dict[Expr, fmpq]) -> Part:
+    def _inner(self, powers: dict[Expr, fmpq]) -> list[Part]:
         assert self._nested
-        return Part(self._nested(self, powers), axes=tuple(range(len(self.variables))))
+        return self._nested(self, powers)
 
     def _by_axes(self, expr: Expr) -> list[Part]:
         """Its terms, added up for each set of axes. The constant goes with the smallest."""
@@ -137,7 +137,7 @@ class Grids:
         above: list[Part] = []
         below: list[Part] = []
         if inner := {base: power for base, power in expr.factors.items() if is_inner(base)}:
-            above.append(self._inner(inner))
+            above += self._inner(inner)
         for base, power in (each for each in expr.factors.items() if each[0] not in inner):
             if exponent := argument_of(exp, base):
                 above += self._exponentials(exponent)
@@ -147,7 +147,7 @@ class Grids:
             is_divided = power == -1 and len(axes) == len(expr.free) and len(alike) + len(above) > 1
             whole = _folded(mul, bases)
             (below if is_divided else above).append(
-                whole if is_divided or power == 1 else Part(partial(_raised, power), whole)
+                whole if is_divided or power == 1 else Part(partial(raised, power), whole)
             )
         return reduce(partial(Part, truediv), below, _folded(mul, _gathered(mul, above)))
 
@@ -168,9 +168,9 @@ def _folded(operation: Callable[[Balls, Balls], Balls], parts: Sequence[Part]) -
     return Part(operation, _folded(operation, parts[:half]), _folded(operation, parts[half:]))
 
 
-def _raised(power: fmpq, bases: Balls) -> Balls:
-    if power == 2:
-        return bases * bases
+def raised(power: fmpq, bases: Balls) -> Balls:
+    if power in (1, 2):
+        return bases * bases if power == 2 else bases
     found = bases ** arb(power)
     return (
         found

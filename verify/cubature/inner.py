@@ -1,53 +1,33 @@
-"""A function of the variables that is itself a mean over one standard normal, as a group's likelihood is."""
+"""A function of the variables that is itself a normal mean of a kernel, as a group's likelihood is."""
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 from flint import arb
 
 from verify.algebra.expr import ONE, Apply, Expr, Function, Variable
-from verify.algebra.functions import phi
-from verify.algebra.rewrite import substitute, walk
 from verify.precision import goal_bits
 
-NOISE = Variable("⟨noise⟩")
+LINE = Variable("⟨line⟩")
 
 
 @dataclass(frozen=True, eq=False)
 class Inner(Function):
-    """The mean of z^`degree` × `kernel`, where z is `NOISE` and the `parameters` are the function's arguments.
+    """Of (b, a) for a > 0: the mean of the kernel, where `LINE` is normal with mean b and sd a.
 
-    For real values |`kernel`| ≤ `height`, and `ceiling` bounds the whole. `depth` is about -log of its usual size.
+    On the real line the kernel is analytic, and at most `height` × |`LINE`|^`degree`.
     """
 
     kernel: Expr = ONE
-    degree: int = 0
-    parameters: tuple[Variable, ...] = ()
     height: Expr = ONE
-    ceiling: Expr = ONE
-    depth: float = 0
+    degree: int = 0
 
-    @classmethod
-    def of(cls, kernel: Expr, degree: int, height: Expr, ceiling: Expr, depth: float) -> Expr:
-        parameters = tuple(sorted((kernel.free | ceiling.free) - {NOISE}, key=repr))
-        function = cls(
-            "mean",
-            lambda *_: arb.nan(),
-            kernel=kernel,
-            degree=degree,
-            parameters=parameters,
-            height=height,
-            ceiling=ceiling,
-            depth=depth,
-        )
-        return function(*parameters)
 
-    def integrand(self, arguments: tuple[Expr, ...]) -> Expr:
-        return (
-            substitute(self.kernel, dict(zip(self.parameters, arguments, strict=True)))
-            * NOISE**self.degree
-            * phi(NOISE)
-        )
+@lru_cache(maxsize=4096)
+def normal_mean(kernel: Expr, height: Expr, degree: int) -> Inner:
+    """Groups with the same data have the same one."""
+    return Inner("mean", lambda *_: arb.nan(), kernel=kernel, height=height, degree=degree)
 
 
 def is_inner(expr: Expr) -> bool:
@@ -57,10 +37,3 @@ def is_inner(expr: Expr) -> bool:
 def share_cut_off() -> float:
     """The logarithm of the share of an inner integral's bound that may lie beyond the range that is integrated."""
     return -(goal_bits() + 45) * math.log(2)
-
-
-def apart(weight: Expr) -> float:
-    """The same for a product of them: only the product of the parts that are integrated need be analytic."""
-    if not any(map(is_inner, walk(weight))):
-        return -math.inf
-    return share_cut_off() + 14  # for up to a million of them

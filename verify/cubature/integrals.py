@@ -16,8 +16,8 @@ from verify.cubature.mesh import Mesh, Rule
 from verify.errors import Undecided
 
 _LOG_2 = math.log(2)
-_SHARE = 5.0  # each cell's error is so many nats below the whole's
-_SPARE_BITS = 5  # in the weight's own rules, so that they serve for its moments too
+_SHARE = 4.0  # each cell's error is so many nats below the whole's
+_SPARE_BITS = 3  # in the weight's own rules, so that they serve for its moments too
 
 
 class Integrals:
@@ -63,12 +63,14 @@ class Integrals:
             box, outside = self._located.tails.outside(g, wanted - share)
             self._mesh.cover(self._sheared.box(box))
             rules = self._mesh.rules(sheared, wanted - share, bits)
+            if (excess := _error(rules) - wanted) > 0.3:  # there are more cells than were reckoned with
+                rules = self._mesh.rules(sheared, wanted - (share := share + min(excess, 6) + 0.2), bits)
             values = [self._mesh.value(rule, sheared) for rule in rules]
             value, modulus = sum(values, arb(0, outside)), sum((abs(each.mid()) for each in values), arb(0))
-            bounded = float(np.logaddexp.reduce([_log(outside), *(rule.error for rule in rules)]))
+            bounded = float(np.logaddexp(_log(outside), _error(rules)))
             is_seen = modulus > 4 * value.rad() or (not arb(bounded).exp() > value.rad() / 4)
             size = _log(modulus) if is_seen and modulus > 0 else min(size - 20, bounded)
-            if bounded <= max(size, least) - (bits - 2) * _LOG_2:
+            if bounded <= max(size, least) - (bits - 3) * _LOG_2:
                 self._size = size if g == ONE else self._size
                 self._done[g] = size, rules, outside, value
                 return rules, outside, value
@@ -104,6 +106,10 @@ class Integrals:
             return arb(0)
         above = self._mesh.value(rule, ONE) if stop >= high else self._mesh.up_to(rule, axis, stop, tolerance)
         return above if start <= low else above - self._mesh.up_to(rule, axis, start, tolerance)
+
+
+def _error(rules: list[Rule]) -> float:
+    return float(np.logaddexp.reduce([rule.error for rule in rules]))
 
 
 def _log(size: arb) -> float:

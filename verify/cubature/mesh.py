@@ -15,12 +15,12 @@ from verify.cubature.doubles.bounds import Bounds
 from verify.cubature.doubles.forms import PAD, Array
 from verify.cubature.ellipses import RHOS, blur, counts_for, error_of, in_halves, in_strips, needed
 from verify.cubature.grids import Axes, Balls, Grids, Nodes, summed
-from verify.cubature.inner import apart
 from verify.cubature.linear import Linears
-from verify.cubature.nesting import bounds_of, integrated
+from verify.cubature.nesting import apart, bounds_of, integrated
 from verify.errors import Undecided, Unsupported
 
-_FIRST_CUTS = (5.0, 15.0, 60.0)  # in spreads from the middle
+_FEW, _PER_NAT = 6, 0.65  # a cell that needs more nodes than this along a side is cheaper in halves
+_FIRST_CUTS = (4.0, 12.0, 50.0)  # in spreads from the middle
 _MOST_CELLS, _MOST_NODES = 60_000, 30_000_000
 Box = list[tuple[float, float]]
 
@@ -61,6 +61,8 @@ class Mesh:
         self._grids = Grids(variables, self._linears, integrated)
         self._weight = self._grids.part(weight)
         self._apart = apart(weight)
+        # Its inner integrals have a second way into the complex plane.
+        self._ways = [self._bounds, *[bounds_of(weight, variables, self._linears, False)] * (self._apart > -math.inf)]
         self._nodes: dict[tuple[int, float, float, int], Nodes] = {}
         self._box: Box = []
         self._cells: list[Cell] = []
@@ -127,7 +129,7 @@ class Mesh:
             scales = volume[tried, None, None] + strips
             needs = needed(scales, RHOS, tolerance - math.log(len(centres)))
             nats = np.clip(masses[tried] - tolerance, 0, 0.75 * bits + 10)
-            fits = needs.max(1) <= 6 + 0.65 * nats
+            fits = needs.max(1) <= _FEW + _PER_NAT * nats
             has_reason = np.isfinite(needs).any(1) & (masses[tried] - tolerance < bits + 20)
             worst = np.argmax(np.minimum(needs, 1e6) + 1e-3 * self._widths(centres, radii).T[tried], axis=1)
             axes[tried] = np.where(has_reason, worst, axes[tried])
@@ -164,7 +166,9 @@ class Mesh:
 
     def _strips(self, cells: list[Cell]) -> Array:
         if new := [cell for cell in cells if cell.strips is None]:
-            for cell, strips in zip(new, in_strips(self._bounds, *_geometry(new)), strict=True):
+            for cell, strips in zip(
+                new, np.minimum.reduce([in_strips(way, *_geometry(new)) for way in self._ways]), strict=True
+            ):
                 cell.strips = strips
         return np.array([cell.strips for cell in cells])
 

@@ -1,181 +1,170 @@
-"""The bounds and values of inner integrals. Each is taken over |z| ≤ Z, and is analytic where its integrand is.
+"""Inner integrals at the nodes of a cell, by Gauss–Legendre panels that serve for all of them.
 
-What lies beyond Z is at most the kernel's height times a normal tail. A bound on the integral is raised until that is a
-negligible share of it, which the mesh adds to each cell's error (`inner.apart`).
+Where the sd is not small, the panels lie along the kernels' own line. The kernels are then computed once, and all the
+groups' sums are one product of matrices. Otherwise they lie along the standard noise.
 """
 
-import math
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from itertools import pairwise
 from operator import mul
 
 import numpy as np
-from flint import arb, fmpq
+from flint import arb, arb_mat, fmpq
 
 from verify.algebra.expr import Apply, Expr, Variable
-from verify.algebra.values import ball
+from verify.algebra.functions import phi
+from verify.algebra.rewrite import substitute, walk
 from verify.cubature.doubles.bounds import Bounds
-from verify.cubature.doubles.forms import NOUGHT, PAD, Array, Form, padded
-from verify.cubature.ellipses import RHOS, blur, counts_for, error_of, in_strips, needed
-from verify.cubature.grids import Balls, Grids, Nodes
-from verify.cubature.inner import NOISE, Inner, share_cut_off
+from verify.cubature.doubles.forms import PAD, Array
+from verify.cubature.doubles.tables import table_of
+from verify.cubature.ellipses import RHOS, blur, counts_for, error_of, needed, staircase
+from verify.cubature.grids import Balls, Grids, Nodes, Part, raised
+from verify.cubature.inner import LINE, Inner, is_inner, share_cut_off
 from verify.cubature.linear import Linears
 from verify.errors import Unsupported
 
-_FIRST_CUTS = np.array([-7, -4, -2, -0.7, 0.7, 2, 4, 7])
-_SAMPLES = np.sinh(np.linspace(-3.5, 3.5, 141)) / 2  # for a rough value
 _MOST_PANELS = 400
+_NOISE = Variable("⟨noise⟩")
+Ends = tuple[float, float]
 
 
-def bounds_of(expr: Expr, variables: Sequence[Variable], linears: Linears) -> Bounds:
-    return Bounds(expr, variables, linears, lambda inner: _Integral(inner, variables, linears).modulus)
+def bounds_of(expr: Expr, variables: Sequence[Variable], linears: Linears, in_sector: bool = True) -> Bounds:
+    return Bounds(expr, variables, linears, lambda functions: partial(table_of(functions).modulus, in_sector))
 
 
-class _Integral:
-    def __init__(self, inner: Expr, variables: Sequence[Variable], linears: Linears) -> None:
+def apart(weight: Expr) -> float:
+    """The logarithm of the share of its bound that its inner integrals may cut off, if there are under a million."""
+    return share_cut_off() + 16 if any(map(is_inner, walk(weight))) else -np.inf
+
+
+def integrated(grids: Grids, powers: dict[Expr, fmpq]) -> list[Part]:
+    """Factors of their product, one for each pair of arguments."""
+    alike: dict[tuple[Expr, ...], dict[Inner, fmpq]] = {}
+    for inner, power in powers.items():
         assert isinstance(inner, Apply) and isinstance(inner.function, Inner)
-        function = inner.function
-        self.integrand = function.integrand(inner.arguments)
-        self.bounds = Bounds(self.integrand, [*variables, NOISE], linears)
-        k = function.degree
-        self.reach = float(math.ceil(math.sqrt(2 * (40 + function.depth - share_cut_off()))) + k)
-        # Past Z > k + 1, z^k φ(z) falls faster than exp(-z), so each tail is less than its height at Z.
-        self.beyond = float(ball(function.height).upper().log().upper()) + k * math.log(self.reach) - self.reach**2 / 2
+        alike.setdefault(inner.arguments, {})[inner.function] = power
+    every = tuple(range(len(grids.variables)))
+    return [
+        Part(_Integrals(grids, own, *arguments), *map(grids.part, arguments), axes=every)
+        for arguments, own in alike.items()
+    ]
 
-    def modulus(self, *variables: Form) -> Form:
-        centres = np.concatenate([each.value for each in variables])
-        radii = np.concatenate([each.slopes[k] for k, each in enumerate(variables)])
-        axis, heights = next(
-            ((k, each.swing[0]) for k, each in enumerate(variables) if each.swing is not None), (None, None)
+
+class _Integrals:
+    def __init__(self, grids: Grids, powers: dict[Inner, fmpq], b: Expr, a: Expr) -> None:
+        self._outer, self._powers, self._table = grids, list(powers.values()), table_of(list(powers))
+        self._on_line, self._on_noise = Grids([LINE], grids.linears), Grids([*grids.variables, _NOISE], grids.linears)
+        self._kernels = [self._on_line.part(each.kernel) for each in powers]
+        self._moved = [
+            self._on_noise.part(substitute(each.kernel, {LINE: b + a * _NOISE}) * phi(_NOISE)) for each in powers
+        ]
+
+    def __call__(self, b: Balls, a: Balls) -> Balls:
+        mean, sd = _ends(b), _ends(a)
+        is_wide = 16 * sd[0] > mean[1] - mean[0] and 4 * sd[0] > sd[1]
+        with np.errstate(all="ignore"):
+            panels, errors = self._panels(mean, sd, is_wide)
+        rules = [Nodes.gauss(0, 1, arb(low), arb(high), count) for low, high, count in panels]
+        points, weights = [z for rule in rules for z in rule.points], [w for rule in rules for w in rule.weights]
+        sums = (
+            (self._along_line(b, a, points, weights) if is_wide else self._along_noise(points, weights))
+            if rules
+            else [0] * len(errors)
         )
-        if axis is None and not radii.any():  # only a search asks about points
-            return Form(self._rough(centres), {}, NOUGHT - np.inf, NOUGHT + np.inf, NOUGHT - np.inf, NOUGHT + np.inf)
-        high = np.logaddexp(self.ceiling(centres, radii, axis, heights), self.beyond - share_cut_off())[None]
-        drift = None if axis is None else 0 * high
-        return padded(
-            Form(
-                high,
-                {},
-                NOUGHT - np.inf,
-                NOUGHT,
-                NOUGHT - np.inf,
-                high,
-                drift,
-                None if axis is None else NOUGHT + np.nan,
+        whole = np.ones([len(each.weights) for each in self._outer.nodes], object)
+        return reduce(
+            mul,
+            (
+                raised(power, whole * blur(error) + value)
+                for value, error, power in zip(sums, errors, self._powers, strict=True)
+            ),
+        )
+
+    def _along_line(self, b: Balls, a: Balls, points: list[arb], weights: list[arb]) -> list[Balls]:
+        line = Nodes(0, 1, points, weights)
+        kernels = arb_mat(self._on_line.each(self._kernels, [line], lambda each: list(each * line.weights))).transpose()
+        b, a = (np.asarray(each, object)[..., None] for each in (b, a))
+        distances = line.points - b
+        densities = np.exp(distances * distances * (-1 / (2 * a * a)))
+        sums = arb_mat(densities.size // len(points), len(points), list(densities.flat)) * kernels
+        found = np.array(sums.entries(), object).reshape(*densities.shape[:-1], -1) * (1 / (a * (2 * arb.pi()).sqrt()))
+        return list(np.moveaxis(found, -1, 0))
+
+    def _along_noise(self, points: list[arb], weights: list[arb]) -> list[Balls]:
+        size = len(self._outer.nodes) + 1
+        noise = Nodes(size - 1, size, points, weights)
+        nodes = [*(Nodes(k, size, list(each.points.flat), ()) for k, each in enumerate(self._outer.nodes)), noise]
+        return self._on_noise.each(self._moved, nodes, lambda each: each @ noise.weights)
+
+    def _panels(self, b: Ends, a: Ends, is_wide: bool) -> tuple[list[tuple[float, float, int]], Array]:
+        """With the logarithm of each integral's error. All that lies beyond Z is a negligible share of its bound."""
+        table, nats = self._table, self._outer.nats + 3 + np.log(len(self._powers))
+        sizes = table.means((np.array(b[0]), np.array(b[1])), (np.array(a[0]), np.array(a[1])))[:, 0]
+        cuts = np.array([-table.reach, -9, -5, 0, 5, 9, table.reach], float)
+        cuts = (
+            np.where(cuts < 0, b[0], np.where(cuts > 0, b[1], sum(b) / 2)) + a[1] * cuts * (1 + 1e-9)
+            if is_wide
+            else cuts
+        )
+        bound: Callable[[Array, Array, Array], Array] = partial(
+            self._on_line_at if is_wide else self._on_noise_at, b, a
+        )
+        pending, panels, errors = (
+            np.array(list(pairwise(cuts))).T,
+            list[tuple[float, float, int]](),
+            sizes + share_cut_off(),
+        )
+        (places,), (radii,), heights = staircase(1, 0)
+        while pending.size:
+            if len(panels) + pending.shape[1] > _MOST_PANELS:
+                raise Unsupported("an inner integral would need too many panels")
+            centre, half = (
+                pending.mean(0)[:, None],
+                np.diff(pending, axis=0).T / 2 + PAD * np.abs(pending).sum(0)[:, None],
             )
-        )
+            masses = bound(centre - half, centre + half, 0 * half)[..., 0] + np.log(2 * half.T)
+            strips = bound(centre + half * (places - radii), centre + half * (places + radii), half * heights)
+            scales = strips.reshape(*masses.shape, len(RHOS), -1).max(-1) + np.log(2 * half)
+            needs = needed(scales - (sizes - nats)[:, None, None], RHOS, 0).max(0)
+            excesses, halves = (masses.T - sizes + nats).max(1), []
+            for k, (start, stop) in enumerate(pending.T.tolist()):
+                if excesses[k] < 0:
+                    errors = np.logaddexp(errors, masses[:, k])
+                elif needs[k] <= 5 + 0.6 * min(nats, excesses[k]):
+                    panels.append((start, stop, count := counts_for(needs[k : k + 1])[0]))
+                    errors = np.logaddexp(errors, [error_of(each[None], RHOS, [count]) for each in scales[:, k]])
+                else:
+                    halves += [(start, (start + stop) / 2), ((start + stop) / 2, stop)]
+            pending = np.array(halves).T
+        return panels, errors
 
-    def _rough(self, centres: Array) -> Array:
-        points = np.vstack([np.repeat(centres, len(_SAMPLES), axis=1), np.tile(_SAMPLES, centres.shape[1])])
-        logs = self.bounds.at(points)[0].reshape(-1, len(_SAMPLES)) + np.log(np.gradient(_SAMPLES))
-        found: Array = np.logaddexp.reduce(logs, axis=1)[None]
+    def _on_noise_at(self, b: Ends, a: Ends, low: Array, high: Array, heights: Array) -> Array:
+        """Bounds on the logarithm of each integrand on rectangles."""
+        corners, slack = [sd * z for sd in a for z in (low, high)], PAD * (abs(b[0]) + abs(b[1]))
+        kernels = self._table.largest(
+            b[0] - slack + np.minimum.reduce(corners),
+            b[1] + slack + np.maximum.reduce(corners),
+            a[1] * heights * (1 + PAD),
+        )
+        found: Array = (
+            np.log(kernels)
+            + self._table.top[..., None]
+            + (heights**2 - np.maximum(np.maximum(low, -high), 0) ** 2) / 2
+            - 0.9
+        )
         return found
 
-    def ceiling(self, centres: Array, radii: Array, axis: int | None = None, heights: Array | None = None) -> Array:
-        """For each box, the sum of bounds on parts of the range. A part that matters is halved while that helps."""
-        count, cuts = centres.shape[1], np.array([-self.reach, *_FIRST_CUTS, self.reach])
-        boxes, low, high = (
-            np.repeat(np.arange(count), len(cuts) - 1),
-            np.tile(cuts[:-1], count),
-            np.tile(cuts[1:], count),
+    def _on_line_at(self, b: Ends, a: Ends, low: Array, high: Array, heights: Array) -> Array:
+        excess = heights**2 - np.maximum(np.maximum(low - b[1], b[0] - high), 0) ** 2
+        density = np.maximum(excess / a[0] ** 2, excess / a[1] ** 2) / 2 - np.log(a[0]) - 0.9
+        found: Array = (
+            np.log(self._table.largest(low, high, heights * (1 + PAD))) + self._table.top[..., None] + density
         )
-
-        def masses(boxes: np.ndarray, low: Array, high: Array) -> Array:
-            places = (
-                np.vstack([centres[:, boxes], (low + high) / 2]),
-                np.vstack([radii[:, boxes], (high - low) / 2 * (1 + 1e-9)]),
-            )
-            return self.bounds.ceiling(*places, axis, None if heights is None else heights[boxes]) + np.log(high - low)
-
-        found, settled = masses(boxes, low, high), np.full(count, -np.inf)
-        gains = np.full(len(found), np.inf)
-        for turn in range(40):
-            top = settled.copy()
-            np.maximum.at(top, boxes, found)
-            again = (found > top[boxes] - 1) & (gains > 0.7) & (np.isfinite(found) | (turn < 1))
-            waits = ~again & (gains > 0.7) & np.isfinite(top[boxes])
-            np.logaddexp.at(settled, boxes[~again & ~waits], found[~again & ~waits])
-            if not again.any() or turn == 39:
-                np.logaddexp.at(settled, boxes[again | waits], found[again | waits])
-                break
-            middle = (low[again] + high[again]) / 2
-            halves = (
-                np.tile(boxes[again], 2),
-                np.concatenate([low[again], middle]),
-                np.concatenate([middle, high[again]]),
-            )
-            parts = np.minimum(masses(*halves), np.tile(found[again], 2))
-            gain = np.tile(np.nan_to_num(found[again] - np.logaddexp(*parts.reshape(2, -1)), nan=0, posinf=99), 2)
-            boxes, low, high, found, gains = (
-                np.concatenate([old[waits], new])
-                for old, new in zip((boxes, low, high, found, gains), (*halves, parts, gain), strict=True)
-            )
-        settled += 2.0**-20
-        return settled
+        return found
 
 
-def integrated(grids: Grids, powers: dict[Expr, fmpq]) -> Callable[[], Balls]:
-    """The integrals share their nodes, and so whatever parts they have in common."""
-    integrals = [_Integral(inner, grids.variables, grids.linears) for inner in powers]
-    own = Grids([*grids.variables, NOISE], grids.linears)
-    parts = [own.part(each.integrand) for each in integrals]
-
-    def values() -> Balls:
-        with np.errstate(all="ignore"):
-            panels, errors = _panels(integrals, grids.nodes, grids.nats + 6)
-        size = len(grids.nodes) + 1
-        rules = [Nodes.gauss(0, 1, arb(low), arb(high), count) for low, high, count in panels]
-        along = Nodes(
-            size - 1, size, [z for rule in rules for z in rule.points], [w for rule in rules for w in rule.weights]
-        )
-        nodes = [*(Nodes(k, size, list(each.points.flat), ()) for k, each in enumerate(grids.nodes)), along]
-        found = own.each(parts, nodes, lambda each: each @ along.weights) if rules else [arb(0)] * len(parts)
-        terms = (
-            partial(_power, int(power))(value + blur(error))
-            for value, error, power in zip(found, errors, powers.values(), strict=True)
-        )
-        return reduce(mul, terms) * np.ones([1] * (size - 1), object)
-
-    return values
-
-
-def _power(times: int, values: Balls) -> Balls:
-    """By squaring, since a far node's ball may hold zero."""
-    half = values if times < 4 else _power(times // 2, values)
-    return values if times == 1 else half * half * values if times % 2 else half * half
-
-
-def _panels(
-    integrals: list[_Integral], nodes: Sequence[Nodes], nats: float
-) -> tuple[list[tuple[float, float, int]], Array]:
-    """Gauss rules that serve for every point of the nodes' box, and the logarithm of each integral's error."""
-    low, high = (np.array([float(pick(each.points.flat)) for each in nodes])[:, None] for pick in (min, max))
-    centre, radius = (low + high) / 2, (high - low) / 2 + PAD * (np.abs(low) + np.abs(high))
-    tolerances = np.array([each.ceiling(centre, radius)[0] for each in integrals]) - nats
-    reach = max(each.reach for each in integrals)
-    pending = np.array(list(pairwise([-reach, -10, -6, -3, 0, 3, 6, 10, reach]))).T
-    panels, errors = list[tuple[float, float, int]](), np.array([each.beyond + math.log(2) for each in integrals])
-    while pending.size:
-        if len(panels) + pending.shape[1] > _MOST_PANELS:
-            raise Unsupported("an inner integral would need too many panels")
-        size = pending.shape[1]
-        centres = np.vstack([np.repeat(centre, size, axis=1), pending.mean(0)])
-        radii = np.vstack([np.repeat(radius, size, axis=1), (pending[1] - pending[0]) / 2])
-        widths, halves = np.log(2 * radii[-1]), []
-        masses = np.array([each.bounds.ceiling(centres, radii) for each in integrals]).T + widths[:, None]
-        scales = (
-            np.concatenate([in_strips(each.bounds, centres, radii, [len(nodes)]) for each in integrals], axis=1)
-            + widths[:, None, None]
-        )
-        for (start, stop), mass, scale in zip(pending.T.tolist(), masses, scales, strict=True):
-            need = needed(scale - tolerances[:, None], RHOS, 0).max(keepdims=True)
-            if (mass < tolerances).all():
-                errors = np.logaddexp(errors, mass)
-            elif need[0] <= 5 + 0.6 * min(nats, (mass - tolerances).max()):
-                panels.append((start, stop, count := counts_for(need)[0]))
-                errors = np.logaddexp(errors, [error_of(each[None], RHOS, [count]) for each in scale])
-            else:
-                halves += [(start, (start + stop) / 2), ((start + stop) / 2, stop)]
-        pending = np.array(halves).T
-    return panels, errors
+def _ends(balls: Balls) -> Ends:
+    flat = np.asarray(balls, object).ravel()
+    low, high = min(float(each.lower()) for each in flat), max(float(each.upper()) for each in flat)
+    return low - PAD * abs(low), high + PAD * abs(high)

@@ -34,9 +34,7 @@ def joint_mode(posterior: Posterior, arguments: Sequence[Partial]) -> Answer:
         others and not height.free <= set(others)
     ):
         names = ", ".join(sorted(map(repr, hidden or height.free - set(others))))
-        raise Unsupported(
-            f"no formula integrates {names} out of the joint density; you could name all the unknowns"
-        )
+        raise Unsupported(f"no formula integrates {names} out of the joint density; you could name all the unknowns")
     # Given the others, the normal ones are highest at their mean. A mixture keeps a peak that is common.
     found = highest(joint, [*posterior.ties, *[Factor(height)] * bool(height.free)], others) if others else {}
     found |= {

@@ -2,6 +2,7 @@
 
 forms      what is known of a function on a box and beside it, and the arithmetic of that
 curves     the functions of one argument
+tables     inner integrals
 others     the functions that have no curve
 bounds     an expression as a list of such operations, with terms of one shape as the rows of one array
 """

@@ -32,7 +32,7 @@ from verify.cubature.doubles.forms import (
     total,
 )
 from verify.cubature.doubles.others import by_discs
-from verify.cubature.inner import is_inner
+from verify.cubature.inner import Inner, is_inner
 from verify.cubature.linear import Linears, is_atom
 from verify.cubature.pooling import rising
 from verify.precision import check_time
@@ -40,9 +40,9 @@ from verify.precision import check_time
 Rows: TypeAlias = tuple[Expr, ...]  # of one shape
 Slot: TypeAlias = int  # the place of a form in the list
 Reading: TypeAlias = Callable[[Rows], Slot]
-Nested: TypeAlias = Callable[[Apply], Callable[..., Form]]  # the modulus of an integral, from the variables
+Nested: TypeAlias = Callable[[list[Inner]], Callable[..., Form]]  # the moduli of inner integrals, from their arguments
 _CURVED = (exp, log, expm1, Phi, log_gamma, rising)
-_ELEMENTS = 24_000  # in one array, so that it stays in the cache
+_ELEMENTS = 8000  # in one array, so that it stays in the cache
 _MOST_TERMS_BY_LOGARITHMS = 6
 
 
@@ -111,6 +111,8 @@ class Bounds:
                 shape = (self._sign(expr), line.constant.is_zero(), *map(self._shape, line.terms))
             elif isinstance(expr, Product):
                 shape = tuple((self._shape(base), str(power)) for base, power in expr.factors.items())
+            elif isinstance(expr, Apply) and is_inner(expr):
+                shape = (Inner, expr.arguments)
             elif isinstance(expr, Apply) and expr.free:
                 shape = (expr.function, self._shape(expr.arguments[-1])) if expr.function in _CURVED else expr
             self._shapes[expr] = shape
@@ -302,7 +304,12 @@ class Bounds:
             return slot
         first = rows[0]
         if self._nested and isinstance(first, Apply) and is_inner(first):
-            return self._step(self._nested(first), *range(len(self._variables)))
+            return self._step(
+                self._nested(
+                    [row.function for row in rows if isinstance(row, Apply) and isinstance(row.function, Inner)]
+                ),
+                *(self._plain((each,)) for each in first.arguments),
+            )
         if argument_of(Phi, first):
             return self._step(curves.log_normal_tail_from_above, self._plain(_arguments(rows)))
         if argument_of(rising, first):

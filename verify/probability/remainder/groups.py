@@ -1,79 +1,100 @@
 """Normal effects that no formula integrates out, each behind observations of its own, as in a mixed model."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from math import factorial
 
-from flint import arb
+from flint import ctx
 
-from verify.algebra.expr import HALF, INF, NEG_INF, ONE, Apply, Expr, Variable, as_expr, product
+from verify.algebra.expr import (
+    HALF,
+    INF,
+    NEG_INF,
+    ONE,
+    ZERO,
+    Apply,
+    Expr,
+    Variable,
+    as_expr,
+    combine,
+    product,
+    terms_of,
+)
 from verify.algebra.functions import pi
 from verify.algebra.rewrite import coefficients, expand, rebuild, substitute, walk
 from verify.algebra.values import ball
 from verify.analysis.quadrature import integrate
 from verify.analysis.segments import segments
 from verify.cubature.factors import Factor
-from verify.cubature.inner import NOISE, Inner
+from verify.cubature.inner import LINE, Inner, normal_mean
 from verify.errors import Divergent
 from verify.probability.distribution import Distribution
 from verify.probability.gaussian.rows import as_normal
 from verify.probability.support import Support
 
-_LINE = Variable("⟨line⟩")
-
 
 class Group:
-    """An effect is its mean plus its sd times standard noise. Its likelihood is bounded by a constant."""
+    """Its likelihood is a bounded kernel of one line, which is normal with mean `b` and sd `a` given the others."""
 
-    def __init__(self, law: Distribution, factors: Sequence[Factor], support: Support) -> None:
-        assert law.pieces[0].standard
-        self._x, self._value, self._support = law.x, substitute(law.pieces[0].standard[0], {law.x: NOISE}), support
-        self._kernel = substitute(product(each.expr for each in factors), {law.x: self._value})
-        self._height, self._depth = product(each.ceiling or ONE for each in factors), 3.0 * len(factors)
-        self.mass = Factor(self._mean(ONE, 0, ONE), _ceiling(self._kernel, self._height, support))
+    def __init__(
+        self, x: Variable, value: Expr, kernel: Expr, height: Expr, b: Expr, a: Expr, support: Support
+    ) -> None:
+        """`value` is the effect, in terms of that line."""
+        self._effect, self._kernel, self._height, self._arguments, self._support = (
+            {x: value},
+            kernel,
+            height,
+            (b, a),
+            support,
+        )
+        # The mean is also at most the kernel's area over a √(2π). The lesser of two bounds is below their harmonic mean.
+        area = _area(kernel, ctx.prec)
+        self.mass = Factor(self._mean(ONE, 0, ONE), 2 / (1 / height + a / area) if area and a.free else height)
 
-    @staticmethod
-    def fits(law: Distribution, factors: Sequence[Factor]) -> bool:
-        is_bounded = all(each.ceiling and not (each.ceiling.free or each.expr.kinked) for each in factors)
-        return is_bounded and (normal := as_normal(law)) is not None and not normal.logged
+    @classmethod
+    def of(cls, law: Distribution, factors: Sequence[Factor], support: Support) -> Group | None:
+        x, standard = law.x, law.pieces[0].standard if as_normal(law) else None
+        if not (standard and all(f.ceiling and not (f.ceiling.free or f.expr.kinked) for f in factors)):
+            return None
+        in_noise = substitute(product(each.expr for each in factors), {x: standard[0]})
+        for part in (part for part in walk(in_noise) if part.free == in_noise.free):
+            if (line := coefficients(part, x)) and max(line) == 1 and (sides := support.signs(line[1])) in ({1}, {-1}):
+                b = combine(each for each in terms_of(line.get(0, ZERO) * min(sides)) if each[0].free)
+                noise = {x: (LINE - b) / (a := line[1] * min(sides))}
+                if (kernel := _expanded(substitute(in_noise, noise))).free == {LINE}:
+                    height = product(each.ceiling or ONE for each in factors)
+                    return cls(x, _expanded(substitute(standard[0], noise)), kernel, height, b, a, support)
+                break
+        return None
 
     def _mean(self, g: Expr, degree: int, size: Expr) -> Expr:
-        """The mean of |z|^k is at most k!."""
-        height = self._height * size
-        return _inner(self._kernel * g, degree, height, height * factorial(degree), self._depth)
+        return normal_mean(self._kernel * g, self._height * size, degree)(*self._arguments)
 
     def expected(self, g: Expr) -> Iterator[Expr]:
         """Terms that add up to the mean of g given the other unknowns; none, unless g is a polynomial or bounded."""
-        g, size = substitute(g, {self._x: self._value}), self._support.span(g).magnitude
-        if powers := coefficients(g, NOISE):
-            yield from (c * self._mean(ONE, k, ONE) / self.mass.expr for k, c in powers.items())
-        elif size.is_finite() and not g.kinked and g.free <= self._kernel.free:
+        g, size = _expanded(substitute(g, self._effect)), self._support.span(g).magnitude
+        if powers := coefficients(g, LINE):
+            yield from (c * self._mean(LINE**k, k, ONE) / self.mass.expr for k, c in powers.items())
+        elif size.is_finite() and not g.kinked and g.free == {LINE}:
             yield self._mean(g, 0, as_expr(size.fmpq())) / self.mass.expr
 
 
-_inner = lru_cache(maxsize=4096)(Inner.of)  # groups with the same data have the same integral
+def _expanded(expr: Expr) -> Expr:
+    return expand(rebuild(expr, _expanded)) if expr.free > {LINE} else expr
 
 
-def _ceiling(kernel: Expr, height: Expr, support: Support) -> Expr:
-    """If the kernel is K(a z + b), its mean is also at most ∫K/(|a| √(2π)). Their harmonic mean serves."""
-
-    def expanded(expr: Expr) -> Expr:
-        return expand(rebuild(expr, expanded)) if expr.free > {_LINE} else expr
-
-    line = next(
-        (c for part in walk(kernel) if part.free == kernel.free and (c := coefficients(part, NOISE)) and max(c) == 1),
-        None,
-    )
-    if line and line[1].free and len(sides := support.signs(line[1])) == 1 and 0 not in sides:
-        alone = expanded(substitute(kernel, {NOISE: (_LINE - line.get(0, 0)) / line[1]}))
-        if alone.free == {_LINE}:
-            with suppress(Divergent):
-                area = ball(integrate(segments(alone, _LINE, NEG_INF, INF), _LINE, 4) / (2 * pi) ** HALF)
-                return 2 / (1 / height + line[1] * min(sides) / as_expr(arb(area.upper()).fmpq()))
-    return height
+@lru_cache(maxsize=4096)
+def _area(kernel: Expr, precision: int) -> Expr | None:
+    """No less than its integral over √(2π)."""
+    with suppress(Divergent):
+        return as_expr(ball(integrate(segments(kernel, LINE, NEG_INF, INF), LINE, 4) / (2 * pi) ** HALF).upper().fmpq())
+    return None
 
 
 def factor_of(inner: Apply) -> Factor:
+    """The mean of |b + a z|^k is at most (|b| + k a)^k."""
     assert isinstance(inner.function, Inner)
-    return Factor(inner, inner.function.ceiling)
+    (b, a), k = inner.arguments, inner.function.degree
+    return Factor(inner, inner.function.height * (2 * (1 + b**2 + (k * a) ** 2)) ** (HALF * k))

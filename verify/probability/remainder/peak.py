@@ -61,9 +61,7 @@ def _highest(joint: Joint, factors: list[Factor], wanted: frozenset[Variable]) -
         if law.x not in wanted:
             own = product(each.expr for each in factors if law.x in each.expr.free)
             if (mass := closed(joint, own, law)) is None:
-                raise Unsupported(
-                    f"no formula integrates {law.x} out of the joint density; you could name it too"
-                )
+                raise Unsupported(f"no formula integrates {law.x} out of the joint density; you could name it too")
             factors = [*(each for each in factors if law.x not in each.expr.free), Factor(mass)]
         else:
             factors.append(Factor(_density(law, joint)))

@@ -121,16 +121,16 @@ def _with_groups(joint: Joint, reduction: Reduction) -> Reduction | None:
         for x in factor.expr.free:
             holding[x].append(factor)
     neighbours = {x: frozenset[Variable]().union(*(each.expr.free for each in own)) for x, own in holding.items()}
-    effects = []
+    effects, groups = [], {}
     for law in sorted(kept[::-1], key=lambda law: len(neighbours[law.x])):
-        if law.x not in barred and Group.fits(law, holding[law.x]):
+        if law.x not in barred and (group := Group.of(law, holding[law.x], joint.support)):
             effects.append(law)
+            groups[law.x] = group
             barred |= neighbours[law.x]
     gone = {law.x for law in effects}
     kept = [law for law in kept if law.x not in gone]
     if not 0 < sum(map(is_continuous, kept)) < MOST_UNKNOWNS or not all(map(is_listed, kept)):
         return None
-    groups = {law.x: Group(law, holding[law.x], joint.support) for law in effects}
     layers = layers | {law.x: Layer(law, tuple(holding[law.x]), groups[law.x].mass, groups[law.x]) for law in effects}
     factors = [*(each for each in factors if gone.isdisjoint(each.expr.free)), *(each.mass for each in groups.values())]
     return Reduction(kept, factors, layers)
