@@ -7,6 +7,7 @@ TEXT_LENGTH = 5_000_000  # characters of model text
 NESTING = 64  # brackets and operations within one another, definitions included
 TERMS = 2_000_000  # numbers and operations in one expression, definitions written out
 REPEATS = 1_000_000  # of a statement or a term, by the loops around it
+ENTRIES = 20_000_000  # the rows of a repeated statement, times the terms of a sum in it
 NUMBER_LENGTH = 100_000  # digits of a typed number, and the size of its decimal exponent
 EXACT_BITS = 4_000_000  # of an exact intermediate result
 MAGNITUDE = 10**18  # of the natural logarithm of a power

@@ -14,6 +14,8 @@ from .algebra.expr import Expr as Expr, Extreme as Extreme, Number as Number, Va
 from .probability.definition import Definition as Definition, Partial as Partial, Plate as Plate
 from .probability.definition import Requirement as Requirement, Sample as Sample
 from .probability.distribution import Atom as Atom, Distribution as Distribution, Formulas as Formulas, Piece as Piece
+from .probability.gaussian.sufficient import condensed as condensed
+from .probability.plates import rows_to_judge as rows_to_judge
 from .probability.support import Support as Support
 from .problem.densities import user_density as user_density
 from .problem.operations import apply as apply

@@ -56,6 +56,8 @@ class Theorem(Enum):
     SYMMETRY = "symmetry"
     BY_PARTS = "integration by parts"
     GAUSSIAN = "jointly normal unknowns integrated out exactly"
+    SUFFICIENT = "sufficient statistics of normal observations"
+    MULTIPOLE = "a sum over many groups by its multipole series"
     TEXTBOOK = "a textbook integral"
 
     # This is no theorem, and a result that rests on it is refused.

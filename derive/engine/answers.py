@@ -10,7 +10,8 @@ from typing import Any
 from flint import fmpq
 
 import verify
-from derive.engine.lowering import Lowering, definition
+from derive.engine.definition import definition
+from derive.engine.lowering import Lowering
 from derive.engine.planning import Lowered, Planned
 from derive.errors import InputError
 from derive.language.model import Model
@@ -56,11 +57,13 @@ class Asking(Lowering):
             return False
 
         observations = self.model.observations
-        if count := bisect_left(range(len(observations)), True, key=fails):
-            return InputError(str(error), observations[count - 1].place, error.mend)
+        places = [None, *(each.place for each in observations)]
+        ends = [0, *(k for k in range(1, len(places)) if places[k : k + 2] != [places[k]] * 2)]  # of the statements
+        if count := ends[bisect_left(ends[:-1], True, key=fails)]:
+            return InputError(str(error), places[count], error.mend)
         name = error.name if isinstance(error, verify.NoDistribution) else None
-        places = (each.place for each in self.model.declarations.values() if each.variable.name == name)
-        return InputError(str(error), next(places, None), error.mend)
+        declared = (each.place for each in self.model.declarations.values() if each.variable.name == name)
+        return InputError(str(error), next(declared, None), error.mend)
 
     def leaf(self, term: Term) -> Partial:
         if not isinstance(term, Question):

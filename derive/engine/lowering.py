@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 
 from flint import arb, fmpq
 
@@ -176,49 +175,3 @@ def _shown(value: Expr) -> str:
     if (rough := verify.show(value)) != "1" or value == as_expr(1):
         return rough
     return f"1 {'+' if ball(value) > 1 else '-'} {verify.show(abs(value - 1))}"
-
-
-@contextmanager
-def _placing(place: Place | None) -> Iterator[None]:
-    try:
-        yield
-    except verify.IllPosed as error:
-        raise InputError(str(error), place, error.mend) from None
-    except InputError as error:
-        raise InputError(error.cause, error.place or place, error.mend) from None
-
-
-def _refuse_a_point(event: Term, lower: Lowering) -> None:
-    """An equation between functions of continuous variables has probability zero, though it can happen."""
-    if isinstance(event, Call) and event.name == "==" and (free := lower(event).expr.free):
-        left, right = (lower(side).expr for side in event.parts)
-        if lower.support.is_continuous(left - right) and not (left.kinked or right.kinked):
-            name = min(map(repr, free))
-            mend = f"Observe the variable, as in observe {name} = ..., or a range, as in observe 1.95 < ... < 2.05."
-            raise InputError("one value of a transform of a continuous variable cannot be observed", mend=mend)
-
-
-def definition(
-    model: Model, lower: Lowering, observed: int | None = None, without: frozenset[Term] = frozenset()
-) -> verify.Definition:
-    """`observed` keeps only so many of the observations. `without` are observed variables to leave out."""
-    laws: dict[Term, verify.Distribution] = {}
-    requirements: list[Requirement] = []
-    samples, events = [], []
-    for variable, law, place in model.declarations.values():
-        if variable not in without:
-            with _placing(place):
-                requirements += lower.requirements(law, place)
-                laws[variable] = lower.distribution(law, verify.Variable(variable.name))
-                if variable not in model.data:
-                    lower.support.declare(laws[variable])
-    for subject, values, place in model.observations[:observed]:
-        if subject not in without:
-            with _placing(place):
-                if values is None:
-                    events.append(lower(subject))
-                    _refuse_a_point(subject, lower)
-                else:
-                    requirements += (found for value in values for found in lower.defined(value, place))
-                    samples.append(verify.Sample(laws[subject], [lower.finite(value).expr for value in values]))
-    return verify.Definition([law for v, law in laws.items() if v not in model.data], samples, events, requirements)

@@ -5,15 +5,18 @@ from collections.abc import Iterable, Mapping
 from flint import ctx, fmpq
 
 import verify
-from derive.engine.lowering import Lowering, definition
-from derive.engine.plates import Member, alike
+from derive.engine.definition import definition
+from derive.engine.lowering import Lowering
+from derive.engine.plates import Slotted, alike
 from derive.errors import InputError
 from derive.families.family import Component
 from derive.language.model import Model
+from derive.terms.columns import at_row
 from derive.terms.core import Question, Term
-from verify import Expr, NotPlanned, Partial
+from verify import NotPlanned, Partial
 
 _MOST_VARIABLES = 200  # the unknown, its predictions and its censored observations
+_FEWEST_ROWS = 6  # of a plate
 
 
 class Lowered:
@@ -39,9 +42,10 @@ class _Problem(Lowering):
         super().__init__(lowered.model, lowered.slots)
         for slot in lowered.slots.values():
             self.support.declare_slot(slot)
-        groups = list(alike(self.model))
-        stated = definition(self.model, self, without=frozenset(each.variable for group in groups for each in group))
-        self.problem = verify.Problem(stated, list(map(self._plate, groups)), self.support, lowered.by_formula)
+        groups = list(alike(self.model, self.model.data, _FEWEST_ROWS))
+        stated = definition(self.model, self, without=frozenset(draw.variable for rows in groups for draw in rows.draws))
+        plates = [_Folding(self, rows).plate() for rows in groups]
+        self.problem = verify.Problem(stated, plates, self.support, lowered.by_formula)
 
     def density(self, part: Component, x: verify.Variable) -> verify.Piece:
         """A prior's constant cancels, so it is left out."""
@@ -56,30 +60,14 @@ class _Problem(Lowering):
             return piece
         return verify.Piece(kernel.expr, lower, upper, unchecked=kernel.expr)
 
-    def _plate(self, members: list[Member]) -> verify.Plate:
-        """The first member is lowered, with a slot for each constant that the others do not share."""
-        constants = [[self._constant(term) for term in member.constants] for member in members]
-        varying = [i for i, first in enumerate(constants[0]) if any(row[i] != first for row in constants)]
-        slots = {i: verify.Variable(f"[{i}]") for i in varying}
-        value = verify.Variable("[]")
-        first = Lowering(self.model, self.values)
-        first.support = self.support
-        first.known |= {term: Partial(slots.get(i, constants[0][i])) for i, term in enumerate(members[0].constants)}
-        for slot in (value, *slots.values()):
-            self.support.declare_slot(slot)
-        rows = [
-            {value: self._constant(seen), **{slot: row[i] for i, slot in slots.items()}}
-            for member, row in zip(members, constants, strict=True)
-            for seen in self.model.data[member.variable]
-        ]
-        variable, law, place = self.model.declarations[members[0].variable]
-        requirements = list(first.requirements(law, place))
-        return verify.Plate(first.distribution(law, verify.Variable(variable.name)), value, requirements, rows)
 
-    def _constant(self, term: Term) -> Expr:
-        if (value := self.finite(term)).gaps:
-            raise NotPlanned
-        return value.expr
+class _Folding(Slotted):
+    """All that is constant in a row is one slot, so that the kinds of factor see only what the unknown does."""
+
+    def compute(self, term: Term) -> Partial:
+        if term.varies and not term.random:
+            return self.column([at_row(draw.row)(term) for draw in self.rows.draws])
+        return super().compute(term)
 
 
 class Planned:

@@ -3,13 +3,15 @@
 import json
 import numbers
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from operator import gt
 from typing import Any, TypeAlias
 
 from flint import fmpq
 
 from derive.errors import InputError, Place
+from derive.language.loops import Whole, by_row
 from derive.language.tokens import plain
 from derive.terms.core import Number, as_term, exact_decimal
 from derive.terms.vectors import element_name
@@ -123,3 +125,15 @@ def item(whole: Any, name: str, index: tuple[int, ...]) -> Any:
             raise InputError(f"{element_name(name, index)} is out of range", mend=mend)
         whole = whole[k - 1]
     return Number(whole) if isinstance(whole, fmpq) else whole
+
+
+def items(whole: Any, name: str, indices: Sequence[Whole]) -> list[Any]:
+    """The item of each row; or the one that all rows share."""
+    found = [whole]
+    for index in indices:
+        ks = index if isinstance(index, list) else [index] * len(found)
+        found *= len(ks) // len(found)
+        if set(map(type, found)) != {list} or min(ks) < 1 or any(map(gt, ks, map(len, found))):
+            return [item(whole, name, each) for each in by_row(indices)]  # which says what is wrong
+        found = [part[k - 1] for part, k in zip(found, ks, strict=True)]
+    return found

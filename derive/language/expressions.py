@@ -6,20 +6,19 @@ from functools import cache
 from itertools import takewhile
 from typing import Any
 
-from flint import fmpq
-
 from derive.errors import InputError, UnknownName
 from derive.families import DISTRIBUTIONS, VECTOR_LAWS
 from derive.families.family import Ambiguous, Distribution, mixture
 from derive.language import hints
 from derive.language.cursor import ROUND_BRACKETS
-from derive.language.data import Datum, datum, item
-from derive.language.loops import Repeater
+from derive.language.data import Datum, datum, item, items
+from derive.language.loops import Repeater, by_row
 from derive.language.tokens import Source, Token
-from derive.terms.core import INFINITY, PI, Call, Number, Term, as_term, exact_decimal
+from derive.terms.columns import Column, gathered
+from derive.terms.core import INFINITY, PI, Call, Number, Term, Variable, X, as_term, exact_decimal
 from derive.terms.functions import FUNCTIONS
 from derive.terms.questions import QUESTIONS
-from derive.terms.vectors import Vector, element_name
+from derive.terms.vectors import Index, Vector
 
 KEYWORDS = frozenset(["observe", "symbol", "and", "or", "not"])
 _CONSTANTS = {"pi": PI, "π": PI, "inf": INFINITY, "∞": INFINITY}
@@ -37,6 +36,7 @@ class Reader(Repeater):
         super().__init__(source)
         self.names, self.data = names, data
         self.declaring = ""  # the name on the left of `~`
+        self.declared: dict[Index, tuple[int, Variable]] = {}  # its elements in the rows being read, each with its row
         self._wants_event = False  # where one is expected, `=` compares
 
     def expression(self) -> Any:
@@ -82,6 +82,8 @@ class Reader(Repeater):
             value = self._signed()
             if sign.text == "-" and isinstance(value, Number):
                 return Number(-value.value)
+            if sign.text == "-" and isinstance(value, Column) and value.is_numeric:
+                return Column([-entry for entry in value.entries])
             return value if sign.text == "+" else Call("neg" if sign.text == "-" else "sqrt", value)
 
     def _power(self) -> Any:
@@ -130,7 +132,7 @@ class Reader(Repeater):
         return key, as_term(self.expression())
 
     def _repeated(self, closing: str) -> list[Any]:
-        values = [self.expression() for _ in self.repeats(may_be_empty=True)]
+        values = [self.expression() for _ in self.repeats()]
         self.expect(closing)
         return values
 
@@ -151,18 +153,31 @@ class Reader(Repeater):
         stem = token.text
         if stem not in self.names and stem not in self.data and stem != self.declaring:
             self._name(token)
-        index = self.indices()
-        if (name := element_name(stem, index)) in self.names:
-            return self.names[name]
+        indices = self.indices()
+        whole = self.names.get(stem, Vector(stem) if stem == self.declaring else None)
         with self.placing(token.start):
-            whole = self.names.get(stem, Vector(stem))
-            if stem in self.data and isinstance(whole, Vector):  # as an autoregression's first value is
-                whole = datum(self.data, stem)
-            return whole[index] if isinstance(whole, Vector) else item(whole, stem, index)
+            if not isinstance(whole, Vector):
+                found = items(datum(self.data, stem) if whole is None else whole, stem, indices)
+            else:
+                each = by_row(indices)
+                each *= self.rows // len(each) if stem == self.declaring else 1
+                found = [self._of_vector(whole, index, row) for row, index in enumerate(each)]
+            return gathered(found) if found[1:] else item(found[0], stem, ())
+
+    def _of_vector(self, vector: Vector, index: Index, row: int) -> object:
+        if index in vector.elements:
+            return vector.elements[index]
+        if vector.name == self.declaring and (own := self.declared.get(index)) and own[0] <= row:
+            return X if own[0] == row else own[1]  # inside a Density, the name being defined is its argument
+        if vector.name in self.data:  # as an autoregression's first value is
+            return item(datum(self.data, vector.name), vector.name, index)
+        return vector[index]
 
     def _name(self, token: Token) -> object:
         if token.text in self._counters:
-            return Number(fmpq(self._counters[token.text]))
+            return self.counter(token.text)
+        if token.text == self.declaring and () in self.declared and token.text not in self.names:
+            return X
         if token.text in self.names:
             return self.names[token.text]
         if token.text in self.data:

@@ -1,17 +1,24 @@
-"""Indices and `for i in a:b`. A loop follows what it repeats, so it is found first, and the same tokens read again."""
+"""Indices and `for i in a:b`. A loop follows what it repeats, so it is found first.
+
+A repeated statement is read once, with a column for its counter. A sum inside it is read once for each of its terms.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from derive import limits
 from derive.errors import InputError
 from derive.language.cursor import Cursor
 from derive.language.tokens import Source, Token
-from derive.terms.arithmetic import rational
+from derive.terms.columns import Column, RowsDiffer, rationals
 from derive.terms.core import as_term
 from derive.terms.vectors import Index
 from verify import check_time
+
+T = TypeVar("T")
+Whole: TypeAlias = int | list[int]  # the same in all rows, or one for each
+Counters: TypeAlias = dict[str, Whole]
 
 
 class Loop(NamedTuple):
@@ -50,7 +57,9 @@ class Repeater(Cursor, ABC):
         super().__init__(source)
         self._loops = loops_in(self.tokens)
         self._around = 1  # how often the loops that are open repeat what is being read
-        self._counters: dict[str, int] = {}
+        self._counters: Counters = {}
+        self.rows = 1  # how many of a statement's repeats are being read at once
+        self._all_rows = 1
 
     @abstractmethod
     def expression(self) -> Any: ...
@@ -66,63 +75,117 @@ class Repeater(Cursor, ABC):
         for token, following in zip(tokens, self.tokens[first + 1 : self.index + 1], strict=True):
             if token.text in self._counters and token.text not in inner and following.text != "(":
                 value = self._counters[token.text]
+                assert isinstance(value, int)
                 pieces += [text[position : token.start], str(value) if value >= 0 else f"({value})"]
                 position = token.stop
         return "".join(pieces) + text[position : tokens[-1].stop]
 
-    def repeats(self, may_be_empty: bool = False) -> Iterator[None]:
-        """Stand at the same tokens once for each value of the `for` that follows them, or once if none does."""
-        if not (loop := self._loops.get(self.index)):
-            yield
+    def statement(self, read: Callable[[], T]) -> Iterator[T]:
+        """What `read` makes of all its repeats at once or, if they differ too much, of each half in turn.
+
+        So it is with a fault too, which is thus narrowed down to the first row that has it.
+        """
+        body = self.index
+        if not (loop := self._loops.get(body)):
+            yield read()
             return
-        yield from self._counted(self.index, loop, loop.clause, may_be_empty)
+        pending = [[self._counters for _ in self._counted(loop, loop.clause, False)]]
+        self._all_rows = len(pending[0])
+        while pending:
+            check_time()
+            if not (batch := pending.pop()):
+                continue
+            before = dict(vars(self))
+            self.index, self.rows, self._counters = body, len(batch), _columns(batch)
+            try:
+                found = read()
+                self._reach(loop)
+            except (RowsDiffer, InputError):
+                if len(batch) == 1:
+                    raise
+                vars(self).update(before)
+                pending += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
+                continue
+            yield found
+            self._around += 1
+        self.index, self.rows, self._counters, self._around, self._all_rows = loop.end, 1, {}, 1, 1
+
+    def repeats(self) -> Iterator[None]:
+        """Stand at the tokens after a bracket once for each value of the `for` that follows them."""
+        loop = self._loops[body := self.index]
+        for _ in self._counted(loop, loop.clause, True):
+            self.index = body
+            yield
+            self._reach(loop)
         self.index = loop.end
 
-    def _counted(self, body: int, loop: Loop, clause: int, may_be_empty: bool) -> Iterator[None]:
+    def _reach(self, loop: Loop) -> None:
+        if self.index != loop.clause:
+            raise self.unexpected("`for`")
+
+    def _counted(self, loop: Loop, clause: int, may_be_empty: bool) -> Iterator[None]:
+        """Give the counters of this clause and of the later ones each of their values."""
         name, self.index = self.tokens[clause + 1].text, clause + 3
         start, low = self.next.start, self._whole(self.sum, "the start of a range")
         self.expect(":")
         high = self._whole(self.sum, "the end of a range")
+        if not (isinstance(low, int) and isinstance(high, int)):
+            raise RowsDiffer
         if (after := self.index) != loop.end and not is_clause(self.tokens, after):
             raise self.unexpected("the end of the range")
         if high < low - may_be_empty:
             raise InputError(f"the range {low}:{high} is empty", self.since(start), "Put its lower end first.")
         count, around = high - low + 1, self._around
-        if around * count > limits.REPEATS:
-            cause = f"this would be repeated more than {limits.REPEATS} times, which is the limit"
-            raise InputError(cause, self.since(start))
-        outer, self._around = self._counters, around * count
+        for times, most in ((around, limits.REPEATS), (self._all_rows, limits.ENTRIES)):
+            if times * count > most:
+                cause = f"this would be repeated more than {most} times, which is the limit"
+                raise InputError(cause, self.since(start))
+        outer, rows = self._counters, self._all_rows
+        self._around, self._all_rows = around * count, rows * count
         for value in range(low, high + 1):
             check_time()
             self._counters = outer | {name: value}
-            if after != loop.end:
-                with self._nested():
-                    yield from self._counted(body, loop, after, True)
+            if after == loop.end:
+                yield
                 continue
-            self.index = body
-            yield
-            if self.index != loop.clause:
-                raise self.unexpected("`for`")
-        self._counters, self._around = outer, around
+            with self._nested():
+                yield from self._counted(loop, after, True)
+        self._counters, self._around, self._all_rows = outer, around, rows
 
-    def _whole(self, read: Callable[[], Any], what: str) -> int:
+    def _whole(self, read: Callable[[], Any], what: str) -> Whole:
         start = self.next.start
         with self.placing(start):
             term = as_term(read())
             if term.random:
                 mend = "To choose by a discrete variable, write a sum such as (k == 1)*a[1] + (k == 2)*a[2]."
                 raise InputError(f"{what} cannot be random", mend=mend)
-            if (value := rational(term)) is None or value.q != 1:
-                raise InputError(f"{what} must be a whole number" + f", but it is {value}" * (value is not None))
-        return int(value.p)
+            if not (values := rationals(term, self.rows if term.varies else 1)):
+                raise InputError(f"{what} must be a whole number")
+            if fraction := next((value for value in values if value.denominator != 1), None):
+                raise InputError(f"{what} must be a whole number, but it is {fraction}")
+        return [int(value.numerator) for value in values] if term.varies else int(values[0].numerator)
 
-    def indices(self) -> Index:
+    def counter(self, name: str) -> Any:
+        return as_term(value) if isinstance(value := self._counters[name], int) else Column(value)
+
+    def indices(self) -> list[Whole]:
         """Those in square brackets here, if there are any."""
-        found: list[int] = []
+        found: list[Whole] = []
         while self.take("["):
             if self.next.text in self._counters and self.tokens[self.index + 1].text == "]":  # the usual one, at once
                 found.append(self._counters[self.next.text])
                 self.index += 2
             else:
                 found += [*self.items("]", lambda: self._whole(self.expression, "an index"))] or [0]
-        return tuple(found)
+        return found
+
+
+def _columns(batch: Sequence[Counters]) -> Counters:
+    columns: dict[str, list[Any]] = {name: [row[name] for row in batch] for name in batch[0]}
+    return {name: values if len(set(values)) > 1 else values[0] for name, values in columns.items()}
+
+
+def by_row(indices: Sequence[Whole]) -> list[Index]:
+    """The index in each row; or the one that all rows share."""
+    rows = max((len(each) for each in indices if isinstance(each, list)), default=1)
+    return list(zip(*(each if isinstance(each, list) else [each] * rows for each in indices), strict=True)) or [()]

@@ -1,6 +1,6 @@
 """A model: its variables, what was observed, and the questions asked. The parser builds one, and so can a program."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple, overload
@@ -12,8 +12,10 @@ from derive.families.family import Distribution
 from derive.families.vectors import VectorLaw
 from derive.language.claims import Printed, printed
 from derive.language.data import Datum, datum, item
+from derive.language.repeated import RowLaw
 from derive.language.tokens import plain
 from derive.terms import printing
+from derive.terms.columns import NamedRow
 from derive.terms.core import Call, Conditional, Named, Number, Symbol, Term, Value, Variable, as_term, walk
 from derive.terms.vectors import Vector, element_name, stem_and_index
 
@@ -138,6 +140,18 @@ class Model:
         self.bind(name, variable := Variable(name))
         self.declarations[variable] = Declaration(variable, law, place)
         return variable
+
+    def define_rows(self, names: Sequence[str], template: Term) -> None:
+        """One name for each row of a term with columns."""
+        for row, name in enumerate(names):
+            self.bind(name, NamedRow(name, template, row))
+
+    def random_rows(self, variables: Sequence[Variable], template: Distribution, place: Place | None) -> None:
+        """One variable for each row of a distribution with columns."""
+        self._own(template.terms, "a distribution")
+        for row, variable in enumerate(variables):
+            self.bind(variable.name, variable)
+            self.declarations[variable] = Declaration(variable, RowLaw(template, row), place)
 
     def _random_vector(self, name: str, law: VectorLaw, place: Place | None) -> Vector:
         if (name := plain(name)) in self.names or not name.isidentifier():

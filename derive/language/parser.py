@@ -1,22 +1,26 @@
 """Reading statements into a `Model`."""
 
-from collections import ChainMap
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, TypeAlias
 
-from derive.errors import InputError
+from derive.errors import InputError, Place
 from derive.families.family import Distribution
 from derive.families.vectors import VectorLaw
 from derive.language.claims import Printed, figure
 from derive.language.data import read_data
 from derive.language.expressions import KEYWORDS, Reader
+from derive.language.loops import by_row
 from derive.language.model import Ask, Model, checked
 from derive.language.tokens import Source, Token, is_defined_at, plain
+from derive.terms.columns import RowsDiffer, at_row
 from derive.terms.core import Call, Term, Variable, X, as_term
-from derive.terms.vectors import Vector, element_name
+from derive.terms.vectors import Index, Vector, element_name
 from verify import check_time
 
 _NAMESAKES = {"beta": "Beta", "gamma": "Gamma", "exp": "Exponential"}
+# What is left to do once a statement has been read. Reading changes nothing, so it can be tried again with fewer rows.
+_Entering: TypeAlias = Callable[[], object]
 
 
 def parse(
@@ -33,9 +37,10 @@ def parse(
     while reader.index < len(reader.tokens):
         check_time()
         if reader.next.kind != "end":
-            for _ in reader.repeats():
-                with reader.placing(reader.next.start):
-                    _statement(reader, model, inputs)
+            start = reader.next.start
+            for enter in reader.statement(partial(_statement, reader, model, inputs)):
+                with reader.placing(start):
+                    enter()
             if reader.next.kind != "end":
                 raise reader.unexpected("the end of the statement")
         reader.index += 1
@@ -64,69 +69,95 @@ def parse_question(text: str, model: Model, first_line: int = 1) -> Ask:
     return ask
 
 
-def _statement(reader: Reader, model: Model, inputs: list[str]) -> None:
-    first = reader.next
-    if reader.take("observe"):
-        _observation(reader, model, first.start)
-    elif reader.take("symbol"):
-        _symbols(reader, model, inputs)
-    elif first.kind != "name" or first.text in KEYWORDS or not is_defined_at(reader.tokens, reader.index):
-        model.asks.append(_question(reader))
-    else:
+def _statement(reader: Reader, model: Model, inputs: list[str]) -> _Entering:
+    with reader.placing((first := reader.next).start):
+        if reader.take("observe"):
+            return _observation(reader, model, first.start)
+        if reader.take("symbol"):
+            return _symbols(reader, model, inputs)
+        if first.kind != "name" or first.text in KEYWORDS or not is_defined_at(reader.tokens, reader.index):
+            if reader.rows > 1:  # each question has its own text
+                raise RowsDiffer
+            return partial(model.asks.append, _question(reader))
         reader.index += 1
-        name = element_name(first.text, index) if (index := reader.indices()) else first.text
-        (_definition if reader.take("=") else _declaration)(reader, model, name, first)
+        if len(set(indices := by_row(reader.indices()))) < reader.rows:
+            raise RowsDiffer
+        names = {index: element_name(first.text, index) if index else first.text for index in indices}
+        return (_definition if reader.take("=") else _declaration)(reader, model, names, first)
 
 
-def _definition(reader: Reader, model: Model, name: str, _: Token) -> None:
+def _definition(reader: Reader, model: Model, names: dict[Index, str], _: Token) -> _Entering:
     start, value = reader.next.start, reader.expression()
-    if isinstance(model.names.get(name), Variable | Vector) and not getattr(value, "random", False):
-        mend = f"To give it a value, write observe {name} = {reader.text_since(start)[:60]}."
-        raise InputError(f"{name} is already defined, as a random variable", mend=mend)
-    (model.define if isinstance(value, Term) else model.bind)(name, value)
+    for name in names.values():
+        if isinstance(model.names.get(name), Variable | Vector) and not getattr(value, "random", False):
+            mend = f"To give it a value, write observe {name} = {reader.text_since(start)[:60]}."
+            raise InputError(f"{name} is already defined, as a random variable", mend=mend)
+    if len(names) == 1:
+        return partial(model.define if isinstance(value, Term) else model.bind, name, value)
+    if not isinstance(value, Term) or value.asks:
+        raise RowsDiffer
+    return partial(model.define_rows, list(names.values()), value)
 
 
-def _declaration(reader: Reader, model: Model, name: str, first: Token) -> None:
+def _declaration(reader: Reader, model: Model, names: dict[Index, str], first: Token) -> _Entering:
     reader.expect("~")
-    # Inside a Density, the name being defined is the density's argument.
-    reader.names, reader.declaring = ChainMap(model.names, {name: X}), first.text
-    law = reader.expression()
-    reader.names, reader.declaring = model.names, ""
+    variables = list(map(Variable, names.values()))
+    reader.declaring, reader.declared = first.text, dict(zip(names, enumerate(variables), strict=True))
+    law, name = reader.expression(), variables[0].name
+    reader.declaring, reader.declared = "", {}
     if isinstance(law, Call) and (meant := _NAMESAKES.get(law.name)):
         mend = f"Did you mean {meant}? For a constant or a transform, write {name} = ..."
         raise InputError(f"{law.name} is a function, and `~` needs a distribution", mend=mend)
     if isinstance(law, Distribution) and law.misuses(X):
         raise InputError(f"the distribution of {name} cannot depend on {name} itself")
-    model.random(name, law, reader.since(first.start))
+    if len(variables) == 1:
+        return partial(model.random, name, law, reader.since(first.start))
+    if not isinstance(law, Distribution):
+        raise RowsDiffer
+    return partial(model.random_rows, variables, law, reader.since(first.start))
 
 
-def _observation(reader: Reader, model: Model, start: int) -> None:
+def _observation(reader: Reader, model: Model, start: int) -> _Entering:
     first, body = reader.next.text, reader.index
     named = reader.expression()
-    if reader.next.text != "=" and isinstance(named, Variable | Vector) and first in model.given:
-        model.observe_data(named, reader.since(start))
+    is_bare = reader.index == body + 1
+    values = reader.expression() if reader.take("=") else None
+    if is_bare and first in model.given and first not in model.names:
+        raise InputError(f"{first} is in the data, but has no distribution", mend=f"Declare it first: {first} ~ ...")
+    if isinstance(named, Vector) and values is None and first not in model.given:
+        raise InputError(f"there is no data for {first}", mend=f"Write observe {first} = [...], or give --data.")
+    place, rows = reader.since(start), reader.rows
+    if rows > 1 and not all(isinstance(each, Term) and not each.asks for each in (named, values) if each is not None):
+        raise RowsDiffer
+
+    def enter() -> None:
+        for row in range(rows):
+            check_time()
+            own = (at_row(row)(each) if isinstance(each, Term) else each for each in (named, values))
+            _observe(model, first in model.given, place, *own)
+
+    return enter
+
+
+def _observe(model: Model, has_data: bool, place: Place, named: Any, values: Any) -> None:
+    if values is None and has_data and isinstance(named, Variable | Vector):
+        model.observe_data(named, place)
         return
     if isinstance(named, Vector):
-        if not reader.take("="):
-            raise InputError(f"there is no data for {first}", mend=f"Write observe {first} = [...], or give --data.")
-        model.observe(named, reader.expression(), reader.since(start))
+        model.observe(named, values, place)
         return
-    if reader.index == body + 1 and first in model.given and first not in model.names:
-        raise InputError(f"{first} is in the data, but has no distribution", mend=f"Declare it first: {first} ~ ...")
-    subject, values = as_term(named), None
-    if reader.take("="):
-        values = reader.expression()
-        if not isinstance(values, list):
-            values = as_term(values)
+    subject = as_term(named)
+    if values is not None:
+        values = values if isinstance(values, list) else as_term(values)
     elif isinstance(subject, Call) and subject.name == "==" and isinstance(subject.parts[0], Variable):
         if not subject.parts[1].random:
             subject, values = subject.parts
     if isinstance(values, Term) and not isinstance(subject, Variable) and subject.random:
         subject, values = subject == values, None
-    model.observe(subject, values, reader.since(start))
+    model.observe(subject, values, place)
 
 
-def _symbols(reader: Reader, model: Model, inputs: list[str]) -> None:
+def _symbols(reader: Reader, model: Model, inputs: list[str]) -> _Entering:
     """`symbol a`, `symbol a, b > 0`, `symbol a < 1` or `symbol 0 < p < 1`."""
     lower = upper = None
     if reader.next.kind != "name":
@@ -143,9 +174,7 @@ def _symbols(reader: Reader, model: Model, inputs: list[str]) -> None:
         lower = reader.sum()
     elif reader.take("<", "<="):
         upper = reader.sum()
-    for name in names:
-        if name not in inputs:
-            model.symbol(name, lower, upper)
+    return lambda: [model.symbol(name, lower, upper) for name in names if name not in inputs]
 
 
 def _question(reader: Reader) -> Ask:

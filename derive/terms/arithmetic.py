@@ -31,14 +31,14 @@ def rational(term: Term) -> fmpq | None:
     """Its value, if plain arithmetic gives it."""
     if isinstance(term := unnamed(term), Number):
         return term.value
-    if not isinstance(term, Call) or term.name not in _EXACT:
+    if not isinstance(term, Call) or term.name not in EXACT:
         return None
     values = []
     for part in term.parts:
         if (value := rational(part)) is None:
             return None
         values.append(value)
-    return _EXACT[term.name](*values)
+    return EXACT[term.name](*values)
 
 
 def _power(base: fmpq, exponent: fmpq) -> fmpq | None:
@@ -57,7 +57,7 @@ def _choose(n: fmpq, k: fmpq) -> fmpq | None:
     return prod(((n - j) / (j + 1) for j in range(int(min(k, n - k).p))), start=ONE)
 
 
-_EXACT: dict[str, Callable[..., fmpq | None]] = {
+EXACT: dict[str, Callable[..., fmpq | None]] = {
     "+": lambda *parts: sum(parts, ZERO),
     "*": lambda *parts: prod(parts, start=ONE),
     "/": lambda a, b: a / b if b else None,
@@ -231,7 +231,7 @@ def _collected(name: str, parts: tuple[Term, ...], number: Callable[[fmpq], Term
         unsigned = tuple(part.parts[0] if is_call(part, "neg") else part for part in flat)
         return _collected(name, (number(fmpq(-1) ** signs), *unsigned), number)
     places = [i for i, part in enumerate(flat) if isinstance(part, Number)]
-    value = _EXACT[name](*(part.value for part in flat if isinstance(part, Number)))
+    value = EXACT[name](*(part.value for part in flat if isinstance(part, Number)))
     assert value is not None
     rest = [part for part in flat if not isinstance(part, Number)]
     if name == "+":

@@ -22,16 +22,18 @@ _SIGNED_NUMERAL = re.compile(f"[-+]?{NUMERAL}")
 
 
 class Term:
-    """`random` says that it holds a random variable outside any question; `asks` that it holds a question."""
+    """`random`: it holds a random variable outside any question. `asks`: a question. `varies`: a column of rows."""
 
     parts: tuple[Term, ...] = ()
-    depth, size, random, asks = 0, 1, False, False
+    depth, size, random, asks, varies = 0, 1, False, False, False
 
     def _hold(self, *parts: Term) -> None:
         self.parts = parts
         for part in parts:
             self.depth, self.size = max(self.depth, part.depth + 1), self.size + part.size
             self.random, self.asks = self.random or part.random, self.asks or part.asks
+            if part.varies:
+                self.varies = True
             if part.is_list or part.is_law:
                 what = "a distribution" if part.is_law else "several numbers"
                 raise InputError(f"this question gives {what}, so it cannot be part of an expression")

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable
 
 from flint import fmpq
 
-from verify.algebra.expr import Expr, Product, Select, Variable
-from verify.algebra.values import sign
+from verify.algebra.expr import Expr, Variable
 from verify.factors.slots import Filling, NotPlanned, side_of
 from verify.probability.definition import Requirement
 from verify.probability.support import Support
@@ -16,7 +15,7 @@ class Conditions:
 
     def __init__(self, x: Variable, support: Support, events: Iterable[Expr], whole: Iterable[Expr] = ()) -> None:
         self._whole = list(dict.fromkeys(whole))
-        left = [event for event in dict.fromkeys(events) if not _is_certain(event, support)]
+        left = [event for event in dict.fromkeys(events) if not support.is_certain(event)]
         self._constant = [event for event in left if x not in event.free]
         self._varying = [event for event in left if x in event.free]
         if any(x in value.free for value in self._whole):
@@ -33,17 +32,6 @@ class Conditions:
         if not (
             all(side_of(filling(event)) for event in self._constant)
             and all(isinstance(value, fmpq) and value.q == 1 for value in map(filling, self._whole))
-            and all(_is_certain(filling.filled(event), support()) for event in self._varying)
+            and all(support().is_certain(filling.filled(event)) for event in self._varying)
         ):
             raise NotPlanned
-
-
-def _is_certain(event: Expr, support: Support) -> bool:
-    """True only if the ranges of its parts show that it is never zero."""
-    if not event.free:
-        return bool(sign(event))
-    if isinstance(event, Product):
-        return all(_is_certain(base, support) for base in event.factors)
-    if isinstance(event, Select):
-        return all(_is_certain(event.branches[side + 1], support) for side in support.signs(event.test))
-    return False

@@ -47,10 +47,7 @@ class Problem:
         self.events = list(map(self.template, _on_parent([e.expr for e in definition.events], children, support)))
         draws = [(law, value) for law, values in definition.samples for value in values]
         self.likelihoods = [Template(product(_likelihood(*draw) for draw in draws), x)] if draws else []
-        self.plates = [
-            _Repeated(Template(_likelihood(law, value), x), Conditions.of(x, support, needs, _counts(law, value)), rows)
-            for law, value, needs, rows in plates
-        ]
+        self.plates = [self._repeated(plate) for plate in plates]
         counts = [count for draw in draws for count in _counts(*draw)]
         self.conditions = Conditions.of(x, support, definition.requirements, counts)
         # These must hold on all of the prior's range: an event cannot vouch for its own domain.
@@ -63,6 +60,14 @@ class Problem:
         weights = (*self.likelihoods, *(plate.likelihood for plate in self.plates))
         needs = (*definition.requirements, *(each for plate in plates for each in plate.requirements))
         self._require_no_child([*(each.expr for each in weights), *certain, *(each.event for each in needs)])
+
+    def _repeated(self, plate: Plate) -> _Repeated:
+        law, value, needs, _ = plate
+        rows, unknowns = plate.rows, {self.x, *self._children}
+        if not all(unknowns.isdisjoint(entry.free) for row in rows for entry in row.values()):
+            raise NotPlanned
+        conditions = Conditions.of(self.x, self.support, needs, _counts(law, value))
+        return _Repeated(Template(_likelihood(law, value), self.x), conditions, rows)
 
     def _require_no_child(self, expressions: Iterable[Expr]) -> None:
         if not all(self._children.isdisjoint(expr.free) for expr in expressions):

@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from verify.algebra.expr import ZERO, Expr, Variable
+from flint import fmpq
+
+from verify.algebra.expr import ZERO, Expr, Variable, as_expr
 from verify.algebra.functions import at_most
 from verify.probability.distribution import Distribution
 
@@ -55,12 +57,17 @@ class Sample(NamedTuple):
 
 
 class Plate(NamedTuple):
-    """One draw for each row. A row gives values to the slots in `law`, `value` and `requirements`."""
+    """One draw for each row. The `columns` give values to the slots in `law` and `requirements`, and to `value`."""
 
     law: Distribution
-    value: Expr
+    value: Variable
     requirements: Sequence[Requirement]
-    rows: Sequence[Mapping[Variable, Expr]]
+    columns: Mapping[Variable, Sequence[fmpq | Expr]]
+
+    @property
+    def rows(self) -> list[dict[Variable, Expr]]:
+        rows = zip(*self.columns.values(), strict=True)
+        return [dict(zip(self.columns, map(as_expr, row), strict=True)) for row in rows]
 
 
 class Definition(NamedTuple):

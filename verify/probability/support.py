@@ -1,6 +1,7 @@
 """What is known of the values of a model's variables, without any integration."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import reduce
 
 from flint import arb, fmpq
 
@@ -22,7 +23,7 @@ from verify.algebra.expr import (
 )
 from verify.algebra.rewrite import rational_polynomial, rebuild, walk
 from verify.algebra.values import is_whole, sign
-from verify.bounds.intervals import Interval, around, span
+from verify.bounds.intervals import EVERYTHING, Interval, around, span
 from verify.probability.distribution import Distribution
 
 
@@ -52,9 +53,12 @@ class Support:
         if any(piece.lattice for piece in law.pieces) or any(self.has_lattice(atom.value) for atom in law.atoms):
             self._on_lattice.add(law.x)
 
-    def declare_slot(self, slot: Variable) -> None:
-        """A constant whose value is not yet known."""
-        self._ranges[slot] = Interval(arb.neg_inf(), arb.pos_inf())
+    def declare_slot(self, slot: Variable, entries: Sequence[fmpq | Expr] = ()) -> None:
+        """It stands for each of the `entries` in turn or, without any, for a constant that is not yet known."""
+        numbers = [entry for entry in entries if type(entry) is fmpq]
+        others = {entry for entry in entries if isinstance(entry, Expr)} if len(numbers) < len(entries) else ()
+        spans = [*map(self.span, others), *(around(end(numbers)) for end in (min, max) if numbers)]
+        self._ranges[slot] = reduce(Interval.hull, spans) if spans else EVERYTHING
 
     @property
     def ranges(self) -> Mapping[Variable, Interval]:
@@ -72,6 +76,16 @@ class Support:
         ends = self.span(expr)
         found = {side for side, reached in ((-1, ends.low < 0), (1, ends.high > 0)) if reached}
         return found if ends.sign or self._is_never_zero(expr) else found | {0}
+
+    def is_certain(self, event: Expr) -> bool:
+        """True only if the ranges of its parts show that it is never zero."""
+        if not event.free:
+            return bool(sign(event))
+        if isinstance(event, Product):
+            return all(map(self.is_certain, event.factors))
+        if isinstance(event, Select):
+            return all(self.is_certain(event.branches[side + 1]) for side in self.signs(event.test))
+        return False
 
     def _is_never_zero(self, expr: Expr) -> bool:
         bases = (base for base, power in factors_of(expr) if power > 0 and not is_positive(base))

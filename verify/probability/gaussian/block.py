@@ -71,7 +71,7 @@ def _least_linear(means: Sequence[Expr], candidates: Set[Variable]) -> Variable 
 
 
 def _line(expr: Expr, block: Block) -> Affine:
-    line = affine(expr, block.unknowns.keys())
+    line = affine(expr, {u for u in expr.free if u in block.unknowns})
     assert line
     return line
 

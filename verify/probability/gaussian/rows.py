@@ -24,7 +24,7 @@ from verify.algebra.values import evaluated, sign
 from verify.precision import check_time
 from verify.probability.distribution import Distribution
 
-_MOST_EXACT_BITS = 6000
+MOST_EXACT_BITS = 6000
 
 
 class Affine(NamedTuple):
@@ -56,6 +56,7 @@ class Normal(NamedTuple):
     mean: Expr
     variance: Expr
     logged: bool
+    sd: Expr
 
 
 def as_normal(law: Distribution) -> Normal | None:
@@ -68,7 +69,7 @@ def as_normal(law: Distribution) -> Normal | None:
         return None
     logged = piece.lower is not NEG_INF
     line = affine(log(transform) if logged else transform, {law.x})
-    return Normal(line.rest, line.slopes[law.x] ** 2, logged) if line and line.slopes else None
+    return Normal(line.rest, line.slopes[law.x] ** 2, logged, line.slopes[law.x]) if line and line.slopes else None
 
 
 def is_flat(law: Distribution) -> bool:
@@ -115,7 +116,7 @@ def row(line: Affine, variance: Expr) -> Row:
 
 def short(expr: Expr) -> Expr:
     """A constant as one number, so that a long recurrence builds no deep tree and no huge fraction."""
-    if expr.free or (isinstance(expr, Number) and expr.value.height_bits() <= _MOST_EXACT_BITS):
+    if expr.free or (isinstance(expr, Number) and expr.value.height_bits() <= MOST_EXACT_BITS):
         return expr
     return evaluated(expr)
 
