@@ -180,7 +180,7 @@ class Tail:
         if self._is_fixed(base):  # an interval is raised to a power better than a wide ball is
             return constant(span(base, self._given) ** power) if base.inexact or base.free else self.germ(base**power)
         try:
-            if power < 0 and (least := self._least(base)):
+            if power < 0 and (least := self._least(base)) and least != base:
                 return scale(self.germ(least**power), _between(0, 1))
             return self._beyond.power(self.germ(base), power)
         except NoGerm:
