@@ -58,6 +58,7 @@ class Theorem(Enum):
     GAUSSIAN = "jointly normal unknowns integrated out exactly"
     SUFFICIENT = "sufficient statistics of normal observations"
     MULTIPOLE = "a sum over many groups by its multipole series"
+    SHARED_SERIES = "a series in moments that the groups share"
     TEXTBOOK = "a textbook integral"
 
     # This is no theorem, and a result that rests on it is refused.

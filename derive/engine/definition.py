@@ -17,6 +17,8 @@ def definition(
     model: Model, lower: Lowering, observed: int | None = None, without: frozenset[Term] = frozenset()
 ) -> verify.Definition:
     """`observed` keeps only so many of the observations. `without` are observed variables to leave out."""
+    later = model.observations[observed:] if observed is not None else []
+    without |= {each.subject for each in later if each.values}
     observations = [each for each in model.observations[:observed] if each.subject not in without]
     plates = list(alike(model, (each.subject for each in observations if each.values), _FEWEST_CONDENSED))
     in_plates = {draw.variable for rows in plates for draw in rows.draws}

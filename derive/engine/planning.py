@@ -43,7 +43,9 @@ class _Problem(Lowering):
         for slot in lowered.slots.values():
             self.support.declare_slot(slot)
         groups = list(alike(self.model, self.model.data, _FEWEST_ROWS))
-        stated = definition(self.model, self, without=frozenset(draw.variable for rows in groups for draw in rows.draws))
+        stated = definition(
+            self.model, self, without=frozenset(draw.variable for rows in groups for draw in rows.draws)
+        )
         plates = [_Folding(self, rows).plate() for rows in groups]
         self.problem = verify.Problem(stated, plates, self.support, lowered.by_formula)
 

@@ -12,7 +12,7 @@ from derive.families.family import Distribution
 from derive.language.model import Model
 from derive.language.repeated import RowLaw, with_terms
 from derive.terms.arithmetic import substituted
-from derive.terms.columns import Column, Entry, gathered
+from derive.terms.columns import Entry, PerRow, gathered
 from derive.terms.core import Call, Named, Number, Term, Variable, as_term
 from verify import Expr, Partial
 
@@ -105,7 +105,7 @@ class Slotted(Lowering):
     def compute(self, term: Term) -> Partial:
         if not term.varies:
             return self.outer(term)
-        if not isinstance(term, Column):
+        if not isinstance(term, PerRow):
             return super().compute(term)
         if term.meaning is not None:
             return self(term.meaning)

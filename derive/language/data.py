@@ -1,6 +1,7 @@
 """A model's data: Stan's JSON, a table by its columns, or a mapping."""
 
 import json
+import math
 import numbers
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -93,6 +94,8 @@ def _datum(value: Any, name: str) -> Datum:
 def _exact(value: Any, name: str, index: tuple[int, ...]) -> Datum:
     if isinstance(value, fmpq):
         return value
+    if numbers_only := _plain_numbers(value):
+        return numbers_only
     if getattr(value, "ndim", None) == 0 and not isinstance(value, numbers.Number):
         value = value.item()  # NumPy's truth values, and its arrays of no dimension
     elif getattr(value, "ndim", None) == 2 and hasattr(value, "to_numpy"):
@@ -106,6 +109,17 @@ def _exact(value: Any, name: str, index: tuple[int, ...]) -> Datum:
     if not is_real or not isinstance(term := as_term(value), Number):
         raise InputError(f"{where} is {str(value)[:40]!r}, and not a finite number")
     return term.value
+
+
+def _plain_numbers(values: Any) -> list[fmpq] | None:
+    """The usual list, at once. Floats of other widths are left to print as themselves."""
+    if str(getattr(values, "dtype", "")).lower() in ("float64", "int64") and hasattr(values, "tolist"):
+        values = values.tolist()
+    kinds = set(map(type, values)) if type(values) is list else {object}
+    if kinds == {fmpq}:
+        return list(values)
+    is_plain = kinds <= {int, float} and all(type(each) is int or math.isfinite(each) for each in values)
+    return [fmpq(each) if type(each) is int else exact_decimal(repr(each)) for each in values] if is_plain else None
 
 
 def datum(data: Mapping[str, Datum], name: str) -> Datum:

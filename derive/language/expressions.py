@@ -14,7 +14,7 @@ from derive.language.cursor import ROUND_BRACKETS
 from derive.language.data import Datum, datum, item, items
 from derive.language.loops import Repeater, by_row
 from derive.language.tokens import Source, Token
-from derive.terms.columns import Column, gathered
+from derive.terms.columns import PerRow, gathered
 from derive.terms.core import INFINITY, PI, Call, Number, Term, Variable, X, as_term, exact_decimal
 from derive.terms.functions import FUNCTIONS
 from derive.terms.questions import QUESTIONS
@@ -82,8 +82,8 @@ class Reader(Repeater):
             value = self._signed()
             if sign.text == "-" and isinstance(value, Number):
                 return Number(-value.value)
-            if sign.text == "-" and isinstance(value, Column) and value.is_numeric:
-                return Column([-entry for entry in value.entries])
+            if sign.text == "-" and isinstance(value, PerRow) and value.is_numeric:
+                return PerRow([-entry for entry in value.entries])
             return value if sign.text == "+" else Call("neg" if sign.text == "-" else "sqrt", value)
 
     def _power(self) -> Any:

@@ -11,7 +11,7 @@ from derive import limits
 from derive.errors import InputError
 from derive.language.cursor import Cursor
 from derive.language.tokens import Source, Token
-from derive.terms.columns import Column, RowsDiffer, rationals
+from derive.terms.columns import PerRow, RowsDiffer, rationals
 from derive.terms.core import as_term
 from derive.terms.vectors import Index
 from verify import check_time
@@ -166,7 +166,7 @@ class Repeater(Cursor, ABC):
         return [int(value.numerator) for value in values] if term.varies else int(values[0].numerator)
 
     def counter(self, name: str) -> Any:
-        return as_term(value) if isinstance(value := self._counters[name], int) else Column(value)
+        return as_term(value) if isinstance(value := self._counters[name], int) else PerRow(value)
 
     def indices(self) -> list[Whole]:
         """Those in square brackets here, if there are any."""

@@ -23,13 +23,14 @@ from derive.rules.textbook.summaries import write_answer, write_laws
 from derive.rules.workspace import Workspace
 from derive.terms import printing
 from derive.terms.arithmetic import elementary, folded, is_call, is_number, rebuilt, unnamed
-from derive.terms.core import Conditional, Number, Question, Term, Variable, walk
+from derive.terms.core import Conditional, Number, Question, Symbol, Term, Variable, walk
 from derive.terms.notation import Given, Item, Label, Mean, Over, Rounded
 from verify import flattened, mapped
 
 __all__ = ["Derivation", "Deriver", "concluded", "not_finite"]
 
 _LONGEST_APPENDED = 40  # characters of a closed form that is put at the end of the last step
+_MOST_UNKNOWNS, _MOST_ROWS = 200, 3000  # of a model with tied unknowns that the rules will write out
 _TIED = (
     "The observations tie unknowns such as {} and {} together. Their joint density is the product of the priors and"
     " the likelihood, and each is summed or integrated out in turn."
@@ -95,6 +96,10 @@ class Deriver:
         """The steps of a conditional question speak of the model in which its event was observed."""
         if isinstance(term, Conditional):
             return Deriver(self.model.supposing(term), self._values).derive(term.question)
+        if term.asks and _is_huge(self.model) and self._tied:
+            is_a_number = type(term) is Question and not (term.is_list or term.is_law)
+            meaning = Given(term, [Symbol("data")]) if is_a_number else term
+            return Derivation(None, (Step("Several unknowns", Phrase(_TIED, tuple(self._tied[:2])), term, meaning),))
         if term.asks and self._tied:
             written = self._written(write_answer, term) if isinstance(term, Question) else None
             if written and written[1] is not None and not free_symbols(self.model, term, self._values):
@@ -151,6 +156,10 @@ class Deriver:
             sentence = Phrase("For these parameters the equation can be solved.")
             steps += tuple(edited([Step("Solve", sentence, *pair) for pair in ends], page.conditions))
         return replace(found, closed=closed, steps=steps, equation=None)
+
+
+def _is_huge(model: Model) -> bool:
+    return len(model.data) > _MOST_ROWS or len(model.declarations) - len(model.data) > _MOST_UNKNOWNS
 
 
 def _reads_better(own: Any, closed: Any, is_formula: bool) -> bool:

@@ -17,7 +17,7 @@ class RowsDiffer(Exception):
     """They differ in more than their entries, so no one term can stand for them all."""
 
 
-class Column(Term):
+class PerRow(Term):
     """One entry for each row. `meaning`, if the entries are names from one loop, is what they all stand for."""
 
     varies = True
@@ -59,11 +59,11 @@ def gathered(entries: Sequence[Entry]) -> Term:
         return first
     named = [entry for entry in entries if isinstance(entry, NamedRow)] if isinstance(first, NamedRow) else []
     if len(named) == len(entries) and all(entry.template is named[0].template for entry in named):
-        return Column(entries, _at_rows([entry.row for entry in named])(named[0].template))
-    return Column(entries)
+        return PerRow(entries, _at_rows([entry.row for entry in named])(named[0].template))
+    return PerRow(entries)
 
 
-def _changing(change: Callable[[Column], Term]) -> Callable[[Term], Term]:
+def _changing(change: Callable[[PerRow], Term]) -> Callable[[Term], Term]:
     """Parts that terms share stay shared."""
     done: dict[Term, Term] = {}
 
@@ -71,8 +71,8 @@ def _changing(change: Callable[[Column], Term]) -> Callable[[Term], Term]:
         if not term.varies:
             return term
         if term not in done:
-            assert isinstance(term, Column | Call), term
-            done[term] = change(term) if isinstance(term, Column) else Call(term.name, *map(changed, term.parts))
+            assert isinstance(term, PerRow | Call), term
+            done[term] = change(term) if isinstance(term, PerRow) else Call(term.name, *map(changed, term.parts))
         return done[term]
 
     return changed
@@ -83,9 +83,9 @@ def at_row(row: int) -> Callable[[Term], Term]:
 
 
 def _at_rows(rows: Sequence[int]) -> Callable[[Term], Term]:
-    def chosen(column: Column) -> Term:
+    def chosen(column: PerRow) -> Term:
         meaning = None if column.meaning is None else selection(column.meaning)
-        return Column([column.entries[row] for row in rows], meaning)
+        return PerRow([column.entries[row] for row in rows], meaning)
 
     return (selection := _changing(chosen))
 
@@ -93,7 +93,7 @@ def _at_rows(rows: Sequence[int]) -> Callable[[Term], Term]:
 def rationals(term: Term, count: int) -> Sequence[fmpq | int] | None:
     """Its value in each of so many rows, if plain arithmetic gives them all."""
     values: list[fmpq | int | None]
-    if isinstance(term, Column):
+    if isinstance(term, PerRow):
         values = [rational(entry) if isinstance(entry, Term) else entry for entry in term.entries]
     elif not term.varies:
         values = list(repeat(rational(term), count))

@@ -19,6 +19,7 @@ T = TypeVar("T")
 EVENTS = frozenset({"<", "<=", ">", ">=", "==", "!=", "and", "or", "not"})
 NUMERAL = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?"
 _SIGNED_NUMERAL = re.compile(f"[-+]?{NUMERAL}")
+_PLAIN_NUMERAL = re.compile(r"-?[0-9]+\.?[0-9]*")
 
 
 class Term:
@@ -251,6 +252,9 @@ def _chained(name: str, left: Term, right: Term) -> Term:
 
 def exact_decimal(text: str) -> fmpq:
     """The number that a decimal numeral stands for."""
+    if len(text) < 100 and _PLAIN_NUMERAL.fullmatch(text):  # as nearly all of a large data file are
+        whole, _, fraction = text.partition(".")
+        return fmpq(int(whole + fraction), 10 ** len(fraction))
     if not _SIGNED_NUMERAL.fullmatch(text):
         raise InputError(f"{text[:40]!r} is not a number")
     figures, _, exponent = text.lower().replace("−", "-").partition("e")

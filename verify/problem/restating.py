@@ -8,6 +8,7 @@ from verify.probability.definition import Gap, Partial
 from verify.probability.distribution import Atom, Distribution
 from verify.probability.gaussian.marginal import Marginal, unit
 from verify.probability.gaussian.rows import Affine, split
+from verify.probability.gaussian.series import SharedMeans
 from verify.probability.posterior import Posterior
 
 _LINE = Variable("⟨line⟩")
@@ -49,11 +50,25 @@ def normal_line(posterior: Posterior, quantity: Partial) -> Affine | None:
     return line if line and line.slopes else None
 
 
+def _from_shared_means(posterior: Posterior, centre: Expr, variance: Expr, order: int) -> Expr | None:
+    """Where one group after another is asked about."""
+    if not (gaussian := posterior.gaussian) or not gaussian.has_many_groups or posterior.methods.exact:
+        return None
+    shared = gaussian.shared = gaussian.shared or SharedMeans(gaussian.variances, posterior.mean)
+    if not (shared.wanted_for(centre) and (spread := shared.mean(variance)) and (mean := shared.mean(centre))):
+        return None
+    if order == 1:
+        return mean
+    return (square := shared.mean(centre, centre)) and spread + square - mean**2
+
+
 def by_conditional_moments(posterior: Posterior, quantity: Partial, order: int) -> Expr | None:
     """The mean (1) or the variance (2), by the laws of total expectation and variance. None unless all is finite."""
     if not (posterior.gaussian and (line := normal_line(posterior, quantity))):
         return None
     (centre,), ((variance,),) = posterior.gaussian.moments([line])
+    if moment := _from_shared_means(posterior, centre, variance, order):
+        return moment
     scale, shape = split(variance)
     if order == 2:
         parts = [posterior.mean(shape), posterior.central_moment(centre, 2) if centre.free else ZERO]

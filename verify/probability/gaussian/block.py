@@ -1,7 +1,7 @@
 """Which unknowns are jointly normal given the others, and the model's density as rows in them."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
 from verify.algebra.expr import ONE, Expr, Variable, log
@@ -114,11 +114,15 @@ def _rescale(block: Block, priors: dict[Variable, Row], joint: Joint) -> None:
     block.rows = list(map(renamed, block.rows)) if scales else block.rows
 
 
+def in_unknowns(expr: Expr, rescaled: Mapping[Variable, Expr]) -> Expr:
+    return substitute(expr, {x: rescaled[x] for x in expr.free if x in rescaled})
+
+
 def prediction(law: Distribution, block: Block, normal: Set[Variable], barred: Set[Variable]) -> Row | None:
     """An unobserved variable as one more row, if it is normal about a line in variables that are `normal`."""
     found = as_normal(law)
-    if not found or found.logged or not law.parents.isdisjoint(barred):
+    if not found or found.logged or any(x in barred for x in law.parents):
         return None
-    mean, variance = (substitute(part, block.rescaled) for part in found[:2])
+    mean, variance = (in_unknowns(part, block.rescaled) for part in found[:2])
     line = affine(law.x - mean, {law.x, *(x for x in mean.free if x in normal)})
     return row(line, variance) if line and variance.free.isdisjoint(normal) else None

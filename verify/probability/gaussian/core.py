@@ -12,6 +12,7 @@ from verify.algebra.identity import is_zero
 from verify.errors import NoDistribution
 from verify.precision import check_time
 from verify.probability.gaussian.rows import Row
+from verify.probability.gaussian.variances import Variances
 
 Slopes = Mapping[Variable, Expr]
 
@@ -44,7 +45,7 @@ class Small(Core):
 
     MOST = 3
 
-    def __init__(self, unknowns: Sequence[Variable], rows: Sequence[Row]) -> None:
+    def __init__(self, unknowns: Sequence[Variable], rows: Sequence[Row], variances: Variances) -> None:
         self._place = {u: i for i, u in enumerate(unknowns)}
         self._origin = {u: _typical(u, rows) for u in unknowns}
         size, lines = len(unknowns), []
@@ -52,8 +53,12 @@ class Small(Core):
             check_time()
             slopes, rest = each.line
             rest += add(slope * self._origin[u] for u, slope in slopes.items())
-            lines.append(([*(slopes.get(u, ZERO) for u in unknowns), rest], 1 / each.variance))
-        sums = [[add(a[i] * a[j] * w for a, w in lines) for j in range(size + 1)] for i in range(size + 1)]
+            lines.append(([*(slopes.get(u, ZERO) for u in unknowns), rest], 1 / each.scale, each.shape))
+        order = range(size + 1)
+        half = [
+            [variances.total((a[i] * a[j] * w, shape) for a, w, shape in lines) for j in order[: i + 1]] for i in order
+        ]
+        sums = [[half[max(i, j)][min(i, j)] for j in order] for i in order]
         square, linear = [line[:size] for line in sums[:size]], sums[size][:size]
         self._det = _determinant(square)
         if is_zero(self._det):

@@ -6,21 +6,25 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from verify.algebra.expr import HALF, ONE, ZERO, Expr, Sum, Variable, add, exp, factors_of, multiply, product
+from verify.algebra.expr import HALF, ONE, ZERO, Expr, Sum, Variable, add, exp, multiply, product
 from verify.algebra.functions import pi
 from verify.algebra.rewrite import substitute, walk
 from verify.algebra.values import ball
 from verify.errors import Unsupported
 from verify.precision import check_time
 from verify.probability.distribution import Distribution
-from verify.probability.gaussian.block import Block, prediction
+from verify.probability.gaussian.block import Block, in_unknowns, prediction
 from verify.probability.gaussian.core import Core, Small
 from verify.probability.gaussian.peeling import Peeled, peel
 from verify.probability.gaussian.pencil import Pencil, fits
 from verify.probability.gaussian.rows import Affine, Row, affine, short, weighted_sum
+from verify.probability.gaussian.series import SharedMeans
+from verify.probability.gaussian.variances import Variances, power
 from verify.probability.joint import Joint
+from verify.probability.support import Support
 
 _FEW = 12  # so many are solved together at once
+_MANY_GROUPS = 50
 _MOST_IN_A_PENCIL = {1: 600, 2: 100}  # by the number of shapes
 
 
@@ -36,7 +40,7 @@ class Marginal:
 
     def __init__(self, block: Block, joint: Joint) -> None:
         self._support, self.rescaled = joint.support, block.rescaled
-        peeled, self._core = _reduced(list(block.unknowns), block.rows)
+        peeled, self._core, self.variances = _reduced(list(block.unknowns), block.rows, joint.support)
         self.normal = set(block.unknowns)
         self.removed = self.normal | block.rescaled.keys()
         self.dependents: dict[Variable, Distribution] = {}
@@ -50,6 +54,8 @@ class Marginal:
                 else:
                     self.dependents[x] = law
         self._laws = dict(reversed(predictions.items())) | peeled.laws
+        self.has_many_groups = len(peeled.laws) >= _MANY_GROUPS
+        self.shared: SharedMeans | None = None  # once there is a posterior to take means under
         self.weights = [*block.factors, *peeled.factors, *self._integral(peeled)]
 
     def _integral(self, peeled: Peeled) -> Iterator[Expr]:
@@ -57,21 +63,17 @@ class Marginal:
         scales = Counter(each.scale for each in peeled.rows)
         yield short((2 * pi) ** fmpq(len(peeled.left) - len(peeled.rows), 2))
         yield short(multiply((scale, fmpq(-count, 2)) for scale, count in scales.items()))
-        for base, power in self._core.determinant:
-            shapes[base] += power
-        yield from (self.power(base, fmpq(-count, 2)) for base, count in shapes.items())
+        for base, count in self._core.determinant:
+            shapes[base] += count
+        yield from self.variances.roots(shapes)
         yield exp(-self._core.residual * HALF)
 
     def power(self, positive: Expr, exponent: fmpq) -> Expr:
-        """Taken factor by factor where none can be negative, so that the root of σ² is σ."""
-        factors = factors_of(positive)
-        if all(self._support.span(base).low >= 0 for base, _ in factors):
-            return multiply((base, power * exponent) for base, power in factors)
-        return positive**exponent
+        return power(positive, exponent, self._support)
 
     def line(self, g: Expr) -> Affine | None:
         """g, if given the other variables it is normal."""
-        return None if not g.free.isdisjoint(self.dependents) else affine(substitute(g, self.rescaled), self.normal)
+        return None if any(x in self.dependents for x in g.free) else affine(in_unknowns(g, self.rescaled), self.normal)
 
     def _parts(self, line: Affine) -> _Parts:
         slopes, rests, noise = dict(line.slopes), [line.rest], {}
@@ -130,17 +132,18 @@ class Marginal:
         return sorted(normal, key=repr), [law for x, law in self.dependents.items() if x in involved]
 
 
-def _reduced(unknowns: list[Variable], rows: list[Row]) -> tuple[Peeled, Core]:
+def _reduced(unknowns: list[Variable], rows: list[Row], support: Support) -> tuple[Peeled, Core, Variances]:
     whole = Peeled({}, unknowns, rows, [])
     shapes = [shape for shape, _ in Counter(each.shape for each in rows).most_common()]
     if len(unknowns) <= _FEW and shapes[1:] in ([], [ONE]) and fits(rows):  # as in a regression
-        return whole, Pencil(unknowns, rows)
+        return whole, Pencil(unknowns, rows), Variances(shapes, support)
     peeled = peel(unknowns, rows)
     for each in (peeled, whole):
+        variances = Variances((row.shape for row in each.rows), support)
         if each.left and fits(each.rows) and len(each.left) <= _most(each.rows):
-            return each, Pencil(each.left, each.rows)
+            return each, Pencil(each.left, each.rows), variances
         if len(each.left) <= Small.MOST:
-            return each, Small(each.left, each.rows)
+            return each, Small(each.left, each.rows, variances), variances
     raise Unsupported(
         f"{len(peeled.left)} jointly normal unknowns are left, such as {peeled.left[0]}, which is too many for"
         " variances or slopes that depend on the other unknowns in so many ways"
