@@ -31,7 +31,7 @@ def examples(
     for path in paths:
         text = read(path)
         with naming(path):
-            documents[path] = filled(text, latex=False)
+            documents[path] = filled(text, latex=False, folder=path.parent)
             for paragraph in account(documents[path], digits):
                 print(paragraph, end="\n\n", flush=True)
     claims = [each.claim.holds for document in documents.values() for each in document.checked]

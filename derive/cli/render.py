@@ -8,12 +8,15 @@ from typer import Argument, Exit, Option
 
 from derive import limits
 from derive.cli.arguments import Output, Seconds
+from derive.cli.source import DataFile
+from derive.tabular.progress import Activity
 
 Formats = Literal["markdown", "pandoc", "latex"]
 
 
 def render(
     source: Annotated[Path, Argument(metavar="SOURCE", help="A Markdown or LaTeX document.")],
+    data: DataFile = None,
     check: Annotated[bool, Option("--check", help="Write nothing; exit 1 with a diff if OUT is stale.")] = False,
     seconds: Seconds = limits.SECONDS,
     format: Annotated[Formats | None, Option(help="By default what the suffixes name.")] = None,
@@ -25,7 +28,8 @@ def render(
     """
     from derive.documents import document
 
-    rendered = document.render(source, output, check=check, format=format, seconds=seconds)
+    with Activity(f"rendering {source}"):
+        rendered = document.render(source, output, check=check, format=format, data=data, seconds=seconds)
     for note in rendered.notes:
         print(f"note: {source}, {note}", file=sys.stderr)
     if output is None:

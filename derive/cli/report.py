@@ -49,30 +49,33 @@ def report(
     derive report trial.derive --effect p1/p0 --scale ratio --benefit below
     """
     from derive.reports import reporting
+    from derive.tabular.progress import Activity
 
     protect([file, data], output, figure)
     kind = format or (format_of(output, reporting.FORMATS) if output else "text")
     image = figure and format_of(figure, IMAGES)
     if (show_prior or prior) and not figure and kind not in ("html", *IMAGES):
         raise InputError("priors are shown in the figure, and none was asked for", mend="Add --figure FILE.")
-    found = reporting.report(
-        model_text(file, text),
-        effect,
-        benefit=benefit,
-        null=null,
-        threshold=threshold,
-        level=level,
-        scale=scale,
-        label=label,
-        unit=unit,
-        show_prior=show_prior,
-        prior=prior or (),
-        digits=digits,
-        data=data,
-        seconds=seconds,
-    )
-    link = Path(os.path.relpath(figure, output.parent if output else None)).as_posix() if figure else None
-    contents = found.contents(kind, link)
+    source = model_text(file, text)
+    with Activity("describing the posterior"):
+        found = reporting.report(
+            source,
+            effect,
+            benefit=benefit,
+            null=null,
+            threshold=threshold,
+            level=level,
+            scale=scale,
+            label=label,
+            unit=unit,
+            show_prior=show_prior,
+            prior=prior or (),
+            digits=digits,
+            data=data,
+            seconds=seconds,
+        )
+        link = Path(os.path.relpath(figure, output.parent if output else None)).as_posix() if figure else None
+        contents = found.contents(kind, link)
     written = {output: contents} if output else {}
     write_all(written | ({figure: found.contents(image)} if figure and image else {}))
     if output is None:

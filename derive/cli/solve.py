@@ -11,6 +11,7 @@ from derive.cli.process import partial_output
 from derive.cli.source import DataFile, ModelFile, ModelText, model_text
 from derive.errors import InputError, NotEstablished
 from derive.tabular.atomic import protect
+from derive.tabular.progress import Activity
 
 Formats = Literal["text", "json", "markdown", "latex"]
 
@@ -39,7 +40,7 @@ def solve(
     limits.check_digits(digits)
     protect([file, data], output)
     source = model_text(file, text)
-    with reporting(None, seconds):
+    with Activity("reading the model"), reporting(None, seconds):
         model = parse(source, data=data)
     if not model.asks:
         raise InputError("the model asks no question", mend="Add a line such as mean(x).")
@@ -51,19 +52,20 @@ def solve(
     write = writers.get(chosen_format(format, output, Formats))
     earlier: set[str] = set()
     solver, results, status = Solver(model, seconds=seconds), [], 0
-    with partial_output(output, finished=lambda: not status) as stream:
-        for ask in model.asks:
+    with partial_output(output, finished=lambda: not status) as stream, Activity() as activity:
+        for done, ask in enumerate(model.asks):
+            activity.now(ask.text, done, len(model.asks))
             try:
                 result = solver.solve(ask, digits)
                 if steps:
                     result.check_steps()
                 results.append(result)
             except NotEstablished as error:  # the other questions may still have answers
-                print(f"error: {error}", file=sys.stderr)
+                activity.print(f"error: {error}", sys.stderr)
                 status = error.exit_status
                 continue
             if write:
-                print(write(result, steps, earlier), file=stream, flush=True)
+                activity.print(write(result, steps, earlier), stream)
         if not write and (results or output is None):
-            print(as_json([result.to_dict() for result in results]), file=stream)
+            activity.print(as_json([result.to_dict() for result in results]), stream)
     raise Exit(status or int(any(result.claim and not result.claim.holds for result in results)))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import count, pairwise, takewhile
 
-from derive.documents.source import OPTIONS, Block, Lines
+from derive.documents.source import OPTIONS_USAGE, Block, Lines, Options, options_in
 from derive.documents.spelling import respelt
 from derive.errors import InputError
 from derive.families import DISTRIBUTIONS
@@ -15,6 +15,10 @@ from derive.terms.questions import QUESTIONS
 _OPENER = re.compile(r"\s*(?:\\begin\{derive\}|derive:?)(?P<options>\s.*)?", re.IGNORECASE)
 _CLOSER = re.compile(r"\s*(?:\\end\{derive\}|end(?:\s+derive)?)\s*", re.IGNORECASE)
 _NAME = rf"[^\W\d][\w{ACCENTS}]*"
+_INDICES = re.compile(
+    rf"(?<=[\w{ACCENTS}])\[[^=~;]*?\]+(?=\s*(?:[=~∼<>≤≥≠!;]|$|for\b))|\sfor\s+{_NAME}\s+in\s[^;]*:[^;]*"
+)
+_OF_DATA = re.compile(rf"\s*observe\s+{_NAME}\s*(?:[;#]|$)")
 # How statements begin, as a remark in words does not.
 _OBSERVATION = re.compile(r"\s*observe\s+(?:not\s+)?[^\s=<>≤≥≠!]+(?:\s*[-+*/]\s*[^\s=<>≤≥≠!]+)*\s*[=<>≤≥≠!]")
 _DECLARATION = re.compile(rf"\s*{_NAME}\s*[~∼][\s\d./*]*(?:N|{'|'.join(DISTRIBUTIONS)})\(")
@@ -32,7 +36,7 @@ def blocks(lines: Lines, comments: list[int]) -> Iterator[Block]:
     for first, following in pairwise([-1, *openers, lines.count]):
         ends = [index for index in closers if first < index < following]
         if strays := ends[first >= 0 :]:
-            mend = "Begin the block with % derive [NAME] [from NAME] [hide], or reword this comment."
+            mend = f"Begin the block with % {OPTIONS_USAGE}, or reword this comment."
             raise InputError("this `% end` closes no derive block", lines.whole(strays[0]), mend)
         if first < 0:
             _refuse_stranded(lines, said, range(following if openers else 0), ended=True)
@@ -48,29 +52,30 @@ def blocks(lines: Lines, comments: list[int]) -> Iterator[Block]:
         if inside:
             start, options = lines.starts[first], openers[first]
             text = "\n".join(said.get(index, "") for index in inside)
-            stop = lines.starts[last] if options["hide"] else start
-            yield Block(start, stop, "", text, first + 2, options["name"], options["parent"])
+            stop = lines.starts[last] if options.hide else start
+            yield Block(start, stop, "", text, first + 2, options)
 
 
-def _options(lines: Lines, said: dict[int, str], index: int) -> re.Match[str] | None:
+def _options(lines: Lines, said: dict[int, str], index: int) -> Options | None:
     """None unless the line opens a block. `% derive this by hand` is a remark, unless a statement follows it."""
     if not (opener := _OPENER.fullmatch(said[index])):
         return None
-    options = OPTIONS.fullmatch(" ".join((opener["options"] or "").split()))
+    options = options_in(opener["options"] or "")
     if not options and _is_statement(said.get(index + 1, "")):
-        mend = "Write % derive [NAME] [from NAME] [hide]."
+        mend = f"Write % {OPTIONS_USAGE}."
         raise InputError("this block's options are not understood", lines.whole(index), mend)
     return options
 
 
 def _is_statement(text: str) -> bool:
     """Of a kind whose loss would change a number, or leave one unchecked."""
-    begins = _OBSERVATION.match(text) or _DECLARATION.match(text) or _CLAIM.match(respelt(text, ()).text)
-    return bool(begins) and not _is_remark(text)
+    text = _INDICES.sub("", text)
+    begins = any(each.match(text) for each in (_OBSERVATION, _OF_DATA, _DECLARATION))
+    return bool(begins or _CLAIM.match(respelt(text, ()).text)) and not _is_remark(text)
 
 
 def _is_definition(text: str) -> bool:
-    return bool(_DEFINITION.match(text)) and not _is_remark(text)
+    return bool(_DEFINITION.match(text := _INDICES.sub("", text))) and not _is_remark(text)
 
 
 def _is_remark(text: str) -> bool:

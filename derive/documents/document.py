@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from derive import limits
 from derive.documents.columns import in_column, table_lines
@@ -51,6 +51,7 @@ class Rendered:
     derived: list[tuple[Stated, Ask]] = field(default_factory=list)
     checked: list[Checked] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    data_files: list[Path] = field(default_factory=list)
     stale: str = ""
 
     @property
@@ -72,6 +73,7 @@ class Rendered:
             if (path := folder / name) in files:
                 raise InputError(f"{name} names both the output and a figure")
             files[path] = report.contents(path.suffix.lower()[1:])
+        protect(self.data_files, *files)
         if folder.is_dir():
             for path in files:
                 path.parent.mkdir(parents=True, exist_ok=True)
@@ -105,21 +107,23 @@ def render(
     *,
     check: bool = False,
     format: str | None = None,
+    data: Any = None,
     seconds: float = limits.SECONDS,
 ) -> Rendered:
     """Render the file `source`, and write it to `output` with its figures. With `check`, only compare.
 
     `format` is "markdown", "pandoc" or "latex"; by default the file names say which. `seconds` limits each number.
+    `data`, as for `solve`, is for the blocks that name no file of their own.
     """
     source, target = Path(source), None if output is None else Path(output)
-    protect([source], target)
+    protect([source, Path(data) if isinstance(data, str | os.PathLike) else None], target)
     if check and not target:
         raise InputError("a check needs the output to compare with", mend="Name it with -o OUT.")
     suffixes = {suffix.lower() for path in (source, target) if path for suffix in path.suffixes}
     format = format or next((name for name, own in _SUFFIXES.items() if suffixes & own), "markdown")
     text = read(source)
     with naming(source):
-        rendered = render_text(text, format, seconds=seconds)
+        rendered = render_text(text, format, data=data, folder=source.parent, seconds=seconds)
     if target and check:
         return replace(rendered, stale=rendered.difference(target))
     if target:
@@ -127,11 +131,18 @@ def render(
     return rendered
 
 
-def render_text(text: str, format: str = "markdown", *, seconds: float = limits.SECONDS) -> Rendered:
-    """Render a document that is in memory, and write nothing."""
+def render_text(
+    text: str,
+    format: str = "markdown",
+    *,
+    data: Any = None,
+    folder: str | os.PathLike[str] = ".",
+    seconds: float = limits.SECONDS,
+) -> Rendered:
+    """Render a document that is in memory, and write nothing. Its blocks' data files are sought in `folder`."""
     if format not in ("markdown", *_SUFFIXES):
         raise InputError(f"a document's format is markdown, pandoc or latex, not {format!r}")
-    rendered = filled(text, format == "latex", seconds, for_github=format == "markdown")
+    rendered = filled(text, format == "latex", seconds, format == "markdown", data, Path(folder))
     rendered.require_claims()
     return rendered
 
@@ -155,11 +166,18 @@ def naming(source: Path) -> Iterator[None]:
         raise type(error)(re.sub(r"(?m)^(?=line \d+, column)", lambda _: f"{source}, ", str(error))) from None
 
 
-def filled(text: str, latex: bool, seconds: float = limits.SECONDS, for_github: bool = True) -> Rendered:
+def filled(
+    text: str,
+    latex: bool,
+    seconds: float = limits.SECONDS,
+    for_github: bool = True,
+    data: Any = None,
+    folder: Path = Path(),
+) -> Rendered:
     """The document with its placeholders filled in, whether or not its claims hold."""
     lines = Lines(text)
     found = scan_latex(lines) if latex else scan_markdown(lines)
-    models = Models([each for each in found if isinstance(each, Block)], lines, seconds)
+    models = Models([each for each in found if isinstance(each, Block)], lines, seconds, data, folder)
     filler, stated = Filler(lines), iter(models.all)
     tables = set() if latex else table_lines(lines)
     pieces, notes, position = [], [], 0
@@ -183,7 +201,9 @@ def filled(text: str, latex: bool, seconds: float = limits.SECONDS, for_github: 
             continue
         pieces += [text[position : each.start], new]
         position = stop
-    return Rendered("".join([*pieces, text[position:]]), filler.images, filler.derived, filler.checked, notes)
+    return Rendered(
+        "".join([*pieces, text[position:]]), filler.images, filler.derived, filler.checked, notes, list(models.files)
+    )
 
 
 def _looks_meant(braces: Braces) -> bool:

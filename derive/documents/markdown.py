@@ -14,7 +14,18 @@ from markdown_it.token import Token
 from derive.documents.dialect import parser
 from derive.documents.directives import directive
 from derive.documents.modes import TOKENS, Modes
-from derive.documents.source import BRACES, BREAK, CAPTION, OPTIONS, Block, Braces, Lines, Setting, braces
+from derive.documents.source import (
+    BRACES,
+    BREAK,
+    CAPTION,
+    OPTIONS_USAGE,
+    Block,
+    Braces,
+    Lines,
+    Setting,
+    braces,
+    options_in,
+)
 from derive.errors import InputError
 
 _SIGN = "\ue000"  # for private use, and so of no meaning to Markdown or YAML
@@ -132,16 +143,16 @@ class _Reading:
         if fence.content.count("\n") != last - first - 2:
             raise InputError("this derive block is never closed", lines.whole(first))
         words = f"{marked['inner'] or ''} {marked['outer'] or ''}".split()
-        if not (options := OPTIONS.fullmatch(" ".join(word.removeprefix("#") for word in words))):
-            mend = "Write derive [NAME] [from NAME] [hide]."
+        if not (options := options_in(" ".join(word.removeprefix("#") for word in words))):
+            mend = f"Write {OPTIONS_USAGE}."
             raise InputError("this block's options are not understood", lines.whole(first), mend)
         start = lines.starts[first]
-        if options["hide"]:
+        if options.hide:
             span = start, lines.starts[last], ""
         else:
             info = start + lines[first].index(fence.markup) + len(fence.markup)
             span = (info, start + len(lines[first]), "derive") if marked[0] != "derive" else (info, info, "")
-        return Block(*span, self._as_typed(fence.content, first + 1), first + 2, options["name"], options["parent"])
+        return Block(*span, self._as_typed(fence.content, first + 1), first + 2, options)
 
     def _as_typed(self, content: str, first: int) -> str:
         """The document's own lines, less the margin that the copy's have lost. Only marks change a line's length."""

@@ -80,7 +80,7 @@ def is_argument(braces: Braces, text: str) -> bool:
 
 def _is_ours(found: Placeholder, typed: str, filters: list[str], text: str) -> bool:
     """`typed` is the question before it was respelt."""
-    braces, question, names = found.braces, found.question, found.stated.model.names
+    braces, question, names = found.braces, found.question, found.stated.names
     if not question.strip() or braces.body[0] in "<%#>/!":  # a shortcode, or a template's directive
         return False
     if "|" in braces.body and _FORMAT.fullmatch(_respelt_filter(braces.body.rpartition("|")[2])):
@@ -137,7 +137,7 @@ def placeholder(braces: Braces, lines: Lines, models: Models) -> Placeholder | N
     prefix, stated, start = _PREFIX.match(typed), models.at(braces.start), braces.start + 2
     if prefix:
         typed, stated, start = typed[prefix.end() :], models.named.get(prefix[1], stated), start + prefix.end()
-    question, origins = respelt(typed, stated.model.names)
+    question, origins = respelt(typed, stated.names)
     found = Placeholder(braces, place, stated, question, [start + origin for origin in origins])
     filters = list(map(_respelt_filter, filters))
     if not _is_ours(found, typed, filters, lines.text):

@@ -12,9 +12,27 @@ BLANK = rf"{BREAK}[ \t>]*+(?=[\r\n])"
 # Between the braces: no blank line, and other braces and backticks only in pairs. The bounds keep a scan linear.
 _PAIRED = r""""[^"\r\n]{0,400}+"|`[^`{}\r\n]{1,400}+`|\{[^{}`\r\n]{0,100}+\}"""
 BRACES = rf"\{{\{{(?!\{{)(?P<body>(?:{_PAIRED}|(?!{BLANK})[^{{}}`]){{0,2000}}+)(?P<closed>\}}\}})?"
-OPTIONS = re.compile(r"(?:(?!(?:from|hide)\b(?!-))(?P<name>[\w-]+) ?)?(?:from (?P<parent>[\w-]+) ?)?(?P<hide>hide)?")
+_OPTIONS = re.compile(r"(?:(?!(?:from|hide)\b(?!-))(?P<name>[\w-]+) ?)?(?:from (?P<parent>[\w-]+) ?)?(?P<hide>hide)?")
+_DATA = re.compile(r"""(?<!\S)data ?= ?(?:"(?P<quoted>[^"]+)"|'(?P<single>[^']+)'|(?P<bare>[^\s"']+))(?!\S)""")
+OPTIONS_USAGE = "derive [NAME] [from NAME] [data=FILE] [hide]"
 # A caption among the options of a knitr chunk, which is prose.
 CAPTION = re.compile(r"""\b(?:fig|tab)\.(?:s?cap|alt) *= *(?P<caption>"(?:[^"\\\r\n]|\\.)*+"|'[^'\r\n]*+')""")
+
+
+class Options(NamedTuple):
+    """The words after `derive`."""
+
+    name: str | None
+    parent: str | None
+    data: str | None
+    hide: bool
+
+
+def options_in(words: str) -> Options | None:
+    data = _DATA.search(words)
+    if not (found := _OPTIONS.fullmatch(" ".join(_DATA.sub("", words, 1).split()))):
+        return None
+    return Options(found["name"], found["parent"], data[data.lastgroup or 0] if data else None, bool(found["hide"]))
 
 
 class Block(NamedTuple):
@@ -25,8 +43,7 @@ class Block(NamedTuple):
     replacement: str
     text: str
     line: int
-    name: str | None
-    parent: str | None
+    options: Options
 
 
 class Setting(NamedTuple):

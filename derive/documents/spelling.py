@@ -55,7 +55,7 @@ class Respelt(NamedTuple):
 
 
 def respelt(typed: str, names: Container[str]) -> Respelt:
-    r"""`names` decide whether `\theta_1` is θ1 or theta_1. What is not understood stays, for the parser to refuse."""
+    r"""`names` decide whether `\theta_1` is θ1, theta_1 or theta[1]. What is not understood is left to the parser."""
     text, position = "", 0
     origins: list[int] = []
     for match in _TYPED.finditer(typed):
@@ -89,6 +89,8 @@ def _meant(match: re.Match[str], before: str, names: Container[str]) -> str:
         return inner(match[0].replace("{", "(").replace("}", ")"))
     if match["subscript"]:
         index, stem = match["index"] or match["bare"], re.search(r"[^\s!-/:-@\[-^{-~]*\Z", before[-100:])
+        if stem and plain(f"{stem[0]}[{index}]") in names:
+            return f"[{index}]"
         return index if stem and _joined(stem[0], index, names) else "_" + index
     if sign := match["sign"]:
         return " " if sign in ",;:! " else sign
@@ -104,5 +106,5 @@ def _command(match: re.Match[str], word: str, names: Container[str]) -> str:
         return _COMMANDS.get(word, match[0])
     subscript = re.compile(_SUBSCRIPT).match(match.string, match.end())
     index = subscript["index"] or subscript["bare"] if subscript else ""
-    spelt_out = any(name in names for name in (word + index, f"{word}_{index}"))
+    spelt_out = any(name in names for name in (word + index, f"{word}_{index}", f"{word}[{index}]"))
     return word if spelt_out else _GREEK[word]

@@ -2,15 +2,17 @@
 
 At several cuts c, the share of draws at or below c is held against the exact P(X ≤ c), for all chains together and for
 each alone, by a binomial test on the effective number of draws. The mean is tested too where its average is close to
-normal. Bonferroni's rule divides the false-alarm rate among the comparisons, so it holds however they are correlated.
+normal. Events in two variables are tested in the same way as a cut. Bonferroni's rule divides the false-alarm rate
+among the comparisons, so it holds however they are correlated.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import betainc, stdtr
 
 from derive.draws.chains import Chain
@@ -55,28 +57,55 @@ class Verdict:
         return min(self.comparisons, key=lambda c: (c.p_value, -abs(c.observed - c.exact) / (c.mcse or math.ulp(1))))
 
 
-def compare(name: str, chains: Sequence[Chain], exact: Exact, false_alarm: float, variables: int = 1) -> Verdict:
-    """Test one of `variables` variables, which share the false-alarm rate."""
-    hits = [[chain <= cut for chain in chains] for cut, _ in exact.cuts]
+class Tally(NamedTuple):
+    """An event's exact probability, and the draws of each chain that are in it."""
+
+    event: str
+    probability: float
+    hits: Sequence[NDArray[np.bool_]]
+
+
+def compare(name: str, chains: Sequence[Chain], exact: Exact, false_alarm: float, tests: int = 1) -> Verdict:
+    """Test one variable, at one of so many equal shares of the false-alarm rate."""
+    tallies = [Tally(f"{name} <= {cut!r}", p, [chain <= cut for chain in chains]) for cut, p in exact.cuts]
     sizes = [len(chain) for chain in chains]
+    time = _memory(tallies, sizes)
+    comparisons = _compare_shares(tallies, sizes, time)
+    if exact.moments and min(sizes) >= SHORTEST_CHAIN:
+        comparisons += _compare_means(name, chains, exact.moments, time)
+    return _verdict(comparisons, sum(sizes) / time, false_alarm, tests)
+
+
+def compare_pair(tallies: Sequence[Tally], marginals: Sequence[Verdict], tests: int) -> Verdict:
+    """Test events in two variables. They are taken to mix no faster than either variable does."""
+    sizes = [len(chain) for chain in tallies[0].hits]
+    time = max(_memory(tallies, sizes), *(sum(sizes) / each.effective_draws for each in marginals))
+    return _verdict(_compare_shares(tallies, sizes, time), sum(sizes) / time, marginals[0].false_alarm, tests)
+
+
+def _memory(tallies: Sequence[Tally], sizes: list[int]) -> float:
+    """A tail's own autocorrelation is underestimated just when it has few hits, so the slowest event speaks for all."""
     long_enough = min(sizes) >= SHORTEST_CHAIN
-    # A tail's own autocorrelation is underestimated just when it has few hits, so the slowest cut speaks for all.
-    time = max(map(autocorrelation_time, hits)) if long_enough else float(max(sizes))
-    time *= 1 + 5 * time / min(sizes)  # a chain only a few times as long as its memory understates that memory
+    time = max(autocorrelation_time(each.hits) for each in tallies) if long_enough else float(max(sizes))
+    return time * (1 + 5 * time / min(sizes))  # a chain only a few times as long as its memory understates that memory
+
+
+def _compare_shares(tallies: Sequence[Tally], sizes: list[int], time: float) -> list[Comparison]:
     comparisons = []
-    for (cut, probability), marks in zip(exact.cuts, hits, strict=True):
-        counts = [int(np.count_nonzero(chain)) for chain in marks]
+    for event, probability, hits in tallies:
+        counts = [int(np.count_nonzero(chain)) for chain in hits]
         parts: list[tuple[int | None, int, int]] = [(None, sum(counts), sum(sizes))]
-        if len(chains) > 1:
-            parts += zip(range(1, len(chains) + 1), counts, sizes, strict=True)
+        if len(sizes) > 1:
+            parts += zip(range(1, len(sizes) + 1), counts, sizes, strict=True)
         for chain, count, size in parts:
             mcse = math.sqrt(probability * (1 - probability) * time / size)
             p_value = _binomial_p_value(count / time, (size - count) / time, probability)
-            comparisons.append(Comparison(f"P({name} <= {cut!r})", chain, probability, count / size, mcse, p_value))
-    if exact.moments and long_enough:
-        comparisons += _compare_means(name, chains, exact.moments, time)
-    p_value = min(1.0, min(each.p_value for each in comparisons) * len(comparisons) * variables)
-    effective = sum(sizes) / time
+            comparisons.append(Comparison(f"P({event})", chain, probability, count / size, mcse, p_value))
+    return comparisons
+
+
+def _verdict(comparisons: list[Comparison], effective: float, false_alarm: float, tests: int) -> Verdict:
+    p_value = min(1.0, min(each.p_value for each in comparisons) * len(comparisons) * tests)
     if p_value < false_alarm:
         return Verdict("fail", p_value, false_alarm, effective, tuple(comparisons))
     enough = effective >= ENOUGH_EFFECTIVE_DRAWS

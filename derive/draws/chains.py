@@ -28,6 +28,7 @@ class Draws:
 
     variables: dict[str, list[Chain]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    headings: list[str] = field(default_factory=list)  # of all columns, whether or not they were asked for
 
 
 def read_draws(source: Any, variables: Sequence[str] = (), chain: str | None = None, warmup: int = 0) -> Draws:
@@ -47,7 +48,7 @@ def read_draws(source: Any, variables: Sequence[str] = (), chain: str | None = N
             left_out.update(dict.fromkeys(words))
         if draws.variables and (odd := set(names) ^ set(draws.variables)):
             raise InputError(f"{first} and {table.origin} do not hold the same variables: only one has {min(odd)}")
-        first = first or table.origin
+        first, draws.headings = first or table.origin, table.names
         skip = warmup
         if isinstance(file := table.source, CsvFile):
             leading = cmdstan.leading_rows_to_drop(file)

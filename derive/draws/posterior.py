@@ -1,70 +1,61 @@
 """The exact posterior of each variable of the draws, at the few cuts where the test needs it."""
 
 import math
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from decimal import Decimal
-from typing import Any
 
 from flint import arb
+from scipy.special import ndtri
 
 from derive.draws.against import Exact
 from derive.engine.session import Session, near
-from derive.errors import InputError, NotEstablished
-from derive.language.model import Ask, Model
-from derive.language.parser import parse
-from derive.language.tokens import ACCENTS, plain
-from derive.terms.core import Named, Term, Variable
+from derive.errors import NotEstablished
+from derive.language.model import Ask
+from derive.terms.core import Term
 from derive.terms.questions import P, mean, quantile, sd, skewness
 from verify import Tree
 
 _LEVELS = (0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99)
 _DIGITS = 12
+_GUESSES, _NEAR = 4, 0.1  # in standard normal units
 _ATOM = 0.02  # a quantile with this much mass next to it is cut on both sides
 
 
-def exact_posteriors(text: str, names: Sequence[str], data: Any = None) -> dict[str, Exact]:
-    """For those of `names` that the model has."""
-    model = parse(text, data=data)
-    session = Session(model, tails=True)
-    return {name: _exact(session, term) for name, term in _match(model, names).items()}
-
-
-def _match(model: Model, names: Sequence[str]) -> dict[str, Term]:
-    """`theta[1]` and `theta.1` are the model's `theta[1]`, `theta_1` or `theta1`. A lone column is a lone unknown."""
-    unknowns: dict[str, Term] = {
-        name: term
-        for name, term in model.names.items()
-        if isinstance(term, Variable | Named) and term.random and term not in model.data and not term.is_event
-    }
-    matched = {}
-    for name in names:
-        parts = re.findall(rf"[\w{ACCENTS}]+", plain(name))
-        spellings = (f"{parts[0]}[{', '.join(parts[1:])}]", "_".join(parts), "".join(parts)) if parts else ()
-        if spelling := next((each for each in spellings if each in unknowns), None):
-            matched[name] = unknowns[spelling]
-    if not matched and len(names) == len(unknowns) == 1:
-        return dict(zip(names, unknowns.values(), strict=True))
-    if not matched:
-        mend = f"The draws have: {', '.join(names[:10])}. The model's unknowns are: {', '.join(unknowns) or 'none'}."
-        raise InputError("no variable of the draws is an unknown of the model", mend=mend)
-    return matched
-
-
-def _exact(session: Session, x: Term) -> Exact:
-    quantiles = sorted({q for level in _LEVELS if math.isfinite(q := _value(session, quantile(x, level)))})
+def exact_posterior(session: Session, x: Term) -> Exact:
+    moments = _moments(session, x)
+    near_enough = _guessed(session, x, *moments[:2]) if moments and session.model.tied() else {}
+    found = (near_enough[level] if level in near_enough else _value(session, quantile(x, level)) for level in _LEVELS)
+    quantiles = sorted(set(filter(math.isfinite, found)))
     cuts: dict[float, float] = {}  # by probability, so that cuts between the same two atoms count once
     for below, above in _around(quantiles):
         low, high = (_value(session, P(x <= cut)) for cut in (below, above))
         if high - low > _ATOM:
             cuts.setdefault(low, below)
         cuts.setdefault(high, above)
+    return Exact(tuple(sorted((cut, p) for p, cut in cuts.items())), moments)
+
+
+def _moments(session: Session, x: Term) -> tuple[float, float, float] | None:
     try:
         moments = _value(session, mean(x)), _value(session, sd(x)), _value(session, skewness(x))
     except NotEstablished:
-        moments = math.nan, math.nan, math.nan
-    usable = all(map(math.isfinite, moments)) and moments[1] > 0
-    return Exact(tuple(sorted((cut, p) for p, cut in cuts.items())), moments if usable else None)
+        return None
+    return moments if all(map(math.isfinite, moments)) and moments[1] > 0 else None
+
+
+def _guessed(session: Session, x: Term, centre: float, spread: float) -> dict[float, float]:
+    """Points near the quantiles, which serve as well. With several unknowns, a true one costs ten probabilities."""
+    found = {}
+    for level in _LEVELS:
+        guess = centre + spread * (wanted := float(ndtri(level)))
+        for _ in range(_GUESSES):
+            if not 0 < (p := _value(session, P(x <= guess))) < 1:
+                break
+            if abs(error := wanted - float(ndtri(p))) < _NEAR:
+                found[level] = guess
+                break
+            guess += spread * error
+    return found
 
 
 def _around(quantiles: list[float]) -> Iterator[tuple[float, float]]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from fractions import Fraction
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -16,6 +16,7 @@ from derive.tabular.jobs import run_jobs
 
 if TYPE_CHECKING:
     from derive.draws.against import Verdict
+    from derive.language.model import Model
 
 CAVEAT = "These figures describe the draws. They are not proven facts about the posterior."
 
@@ -59,11 +60,13 @@ class Summary:
     modes: tuple[Mode, ...]
     diagnostics: Diagnostics
     against: "Verdict | None" = None
+    dependence: dict[str, "Verdict"] = field(default_factory=dict)  # the test of this with each later variable
 
     def to_dict(self) -> dict[str, Any]:
         record: dict[str, Any] = _with_lists(asdict(self))
-        diagnostics, against = record.pop("diagnostics"), record.pop("against")
-        return {**record, **diagnostics, **({"against": against} if against else {}), "caveat": CAVEAT}
+        diagnostics = record.pop("diagnostics")
+        tests = {key: found for key in ("against", "dependence") if (found := record.pop(key))}
+        return {**record, **diagnostics, **tests, "caveat": CAVEAT}
 
 
 @dataclass(frozen=True)
@@ -84,8 +87,10 @@ class DrawsSummary(Mapping[str, Summary]):
 
     @property
     def verdict(self) -> str | None:
-        """Of the test against a model: the worst of its variables' verdicts."""
-        verdicts = {summary.against.verdict for summary in self.values() if summary.against}
+        """Of the test against a model: the worst of the verdicts on its variables and on their pairs."""
+        verdicts = {
+            test.verdict for each in self.values() for test in (each.against, *each.dependence.values()) if test
+        }
         return next((verdict for verdict in ("fail", "inconclusive", "pass") if verdict in verdicts), None)
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
@@ -102,12 +107,12 @@ def summarize_draws(
     chain: str | None = None,
     warmup: int = 0,
     diagnostics: bool = True,
-    against: str | None = None,
+    against: "str | Model | None" = None,
     data: Any = None,
     false_alarm: float = 0.01,
     jobs: int | None = None,
 ) -> DrawsSummary:
-    """Describe a sampler's draws and, given a model's text as `against`, test them against its exact posterior.
+    """Describe a sampler's draws and, given a model or its text as `against`, test them against its exact posterior.
 
     `draws` is a file's path, a data frame or a mapping of columns, or a list of those, one or more chains in each; or
     an array of shape (draw,) or (chain, draw, ...), or a mapping of such arrays; or xarray's or ArviZ's objects.
@@ -123,19 +128,21 @@ def summarize_draws(
     if not all(map(math.isfinite, thresholds)):
         raise InputError("a threshold must be a finite number")
     read = read_draws(draws, [variables] if isinstance(variables, str) else variables, chain, warmup)
-    verdicts = {} if against is None else _test(read.variables, against, data, false_alarm)
+    verdicts: dict[str, Verdict] = {}
+    pairs: dict[str, dict[str, Verdict]] = {}
+    if against is not None:
+        from derive.draws.trial import tried
+        from derive.language.parser import as_model
+
+        verdicts, pairs, notes = tried(read, as_model(against, data=data), false_alarm)
+        read.notes += notes
     work = partial(_summarize, level=coverage, quantiles=probabilities, thresholds=thresholds, judge=diagnostics)
     results = run_jobs(work, list(read.variables.values()), jobs=jobs, progress="variables")
-    summaries = zip(read.variables, results, strict=True)
-    return DrawsSummary({name: replace(s, against=verdicts.get(name)) for name, s in summaries}, tuple(read.notes))
-
-
-def _test(variables: Mapping[str, list[Chain]], model: str, data: Any, false_alarm: float) -> dict[str, "Verdict"]:
-    from derive.draws.against import compare
-    from derive.draws.posterior import exact_posteriors
-
-    exact = exact_posteriors(model, list(variables), data)
-    return {name: compare(name, variables[name], each, false_alarm, len(exact)) for name, each in exact.items()}
+    summaries = {
+        name: replace(summary, against=verdicts.get(name), dependence=pairs.get(name, {}))
+        for name, summary in zip(read.variables, results, strict=True)
+    }
+    return DrawsSummary(summaries, tuple(read.notes))
 
 
 def _summarize(

@@ -1,13 +1,19 @@
 """A summary of draws as a page of text: a table of all variables, then whatever was asked for or needs a look."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from derive.draws.mixing import Share
 from derive.draws.summary import CAVEAT, DrawsSummary, Summary
 from derive.tabular.layout import aligned
 
+if TYPE_CHECKING:
+    from derive.draws.against import Verdict
+
 _RHAT_LIMIT = 1.01
+_MOST_PAIRS_SHOWN = 3
 
 
 def as_text(result: DrawsSummary) -> str:
@@ -20,8 +26,21 @@ def as_text(result: DrawsSummary) -> str:
     if unmixed := [name for name, summary in result.items() if (summary.diagnostics.rhat or 0) > _RHAT_LIMIT]:
         lines += ["", f"R-hat is above {_RHAT_LIMIT}, a sign that the chains have not mixed, for {_some(unmixed)}."]
     for name, summary in result.items():
-        if details := [*_details(name, summary, whole=len(result) == 1), *_test(summary)]:
+        if details := [
+            *_details(name, summary, whole=len(result) == 1),
+            *_test(summary.against, "Against the exact posterior"),
+        ]:
             lines += ["", name, *(f"  {line}" for line in details)]
+    pairs = {f"{a} and {b}": test for a, summary in result.items() for b, test in summary.dependence.items()}
+    if pairs:
+        counts = Counter(test.verdict for test in pairs.values())
+        found = ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items()))
+        lines += ["", f"Dependence, in {len(pairs)} pair{'s' * (len(pairs) > 1)} of variables: {found}."]
+    failed = sorted((pair for pair in pairs if pairs[pair].verdict == "fail"), key=lambda pair: pairs[pair].p_value)
+    for pair in failed[:_MOST_PAIRS_SHOWN]:
+        lines += ["", pair, *(f"  {line}" for line in _test(pairs[pair], "Against their exact joint posterior"))]
+    if others := failed[_MOST_PAIRS_SHOWN:]:
+        lines += ["", f"These pairs fail too: {_some(others)}."]
     if result.verdict and (untested := [name for name, summary in result.items() if not summary.against]):
         lines += ["", f"Not in the model, so not tested: {_some(untested)}."]
     return "\n".join(lines)
@@ -72,11 +91,11 @@ def _share_row(label: str, mass: Share) -> list[str]:
     return [label, f"{mass.probability:.6g}", _optional(mass.mcse, ".2g"), by_chain, mass.stability or "-"]
 
 
-def _test(s: Summary) -> Iterator[str]:
-    if not (test := s.against):
+def _test(test: "Verdict | None", title: str) -> Iterator[str]:
+    if not test:
         return
     yield (
-        f"Against the exact posterior: {test.verdict} (p = {test.p_value:.2g}, false-alarm rate {test.false_alarm:g}, "
+        f"{title}: {test.verdict} (p = {test.p_value:.2g}, false-alarm rate {test.false_alarm:g}, "
         f"{test.effective_draws:,.0f} effective draws)"
     )
     if test.verdict == "inconclusive":

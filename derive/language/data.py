@@ -4,7 +4,7 @@ import json
 import math
 import numbers
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from operator import gt
 from typing import Any, TypeAlias
@@ -14,8 +14,8 @@ from flint import fmpq
 from derive.errors import InputError, Place
 from derive.language.loops import Whole, by_row
 from derive.language.tokens import plain
-from derive.terms.core import Number, as_term, exact_decimal
-from derive.terms.vectors import element_name
+from derive.terms.core import Number, Term, as_term, exact_decimal
+from derive.terms.vectors import Index, Vector, element_name
 
 # A number, nested lists of them, or what is wrong with a name's values. That is an error only if the model uses it.
 Datum: TypeAlias = Any
@@ -27,6 +27,32 @@ class Data(dict[str, Datum]):
 
     def __hash__(self) -> int:  # type: ignore[override]
         return hash(tuple(self))
+
+
+class Values(Mapping[str, Any]):
+    """Data for a program: numbers as terms, and lists as vectors. A name's fault is raised when the name is used."""
+
+    def __init__(self, data: Data) -> None:
+        self._data = data
+        self._made: dict[str, Vector] = {}
+
+    def __getitem__(self, name: str) -> Any:
+        def elements(value: Datum, index: Index) -> Iterator[tuple[Index, Term]]:
+            for k, each in enumerate(value, 1):
+                yield from elements(each, (*index, k)) if isinstance(each, list) else [((*index, k), Number(each))]
+
+        if not isinstance(value := datum(self._data, name), list):
+            return Number(value)
+        if name not in self._made:
+            self._made[name] = vector = Vector(name)
+            vector.elements = dict(elements(value, ()))
+        return self._made[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._data)
+
+    def __len__(self) -> int:
+        return len(self._data)
 
 
 def read_data(data: Any) -> Data:
@@ -103,12 +129,16 @@ def _exact(value: Any, name: str, index: tuple[int, ...]) -> Datum:
     if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping | set) and len(index) < _DEEPEST:
         return [_exact(each, name, (*index, k)) for k, each in enumerate(value, 1)]
     where = f"{element_name(name, index) if index else name} of the data"
-    if value is None or (isinstance(value, float | Decimal) and value != value) or str(value) in ("NA", "NaN", "<NA>"):
+    if is_missing(value):
         raise InputError(f"{where} is a missing value", mend="Leave that row out, or declare a variable for it.")
     is_real = isinstance(value, numbers.Real | Decimal)
     if not is_real or not isinstance(term := as_term(value), Number):
         raise InputError(f"{where} is {str(value)[:40]!r}, and not a finite number")
     return term.value
+
+
+def is_missing(value: object) -> bool:
+    return not isinstance(value, Term | fmpq) and str(value) in ("None", "NA", "NaN", "nan", "<NA>")
 
 
 def _plain_numbers(values: Any) -> list[fmpq] | None:
@@ -124,7 +154,7 @@ def _plain_numbers(values: Any) -> list[fmpq] | None:
 
 def datum(data: Mapping[str, Datum], name: str) -> Datum:
     if isinstance(value := data[name], InputError):
-        raise InputError(str(value))
+        raise InputError(value.cause, None, value.mend) if not value.place else InputError(str(value))
     return value
 
 

@@ -1,9 +1,9 @@
 """A model: its variables, what was observed, and the questions asked. The parser builds one, and so can a program."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, NamedTuple, overload
+from typing import Any, NamedTuple, TypeGuard, overload
 
 from flint import fmpq
 
@@ -11,13 +11,13 @@ from derive.errors import InputError, Place
 from derive.families.family import Distribution
 from derive.families.vectors import VectorLaw
 from derive.language.claims import Printed, printed
-from derive.language.data import Datum, datum, item
+from derive.language.data import Datum, Values, datum, is_missing, item, read_data
 from derive.language.repeated import RowLaw
 from derive.language.tokens import plain
 from derive.terms import printing
 from derive.terms.columns import NamedRow
 from derive.terms.core import Call, Conditional, Named, Number, Symbol, Term, Value, Variable, as_term, walk
-from derive.terms.vectors import Vector, element_name, stem_and_index
+from derive.terms.vectors import Index, Vector, element_name, stem_and_index
 
 
 class Declaration(NamedTuple):
@@ -119,8 +119,21 @@ class Model:
         self.bind(name, symbol := Symbol(name, low, high))
         return symbol
 
-    def define(self, name: str, value: Value) -> Named:
-        """A named constant, or a transform of variables."""
+    def read(self, data: Any) -> Mapping[str, Any]:
+        """Take data, as `parse` does. Its names are returned, each with a number or a vector indexed from 1."""
+        self.given = {**self.given, **(found := read_data(data))}
+        return Values(found)
+
+    @overload
+    def define(self, name: str, value: Value) -> Named: ...
+
+    @overload
+    def define(self, name: str, value: Iterable[Any]) -> Vector: ...
+
+    def define(self, name: str, value: Any) -> Named | Vector:
+        """A named constant, or a transform of variables; or, from a list of them, a vector."""
+        if _is_list(value):
+            return self._each(name, value, self.define)
         self.bind(name, named := Named(name, as_term(value)))
         return named
 
@@ -128,9 +141,12 @@ class Model:
     def random(self, name: str, law: Distribution, place: Place | None = None) -> Variable: ...
 
     @overload
-    def random(self, name: str, law: VectorLaw, place: Place | None = None) -> Vector: ...
+    def random(self, name: str, law: VectorLaw | Iterable[Any], place: Place | None = None) -> Vector: ...
 
-    def random(self, name: str, law: Distribution | VectorLaw, place: Place | None = None) -> Variable | Vector:
+    def random(self, name: str, law: Any, place: Place | None = None) -> Variable | Vector:
+        """A list of distributions gives a vector, indexed from 1. A generator may use the elements before its own."""
+        if _is_list(law) and place is None:
+            return self._each(name, law, self.random)
         if isinstance(law, VectorLaw):
             return self._random_vector(name, law, place)
         if not isinstance(law, Distribution):
@@ -140,6 +156,16 @@ class Model:
         self.bind(name, variable := Variable(name))
         self.declarations[variable] = Declaration(variable, law, place)
         return variable
+
+    def _each(self, stem: str, values: Iterable[Any], bind: Callable[[str, Any], object], row: Index = ()) -> Vector:
+        for k, value in enumerate(values, 1):
+            if _is_list(value):
+                self._each(stem, value, bind, (*row, k))
+            else:
+                bind(element_name(stem, (*row, k)), value)
+        if not isinstance(vector := self.names.get(plain(stem)), Vector):
+            raise InputError(f"{stem} needs at least one element")
+        return vector
 
     def define_rows(self, names: Sequence[str], template: Term) -> None:
         """One name for each row of a term with columns."""
@@ -181,7 +207,8 @@ class Model:
             return
         # Earlier values may be constants, as in an autoregression. Later ones would be left out in silence.
         if isinstance(values, list) and (last := max(subject.elements)[0]) != len(values):
-            raise InputError(f"{stem} is declared up to {last}, but the data has {len(values)} values of it")
+            mend = f"Declare it for i in 1:{len(values)}, or observe a part: observe {stem}[i] for i in 1:n."
+            raise InputError(f"{stem} is declared up to {last}, but the data has {len(values)} values of it", mend=mend)
         for index, element in subject.elements.items():
             self.observe(element, item(values, stem, index), place)
 
@@ -201,14 +228,24 @@ class Model:
         for _ in range(len(next(iter(vector.elements))) - 1):  # a matrix is given by its rows
             values = [value for row in values for value in (row if isinstance(row, Iterable) else [row])]
         if len(values) != len(vector):
-            raise InputError(f"{vector.name} has {len(vector)} elements, but {len(values)} values are given")
+            cause = f"{vector.name} has {len(vector)} elements, but {len(values)} values are given"
+            raise InputError(cause, mend=f"Give one value for each, or observe a part: observe {vector.name}[1] = ...")
         for element, value in zip(vector, values, strict=True):
-            self.observe(element, value, place)
+            self.observe(element, value if _is_list(value) else [value], place)
 
     def observe(
         self, subject: Term | Vector, values: Value | Iterable[Value] | None = None, place: Place | None = None
     ) -> None:
-        """An event; a variable with its value, or with a list of independent repeats; or a vector with its values."""
+        """An event; a variable with its value, or with a list of independent repeats; or a vector with its values.
+
+        Without values, a variable or a vector takes those that the data has under its name.
+        """
+        if values is None and isinstance(subject, Variable | Vector):
+            if (stem := stem_and_index(subject.name)[0]) in self.given:
+                self.observe_data(subject, place)
+                return
+            if isinstance(subject, Vector):
+                raise InputError(f"there is no data for {stem}", mend=f"Write observe {stem} = [...], or give --data.")
         if isinstance(subject, Vector):
             self._observe_each(subject, values, place)
             return
@@ -218,7 +255,10 @@ class Model:
             self._own([subject], "an observation")
             self.observations += [Observation(event, None, place) for event in _separate(subject)]
             return
-        terms = tuple(map(as_term, values if isinstance(values, Iterable) else [values]))
+        listed = list(values) if isinstance(values, Iterable) else [values]
+        if any(map(is_missing, listed)):
+            raise InputError(f"{printing.code(subject)} is given a missing value", mend="Leave it unobserved.")
+        terms = tuple(map(as_term, listed))
         self._own([subject, *terms], "an observation")
         if not isinstance(subject, Variable):
             mend = "Observe the variable itself, or an event such as a < x < b."
@@ -243,6 +283,10 @@ class Model:
                 raise InputError(f"{what} cannot depend on a question, since every question depends on the whole model")
             if isinstance(term, Variable) and term not in self.declarations:
                 raise InputError(f"{term.name} is a variable of another model")
+
+
+def _is_list(value: object) -> TypeGuard[Iterable[Any]]:
+    return isinstance(value, Iterable) and not isinstance(value, str | dict)
 
 
 def _conjuncts(event: Term) -> list[Term]:

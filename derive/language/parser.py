@@ -55,7 +55,8 @@ def as_model(model: str | Model, inputs: Iterable[str] = (), data: Any = None) -
     if not isinstance(model, Model):
         raise InputError(f"model text or a Model is needed, not a {type(model).__name__}")
     if data is not None:
-        raise InputError("data goes with model text", mend="Pass it to derive.parse(text, data=...).")
+        raise InputError("data goes with model text", mend="Give a Model its own with model.read(data).")
+    model.require_observed()
     return model.copy()
 
 
@@ -124,8 +125,6 @@ def _observation(reader: Reader, model: Model, start: int) -> _Entering:
     values = reader.expression() if reader.take("=") else None
     if is_bare and first in model.given and first not in model.names:
         raise InputError(f"{first} is in the data, but has no distribution", mend=f"Declare it first: {first} ~ ...")
-    if isinstance(named, Vector) and values is None and first not in model.given:
-        raise InputError(f"there is no data for {first}", mend=f"Write observe {first} = [...], or give --data.")
     place, rows = reader.since(start), reader.rows
     if rows > 1 and not all(isinstance(each, Term) and not each.asks for each in (named, values) if each is not None):
         raise RowsDiffer
@@ -134,15 +133,12 @@ def _observation(reader: Reader, model: Model, start: int) -> _Entering:
         for row in range(rows):
             check_time()
             own = (at_row(row)(each) if isinstance(each, Term) else each for each in (named, values))
-            _observe(model, first in model.given, place, *own)
+            _observe(model, place, *own)
 
     return enter
 
 
-def _observe(model: Model, has_data: bool, place: Place, named: Any, values: Any) -> None:
-    if values is None and has_data and isinstance(named, Variable | Vector):
-        model.observe_data(named, place)
-        return
+def _observe(model: Model, place: Place, named: Any, values: Any) -> None:
     if isinstance(named, Vector):
         model.observe(named, values, place)
         return

@@ -20,11 +20,11 @@ class RowLaw(Distribution):
         return with_terms(self.template, at_row(self.row))
 
     @property
-    def components(self) -> tuple[Component, ...]:  # type: ignore[override]
+    def components(self) -> tuple[Component, ...]:
         return self._written.components
 
     @property
-    def rules(self) -> tuple[Rule, ...]:  # type: ignore[override]
+    def rules(self) -> tuple[Rule, ...]:
         return self._written.rules
 
 

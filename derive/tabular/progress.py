@@ -1,10 +1,12 @@
 """How far a long job has come, on stderr. Rich is loaded only once a job has lasted long enough to need it."""
 
 import sys
+import threading
 import time
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self, TextIO
 
 if TYPE_CHECKING:
+    import rich.live
     import rich.progress
 
 _QUIET_SECONDS = 2.0
@@ -54,3 +56,55 @@ class Progress:
         if console.is_interactive:
             display.start()
         return display
+
+
+class Activity:
+    """What is being done and for how long, on a terminal only. One step may be long, so a thread keeps the time."""
+
+    def __init__(self, doing: str = "") -> None:
+        self._doing, self._start = doing, time.monotonic()
+        self._ended, self._screen = threading.Event(), threading.Lock()
+        self._clock = threading.Thread(target=self._show, daemon=True)
+        self._display: rich.live.Live | None = None
+
+    def __enter__(self) -> Self:
+        if sys.stderr and sys.stderr.isatty():
+            self._clock.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._ended.set()
+        if self._clock.is_alive():
+            self._clock.join()
+        self._erase()
+
+    def now(self, doing: str, done: int = 0, total: int = 1) -> None:
+        self._doing = f"{done + 1:,} of {total:,}: " * (total > 1) + " ".join(doing.split())
+
+    def print(self, text: str, stream: TextIO) -> None:
+        with self._screen:
+            if stream.isatty():
+                self._erase()
+            print(text, file=stream, flush=True)
+
+    def _erase(self) -> None:
+        if self._display:
+            self._display.stop()
+            self._display = None
+
+    def _show(self) -> None:
+        if self._ended.wait(_QUIET_SECONDS):
+            return
+        from rich.console import Console
+        from rich.live import Live
+        from rich.text import Text
+
+        console = Console(file=sys.stderr)
+        while console.is_interactive and not self._ended.wait(_SECONDS_ON_A_TERMINAL):
+            line = Text(f"{time.monotonic() - self._start:.0f} s  {self._doing}", no_wrap=True, overflow="ellipsis")
+            with self._screen:
+                self._display = self._display or Live(
+                    console=console, auto_refresh=False, transient=True, redirect_stdout=False, redirect_stderr=False
+                )
+                self._display.start()
+                self._display.update(line, refresh=True)

@@ -6,13 +6,20 @@ from draws.simulated import autoregressive, two_modes
 from scipy import stats
 from typer.testing import CliRunner
 
-from derive import InputError, summarize_draws
+from derive import InputError, parse, summarize_draws
 from derive.cli.app import app
 from derive.draws.against import compare
-from derive.draws.posterior import exact_posteriors
+from derive.draws.matching import matched
+from derive.draws.posterior import exact_posterior
+from derive.engine.session import Session
 
 TWO_MODES = "theta ~ 0.65*Normal(-5, sd=1) + 0.35*Normal(1, sd=1)"
 POSTERIOR = "p ~ Beta(1, 1); y ~ Binomial(20, p); observe y = 3; odds = p/(1 - p)"
+
+
+def exact_posteriors(text, names):
+    session = Session(model := parse(text), tails=True)
+    return {name: exact_posterior(session, term) for name, term in matched(model, names, names).items()}
 
 
 def through(law):

@@ -1,8 +1,8 @@
 """A plate's expressions, evaluated down its columns."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
-from math import prod
+from functools import cached_property, reduce
+from operator import mul
 from typing import TypeAlias
 
 from flint import arb, fmpq
@@ -26,7 +26,7 @@ class Columns:
     @cached_property
     def numeric(self) -> frozenset[Variable]:
         columns = self.plate.columns.items()
-        return frozenset(slot for slot, own in columns if not any(e.free for e in own if type(e) is not fmpq))
+        return frozenset(slot for slot, own in columns if not any(e.free for e in own if isinstance(e, Expr)))
 
     def __call__(self, expr: Expr) -> Sequence[Real]:
         """Its value in each row. It holds no variable but the `numeric` slots."""
@@ -45,7 +45,7 @@ class Columns:
             return [sum(row, expr.constant) for row in zip(*terms, strict=True)]
         if isinstance(expr, Product):
             factors = [self(b) if p == 1 else [_raised(v, p) for v in self(b)] for b, p in expr.factors.items()]
-            return list(map(prod, zip(*factors, strict=True)))
+            return [reduce(mul, row) for row in zip(*factors, strict=True)]
         if isinstance(expr, Apply):
             return list(map(expr.function.ball, *(map(arb, self(argument)) for argument in expr.arguments)))
         assert isinstance(expr, Select)

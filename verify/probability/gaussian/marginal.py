@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from heapq import heappop, heappush
 from typing import NamedTuple
 
 from flint import fmpq
@@ -54,6 +55,7 @@ class Marginal:
                 else:
                     self.dependents[x] = law
         self._laws = dict(reversed(predictions.items())) | peeled.laws
+        self._order = {u: k for k, u in enumerate(self._laws)}  # a law holds only later unknowns
         self.has_many_groups = len(peeled.laws) >= _MANY_GROUPS
         self.shared: SharedMeans | None = None  # once there is a posterior to take means under
         self.weights = [*block.factors, *peeled.factors, *self._integral(peeled)]
@@ -77,13 +79,16 @@ class Marginal:
 
     def _parts(self, line: Affine) -> _Parts:
         slopes, rests, noise = dict(line.slopes), [line.rest], {}
-        for u, law in self._laws.items():
-            if u in slopes:
-                check_time()
-                noise[u] = weight = slopes.pop(u)
-                taken = weighted_sum((-weight, law.line), without=u)
-                slopes |= {x: short(slopes.get(x, ZERO) + slope) for x, slope in taken.slopes.items()}
-                rests.append(taken.rest)
+        waiting = sorted((self._order[u], u) for u in slopes if u in self._order)
+        while waiting:
+            check_time()
+            u = heappop(waiting)[1]
+            noise[u] = weight = slopes.pop(u)
+            taken = weighted_sum((-weight, self._laws[u].line), without=u)
+            for x in (x for x in taken.slopes if x not in slopes and x in self._order):
+                heappush(waiting, (self._order[x], x))
+            slopes |= {x: short(slopes.get(x, ZERO) + slope) for x, slope in taken.slopes.items()}
+            rests.append(taken.rest)
         return _Parts(Affine(slopes, add(rests)), noise)
 
     def moments(self, lines: Sequence[Affine]) -> tuple[list[Expr], list[list[Expr]]]:

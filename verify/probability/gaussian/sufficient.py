@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from operator import add as plus
 from operator import mul
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
@@ -112,7 +112,7 @@ class _Regression:
         """Σ w x x', exact between columns that are."""
         numbers = [[own[row] for row in group] for own in self._numbers]
         weights = [self._weights[row] for row in group]
-        few = _are_exact(weights) and len({weight.q for weight in weights}) <= _MOST_EXACT_WEIGHTS
+        few = _are_exact(weights) and len({each.q for each in weights if isinstance(each, fmpq)}) <= _MOST_EXACT_WEIGHTS
         exact = [i for i, own in enumerate(numbers) if few and _are_exact(own)]
         if len(exact) == len(numbers):
             return _gram(fmpq_mat, numbers, weights)
@@ -150,7 +150,7 @@ def _product(values: Sequence[Real]) -> arb:
     return total
 
 
-def _gram(kind: type[fmpq_mat] | type[arb_mat], numbers: Square, weights: list[Real]) -> Square:
+def _gram(kind: Any, numbers: Square, weights: list[Real]) -> Square:
     size, even = len(numbers), weights.count(weights[0]) == len(weights)
     total = kind(size, size)
     for start in range(0, len(weights), _ROWS_AT_ONCE):
