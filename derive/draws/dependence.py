@@ -26,7 +26,7 @@ _DIGITS, _SECONDS = 5, 5.0
 _RAREST = 0.001  # rounding in the draws may decide an event that is rarer
 
 
-class Tested(NamedTuple):
+class Sampled(NamedTuple):
     name: str
     term: Term
     exact: Exact
@@ -47,7 +47,7 @@ class Event(NamedTuple):
     holds: Callable[[Any, Any], Any]
 
 
-def pairs_of(variables: Sequence[Tested]) -> list[tuple[Tested, Tested]]:
+def pairs_of(variables: Sequence[Sampled]) -> list[tuple[Sampled, Sampled]]:
     """Of many: first each with those that have no index, as a hierarchy's scale has none, and then neighbours."""
     count = len(variables)
     most = max(_FEWEST_PAIRS, _PAIRS_FOR_A_VARIABLE * count)
@@ -58,8 +58,8 @@ def pairs_of(variables: Sequence[Tested]) -> list[tuple[Tested, Tested]]:
     return [(variables[a], variables[b]) for a, b in sorted(islice(first, most))]
 
 
-def _quadrants(x: Tested, y: Tested) -> Iterator[Event]:
-    def questions(each: Tested) -> list[tuple[str, Callable[[Any], Any]]]:
+def _quadrants(x: Sampled, y: Sampled) -> Iterator[Event]:
+    def questions(each: Sampled) -> list[tuple[str, Callable[[Any], Any]]]:
         low, middle, high = map(each.cut, (0.3, 0.5, 0.7))
         side = f"{each.name} <= {middle!r}", lambda value: value <= middle
         return [side, (f"{low!r} < {each.name} <= {high!r}", lambda value: (value > low) & (value <= high))]
@@ -70,7 +70,7 @@ def _quadrants(x: Tested, y: Tested) -> Iterator[Event]:
     return (Event(f"{a} and {b}", both(f, g)) for a, f in questions(x) for b, g in questions(y))
 
 
-def _diagonals(x: Tested, y: Tested) -> Iterator[Event]:
+def _diagonals(x: Sampled, y: Sampled) -> Iterator[Event]:
     """A narrow band sees a strong correlation, and a wide one a shared scale."""
     across, up = (each.cut(0.85) - each.cut(0.15) for each in (x, y))
 
@@ -91,7 +91,7 @@ class Joint:
         self._session = session
         self._refused: set[tuple[object, ...]] = set()
 
-    def tallies(self, x: Tested, y: Tested) -> list[Tally] | None:
+    def tallies(self, x: Sampled, y: Sampled) -> list[Tally] | None:
         """None if no probability could be established."""
         for events in (_quadrants, _diagonals):
             if (kind := (events, x.stem, y.stem)) in self._refused:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from derive.draws.against import Verdict, compare, compare_pair
 from derive.draws.chains import Draws
-from derive.draws.dependence import Joint, Tested, pairs_of
+from derive.draws.dependence import Joint, Sampled, pairs_of
 from derive.draws.matching import matched
 from derive.draws.posterior import exact_posterior
 from derive.engine.session import Session
@@ -27,7 +27,7 @@ def tried(draws: Draws, model: Model, false_alarm: float) -> Trial:
     with Activity() as activity:
         for done, (name, term) in enumerate(terms.items()):
             activity.now(f"the exact posterior of {name}", done, len(terms))
-            variables.append(Tested(name, term, exact_posterior(session, term), draws.variables[name]))
+            variables.append(Sampled(name, term, exact_posterior(session, term), draws.variables[name]))
         for done, (x, y) in enumerate(chosen := pairs_of(variables)):
             activity.now(f"the exact joint posterior of {x.name} and {y.name}", done, len(chosen))
             tallies[x.name, y.name] = joint.tallies(x, y)

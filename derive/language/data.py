@@ -20,6 +20,8 @@ from derive.terms.vectors import Index, Vector, element_name
 # A number, nested lists of them, or what is wrong with a name's values. That is an error only if the model uses it.
 Datum: TypeAlias = Any
 _DEEPEST = 8
+_MISSING = "Leave that row out of every list. To predict it, declare a variable under another name."
+_NOT_A_NUMBER = "A model reads numbers only: leave out rows with gaps, and number the groups from 1."
 
 
 class Data(dict[str, Datum]):
@@ -105,7 +107,7 @@ def _from_table(data: Any) -> list[tuple[str, Datum]]:
         try:
             return list(map(exact_decimal, table.numerals(name).to_list()))
         except InputError as error:
-            return error
+            return InputError(error.cause, error.place, error.mend or _NOT_A_NUMBER)
 
     return [(name, column(name)) for name in table.names]
 
@@ -130,15 +132,15 @@ def _exact(value: Any, name: str, index: tuple[int, ...]) -> Datum:
         return [_exact(each, name, (*index, k)) for k, each in enumerate(value, 1)]
     where = f"{element_name(name, index) if index else name} of the data"
     if is_missing(value):
-        raise InputError(f"{where} is a missing value", mend="Leave that row out, or declare a variable for it.")
+        raise InputError(f"{where} is a missing value", mend=_MISSING)
     is_real = isinstance(value, numbers.Real | Decimal)
     if not is_real or not isinstance(term := as_term(value), Number):
-        raise InputError(f"{where} is {str(value)[:40]!r}, and not a finite number")
+        raise InputError(f"{where} is {str(value)[:40]!r}, and not a finite number", mend=_NOT_A_NUMBER)
     return term.value
 
 
 def is_missing(value: object) -> bool:
-    return not isinstance(value, Term | fmpq) and str(value) in ("None", "NA", "NaN", "nan", "<NA>")
+    return not isinstance(value, Term | fmpq | numbers.Rational) and str(value) in ("None", "NA", "NaN", "nan", "<NA>")
 
 
 def _plain_numbers(values: Any) -> list[fmpq] | None:
@@ -163,7 +165,9 @@ def item(whole: Any, name: str, index: tuple[int, ...]) -> Any:
     for depth, k in enumerate(index):
         part = element_name(name, index[:depth]) if depth else name
         if not isinstance(whole, list):
-            raise InputError(f"{part} is not a list, so it takes no index")
+            raise InputError(
+                f"{part} is not a list, so it takes no index", mend=f"Write {part} alone, or make it a list."
+            )
         if not 1 <= k <= len(whole):
             mend = f"Indices start at 1, and {part} has {len(whole)} element{'s' * (len(whole) != 1)}."
             raise InputError(f"{element_name(name, index)} is out of range", mend=mend)

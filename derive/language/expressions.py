@@ -1,9 +1,10 @@
 """Reading one expression, by recursive descent. Text is only ever matched against the vocabulary, never run."""
 
 import inspect
+from collections import ChainMap
 from collections.abc import Callable, Mapping
 from functools import cache
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any
 
 from derive.errors import InputError, UnknownName
@@ -12,7 +13,7 @@ from derive.families.family import Ambiguous, Distribution, mixture
 from derive.language import hints
 from derive.language.cursor import ROUND_BRACKETS
 from derive.language.data import Datum, datum, item, items
-from derive.language.loops import Repeater, by_row
+from derive.language.loops import LOOP_FORM, Repeater, by_row
 from derive.language.tokens import Source, Token
 from derive.terms.columns import PerRow, gathered
 from derive.terms.core import INFINITY, PI, Call, Number, Term, Variable, X, as_term, exact_decimal
@@ -22,9 +23,10 @@ from derive.terms.vectors import Index, Vector
 
 KEYWORDS = frozenset(["observe", "symbol", "and", "or", "not"])
 _CONSTANTS = {"pi": PI, "π": PI, "inf": INFINITY, "∞": INFINITY}
-_CALLABLE: dict[str, Callable[..., Any]] = {**FUNCTIONS, **QUESTIONS, **DISTRIBUTIONS, **VECTOR_LAWS}
+_CALLABLE: Mapping[str, Callable[..., Any]] = ChainMap(FUNCTIONS, QUESTIONS, DISTRIBUTIONS, VECTOR_LAWS)  # type: ignore[arg-type]
 _ALIASES = {"Φ": "Phi", "φ": "phi", "Γ": "gamma", "ψ": "digamma", "N": "Normal", "ln": "log", "Pr": "P"}
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+_NOT_FUNCTIONS = {"for": LOOP_FORM} | dict.fromkeys(("length", "size", "nrow", "rows"), "Write len(x).")
 _OF_EVENTS = ("P", "bayes_factor")
 _signature = cache(inspect.signature)
 
@@ -141,6 +143,10 @@ class Reader(Repeater):
         self.expect("(")
         if self.index in self._loops:
             values = self._repeated(")")
+        elif self._is_of_data(token.text):
+            with self.placing(self.next.start):
+                values = datum(self.data, self.next.text)
+            self.index += 2
         else:
             values = self.expression()
             self.expect(")")
@@ -148,6 +154,15 @@ class Reader(Repeater):
             if not isinstance(values, list | Vector):
                 raise InputError(f"{token.text} needs a list", mend=f"Write {token.text}(x[i] for i in 1:n).")
             return as_term(len(values)) if token.text == "len" else Call("+", *values) if len(values) else as_term(0)
+
+    def _is_of_data(self, function: str) -> bool:
+        """len(y) is the data's, however much of y is declared; and so is sum(y), as y is being declared."""
+        name = self.next.text
+        return (
+            name in self.data
+            and self.tokens[self.index + 1].text == ")"
+            and (function == "len" or name == self.declaring)
+        )
 
     def _element(self, token: Token) -> object:
         stem = token.text
@@ -196,20 +211,22 @@ class Reader(Repeater):
         rest = self.tokens[self.index :]
         if self.source.text.startswith("<-", self.next.start):
             return f"Define it with =, as in {name} = 3."
+        if self.tokens[self.index - 2].text == "[" and self.next.text in ("]", ",") and len(name) == 1:
+            return f"Define it, or end the statement with its range: for {name} in 1:n."
         if self.next.text == "|" and "~" in (token.text for token in takewhile(lambda t: t.kind != "end", rest)):
             return f"Leave out the bar and what it conditions on: write {name} ~ ..., with those in the parameters."
         for end, defined, sign in zip(rest, rest[1:], rest[2:], strict=False):
             if end.kind == "end" and defined.text == name and sign.text in ("=", "~"):
                 return f"Its definition, on line {self.source.place(*defined[2:]).line}, must come before this use."
-        return (
-            hints.for_name(name, [*(each for each in self.names if "[" not in each), *self.data, "pi", "inf"])
-            or "Define it before its first use."
-        )
+        return hints.for_name(
+            name, [*(each for each in self.names if "[" not in each), *self.data, "pi", "inf"]
+        ) or "Define it before its first use." + f" The data has {', '.join(islice(self.data, 20))}." * bool(self.data)
 
     def _call(self, token: Token) -> object:
         name = _ALIASES.get(token.text, token.text)
         if name not in _CALLABLE:
             mend = "To multiply, write *." if name in self.names else hints.for_call(name, list(_CALLABLE))
+            mend = _NOT_FUNCTIONS.get(name, mend)
             raise InputError(f"there is no function or distribution {name}", self.source.place(*token[2:]), mend)
         self.expect("(")
         arguments = self._arguments(name)

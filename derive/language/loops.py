@@ -12,10 +12,11 @@ from derive.errors import InputError
 from derive.language.cursor import Cursor
 from derive.language.tokens import Source, Token
 from derive.terms.columns import PerRow, RowsDiffer, rationals
-from derive.terms.core import as_term
+from derive.terms.core import Symbol, Term, as_term, walk
 from derive.terms.vectors import Index
 from verify import check_time
 
+LOOP_FORM = "A loop follows what it repeats, as in y[i] ~ Normal(x[i], sd=1) for i in 1:n."
 T = TypeVar("T")
 Whole: TypeAlias = int | list[int]  # the same in all rows, or one for each
 Counters: TypeAlias = dict[str, Whole]
@@ -126,13 +127,18 @@ class Repeater(Cursor, ABC):
     def _counted(self, loop: Loop, clause: int, may_be_empty: bool) -> Iterator[None]:
         """Give the counters of this clause and of the later ones each of their values."""
         name, self.index = self.tokens[clause + 1].text, clause + 3
+        texts = [token.text for token in self.tokens[self.index : loop.end]]
+        if ":" not in texts:
+            place = self.source.place(self.next.start, self.tokens[loop.end - 1].stop)
+            raise InputError("a range needs a colon", place, f"Write for {name} in 1:n, which includes both ends.")
         start, low = self.next.start, self._whole(self.sum, "the start of a range")
         self.expect(":")
         high = self._whole(self.sum, "the end of a range")
         if not (isinstance(low, int) and isinstance(high, int)):
             raise RowsDiffer
         if (after := self.index) != loop.end and not is_clause(self.tokens, after):
-            raise self.unexpected("the end of the range")
+            mend = "Give each counter its own `for`, with no comma." if self.next.text == "," else LOOP_FORM
+            raise InputError((error := self.unexpected("the end of the range")).cause, error.place, mend)
         if high < low - may_be_empty:
             raise InputError(f"the range {low}:{high} is empty", self.since(start), "Put its lower end first.")
         count, around = high - low + 1, self._around
@@ -160,10 +166,15 @@ class Repeater(Cursor, ABC):
                 mend = "To choose by a discrete variable, write a sum such as (k == 1)*a[1] + (k == 2)*a[2]."
                 raise InputError(f"{what} cannot be random", mend=mend)
             if not (values := rationals(term, self.rows if term.varies else 1)):
-                raise InputError(f"{what} must be a whole number")
+                mend = "It is needed as the model is read, so it cannot be a free symbol or an input of a table."
+                raise InputError(f"{what} must be a whole number", mend=mend if _holds_a_symbol(term) else None)
             if fraction := next((value for value in values if value.denominator != 1), None):
                 raise InputError(f"{what} must be a whole number, but it is {fraction}")
         return [int(value.numerator) for value in values] if term.varies else int(values[0].numerator)
+
+    @property
+    def is_a_repeat(self) -> bool:
+        return bool(self._counters)
 
     def counter(self, name: str) -> Any:
         return as_term(value) if isinstance(value := self._counters[name], int) else PerRow(value)
@@ -178,6 +189,10 @@ class Repeater(Cursor, ABC):
             else:
                 found += [*self.items("]", lambda: self._whole(self.expression, "an index"))] or [0]
         return found
+
+
+def _holds_a_symbol(term: Term) -> bool:
+    return any(isinstance(part, Symbol) for part in walk(term))
 
 
 def _columns(batch: Sequence[Counters]) -> Counters:

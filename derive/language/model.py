@@ -1,5 +1,6 @@
 """A model: its variables, what was observed, and the questions asked. The parser builds one, and so can a program."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, fields, replace
@@ -206,9 +207,15 @@ class Model:
             self.observe(subject, values, place)
             return
         # Earlier values may be constants, as in an autoregression. Later ones would be left out in silence.
-        if isinstance(values, list) and (last := max(subject.elements)[0]) != len(values):
-            mend = f"Declare it for i in 1:{len(values)}, or observe a part: observe {stem}[i] for i in 1:n."
-            raise InputError(f"{stem} is declared up to {last}, but the data has {len(values)} values of it", mend=mend)
+        lasts = {index[:k]: index[k] for index in sorted(subject.elements) for k in range(len(index))}
+        for row, last in lasts.items():
+            if isinstance(own := item(values, stem, row), list) and len(own) != last:
+                name = element_name(stem, row) if row else stem
+                part = f"observe {stem}[i] for i in 1:{min(last, len(own))}"
+                mend = f"Declare it up to {len(own)}, or observe a part, as in {part}."
+                raise InputError(
+                    f"{name} is declared up to {last}, but the data has {len(own)} values of it", mend=mend
+                )
         for index, element in subject.elements.items():
             self.observe(element, item(values, stem, index), place)
 
@@ -218,15 +225,24 @@ class Model:
             return
         seen = set(walk(*(each.subject for each in self.observations)))
         for variable, _, place in self.declarations.values():
-            if (stem := stem_and_index(variable.name)[0]) in self.given and variable not in seen:
+            if variable in seen:
+                continue
+            stem, index = stem_and_index(variable.name)
+            if stem in self.given and not (index and isinstance(own := self.given[stem], list) and index[0] > len(own)):
                 mend = f"Write observe {stem} or, if it is not what the data holds, give it another name."
                 raise InputError(f"the data has {stem}, but {variable.name} is never observed", place, mend)
 
     def _observe_each(self, vector: Vector, values: Any, place: Place | None) -> None:
         if isinstance(values, Term) or not hasattr(values, "__len__"):
             raise InputError(f"{vector.name} has {len(vector)} elements, so it needs a list of values")
-        for _ in range(len(next(iter(vector.elements))) - 1):  # a matrix is given by its rows
-            values = [value for row in values for value in (row if isinstance(row, Iterable) else [row])]
+        for depth in range(1, len(next(iter(vector.elements)))):  # a matrix is given by its rows
+            rows = [list(row) if _is_list(row) else [row] for row in values]
+            lengths = Counter(index[:depth] for index in sorted({index[: depth + 1] for index in vector.elements}))
+            if any(map(_is_list, values)) and list(map(len, rows)) != list(lengths.values()):
+                declared, given = _few(lengths.values()), _few(map(len, rows))
+                cause = f"the rows of {vector.name} have {declared} elements, but those given have {given}"
+                raise InputError(cause, mend="Give a list for each row.")
+            values = [value for row in rows for value in row]
         if len(values) != len(vector):
             cause = f"{vector.name} has {len(vector)} elements, but {len(values)} values are given"
             raise InputError(cause, mend=f"Give one value for each, or observe a part: observe {vector.name}[1] = ...")
@@ -251,7 +267,10 @@ class Model:
             return
         if values is None:
             if not subject.is_event:
-                raise InputError("`observe` needs a value or an event", mend="Write observe y = 1, or observe y > 0.")
+                raise InputError(
+                    "`observe` needs a value or an event",
+                    mend="Write observe y = 1 or observe y > 0, or give y a value with --data.",
+                )
             self._own([subject], "an observation")
             self.observations += [Observation(event, None, place) for event in _separate(subject)]
             return
@@ -283,6 +302,11 @@ class Model:
                 raise InputError(f"{what} cannot depend on a question, since every question depends on the whole model")
             if isinstance(term, Variable) and term not in self.declarations:
                 raise InputError(f"{term.name} is a variable of another model")
+
+
+def _few(counts: Iterable[int]) -> str:
+    shown = list(map(str, counts))
+    return ", ".join(shown[:8] + ["..."] * (len(shown) > 8))
 
 
 def _is_list(value: object) -> TypeGuard[Iterable[Any]]:

@@ -83,6 +83,8 @@ def _statement(reader: Reader, model: Model, inputs: list[str]) -> _Entering:
         reader.index += 1
         if len(set(indices := by_row(reader.indices()))) < reader.rows:
             raise RowsDiffer
+        if reader.is_a_repeat and indices == [()] and first.text in model.names:
+            raise InputError(f"{first.text} is already defined", mend=f"Give it an index, as in {first.text}[i].")
         names = {index: element_name(first.text, index) if index else first.text for index in indices}
         return (_definition if reader.take("=") else _declaration)(reader, model, names, first)
 

@@ -29,6 +29,13 @@ class RowLaw(Distribution):
 
 
 def with_terms(law: Distribution, change: Callable[[Term], Term]) -> Distribution:
-    components = (Component(change(weight), family, tuple(map(change, own))) for weight, family, own in law.components)
+    components = (
+        part._replace(
+            weight=change(part.weight),
+            arguments=tuple(map(change, part.arguments)),
+            parent=part.parent and with_terms(part.parent, change),
+        )
+        for part in law.components
+    )
     rules = (rule._replace(holds=change(rule.holds), subject=change(rule.subject)) for rule in law.rules)
     return Distribution(tuple(components), tuple(rules), law.weighted)

@@ -31,6 +31,7 @@ __all__ = ["Derivation", "Deriver", "concluded", "not_finite"]
 
 _LONGEST_APPENDED = 40  # characters of a closed form that is put at the end of the last step
 _MOST_UNKNOWNS, _MOST_ROWS = 200, 3000  # of a model with tied unknowns that the rules will write out
+_OPAQUE = "The value is a sum or an integral against the densities and masses that the model declares."
 _TIED = (
     "The observations tie unknowns such as {} and {} together. Their joint density is the product of the priors and"
     " the likelihood, and each is summed or integrated out in turn."
@@ -100,6 +101,10 @@ class Deriver:
             is_a_number = type(term) is Question and not (term.is_list or term.is_law)
             meaning = Given(term, [Symbol("data")]) if is_a_number else term
             return Derivation(None, (Step("Several unknowns", Phrase(_TIED, tuple(self._tied[:2])), term, meaning),))
+        if term.asks and any(part.opaque for each in self.model.declarations.values() for part in each.law.components):
+            if term.is_law:
+                return Derivation(None, ())
+            return Derivation(None, (Step("Definition", Phrase(_OPAQUE), term, term),))
         if term.asks and self._tied:
             written = self._written(write_answer, term) if isinstance(term, Question) else None
             if written and written[1] is not None and not free_symbols(self.model, term, self._values):

@@ -191,7 +191,7 @@ class Question(Term):
     def __init__(self, name: str, *operands: Value) -> None:
         self.name = name
         self._hold(*map(as_term, operands))
-        if any(part.random for part in self.parts[1:]):
+        if name != "kl" and any(part.random for part in self.parts[1:]):
             raise InputError(f"the second argument of {name} must be a constant, not a random variable")
         self.random, self.asks = False, True
 
@@ -275,7 +275,12 @@ def as_term(value: Value) -> Term:
         return Number(fmpq(int(value.numerator), int(value.denominator)))
     if not isinstance(value, numbers.Real | Decimal):
         kind = type(value).__name__.lower()
-        mend = "Give it an index, as in x[1]." if kind in ("list", "vector") else None
+        stem = getattr(value, "name", "x")
+        mend = (
+            f"Give it an index, as in {stem}[1], or {stem}[i] with `for i in 1:n`."
+            if kind in ("list", "vector")
+            else None
+        )
         raise InputError(f"a number or an expression is needed here, not a {kind}", mend=mend)
     if abs(value) == float("inf"):
         return INFINITY if value > 0 else -INFINITY

@@ -12,6 +12,7 @@ from engine.truth import command
 import derive
 
 MEAN = "m ~ Normal(0, 1); y[i] ~ Normal(m*x[i], sd=1) for i in 1:len(x); observe y; mean(m)"
+GRID = "p ~ Beta(1, 1); y[i, j] ~ Bernoulli(p) for i in 1:2 for j in 1:2; observe y"
 COLUMNS = {"x": [1, 2], "y": [0.5, 1.25]}  # so the mean is 3/6
 
 
@@ -78,6 +79,25 @@ def test_the_typed_objects_have_indices_too():
     assert values(model) == values(pickle.loads(pickle.dumps(model))) == [0.625]
 
 
+def test_the_typed_objects_take_lists_and_data():
+    model = derive.Model()
+    data, m = model.read(pd.DataFrame(COLUMNS)), model.random("m", derive.Normal(0, 1))
+    y = model.random("y", [derive.Normal(each, sd=1) for each in model.define("line", [m * x for x in data["x"]])])
+    model.ask(derive.mean(m * data["x"][2]))
+    with pytest.raises(derive.InputError, match="never observed"):
+        derive.solve(model)
+    with pytest.raises(derive.InputError, match=r"y\[1\] is given a missing value"):
+        model.observe(y, [np.nan, 1])
+    model.observe(y)
+    assert values(model) == [1]
+
+
+def test_a_length_is_the_datas_and_an_element_past_it_is_a_prediction():
+    text = "m ~ Normal(0, 1); y[i] ~ Normal(m, 1) for i in 2:4; observe y[i] for i in 2:len(y) - 1; observe y[3]"
+    assert values(f"{text}; mean(y[4]); len(y)", data={"y": [9, 1, 2]}) == [1, 3]
+    assert values("y[i] ~ Normal(0, 1) for i in 2:3; observe y; len(y)", data={"y": [9, 1, 2]}) == [3]
+
+
 def test_each_command_takes_data(tmp_path):
     (data := tmp_path / "d.json").write_text(json.dumps(COLUMNS))
     (rows := tmp_path / "rows.csv").write_text("c,theirs\n6,3\n12,6\n")
@@ -115,6 +135,10 @@ def test_a_table_does_not_take_a_counter_for_an_input():
         (MEAN, {"x": [1, float("nan")], "y": [1, 2]}, r"x\[2\] of the data is a missing value"),
         (MEAN, {"x": [1, "two"], "y": [1, 2]}, "not a finite number"),
         (MEAN.replace("observe y;", ""), COLUMNS, "never observed"),
+        (GRID, {"y": [[1, 0, 1], [1, 1, 1]]}, r"y\[1\] is declared up to 2, but the data has 3"),
+        (f"{GRID} = [[1, 0, 1], [1]]", None, "those given have 3, 1"),
+        ("x[i] ~ Normal(0, 1) for i in range(3)", None, "Write for i in 1:n"),
+        ("x[i] ~ Normal(0, 1)", None, "end the statement with its range"),
         ("x = 3; x", COLUMNS, "already defined, by the data"),
     ],
 )

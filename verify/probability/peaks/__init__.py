@@ -1,18 +1,20 @@
 """The peaks and the highest-density regions of a quantity, by the method that suits its law."""
 
+from verify.algebra.expr import NEG_INF
 from verify.errors import IllPosed, Unsupported
 from verify.probability.compound import Compound
 from verify.probability.discrete import stems_of
 from verify.probability.law import Law
 from verify.probability.peaks.base import Isolated, Listed, Peaks
-from verify.probability.peaks.counts import Counted
+from verify.probability.peaks.counts import BetweenQuantiles, Counted
 from verify.probability.peaks.gridded import Gridded
 from verify.probability.peaks.scores import Scores
 from verify.probability.peaks.single import SinglePeak
 from verify.probability.peaks.surveyed import Surveyed, has_vague_tails
-from verify.probability.peaks.unimodal import unimodal
+from verify.probability.peaks.unimodal import Unimodal, unimodal
 from verify.probability.runs import runs_of
 from verify.probability.transformed import Transformed
+from verify.proof import Theorem
 
 __all__ = ["Peaks", "peaks_for"]
 _MIXED = "this has both atoms and a density, and a mass cannot be compared with a height"
@@ -21,13 +23,16 @@ _MIXED = "this has both atoms and a density, and a mass cannot be compared with 
 def peaks_for(law: Law) -> Peaks:
     if isinstance(law, Transformed):
         if not law.has_density:
-            return Listed(law, stems_of(law))
+            is_vague = has_vague_tails(law) or any(branch.lower is NEG_INF for branch in law.branches)
+            return BetweenQuantiles(law) if is_vague else Listed(law, stems_of(law))
         if law.atoms or law.ladders:
             raise IllPosed(_MIXED)
         return Surveyed(law) if has_vague_tails(law) else Isolated(law, runs_of(law))
     assert isinstance(law, Compound)
     if not law.has_density:
         return Counted(law)
+    if support := law.log_concave_support():
+        return SinglePeak(law, Unimodal(Theorem.PREKOPA, support))
     densities = law.densities()
     if not (law.complete or densities.parts) and densities.has_atoms():
         raise Unsupported(_MIXED)
