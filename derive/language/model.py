@@ -146,7 +146,7 @@ class Model:
 
     def random(self, name: str, law: Any, place: Place | None = None) -> Variable | Vector:
         """A list of distributions gives a vector, indexed from 1. A generator may use the elements before its own."""
-        if _is_list(law) and place is None:
+        if _is_list(law) and not isinstance(law, VectorLaw) and place is None:
             return self._each(name, law, self.random)
         if isinstance(law, VectorLaw):
             return self._random_vector(name, law, place)
