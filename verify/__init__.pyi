@@ -23,7 +23,7 @@ from .problem.densities import user_density as user_density, user_masses as user
 from .problem.operations import apply as apply
 
 # To put questions to it.
-from .analysis.patches import SharedWork as SharedWork
+from .algebra.memory import SharedWork as SharedWork
 from .attempts import settle as settle
 from .factors.slots import NotPlanned as NotPlanned
 from .planning.planner import Planner as Planner

@@ -70,8 +70,10 @@ def rebuild(expr: Expr, change: Callable[[Expr], Expr]) -> Expr:
     return expr
 
 
-def substitute(expr: Expr, values: Mapping[Variable, Expr]) -> Expr:
-    done: dict[Expr, Expr] = dict(values.items())
+def substitute(expr: Expr, values: Mapping[Variable, Expr], earlier: dict[Expr, Expr] | None = None) -> Expr:
+    """`earlier` keeps the parts that were changed by the same values."""
+    done = {} if earlier is None else earlier
+    done.update(values.items())
 
     def change(part: Expr) -> Expr:
         if part.free.isdisjoint(values):

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from flint import arb, ctx
 
 from verify.algebra.expr import HALF, INF, NEG_INF, ZERO, Ball, Expr, Extreme, Sum, Variable, exp
+from verify.algebra.memory import table
 from verify.algebra.rewrite import coefficients, derivative, expand, rebuild, substitute
 from verify.algebra.values import ball, likely_rational
 from verify.bounds.discs import OnDisc, TooWide, has_bounds
@@ -74,7 +75,7 @@ class Chart:
         """`expr` as a function of t."""
         position = self.position
         if not self.logarithmic or isinstance(self.end, Extreme):
-            return substitute(expr, {x: position})
+            return substitute(expr, {x: position}, table(self, x))
 
         def change(part: Expr) -> Expr:
             if part == x or not part.free:

@@ -3,23 +3,19 @@
 Cells come from one fixed bisection, so the integrals of f, x f and x² f meet the same patches and share their factors.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from functools import lru_cache
 
 from flint import arb, ctx, fmpq
 
 from verify.algebra.expr import Apply, Expr, Product, Sum, Variable, factors_of
+from verify.algebra.memory import table
 from verify.algebra.values import ball, raise_ball
 from verify.bounds.discs import OnDisc
 from verify.bounds.intervals import Interval, span
 from verify.precision import check_time
 
-Patches = dict[object, "Patch"]
 _ZERO = arb(0)
 _MOST_KEPT = 4000
-_kept: ContextVar[Patches | None] = ContextVar("patches", default=None)
 
 
 @lru_cache(maxsize=64)
@@ -113,6 +109,7 @@ class Patch:
         self.centre, self.radius = centre, radius
         self._range = Interval(centre - radius, centre + radius)
         self._heights: dict[object, arb] = {}
+        self._spans: dict[Expr, Interval] = {}
         self._discs: dict[float, OnDisc] = {}
         self._nodes: dict[int, AtNodes] = {}
 
@@ -121,7 +118,7 @@ class Patch:
         total = arb(1)
         for base, power in factors_of(expr):
             if (key := (base, int(power.p), int(power.q))) not in self._heights:
-                self._heights[key] = (span(base, self._range) ** power).magnitude
+                self._heights[key] = (span(base, self._range, self._spans) ** power).magnitude
             total *= self._heights[key]
         return total.upper() if total.is_finite() else arb.pos_inf()
 
@@ -137,28 +134,10 @@ class Patch:
         return self._nodes[ready]
 
 
-class SharedWork:
-    """The patches of one model's integrals."""
-
-    def __init__(self) -> None:
-        self._patches: Patches = {}
-
-    @contextmanager
-    def kept(self) -> Iterator[None]:
-        """Let the integrals computed within share their work, with one another and with later ones."""
-        token = _kept.set(self._patches)
-        try:
-            yield
-        finally:
-            _kept.reset(token)
-
-
 def patch(centre: arb, radius: arb) -> Patch:
-    patches = _kept.get()
-    if patches is None or not (centre.is_exact() and radius.is_exact()):
+    if not (centre.is_exact() and radius.is_exact()):
         return Patch(centre, radius)
-    if len(patches) > _MOST_KEPT:
-        patches.clear()
-    if (key := (centre.man_exp(), radius.man_exp(), ctx.prec)) not in patches:
+    patches: dict[object, Patch] = table(Patch, most=_MOST_KEPT)
+    if (key := (centre.man_exp(), radius.man_exp())) not in patches:
         patches[key] = Patch(centre, radius)
     return patches[key]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from flint import arb
 
 from verify.algebra.expr import HALF, ZERO, Expr, Extreme, Variable, as_expr, factors_of
+from verify.algebra.memory import table
 from verify.algebra.rewrite import replace
 from verify.algebra.values import ball
 from verify.analysis.charts import Chart, anchor, is_regular, t
@@ -34,7 +35,8 @@ def chart_for(segment: Segment, x: Variable, direction: int, to_the_end: bool = 
         return Chart(anchor(lower, upper), end, direction, logarithmic=to_the_end or not _is_regular(expr, end))
     far = around(ball(anchor(lower, upper)) + direction * arb(2) ** 40)
     bounded = [(base, power) for base, power in factors_of(expr) if has_bounds(base) and not integrals_in(base)]
-    log_height = sum((span(base, far).magnitude.log() * power for base, power in bounded), _ZERO)
+    known = table(chart_for, anchor(lower, upper), direction)
+    log_height = sum((span(base, far, known).magnitude.log() * power for base, power in bounded), _ZERO)
     return Chart(anchor(lower, upper), end, direction, logarithmic=bool(log_height > -1e5))
 
 

@@ -99,37 +99,49 @@ def around(value: arb | fmpq) -> Interval:
     return Interval(value, value)
 
 
-def span(expr: Expr, over: Interval | Mapping[Variable, Interval]) -> Interval:
-    """An interval that holds every value of `expr` while its variables are in `over`."""
+def span(
+    expr: Expr, over: Interval | Mapping[Variable, Interval], known: dict[Expr, Interval] | None = None
+) -> Interval:
+    """An interval that holds every value of `expr` while its variables are in `over`. `known` keeps those found."""
     if not expr.free:
         return around(ball(expr))
     if isinstance(expr, Variable):
         return over if isinstance(over, Interval) else over[expr]
+    if known is None:
+        return _span(expr, over, None)
+    if (found := known.get(expr)) is None:
+        found = known[expr] = _span(expr, over, known)
+    return found
+
+
+def _span(expr: Expr, over: Interval | Mapping[Variable, Interval], known: dict[Expr, Interval] | None) -> Interval:
     if isinstance(expr, Sum):
         low = high = arb(expr.constant)
         for term, coefficient in expr.terms.items():
-            part = span(term, over)
+            part = span(term, over, known)
             ends = (part.low, part.high) if coefficient > 0 else (part.high, part.low)
             low, high = low + ends[0] * coefficient, high + ends[1] * coefficient
         return Interval(low, high)
     if isinstance(expr, Product):
-        total, *others = [span(base, over) ** power for base, power in expr.factors.items()]
+        total, *others = [span(base, over, known) ** power for base, power in expr.factors.items()]
         for other in others:
             total *= other
         return total
     if isinstance(expr, Select):
-        known = span(expr.test, over).sign
-        first, *others = [span(branch, over) for branch in ([expr.branches[known + 1]] if known else expr.branches)]
+        side = span(expr.test, over, known).sign
+        first, *others = [
+            span(branch, over, known) for branch in ([expr.branches[side + 1]] if side else expr.branches)
+        ]
         return first.hull(others[0]).hull(others[1]) if others else first
     assert isinstance(expr, Apply)
     *parameters, argument = expr.arguments
     if expr.function.bounds:
-        return expr.function.bounds.span(span(argument, over))
+        return expr.function.bounds.span(span(argument, over, known))
     if expr.function.transform:
-        return transform_span(expr.function.transform, [span(each, over) for each in expr.arguments])
+        return transform_span(expr.function.transform, [span(each, over, known) for each in expr.arguments])
     if any(parameter.free for parameter in parameters):
-        return _in_shapes(expr.function, [span(each, over) for each in expr.arguments])
-    return apply_to_interval(expr.function, [ball(parameter) for parameter in parameters], span(argument, over))
+        return _in_shapes(expr.function, [span(each, over, known) for each in expr.arguments])
+    return apply_to_interval(expr.function, [ball(parameter) for parameter in parameters], span(argument, over, known))
 
 
 def _in_shapes(function: Function, arguments: list[Interval]) -> Interval:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import Any
 
 from flint import arb, fmpq
 
@@ -22,6 +23,7 @@ from verify.algebra.expr import (
     multiply,
     terms_of,
 )
+from verify.algebra.memory import table
 from verify.algebra.rewrite import derivative
 from verify.algebra.transforms import Transform, smooth_size
 from verify.algebra.values import ball
@@ -40,7 +42,7 @@ class Tail:
 
     def __init__(self, expr: Expr, start: arb, given: Given | None = None) -> None:
         self._beyond, self._start, self._expr, self._given = Beyond(start), start, expr, given or {}
-        self._done: dict[Expr, Germ] = {}
+        self._done: dict[Expr, Germ] = _kept(Tail, start, self._given)
         try:
             self._germ = self.germ(expr)
         except NoGerm:
@@ -216,8 +218,12 @@ class Tail:
         return constant(apply_to_interval(function, balls, values))
 
 
+def _kept(purpose: object, start: arb, given: Given) -> dict[Any, Any]:
+    return table(purpose, start.man_exp()) if start.is_exact() and not given else {}
+
+
 def _plain_span(expr: Expr, start: arb, given: Given) -> Interval:
-    return span(expr, {**dict.fromkeys(expr.free, Interval(start, arb.pos_inf())), **given})
+    return span(expr, {**dict.fromkeys(expr.free, Interval(start, arb.pos_inf())), **given}, _kept(span, start, given))
 
 
 def _coarse_height(expr: Expr, start: arb, given: Given, keep_falling: bool = False) -> arb:

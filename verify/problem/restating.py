@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 
-from verify.algebra.expr import HALF, ONE, ZERO, Expr, Extreme, Variable, product
+from verify.algebra.expr import HALF, ONE, ZERO, Ball, Expr, Extreme, Variable, product
 from verify.algebra.rewrite import substitute
+from verify.algebra.values import ball
 from verify.probability.definition import Gap, Partial
 from verify.probability.distribution import Atom, Distribution
 from verify.probability.gaussian.marginal import Marginal, unit
 from verify.probability.gaussian.rows import Affine, split
 from verify.probability.gaussian.series import SharedMeans
 from verify.probability.posterior import Posterior
+from verify.proof import CHOSEN
 
 _LINE = Variable("⟨line⟩")
 
@@ -70,10 +72,16 @@ def by_conditional_moments(posterior: Posterior, quantity: Partial, order: int) 
     if moment := _from_shared_means(posterior, centre, variance, order):
         return moment
     scale, shape = split(variance)
+    if order == 2 and centre.free and shape.free and not posterior.methods.exact:
+        if (mean := posterior.mean(centre)).inexact:
+            near = Ball(ball(mean).mid(), CHOSEN)  # so that one integral does for both parts
+            moment = posterior.mean(variance + (centre - near) ** 2)
+            return None if isinstance(moment, Extreme) else moment - (mean - near) ** 2
     if order == 2:
         parts = [posterior.mean(shape), posterior.central_moment(centre, 2) if centre.free else ZERO]
         return None if Extreme in map(type, parts) else scale * parts[0] + parts[1]
     # The noise has mean 0 if its size has a mean. A variance with a mean is easier to integrate, and is enough.
-    if shape.free and all(isinstance(posterior.mean(size, 4), Extreme) for size in (shape, shape**HALF)):
-        return None
+    if shape.free and not posterior.gaussian.has_bounded_variance(line):
+        if all(isinstance(posterior.mean(size, 4), Extreme) for size in (shape, shape**HALF)):
+            return None
     return posterior.mean(centre) if centre.free else centre

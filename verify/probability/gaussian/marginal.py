@@ -56,6 +56,7 @@ class Marginal:
                     self.dependents[x] = law
         self._laws = dict(reversed(predictions.items())) | peeled.laws
         self._order = {u: k for k, u in enumerate(self._laws)}  # a law holds only later unknowns
+        self._bounded = _with_bounded_variance(block.rows)
         self.has_many_groups = len(peeled.laws) >= _MANY_GROUPS
         self.shared: SharedMeans | None = None  # once there is a posterior to take means under
         self.weights = [*block.factors, *peeled.factors, *self._integral(peeled)]
@@ -76,6 +77,10 @@ class Marginal:
     def line(self, g: Expr) -> Affine | None:
         """g, if given the other variables it is normal."""
         return None if any(x in self.dependents for x in g.free) else affine(in_unknowns(g, self.rescaled), self.normal)
+
+    def has_bounded_variance(self, line: Affine) -> bool:
+        """True only if one number bounds it, for all values of the other variables."""
+        return line.has_constant_slopes and all(u in self._bounded for u in line.slopes)
 
     def _parts(self, line: Affine) -> _Parts:
         slopes, rests, noise = dict(line.slopes), [line.rest], {}
@@ -135,6 +140,15 @@ class Marginal:
             involved |= law.parents if x in involved else frozenset()
         normal = (involved & self.removed) - self.dependents.keys()
         return sorted(normal, key=repr), [law for x, law in self.dependents.items() if x in involved]
+
+
+def _with_bounded_variance(rows: list[Row]) -> set[Variable]:
+    """Other rows only add precision, so a row's line varies by at most the row's own variance."""
+    bounded: set[Variable] = set()
+    for line in (each.line for each in rows if each.shape == ONE and each.line.has_constant_slopes):
+        if len(new := [u for u in line.slopes if u not in bounded]) == 1 and not ball(line.slopes[new[0]]).contains(0):
+            bounded.add(new[0])
+    return bounded
 
 
 def _reduced(unknowns: list[Variable], rows: list[Row], support: Support) -> tuple[Peeled, Core, Variances]:
