@@ -4,29 +4,29 @@ import inspect
 from collections import ChainMap
 from collections.abc import Callable, Mapping
 from functools import cache
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any
-
-from flint import fmpq
 
 from derive.errors import InputError, UnknownName
 from derive.families import DISTRIBUTIONS, VECTOR_LAWS
 from derive.families.family import Ambiguous, Distribution, mixture
 from derive.language import hints
 from derive.language.cursor import ROUND_BRACKETS
-from derive.language.data import Datum, datum, item
-from derive.language.loops import Repeater
+from derive.language.data import Datum, datum, item, items
+from derive.language.loops import LOOP_FORM, Repeater, by_row
 from derive.language.tokens import Source, Token
-from derive.terms.core import INFINITY, PI, Call, Number, Term, as_term, exact_decimal
+from derive.terms.columns import PerRow, gathered
+from derive.terms.core import INFINITY, PI, Call, Number, Term, Variable, X, as_term, exact_decimal
 from derive.terms.functions import FUNCTIONS
 from derive.terms.questions import QUESTIONS
-from derive.terms.vectors import Vector, element_name
+from derive.terms.vectors import Index, Vector
 
 KEYWORDS = frozenset(["observe", "symbol", "and", "or", "not"])
 _CONSTANTS = {"pi": PI, "π": PI, "inf": INFINITY, "∞": INFINITY}
 _CALLABLE: Mapping[str, Callable[..., Any]] = ChainMap(FUNCTIONS, QUESTIONS, DISTRIBUTIONS, VECTOR_LAWS)  # type: ignore[arg-type]
 _ALIASES = {"Φ": "Phi", "φ": "phi", "Γ": "gamma", "ψ": "digamma", "N": "Normal", "ln": "log", "Pr": "P"}
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+_NOT_FUNCTIONS = {"for": LOOP_FORM} | dict.fromkeys(("length", "size", "nrow", "rows"), "Write len(x).")
 _OF_EVENTS = ("P", "bayes_factor")
 _signature = cache(inspect.signature)
 
@@ -38,6 +38,7 @@ class Reader(Repeater):
         super().__init__(source)
         self.names, self.data = names, data
         self.declaring = ""  # the name on the left of `~`
+        self.declared: dict[Index, tuple[int, Variable]] = {}  # its elements in the rows being read, each with its row
         self._wants_event = False  # where one is expected, `=` compares
 
     def expression(self) -> Any:
@@ -83,6 +84,8 @@ class Reader(Repeater):
             value = self._signed()
             if sign.text == "-" and isinstance(value, Number):
                 return Number(-value.value)
+            if sign.text == "-" and isinstance(value, PerRow) and value.is_numeric:
+                return PerRow([-entry for entry in value.entries])
             return value if sign.text == "+" else Call("neg" if sign.text == "-" else "sqrt", value)
 
     def _power(self) -> Any:
@@ -131,7 +134,7 @@ class Reader(Repeater):
         return key, as_term(self.expression())
 
     def _repeated(self, closing: str) -> list[Any]:
-        values = [self.expression() for _ in self.repeats(may_be_empty=True)]
+        values = [self.expression() for _ in self.repeats()]
         self.expect(closing)
         return values
 
@@ -140,6 +143,10 @@ class Reader(Repeater):
         self.expect("(")
         if self.index in self._loops:
             values = self._repeated(")")
+        elif self._is_of_data(token.text):
+            with self.placing(self.next.start):
+                values = datum(self.data, self.next.text)
+            self.index += 2
         else:
             values = self.expression()
             self.expect(")")
@@ -148,22 +155,44 @@ class Reader(Repeater):
                 raise InputError(f"{token.text} needs a list", mend=f"Write {token.text}(x[i] for i in 1:n).")
             return as_term(len(values)) if token.text == "len" else Call("+", *values) if len(values) else as_term(0)
 
+    def _is_of_data(self, function: str) -> bool:
+        """len(y) is the data's, however much of y is declared; and so is sum(y), as y is being declared."""
+        name = self.next.text
+        return (
+            name in self.data
+            and self.tokens[self.index + 1].text == ")"
+            and (function == "len" or name == self.declaring)
+        )
+
     def _element(self, token: Token) -> object:
         stem = token.text
         if stem not in self.names and stem not in self.data and stem != self.declaring:
             self._name(token)
-        index = self.indices()
-        if (name := element_name(stem, index)) in self.names:
-            return self.names[name]
+        indices = self.indices()
+        whole = self.names.get(stem, Vector(stem) if stem == self.declaring else None)
         with self.placing(token.start):
-            whole = self.names.get(stem, Vector(stem))
-            if stem in self.data and isinstance(whole, Vector):  # as an autoregression's first value is
-                whole = datum(self.data, stem)
-            return whole[index] if isinstance(whole, Vector) else item(whole, stem, index)
+            if not isinstance(whole, Vector):
+                found = items(datum(self.data, stem) if whole is None else whole, stem, indices)
+            else:
+                each = by_row(indices)
+                each *= self.rows // len(each) if stem == self.declaring else 1
+                found = [self._of_vector(whole, index, row) for row, index in enumerate(each)]
+            return gathered(found) if found[1:] else item(found[0], stem, ())
+
+    def _of_vector(self, vector: Vector, index: Index, row: int) -> object:
+        if index in vector.elements:
+            return vector.elements[index]
+        if vector.name == self.declaring and (own := self.declared.get(index)) and own[0] <= row:
+            return X if own[0] == row else own[1]  # inside a Density, the name being defined is its argument
+        if vector.name in self.data:  # as an autoregression's first value is
+            return item(datum(self.data, vector.name), vector.name, index)
+        return vector[index]
 
     def _name(self, token: Token) -> object:
         if token.text in self._counters:
-            return Number(fmpq(self._counters[token.text]))
+            return self.counter(token.text)
+        if token.text == self.declaring and () in self.declared and token.text not in self.names:
+            return X
         if token.text in self.names:
             return self.names[token.text]
         if token.text in self.data:
@@ -182,20 +211,22 @@ class Reader(Repeater):
         rest = self.tokens[self.index :]
         if self.source.text.startswith("<-", self.next.start):
             return f"Define it with =, as in {name} = 3."
+        if self.tokens[self.index - 2].text == "[" and self.next.text in ("]", ",") and len(name) == 1:
+            return f"Define it, or end the statement with its range: for {name} in 1:n."
         if self.next.text == "|" and "~" in (token.text for token in takewhile(lambda t: t.kind != "end", rest)):
             return f"Leave out the bar and what it conditions on: write {name} ~ ..., with those in the parameters."
         for end, defined, sign in zip(rest, rest[1:], rest[2:], strict=False):
             if end.kind == "end" and defined.text == name and sign.text in ("=", "~"):
                 return f"Its definition, on line {self.source.place(*defined[2:]).line}, must come before this use."
-        return (
-            hints.for_name(name, [*(each for each in self.names if "[" not in each), *self.data, "pi", "inf"])
-            or "Define it before its first use."
-        )
+        return hints.for_name(
+            name, [*(each for each in self.names if "[" not in each), *self.data, "pi", "inf"]
+        ) or "Define it before its first use." + f" The data has {', '.join(islice(self.data, 20))}." * bool(self.data)
 
     def _call(self, token: Token) -> object:
         name = _ALIASES.get(token.text, token.text)
         if name not in _CALLABLE:
             mend = "To multiply, write *." if name in self.names else hints.for_call(name, list(_CALLABLE))
+            mend = _NOT_FUNCTIONS.get(name, mend)
             raise InputError(f"there is no function or distribution {name}", self.source.place(*token[2:]), mend)
         self.expect("(")
         arguments = self._arguments(name)
