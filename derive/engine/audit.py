@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import random
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import reduce
-from itertools import count, islice, pairwise
+from itertools import islice, pairwise
 from math import prod
 from time import monotonic
 from typing import TYPE_CHECKING, NamedTuple
@@ -85,6 +86,8 @@ class _Auditing(Asking):
             return Partial(value)
         if isinstance(term, Symbol) and term.name not in self.values:  # the variable of an identity
             return Partial(self.points.setdefault(term, verify.Number(held_value(self.model, term, self.generator))))
+        if isinstance(term, Over) and term.index and term.index[2] is INFINITY:
+            return Partial(self._series(term))
         if isinstance(term, Over):
             return verify.apply(term.operation, list(self._terms(term)), self.support)
         return Partial(self._mean(term)) if isinstance(term, Mean) else super().compute(term)
@@ -95,21 +98,36 @@ class _Auditing(Asking):
         return self.edge
 
     def _terms(self, over: Over) -> Iterator[Partial]:
-        """A series is cut where its falling terms no longer count."""
         if not over.index:
             columns = [part for part in walk(over.body) if isinstance(part, Column)]
             for row in zip(*(column.values for column in columns), strict=True):
                 yield self(substituted(over.body, dict(zip(columns, row, strict=True))))
             return
         index, first, last = over.index
-        start, largest = self._whole(first), arb(0)
-        for k in count(start) if last is INFINITY else range(start, self._whole(last) + 1):
-            yield (term := self(substituted(over.body, {index: as_term(k)})))
-            if last is INFINITY:
-                largest = largest.max(size := abs(ball(term.expr)))
-                if size < largest * arb(10) ** -(DIGITS + 15):
-                    return
+        for k in range(self._whole(first), self._whole(last) + 1):
+            yield self(substituted(over.body, {index: as_term(k)}))
         yield self(as_term(0))
+
+    def _series(self, over: Over) -> Expr:
+        assert over.index
+        index, first, last = over.index
+        with self._running(index, first, last, whole=True) as (x, lower, _):
+            return verify.series(self(over.body).expr, x, lower)
+
+    @contextmanager
+    def _running(
+        self, at: Term, *ends: Term | None, whole: bool = False
+    ) -> Iterator[tuple[verify.Variable, Expr, Expr]]:
+        """The term stands for a variable of the verifier's, between these ends."""
+        lower, upper = (self(end).expr for end in ends if end is not None)
+        x = verify.Variable("v")
+        self.support.declare(Distribution(x, (), (verify.Piece(verify.as_expr(1), lower, upper, whole),)))
+        saved, self.known = self.known, {term: value for term, value in self.known.items() if not term.parts}
+        self.known[at] = Partial(x)
+        try:
+            yield x, lower, upper
+        finally:
+            self.known = saved
 
     def _whole(self, term: Term) -> int:
         whole = ball(self(term).expr).unique_fmpz()
@@ -118,16 +136,8 @@ class _Auditing(Asking):
 
     def _between(self, term: Between) -> Expr:
         """At each end, its limit."""
-        ((x, _, _, *ends, _),) = term.draws
-        lower, upper = (self(end).expr for end in ends if end is not None)
-        own = verify.Variable("v")
-        self.support.declare(Distribution(own, (), (verify.Piece(verify.as_expr(1), lower, upper),)))
-        saved, self.known = self.known, {term: value for term, value in self.known.items() if not term.parts}
-        try:
-            self.known[x] = Partial(own)
-            return verify.change(self(term.integrand).expr, own, lower, upper)
-        finally:
-            self.known = saved
+        with self._running(term.draws[0].x, term.draws[0].lower, term.draws[0].upper) as (x, lower, upper):
+            return verify.change(self(term.integrand).expr, x, lower, upper)
 
     def _mean(self, mean: Mean) -> Expr:
         """A mean within a mean enters it linearly, so its variables just join the outer ones."""
@@ -237,9 +247,8 @@ def _check(session: Session, values: Mapping[str, fmpq], step: Step, where: str)
             return
         a, b = ball(left), ball(right)
         if a < b or a > b or isinstance(left, Extreme) or isinstance(right, Extreme):
-            if not abs(a - b) < abs(a) * arb(10) ** -(DIGITS + 10):  # what a series leaves out
-                cause = f"{where} is false: {step.formula()} has {a.str(DIGITS + 5)} against {b.str(DIGITS + 5)}"
-                raise Disagreement(cause, mend=_FAULT)
+            cause = f"{where} is false: {step.formula()} has {a.str(DIGITS + 5)} against {b.str(DIGITS + 5)}"
+            raise Disagreement(cause, mend=_FAULT)
         if not abs(a - b) < (abs(a) * arb(10) ** -DIGITS).max(_SMALLEST):
             raise Undecided(f"the two sides of {where} could not be compared")
 

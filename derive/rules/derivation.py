@@ -20,12 +20,12 @@ from derive.rules.symbols import free_symbols
 from derive.rules.textbook import calculus
 from derive.rules.textbook.figures import is_numeric, shown_parts
 from derive.rules.textbook.integral import write_integral
-from derive.rules.textbook.page import NotCovered, Page
+from derive.rules.textbook.page import SLACK, NotCovered, Page
 from derive.rules.textbook.setting import conditions_of
 from derive.rules.textbook.summaries import write_answer, write_laws
 from derive.terms import printing
 from derive.terms.arithmetic import elementary, folded, is_call, is_number, rebuilt, unnamed
-from derive.terms.core import Conditional, Number, Question, Term, Variable, walk
+from derive.terms.core import INFINITY, Conditional, Number, Question, Symbol, Term, Variable, walk
 from derive.terms.notation import Given, Item, Label, Mean, Over, Rounded
 from verify import flattened, mapped
 
@@ -34,8 +34,9 @@ if TYPE_CHECKING:
 
 __all__ = ["Derivation", "Deriver", "concluded", "not_finite"]
 
-_SLACK = 8  # characters by which a book's form may be longer than the shortest
+_MOST_STEPS, _LONGEST_FORMULA = 11, 200
 _LONGEST_APPENDED = 40  # characters of a closed form that is put at the end of the last step
+_MOST_UNKNOWNS, _MOST_ROWS = 200, 3000  # of a model with tied unknowns that the rules will write out
 _OPAQUE = "The value is a sum or an integral against the densities and masses that the model declares."
 _TIED = (
     "The observations tie unknowns such as {} and {} together. Their joint density is the product of the priors and"
@@ -51,7 +52,17 @@ def not_finite(term: Term, value: object, attempt: Derivation) -> Derivation:
     if value == "undefined":
         sentence = "The value does not exist: it would set one infinite quantity against another, or divide by zero."
     term = term.question if isinstance(term, Conditional) else term
-    return Derivation(None, (Step("Divergence", Phrase(sentence), term, Label(term, str(value))),))
+    places = [i for i, step in enumerate(attempt.steps) if step.rule == calculus.UNBOUNDED]
+    if places and type(term) is Question:  # the integral that fails has been written out
+        sentence = "So it is infinite." if value != "undefined" else "So it does not exist."
+    shown = (
+        Label(term, "{}", INFINITY if value == "inf" else -INFINITY)
+        if value in ("inf", "-inf")
+        else Label(term, str(value))
+    )
+    left = Given(term, last.conditions) if places and isinstance(last := attempt.steps[places[0]].left, Given) else term
+    opening = attempt.steps[: places[0] + 1] if places else ()
+    return Derivation(None, (*opening, Step("Divergence", Phrase(sentence), left, shown)))
 
 
 def concluded(found: Derivation, exact: Any) -> Derivation:
@@ -109,6 +120,10 @@ class Deriver:
         """The steps of a conditional question speak of the model in which its event was observed."""
         if isinstance(term, Conditional):
             return Deriver(self.model.supposing(term), self._values).derive(term.question)
+        if term.asks and _is_huge(self.model) and self._tied:
+            is_a_number = type(term) is Question and not (term.is_list or term.is_law)
+            meaning = Given(term, [Symbol("data")]) if is_a_number else term
+            return Derivation(None, (Step("Several unknowns", Phrase(_TIED, tuple(self._tied[:2])), term, meaning),))
         if term.asks and any(part.opaque for each in self.model.declarations.values() for part in each.law.components):
             if term.is_law:
                 return Derivation(None, ())
@@ -130,11 +145,8 @@ class Deriver:
         if term.is_law:
             return Derivation(None, ())
         found = self.by_rules(term)
-        if found.closed is None and isinstance(term, Question):
+        if isinstance(term, Question) and (found.closed is None or _is_unwieldy(found.steps)):
             if written := written if is_open else self._written(write_integral, term):
-                return replace(found, steps=tuple(written[0].steps))
-        elif isinstance(term, Question) and self._samples and any(step.rule == "Finite sum" for step in found.steps):
-            if written := self._written(write_integral, term):  # a long sum stays a sum
                 return replace(found, steps=_ending_in(written[0].steps, found.closed))
         return found
 
@@ -156,12 +168,14 @@ class Deriver:
         if own is not None and not is_formula and (question.is_law or all(map(_is_simplest, flattened(own)))):
             return Derivation(own, _ending_in(page.steps, own))
         is_worked = page.algebra is not None and own is not None  # the general rules have nothing to add
-        if own is not None and (is_worked or is_formula) and not question.is_law:
+        if is_worked and not question.is_law:
             with page.attempt():
                 simpler = mapped(lambda part: calculus.simplified(page, part), own)
                 if not is_formula:
                     return Derivation(simpler, _ending_in(page.steps, simpler))
-                own = simpler if _length(simpler) + _SLACK * (not is_worked) < _length(own) else own
+                own = simpler if _length(simpler) < _length(own) else own
+        elif own is not None and is_formula and not question.is_law:
+            own = mapped(page.shortened, own)
         rules = self._rules(question)
         found = Derivation(None, ()) if question.is_law or (is_worked and is_formula) else rules.derive(question)
         if is_formula and own is not None and (found.closed is None or not rules.has_shown(page.assumed)):
@@ -182,10 +196,20 @@ class Deriver:
         return replace(found, closed=closed, steps=steps, equation=None)
 
 
+def _is_huge(model: Model) -> bool:
+    return len(model.data) > _MOST_ROWS or len(model.declarations) - len(model.data) > _MOST_UNKNOWNS
+
+
+def _is_unwieldy(steps: tuple[Step, ...]) -> bool:
+    """Whether the sum or the integral, as it stands, would say more than these steps of the general rules."""
+    is_long = len(steps) > _MOST_STEPS or any(len(step.formula()) > _LONGEST_FORMULA for step in steps)
+    return is_long or any(step.rule == "Finite sum" for step in steps)
+
+
 def _reads_better(own: Any, closed: Any, is_formula: bool) -> bool:
     """A formula keeps the book's form unless it simplifies, and a number keeps it if it was multiplied out."""
     if is_formula:
-        return _length(own) <= _length(closed) + _SLACK
+        return _length(own) <= _length(closed) + SLACK
     numbers = [part.value for part in walk(*flattened(closed)) if isinstance(part, Number)]
     is_rational = all(isinstance(term, Number) for term in flattened(closed))
     return not is_rational and _length(own) < _length(closed) and any(each.height_bits() > 16 for each in numbers)

@@ -31,14 +31,14 @@ def rational(term: Term) -> fmpq | None:
     """Its value, if plain arithmetic gives it."""
     if isinstance(term := unnamed(term), Number):
         return term.value
-    if not isinstance(term, Call) or term.name not in _EXACT:
+    if not isinstance(term, Call) or term.name not in EXACT:
         return None
     values = []
     for part in term.parts:
         if (value := rational(part)) is None:
             return None
         values.append(value)
-    return _EXACT[term.name](*values)
+    return EXACT[term.name](*values)
 
 
 def _power(base: fmpq, exponent: fmpq) -> fmpq | None:
@@ -76,7 +76,7 @@ def _betainc(a: fmpq, b: fmpq, z: fmpq) -> fmpq | None:
     return sum(((_choose(n, fmpq(k)) or ZERO) * z**k * (1 - z) ** int(n - k) for k in range(int(a), int(n) + 1)), ZERO)
 
 
-_EXACT: dict[str, Callable[..., fmpq | None]] = {
+EXACT: dict[str, Callable[..., fmpq | None]] = {
     "+": lambda *parts: sum(parts, ZERO),
     "*": lambda *parts: prod(parts, start=ONE),
     "/": lambda a, b: a / b if b else None,
@@ -111,10 +111,10 @@ def evaluator(term: Term, variables: Sequence[Term]) -> Callable[[Sequence[fmpq]
     """`rational`, as a function of the values of some variables."""
     if places := [i for i, x in enumerate(variables) if x is unnamed(term)]:
         return lambda values: values[places[0]]
-    if not (term.random and isinstance(term := unnamed(term), Call) and term.name in _EXACT):
+    if not (term.random and isinstance(term := unnamed(term), Call) and term.name in EXACT):
         constant = rational(term)
         return lambda _: constant
-    operation, parts = _EXACT[term.name], [evaluator(part, variables) for part in term.parts]
+    operation, parts = EXACT[term.name], [evaluator(part, variables) for part in term.parts]
 
     def value(values: Sequence[fmpq]) -> fmpq | None:
         operands = [part(values) for part in parts]
@@ -247,6 +247,9 @@ def folded(term: Term, number: Callable[[fmpq], Term] = Number) -> Term:
         return number(ONE)
     if name == "/" and isinstance(parts[1], Number) and parts[1].value.p == 1:
         return _collected("*", (number(1 / parts[1].value), parts[0]), number)
+    if name == "/" and is_call(parts[0], "*") and isinstance(top := parts[0].parts[0], Number):
+        if isinstance(parts[1], Number) and parts[1].value and top.value.q == (top.value / parts[1].value).q == 1:
+            return product(number(top.value / parts[1].value), *parts[0].parts[1:])
     if name == "/" and _is_reciprocal(parts[1]):
         return product(parts[0], parts[1].parts[1])
     if name == "^" and _is_reciprocal(parts[0]) and is_number(parts[1], 2):
@@ -269,7 +272,7 @@ def _collected(name: str, parts: tuple[Term, ...], number: Callable[[fmpq], Term
         unsigned = tuple(part.parts[0] if is_call(part, "neg") else part for part in flat)
         return _collected(name, (number(fmpq(-1) ** signs), *unsigned), number)
     places = [i for i, part in enumerate(flat) if isinstance(part, Number)]
-    value = _EXACT[name](*(part.value for part in flat if isinstance(part, Number)))
+    value = EXACT[name](*(part.value for part in flat if isinstance(part, Number)))
     assert value is not None
     rest = [part for part in flat if not isinstance(part, Number)]
     if name == "+":

@@ -81,7 +81,7 @@ class Code:
         return "*".join(factors)
 
     def over(self, top: Term, bottom: Term) -> Printed:
-        return f"{self(top, PRODUCT)}/{self(bottom, POWER)}", PRODUCT
+        return f"{self.operand(top, PRODUCT)}/{self(bottom, POWER)}", PRODUCT
 
     def power(self, base: Term, exponent: Term) -> Printed:
         return f"{self(base, ATOM)}^{self(exponent, ATOM)}", POWER
@@ -437,7 +437,7 @@ class Latex(Text):
         return sign + ("_{{{} = {}}}^{{{}}}".format(*map(self, term.index)) if term.index else "_" + _index_of(term))
 
     def over(self, top: Term, bottom: Term) -> Printed:
-        return rf"\frac{{{self(top)}}}{{{self(bottom)}}}", POWER
+        return rf"\frac{{{self.operand(top, OR)}}}{{{self(bottom)}}}", POWER
 
     def power(self, base: Term, exponent: Term) -> Printed:
         return f"{self(base, ATOM)}^{{{self(exponent)}}}", POWER

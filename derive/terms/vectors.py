@@ -45,5 +45,6 @@ class Vector:
                 raise InputError(f"{element_name(self.name, index)} is not declared", mend="Declare it before its use.")
             first, last = (element_name(self.name, end(self.elements)) for end in (min, max))
             extent = f"So far there is only {first}." if first == last else f"So far there are {first} to {last}."
-            raise InputError(f"{element_name(self.name, index)} is not declared", mend=extent)
+            mend = "Indices start at 1. " * (0 in index) + extent
+            raise InputError(f"{element_name(self.name, index)} is not declared", mend=mend)
         return self.elements[index]

@@ -1,21 +1,20 @@
 """The probability of any event: from one law, by the rules of probability, by counting or by integrating."""
 
-from derive.rules.textbook import calculus, mixtures
+from flint import fmpq
+
+from derive.rules.textbook import calculus, counts, mixtures
 from derive.rules.textbook.dependence import alike, are_independent, is_unobserved, variables
 from derive.rules.textbook.figures import figure
-from derive.rules.textbook.laws import independent_laws
-from derive.rules.textbook.linear import combination, powered
-from derive.rules.textbook.maps import Span, span_of, whole_range
+from derive.rules.textbook.linear import powered
+from derive.rules.textbook.maps import span_of
 from derive.rules.textbook.outcomes import probability_by_counting, values_of
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.probabilities import from_one_law
 from derive.rules.textbook.truncation import truncated_probability
-from derive.terms.arithmetic import is_call, is_number, product, substituted, total, unnamed
-from derive.terms.core import INFINITY, Call, Term, as_term
-from derive.terms.notation import Over, Running
+from derive.terms.arithmetic import is_call, is_number, rational, total, unnamed
+from derive.terms.core import Call, Term, Variable
 from derive.terms.questions import P
 
-_MOST_TERMS = 40
 _OPPOSITE = {">": "<=", ">=": "<", "!=": "=="}
 
 
@@ -90,45 +89,35 @@ def _conditional(page: Page, event: Term) -> Term:
     return value
 
 
+def masses_of(page: Page, x: Variable) -> dict[fmpq, Term]:
+    """Of a variable with few values, after whatever was seen."""
+    if is_unobserved(page, x):
+        return values_of(page, x).masses
+    with page.supposing(None):
+        values = list(values_of(page, x).masses)
+    masses = {at: page.held(probability(page, x == figure(at))) for at in values}
+    return {at: mass for at, mass in masses.items() if not is_number(mass, 0)}
+
+
 def _over_cases(page: Page, event: Term) -> Term:
     """Conditioning on a variable with few values."""
     x = mixtures.cases(page, event)
     general, values = [], []
-    for at, mass in values_of(page, x).masses.items():
+    for at, mass in masses_of(page, x).items():
         with page.supposing(x == figure(at)):
-            if not is_number(chance := page.held(probability(page, page.with_data(event))), 0):
-                values.append(Call("*", mass, chance))
-                general.append(Call("*", mass, page.given(P(event))))
+            count = len(page.steps)
+            values.append(Call("*", mass, page.held(probability(page, page.with_data(event)))))
+            general.append(page.given(P(event)))
+            if (
+                len(page.steps) == count + 1
+                and not page.steps[-1].further
+                and rational(page.steps[-1].right) is not None
+            ):
+                page.steps.pop()  # it is read off the model
+        general[-1] = Call("*", page.given(P(x == figure(at))), general[-1])
     sentence = say("Weight the probability under each value of {} by the mass of that value.", x)
     page.write("Total probability", sentence, page.given(P(event)), total(general), *page.in_numbers(total(values)))
     return total(values)
-
-
-def _two_counts(page: Page, event: Term) -> Term:
-    """One value of a sum that has no named law."""
-    span = span_of(page, event)
-    weights, shift = combination(unnamed(span.subject))
-    if len(weights) != 2 or not (span.is_point and is_number(shift, 0) and all(is_number(c, 1) for c, _ in weights)):
-        raise NotCovered
-    laws, n = independent_laws(page, [part for _, part in weights]), whole_range(page, span)[0]
-    if n is None or not all(law.lattice for law in laws):
-        raise NotCovered
-    (a, b), (c, d) = (law.support for law in laws)
-    first, last = (a if d is INFINITY else Call("max", a, n - d)), (n - c if b is INFINITY else Call("min", b, n - c))
-    j = Running(page.name("j", "k"), page.exact(first), page.exact(last), True)
-    if page.is_symbolic(j.lower + j.upper) or page.sign(j.upper - j.lower) < 0:
-        raise NotCovered
-    body = product(laws[0].density(j), laws[1].density(n - j))
-    start, stop = whole_range(page, Span(j, j.lower, j.upper, (True, True)))
-    assert start is not None and stop is not None
-    value = total(substituted(body, {j: as_term(k)}) for k in range(start, min(stop, start + _MOST_TERMS) + 1))
-    if stop - start > _MOST_TERMS:
-        value = Over("+", body, (j, j.lower, j.upper))
-    sentence = say("Add up the ways in which two independent counts make {}.", n)
-    page.write(
-        "Convolution", sentence, page.given(P(event)), Over("+", body, (j, j.lower, j.upper)), page.worked(value)[-1]
-    )
-    return value
 
 
 _WAYS = [
@@ -139,8 +128,10 @@ _WAYS = [
     _independent_events,
     _conditional,
     probability_by_counting,
-    _two_counts,
+    counts.of_a_sum,
+    counts.of_a_comparison,
     _over_cases,
     _either,
+    counts.of_a_child,
     lambda page, event: calculus.mean_of(page, event),
 ]

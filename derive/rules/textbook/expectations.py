@@ -108,25 +108,33 @@ def _stepped(ratios: list[tuple[Term, fmpq, int]], rate: Term, power: fmpq) -> T
 
 def of_logarithm(page: Page, subject: Term) -> Term:
     """Of a gamma or a beta: the logarithm comes down when the kernel is differentiated in its shape."""
-    if not is_call(term := unnamed(subject), "log") or not isinstance(x := unnamed(term.parts[0]), Variable):
+    if not is_call(term := unnamed(subject), "log") or len(own := variables(term)) != 1:
         raise NotCovered
-    if (found := law_of(page, x)).name not in ("Gamma", "Beta", "Exponential"):
+    x, found = own[0], law_of(page, own[0])
+    law, powers = Known(*as_conjugate(found.name, found.parameters)), powers_in(term.parts[0], x)
+    if powers == (fmpq(0), fmpq(1)) and found.name == "Beta":
+        law = Known("Beta", law.parameters[::-1])
+    elif powers != (fmpq(1), fmpq(0)) or found.name not in ("Gamma", "Beta", "Exponential"):
         raise NotCovered
-    law = Known(*as_conjugate(found.name, found.parameters))
     (a, b), at, c = law.parameters, law.running(x.name), Running(page.name("c", "s"), as_term(0), INFINITY)
     if law.name == "Gamma":
         kernel, whole, rest = at ** (c - 1) * exp(-product(b, at)), gamma(c) / b**c, log(b)
     else:
         kernel, whole, rest = at ** (c - 1) * (1 - at) ** (b - 1), beta(c, b), digamma(c + b)
+    value = substituted(digamma(c) - rest, {c: a})
+    if not page.is_news(f"logarithm of a {law.name}", c.lower):
+        sentence = say("{}.", Call("~", page.given(term.parts[0]), law.law))
+        page.write("Likewise", sentence, page.given(mean(subject)), *page.worked(value))
+        return value
+    if powers[1]:
+        page.opening = page.opening.then(say("{}, so work with that.", Call("~", page.given(term.parts[0]), law.law)))
     page.write(f"The {law.facts.noun} integral", say("It holds for every {}.", c > 0), page.integral(kernel, at), whole)
     sentence = say("Take the derivative of both sides in {}. That of {} is {}.", c, log(gamma(c)), digamma(c))
     page.write(
         "Differentiate", sentence, page.integral(product(kernel, log(at)), at), Call("*", whole, digamma(c) - rest)
     )
     sentence = say("Put {}, and divide by the first integral.", c == a)
-    page.write(
-        "The mean", sentence, page.given(mean(subject)), *page.worked(value := substituted(digamma(c) - rest, {c: a}))
-    )
+    page.write("The mean", sentence, page.given(mean(subject)), *page.worked(value))
     return value
 
 

@@ -38,6 +38,8 @@ def _weighted(term: Term, weight: Term) -> Iterator[tuple[Term, Term]]:
         yield from _weighted(own[0], folded(-weight))
     elif is_call(term, "*") and len(own) == 1:
         yield from _weighted(own[0], product(weight, *(as_typed(part) for part in term.parts if not part.random)))
+    elif is_call(term, "*") and len(own) < len(term.parts):
+        yield product(weight, *(as_typed(part) for part in term.parts if not part.random)), Call("*", *own)
     elif is_call(term, "/") and not term.parts[1].random:
         yield from _weighted(own[0], weight / as_typed(term.parts[1]))
     else:
@@ -59,6 +61,8 @@ def is_combination(term: Term) -> bool:
 
 def times(c: Term, term: Term) -> Term:
     """A weight such as -1 or 1/4 is written as a sign or a divisor."""
+    if is_call(c, "*") and is_number(c.parts[0], -1):
+        return -product(*c.parts[1:], term)
     value = None if any(isinstance(part, Named) for part in walk(c)) else rational(c)
     if value is None or (value.q > 1 and any(isinstance(part, Figure) and part.value.q > 1 for part in walk(c))):
         return product(c, term)

@@ -146,7 +146,7 @@ def _discrete_bayes(page: Page, question: Question, x: Term, parts: list[Part], 
     rows = [row for sample in page.samples for row in sample.rows]
     if not page.events and len(rows) <= 2 and all(len(row.values) == 1 for row in rows):
         page.conditions = [row.variable == as_typed(row.values[0]) for row in rows]
-    elif not page.events:
+    elif not page.events and page.conditions[1:]:
         page.conditions = [Symbol("data")]
     data = (
         page.conditions[0]
@@ -155,11 +155,15 @@ def _discrete_bayes(page: Page, question: Question, x: Term, parts: list[Part], 
     )
     counted = all(sample.family not in _OF_DENSITIES for sample in seen)
     letter = "P" if counted else "p"
-    likelihoods = []
+    likelihoods: list[Term] = []
+    is_new = page.is_news("total probability", Symbol(page.key(x)))
     for index, part in enumerate(parts):
         likelihood = _likelihood(page, seen, x, part.at)
         if any(sample.family in FACTS for sample in seen) or len(page.spelt(likelihood)) > 24:
-            named = page.result(likelihood, "L" + _SUBSCRIPTS[index])
+            if (key := f"likelihood {index} {page.key(x)}") in page.found:
+                likelihoods.append(page.found[key])
+                continue
+            named = page.found[key] = page.result(likelihood, "L" + _SUBSCRIPTS[index])
             left = Label(likelihood, letter + "({} | {})", data, x == part.at)
             sentence = say("Call it {}, for {}.", named, x == part.at)
             page.write("The likelihood", sentence, left, likelihood, short(named.meaning), shared=True)
@@ -170,7 +174,8 @@ def _discrete_bayes(page: Page, question: Question, x: Term, parts: list[Part], 
     alone = len(seen) == len(page.samples) and not page.events
     left = Label(evidence() if alone else whole, letter + "({})", data)
     sentence = say("Weight the likelihood under each value of {} by that value's prior probability.", x)
-    page.write("Total probability", sentence, left, *page.worked(whole), shared=True)
+    if is_new:
+        page.write("Total probability", sentence, left, *page.worked(whole), shared=True)
     if question.name == "evidence":
         return whole
     bottom = page.held(whole)

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from flint import fmpq
 
 from derive.rules.steps import Phrase
-from derive.rules.textbook import calculus, mixtures
+from derive.rules.textbook import calculus, counts, mixtures
 from derive.rules.textbook.dependence import alike, are_independent, is_unobserved, parents, variables
-from derive.rules.textbook.events import probability
+from derive.rules.textbook.events import masses_of, probability
 from derive.rules.textbook.expectations import from_the_definition, of_exponential, of_logarithm, of_powers, of_wave
 from derive.rules.textbook.facts import FACTS
 from derive.rules.textbook.figures import as_typed, figure
@@ -15,13 +15,13 @@ from derive.rules.textbook.known import Known, declared
 from derive.rules.textbook.laws import counted_part, law_of, rescaled_extreme
 from derive.rules.textbook.linear import ONE, ZERO, combination, is_combination, spelt_out, times
 from derive.rules.textbook.maps import is_never_negative
-from derive.rules.textbook.outcomes import mean_by_listing, values_of
+from derive.rules.textbook.outcomes import mean_by_listing
 from derive.rules.textbook.page import NotCovered, Page, have_one_law, say
 from derive.rules.textbook.series import of_count, of_uniform_count
 from derive.rules.textbook.truncation import is_truncated, truncated_moment
 from derive.terms.arithmetic import folded, is_call, is_number, product, rational, total, unnamed
 from derive.terms.core import Call, Question, Term, Variable
-from derive.terms.functions import sqrt
+from derive.terms.functions import log, sqrt
 from derive.terms.questions import P, cov, mean, sd, var
 
 Way = Callable[[Page, Term], Term]
@@ -259,7 +259,7 @@ def _over_cases(page: Page, subject: Term) -> Term:
     """Conditioning on a variable with few values."""
     x = mixtures.cases(page, subject)
     general, values = [], []
-    for at, mass in values_of(page, x).masses.items():
+    for at, mass in masses_of(page, x).items():
         with page.supposing(x == figure(at)):
             rest = page.with_data(subject)
             values.append(Call("*", mass, page.held(moment(page, "mean", rest))))
@@ -288,10 +288,37 @@ def _expanded(page: Page, subject: Term) -> Term:
     if len(variables(subject)) < 2:
         with page.rehearsing():
             law_of(page, variables(subject)[0]).quoted(page, "var")
-    general, value = term_by_term(page, "mean", calculus.expansion(page, subject))
     sentence = say("Multiply out, and take the mean term by term.")
+    return _rewritten(page, subject, calculus.expansion(page, subject), sentence)
+
+
+def _rewritten(page: Page, subject: Term, other: Term, sentence: Phrase) -> Term:
+    general, value = term_by_term(page, "mean", other)
     page.write("Linearity", sentence, page.given(mean(subject)), general, *page.in_numbers(value))
     return value
+
+
+def _of_a_logarithm(page: Page, subject: Term) -> Term:
+    """Of odds, or of a ratio or product of positive variables."""
+    if not is_call(term := unnamed(subject), "log", "logit"):
+        raise NotCovered
+    inner = unnamed(term.parts[0])
+    inner = inner / (1 - inner) if is_call(term, "logit") else inner
+    if not is_call(inner, "/", "*") or not all(part.random for part in inner.parts):
+        raise NotCovered
+    logs = [log(part) for part in inner.parts]
+    other = logs[0] - logs[1] if is_call(inner, "/") else total(logs)
+    return _rewritten(page, subject, other, say("The logarithm is {}.", other))
+
+
+def _of_two_normals(page: Page, subject: Term) -> Term:
+    if not is_call(term := unnamed(subject), "min", "max") or len(term.parts) != 2:
+        raise NotCovered
+    if not all(isinstance(x, Variable) and declared(page, x)[0] == "Normal" for x in term.parts):
+        raise NotCovered
+    x, y = term.parts
+    other = (x + y + abs(x - y) if is_call(term, "max") else x + y - abs(x - y)) / 2
+    return _rewritten(page, subject, other, say("For any two numbers, {}.", term == other))
 
 
 def _of_an_event(page: Page, subject: Term) -> Term:
@@ -354,8 +381,12 @@ _MEANS: list[Way] = [
     of_uniform_count,
     _over_cases,
     _expanded,
+    _of_a_logarithm,
+    _of_two_normals,
+    counts.with_a_kink,
     lambda page, subject: calculus.mean_of(page, subject),
     _given_an_event,
+    counts.by_definition,
 ]
 _VARIANCES: list[Way] = [
     *_either("var", _truncated, _mixed, _linear, _exponential),

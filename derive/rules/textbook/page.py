@@ -41,6 +41,7 @@ _MOST_QUANTITIES = 8
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _MANY = 400  # parameters and observations
 _SHORT_FORM = 16  # characters of a result that is carried on exactly
+SLACK = 8  # characters by which a book's form may be longer than the shortest
 _DEEPEST = 10  # questions within questions
 
 
@@ -168,13 +169,27 @@ class Page(Setting):
 
     def held(self, value: Term) -> Term:
         """An earlier result, to be used as one number."""
-        exact = self.exact(value)
+        exact = self.shortened(self.exact(value))
         stays = is_brief(exact) if isinstance(exact, Number) else len(printing.text(exact)) <= _SHORT_FORM
         return exact if stays or self.is_symbolic(exact) else short(exact)
 
     def in_numbers(self, value: Term) -> list[Term]:
         """What follows a formula in other questions: their values put in, and then worked out."""
-        return [] if value.asks else self.worked(value)[not self.is_symbolic(self.exact(value)) :]
+        if value.asks:
+            return []
+        sides, exact = self.worked(value), self.exact(value)
+        if self.is_symbolic(exact):
+            return [*sides, self.shortened(exact)]
+        is_rounded = any(isinstance(part, Rounded) for part in shown_parts(*sides))
+        return sides[1:] if is_rounded or (plain := self.shortened(exact)) is exact else [sides[1], plain]
+
+    def shortened(self, exact: Term) -> Term:
+        """A formula keeps its form unless that is much the longer. A number is worth no loading of SymPy."""
+        if isinstance(exact, Number) or exact.asks or not (self.algebra or self.is_symbolic(exact)):
+            return exact
+        from derive.symbolic.shortening import shortened
+
+        return shortened(exact, SLACK if self.is_symbolic(exact) else 0)
 
     def is_positive(self, term: Term) -> bool:
         with suppress(NotCovered):
@@ -191,10 +206,15 @@ class Page(Setting):
         return len(terms) > _MANY or any(part.value.q > 1 for part in walk(*terms) if isinstance(part, Number))
 
     @cached_property
-    def _likes_fractions(self) -> bool:
-        """A book keeps to them unless its problem has decimals, or calls for the normal table."""
+    def _is_normal(self) -> bool:
         families = (part.family for each in self.model.declarations.values() for part in each.law.components)
-        return not (self.has_decimals or any(family and "Normal" in family.name for family in families))
+        return any(family and "Normal" in family.name for family in families)
+
+    def _styled(self, term: Term) -> Term:
+        """A book keeps to fractions unless its problem has decimals, or has normal measurements."""
+        if self._is_normal:
+            return in_decimals(term) if self.samples else term
+        return term if self.has_decimals else as_fractions(term)
 
     def require(self, *terms: Term) -> None:
         """Each must be positive."""
@@ -249,7 +269,7 @@ class Page(Setting):
 
     def _letter(self, name: str, term: Term) -> Letter:
         exact = self.exact(term)
-        typed = is_call(term, "/") and all(isinstance(part, Number) for part in term.parts)
+        typed = is_call(term, "/") and isinstance(exact, Number) and is_number(term.parts[1], int(exact.value.q))
         return Letter(name, exact, term if typed else Figure(term.value) if type(term) is Number else short(exact))
 
     def result(self, term: Term, *wishes: str) -> Letter:
@@ -315,7 +335,7 @@ class Page(Setting):
     ) -> None:
         """A side that only repeats another is left out, and so is a middle one that would overfill the line."""
         texts = {printing.text(left): left}
-        for side in map(as_fractions, sides) if self._likes_fractions else sides:
+        for side in map(self._styled, sides):
             texts.setdefault(printing.text(side), side)
         kept = list(texts.values())[1:] or [sides[-1]]
         if len(kept) > 2 and sum(map(len, texts)) > _LONGEST_LINE + 30:
@@ -339,7 +359,7 @@ class Page(Setting):
         for part in shown_parts(*pieces, *sides):
             if isinstance(part, Letter) and part not in self._defined:
                 self._defined.add(part)
-                value = as_fractions(part.figure) if self._likes_fractions else part.figure
+                value = self._styled(part.figure)
                 clauses.append(say("{}", Call("≈" if isinstance(value, Rounded) else "==", part, value)))
         if not clauses:
             return Phrase("")

@@ -15,6 +15,7 @@ from derive.terms.functions import exp, sqrt
 from derive.terms.notation import Label, Law, Over, Running
 from derive.terms.questions import P, mean
 
+_POWERS_CANCEL = "The powers of the chances of success and of failure are the same above and below, and cancel."
 _CLOSED = "Poisson", "Gamma", "Binomial", "NegativeBinomial"  # if all but their first parameters are alike
 
 
@@ -94,19 +95,24 @@ def part_given_sum(page: Page, x: Term, rest: Term, whole: Term, laws: list[Know
         found = Known("Binomial", (n, a / (a + b)))
         words = "The exponentials cancel."
     elif own.name == "NegativeBinomial":
-        found, words = Known("BetaBinomial", (n, a, b)), "The chance of a success cancels."
+        found, words = Known("BetaBinomial", (n, a, b)), _POWERS_CANCEL
     elif own.name == "Binomial":
-        found, words = Known("Hypergeometric", (a + b, a, n)), "The chance of a success cancels."
+        found, words = Known("Hypergeometric", (a + b, a, n)), _POWERS_CANCEL
     else:
         raise NotCovered
     k = found.running(page.index or page.name("k", "j"))
     page.index = k.name
     with page.supposing(None):
         general = page.given(P(x == k)) * page.given(P(rest == n - k)) / page.given(P(whole == n))
-    masses = Call("*", *(Label(law.density(at), "({})", law.density(at)) for law, at in ((own, k), (other, n - k))))
     sentence = say("If {}, the rest must be {}, and the two are independent.", x == k, n - k)
     page.write("Conditional probability", sentence, page.given(P(x == k)), general, shared=True)
-    sides = masses / both.density(n), found.density(k)
+    if own.name == "Poisson":
+        masses = Call("*", *(Label(law.density(at), "({})", law.density(at)) for law, at in ((own, k), (other, n - k))))
+        sides = [masses / both.density(n), choose(n, k) * (a / (a + b)) ** k * (b / (a + b)) ** (n - k)]
+    elif own.name == "Binomial":
+        sides = [choose(a, k) * choose(b, n - k) / choose(a + b, n)]
+    else:
+        sides = [choose(a + k - 1, k) * choose(b + n - k - 1, n - k) / choose(a + b + n - 1, n), found.density(k)]
     page.write("Put in the masses", say(words), page.given(P(x == k)), *sides, shared=True)
     return conclude(page, "Name the law", say(f"That is the mass function of {found.a_noun}."), x, found)
 

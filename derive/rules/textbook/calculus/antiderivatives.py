@@ -35,6 +35,10 @@ _HIGHEST_ORDER, _MOST_TERMS = 6, 14
 _LOGARITHM = Dummy(positive=True)  # log t, as t grows
 
 
+class Unbounded(NotCovered):
+    """A function grows beyond all bounds at an end of its range."""
+
+
 class Primitive(NamedTuple):
     """`way` is how a book would say that it was found."""
 
@@ -242,11 +246,13 @@ def limit(region: Region, function: Expr, x: Expr, end: Expr, side: int) -> Expr
     values = []
     for term in region.algebra.spread(moved, t):
         c, power = _leading(region, term, t)
+        if power.is_positive and c != 0 and not c.free_symbols:
+            raise Unbounded
         if power != 0 and c != 0:
             region.require(-power)
         values.append(c if power == 0 else S.Zero)
     if (value := sympy.expand(Add(*values))).has(_LOGARITHM):
-        raise NotCovered
+        raise NotCovered if function.has(Sin, Cos) else Unbounded
     return value
 
 

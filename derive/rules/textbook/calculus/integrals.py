@@ -7,8 +7,9 @@ import sympy
 from sympy import Add, Dummy, S
 
 from derive.rules.steps import Phrase
+from derive.rules.textbook.calculus import UNBOUNDED
 from derive.rules.textbook.calculus.algebra import Algebra
-from derive.rules.textbook.calculus.antiderivatives import antiderivative, limit
+from derive.rules.textbook.calculus.antiderivatives import Unbounded, antiderivative, limit
 from derive.rules.textbook.calculus.regions import Piece, Region
 from derive.rules.textbook.page import NotCovered, say
 from derive.symbolic.algebra import Factors, powers_of
@@ -53,6 +54,7 @@ class Definite(NamedTuple):
     primitive: Expr | None = None
     way: str = ""
     standard: tuple[Standard, ...] = ()
+    is_unbounded: bool = False
 
 
 def integrated(region: Region, f: Expr, x: Expr, lower: Expr, upper: Expr) -> tuple[Definite, ...]:
@@ -84,14 +86,20 @@ def _definite(region: Region, x: Expr, part: Piece[Expr]) -> Definite:
             for base, power in Factors(f, x).bases.items():  # no pole may lie inside the range
                 if not power.is_positive:
                     inside.sign(base)
-            first, last = (limit(region, function, x, *end) for end in ((part.lower, -1), (part.upper, 1)))
-            return found._replace(value=algebra.neat(last - first), primitive=_arranged(algebra, function, x), way=way)
+            found = found._replace(primitive=_arranged(algebra, function, x), way=way)
+            try:
+                first, last = (limit(region, function, x, *end) for end in ((part.lower, -1), (part.upper, 1)))
+            except Unbounded:
+                return found._replace(is_unbounded=True)
+            return found._replace(value=algebra.neat(last - first))
     with region.attempt(x):
         for each in standard:
             region.require(each.a)
             region.require(each.b)
         if standard:
-            return found._replace(value=algebra.neat(Add(*(each.value for each in standard))), standard=standard)
+            return found._replace(
+                value=algebra.neat(Add(*(each.value for each in standard))), standard=standard, primitive=None
+            )
     return found
 
 
@@ -129,6 +137,15 @@ def _standard(integral: Definite, x: Expr) -> Standard | None:
         return Standard("beta", scale, order, factors.bases.get(1 - u, S.Zero) + 1, x) if plain else None
     if len(powers) == 1 and not factors.bases:
         ((c, minus_b),) = powers.items()
+        if (
+            c != 1
+            and (c.is_positive or c.is_negative)
+            and not minus_b.is_Add
+            and minus_b.could_extract_minus_sign()
+            and all(each.is_positive for each in minus_b.free_symbols)
+        ):
+            scale = tidy(scale / (abs(c) * Power(-minus_b, order / c)))
+            return Standard("gamma", scale, sympy.expand(order / c), S.One, -minus_b * Power(side * x, c))
         if c.is_positive or c.is_negative:
             return Standard("gamma", scale / abs(c), order / c, -minus_b, Power(side * x, c))
     if not powers and len(factors.bases) == 1:
@@ -209,6 +226,10 @@ def write_integrals(
 ) -> None:
     """The `sides` go on to the integrals, and those to their `value`: in one step if the chain is short."""
     page, opening = algebra.page, [*sides, as_terms(algebra, x, parts, shown)]
+    if unbounded := [algebra.term(part.primitive, shown) for part in parts if part.is_unbounded]:
+        remark = say("An antiderivative is {}, which has no finite limit.", unbounded[0])
+        page.write(UNBOUNDED, sentence.then(remark), *opening)
+        return
     if any(part.value is None for part in parts):
         page.write(rule, sentence, *opening)
         return

@@ -87,7 +87,7 @@ class Arranger(Typesetter):
             powers = [pair for pair in powers if pair not in roots] + [(radicand, -S.Half if is_below else S.Half)]
         sides: dict[bool, list[Term]] = {False: [], True: []}
         for base, power in sorted(powers, key=self._place):
-            is_below = bool(power.is_Number and power < 0)
+            is_below = all(term.could_extract_minus_sign() for term in Add.make_args(power))
             sides[is_below].append(self._power(base, -power if is_below else power))
         if self._is_decimal(coefficient) and coefficient.p > 1:
             top, bottom = product(self(coefficient), *sides[False]), product(*sides[True])
