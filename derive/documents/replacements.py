@@ -43,6 +43,7 @@ _DETAILS: dict[str, dict[str, tuple[str, ...]]] = {
     "height": {"mode": ("height",), "modes": ("heights",)},
 }
 _OPTIONS = [name for name in inspect.signature(request).parameters if name not in ("model", "effect")]
+_OPTIONS += ["show_prior", "prior"]
 
 
 class Checked(NamedTuple):
@@ -219,7 +220,14 @@ class Filler:
             raise InputError("a figure needs a file name", mend="Write, for example, figure shape.svg.")
         with self._within(found):
             effect = expression(found.question, stated.model)
+        others, shows_prior = options.pop("prior", []), options.pop("show_prior", False)
         report = reporting.Report(stated.numbers, request(stated.model, effect, **options), stated.text)
+        if others or shows_prior:
+            if path is None:
+                raise InputError(
+                    "priors are shown in a figure, which needs a file name", mend="Write report shape.svg."
+                )
+            report.show_priors(stated.model, others, stated.numbers.solver.seconds)
         image = None
         if path is not None:
             format_of(path, IMAGES)
@@ -269,16 +277,20 @@ def _picked(tree: Tree, found: Placeholder, ask: Ask) -> Tree:
 
 def _options(words: list[str]) -> tuple[str | None, dict[str, Any]]:
     """A file name, and then options such as `benefit=below`."""
-    path = words[0] if words and "=" not in words[0] else None
+    path = words[0] if words and "=" not in words[0] and words[0] != "show_prior" else None
     if path is not None and (PurePosixPath(path).is_absolute() or re.search(r"[\\:\0]|(^|/)\.\.(/|$)", path)):
         raise InputError("a figure must lie in the output's folder or below it", mend="Write, for example, img/a.svg.")
     options: dict[str, Any] = {}
     for word in words[path is not None :]:
         name, _, value = word.partition("=")
+        if name == "show_prior":
+            if word != name:
+                raise InputError("show_prior takes no value", mend="Write it alone, or leave it out.")
+            value = name
         if name not in _OPTIONS or not value:
             mend = f'Write NAME=VALUE or NAME="several words". The names: {", ".join(_OPTIONS)}.'
             raise InputError(f"{word!r} is not an option of a figure or a report", mend=mend)
-        if name == "threshold":
+        if name in ("threshold", "prior"):
             options.setdefault(name, []).append(value)
         elif name in options:
             raise InputError(f"the option {name} is given twice")

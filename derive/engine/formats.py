@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING
 from derive.engine.display import Earlier, steps_to_show
 from derive.engine.verdicts import listed
 from derive.rules.steps import Phrase, Step
+from derive.rules.textbook.figures import shown_parts
 from derive.terms import printing
 from derive.terms.lettering import escape_latex
+from derive.terms.notation import Rounded
 from derive.terms.printing import Latex, MarkdownMath
 from verify import Tree
 
@@ -58,7 +60,16 @@ def _sides(result: Result, printer: printing.Code) -> list[Tree]:
     same = closed is None or listed(result.exact) in (listed(value), printing.code(result.term))
     short = value is None or len(listed(result.exact)) <= _LONGEST_SHOWN
     short = short and (value is None or not re.search(r"(?<![\d.])\d{13}", listed(result.exact)))
+    short = short and not (value is not None and _is_worked_in_decimals(result))
     return [closed] * ((value is None or not same) and short) + [value] * (value is not None)
+
+
+def _is_worked_in_decimals(result: Result) -> bool:
+    """Where the steps have rounded a long number, a closed form that spells it out is no help at a glance."""
+    text = listed(result.exact)
+    if not (re.search(r"(?<![\d.])\d{4}", text) and re.search("[a-z]", text)):
+        return False
+    return any(isinstance(part, Rounded) for step in result.steps for part in shown_parts(*step.sides))
 
 
 def _caveat(result: Result) -> list[str]:

@@ -69,9 +69,7 @@ def report(
     )
     found = Report(Numbers(parsed, seconds), stated, model if isinstance(model, str) else None)
     if (others := [prior] if isinstance(prior, str) else list(prior)) or show_prior:
-        if found.profile.atoms:
-            raise InputError("prior and likelihood are drawn only for an effect with a density and no atoms")
-        found.updates = updates(parsed, stated.effect, others, seconds)
+        found.show_priors(parsed, others, seconds)
     return found
 
 
@@ -105,6 +103,12 @@ class Report:
         """Stands in the figure's file, and changes with what it shows but not with matplotlib's version."""
         shown = json.dumps([(self._source or "").split(), self.page, *(each.title for each in self.updates)])
         return f"derive-{hashlib.sha256(shown.encode()).hexdigest()[:16]}"
+
+    def show_priors(self, model: Model, others: list[str], seconds: float) -> None:
+        """The figure gets prior, likelihood and posterior, and a further panel for each other prior."""
+        if self.profile.atoms:
+            raise InputError("prior and likelihood are drawn only for an effect with a density and no atoms")
+        self.updates = updates(model, self._summary.request.effect, others, seconds)
 
     def to_dict(self) -> dict[str, Any]:
         summary, stated = self._summary, self._summary.request

@@ -254,6 +254,8 @@ def folded(term: Term, number: Callable[[fmpq], Term] = Number) -> Term:
         return product(parts[0], parts[1].parts[1])
     if name == "^" and _is_reciprocal(parts[0]) and is_number(parts[1], 2):
         return 1 / parts[0].parts[1] ** 2
+    if name == "^" and is_call(parts[0], "exp") and all(isinstance(p, Number) for p in (parts[0].parts[0], parts[1])):
+        return Call("exp", folded(parts[0].parts[0] * parts[1], number))
     if name == "neg" and is_call(parts[0], "neg"):
         return parts[0].parts[0]
     if name == "^" and is_call(parts[0], "sqrt") and is_number(parts[1], 2):

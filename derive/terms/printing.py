@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from flint import fmpq
 
-from derive.terms.arithmetic import product
+from derive.terms.arithmetic import is_call, product
 from derive.terms.arrays import Indexed, Integral, Peak
 from derive.terms.core import Call, Conditional, Constant, Named, Number, Question, Symbol, Term, Variable
 from derive.terms.functions import NOTATIONS
@@ -255,13 +255,16 @@ class Code:
             inside += f" {self.word('|')} " + ", ".join(map(self.law, term.draws))
         return self.word(letter) + (self.bracket(inside) if letter == "P" else self.square(inside)), ATOM
 
+    def integrand(self, term: Term) -> str:
+        return self(term, SUM if isinstance(term, Mean) else PRODUCT)
+
     def square(self, text: str) -> str:
         return f"[{text}]"
 
     def integral(self, integrand: Term, draw: Draw) -> str:
         assert draw.lower is not None and draw.upper is not None
         sign = self.integral_sign(draw.lower, draw.upper)
-        return f"{sign} {self(integrand, PRODUCT)}{self.before_differential}d{self(draw.x)}"
+        return f"{sign} {self.integrand(integrand)}{self.before_differential}d{self(draw.x)}"
 
 
 def _index_of(term: Term) -> str:
@@ -325,7 +328,7 @@ class Text(Code):
     def over(self, top: Term, bottom: Term) -> Printed:
         """A quotient or a sum over values is bracketed above the bar too."""
         is_fraction = isinstance(top, Number) and "/" in self(top)
-        if is_fraction or isinstance(top, Over) or (isinstance(top, Call) and top.name == "/"):
+        if is_fraction or isinstance(top, Over) or is_call(top.parts[-1] if is_call(top, "*") else top, "/"):
             return f"{self.bracket(self(top))}/{self(bottom, POWER)}", PRODUCT
         return super().over(top, bottom)
 

@@ -68,6 +68,24 @@ def test_a_figure_is_reproducible_and_is_checked(paths, name):
     assert derive.render(source, output, check=True).stale == f"{output.parent / name} shows an earlier model\n"
 
 
+def test_a_figure_can_show_the_prior_and_other_priors(paths):
+    source, output = paths
+    text = "```derive hide\np ~ Beta(2, 3); y ~ Binomial(20, p); observe y = 7\n```\n{{ p | figure p.svg OPTIONS }}"
+    drawn = {}
+    for options in ("", "show_prior", 'prior="Beta(8, 2)" prior="Beta(1, 1)"'):
+        source.write_text(text.replace("OPTIONS", options))
+        assert derive.render(source, output, check=True).stale
+        derive.render(source, output)
+        drawn[options[:4]] = (output.parent / "p.svg").read_text()
+    assert ["Likelihood" in each for each in drawn.values()] == [False, True, True]
+    assert "Beta(8, 2)" in drawn["prio"] and "Beta(1, 1)" in drawn["prio"]
+    for options, words in (("show_prior=no", "takes no value"), ('prior="Poisson(2)"', "only a prior with a density")):
+        source.write_text(text.replace("OPTIONS", options))
+        with pytest.raises(derive.InputError, match=words) as raised:
+            derive.render(source, output)
+        assert "line 4" in str(raised.value)
+
+
 def test_the_source_is_safe_and_utf16_is_refused(paths):
     source, output = paths
     with pytest.raises(derive.InputError, match="would replace"):

@@ -8,6 +8,7 @@ from verify.algebra.expr import (
     Expr,
     Extreme,
     Variable,
+    add,
     argument_of,
     exp,
     factors_of,
@@ -17,7 +18,7 @@ from verify.algebra.expr import (
     terms_of,
 )
 from verify.algebra.functions import gamma, log_gamma
-from verify.algebra.rewrite import children, derivative, expand, score, walk
+from verify.algebra.rewrite import children, coefficients, derivative, expand, score, walk
 from verify.algebra.values import at, ball
 from verify.analysis.segments import choose, guards, open_tests
 from verify.bounds.discs import has_bounds
@@ -25,12 +26,16 @@ from verify.probability.distribution import Piece
 from verify.probability.support import Support
 from verify.probability.textbook import textbook_integral
 
+_LOW_DEGREE = 6  # of a polynomial whose terms are integrated one by one, with little to cancel
+
 
 def certain_integral(integrand: Expr, x: Variable, over: Piece, support: Support) -> Expr | None:
     """Over the range of a piece, whose density is not used. Where a formula is undefined, its integral is infinite."""
     if integrand.kinked or over.lower.free or over.upper.free:
         return None
     bounded = Extreme not in (type(over.lower), type(over.upper))
+    if bounded and not over.lattice and (weights := coefficients(integrand, x)) and max(weights) <= _LOW_DEGREE:
+        return add(c * (over.upper ** (k + 1) - over.lower ** (k + 1)) / (k + 1) for k, c in weights.items())
     if bounded and not any(x in guard.free for guard, _ in guards(integrand)):
         return None  # quadrature is easy, and a formula would be a difference that is hard to bound
     formula = (_exponential_series if over.lattice else _with_logarithms)(integrand, x, over.lower, over.upper)

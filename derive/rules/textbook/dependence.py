@@ -85,6 +85,14 @@ def alike(page: Page, terms: list[Term]) -> list[list[Term]]:
     return list(groups.values())
 
 
+def kin(page: Page, x: Term) -> list[Term]:
+    """The variables of the question that were declared just as this one was, and of which nothing was seen."""
+    if "kin" not in page.found:
+        page.found["kin"] = {id(each): own for own in alike(page, page.roots) for each in own}
+    own: list[Term] = page.found["kin"].get(id(x), [x])
+    return own
+
+
 def core(term: Term) -> Term:
     """The smallest part that the term is a function of: a variable, or else an expression in several."""
     own = variables(term)

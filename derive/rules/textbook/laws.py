@@ -7,6 +7,7 @@ from derive.rules.textbook.dependence import (
     are_independent,
     events_of,
     is_unobserved,
+    kin,
     parents,
     require_independent,
     samples_of,
@@ -67,7 +68,7 @@ def _found(page: Page, subject: Term) -> Known:
 
 def prior_of(page: Page, x: Term) -> Known:
     """As declared. The next step states it."""
-    if (first := page.kin(x)[0]) is not x:
+    if (first := kin(page, x)[0]) is not x:
         return law_of(page, first)
     name, arguments = declared(page, x)
     if name in ("Normal", "Uniform") and rational(arguments[0]) == 0 and rational(arguments[1]) == 1:
@@ -80,9 +81,9 @@ def prior_of(page: Page, x: Term) -> Known:
         known = Known("Binomial", (ONE, p), Law("Bernoulli", ("", p)))
     else:
         known = lettered(page, name, arguments, page.mark_for(x))
-    names, is_child = listed(page.kin(x)), any(term.random for term in page.model.declarations[x].law.terms)
+    names, is_child = listed(kin(page, x)), any(term.random for term in page.model.declarations[x].law.terms)
     each = Phrase(names.words + " are each {}", (*names.pieces, known.law))
-    page.unsaid.append(each if page.kin(x)[1:] else say("{}", Call("~", page.given(x) if is_child else x, known.law)))
+    page.unsaid.append(each if kin(page, x)[1:] else say("{}", Call("~", page.given(x) if is_child else x, known.law)))
     return known
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from flint import fmpq
 
 from derive.rules.textbook.dependence import parents, variables
-from derive.rules.textbook.figures import as_typed
+from derive.rules.textbook.figures import as_typed, figure
 from derive.rules.textbook.page import NotCovered, Page
 from derive.terms.arithmetic import folded, is_call, is_number, product, rational, substituted, total, unnamed
 from derive.terms.core import Call, Term, Variable, as_term
@@ -52,8 +52,8 @@ def peeled(page: Page, term: Term, once: bool = False) -> Map:
     if kind == "minus log" and (outer.rising or not is_number(outer.forward(as_term(0)), 0)):
         kind = ""
     if inner.kind == "same" or (once and not kind):
-        return outer
-    return Map(
+        return _as_a_line(outer) if outer.kind == "line" else outer
+    both = Map(
         term,
         inner.inner,
         kind,
@@ -61,6 +61,17 @@ def peeled(page: Page, term: Term, once: bool = False) -> Map:
         lambda c: inner.inverse(outer.inverse(c)),
         lambda c: outer.margins(c) + inner.margins(outer.inverse(c)),
         product(outer.size, inner.size),
+    )
+    return _as_a_line(both) if kind == "line" else both
+
+
+def _as_a_line(change: Map) -> Map:
+    """It is undone in one go: (c - b)/a, or (b - c)/a."""
+    start = change.forward(as_term(0))
+    return change._replace(
+        inverse=lambda c: folded(
+            (total([c, folded(-start)]) if change.rising else total([start, -c])) / change.size, figure
+        )
     )
 
 

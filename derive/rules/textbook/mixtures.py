@@ -192,7 +192,7 @@ def _discrete_bayes(page: Page, question: Question, x: Term, parts: list[Part], 
         ]
         value = total(joint[i] for i in chosen) / bottom
         general = [labels[0] / left] if len(chosen) == 1 else []
-        sentence = say("Take the share of that total in which {}.", question.parts[0])
+        sentence = say("Take the share of that total in which {}.", as_typed(question.parts[0]))
         page.write("Bayes' rule", sentence, page.given(question), *general, *page.worked(value)[1:])
         return value
     after: list[Part] = []

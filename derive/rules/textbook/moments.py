@@ -6,7 +6,7 @@ from flint import fmpq
 
 from derive.rules.steps import Phrase
 from derive.rules.textbook import calculus, counts, mixtures
-from derive.rules.textbook.dependence import alike, are_independent, is_unobserved, parents, variables
+from derive.rules.textbook.dependence import alike, are_independent, is_unobserved, kin, parents, variables
 from derive.rules.textbook.events import masses_of, probability
 from derive.rules.textbook.expectations import from_the_definition, of_exponential, of_logarithm, of_powers, of_wave
 from derive.rules.textbook.facts import FACTS
@@ -98,7 +98,7 @@ def term_by_term(page: Page, name: str, term: Term) -> tuple[Term, Term]:
     for own in kinds:
         value, sizes = page.held(moment(page, name, own[0])), [weight_of[id(part)] for part in own]
         is_long = len(own) > 2 and page.are_alike(sizes)
-        if own[1:] and not page.kin(own[0])[1:]:
+        if own[1:] and not kin(page, own[0])[1:]:
             page.opening = page.opening.then(have_one_law(own))
         for c, part in [(product(len(own), sizes[0]), own[0])] if is_long else zip(sizes, own, strict=True):
             general.append(times(c, page.given(P(part) if part.is_event and name == "mean" else Question(name, part))))

@@ -54,7 +54,7 @@ class Page(Setting):
         super().__init__(model, observed)
         self.values = values
         self.asked = ""  # the key of the question that the page answers
-        self.kinds: list[list[Term]] = []  # of variables that are alike
+        self.roots: list[Term] = []  # the variables without parents that the question depends on
         self.steps: list[Step] = []
         self.opening = Phrase("")  # of the next step
         self.unsaid: list[Phrase] = []  # laws that the next step must state
@@ -109,13 +109,9 @@ class Page(Setting):
                 return known
         raise NotCovered
 
-    def kin(self, x: Term) -> list[Term]:
-        """The variables of the question that were declared just as this one was, and of which nothing was seen."""
-        return next((own for own in self.kinds if any(each is x for each in own)), [x])
-
     def is_news(self, what: str, x: Term) -> bool:
-        """Whether that has yet to be said of the variable and its kin. It is then taken as said."""
-        key = f"{what} {self.key(self.given(self.kin(x)[0]))}"
+        """Whether that has yet to be said of the quantity. It is then taken as said."""
+        key = f"{what} {self.key(self.given(x))}"
         is_new = key not in self.stated
         self.stated.add(key)
         return is_new
@@ -212,9 +208,9 @@ class Page(Setting):
 
     def _styled(self, term: Term) -> Term:
         """A book keeps to fractions unless its problem has decimals, or has normal measurements."""
-        if self._is_normal:
-            return in_decimals(term) if self.samples else term
-        return term if self.has_decimals else as_fractions(term)
+        if self.has_decimals or (self._is_normal and self.samples):
+            return in_decimals(term)
+        return term if self._is_normal else as_fractions(term)
 
     def require(self, *terms: Term) -> None:
         """Each must be positive."""
@@ -269,7 +265,8 @@ class Page(Setting):
 
     def _letter(self, name: str, term: Term) -> Letter:
         exact = self.exact(term)
-        typed = is_call(term, "/") and isinstance(exact, Number) and is_number(term.parts[1], int(exact.value.q))
+        is_fraction = is_call(term, "/") and all(isinstance(part, Number) for part in term.parts)
+        typed = is_fraction and isinstance(exact, Number) and exact.value.q > 1
         return Letter(name, exact, term if typed else Figure(term.value) if type(term) is Number else short(exact))
 
     def result(self, term: Term, *wishes: str) -> Letter:
@@ -342,6 +339,7 @@ class Page(Setting):
             del kept[-2]
         links, rounded = [], False
         for side in kept:
+            side = in_decimals(side) if rounded else side
             rounded = rounded or any(isinstance(part, Rounded) for part in shown_parts(side))
             links.append(("≈" if rounded else "=", side))
         first = links[0][0] if relation == "=" else relation

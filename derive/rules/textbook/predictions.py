@@ -4,7 +4,7 @@ from derive.rules.samples import variance_of
 from derive.rules.textbook.known import Known, declared, parameter
 from derive.rules.textbook.linear import ONE, ZERO
 from derive.rules.textbook.page import NotCovered, Page, say
-from derive.rules.textbook.sums import thinned
+from derive.rules.textbook.sums import geometric_sum, thinned
 from derive.rules.textbook.updates import as_conjugate, conclude, multiplier
 from derive.terms.arithmetic import is_number, product, substituted
 from derive.terms.core import INFINITY, Call, Term, Variable
@@ -40,6 +40,8 @@ def predicted(page: Page, name: str, arguments: tuple[Term, ...], x: Term, law: 
 
 def prediction(page: Page, new: Variable, x: Variable, law: Known) -> Known:
     name, arguments = declared(page, new)
+    if (name, law.name) == ("Gamma", "Geometric") and arguments[0] is x and not arguments[1].random:
+        return geometric_sum(page, new, x, page.letter(arguments[1], "lambda", "r"), law)
     law = Known(*as_conjugate(law.name, law.parameters)) if law.name == "Geometric" else law
     if name == "Binomial" and law.name in ("Binomial", "NegativeBinomial") and arguments[0] is x:
         if not arguments[1].random:

@@ -10,7 +10,7 @@ from derive.rules.textbook.maps import Span, solved, span_of, whole_range
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.updates import as_conjugate
 from derive.terms.arithmetic import folded, is_call, is_number, product, rational, total, unnamed
-from derive.terms.core import INFINITY, Call, Term, Variable, as_term
+from derive.terms.core import INFINITY, Call, Term, Variable, as_term, walk
 from derive.terms.functions import beta, betainc, exp
 from derive.terms.notation import Label, Over, Running
 from derive.terms.questions import P, pdf
@@ -33,7 +33,11 @@ def from_one_law(page: Page, event: Term) -> Term:
     sentence = say("")
     if change.kind != "same":
         words = f"{{}} is {'increasing' if change.rising else 'decreasing'} in {{}}, so the event is {{}}."
-        sentence = say(words, change.whole, change.inner, span.event)
+        sentence = (
+            say("The event is {}.", span.event)
+            if change.kind == "line"
+            else say(words, change.whole, change.inner, span.event)
+        )
     if law.lattice:
         rule, words = "The mass function", f"Use that of {law.a_noun}."
         if not span.is_point:
@@ -50,7 +54,23 @@ def from_one_law(page: Page, event: Term) -> Term:
     else:
         rule, words = "The distribution function", f"Use that of {law.a_noun}."
     page.write(rule, sentence.then(say(words)), asked, *page.worked(value))
-    return value
+    return _by_tails(page, law, span) if any(isinstance(part, Over) for part in walk(value)) else value
+
+
+def _by_tails(page: Page, law: Known, span: Span) -> Term:
+    """The closed form of a sum of masses."""
+    first, last = whole_range(page, span)
+    first = None if first is None or page.sign(first - law.support[0]) <= 0 else first
+    if not law.facts.family.form.tails:
+        top = whole_range(page, Span(span.subject, *law.support, (True, True)))
+        ends = top[0] if first is None else first, top[1] if last is None else last
+        assert ends[0] is not None and ends[1] is not None
+        return total(law.density(as_term(k)) for k in range(ends[0], ends[1] + 1))
+    if last is not None and law.support[1] is not INFINITY and page.sign(law.support[1] - last) == 0:
+        last = None
+    if last is None:
+        return as_term(1) if first is None else law.tail(as_term(first - 1), True)
+    return total([law.tail(as_term(last), False), 0 if first is None else -law.tail(as_term(first - 1), False)])
 
 
 def mass(page: Page, law: Known, span: Span) -> Term:
@@ -183,7 +203,11 @@ def _all_of(page: Page, asked: Term, span: Span) -> Term:
     masses = {key: mass(page, law, each) for key, law in {id(law): law for law in laws}.items()}
     value = powered(masses[id(law)] for law in laws)
     value = value if (span.upper is None) == least else 1 - value
-    sentence = say("{} just when that holds for each of them, so the probabilities multiply.", each.event)
+    verb = ("is at least" if closed[0] else "exceeds") if least else ("is at most" if closed[0] else "is below")
+    words = f"The {'least' if least else 'greatest'} {verb} {{}} just when each {'does' if verb == 'exceeds' else 'is'}"
+    sentence = say(
+        words + ", so the probabilities multiply.", *(end for end in (span.lower, span.upper) if end is not None)
+    )
     page.write("Independence", sentence, asked, *page.worked(value))
     return value
 

@@ -6,10 +6,8 @@ from contextlib import nullcontext
 from derive.rules.steps import Phrase
 from derive.rules.textbook import calculus, covariances, evidence, mixtures, moments, peaks
 from derive.rules.textbook.dependence import (
-    alike,
     core,
     in_terms_of,
-    is_unobserved,
     lineage,
     parents,
     samples_of,
@@ -33,8 +31,7 @@ def write_answer(page: Page, question: Term) -> Answer:
         question = _abbreviated(page, question)
     page.asked = page.key(question)
     own = lineage(page, question)
-    roots = [each.variable for x, each in page.model.declarations.items() if x in own and not parents(page, x)]
-    page.kinds = alike(page, [*roots]) if is_unobserved(page, *roots) else []
+    page.roots = [x for x in page.model.declarations if x in own and not parents(page, x)]
     return _answer(page, question)
 
 
@@ -48,7 +45,7 @@ def _abbreviated(page: Page, question: Question) -> Term:
     is_long = len(page.spelt(inner)) > (_SHORT if wants_density else _LONG) and (wants_density or len(own) > 2)
     if not (is_long or own[3:]):
         return question
-    wishes = [*{"max": "MW", "min": "LW", "+": "STW"}.get(inner.name, "WYT")]
+    wishes = [*{"max": "MW", "min": "LW", "+": "STW"}.get(inner.name if own[1:] else "", "WYT")]
     for part in walk(subject):
         if _is_average(part, own) and not in_terms_of(subject, part, as_term(0)).random:
             stem = own[0].name.partition("[")[0].rstrip("0123456789")

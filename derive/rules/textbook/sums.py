@@ -130,3 +130,19 @@ def thinned(page: Page, new: Term, n: Term, p: Term, law: Known) -> Known:
     page.write("Generating functions", sentence, page.given(mean(s**new)), *sides, shared=True)
     sentence = say(f"That is the generating function of {found.a_noun}, and it determines the law.")
     return conclude(page, "Name the law", sentence, new, found)
+
+
+def geometric_sum(page: Page, new: Term, n: Term, rate: Term, law: Known) -> Known:
+    """Of n exponentials, where n is geometric from 1."""
+    p, start = law.parameters
+    if not is_number(start, 1):
+        raise NotCovered
+    t, found = Running(page.name("t", "u"), -INFINITY, ZERO), Known("Exponential", (product(p, rate),))
+    inner, asked = rate / (rate - t), page.given(mean(exp(t * new)))
+    sentence = say("Given {}, {} is a gamma, so the mean of {} is {}.", n, new, exp(t * new), inner**n)
+    page.write("Total expectation", sentence, asked, page.given(mean(inner**n)), shared=True)
+    sentence = say("Put {} into the probability generating function of {}, and rearrange.", inner, n)
+    sides = law.power_series(inner), found.parameters[0] / (found.parameters[0] - t)
+    page.write("Generating functions", sentence, asked, *sides, shared=True)
+    sentence = say("That is the generating function of an exponential, and it determines the law.")
+    return conclude(page, "Name the law", sentence, new, found)

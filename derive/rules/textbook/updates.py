@@ -12,7 +12,7 @@ from derive.rules.textbook.figures import as_typed, short
 from derive.rules.textbook.known import Known, declared, lettered, parameter
 from derive.rules.textbook.linear import powers_in
 from derive.rules.textbook.page import NotCovered, Page, say
-from derive.terms.arithmetic import folded, is_call, is_number, product, rational, substituted, total, unnamed
+from derive.terms.arithmetic import folded, holds, is_call, is_number, product, rational, substituted, total, unnamed
 from derive.terms.core import INFINITY, Call, Number, Term, Value, Variable, X, as_term
 from derive.terms.functions import exp, log, sqrt
 from derive.terms.notation import Column, Label, Letter, Over, Running
@@ -72,7 +72,8 @@ def _as_kernels(page: Page, x: Term) -> Iterator[tuple[Known, Term]]:
     if others or part.family or part.is_atom or rational(part.arguments[1]) != 0:
         return
     kernel, _, upper = part.arguments
-    (j, k), zero = powers_in(kernel, X), as_term(0)
+    varying = product(*(each for each in kernel.parts if holds(each, X))) if is_call(kernel, "*") else kernel
+    (j, k), zero = powers_in(varying if holds(varying, X) else as_term(1), X), as_term(0)
     if rational(upper) == 1:
         yield Known("Beta", (Number(j + 1), Number(k + 1))), kernel
     elif upper is INFINITY and not k:
@@ -301,6 +302,11 @@ def _normal(page: Page, x: Variable, prior: Known | None, sample: Sample) -> Kno
         m, t2 = prior.parameters[0], variance_of(prior.parameters[1])
         opening, before = say("The prior is {}, and", prior.law), [(at - m) ** 2 / (2 * t2)]
         precision, weighted = 1 / t2 + precision, m / t2 + weighted
+    if prior is None and sd is not None and plain:
+        at.near = y, sqrt(v / n)
+        page.write(BAYES, opening.then(data), page.given(pdf(x, at)), exp(-exponent), relation="∝", shared=True)
+        after = Known("Normal", (y, s if is_number(n, 1) else sqrt(v / n)))
+        return conclude(page, "Recognise the kernel", say("In {} it is that of a normal.", at), x, after)
     mark = page.next_mark()
     t1 = page.result(1 / sqrt(precision) if page.is_symbolic(precision) else sqrt(1 / precision), "t" + mark)
     m1 = page.result(weighted / precision, "m" + mark)

@@ -13,7 +13,7 @@ from derive.rules.textbook.dependence import in_terms_of
 from derive.rules.textbook.page import NotCovered, Page
 from derive.symbolic.algebra import expanded
 from derive.symbolic.conversion import Conversion
-from derive.symbolic.functions import Abs, Expr, Log, phi
+from derive.symbolic.functions import Abs, Expr, Log, Phi, phi
 from derive.symbolic.simplification import shortest, tidy
 from derive.symbolic.typesetting import Unwritable
 from derive.terms import printing
@@ -90,6 +90,9 @@ class Algebra:
     def neat(self, expr: Expr) -> Expr:
         """The shortest of its usual forms."""
         plain = tidy(S(expr).replace(sympy.Abs, Abs).replace(Log, _in_primes).replace(phi, _even))
+        plain = plain.replace(
+            lambda part: part.is_Add and isinstance(1 - part, Phi), lambda part: Phi(-(1 - part).args[0])
+        )
         if not plain.has(Add) or sympy.count_ops(plain) > _MOST_PARTS:
             return plain
         spread = Add(*map(tidy, Add.make_args(sympy.expand_mul(sympy.expand_multinomial(plain)))))

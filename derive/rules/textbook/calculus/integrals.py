@@ -76,6 +76,8 @@ def value_of(algebra: Algebra, parts: tuple[Definite, ...]) -> Expr:
 def _definite(region: Region, x: Expr, part: Piece[Expr]) -> Definite:
     algebra, inside = region.algebra, region.within(x, part.lower, part.upper)
     found = Definite(f := tidy(part.value) if not part.value.has(phi) else part.value, part.lower, part.upper)
+    if f.is_rational_function(x) and not f.is_polynomial(x) and (plain := sympy.cancel(f)).is_polynomial(x):
+        found = found._replace(f=(f := plain))
     whole = _standard(found, x)
     terms = [whole] if whole else [_standard(found._replace(f=each), x) for each in algebra.spread(f, x)]
     standard = tuple(each for each in terms if each) if all(terms) else ()

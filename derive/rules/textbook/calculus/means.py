@@ -64,7 +64,33 @@ def mean_of(page: Page, g: Term) -> Term:
         with page.attempt():
             return _standardised(algebra, g, inner)
         return _against(algebra, g, density_of(page, inner))
-    return _conditioned(algebra, g)
+    with page.attempt():
+        if not (value := _conditioned(algebra, g)).asks:
+            return value
+        raise NotCovered
+    with page.attempt():
+        if not g.is_event and not (value := _against(algebra, g, density_of(page, inner))).asks:
+            return value
+        raise NotCovered
+    with page.attempt():
+        return _conditioned(algebra, g)
+    return _double_integral(algebra, g)
+
+
+def _double_integral(algebra: Algebra, g: Term) -> Term:
+    """As it stands, for two independent variables."""
+    page, both = algebra.page, variables(g)
+    if len(both) != 2:
+        raise NotCovered
+    require_independent(page, [*both])
+    first, second = (density_of(page, x) for x in both)
+    at: dict[Term, Term] = {each.subject: algebra.terms[each.x] for each in (first, second)}
+    heights = (Label(algebra.term(d.at(d.x)), "{}", page.given(pdf(d.subject, at[d.subject]))) for d in (first, second))
+    whole = second.integral(algebra, first.integral(algebra, Call("*", substituted(as_typed(g), at), *heights)))
+    page.write(
+        "Definition", say("The joint density is the product of the two."), asked := page.given(_question(g)), whole
+    )
+    return asked
 
 
 def _question(g: Term) -> Question:

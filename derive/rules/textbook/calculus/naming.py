@@ -46,7 +46,7 @@ def _members(region: Region, density: Density) -> Iterator[Member]:
     if others:
         return
     factors = Factors(part.value, x)
-    exponent = Add(*factors.exponent).as_independent(x, as_Add=True)[1]
+    exponent = sympy.expand_mul(Add(*factors.exponent)).as_independent(x, as_Add=True)[1]
     if not factors.bases and exponent == 0:
         yield "a uniform", "Uniform", [lower, upper], {}
     elif lower.is_infinite and upper.is_infinite:

@@ -10,11 +10,11 @@ from derive.rules.steps import Phrase
 from derive.rules.textbook.calculus.algebra import Algebra
 from derive.rules.textbook.calculus.integrals import integrated, over_pieces, value_of, write_integrals
 from derive.rules.textbook.calculus.regions import Piece, Region
-from derive.rules.textbook.dependence import events_of, samples_of
+from derive.rules.textbook.dependence import events_of, kin, samples_of
 from derive.rules.textbook.known import Known, formula
 from derive.rules.textbook.page import NotCovered, Page, listed, say
 from derive.symbolic.algebra import Factors
-from derive.symbolic.functions import AtMost, Equal, Exp, Expr, Less, Phi, phi
+from derive.symbolic.functions import AtMost, Equal, Exp, Expr, If, Less, Phi, phi
 from derive.symbolic.simplification import tidy
 from derive.terms.core import Call, Named, Term, Variable, X, as_term
 from derive.terms.notation import Abbreviation, Draw, Label, Mean, Running
@@ -86,16 +86,16 @@ def held_at(page: Page, subject: Term, at: Term) -> Term:
 
 def mention(algebra: Algebra, density: Density, left: Term | None = None) -> Density:
     """The next step states it."""
-    page, clauses, kin = algebra.page, [], algebra.page.kin(density.subject)
+    page, clauses, own = algebra.page, [], kin(algebra.page, density.subject)
     left = page.given(pdf(density.subject, algebra.terms[density.x])) if left is None else left
     for part in density.pieces:
         where, height = range_of(algebra, density.x, part), algebra.term(sympy.factor_terms(part.value))
         words = "{}" if where.words.startswith("all") else "{} for {}"
-        clauses.append(Phrase(words, (height if kin[1:] else left == height, *where.pieces)[: words.count("{}")]))
-    if kin[1:]:
-        names = listed(kin)
+        clauses.append(Phrase(words, (height if own[1:] else left == height, *where.pieces)[: words.count("{}")]))
+    if own[1:]:
+        names = listed(own)
         clauses[0] = Phrase(f"{names.words} each have the density {clauses[0].words}", names.pieces + clauses[0].pieces)
-    page.unsaid += clauses * page.is_news("density", density.subject)
+    page.unsaid += clauses * page.is_news("density", own[0])
     return density
 
 
@@ -144,7 +144,7 @@ def declared_pieces(region: Region, variable: Variable, x: Expr, at: dict[Term, 
         if not component.family:
             weight /= value_of(algebra, integrated(region, part.value, x, part.lower, part.upper))
         weighted.append(Piece(part.lower, part.upper, weight * part.value))
-    if len(weighted) == 1:
+    if len(weighted) == 1 and not weighted[0].value.has(If):
         return weighted
     return smooth_pieces(region, Density(variable, x, weighted).at(x), x, -S.Infinity, S.Infinity)
 
