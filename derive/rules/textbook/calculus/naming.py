@@ -13,6 +13,7 @@ from derive.rules.textbook.calculus.variables import Density, smooth_pieces
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.symbolic.algebra import Factors, polynomial, powers_of, score
 from derive.symbolic.functions import Exp, Expr, Log, Power, sqrt
+from derive.symbolic.simplification import tidy
 from derive.terms.core import Term
 from derive.terms.notation import Law
 
@@ -65,7 +66,7 @@ def _on_the_line(bases: dict[Expr, Expr], exponent: Expr, x: Expr) -> Iterator[M
     inner = [part for part in Add(exponent, *bases).atoms(Exp) if polynomial(part.args[0], x, 1)]
     if len(inner) == 1 and not bases:  # exp(-k x - c exp(-k x))
         k = -inner[0].args[0].diff(x)
-        if not (c := sympy.expand(-(exponent + k * x) / inner[0])).has(x) and k.is_positive:
+        if not (c := tidy(sympy.expand(-(exponent + k * x) / inner[0]))).has(x) and k.is_positive:
             yield "a Gumbel", "Gumbel", [(Log(c) + inner[0].args[0].xreplace({x: 0})) / k, 1 / k], {}
     if len(bases) != 1:
         return
