@@ -13,7 +13,7 @@ def gumbel(loc: Term, scale: Term) -> Form:
         exp(-z) * below / scale,
         tails=(below, 1 - below),
         standard=(loc + scale * X, lambda: gumbel(0, 1)),
-        ceiling=1 / scale,
+        ceiling=1 / (scale * (1 + z**2)),
     )
 
 

@@ -3,7 +3,7 @@
 from derive.families.family import Distribution, Form, family, positive
 from derive.families.logistic import logistic
 from derive.terms.core import PI, Term, Value, X
-from derive.terms.functions import exp, sin
+from derive.terms.functions import exp, log, sin
 
 
 @family("LogLogistic")
@@ -16,7 +16,7 @@ def log_logistic(shape: Term, scale: Term) -> Form:
         moment=lambda k: scale**k * (k * PI / shape) / sin(k * PI / shape),
         moments_below=shape,
         standard=(scale * exp(X / shape), lambda: logistic(0, 1)),
-        ceiling=shape / X,
+        ceiling=shape / (X * (1 + (shape * log(X / scale)) ** 2)),
     )
 
 

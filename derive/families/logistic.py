@@ -16,7 +16,7 @@ def logistic(loc: Term, scale: Term) -> Form:
         tails=(expit(z), expit(-z)),
         moment=shifted(loc, scale, lambda k: PI**k * abs((2**k - 2) * fmpq.bernoulli(k))),
         standard=(loc + scale * X, lambda: logistic(0, 1)),
-        ceiling=1 / scale,
+        ceiling=1 / (scale * (1 + ((X - loc) / scale) ** 2)),
     )
 
 

@@ -12,7 +12,7 @@ def skew_normal(loc: Term, scale: Term, shape: Term) -> Form:
     return Form(
         2 * phi(z) * Phi(shape * z) / scale,
         standard=(loc + scale * X, lambda: skew_normal(0, 1, shape)),
-        ceiling=1 / scale,
+        ceiling=1 / (scale * (1 + ((X - loc) / scale) ** 2)),
         summed=(Phi(z) - skew, Phi(-z) + skew),
     )
 

@@ -3,7 +3,7 @@
 from derive.families.exponential import exponential
 from derive.families.family import Distribution, Form, family, one_of, positive
 from derive.terms.core import Term, Value, X
-from derive.terms.functions import exp, gamma
+from derive.terms.functions import exp, gamma, log
 
 
 @family("Weibull")
@@ -15,7 +15,7 @@ def weibull(shape: Term, scale: Term) -> Form:
         tails=(1 - above, above),
         moment=lambda k: scale**k * gamma(1 + k / shape),
         standard=(scale * X ** (1 / shape), lambda: exponential(1)),
-        ceiling=shape / X,
+        ceiling=shape / (X * (1 + (shape * log(X / scale)) ** 2)),
     )
 
 

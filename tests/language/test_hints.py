@@ -29,8 +29,32 @@ def test_another_spelling_is_pointed_to_ours(ours, spellings):
 
 @pytest.mark.parametrize(
     "name",
-    """Nakagami LogGamma LogitNormal HalfLogistic InverseChiSquared InverseWishart NoncentralChi Chi Gompertz gumbel_l
-    dlaplace Frechet asinh atan2 besselj bessely hyp2f1 erfi erfcx exp2 log10 lbeta gammaincinv polylog""".split(),
+    [
+        "Nakagami",
+        "LogGamma",
+        "LogitNormal",
+        "HalfLogistic",
+        "InverseChiSquared",
+        "InverseWishart",
+        "NoncentralChi",
+        "Chi",
+        "Gompertz",
+        "gumbel_l",
+        "dlaplace",
+        "Frechet",
+        "asinh",
+        "atan2",
+        "besselj",
+        "bessely",
+        "hyp2f1",
+        "erfi",
+        "erfcx",
+        "exp2",
+        "log10",
+        "lbeta",
+        "gammaincinv",
+        "polylog",
+    ],
 )
 def test_a_different_law_or_function_is_never_offered(name):
     assert "Did you mean" not in (mend(name) or "")

@@ -9,15 +9,15 @@ from flint import arb
 
 from verify.algebra.expr import INF, NEG_INF, ONE, ZERO, Expr, Extreme, Variable, as_expr
 from verify.algebra.rewrite import derivative, substitute
-from verify.analysis.quadrature import integrate
-from verify.analysis.rays import Cell
-from verify.bounds.series import has_series
-from verify.bounds.tails import Tail
 from verify.algebra.values import ball, floor, is_whole
 from verify.analysis.charts import t
+from verify.analysis.quadrature import integrate
+from verify.analysis.rays import Cell
 from verify.analysis.refinement import total, whole
 from verify.analysis.segments import Segment, segments
 from verify.analysis.taylor import LatticeRay
+from verify.bounds.series import has_series
+from verify.bounds.tails import Tail
 from verify.errors import Divergent, IllPosed, Undecided, Unsupported
 from verify.precision import check_time, goal_bits
 

@@ -24,16 +24,19 @@ class Chart(NamedTuple):
     is_logarithmic: bool
 
 
-def charts_for(ranges: Sequence[Range], integrand: Sequence[Expr]) -> tuple[Chart, ...]:
-    """Any choice is right, since analyticity is proven cell by cell. A poor one ends in a refusal."""
+def charts_for(ranges: Sequence[Range], integrand: Sequence[Expr], is_eager: bool = False) -> tuple[Chart, ...]:
+    """Any choice is right, since analyticity is proven cell by cell. A poor one ends in a refusal.
+
+    If it `is_eager`, the ends of the variables' whole ranges are taken for singular, as a ridge into a corner needs.
+    """
     box = {each.x: Interval(ball(each.lower), ball(each.upper)) for each in ranges}
     doubtful = list(dict.fromkeys(guard for expr in integrand for guard, _ in guards(expr)))
 
     def pivot(x: Variable, *ends: Expr) -> Expr | None:
-        for end in ends:
+        for index, end in enumerate(ends):
             if not isinstance(end, Extreme):
                 there = box | {x: around(ball(end))}
-                if any(x in guard.free and not span(guard, there).sign for guard in doubtful):
+                if (is_eager and index) or any(x in guard.free and not span(guard, there).sign for guard in doubtful):
                     return end
         return None
 

@@ -1,7 +1,10 @@
 """What follows if the logarithm of a weight is concave on the whole space, as a logistic regression's is."""
 
-from collections.abc import Iterator
-from itertools import product
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +16,7 @@ from verify.algebra.expr import (
     Phi,
     Product,
     Variable,
+    add,
     argument_of,
     combine,
     exp,
@@ -22,12 +26,15 @@ from verify.algebra.expr import (
     multiply,
     terms_of,
 )
+from verify.algebra.rewrite import substitute
 from verify.cubature.doubles.bounds import Bounds
 from verify.cubature.doubles.forms import PAD, Array
+from verify.cubature.factors import exactly
 from verify.cubature.frames import Frame
 from verify.cubature.linear import Linears, is_atom
 
 _AFFINE, _CONVEX, _CONCAVE, _NEITHER = frozenset[int](), frozenset([1]), frozenset([-1]), frozenset([1, -1])
+_MOST_PATCHES = 3000
 Bends = frozenset[int]  # the signs that its curvature may have
 
 
@@ -87,6 +94,43 @@ class Curvature:
         return multiply((each, fmpq(1)) for each in parts[0]), multiply((each, fmpq(1)) for each in parts[1])
 
 
+class Concave:
+    """The log-concave factors of a weight, and a ceiling on them far from its middle."""
+
+    def __init__(self, weight: Expr, variables: Sequence[Variable], frame: Frame) -> None:
+        self._variables, self._frame = variables, frame
+        self.factors, self.others = Curvature().parted(weight)
+        self._falls: list[Fall] = []
+
+    @cached_property
+    def ties_all(self) -> bool:
+        """Whether they hold every variable, and all that ties the variables together."""
+        parts = (term for base, _ in factors_of(self.others) for term, _ in terms_of(argument_of(exp, base) or base))
+        return all(len(part.free) < 2 for part in parts) and self.factors.free == set(self._variables)
+
+    @cached_property
+    def _more_falls(self) -> Iterator[Fall]:
+        return _falls(self.factors, self._variables, self._frame)
+
+    def fall(self, index: int) -> Fall | None:
+        if self.ties_all and index >= len(self._falls):
+            self._falls += islice(self._more_falls, 1)
+        return self._falls[index] if index < len(self._falls) else None
+
+    def ceiling(self, sides: Sequence[tuple[float, float]], index: int) -> Expr | None:
+        """On a block. The greatest of some distances is at least their mean."""
+        if not (fall := self.fall(index)):
+            return None
+        distances, is_beyond = [], False
+        for x, (low, high), middle, width in zip(
+            self._variables, sides, fall.middle.tolist(), fall.widths.tolist(), strict=True
+        ):
+            if low > middle or high < middle:
+                distances.append((x - exactly(middle)) / exactly(width if low > middle else -width))
+                is_beyond |= max(low - middle, middle - high) > width * 1.0001
+        return exp(exactly(fall.top) - add(distances) * exactly(fall.depth) / len(distances)) if is_beyond else None
+
+
 class Fall(NamedTuple):
     """log f ≤ `top` - `depth` × s wherever s ≥ 1, where s is the greatest |x - middle|/width of any variable."""
 
@@ -96,20 +140,43 @@ class Fall(NamedTuple):
     widths: Array
 
 
-def falls(concave: Bounds, frame: Frame) -> Iterator[Fall]:
+def _falls(concave: Expr, variables: Sequence[Variable], frame: Frame) -> Iterator[Fall]:
     """Ever deeper ones. If f has fallen by D from the middle to the faces of a box, it goes on falling as fast."""
-    size, top = len(frame.middle), float(concave.at(frame.middle[:, None])[1][0])
     scales, directions = np.linalg.eigh(frame.covariance / np.outer(frame.spread, frame.spread))
     edges = frame.spread[:, None] * directions * np.sqrt(np.abs(scales))
-    count = 24 if size < 3 else 10
-    across = list(product((2 * np.arange(count) + 1) / count - 1, repeat=size - 1))
-    places = np.array([[*rest[:k], side, *rest[k:]] for k in range(size) for side in (-1, 1) for rest in across]).T
-    wanted = 40.0
-    for scale in 16.0 * 4.0 ** np.arange(8):
-        centres = frame.middle[:, None] + scale * edges @ places
-        radii = scale * np.abs(edges) @ ((np.abs(places) < 1) / count)
-        widths = scale * np.abs(edges).sum(1) * (1 + 2.0**-20)
-        depth = top - float(concave.ceiling(centres, radii + PAD * (np.abs(centres) + widths[:, None])).max())
-        if depth > wanted and np.isfinite(depth):
-            yield Fall(top, depth * (1 - 2.0**-20), frame.middle, widths)
+    lines = (add(exactly(c) * x for c, x in zip(row, variables, strict=True)) for row in edges)
+    places = {x: line + exactly(middle) for x, line, middle in zip(variables, lines, frame.middle, strict=True)}
+    bounds = Bounds(substitute(concave, places), variables, Linears())
+    top, wanted = float(bounds.at(np.zeros((len(variables), 1)))[1][0]), 40.0
+    for scale in 16.0 * 4.0 ** np.arange(8) if abs(np.linalg.det(directions * np.sqrt(np.abs(scales)))) > 1e-12 else ():
+        if np.isfinite(depth := _depth(bounds, len(variables), scale, top, wanted)):
+            yield Fall(top, depth * (1 - 2.0**-20), frame.middle, scale * np.abs(edges).sum(1) * (1 + 2.0**-20))
             wanted = 30 * depth
+
+
+def _depth(concave: Bounds, size: int, scale: float, top: float, wanted: float) -> float:
+    """Its least fall on the faces of a cube, roughly; or NaN, if that is less than is wanted."""
+    places = np.hstack([np.eye(size), -np.eye(size)])
+    widths, depth, seen = 1 - np.abs(places), np.inf, np.inf
+    corners = np.array(list(product((-2 / 3, 0, 2 / 3), repeat=size))).T
+    while places.size and places.shape[1] < _MOST_PATCHES:
+        places = (places[:, :, None] + widths[:, :, None] * corners[:, None]).reshape(size, -1)
+        places, widths = np.split(
+            np.unique(np.vstack([places, np.repeat(widths / 3, corners.shape[1], axis=1)]), axis=1), 2
+        )
+        centres = scale * places
+        if not (seen := min(seen, top - float(concave.at(centres)[0].max()))) > 1.5 * wanted or (
+            widths.max() < 1e-7 and size > 1
+        ):
+            break
+        radii = scale * (widths + PAD)
+        depths = top - concave.ceiling(centres, radii)
+        is_deep = depths > min(seen, 1e100) / 1.5
+        depth, places, widths = (
+            min(depth, depths[is_deep].min(initial=np.inf)),
+            places[:, ~is_deep],
+            widths[:, ~is_deep],
+        )
+        if size == 1:
+            break
+    return np.nan if places.size else min(float(depth), 1e100)

@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+from flint import arb
 
-from verify.algebra.expr import Expr, Variable, product
+from verify.algebra.expr import ONE, Expr, Variable, product
 from verify.algebra.rewrite import substitute
+from verify.bounds.intervals import Interval, span
 from verify.cubature.charts import Chart, moved
+from verify.cubature.concavity import Curvature
 from verify.cubature.doubles.forms import PAD, Array
-from verify.cubature.factors import Factor, whole
+from verify.cubature.factors import Factor, exactly, whole
 from verify.cubature.frames import frame_of
 from verify.cubature.linear import Linears
 from verify.cubature.mesh import Box
 from verify.cubature.nesting import bounds_of
 from verify.cubature.pooling import pooled
-from verify.cubature.tails import Tails, exactly
+from verify.cubature.recession import never_falls
+from verify.cubature.tails import Outside, Tails
 from verify.errors import Divergent, Unsupported
 
 _LEAST_CORRELATION = 0.55
@@ -29,7 +33,7 @@ class Located:
     def __init__(self, factors: Sequence[Factor], charts: Sequence[Chart], tails: type[Tails] = Tails) -> None:
         """With `Heights` for its tails it is no measure, and takes no Jacobian."""
         self.variables = [chart.variable for chart in charts]
-        rough = _drawn(whole(factors), charts) * product(chart.slope for chart in charts if tails is Tails)
+        rough = _drawn(whole(factors), charts) * product(chart.slope for chart in charts if tails.is_measure)
         frame = frame_of(bounds_of(rough, self.variables, Linears()), charts)
         if not (math.isfinite(frame.peak) and np.isfinite(frame.covariance).all() and frame.spread.all()):
             raise Unsupported("the mass of this integral lies beyond the range in which it can be searched for")
@@ -39,11 +43,39 @@ class Located:
         self.frame = frame._replace(middle=frame.middle - origin)
         capped = [each.changed(self.drawn) for each in factors if each.ceiling]
         others = self.drawn(whole(each for each in factors if not each.ceiling)) * product(
-            c.slope for c in self.charts if tails is Tails
+            c.slope for c in self.charts if tails.is_measure
         )
         self.tails = tails([Factor(others), *capped], self.charts, self.frame)
-        if self.tails.is_level_somewhere(frame.middle):
+        self._whole: tuple[Located, list[Expr]] | None = None
+        self._guess = frame.middle
+        if not (self.tails.concave.others.free or self.tails.concave.fall(0)) and self.never_falls(ONE):
             raise Divergent(1)
+
+    def never_falls(self, g: Expr) -> bool:
+        """True only if the weight times g is log-concave, and has no finite mass."""
+        concave, others = Curvature().parted(self.tails.weight * g)
+        guesses = [self._guess] if g == ONE else self.frame.covariance
+        return not others.free and any(
+            never_falls(concave, self.variables, [c.ends for c in self.charts], guess) for guess in guesses
+        )
+
+    def inherit(self, whole: Located, sources: Mapping[Variable, Expr]) -> None:
+        """Its weight is part of another's, in other variables. What is outside that one's box has little mass."""
+        self._whole = whole, [whole.drawn(substitute(chart.inverse, sources)) for chart in self.charts]
+
+    def outside(self, g: Expr, tolerance: float) -> Outside:
+        if self._whole and g == ONE:
+            whole, coordinates = self._whole
+            box, mass = whole.outside(ONE, tolerance)
+            within = {x: Interval(arb(low), arb(high)) for x, (low, high) in zip(whole.variables, box, strict=True)}
+            spans = (span(each, within) for each in coordinates)
+            box = [
+                (max(_beyond(each.low, -1), chart.ends[0]), min(_beyond(each.high, 1), chart.ends[1]))
+                for each, chart in zip(spans, self.charts, strict=True)
+            ]
+            if all(-1e120 < low < high < 1e120 for low, high in box):
+                return Outside(box, mass)
+        return self.tails.outside(g, tolerance)
 
     def drawn(self, expr: Expr) -> Expr:
         return _drawn(pooled(expr), self.charts)
@@ -51,6 +83,10 @@ class Located:
 
 def _drawn(expr: Expr, charts: Sequence[Chart]) -> Expr:
     return substitute(expr, {chart.variable: chart.position for chart in charts})
+
+
+def _beyond(end: arb, way: int) -> float:
+    return float(end) + way * (PAD * abs(float(end)) + 1e-300)
 
 
 def _short(number: float, unit: float) -> float:

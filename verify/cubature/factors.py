@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from verify.algebra.expr import Expr, Variable, product
+from flint import fmpq
+
+from verify.algebra.expr import Expr, Variable, as_expr, product
 from verify.cubature.pooling import pooled
 
 
@@ -24,6 +26,10 @@ class Range(NamedTuple):
     lower: Expr
     upper: Expr
     outer: tuple[Expr, Expr] | None = None
+
+
+def exactly(double: float) -> Expr:
+    return as_expr(fmpq(*float(double).as_integer_ratio()))
 
 
 def whole(factors: Iterable[Factor]) -> Expr:

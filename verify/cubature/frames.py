@@ -58,33 +58,37 @@ def _inside(points: Array, low: float, high: float) -> tuple[Array, Array]:
 
 
 def _start(heights: Callable[[Array], Array], charts: Sequence[Chart]) -> Array:
-    points = np.array(list(product([0.1, -2.0, 2.0, -7.0, 7.0], repeat=len(charts)))).T
+    points = np.array(list(product([1e-7, -2.0, 2.0, -7.0, 7.0], repeat=len(charts)))).T
     found: Array = points[:, heights(points).argmax()]
     return found
 
 
 def climbed(heights: Callable[[Array], Array], point: Array, gain: float = 0.02) -> tuple[Array, Array]:
-    """Newton's method on differences, until a step gains less than this. With the point comes a covariance."""
+    """Newton's method on differences, until a step gains less than this. With the point comes a covariance.
+
+    The differences are taken along the axes of the last curvature, so that a narrow ridge keeps its digits.
+    """
     size = len(point)
     stencil = np.array(list(product((-1, 0, 1), repeat=size)), float).T
     lengths, leaps = 2.0 ** np.arange(-8, 7), np.kron(np.eye(size), np.outer([-1, 1], 8.0 ** np.arange(1, 5)).ravel())
-    steps, covariance = np.full(size, 0.05), np.eye(size)
+    basis, covariance = 0.05 * np.eye(size), np.eye(size)
     for _ in range(_MOST_STEPS):
-        values = heights(point[:, None] + steps[:, None] * stencil).reshape([3] * size)
+        values = heights(point[:, None] + basis @ stencil).reshape([3] * size)
         slopes, bends = _differences(values)
-        if not np.isfinite(bends).all():
-            slopes, bends = np.zeros(size), np.eye(size)
+        if not (np.isfinite(bends).all() and np.abs(bends).max() < 1e100):
+            slopes, bends = np.zeros(size), 100 * np.eye(size)
         scales, directions = np.linalg.eigh(bends)
-        noise = 1e-14 * (1 + np.abs(np.nan_to_num(values, neginf=0)).max())
-        inverse = directions / np.maximum(np.abs(scales), max(noise, 1e-12 * np.abs(scales).max())) @ directions.T
-        covariance, move = inverse * np.outer(steps, steps), inverse @ slopes
-        candidates = point[:, None] + steps[:, None] * np.hstack([np.zeros((size, 1)), np.outer(move, lengths), leaps])
-        found = heights(candidates)
-        best = int(found.argmax())
-        change = np.clip(0.05 / np.sqrt(np.maximum(np.abs(np.diag(bends)), noise)), 1 / 16, 16)
-        change = np.where(np.abs(np.diag(bends)) < 1e4 * noise, 16, change) if noise > 1e-8 else change
-        point, steps = candidates[:, best], np.clip(steps * change, 1e-13 * np.abs(candidates[:, best]) + 1e-100, 1e100)
-        if not found[best] - found[0] > gain and (np.abs(np.log(change)) < 1.5).all():
+        noise = 1e-13 * (1 + np.abs(np.nan_to_num(values, neginf=0)).max())
+        scales = np.maximum(np.abs(scales), noise)
+        inverse = directions / scales @ directions.T
+        covariance, moves = (
+            basis @ inverse @ basis.T,
+            np.hstack([np.zeros((size, 1)), np.outer(inverse @ slopes, lengths), leaps]),
+        )
+        found = heights(candidates := point[:, None] + basis @ moves)
+        change = np.clip(np.sqrt(max(0.0025, 1e5 * noise) / scales), 1 / 16, 16)
+        point, basis = candidates[:, found.argmax()], basis @ directions * change
+        if (not found.max() - found[0] > gain and (np.abs(np.log(change)) < 1.5).all()) or np.abs(basis).max() > 1e60:
             break
     return point, covariance
 

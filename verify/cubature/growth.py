@@ -22,7 +22,6 @@ Planes: TypeAlias = list[Interval]  # [C, S₁, S₂, ...]: it is in C + Σ Sⱼ
 _0, _INF = arb(0), arb.pos_inf()
 _NIL, _ONWARD = Interval(_0, _0), Interval(_0, _INF)
 _FAR = 40  # of two planes, the better is the one that is so at this distance
-_STEEP = arb(4)  # the least height at which a tangent to the exponential is taken
 _SLOW = fmpq(1, 64)  # the power of a variable by which its logarithm is bounded
 
 
@@ -62,16 +61,16 @@ def _product(first: Planes, second: Planes) -> Planes:
     return [first[0] * second[0], *(first[0] * b + a * whole for a, b in zip(first[1:], second[1:], strict=True))]
 
 
-def _exponential(logs: Planes) -> Planes:
-    """It lies above each of its tangents."""
+def _exponential(logs: Planes, steep: arb) -> Planes:
+    """It lies above each of its tangents. One is taken where its height is `steep`, if it starts lower."""
     start, *slopes = logs
     ends = apply_to_interval(exp, [], Interval(start.low.min(arb(2000)), start.high))
     tops = [_INF if each.high > 0 else _0 for each in slopes]
     if not (start.low.is_finite() and all(each.low >= 0 for each in slopes)):
         return [Interval(_0, ends.high), *(Interval(_0, top) for top in tops)]
     touch, least = ends.low, ends.low
-    if touch < _STEEP and any(each.low > 0 for each in slopes):
-        touch, least = _STEEP, _STEEP * (start.low - _STEEP.log() + 1)
+    if touch < steep and any(each.low > 0 for each in slopes):
+        touch, least = steep, steep * (start.low - steep.log() + 1)
     return [
         Interval(least, ends.high),
         *(Interval(touch * each.low, top) for each, top in zip(slopes, tops, strict=True)),
@@ -90,7 +89,8 @@ def _logarithm(values: Planes) -> Planes:
 
 
 class Cone:
-    def __init__(self, courses: Mapping[Variable, Course]) -> None:
+    def __init__(self, courses: Mapping[Variable, Course], steep: int = 4) -> None:
+        self._steep = arb(steep)
         self.courses = courses
         self._level = [_NIL] * (len(next(iter(courses.values())).planes) - 1)
         self._values: dict[Expr, Planes] = {}
@@ -125,7 +125,7 @@ class Cone:
 
     def _from_logs(self, expr: Expr) -> Planes:
         side, logs = self._signed(expr)
-        sizes = _exponential(logs)
+        sizes = _exponential(logs, self._steep)
         return times(sizes, fmpq(side)) if side else [Interval(-each.high, each.high) for each in sizes]
 
     def _from_values(self, expr: Expr) -> tuple[int, Planes]:
@@ -153,7 +153,7 @@ class Cone:
         if function is exp or function is rising:
             return self._from_logs(expr)
         if function is expm1:
-            return plus(_exponential(self.values(z)), self._flat(around(fmpq(-1))))
+            return plus(_exponential(self.values(z), self._steep), self._flat(around(fmpq(-1))))
         if function is log_gamma:
             return plus(
                 self._flat(apply_to_interval(log_gamma, [], self.range(z).meet(_ONWARD) + fmpq(1))),

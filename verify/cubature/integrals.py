@@ -9,11 +9,11 @@ from functools import partial
 import numpy as np
 from flint import arb
 
-from verify.algebra.expr import ONE, Expr, Variable
+from verify.algebra.expr import ONE, Expr, Variable, is_positive
 from verify.algebra.values import at, ball
 from verify.cubature.coordinates import Located, Sheared
 from verify.cubature.mesh import Mesh, Rule
-from verify.errors import Undecided
+from verify.errors import Divergent, Undecided
 
 _LOG_2 = math.log(2)
 _SHARE = 4.0  # each cell's error is so many nats below the whole's
@@ -25,7 +25,7 @@ class Integrals:
 
     def __init__(self, located: Located, shears: Sequence[tuple[int, int, float]]) -> None:
         self._located, self._sheared, tails = located, Sheared(located, shears), located.tails
-        crude = None if tails.crude == tails.weight or tails.is_mostly_concave else self._sheared(tails.crude)
+        crude = None if tails.crude == tails.weight or tails.concave.ties_all else self._sheared(tails.crude)
         self._mesh = Mesh(
             self._sheared(tails.weight), crude, located.variables, self._sheared.middle, self._sheared.spread
         )
@@ -39,6 +39,8 @@ class Integrals:
         if g == ONE:
             return self._settled(ONE, self._size, bits + _SPARE_BITS, least)[2]
         drawn = self._located.drawn(g)
+        if is_positive(drawn) and self._located.tails.concave.ties_all and self._located.never_falls(drawn):
+            raise Divergent(1)
         return self._settled(drawn, self._size + self._typical(self._sheared(drawn)), bits, least)[2]
 
     def _typical(self, g: Expr) -> float:
@@ -60,7 +62,7 @@ class Integrals:
             return known[1:]
         for _ in range(8):
             wanted = max(size, least) - bits * _LOG_2
-            box, outside = self._located.tails.outside(g, wanted - share)
+            box, outside = self._located.outside(g, wanted - share)
             self._mesh.cover(self._sheared.box(box))
             rules = self._mesh.rules(sheared, wanted - share, bits)
             if (excess := _error(rules) - wanted) > 0.3:  # there are more cells than were reckoned with

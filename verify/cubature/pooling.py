@@ -45,7 +45,7 @@ def pooled(expr: Expr) -> Expr:
     if not expr.free:
         return expr
     if exponent := argument_of(exp, expr):
-        return exp(_squares(_logarithms(_risings(rebuild(exponent, pooled)))))
+        return exp(_squares(_lines(_logarithms(_risings(rebuild(exponent, pooled))))))
     return rebuild(expr, pooled)
 
 
@@ -61,6 +61,19 @@ def _logarithms(exponent: Expr) -> Expr:
         else:
             rest.append((term, c))
     return combine([*rest, *((weight * combine(logs), fmpq(1)) for weight, logs in sums.items())])
+
+
+def _lines(exponent: Expr) -> Expr:
+    """Σ (yᵢ - m)/s is one sum over s."""
+    sums: dict[Expr, Terms] = {}
+    rest: Terms = []
+    for term, c in terms_of(exponent):
+        lines = [base for base, power in factors_of(term) if power == 1 and isinstance(base, Sum) and base.free]
+        if len(lines) == 1 and (others := term / lines[0]).free.isdisjoint(lines[0].free):
+            sums.setdefault(others, []).append((lines[0], c))
+        else:
+            rest.append((term, c))
+    return combine([*rest, *((others * combine(lines), fmpq(1)) for others, lines in sums.items())])
 
 
 def _shortest(z: Expr) -> Expr:

@@ -71,10 +71,11 @@ class Part(NamedTuple):
     g: Expr
     marks: Expr = ONE  # its kinks are cut at too, though it is no part of the integrand
     cut: tuple[Region, Variable] | None = None
+    sources: tuple[tuple[Variable, Expr], ...] = ()  # its variables in terms of the whole's, where they differ
 
     def changed(self, change: Callable[[Expr], Expr]) -> Part:
         region = self.region.changed(change) if _is_kinked(self.region) else self.region
-        return Part(region, change(self.g), change(self.marks), self.cut)
+        return Part(region, change(self.g), change(self.marks), self.cut, self.sources)
 
     def chosen(self, sides: dict[Expr, int]) -> Part:
         return self.changed(partial(choose, signs=sides))
@@ -170,10 +171,20 @@ def _from_edge(part: Part, test: Expr, over: Range, edge: Expr, signs: Signs) ->
     x, lower, upper, _ = over
     if (lower, upper) == (NEG_INF, INF):
         level = combine(each for each in terms_of(edge) if not each[0].free)
-        return _measured(_retested(part, test, _marked), x, x + edge - level, Range(x, lower, upper), ONE, x - level)
+        return _measured(
+            _retested(part, test, _marked),
+            x,
+            x + edge - level,
+            x - edge + level,
+            Range(x, lower, upper),
+            ONE,
+            x - level,
+        )
     level = multiply(each for each in factors_of(edge) if not each[0].free)
     if (lower, upper) == (ZERO, INF) and signs(part.region.ranges, scale := edge / level) == {1}:
-        return _measured(_retested(part, test, _marked), x, x * scale, Range(x, lower, upper), scale, x - level)
+        return _measured(
+            _retested(part, test, _marked), x, x * scale, x / scale, Range(x, lower, upper), scale, x - level
+        )
 
     def clipped(choice: Select) -> Expr:
         below, _, above = choice.branches
@@ -191,11 +202,13 @@ def _marked(choice: Select) -> Expr:
     return Select(_MARK, choice.branches)
 
 
-def _measured(part: Part, x: Variable, value: Expr, over: Range, slope: Expr, test: Expr = ONE) -> Part:
+def _measured(part: Part, x: Variable, value: Expr, inverse: Expr, over: Range, slope: Expr, test: Expr = ONE) -> Part:
     values = {x: value, _MARK: test}
     region = part.region.substituted(x, value, over, slope)
     region = region.changed(partial(substitute, values={_MARK: test})) if _is_kinked(region) else region
-    return Part(region, decided(substitute(part.g, values)), decided(substitute(part.marks, values)))
+    sources = dict(part.sources) | {x: substitute(inverse, dict(part.sources))}
+    g, marks = (decided(substitute(each, values)) for each in (part.g, part.marks))
+    return Part(region, g, marks, None, tuple(sources.items()))
 
 
 def _beside(part: Part, test: Apply) -> Iterator[Part]:
@@ -207,6 +220,8 @@ def _beside(part: Part, test: Apply) -> Iterator[Part]:
     for side, end in ((-1, over.lower), (1, over.upper)):
         chosen = part.chosen({test: side})
         if end is INF or end is NEG_INF:
-            yield _measured(chosen, x, edge + side * x, Range(x, ZERO, INF), ONE)
+            yield _measured(chosen, x, edge + side * x, (x - edge) * side, Range(x, ZERO, INF), ONE)
         else:
-            yield _measured(chosen, x, end + (edge - end) * x, Range(x, ZERO, ONE), (end - edge) * side)
+            yield _measured(
+                chosen, x, end + (edge - end) * x, (x - end) / (edge - end), Range(x, ZERO, ONE), (end - edge) * side
+            )

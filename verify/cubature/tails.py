@@ -1,8 +1,8 @@
 """A box outside which an integrand's mass is below a tolerance; or a proof that its mass is infinite.
 
-Outside a box, each variable is either in an interval or beyond a threshold. Each such block is cut into cones, on which
-the integrand is at most the exponential of a plane that slopes down (`growth`). A block whose bound is too large has
-its thresholds pushed out, or an interval halved.
+Outside a core, each variable is either in an interval or beyond a threshold. Each such block is cut into cones, on
+which the integrand is at most the exponential of a plane that slopes down (`growth`). The planes say how far the box
+must reach. A block on which none is found has its thresholds pushed out, or an interval halved.
 """
 
 from __future__ import annotations
@@ -10,31 +10,33 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import combinations, islice, product
+from itertools import combinations, product
 from typing import NamedTuple, TypeAlias
 
 from flint import arb, fmpq
 
-from verify.algebra.expr import ONE, Expr, add, argument_of, as_expr, exp, factors_of, is_positive, terms_of
+from verify.algebra.expr import ONE, Expr, is_positive
 from verify.algebra.expr import product as multiplied
 from verify.analysis.segments import guards
 from verify.bounds.intervals import Interval, around
 from verify.cubature.charts import Chart
-from verify.cubature.concavity import Curvature, Fall, falls
-from verify.cubature.doubles.bounds import Bounds
-from verify.cubature.doubles.forms import Array
+from verify.cubature.concavity import Concave
 from verify.cubature.factors import Factor, crude, whole
 from verify.cubature.frames import Frame
 from verify.cubature.growth import Cone, Course, Planes, plus
-from verify.cubature.recession import never_falls
 from verify.errors import Divergent, Unsupported
 from verify.precision import working_precision
 
 Block: TypeAlias = tuple[tuple[float, float], ...]  # a side with an infinite end is a tail
-Edges: TypeAlias = list[tuple[int, ...]]  # of a cone, each with a whole number for each variable
-_BITS, _MOST_BLOCKS, _DEEPEST_CONES = 64, 400, 2
-_FURTHEST = {True: 5000.0, False: 1e130}  # of a threshold, in a logarithm and in a variable itself
+Edges: TypeAlias = tuple[tuple[int, ...], ...]  # of a cone, each with a whole number for each variable
+_BITS, _MOST_BLOCKS = 64, 300
+_FURTHEST = {True: 3000.0, False: 1e120}  # of a box, in a logarithm and in a variable itself
+_NEAR_ENOUGH = 80.0  # in a logarithm: no other bound is then tried
 _INF = arb.pos_inf()
+
+
+class Unbounded(Unsupported):
+    """In these coordinates."""
 
 
 class Outside(NamedTuple):
@@ -42,190 +44,208 @@ class Outside(NamedTuple):
     mass: arb
 
 
+class _Reach(NamedTuple):
+    """How far past its threshold each variable must go, in a logarithm; and the mass that is left beyond."""
+
+    distances: list[float]
+    mass: arb
+
+
 class Tails:
     """Of a weight in coordinates that are near 0 in its middle, or are measured from a finite end."""
+
+    is_measure = True
 
     def __init__(self, factors: Sequence[Factor], charts: Sequence[Chart], frame: Frame) -> None:
         self._factors, self._charts, self._frame = factors, charts, frame
         self._variables = [chart.variable for chart in charts]
         self.weight, self.crude = whole(factors), crude(factors)
-        self._curvature = Curvature()
-        self._concave, self._others = self._curvature.parted(self.weight)
-        self._falls: list[Fall] = []
-
-    @cached_property
-    def is_mostly_concave(self) -> bool:
-        """Whether all that ties its variables together is log-concave."""
-        parts = (term for base, _ in factors_of(self._others) for term, _ in terms_of(argument_of(exp, base) or base))
-        return all(len(part.free) < 2 for part in parts) and self._concave.free == set(self._variables)
-
-    @cached_property
-    def _more_falls(self) -> Iterator[Fall]:
-        return falls(Bounds(self._concave, self._variables, self._curvature.linears), self._frame)
-
-    def _fall(self, index: int) -> Fall | None:
-        if self.is_mostly_concave and index >= len(self._falls):
-            self._falls += islice(self._more_falls, 1)
-        return self._falls[index] if index < len(self._falls) else None
+        self.concave = Concave(self.weight, self._variables, frame)
+        self._cones: dict[tuple[Block, Edges, int], Cone] = {}
+        self._blocks: list[Block] = []  # those that the last integral ended with
 
     def outside(self, g: Expr, tolerance: float) -> Outside:
         """For the weight times g. Each block's mass is below exp(`tolerance`). Raises `Divergent`."""
         with working_precision(_BITS):
-            return self._outside(g, arb(tolerance).exp())
+            return self._outside(g, tolerance)
 
-    def is_level_somewhere(self, guess: Array) -> bool:
-        """True only if the weight is log-concave, and has no finite mass. It may not fall in the direction `guess`."""
-        ends = [chart.ends for chart in self._charts]
-        return not (self._others.free or self._fall(0)) and never_falls(self._concave, self._variables, ends, guess)
-
-    def _outside(self, g: Expr, tolerance: arb) -> Outside:
-        box = [self._first_side(k) for k in range(len(self._charts))]
-        sides = [
-            [side, *((a, b) for a, b in ((chart.ends[0], side[0]), (side[1], chart.ends[1])) if a < b)]
-            for side, chart in zip(box, self._charts, strict=True)
-        ]
-        pending, mass, infinite = list(product(*sides))[1:], arb(0), set[int]()
-        for _ in range(_MOST_BLOCKS):
+    def _outside(self, g: Expr, tolerance: float) -> Outside:
+        pending, done = list(self._blocks or self._first_blocks()), list[Block]()
+        box, mass, infinite = [(0.0, 0.0)] * len(self._charts), arb(0), set[int]()
+        for _ in range(_MOST_BLOCKS + len(pending)):
             if not pending or len(infinite) > 1:
                 break
             block = pending.pop(0)
-            if not _tails(block):
-                box = [(min(a, c), max(b, d)) for (a, b), (c, d) in zip(box, block, strict=True)]
-            elif infinite and {self._cone(block, _corner(block)).sign(g)} == infinite:
+            if infinite and _tails(block) and {self._cone(block, _corner(block)).sign(g)} == infinite:
                 continue
-            elif (bound := self._mass(block, g, _INF if infinite else tolerance)) < (_INF if infinite else tolerance):
-                mass += bound
-            elif not bound.is_finite() and (side := self._diverges(block, g)) not in (0, *infinite):
+            if reach := self._reach(block, g, tolerance):
+                box = [(min(a, c), max(b, d)) for (a, b), (c, d) in zip(box, self._held(block, reach), strict=True)]
+                mass += reach.mass
+                done.append(block)
+            elif (side := self._diverges(block, g)) not in (0, *infinite):
                 infinite.add(side)
                 pending.append(block)
             else:
-                pending += self._parts(block, g, tolerance, bound)
+                pending += self._parts(block, g, tolerance)
         if len(infinite) > 1 or (infinite and not pending and self._has_one_sign_or_no_pole(g)):
             raise Divergent(sum(infinite))
         if pending or infinite:
-            raise Unsupported(self._unsettled)
+            raise self._unsettled()
+        self._blocks = done
         return Outside(box, mass)
 
-    @property
-    def _unsettled(self) -> str:
+    def _unsettled(self) -> Unbounded:
         names = " and ".join(map(repr, self._variables))
-        return f"the tails of the integral over {names} could not be bounded; priors with lighter tails may mend that"
+        return Unbounded(f"the tails of the integral over {names} could not be bounded; lighter priors may mend that")
 
     def _has_one_sign_or_no_pole(self, g: Expr) -> bool:
         """So that nothing inside the box can be infinite the other way."""
         everywhere = Cone({chart.variable: Course([Interval(*map(arb, chart.ends))]) for chart in self._charts})
-        return bool(everywhere.sign(g)) or all(
-            is_positive(each, analytic=True) or everywhere.range(each).sign for each, _ in guards(g * self.weight)
-        )
+        singular = (each for each, _ in guards(g * self.weight) if not is_positive(each, analytic=True))
+        return bool(everywhere.sign(g)) or all(everywhere.range(each).sign for each in singular)
 
-    def _first_side(self, k: int) -> tuple[float, float]:
-        (low, high), middle, fall = self._charts[k].ends, float(self._frame.middle[k]), self._fall(0)
-        reach = max(8 * float(self._frame.spread[k]), 1.001 * float(fall.widths[k]) if fall else 0)
-        reach = min(max(reach, 2), 20) if self._charts[k].is_logarithmic and not fall else min(reach, 1e100)
-        return low if math.isfinite(low) else min(middle, 0) - reach, high if math.isfinite(high) else max(
-            middle, 0
-        ) + reach
+    def _first_blocks(self) -> Iterator[Block]:
+        sides, fall = [], self.concave.fall(0)
+        for k, chart in enumerate(self._charts):
+            (low, high), middle = chart.ends, float(self._frame.middle[k])
+            reach = max(8 * float(self._frame.spread[k]), 1.001 * float(fall.widths[k]) if fall else 0)
+            reach = min(max(reach, 2), 6) if chart.is_logarithmic and not fall else min(reach, 1e100)
+            core = (
+                low if math.isfinite(low) else min(middle, 0) - reach,
+                high if math.isfinite(high) else max(middle, 0) + reach,
+            )
+            sides.append([(a, b) for a, b in (core, (low, core[0]), (core[1], high)) if a < b])
+        return product(*sides)
 
-    def _cone(self, block: Block, edges: Edges) -> Cone:
-        courses = {}
-        for k, (x, (low, high)) in enumerate(zip(self._variables, block, strict=True)):
-            way = _way(low, high)
-            start, slopes = arb(low if way > 0 else high), [around(fmpq(edge[k])) for edge in edges]
+    def _courses(self, block: Block, edges: Edges, thickness: float = 0) -> Iterator[Course]:
+        for k, (low, high) in enumerate(block):
+            way, slopes = _way(low, high), [around(fmpq(edge[k])) for edge in edges]
+            start, thick = arb(low if way > 0 else high), Interval(arb(-thickness), arb(thickness))
             if not way:
-                courses[x] = Course([Interval(arb(low), arb(high)), *slopes])
+                yield Course([Interval(arb(low), arb(high)), *slopes])
             elif self._charts[k].is_logarithmic:
-                courses[x] = Course([around(start), *(slope * fmpq(way) for slope in slopes)])
+                yield Course([around(start) + thick, *(slope * fmpq(way) for slope in slopes)])
             else:
-                courses[x] = Course([around(abs(start).log()), *slopes], way)
-        return Cone(courses)
+                yield Course([around(abs(start).log()) + thick, *slopes], way)
 
-    def _volume(self, block: Block) -> arb:
-        return math.prod((arb(high) - low for low, high in block if not _way(low, high)), start=arb(1))
-
-    def _along(self, slopes: Planes) -> arb:
-        """The integral over a cone of the exponential of these slopes."""
-        return (
-            1 / math.prod((-each.high for each in slopes), start=arb(1))
-            if all(each.high < 0 for each in slopes)
-            else _INF
-        )
+    def _cone(self, block: Block, edges: Edges, steep: int = 4) -> Cone:
+        if (block, edges, steep) not in self._cones:
+            self._cones[block, edges, steep] = Cone(
+                dict(zip(self._variables, self._courses(block, edges), strict=True)), steep
+            )
+        return self._cones[block, edges, steep]
 
     def _stretch(self, block: Block) -> Expr:
         """A variable that is not a logarithm goes off as exp(τ), and so is its own derivative."""
-        return multiplied(self._variables[k] for k in _tails(block) if not self._charts[k].is_logarithmic)
+        plain = (self._variables[k] for k in _tails(block) if not self._charts[k].is_logarithmic)
+        return multiplied(plain) if self.is_measure else ONE
 
-    def _mass(self, block: Block, g: Expr, enough: arb) -> arb:
-        """A bound on the block's mass, by the first of several means that gives a small enough one."""
-        rest, best = g * self._stretch(block), _INF
-        for parts in self._majorants(block):
-            best = min(
-                best, self._on_cones(block, _corner(block), [Factor(parts[0].expr * rest), *parts[1:]], _DEEPEST_CONES)
+    def _reach(self, block: Block, g: Expr, tolerance: float) -> _Reach | None:
+        """By the best of several majorants."""
+        if not _tails(block):
+            return _Reach([0.0] * len(block), arb(0))
+        widths = [arb(high) - low for low, high in block if not _way(low, high) and self.is_measure]
+        volume, best = math.prod(widths, start=arb(1)), None
+        for factors in self._majorants(block, g):
+            factors.append(Factor(self._stretch(block)))
+            found = self._on_cones(
+                block, _corner(block), factors, tolerance - float(volume.log()), 2 * len(_tails(block)) - 2
             )
-            if best < enough:
-                break
-        return (best * self._volume(block)).upper() if best.is_finite() else _INF
+            if found and (not best or max(found.distances) < max(best.distances)):
+                best = _Reach(found.distances, found.mass * volume)
+                if max(best.distances) < _NEAR_ENOUGH:
+                    break
+        limits = (_FURTHEST[chart.is_logarithmic] for chart in self._charts)
+        return (
+            best
+            if best and all(max(-a, b) <= far for (a, b), far in zip(self._held(block, best), limits, strict=True))
+            else None
+        )
 
-    def _majorants(self, block: Block) -> Iterator[list[Factor]]:
-        """The first of each has no ceiling. Any other is taken by its ceiling on each cone where that is better."""
-        if ceiling := self._below_fall(block, 0):
-            yield [Factor(ceiling * self._others)]
+    def _held(self, block: Block, reach: _Reach) -> Iterator[tuple[float, float]]:
+        """The part of the block that the box must hold."""
+        for (low, high), distance, chart in zip(block, reach.distances, self._charts, strict=True):
+            way = _way(low, high)
+            start = abs(low if way > 0 else high)
+            far = (start + distance if chart.is_logarithmic else start * math.exp(min(distance, 400))) * (1 + 1e-9)
+            yield (low, far) if way > 0 else (-far, high) if way else (low, high)
+
+    def _majorants(self, block: Block, g: Expr) -> Iterator[list[Factor]]:
+        """A factor with a ceiling is taken by that on each cone where it is better."""
+        if ceiling := self.concave.ceiling(block, 0):
+            yield [Factor(ceiling * self.concave.others * g)]
         if self.crude != self.weight:
-            yield [Factor(self.crude)]
-        if ceiling and (ceiling := self._below_fall(block, 1)):
-            yield [Factor(ceiling * self._others)]
-        yield [Factor(self._uncapped), *(factor for factor in self._factors if factor.ceiling)]
+            yield [Factor(self.crude), Factor(g)]
+        if ceiling and (ceiling := self.concave.ceiling(block, 1)):
+            yield [Factor(ceiling * self.concave.others * g)]
+        capped = [factor for factor in self._factors if factor.ceiling]
+        yield [Factor(self._uncapped), Factor(g), *capped]
+        if g != ONE:  # its exponent may cancel against the weight's
+            yield [Factor(self._uncapped * g), *capped]
 
     @cached_property
     def _uncapped(self) -> Expr:
         return whole(factor for factor in self._factors if not factor.ceiling)
 
-    def _below_fall(self, block: Block, index: int) -> Expr | None:
-        """The greatest of some distances is at least their mean."""
-        if not (fall := self._fall(index)):
-            return None
-        distances, is_beyond = [], False
-        for x, (low, high), middle, width in zip(
-            self._variables, block, fall.middle.tolist(), fall.widths.tolist(), strict=True
-        ):
-            if low > middle or high < middle:
-                distances.append((x - exactly(middle)) / exactly(width if low > middle else -width))
-                is_beyond |= max(low - middle, middle - high) > width * 1.0001
-        return exp(exactly(fall.top) - add(distances) * exactly(fall.depth) / len(distances)) if is_beyond else None
-
-    def _on_cones(self, block: Block, edges: Edges, factors: list[Factor], depth: int) -> arb:
+    def _on_cones(
+        self, block: Block, edges: Edges, factors: list[Factor], tolerance: float, depth: int
+    ) -> _Reach | None:
         """Two edges and their sum part a cone in two, and the distances along them still measure volume."""
-        cone = self._cone(block, edges)
-        start, *slopes = plus(*(_lower_of(cone, factor) for factor in factors))
-        if (extent := self._along(slopes)).is_finite():
-            found = start.high.max(arb(-1e15)).exp() * extent
-            return found.upper() if found.is_finite() else _INF
-        if len(edges) < 2 or depth + len(edges) < 3:
-            return _INF
+        for steep in (4, 48):
+            cone = self._cone(block, edges, steep)
+            if found := self._under(plus(*(_lower_of(cone, factor) for factor in factors)), edges, tolerance):
+                return found
+        if not depth:
+            return None
         i, j = min(combinations(range(len(edges)), 2), key=lambda pair: sum(edges[pair[0]]) + sum(edges[pair[1]]))
-        between, found = tuple(a + b for a, b in zip(edges[i], edges[j], strict=True)), arb(0)
+        between, parts = tuple(a + b for a, b in zip(edges[i], edges[j], strict=True)), []
         for k in (i, j):
-            found += self._on_cones(block, [*edges[:k], between, *edges[k + 1 :]], factors, depth - 1)
-            if not found.is_finite():
-                return _INF
-        return found.upper()
+            if not (
+                found := self._on_cones(
+                    block, (*edges[:k], between, *edges[k + 1 :]), factors, tolerance - 0.7, depth - 1
+                )
+            ):
+                return None
+            parts.append(found)
+        return _Reach(list(map(max, *(part.distances for part in parts))), parts[0].mass + parts[1].mass)
+
+    def _under(self, planes: Planes, edges: Edges, tolerance: float) -> _Reach | None:
+        """With m edges, at most exp(-D) (1 + D)^(m - 1) of the mass is where the plane has fallen by over D."""
+        top, rates = planes[0].high.max(arb(-1e15)), [-each.high.max(arb(-1e15)) for each in planes[1:]]
+        if not self.is_measure and all(rate >= 0 for rate in rates) and top < tolerance:
+            return _Reach([0.0] * len(edges[0]), arb(0))
+        if not (top < 1e15 and all(rate > 0 for rate in rates)):
+            return None
+        whole = top - math.prod(rates, start=arb(1)).log() if self.is_measure else top
+        excess = max(float(whole.upper()) - tolerance, 0)
+        fall = excess + (len(edges) - 1) * math.log1p(2 * excess) + 1e-3 * (1 + excess) if excess else 0
+        distances = [
+            max(fall * edge[k] / float(rate) for edge, rate in zip(edges, rates, strict=True))
+            for k in range(len(edges[0]))
+        ]
+        return _Reach(
+            [each * (1 + 1e-9) for each in distances],
+            ((whole - fall).exp() * (1 + arb(fall)) ** (len(edges) - 1)).upper(),
+        )
 
     def _diverges(self, block: Block, g: Expr) -> int:
         """Its sign, if along some tube in the block the integrand stays above a plane that does not slope down."""
         tails, integrand = _tails(block), self.weight * g * self._stretch(block)
-        for steps in product((1, 2), repeat=len(tails)):
+        for steps in product((1, 2), repeat=len(tails)) if self.is_measure else ():
             if set(steps) != {2}:
                 edge = tuple(steps[tails.index(k)] if k in tails else 0 for k in range(len(block)))
-                courses = self._cone(self._thin(block), [edge]).courses
-                thick = {
-                    x: Course([planes[0] + Interval(arb(-1e-3), arb(1e-3)), planes[1]], way)
-                    if k in tails
-                    else Course(planes, way)
-                    for k, (x, (planes, way)) in enumerate(courses.items())
-                }
-                start, slope = (cone := Cone(thick)).logs(integrand)
-                if start.low.is_finite() and slope.low >= 0 and (side := cone.sign(g)):
+                tube = Cone(dict(zip(self._variables, self._courses(self._thin(block), (edge,), 1e-3), strict=True)))
+                start, slope = tube.logs(integrand)
+                if start.low.is_finite() and slope.low >= 0 and (side := tube.sign(g)):
                     return side
         return 0
+
+    def _thin(self, block: Block) -> Block:
+        def thin(k: int, low: float, high: float) -> tuple[float, float]:
+            point = self._between(k, low, high, 0.5317)
+            return point, min(high, point + 1e-6 * (abs(point) + min(high - low, float(self._frame.spread[k]))))
+
+        return tuple(side if _way(*side) else thin(k, *side) for k, side in enumerate(block))
 
     def _far(self, k: int, x: float) -> float:
         return math.asinh((x - self._frame.middle[k]) / self._frame.spread[k])
@@ -236,66 +256,31 @@ class Tails:
             return low + share * (high - low)
         return float(self._frame.middle[k] + self._frame.spread[k] * math.sinh(first + share * (last - first)))
 
-    def _thin(self, block: Block) -> Block:
-        def thin(k: int, low: float, high: float) -> tuple[float, float]:
-            point = self._between(k, low, high, 0.5317)
-            return point, min(high, point + 1e-6 * (abs(point) + min(high - low, float(self._frame.spread[k]))))
-
-        return tuple(side if _way(*side) else thin(k, *side) for k, side in enumerate(block))
-
-    def _pushed(self, block: Block) -> Block | None:
-        sides = list(block)
-        for k in _tails(block):
-            way, is_logarithmic = _way(*block[k]), self._charts[k].is_logarithmic
-            far = abs(block[k][way < 0])
-            far *= 1.6 if is_logarithmic else max(3, math.sqrt(far / self._frame.spread[k]))
-            if far > _FURTHEST[is_logarithmic]:
-                return None
-            sides[k] = (far, math.inf) if way > 0 else (-math.inf, -far)
-        return tuple(sides)
-
-    def _parts(self, block: Block, g: Expr, tolerance: arb, bound: arb) -> list[Block]:
+    def _parts(self, block: Block, g: Expr, tolerance: float) -> list[Block]:
+        """An interval is halved if a thin slice of the block has a bound."""
         finite = [k for k in range(len(block)) if k not in _tails(block)]
-        further = self._pushed(block)
-        is_too_wide = bool(finite) and not bound.is_finite() and self._mass(self._thin(block), g, _INF).is_finite()
-        while further and not is_too_wide:
-            found = self._mass(further, g, tolerance)
-            if found < tolerance or not (found.is_finite() and (onward := self._pushed(further))):
-                if found < tolerance or not finite or not found.is_finite():
-                    sides = [
-                        [new] if new == old else [new, (old[0], new[0]) if _way(*old) > 0 else (new[1], old[1])]
-                        for old, new in zip(block, further, strict=True)
-                    ]
-                    return list(product(*sides))
-                break
-            further = onward
-        if not finite:
-            raise Unsupported(self._unsettled)
-        k = max(finite, key=lambda k: self._far(k, block[k][1]) - self._far(k, block[k][0]))
-        cut = self._between(k, *block[k], 0.5)
-        if not block[k][0] < cut < block[k][1]:
-            raise Unsupported(self._unsettled)
-        return [(*block[:k], side, *block[k + 1 :]) for side in ((block[k][0], cut), (cut, block[k][1]))]
+        if finite and self._reach(self._thin(block), g, tolerance):
+            k = max(finite, key=lambda k: self._far(k, block[k][1]) - self._far(k, block[k][0]))
+            if not block[k][0] < (cut := self._between(k, *block[k], 0.5)) < block[k][1]:
+                raise self._unsettled()
+            return [(*block[:k], side, *block[k + 1 :]) for side in ((block[k][0], cut), (cut, block[k][1]))]
+        sides = []
+        for k, (low, high) in enumerate(block):
+            way, is_logarithmic = _way(low, high), self._charts[k].is_logarithmic
+            far = abs(low if way > 0 else high)
+            far *= 1.5 if is_logarithmic else max(4, math.sqrt(far / self._frame.spread[k]))
+            if way and far > (200 if is_logarithmic else 1e30 * self._frame.spread[k]):
+                raise self._unsettled()
+            sides.append(
+                [(far, high), (low, far)] if way > 0 else [(low, -far), (-far, high)] if way else [(low, high)]
+            )
+        return list(product(*sides))
 
 
 class Heights(Tails):
-    """The same with the integrand's height in place of its mass: on each block outside, it is below the tolerance."""
+    """The same with the integrand's height in place of its mass: outside the box, it is below the tolerance."""
 
-    def _volume(self, block: Block) -> arb:
-        return arb(1)
-
-    def _along(self, slopes: Planes) -> arb:
-        return arb(1) if all(each.high <= 0 for each in slopes) else _INF
-
-    def _stretch(self, block: Block) -> Expr:
-        return ONE
-
-    def _diverges(self, block: Block, g: Expr) -> int:
-        return 0
-
-
-def exactly(double: float) -> Expr:
-    return as_expr(fmpq(*float(double).as_integer_ratio()))
+    is_measure = False
 
 
 def _lower_of(cone: Cone, factor: Factor) -> Planes:
@@ -303,9 +288,8 @@ def _lower_of(cone: Cone, factor: Factor) -> Planes:
 
 
 def _steepness(planes: Planes) -> tuple[float, float]:
-    return (
-        sum(float(each.high) for each in planes[1:]) if planes[0].high.is_finite() else math.inf,
-        float(planes[0].high),
+    return sum(float(each.high) for each in planes[1:]) if planes[0].high.is_finite() else math.inf, float(
+        planes[0].high
     )
 
 
@@ -318,4 +302,4 @@ def _tails(block: Block) -> list[int]:
 
 
 def _corner(block: Block) -> Edges:
-    return [tuple(int(k == j) for k in range(len(block))) for j in _tails(block)]
+    return tuple(tuple(int(k == j) for k in range(len(block))) for j in _tails(block))

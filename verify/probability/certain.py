@@ -16,7 +16,7 @@ from verify.algebra.expr import (
     select,
     terms_of,
 )
-from verify.algebra.functions import gamma, log_gamma
+from verify.algebra.functions import beta, gamma
 from verify.algebra.rewrite import children, derivative, expand, score, walk
 from verify.algebra.values import at, ball
 from verify.analysis.segments import choose, guards, open_tests
@@ -72,12 +72,12 @@ def _with_logarithms(integrand: Expr, x: Variable, lower: Expr, upper: Expr) -> 
             for _ in range(int(power)):
                 value = _branchwise(value, tilt)
             return at(value, tilt, ZERO)
-    written = _beta_as_written(integrand, x) if (lower, upper) == (ZERO, ONE) else None
-    return written or textbook_integral(integrand, x, lower, upper)
+    written = as_beta(integrand, x) if (lower, upper) == (ZERO, ONE) else None
+    return written[0] if written else textbook_integral(integrand, x, lower, upper)
 
 
-def _beta_as_written(kernel: Expr, x: Variable) -> Expr | None:
-    """Its shapes are not multiplied out, since the sign of (1 - m) k is plain and that of k - m k is not."""
+def as_beta(kernel: Expr, x: Variable) -> tuple[Expr, Expr, Expr] | None:
+    """Its integral and its shapes. They are not multiplied out: the sign of (1 - m) k is plain, and that of k - m k not."""
     shapes, rest = {x: ONE, 1 - x: ONE}, []
     for base, power in factors_of(kernel):
         if x not in base.free:
@@ -91,7 +91,7 @@ def _beta_as_written(kernel: Expr, x: Variable) -> Expr | None:
             else:
                 return None
     a, b = shapes.values()
-    return product(rest) * exp(log_gamma(a) + log_gamma(b) - log_gamma(a + b))
+    return product(rest) * beta(a, b), a, b
 
 
 def _branchwise(value: Expr, tilt: Variable) -> Expr:

@@ -28,6 +28,7 @@ from verify.probability.likelihoods import Mixed, by_unknowns, finite_density, m
 from verify.probability.measure import Measure
 from verify.probability.methods import Methods
 from verify.probability.remainder.reduction import components, reduced
+from verify.probability.remainder.smooth import with_smooth_tails
 from verify.proof import CHOSEN
 
 _WITNESSES = 8.5
@@ -63,8 +64,10 @@ class Conditioned:
         for x, child in reversed(joint.children.items()):
             if x not in kept and (own := [event for event in events if x in event.free]):
                 self._censored |= {x}
-                events = [event for event in events if x not in event.free] + [joint.given_parents(product(own), child)]
-        self._ceilings |= {event: ONE for event in events if not event.kinked}
+                events = [event for event in events if x not in event.free] + [
+                    joint.given_parents(product(own), with_smooth_tails(child) if len(child.parents) > 1 else child)
+                ]
+        self._ceilings |= dict.fromkeys(events, ONE)
         self._weigh(events)
         self._in_ties = joint.lineage(self._condition)
         self._observe(self._eliminate(definition.samples))
@@ -83,7 +86,7 @@ class Conditioned:
         """Where several continuous unknowns remain tied, their factors go from the condition into the joint law."""
         remainders, others = [], []
         for ties in components(self.joint, self.ties):
-            if found := reduced(self.joint, ties):
+            if found := reduced(self.joint, ties, {event.expr for event in self.definition.events}):
                 remainders.append(found)
             else:
                 others += ties
@@ -102,6 +105,7 @@ class Conditioned:
             return samples
         self.gaussian = Marginal(block, joint)
         joint.forget(self.gaussian.removed)
+        self._ceilings[self.gaussian.misfit] = ONE
         self._weigh(self.gaussian.weights)
         return block.others
 

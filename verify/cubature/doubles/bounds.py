@@ -12,7 +12,7 @@ import numpy as np
 from flint import arb, fmpq
 
 from verify.algebra.expr import ONE, Apply, Expr, Phi, Product, Variable, argument_of, exp, expm1, factors_of, log
-from verify.algebra.functions import log_gamma
+from verify.algebra.functions import betainc, gammainc, gammainc_upper, log_gamma
 from verify.algebra.rewrite import walk
 from verify.algebra.values import ball
 from verify.cubature.doubles import curves
@@ -31,7 +31,7 @@ from verify.cubature.doubles.forms import (
     scaled,
     total,
 )
-from verify.cubature.doubles.others import by_discs
+from verify.cubature.doubles.others import Monotone, by_discs, incomplete
 from verify.cubature.inner import Inner, is_inner
 from verify.cubature.linear import Linears, is_atom
 from verify.cubature.pooling import rising
@@ -42,13 +42,22 @@ Slot: TypeAlias = int  # the place of a form in the list
 Reading: TypeAlias = Callable[[Rows], Slot]
 Nested: TypeAlias = Callable[[list[Inner]], Callable[..., Form]]  # the moduli of inner integrals, from their arguments
 _CURVED = (exp, log, expm1, Phi, log_gamma, rising)
+_Z = Variable("⟨argument⟩")
 _ELEMENTS = 8000  # in one array, so that it stays in the cache
 _MOST_TERMS_BY_LOGARITHMS = 6
 
 
-def is_quick(expr: Expr) -> bool:
-    """Whether each of its functions has a curve."""
-    return all(part.function in _CURVED for part in walk(expr) if isinstance(part, Apply))
+def _slope_of(part: Apply) -> Expr | None:
+    """The derivative of a monotone function of one variable, if its own functions have curves."""
+    function, (*parameters, _) = part.function, part.arguments
+    if not (function.direction and function.derivative) or any(each.free for each in parameters):
+        return None
+    slope = function.derivative(*parameters, _Z)
+    return (
+        slope
+        if not slope.kinked and all(each.function in _CURVED for each in walk(slope) if isinstance(each, Apply))
+        else None
+    )
 
 
 class Bounds:
@@ -196,6 +205,18 @@ class Bounds:
                 lambda z, w: added(curves.log_factorial(z), scaled(w, curves.MINUS)),
                 self._plain(inner),
                 self._logarithm(inner),
+            )
+        return self._other(first)
+
+    def _other(self, first: Apply) -> Slot:
+        function, (*parameters, z) = first.function, first.arguments
+        if function in (gammainc, gammainc_upper) and parameters[0].free:
+            return self._step(incomplete, self._logarithm((z,)), self._logarithm((parameters[0],)))
+        if function is betainc and not z.free:
+            return self._step(partial(incomplete, None), *(self._logarithm((each,)) for each in parameters))
+        if slope := _slope_of(first):
+            return self._step(
+                Monotone(function, parameters, Bounds(slope, [_Z], self._linears).ceiling), self._plain((z,))
             )
         moving = (self._plain((argument,)) for argument in first.arguments if argument.free)
         return self._step(partial(by_discs, function, first.arguments), *moving)

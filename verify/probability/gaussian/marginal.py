@@ -69,7 +69,12 @@ class Marginal:
         for base, count in self._core.determinant:
             shapes[base] += count
         yield from self.variances.roots(shapes)
-        yield exp(-self._core.residual * HALF)
+        yield self.misfit
+
+    @property
+    def misfit(self) -> Expr:
+        """One of the weights. It is at most 1, as its residual is a least sum of squares."""
+        return exp(-self._core.residual * HALF)
 
     def power(self, positive: Expr, exponent: fmpq) -> Expr:
         return power(positive, exponent, self._support)

@@ -3,6 +3,7 @@
 reduction   which they are, once conjugate layers are taken off
 groups      normal effects behind counts, each an inner integral
 unknowns    their weight, as the cubature takes it
+smooth      a family's tails without their kink
 joint       means of anything, through them
 law         the quantiles, densities and peaks of a quantity
 peak        the joint mode

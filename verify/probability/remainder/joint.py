@@ -7,11 +7,11 @@ from copy import copy
 
 from verify.algebra.expr import ONE, Expr, Variable, cite, product, terms_of
 from verify.algebra.rewrite import expand, separate
-from verify.cubature.doubles.bounds import is_quick
 from verify.probability.distribution import Distribution
 from verify.probability.iterated import EXCHANGE, Mean
 from verify.probability.joint import Joint
 from verify.probability.remainder.reduction import MOST_UNKNOWNS, Reduction, closed, is_continuous, is_listed, too_many
+from verify.probability.remainder.smooth import with_smooth_tails
 from verify.probability.remainder.unknowns import Remainder, mean_under
 
 
@@ -47,6 +47,10 @@ class TiedJoint(Joint):
 
     def mass(self, bits: int | None) -> Expr:
         return product(each.mass(bits) for each in self.remainders)
+
+    def is_odd(self, g: Expr) -> bool:
+        """A prior's symmetry says nothing of the posterior."""
+        return self.tied.isdisjoint(self.lineage(g)) and super().is_odd(g)
 
     def _is_kept(self, x: Variable) -> bool:
         return x in self._owners and x not in self._layers
@@ -86,7 +90,7 @@ class TiedJoint(Joint):
         )
 
     def _without(self, x: Variable, g: Expr, mean: Mean, bits: int | None) -> Expr:
-        """By a formula that is quick to bound; or else with x as one more dimension; or else by any formula."""
+        """By a formula, or else with x as one more dimension."""
         law, layer, bounded = self.law_of(x), self._layers.get(x), self.support.span(g).magnitude.is_finite()
         if not (bounded or layer) and law.parents and law.has_only_density and all(p.standard for p in law.pieces):
             return super()._mean(g, mean, bits, False)
@@ -94,9 +98,12 @@ class TiedJoint(Joint):
             terms = list(layer.group.expected(g))
             return (terms and self._total([(term, mean(term)) for term in terms])) or self._by_widening(g, bits)
         ratio = layer.ratio if layer else 1 / self.roots[x].total if x in self.roots else ONE
+        law, ratio = (
+            (family, ONE) if layer and g.kinked and (family := layer.as_family()) else (with_smooth_tails(law), ratio)
+        )
         found = [closed(self, term * ratio, law) for term in ([g] if bounded else self._signed(g, x))]
         parts = [part for part in found if part]
-        if len(parts) == len(found) and (all(map(is_quick, parts)) or not self._fits(g.free, MOST_UNKNOWNS)):
+        if len(parts) == len(found):
             if total := self._total([(part, mean(part)) for part in parts]):
                 return cite(total, EXCHANGE)
         return self._by_widening(g, bits)

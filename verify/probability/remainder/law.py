@@ -65,10 +65,17 @@ class TiedLaw(Compound):
     def height(self, point: Expr, bits: int | None = None) -> Expr:
         if self.g.kinked:
             raise Unsupported(_NO_DENSITY)
-        inner = self._peeled[0]
-        mass = self.joint.widened(inner.free, MOST_UNKNOWNS + 1, bits)[1]
         heights = (self.marginal.at(root, bits or goal_bits()) / abs(slope) for root, slope in self._roots(point))
-        return add(heights) / mass
+        return add(heights)
+
+    @cached_property
+    def scale(self) -> Expr:
+        return self.joint.widened(self.g.free, MOST_UNKNOWNS + 1, None)[1]
+
+    def density(self, point: Expr, bits: int | None = None) -> Expr:
+        if not self.has_density or self._is_stepped(self.g):
+            return super().density(point, bits)
+        return self.height(point, bits) / self.scale
 
     def _roots(self, point: Expr) -> Iterator[tuple[Expr, Expr]]:
         """Where the outer function has this value, with its slope there."""

@@ -1,10 +1,12 @@
 """Taking off the unknowns whose integral is a formula, one layer after another, to see which remain."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from typing import NamedTuple
 
-from verify.algebra.expr import Apply, Expr, Variable, product
+from verify.algebra.expr import ONE, ZERO, Apply, Expr, Variable, factors_of, product, terms_of
+from verify.algebra.functions import betainc, betainc_upper
 from verify.algebra.rewrite import substitute, walk
 from verify.algebra.values import decided
 from verify.analysis.lattice import count
@@ -12,14 +14,15 @@ from verify.analysis.segments import Segment
 from verify.cubature.factors import Factor
 from verify.errors import IllPosed, Unsupported
 from verify.precision import check_time
-from verify.probability.certain import certain_integral
-from verify.probability.distribution import Distribution
+from verify.probability.certain import as_beta, certain_integral
+from verify.probability.distribution import Distribution, Formulas, Piece
 from verify.probability.elimination import NotSeparable
 from verify.probability.joint import Joint
 from verify.probability.remainder.groups import Group
+from verify.probability.textbook import as_family
 
 MOST_UNKNOWNS = 3
-_MOST_POINTS = 200
+_MOST_POINTS, _MOST_TERMS = 200, 16
 
 
 class Layer(NamedTuple):
@@ -34,6 +37,19 @@ class Layer(NamedTuple):
     def ratio(self) -> Expr:
         """Given the variables that remained, the posterior is its law times this."""
         return product(each.expr for each in self.factors) / self.mass.expr
+
+    def as_family(self) -> Distribution | None:
+        """That posterior with its tails, if it is a beta, gamma or normal one."""
+        x, (piece, *others) = self.law.x, self.law.pieces or (None,)
+        if not piece or others or self.law.atoms or piece.lattice or (density := piece.density * self.ratio).kinked:
+            return None
+        if (piece.lower, piece.upper) == (ZERO, ONE) and (found := as_beta(density, x)):
+            formulas = Formulas(lambda: (betainc(*found[1:], x), betainc_upper(*found[1:], x)))
+        elif family := as_family(density, x, piece.lower, piece.upper):
+            formulas = family.formulas
+        else:
+            return None
+        return Distribution(x, (), (Piece(density, piece.lower, piece.upper, mass=ONE, formulas=formulas),))
 
 
 class Reduction(NamedTuple):
@@ -71,11 +87,11 @@ def is_listed(law: Distribution) -> bool:
     return not any(run.lower.free or run.upper.free or count(run) > _MOST_POINTS for run in runs)
 
 
-def reduced(joint: Joint, ties: Sequence[Factor]) -> Reduction | None:
+def reduced(joint: Joint, ties: Sequence[Factor], events: Set[Expr] = frozenset()) -> Reduction | None:
     """None if the methods for one unknown, or for an event on two, will do. Raises `Unsupported` if many remain."""
     variables = joint.ancestry(frozenset().union(*(tie.expr.free for tie in ties)))
     laws = [joint.law_of(x) for x in (*joint.roots, *joint.children) if x in variables]
-    are_events = all(tie.expr.kinked and not tie.ceiling for tie in ties)
+    are_events = all(tie.expr in events for tie in ties)
     if sum(map(is_continuous, laws)) < 2 + are_events:
         return None
     holding: dict[Variable, dict[Factor, int]] = {x: {} for x in variables}
@@ -122,7 +138,7 @@ def _with_groups(joint: Joint, reduction: Reduction) -> Reduction | None:
             holding[x].append(factor)
     neighbours = {x: frozenset[Variable]().union(*(each.expr.free for each in own)) for x, own in holding.items()}
     effects, groups = [], {}
-    for law in sorted(kept[::-1], key=lambda law: len(neighbours[law.x])):
+    for law in sorted(kept, key=lambda law: -len(neighbours[law.x]))[::-1]:
         if law.x not in barred and (group := Group.of(law, holding[law.x], joint.support)):
             effects.append(law)
             groups[law.x] = group
@@ -163,12 +179,22 @@ def closed(joint: Joint, g: Expr, law: Distribution) -> Expr | None:
 def _mass(joint: Joint, law: Distribution, factors: Sequence[Factor]) -> Factor | None:
     """The mean of a product is at most its ceiling. A root stays if it would leave a kink or a sum of many terms."""
     g = product(each.expr for each in factors)
-    if not law.parents and g.kinked:
+    if not law.parents and (g.kinked or _terms_in(g) > _MOST_TERMS):
         return None
     if (mass := closed(joint, g, law)) is None:
         return None
     ceilings = [each.ceiling for each in factors if each.ceiling and law.x not in each.ceiling.free]
     return Factor(mass, product(ceilings) if law.parents and len(ceilings) == len(factors) else None)
+
+
+def _terms_in(g: Expr) -> int:
+    """About so many, once it is multiplied out."""
+    sums = (
+        (len(terms_of(base)), int(power))
+        for base, power in factors_of(g)
+        if len(base.free) > 1 and power.q == 1 and power > 0
+    )
+    return math.prod(math.comb(terms + power - 1, power) for terms, power in sums)
 
 
 def _separates(joint: Joint, kept: Sequence[Distribution], factors: Iterable[Factor]) -> bool:
