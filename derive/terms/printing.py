@@ -16,7 +16,7 @@ from verify import with_point
 
 OR, AND, COMPARISON, SUM, PRODUCT, POWER, ATOM = range(7)
 Printed = tuple[str, int]  # with the precedence of its outermost operator
-_MOST_SPELT = 4
+_MOST_SPELT, _HIGHEST_ROOT = 4, 100
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -288,6 +288,12 @@ def _restriction(draw: Draw) -> Term | None:
     return Call("and", Call(below, draw.lower, x), Call(below, x, draw.upper))
 
 
+def _as_exponent(term: Term) -> Term:
+    """A root is written as a fraction."""
+    is_root = isinstance(term, Number) and term.value.p == 1 and 1 < term.value.q <= _HIGHEST_ROOT
+    return 1 / Number(1 / term.value) if isinstance(term, Number) and is_root else term
+
+
 class Text(Code):
     suffixes = {"factorial": "!", "transpose": "ᵀ", "inverse": "⁻¹"}  # noqa: RUF012
     words = {  # noqa: RUF012
@@ -333,7 +339,7 @@ class Text(Code):
         return super().over(top, bottom)
 
     def power(self, base: Term, exponent: Term) -> Printed:
-        text = self(exponent)
+        text = self(exponent := _as_exponent(exponent))
         return (
             (self(base, ATOM) + text.translate(_SUPERSCRIPTS), POWER)
             if text.isdigit()
@@ -443,7 +449,7 @@ class Latex(Text):
         return rf"\frac{{{self.operand(top, OR)}}}{{{self(bottom)}}}", POWER
 
     def power(self, base: Term, exponent: Term) -> Printed:
-        return f"{self(base, ATOM)}^{{{self(exponent)}}}", POWER
+        return f"{self(base, ATOM)}^{{{self(_as_exponent(exponent))}}}", POWER
 
     def sum_sign(self, over: str) -> str:
         return rf"\sum_{{{over}}}"

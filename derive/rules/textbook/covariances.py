@@ -50,6 +50,9 @@ def _pairwise(page: Page, first: Term, second: Term) -> tuple[Term, Term, bool]:
 def _bilinear(page: Page, first: Term, second: Term) -> Term:
     if not (is_combination(first) or is_combination(second)):
         raise NotCovered
+    parts = [unnamed(part) for term in (first, second) for _, part in spelt_out(term)[0]]
+    if len(variables(*parts)) < 3 and any(len(variables(part)) > 1 for part in parts):
+        raise NotCovered  # the definition is shorter
     _require_variances(page, *(part for term in (first, second) for _, part in spelt_out(term)[0]))
     general, value, some_vanish = _pairwise(page, first, second)
     words = "Take the covariance of each term with each." + " That of independent terms is 0." * some_vanish

@@ -13,6 +13,7 @@ from derive.rules.textbook.probabilities import from_one_law
 from derive.rules.textbook.truncation import truncated_probability
 from derive.terms.arithmetic import is_call, is_number, rational, total, unnamed
 from derive.terms.core import Call, Term, Variable
+from derive.terms.notation import DATA_ALONE
 from derive.terms.questions import P
 
 _OPPOSITE = {">": "<=", ">=": "<", "!=": "=="}
@@ -73,14 +74,14 @@ def _either(page: Page, event: Term) -> Term:
 
 
 def _conditional(page: Page, event: Term) -> Term:
-    if page.samples or not page.events or is_unobserved(page, *variables(event)):
+    if not page.events or is_unobserved(page, *variables(event)):
         raise NotCovered
     asked, given = page.given(P(event)), Call("and", *page.events) if page.events[1:] else page.events[0]
     both, sentence = event & given, say("Divide the probability of both events by that of the condition.")
     with page.attempt():
         both = span_of(page, both).event
         sentence = say("Both events hold just when {}.", both)
-    with page.supposing(None):
+    with page.supposing(DATA_ALONE):
         bottom = page.held(probability(page, given))
         value = page.held(probability(page, both)) / bottom
         general = page.given(P(both)) / page.given(P(given))

@@ -184,6 +184,7 @@ def from_the_definition(page: Page, name: str, x: Term, law: Known) -> Term:
         elif law.name in ("Beta", "Gamma", "Exponential"):
             value = of_powers(page, g)
         else:
+            page.forget_letters()
             value = calculus.mean_of(page, g)
         found.append((page.given(mean(g)), value))
     if any(value.asks for _, value in found):

@@ -7,7 +7,7 @@ from derive.rules.samples import family_of, variance_of
 from derive.rules.textbook.facts import FACTS, Facts
 from derive.rules.textbook.figures import figure
 from derive.rules.textbook.page import NotCovered, Page
-from derive.terms.arithmetic import folded, is_call, is_number, substituted, total
+from derive.terms.arithmetic import folded, is_call, is_number, rational, substituted, total
 from derive.terms.core import Number, Term, Value, X, as_term
 from derive.terms.functions import Phi, exp, sqrt
 from derive.terms.notation import Law, Running
@@ -73,6 +73,8 @@ class Known(NamedTuple):
             edge = value if isinstance(value := folded(at, figure), Number) else at
             below = Phi((edge - self.parameters[0]) / self.parameters[1])
             return 1 - below if upper else below
+        if self.name == "Gamma" and rational(self.parameters[0]) == 1:
+            return Known("Exponential", self.parameters[1:]).tail(at, upper)
         if upper and self.name in ("Normal", "LogNormal", "Beta"):
             return 1 - self._formula(tails[0], at)
         return self._formula(tails[upper], at)

@@ -22,6 +22,7 @@ from derive.rules.textbook.truncation import is_truncated, truncated_moment
 from derive.terms.arithmetic import folded, is_call, is_number, product, rational, total, unnamed
 from derive.terms.core import Call, Question, Term, Variable
 from derive.terms.functions import log, sqrt
+from derive.terms.notation import DATA_ALONE
 from derive.terms.questions import P, cov, mean, sd, var
 
 Way = Callable[[Page, Term], Term]
@@ -272,10 +273,10 @@ def _over_cases(page: Page, subject: Term) -> Term:
 
 
 def _given_an_event(page: Page, subject: Term) -> Term:
-    if page.samples or not page.events or is_unobserved(page, *variables(subject)):
+    if not page.events or is_unobserved(page, *variables(subject)):
         raise NotCovered
     asked, event = page.given(mean(subject)), Call("and", *page.events) if page.events[1:] else page.events[0]
-    with page.supposing(None):
+    with page.supposing(DATA_ALONE):
         chance = page.held(probability(page, event))
         value = page.held(moment(page, "mean", subject * event)) / chance
         general = page.given(mean(subject * event)) / page.given(P(event))

@@ -148,8 +148,9 @@ class Page(Setting):
         self._recalled.append((Phrase("{}", (Call("~", self.given(subject), law),)), letters))
 
     def forget_letters(self) -> None:
-        """What follows is in figures, so no law need be stated in letters."""
-        self.unsaid = [each for each in self.unsaid if not any(isinstance(part, Law) for part in walk(*each.terms))]
+        """What follows is in figures, so the law that was last to be stated in letters need not be."""
+        if self.unsaid and any(isinstance(part, Law) for part in walk(*self.unsaid[-1].terms)):
+            self.unsaid.pop()
 
     def spelt(self, term: Term) -> str:
         return printing.text(term)
@@ -254,7 +255,7 @@ class Page(Setting):
         term = as_term(value)
         if isinstance(term, Symbol | Letter | Column) or (isinstance(term, Named) and not term.random):
             return term
-        if self._in_figures or any(event is not None for event in self.suppositions):
+        if self._in_figures or any(event is not None and event.parts for event in self.suppositions):
             return as_typed(term)
         if self.is_symbolic(term) and term.size <= 3 and not own:
             return as_typed(term)

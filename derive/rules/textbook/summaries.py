@@ -30,7 +30,7 @@ def write_answer(page: Page, question: Term) -> Answer:
     if type(question) is Question and question.parts:
         question = _abbreviated(page, question)
     page.asked = page.key(question)
-    own = lineage(page, question)
+    own = lineage(page, question, *page.events)
     page.roots = [x for x in page.model.declarations if x in own and not parents(page, x)]
     return _answer(page, question)
 

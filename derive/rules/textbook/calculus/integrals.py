@@ -70,7 +70,10 @@ def over_pieces(region: Region, g: Expr, x: Expr, pieces: list[Piece[Expr]]) -> 
 def value_of(algebra: Algebra, parts: tuple[Definite, ...]) -> Expr:
     if any(part.value is None for part in parts):
         raise NotCovered
-    return algebra.neat(Add(*(part.value for part in parts)))
+    value = algebra.neat(Add(*(part.value for part in parts)))
+    return (
+        Region(algebra).oriented(value) if value.free_symbols <= algebra.bounds.keys() and value.free_symbols else value
+    )
 
 
 def _definite(region: Region, x: Expr, part: Piece[Expr]) -> Definite:
@@ -93,7 +96,7 @@ def _definite(region: Region, x: Expr, part: Piece[Expr]) -> Definite:
                 first, last = (limit(region, function, x, *end) for end in ((part.lower, -1), (part.upper, 1)))
             except Unbounded:
                 return found._replace(is_unbounded=True)
-            return found._replace(value=algebra.neat(last - first))
+            return found._replace(value=algebra.neat(last - first), primitive=region.oriented(found.primitive))
     with region.attempt(x):
         for each in standard:
             region.require(each.a)

@@ -180,13 +180,14 @@ class Region:
 
     def oriented(self, expr: Expr) -> Expr:
         """Each sum that is a factor is turned so as to be positive here: 1/(1 - w), and not -1/(w - 1)."""
-        factors = []
+        factors, is_turned = [], False
         for base, power in map(base_and_power, Mul.make_args(expr)):
             side = 1
             with suppress(NotCovered):
-                side = -1 if base.is_Add and power.is_Integer and self.sign(base) < 0 else 1
+                side = -1 if base is not expr and base.is_Add and power.is_Integer and self.sign(base) < 0 else 1
             factors += [S(side) ** power, Power(side * base, power)]
-        return Mul(*factors)
+            is_turned |= side < 0
+        return Mul(*factors) if is_turned else expr
 
     def as_product(self, expr: Expr) -> Expr:
         """Powers of positive factors, so that like ones cancel whatever their exponents."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from flint import fmpq
-from sympy import Add, Mul, S
+from sympy import Add, Mul, S, expand
 
 from derive.symbolic.algebra import base_and_power
 from derive.symbolic.functions import NAMES, Exp, Expr, Phi, Power, phi
@@ -71,7 +71,7 @@ class Arranger(Typesetter):
         if not coefficient.is_Rational:
             raise Unwritable
         for index, (base, power) in enumerate(powers):  # -p (p - 1) as p (1 - p)
-            if coefficient < 0 and base.is_Add and power.is_odd and base.as_coeff_Add()[0] < 0:
+            if coefficient < 0 and base.is_Add and power == 1 and base.as_coeff_Add()[0] < 0:
                 coefficient, powers[index] = -coefficient, (-base, power)
         size = self._unsigned(abs(coefficient), powers)
         return -size if coefficient < 0 else size
@@ -85,6 +85,8 @@ class Arranger(Typesetter):
             is_below = (number * rest).as_numer_denom()[0] == 1
             radicand = 1 / (number * rest) if is_below else number * rest
             powers = [pair for pair in powers if pair not in roots] + [(radicand, -S.Half if is_below else S.Half)]
+        elif len(roots) == 2 and roots[0][1] == roots[1][1] and all(base.is_Add for base, _ in roots):
+            powers = [pair for pair in powers if pair not in roots] + [(expand(roots[0][0] * roots[1][0]), roots[0][1])]
         sides: dict[bool, list[Term]] = {False: [], True: []}
         for base, power in sorted(powers, key=self._place):
             is_below = all(term.could_extract_minus_sign() for term in Add.make_args(power))
@@ -94,11 +96,6 @@ class Arranger(Typesetter):
         else:
             top, bottom = product(self(S(coefficient.p)), *sides[False]), product(self(S(coefficient.q)), *sides[True])
         return top if isinstance(bottom, Number) and bottom.value == 1 else top / bottom
-
-    def _power(self, base: Expr, power: Expr) -> Term:
-        if power.is_Rational and power.q > 1 and power != S.Half:
-            return self(base) ** Number(fmpq(power.p, power.q))
-        return super()._power(base, power)
 
     def _place(self, pair: tuple[Expr, Expr]) -> tuple[bool, int]:
         """Constants, and then powers of the variables, sums, and functions with the exponential last."""
