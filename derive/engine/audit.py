@@ -15,15 +15,16 @@ from derive import limits
 from derive.engine.answers import Asking
 from derive.engine.confirmation import Disagreement
 from derive.engine.formulas import free_symbols, seeded_points
-from derive.engine.session import Session, reporting
+from derive.engine.session import Session, near, reporting
 from derive.engine.trials import TRIALS, distribution_of, free_variables, held_value, probe, trial_value
 from derive.errors import InputError
 from derive.families.continuous import Cauchy, Uniform
-from derive.language.model import Model
+from derive.language.model import Ask, Model
 from derive.rules.derivation import Derivation
 from derive.rules.steps import Step
 from derive.rules.textbook.figures import shown_parts
 from derive.terms.arithmetic import elementary, rational, substituted
+from derive.terms.arrays import has_arrays
 from derive.terms.core import INFINITY, PI, Call, Conditional, Question, Symbol, Term, as_term, exact_decimal, walk
 from derive.terms.notation import Column, Draw, Given, Item, Law, Mean, Over, Rounded
 from derive.terms.questions import P
@@ -32,7 +33,7 @@ from verify import Definition, Distribution, Expr, Extreme, Methods, Partial, Un
 if TYPE_CHECKING:
     from derive.engine.result import Result
 
-DIGITS = 20
+DIGITS, _FEW = 20, 12  # of a side; and of a value that doubles are held against
 _SMALLEST = arb(10) ** -60  # two sides this near zero are taken to be zero
 _FAULT = "This is a fault in derive-verify. Please report the model."
 
@@ -179,10 +180,28 @@ def check_steps(
     return passed
 
 
+def _check_in_doubles(session: Session, step: Step, where: str) -> bool:
+    """Of what is in the notation of plates. Gives whether the step's sides are left for the verifier."""
+    pieces = [piece for piece in step.sentence.pieces if isinstance(piece, Term)]
+    if has_arrays(*step.sides, *pieces):
+        from derive.engine.joint.steps import is_true
+
+        def answer(term: Term) -> list[float]:
+            return list(map(near, verify.flattened(session.enclose(Ask(elementary(_plain(term)), ""), _FEW).value)))
+
+        if not is_true(step, answer):
+            raise Disagreement(f"{where} is false: {step.formula()}", mend=_FAULT)
+    return not has_arrays(*step.sides)
+
+
+def _plain(term: Term) -> Term:
+    return term.subject if isinstance(term, Given) else term
+
+
 def _check(session: Session, values: Mapping[str, fmpq], step: Step, where: str) -> None:
-    sides = [elementary(side) for side in step.sides]
+    sides = [elementary(side) for side in step.sides] if _check_in_doubles(session, step, where) else []
     running = list(dict.fromkeys(x for side in sides for x in free_variables(side)))
-    edge = probe(sides[1]) if step.relation == "~" else None
+    edge = probe(sides[1]) if step.relation == "~" and sides else None
     trials: list[tuple[dict[Term, Term], Term | None]] = [
         (
             {x: trial_value(x, (i + j) % TRIALS, values) for j, x in enumerate(running)},
@@ -211,7 +230,7 @@ def _check(session: Session, values: Mapping[str, fmpq], step: Step, where: str)
             for row in rows:
                 for pair in pairwise(row[step.relation == "∝" :]):
                     compare(*pair)
-            for (a, b, *_), (c, d, *_) in pairwise(rows if step.relation == "∝" else ()):
+            for (a, b, *_), (c, d, *_) in pairwise(rows if step.relation == "∝" and sides else ()):
                 compare(a * d, b * c)
             for figure in figures:
                 _check_rounding(ball(audits[0](elementary(figure)).expr), figure.text, where)

@@ -19,24 +19,22 @@ from derive.rules.steps import Derivation, Phrase, Step
 from derive.rules.symbols import free_symbols
 from derive.rules.textbook.figures import is_numeric, shown_parts
 from derive.rules.textbook.integral import write_integral
-from derive.rules.textbook.page import NotCovered, Page, conditions_of
+from derive.rules.textbook.page import NotCovered, Page
 from derive.rules.textbook.summaries import write_answer, write_laws
 from derive.terms import printing
-from derive.terms.arithmetic import elementary, folded, is_call, is_number, rebuilt, unnamed
-from derive.terms.core import Conditional, Number, Question, Term, Variable, walk
+from derive.terms.arithmetic import elementary, folded, is_call, is_number, rebuilt, substituted, unnamed
+from derive.terms.core import Compound, Conditional, Number, Question, Term, Variable, walk
 from derive.terms.notation import Given, Item, Label, Mean, Over, Rounded
+from derive.terms.vectors import Vector
 from verify import flattened, mapped
 
 if TYPE_CHECKING:
     from derive.rules.answering import Questions
+    from derive.rules.tied.answering import Tied
 
 __all__ = ["Derivation", "Deriver", "concluded", "not_finite"]
 
 _LONGEST_APPENDED = 40  # characters of a closed form that is put at the end of the last step
-_TIED = (
-    "The observations tie unknowns such as {} and {} together. Their joint density is the product of the priors and"
-    " the likelihood, and each is summed or integrated out in turn."
-)
 
 
 def not_finite(term: Term, value: object, attempt: Derivation) -> Derivation:
@@ -79,6 +77,16 @@ class Deriver:
         return self.model.tied()
 
     @cached_property
+    def _dirichlets(self) -> list[Vector]:
+        return [each for each in self.model.names.values() if isinstance(each, Vector) and each.shares]
+
+    @cached_property
+    def _several(self) -> Tied:
+        from derive.rules.tied.answering import Tied
+
+        return Tied(self.model, self._values, _by_general_rules)
+
+    @cached_property
     def _shared(self) -> Questions:
         return self._questions(in_symbols=False)
 
@@ -105,14 +113,11 @@ class Deriver:
         """The steps of a conditional question speak of the model in which its event was observed."""
         if isinstance(term, Conditional):
             return Deriver(self.model.supposing(term), self._values).derive(term.question)
+        if isinstance(term, Question) and self._dirichlets and not free_symbols(self.model, term, self._values):
+            if found := _finished(self._several.of_a_dirichlet(self._dirichlets, term)):
+                return found
         if term.asks and self._tied:
-            written = self._written(write_answer, term) if isinstance(term, Question) else None
-            if written and written[1] is not None and not free_symbols(self.model, term, self._values):
-                own = _closed_form(*written)  # the general rules take no tied unknowns
-                return Derivation(own, _ending_in(written[0].steps, own))
-            is_a_number = type(term) is Question and not (term.is_list or term.is_law)
-            meaning = Given(term, conditions_of(self.model, self._samples)) if is_a_number else term
-            return Derivation(None, (Step("Several unknowns", Phrase(_TIED, tuple(self._tied[:2])), term, meaning),))
+            return self._of_tied_unknowns(term)
         if not isinstance(term, Question):
             return self.by_rules(term)
         if is_out_of_reach(self.model, self._samples, term) and (written := self._written(write_integral, term)):
@@ -125,6 +130,28 @@ class Deriver:
         if found.closed is None and (written := self._written(write_integral, term)):
             return replace(found, steps=tuple(written[0].steps))
         return found
+
+    def _of_tied_unknowns(self, term: Term) -> Derivation:
+        """The general rules take none."""
+        if not free_symbols(self.model, term, self._values):
+            if not isinstance(term, Question) or (isinstance(term, Compound) and term.name not in ("cov", "corr")):
+                return self._piece_by_piece(term)
+            if found := _finished(self._several.derive(term)) or _finished(self._written(write_answer, term)):
+                return found
+        return Derivation(None, (self._several.in_outline(self._tied),))
+
+    def _piece_by_piece(self, term: Term) -> Derivation:
+        """An expression in questions. A step that two of them share is shown once."""
+        whole = term.meaning if isinstance(term, Compound) else term
+        found = {question: self.derive(question) for question in _questions_in(whole)}
+        steps = tuple({step.formula(): step for each in found.values() for step in each.steps}.values())
+        if any(each.closed is None for each in found.values()):
+            return Derivation(None, steps)
+        closed = folded(substituted(whole, {question: each.closed for question, each in found.items()}))
+        page = Page(self.model, [], self._values)
+        result = Step("Result", Phrase("Put in what has been found."), term, page.worked(closed)[-1])
+        result = replace(result, relation="≈" if _is_rounded(result.right) else "=")
+        return Derivation(closed, (*steps, *edited([result], self._several.conditions)))
 
     def by_rules(self, term: Term) -> Derivation:
         found = self._rules(term).derive(term)
@@ -161,6 +188,25 @@ class Deriver:
             sentence = Phrase("For these parameters the equation can be solved.")
             steps += tuple(edited([Step("Solve", sentence, *pair) for pair in ends], page.conditions))
         return replace(found, closed=closed, steps=steps, equation=None)
+
+
+def _by_general_rules(model: Model, question: Question) -> Derivation:
+    return Deriver(model)._rules(question).derive(question)
+
+
+def _questions_in(term: Term) -> list[Question]:
+    return [term] if isinstance(term, Question) else [each for part in term.parts for each in _questions_in(part)]
+
+
+def _is_rounded(*terms: Term) -> bool:
+    return any(isinstance(part, Rounded) for part in shown_parts(*terms))
+
+
+def _finished(written: tuple[Page, Any] | None) -> Derivation | None:
+    if written is None:
+        return None
+    closed = None if written[1] is None else _closed_form(*written)
+    return Derivation(closed, _ending_in(written[0].steps, closed))
 
 
 def _reads_better(own: Any, closed: Any, is_formula: bool) -> bool:
@@ -211,7 +257,7 @@ def _ending_in(steps: list[Step], closed: Any) -> tuple[Step, ...]:
     if not isinstance(closed, Term) or last.relation != "=" or not isinstance(last.left, Given):
         return tuple(steps)
     end, text = last.sides[-1], printing.text(closed)
-    if any(isinstance(part, Rounded) for part in shown_parts(*last.sides)) or len(text) > _LONGEST_APPENDED:
+    if _is_rounded(*last.sides) or len(text) > _LONGEST_APPENDED:
         return tuple(steps)
     if not isinstance(last.left.subject, Question) or any(part.asks for part in last.left.subject.parts):
         return tuple(steps)

@@ -6,6 +6,7 @@ from math import prod
 
 from flint import fmpq
 
+from derive.terms.arrays import Element
 from derive.terms.core import Call, Named, Number, Question, Term, Value, as_term, walk
 from derive.terms.notation import Draw, Given, Label, Law, Mean, Over, Rounded
 
@@ -31,14 +32,14 @@ def rational(term: Term) -> fmpq | None:
     """Its value, if plain arithmetic gives it."""
     if isinstance(term := unnamed(term), Number):
         return term.value
-    if not isinstance(term, Call) or term.name not in _EXACT:
+    if not isinstance(term, Call) or term.name not in EXACT:
         return None
     values = []
     for part in term.parts:
         if (value := rational(part)) is None:
             return None
         values.append(value)
-    return _EXACT[term.name](*values)
+    return EXACT[term.name](*values)
 
 
 def _power(base: fmpq, exponent: fmpq) -> fmpq | None:
@@ -57,7 +58,7 @@ def _choose(n: fmpq, k: fmpq) -> fmpq | None:
     return prod(((n - j) / (j + 1) for j in range(int(min(k, n - k).p))), start=ONE)
 
 
-_EXACT: dict[str, Callable[..., fmpq | None]] = {
+EXACT: dict[str, Callable[..., fmpq | None]] = {
     "+": lambda *parts: sum(parts, ZERO),
     "*": lambda *parts: prod(parts, start=ONE),
     "/": lambda a, b: a / b if b else None,
@@ -138,6 +139,8 @@ def rebuilt(term: Term, change: Callable[[Term], Term]) -> Term:
         return Over(term.operation, parts[0], term.index and (term.index[0], parts[1], parts[2]))
     if isinstance(term, Mean):
         return Mean(parts[0], tuple(_redrawn(draw, change) for draw in term.draws))
+    if isinstance(term, Element):
+        return Element(term.name, term.index, parts[0], term.places)
     if isinstance(term, Given):
         return Given(parts[0], term.conditions)
     if isinstance(term, Question):
@@ -186,7 +189,7 @@ def _joined(name: str, values: Iterable[Value], neutral: int) -> Term:
 
 def folded(term: Term, number: Callable[[fmpq], Term] = Number) -> Term:
     """With its rational arithmetic done, and without ones and zeros that do nothing. Names stay."""
-    if isinstance(term, Named | Question | Rounded):
+    if isinstance(term, Named | Question | Rounded | Element):
         return term
     term = rebuilt(term, lambda part: folded(part, number))
     if not isinstance(term, Call):
@@ -231,7 +234,7 @@ def _collected(name: str, parts: tuple[Term, ...], number: Callable[[fmpq], Term
         unsigned = tuple(part.parts[0] if is_call(part, "neg") else part for part in flat)
         return _collected(name, (number(fmpq(-1) ** signs), *unsigned), number)
     places = [i for i, part in enumerate(flat) if isinstance(part, Number)]
-    value = _EXACT[name](*(part.value for part in flat if isinstance(part, Number)))
+    value = EXACT[name](*(part.value for part in flat if isinstance(part, Number)))
     assert value is not None
     rest = [part for part in flat if not isinstance(part, Number)]
     if name == "+":

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from derive.terms.core import Term
+from derive.terms.core import Term, walk
 from derive.terms.notation import Given
 
 
@@ -29,10 +29,10 @@ class Array(Indexed):
 
 
 class Matrix(Indexed):
-    """Its columns are expressions in arrays, so that its entries are worked out only if a step is checked."""
+    """Each of its `bands` is a number of rows, with a term in arrays for each column. Only a check works them out."""
 
-    def __init__(self, name: str, height: int, columns: Sequence[Term]) -> None:
-        self.name, self.height, self.columns = name, height, columns
+    def __init__(self, name: str, bands: Sequence[tuple[int, Sequence[Term]]]) -> None:
+        self.name, self.bands = name, bands
 
 
 class Unknown(Indexed):
@@ -80,3 +80,8 @@ class Peak(Term):
     def __init__(self, density: Term, unknowns: Sequence[Unknown]) -> None:
         self.density, self.unknowns = density, tuple(unknowns)
         self._hold(density)
+
+
+def has_arrays(*terms: Term) -> bool:
+    """Whether their meanings are in this notation."""
+    return any(isinstance(part, Indexed | Integral | Conditioned) for part in walk(*terms))

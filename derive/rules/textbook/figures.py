@@ -63,11 +63,12 @@ def is_cluttered(last: Term, before: Term) -> bool:
     return len(printing.text(last)) > 48 or (is_rounded and not from_table)
 
 
-def short(exact: Term) -> Term:
+def short(exact: Term, fractions: bool = True) -> Term:
     """Itself if it is brief or holds a free symbol, and otherwise a rounded decimal."""
     if isinstance(exact, Number):
         exact = figure(exact.value)
-    if not is_numeric(exact) or len(printing.text(exact)) <= _SHORT + isinstance(exact, Figure):
+    longest = _SHORT + 1 if isinstance(exact, Figure) else _SHORT * fractions
+    if not is_numeric(exact) or len(printing.text(exact)) <= longest:
         return exact
     value = significant(elementary(exact), _DIGITS + 12, 30)
     if not mp.isfinite(value):

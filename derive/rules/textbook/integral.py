@@ -104,15 +104,15 @@ def _kernel(density: Term, x: Term, whole: bool) -> Term:
     """Without the factors that do not hold x, unless it is wanted `whole`."""
     if whole:
         return folded(density, figure)
-    kept = [(factor, above) for factor, above in _factors(density, True) if holds(factor, x)]
+    kept = [(factor, above) for factor, above in factors(density, True) if holds(factor, x)]
     top, bottom = (product(*(factor for factor, above in kept if above == side)) for side in (True, False))
     return folded(top / bottom, figure)
 
 
-def _factors(term: Term, above: bool) -> Iterator[tuple[Term, bool]]:
+def factors(term: Term, above: bool) -> Iterator[tuple[Term, bool]]:
     if is_call(term, "*", "/"):
         assert isinstance(term, Call)
         for index, part in enumerate(term.parts):
-            yield from _factors(part, above != (term.name == "/" and index == 1))
+            yield from factors(part, above != (term.name == "/" and index == 1))
     else:
         yield exp(-(term.parts[0] ** 2 / 2)) if is_call(term, "phi") else term, above

@@ -1,0 +1,129 @@
+"""What it takes for one step to pass."""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+
+from derive.engine.joint.doubles import Block, Doubles, block
+from derive.engine.joint.grids import Axis
+from derive.engine.joint.integrals import Outside
+from derive.engine.trials import distribution_of
+from derive.rules.steps import Step
+from derive.rules.textbook.facts import formula
+from derive.rules.tied.forms import ONE, index_of, unknowns_in
+from derive.terms.arithmetic import elementary, is_call
+from derive.terms.arrays import Conditioned, Integral, Peak, Range, Unknown, has_arrays
+from derive.terms.core import PI, Call, Term, walk
+from derive.terms.functions import exp, gamma, sqrt
+from derive.terms.notation import Law, Over
+from verify import Undecided
+
+_POINTS = 12
+_FIRST_ATOMS = 40
+_CLOSE = 1e-9  # of two sides that rounding does not move
+_MARGIN = 1000  # times what rounding is seen to do
+_AGREED, _ROUGH, _APART = 1e-6, 2e-2, 1e-4  # for an integral: if it is smooth, if it has a jump, and if it is false
+
+
+def is_true(step: Step, ask: Callable[[Term], list[float]]) -> bool:
+    """Raises `Undecided` if doubles cannot tell. `ask` gives the verifier's answer to a question."""
+    outside = Outside(lambda term: block(ask(term)))
+    pieces = [piece for piece in step.sentence.pieces if isinstance(piece, Term)]
+    equations = [piece.parts for piece in pieces if is_call(piece, "==", "≈") and has_arrays(piece)]
+    with np.errstate(all="ignore"):
+        return all(_agree(outside, a, b) for a, b in equations) and (
+            not has_arrays(*step.sides) or _holds(outside, step)
+        )
+
+
+def _holds(outside: Outside, step: Step) -> bool:
+    left, *sides = step.sides
+    if isinstance(left, Conditioned):
+        return all(_agree(outside, left.density, _density(side, left.subject), "∝") for side in sides)
+    if isinstance(peak := sides[0], Peak):
+        return _is_highest(outside, peak, Doubles({}, outside)(left).ravel())
+    if any(isinstance(part, Integral) for part in walk(*sides)):
+        return all(_integrates_to(outside, *pair) for pair in pairwise(step.sides))
+    return all(_agree(outside, a, b, sign) for a, (sign, b) in zip(step.sides, step.links, strict=False))
+
+
+def _density(law: Term, at: Term) -> Term:
+    """From the law as it is shown."""
+    assert isinstance(law, Law)
+    if law.name == "MultivariateNormal":
+        gap, spread = at - law.parts[0], law.parts[1]
+        squares = Call("*", Call("transpose", gap), Call("inverse", spread), gap)
+        return exp(-squares / 2) / sqrt(Call("det", 2 * PI * spread))
+    if law.name == "Dirichlet":
+        shapes, shares = law.parts[0], at / Over("+", at)
+        return gamma(Over("+", shapes)) * Over("*", shares ** (shapes - 1) / gamma(shapes))
+    ((_, family, arguments),) = distribution_of(law).components
+    assert family
+    each = formula(family, family.form.density, arguments, at)
+    return Over("*", each) if index_of(each) else each
+
+
+def _trial_points(x: Unknown, outside: Outside, generator: np.random.Generator) -> Block:
+    shape, ends = (_POINTS, x.count, 1), Doubles({}, outside)
+    if x.atoms:
+        return generator.choice([float(each) for each in x.atoms[:_FIRST_ATOMS]], shape)
+    return Axis(ends(x.lower).item(), ends(x.upper).item()).placed(generator.normal(size=shape))[0]
+
+
+def _agree(outside: Outside, a: Term, b: Term, relation: str = "=") -> bool:
+    """At seeded points. A product is compared by its logarithm, and for ∝ their difference need only be constant."""
+    generator = np.random.default_rng(1)
+    at: dict[Term, Block] = {x: _trial_points(x, outside, generator) for x in unknowns_in(a, b)}
+    in_logs = relation == "∝" or any(isinstance(part, Over) and part.operation == "*" for part in walk(a, b))
+
+    def sides(doubles: Doubles) -> Block:
+        return np.array(np.broadcast_arrays(*map(doubles.log if in_logs else doubles, (a, b))))
+
+    plain, shaken = sides(Doubles(at, outside)), sides(Doubles(at, outside, generator))
+    kept = np.isfinite(plain).all(axis=0) & np.isfinite(shaken).all(axis=0)
+    if kept.sum() < 1 + (relation == "∝" and kept.size > 1):
+        raise Undecided("no point was found at which to compare the sides of a step")
+    plain, noise = plain[:, kept], np.abs(plain - shaken)[:, kept].sum(axis=0)
+    gaps, sizes = plain[0] - plain[1], np.abs(plain).max(axis=0)
+    allowed = _MARGIN * noise + (_CLOSE + 1e-13 * sizes if in_logs else _CLOSE * max(sizes.max(), 1e-3))
+    if relation == "∝":
+        gaps, allowed = gaps - gaps[allowed.argmin()], allowed + allowed.min()
+    if np.median(allowed) > (1 if in_logs else 1e-3 * max(sizes.max(), 1)):
+        raise Undecided("rounding leaves too little of a step's sides to compare them")
+    return bool((np.abs(gaps) <= allowed).all())
+
+
+def _integrates_to(outside: Outside, a: Term, b: Term) -> bool:
+    def gap(own: Outside) -> tuple[float, float]:
+        """Between the sides, and between the two rules; both in units of the sides' size."""
+        (first, second), own.is_coarse = (Doubles({}, own)(side).item() for side in (a, b)), True
+        coarse, own.is_coarse = [Doubles({}, own)(side).item() for side in (a, b)], False
+        size = max(abs(first), abs(second), 1e-3 * _magnitude(own, a, b))
+        return abs(first - second) / size, (abs(first - coarse[0]) + abs(second - coarse[1])) / size
+
+    apart, error = gap(outside)
+    has_jump = any(part.is_event and unknowns_in(part) for part in walk(elementary(a), elementary(b)))
+    if apart <= max(_AGREED, min(10 * error + 5e-3 * has_jump, _ROUGH)):
+        return True
+    if not has_jump and error < _AGREED and apart > _APART:
+        if abs(gap(Outside(outside.ask, wider=3))[0] - apart) < _AGREED:  # no mass was missed further out
+            return False
+    raise Undecided("a plain rule could not take the integral in these steps")
+
+
+def _magnitude(outside: Outside, *sides: Term) -> float:
+    """Of an integrand that changes sign, so that a value of zero can be checked."""
+    own = [side for side in sides if isinstance(side, Integral)]
+    return sum(outside(Integral(abs(each.weight), each.density, each.ranges)).item() for each in own)
+
+
+def _is_highest(outside: Outside, peak: Peak, point: Block) -> bool:
+    """The point is higher than every node of a grid over the mass, and than its near neighbours."""
+    ranges = [Range(x, x.lower, x.upper) for x in peak.unknowns]
+    points = outside.table(Integral(ONE, peak.density, ranges))[0]
+    near = point + 1e-5 * (points - point)[:: 1 + len(points) // 500] * (not peak.unknowns[0].atoms)
+    heights = outside.at_points(peak.density, ranges, np.vstack([point, points, near]), in_logs=True)
+    if not np.isfinite(heights[0]):
+        raise Undecided("the density has no finite value at its peak")
+    return bool(heights.max() <= heights[0] + _CLOSE * (1 + abs(heights[0])))

@@ -1,0 +1,89 @@
+"""The last steps, where no integral is left: the question is answered from a law or from moments that are numbers."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from derive.rules.textbook.facts import Known
+from derive.rules.textbook.page import NotCovered, say
+from derive.rules.textbook.updates import conclude
+from derive.rules.tied.forms import tidied, unknowns_in
+from derive.rules.tied.joint import Joint
+from derive.rules.tied.marginals import GeneralRules, carriers, one_sided, write_from_law
+from derive.rules.tied.spreads import covariances, law_given, spread_of
+from derive.terms.arithmetic import is_call, rebuilt, total
+from derive.terms.arrays import Indexed
+from derive.terms.core import Named, Number, Question, Term, walk
+from derive.terms.functions import sqrt
+from derive.terms.notation import Letter, Over
+
+
+def in_letters(joint: Joint, term: Term, *wishes: str) -> Term:
+    """A formula in plates becomes one letter with its value. The verifier, which checks the rest, has no plates."""
+    if unknowns_in(term):
+        raise NotCovered
+    if is_call(term, "sqrt"):
+        return rebuilt(term, lambda part: in_letters(joint, part, "W", "U", "C"))
+    if not any(isinstance(part, Indexed | Over) for part in walk(term)):
+        return term
+    name = term.name if isinstance(term, Named | Indexed) else ""
+    if name:
+        return Letter(name, exact := Number(joint.values.one(term)), joint.page.held(exact))
+    return joint.letter(joint.values.one(term), term, *wishes)
+
+
+def from_a_law(joint: Joint, question: Question, general: GeneralRules, find: Callable[[Term], Known]) -> Any:
+    """`find` writes the steps that give a quantity's law."""
+    question = one_sided(question)
+    for carrier in carriers(question):
+        with suppress(NotCovered), joint.page.tentatively():
+            return write_from_law(joint.page, question, carrier, find(carrier), general)
+    raise NotCovered
+
+
+def write_closed(joint: Joint, question: Question, general: GeneralRules) -> Any:
+    """With every unknown taken out."""
+    if question.name in ("cov", "corr"):
+        return write_covariance(joint, question)
+
+    def find(subject: Term) -> Known:
+        own = joint.reading.translated(subject)
+        law = law_given(joint, own)
+        law = law._replace(parameters=tuple(in_letters(joint, each, "M", "A", "B") for each in law.parameters))
+        if own in joint.conditionals and not unknowns_in(*joint.conditionals[own].arguments):  # type: ignore[index]
+            return law
+        words = "It is linear in unknowns that are jointly normal." if law.name == "Normal" else "Put the numbers in."
+        words = "Take its own mean and variance." if joint.block and own in joint.block.members else words
+        return conclude(joint.page, "The marginal law", say(words), subject, law, name_them=False)
+
+    with suppress(NotCovered):
+        return from_a_law(joint, question, general, find)
+    return write_mean(joint, question)
+
+
+def write_mean(joint: Joint, question: Question) -> Term:
+    """One that turns on none of the unknowns that are left."""
+    if question.name != "mean":
+        raise NotCovered
+    value = in_letters(joint, spread_of(joint, joint.reading.translated(question.parts[0])).mean, "M", "A")
+    words = "Take the conditional mean of each unknown in turn. No unknown is left in the result."
+    joint.page.write("Total expectation", say(words), joint.page.given(question), *joint.page.worked(value))
+    return value
+
+
+def write_covariance(joint: Joint, question: Question, averaged: Callable[[list[Term]], Term] = total) -> Term:
+    """`averaged` gives the mean of a covariance from its terms, where those still hold an unknown scale."""
+    a, b = (spread_of(joint, joint.reading.translated(part)) for part in question.parts)
+    if unknowns_in(a.mean, b.mean):
+        raise NotCovered
+    pairs = [(a, b), (a, a), (b, b)] if question.name == "corr" else [(a, b)]
+    found = [in_letters(joint, tidied(averaged(covariances(joint, *pair))), "C", "U", "W") for pair in pairs]
+    value = found[0] / sqrt(found[1] * found[2]) if found[1:] else found[0]
+    words = (
+        "Divide the covariance by the two standard deviations."
+        if found[1:]
+        else "It comes from the parts that they share."
+    )
+    rule = "The correlation" if found[1:] else "The covariance"
+    joint.page.write(rule, say(words), joint.page.given(question), *joint.page.worked(value))
+    return value

@@ -1,0 +1,178 @@
+"""Integrating out, one plate or one unknown at a time, whatever is conjugate given the rest."""
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import replace
+
+from derive.rules.steps import Phrase
+from derive.rules.textbook.facts import Known, parameter
+from derive.rules.textbook.page import NotCovered, say
+from derive.rules.tied.forms import ONE, ZERO, index_of, line_in, mentions, tidied, unknowns_in
+from derive.rules.tied.joint import INTEGRATE, Joint
+from derive.rules.tied.kernels import kernel_in, negated
+from derive.rules.tied.nodes import Node, factor, joint_density, member
+from derive.rules.tied.wording import names
+from derive.terms.arithmetic import is_number, product, rational, total
+from derive.terms.arrays import Conditioned, Element, Unknown
+from derive.terms.core import INFINITY, PI, Term, walk
+from derive.terms.functions import beta, gamma, sqrt
+
+_Rule = Callable[[Joint, Unknown, Node, list[Node]], None]
+
+
+def eliminate(joint: Joint, kept: Collection[Term]) -> None:
+    """Plates go before single unknowns, and normals before the rest, since what they leave is of their own family."""
+    order: list[tuple[bool, _Rule]] = [(True, normal), (True, conjugate), (False, normal), (False, conjugate)]
+    for is_plate, rule in order:
+        for x in joint.unknowns[:: -1 if is_plate or rule is normal else 1]:
+            own = joint.touching(x)
+            prior = next(node for node in joint.nodes if node.subject is x)
+            children = [node for node in own if node is not prior]
+            if bool(x.index) == is_plate and x not in kept and not x.atoms and _is_rowwise(x, children):
+                with suppress(NotCovered):  # a rule writes nothing until it knows that it applies
+                    rule(joint, x, prior, children)
+
+
+def _is_rowwise(x: Unknown, children: list[Node]) -> bool:
+    """Whether each element of a plate bears only on the rows of its own index."""
+    parts = walk(*(term for node in children for term in node.terms))
+    is_picked = any(isinstance(part, Element) and mentions(part, {x}) for part in parts)
+    return not x.index or (not is_picked and all(node.count == x.count for node in children))
+
+
+def _gathered(x: Unknown, node: Node, each: Term) -> Term:
+    return tidied(product(node.weight, each)) if x.index else node.summed(each)
+
+
+def _each(x: Unknown) -> Phrase:
+    return say("each {}" if x.index else "{}", x)
+
+
+def _taken_out(joint: Joint, old: list[Node], new: list[Node], law: Node) -> Term:
+    """Gives the law's density, as what the old factors are over the new."""
+    assert isinstance(law.subject, Unknown)
+    joint.exchange(old, new)
+    joint.conditionals[law.subject] = law
+    joint.divisors.append(law.over_rows(law.density))
+    return joint_density(old) / joint_density(new)
+
+
+def normal(joint: Joint, x: Unknown, prior: Node, children: list[Node]) -> None:
+    """A normal or flat unknown that enters only the means of normals, and linearly."""
+    if not (prior.name == "Normal" or prior.is_flat) or not children:
+        raise NotCovered
+    if any(
+        node.name != "Normal" or mentions(node.arguments[1], {x}) or mentions(node.subject, {x}) for node in children
+    ):
+        raise NotCovered
+    lines = [(line.slopes[x], line.shift) for line in (line_in(node.arguments[0], {x}) for node in children)]
+    old, prior, children = (
+        [prior, *children],
+        _lettered(joint, prior, "m₀ m", "t₀ t"),
+        [_lettered(joint, node, "", "s sigma") for node in children],
+    )
+    joint.exchange(old, [prior, *children])
+    (child, *others), (c, shift) = children, lines[0]
+    if (
+        not others
+        and child.count == x.count
+        and is_number(child.weight, 1)
+        and prior.name
+        and unknowns_in(*prior.arguments)
+    ):
+        _normal_layer(joint, x, prior, child, c, shift)
+        return
+    precisions = [_gathered(x, node, c**2 / node.variance) for node, (c, _) in zip(children, lines, strict=True)]
+    weighted = [
+        _gathered(x, node, product(c, node.subject - shift) / node.variance)
+        for node, (c, shift) in zip(children, lines, strict=True)
+    ]
+    if prior.name:
+        precisions, weighted = [1 / prior.variance, *precisions], [prior.arguments[0] / prior.variance, *weighted]
+        weighted = weighted[is_number(prior.arguments[0], 0) :]
+    if not others and not prior.name and child.count == x.count and is_number(c, 1) and is_number(child.weight, 1):
+        v, m = child.variance, tidied(child.subject - shift)
+        left = []
+    else:
+        v = joint.named(tidied(1 / total(precisions)), "V", "U", "C")
+        m = joint.named(product(v, tidied(total(weighted))), "m", "c", "u")
+        left = [*(node.at({x: m}) for node in (prior, *children)), factor(sqrt(2 * PI) * sqrt(v), x.count)]
+    law = member("Normal", x, m, sqrt(v), count=x.count)
+    density = _taken_out(joint, [prior, *children], left, law)
+    words = "The exponent is quadratic in {}. Precisions add, and the mean is weighted by them."
+    sentence = say(words if left else "The prior of {} is flat, so its density is the likelihood's.", x)
+    joint.write_law("Complete the square", sentence, joint.given(x, law.law, density), law.law)
+
+
+def _lettered(joint: Joint, node: Node, centre: str, spread: str) -> Node:
+    """A normal's constants get letters, so that they are not folded into one another. 0 and 1 need none."""
+    if not node.name:
+        return node
+    m, s = node.arguments
+    if centre and not (unknowns_in(m) or index_of(m) or is_number(m, 0)):
+        m = joint.page.letter(m, *centre.split())
+    if not (unknowns_in(s) or index_of(s) or is_number(node.variance, 1)):
+        s = parameter(joint.page, "sd", s, *spread.split())
+    return replace(node, arguments=(m, s))
+
+
+def _normal_layer(joint: Joint, x: Unknown, prior: Node, child: Node, c: Term, shift: Term) -> None:
+    m, t2, s2, y = prior.arguments[0], prior.variance, child.variance, child.subject
+    centre, spread = tidied(total([shift, product(c, m)])), tidied(total([s2, product(c**2, t2)]))
+    v = joint.named(spread, "v", "w", "u") if unknowns_in(spread) or x.index else spread
+    marginal = replace(child, arguments=(centre, sqrt(v)))
+
+    def conditional(share: Term) -> Node:
+        if is_number(c, 1) and is_number(shift, 0):
+            return member("Normal", x, tidied(share * m + (1 - share) * y), sqrt(tidied(share * t2)), count=x.count)
+        pulled = total([m, product(c, t2, tidied(y - centre)) / v])
+        return member("Normal", x, tidied(pulled), sqrt(tidied(share * t2)), count=x.count)
+
+    law, both = conditional(s2 / v), joint_density([prior, child])
+    conditions = names(node.subject for node in joint.declared if mentions(marginal.law, {node.subject}))
+    sentence = (
+        Phrase("Take out")
+        .then(_each(x))
+        .then(Phrase("first: a normal about a normal is normal, and the variances add."))
+    )
+    left = Conditioned(y, conditions, both / law.over_rows(law.density))
+    joint.write_law(INTEGRATE, sentence, left, marginal.law)
+    if x in joint.wanted:
+        law = conditional(share := joint.named(s2 / v, "B", "K", "D"))
+        sentence = say("{} is drawn from its data towards its prior mean, by the share {}.", x, share)
+        joint.write_law(
+            "Complete the square", sentence, joint.given(x, law.law, both / joint_density([marginal])), law.law
+        )
+    _taken_out(joint, [prior, child], [marginal], law)
+
+
+def conjugate(joint: Joint, x: Unknown, prior: Node, children: list[Node]) -> None:
+    """An unknown in which the joint density is the kernel of a gamma, an inverse gamma or a beta."""
+    nodes = [prior, *children]
+    if rational(x.lower) != 0 or any(mentions(node.weight, {x}) for node in nodes):
+        raise NotCovered
+    kernels = [kernel_in(x, node) for node in nodes]
+    exponent, complement, rate = (
+        tidied(total(_gathered(x, node, each[place]) for node, each in zip(nodes, kernels, strict=True)))
+        for place in range(3)
+    )
+    inners = {each.inner for each in kernels} - {0}
+    if rational(x.upper) == 1 and not inners:
+        name, parameters = "Beta", (tidied(exponent + 1), tidied(complement + 1))
+    elif x.upper is INFINITY and inners in ({1}, {-1}) and is_number(complement, 0):
+        name = "Gamma" if inners == {1} else "InverseGamma"
+        parameters = tidied(exponent + 1 if inners == {1} else negated(exponent) - 1), rate
+    else:
+        raise NotCovered
+    mark = "" if x.index or max(len(joint.page.spelt(term)) for term in parameters) < 14 else joint.page.next_mark()
+    a, b = (joint.named(term, wish + mark) if mark else term for term, wish in zip(parameters, "ab", strict=True))
+    left = [Node(ONE, None, (), node.count, each.rest, node.weight) for node, each in zip(nodes, kernels, strict=True)]
+    integral = beta(a, b) if name == "Beta" else gamma(a) / b**a
+    if x.index and all(is_number(node.weight, 1) for node in left):
+        left, integral = [], product(integral, *(node.formula for node in left))
+    law = member(name, x, a, b, count=x.count)
+    density = _taken_out(joint, nodes, [*left, factor(integral, x.count)], law)
+    sentence = (
+        Phrase("In").then(_each(x)).then(say(f"the joint density is the kernel of {Known(name, (ZERO,)).a_noun}."))
+    )
+    joint.write_law("Conjugate update", sentence, joint.given(x, law.law, density), law.law)

@@ -1,0 +1,136 @@
+"""A question about a quantity whose posterior is a named law, put to the rules for that family.
+
+They are shown a model of one variable, which stands in for the quantity. So they cannot take two tied unknowns for
+independent ones.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from flint import fmpq
+
+from derive.language.model import Declaration, Model
+from derive.rules.editing import edited
+from derive.rules.steps import Derivation, Phrase, Step
+from derive.rules.textbook.facts import Known
+from derive.rules.textbook.figures import figure
+from derive.rules.textbook.page import NotCovered, Page, say
+from derive.rules.textbook.summaries import write_answer
+from derive.terms.arithmetic import folded, is_call, rebuilt, substituted, unnamed
+from derive.terms.core import Call, Named, Question, Term, Variable, as_term, walk
+from derive.terms.functions import gamma, sqrt
+from derive.terms.notation import Item
+from derive.terms.questions import P, mean, var
+
+GeneralRules = Callable[[Model, Question], Derivation]
+
+
+def one_sided(question: Question) -> Question:
+    """A comparison of two random quantities, as one of their difference with 0."""
+    event = unnamed(question.parts[0]) if question.name == "P" else question
+    if isinstance(event, Call) and event.name[0] in "<>" and all(part.random for part in event.parts):
+        return P(Call(event.name, event.parts[0] - event.parts[1], 0))
+    return question
+
+
+def carriers(question: Question) -> Iterator[Term]:
+    """The parts of its subject through which all its randomness passes, from the outside in."""
+    if any(part.random for part in question.parts[1:]):
+        return
+    for subject in question.parts[:1]:
+        for part in walk(subject):
+            if part.random and not part.is_event and not substituted(subject, {part: as_term(1)}).random:
+                yield part
+
+
+def write_from_law(
+    page: Page, question: Question, carrier: Term, law: Known, general: GeneralRules, root: fmpq | None = None
+) -> Any:
+    """Gives the closed form, or None. With a `root`, the law is that of the carrier to this power."""
+    is_named = isinstance(carrier, Variable | Named) and root is None
+    name = carrier.name if is_named and isinstance(carrier, Variable | Named) else page.name("w", "u", "z")
+    model, stand_in = Model(), Variable(name)
+    model.names = {**dict.fromkeys(_plain_names(page.model)), name: stand_in}
+    model.declarations[stand_in] = Declaration(stand_in, law.facts.family(*map(page.exact, law.parameters)), None)
+    image = stand_in if root is None else sqrt(stand_in) if root == 2 else stand_in ** (1 / root)
+    meaning = carrier if root is None else carrier**root
+    restated = substituted(question, {carrier: image})
+    assert isinstance(restated, Question)
+
+    def restored(term: Term) -> Term:
+        if term is stand_in or (
+            isinstance(image, Call)
+            and is_call(term, image.name)
+            and term.parts[0] is stand_in
+            and term.size == image.size
+            and page.spelt(term) == page.spelt(image)
+        ):
+            return meaning if term is stand_in else carrier
+        return Item(restored(term.question), *term.path) if isinstance(term, Item) else rebuilt(term, restored)
+
+    own, first = (page.model, page.samples, page.events, page.laws), len(page.steps)
+    page.model, page.samples, page.events, page.laws = model, [], [], {stand_in: law}
+    try:
+        value = _answered(page, restated, stand_in, law, general, root)
+    finally:
+        page.model, page.samples, page.events, page.laws = own
+    page.steps[first:] = [_changed(step, restored) for step in page.steps[first:]]
+    return value
+
+
+def _plain_names(model: Model) -> Iterator[str]:
+    return (name for name in model.names if "[" not in name)
+
+
+def _answered(page: Page, question: Question, x: Variable, law: Known, general: GeneralRules, root: fmpq | None) -> Any:
+    subject = unnamed(question.parts[0])
+    is_root = root is not None and subject.parts[:1] and subject.parts[0] is x and is_call(subject, "sqrt", "^")
+    if root and is_root and question.name in ("mean", "var", "sd"):
+        return _moment_of_a_root(page, question, law, 1 / root)
+    with suppress(NotCovered), page.tentatively():
+        return write_answer(page, question)
+    if question.is_law or (found := general(page.model, question)).closed is None:
+        raise NotCovered
+    page.steps += edited(found.steps, page.conditions)
+    return found.closed
+
+
+def _moment_of_a_root(page: Page, question: Question, law: Known, r: fmpq) -> Term:
+    """A power of a gamma or of an inverse gamma joins its kernel."""
+    subject, (a, b) = question.parts[0], law.parameters
+    sign = 1 if law.name == "Gamma" else -1
+
+    def moment(k: fmpq) -> Term:
+        page.require(shape := folded(a + sign * k))
+        size = sqrt(b) if 2 * k == 1 else folded(b**k)
+        return gamma(shape) / (gamma(a) * size) if sign > 0 else size * gamma(shape) / gamma(a)
+
+    first = moment(r)
+    sentence = say(f"A power joins the kernel of the {law.facts.noun}, and only moves its shape.")
+    page.write("The mean of a power", sentence, page.given(mean(subject)), *page.worked(first))
+    if question.name == "mean":
+        return first
+    second = law.quoted(page, "mean") if 2 * r == 1 else moment(2 * r)
+    value = folded(second, figure) - page.held(first) ** 2
+    sentence = say("It is the mean square less the square of the mean.")
+    general = second - page.given(mean(subject)) ** 2
+    page.write("The variance", sentence, page.given(var(subject)), general, *page.valued(value))
+    if question.name == "sd":
+        sentence = say("It is the square root of the variance.")
+        page.write(
+            "The standard deviation", sentence, page.given(question), *page.worked(value := sqrt(page.held(value)))
+        )
+    return value
+
+
+def _changed(step: Step, change: Callable[[Term], Term]) -> Step:
+    pieces = tuple(change(piece) if isinstance(piece, Term) else piece for piece in step.sentence.pieces)
+    return replace(
+        step,
+        sentence=Phrase(step.sentence.words, pieces),
+        left=change(step.left),
+        right=change(step.right),
+        further=tuple((sign, change(side)) for sign, side in step.further),
+    )

@@ -1,0 +1,68 @@
+"""Names, densities and lists of numbers, as the steps show them."""
+
+from collections.abc import Iterable, Sequence
+
+from flint import fmpq
+
+from derive.rules.steps import Phrase
+from derive.rules.textbook.figures import short
+from derive.rules.textbook.page import Page, listing, say
+from derive.rules.tied.forms import ONE
+from derive.rules.tied.reading import stem_of
+from derive.terms.arrays import Array, Indexed
+from derive.terms.core import Call, Number, Symbol, Term, Variable, walk
+from derive.terms.notation import Label, Rounded
+
+_MOST_NAMED = 3
+MOST_LISTED = 8
+_LARGEST_DENOMINATOR = 12
+
+
+def names(subjects: Iterable[Term]) -> list[Term]:
+    """A plate goes by its stem, and so do the elements of a vector if there are many."""
+    own = [each for each in subjects if isinstance(each, Indexed | Variable)]
+    is_many = len(own) > _MOST_NAMED
+    spelt = (each.name[:-1] if isinstance(each, Indexed) and each.index else each.name for each in own)
+    return list(map(Symbol, dict.fromkeys(stem_of(name) if is_many else name for name in spelt)))
+
+
+def slots(terms: Sequence[Term]) -> str:
+    return ", ".join(["{}"] * len(terms))
+
+
+def in_words(terms: Sequence[Term]) -> Phrase:
+    return say(listing(["{}"] * len(terms)), *terms)
+
+
+def joined(*phrases: Phrase | str) -> Phrase:
+    """With nothing put between them."""
+    own = [Phrase(each) if isinstance(each, str) else each for each in phrases]
+    return Phrase("".join(each.words for each in own), tuple(piece for each in own for piece in each.pieces))
+
+
+def density_of(page: Page, meaning: Term, subjects: Sequence[Term], conditions: Sequence[Term] = ()) -> Label:
+    """As in p(μ, τ | y)."""
+    letter = "f" if "p" in page.model.names else "p"
+    template = f"{letter}({slots(subjects)}" + f" | {slots(conditions)}" * bool(conditions) + ")"
+    return Label(meaning, template, *subjects, *conditions)
+
+
+def listed(terms: Sequence[Term], meaning: Term = ONE) -> Label:
+    return Label(meaning, f"({slots(terms)})", *terms)
+
+
+def decimal(value: fmpq) -> Term:
+    """A statistic reads better rounded than as a fraction such as 406/225."""
+    return short(Number(value), fractions=value.q <= _LARGEST_DENOMINATOR)
+
+
+def figures(values: Sequence[fmpq]) -> Label:
+    return listed(list(map(decimal, values)), Array("", "", values))
+
+
+def equation(name: Term, formula: Term | None, value: Term) -> Phrase:
+    """name = formula = value, with ≈ if the value is rounded. The audit holds the formula against the value."""
+    left = name if formula is None else Label(formula, "{}", Call("==", name, formula))
+    shown = value.shown if isinstance(value, Label) else (value,)
+    is_rounded = any(isinstance(part, Rounded) for part in walk(*shown))
+    return say("{}", Call("≈" if is_rounded else "==", left, value))
