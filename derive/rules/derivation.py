@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 __all__ = ["Derivation", "Deriver", "concluded", "not_finite"]
 
 _LONGEST_APPENDED = 40  # characters of a closed form that is put at the end of the last step
+_OPAQUE = "The value is a sum or an integral against the densities and masses that the model declares."
 
 
 def not_finite(term: Term, value: object, attempt: Derivation) -> Derivation:
@@ -75,6 +76,10 @@ class Deriver:
     @cached_property
     def _tied(self) -> list[Variable]:
         return self.model.tied()
+
+    @cached_property
+    def _is_opaque(self) -> bool:
+        return any(part.opaque for each in self.model.declarations.values() for part in each.law.components)
 
     @cached_property
     def _dirichlets(self) -> list[Vector]:
@@ -118,6 +123,10 @@ class Deriver:
                 return found
         if term.asks and self._tied:
             return self._of_tied_unknowns(term)
+        if term.asks and self._is_opaque:
+            if term.is_law:
+                return Derivation(None, ())
+            return Derivation(None, (Step("Definition", Phrase(_OPAQUE), term, term),))
         if not isinstance(term, Question):
             return self.by_rules(term)
         if is_out_of_reach(self.model, self._samples, term) and (written := self._written(write_integral, term)):
@@ -136,7 +145,9 @@ class Deriver:
         if not free_symbols(self.model, term, self._values):
             if not isinstance(term, Question) or (isinstance(term, Compound) and term.name not in ("cov", "corr")):
                 return self._piece_by_piece(term)
-            if found := _finished(self._several.derive(term)) or _finished(self._written(write_answer, term)):
+            if found := _finished(self._several.derive(term)):
+                return found
+            if not self._is_opaque and (found := _finished(self._written(write_answer, term))):
                 return found
         return Derivation(None, (self._several.in_outline(self._tied),))
 

@@ -104,7 +104,7 @@ class Reading:
     def _traced(self, subject: Term) -> tuple[list[object], Row]:
         shape: list[object] = []
         if isinstance(subject, Variable):
-            shape += [(part.family, len(part.arguments)) for part in self.model.declarations[subject].law.components]
+            shape += [(part.family, len(part.arguments), part.opaque) for part in self.model.declarations[subject].law.components]
         leaves, pending, data = [], self._statement(subject)[::-1], self.model.data
         while pending:
             kind = type(term := pending.pop())
@@ -252,6 +252,8 @@ class Reading:
 
 
 def _with_terms(law: Distribution, terms: list[Term]) -> Distribution:
+    if any(part.opaque or (part.family and part.family.form.inside is not None) for part in law.components):
+        raise NotCovered
     own = iter(terms)
     parts = (
         part._replace(weight=next(own), arguments=tuple(next(own) for _ in part.arguments)) for part in law.components
