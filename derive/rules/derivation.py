@@ -142,7 +142,11 @@ class Deriver:
 
     def _of_tied_unknowns(self, term: Term) -> Derivation:
         """The general rules take none."""
-        if not free_symbols(self.model, term, self._values):
+        if free_symbols(self.model, term, self._values):
+            written = self._several.in_symbols(term) if isinstance(term, Question) else None
+            if written and (found := _finished(written)):
+                return replace(found, provided=tuple({printing.code(t): t > 0 for t in written.page.assumed}.values()))
+        else:
             if not isinstance(term, Question) or (isinstance(term, Compound) and term.name not in ("cov", "corr")):
                 return self._piece_by_piece(term)
             if found := _finished(self._several.derive(term)):

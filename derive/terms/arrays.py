@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from derive.terms.core import Term, walk
+from derive.terms.core import PI, Call, Term, walk
 from derive.terms.notation import Given
 
 
@@ -85,3 +85,20 @@ class Peak(Term):
 def has_arrays(*terms: Term) -> bool:
     """Whether their meanings are in this notation."""
     return any(isinstance(part, Indexed | Integral | Conditioned) for part in walk(*terms))
+
+
+def transposed(matrix: Term) -> Term:
+    return Call("transpose", matrix)
+
+
+def inverted(matrix: Term) -> Term:
+    return Call("inverse", matrix)
+
+
+def determinant(matrix: Term) -> Term:
+    return Call("det", matrix)
+
+
+def multinormal_density(at: Term, mean: Term, covariance: Term) -> Term:
+    squares = Call("*", transposed(at - mean), inverted(covariance), at - mean)
+    return Call("exp", -squares / 2) / Call("sqrt", determinant(2 * PI * covariance))

@@ -13,9 +13,9 @@ from derive.rules.steps import Step
 from derive.rules.textbook.facts import formula
 from derive.rules.tied.forms import ONE, index_of, unknowns_in
 from derive.terms.arithmetic import elementary, is_call
-from derive.terms.arrays import Conditioned, Integral, Peak, Range, Unknown, has_arrays
-from derive.terms.core import PI, Call, Term, walk
-from derive.terms.functions import exp, gamma, sqrt
+from derive.terms.arrays import Conditioned, Integral, Peak, Range, Unknown, has_arrays, multinormal_density
+from derive.terms.core import Term, walk
+from derive.terms.functions import gamma
 from derive.terms.notation import Law, Over
 from verify import Undecided
 
@@ -52,13 +52,11 @@ def _density(law: Term, at: Term) -> Term:
     """From the law as it is shown."""
     assert isinstance(law, Law)
     if law.name == "MultivariateNormal":
-        gap, spread = at - law.parts[0], law.parts[1]
-        squares = Call("*", Call("transpose", gap), Call("inverse", spread), gap)
-        return exp(-squares / 2) / sqrt(Call("det", 2 * PI * spread))
+        return multinormal_density(at, *law.parts)
     if law.name == "Dirichlet":
         shapes, shares = law.parts[0], at / Over("+", at)
         return gamma(Over("+", shapes)) * Over("*", shares ** (shapes - 1) / gamma(shapes))
-    ((_, family, arguments),) = distribution_of(law).components
+    ((_, family, arguments, *_),) = distribution_of(law).components
     assert family
     each = formula(family, family.form.density, arguments, at)
     return Over("*", each) if index_of(each) else each
@@ -75,7 +73,7 @@ def _agree(outside: Outside, a: Term, b: Term, relation: str = "=") -> bool:
     """At seeded points. A product is compared by its logarithm, and for ∝ their difference need only be constant."""
     generator = np.random.default_rng(1)
     at: dict[Term, Block] = {x: _trial_points(x, outside, generator) for x in unknowns_in(a, b)}
-    in_logs = relation == "∝" or any(isinstance(part, Over) and part.operation == "*" for part in walk(a, b))
+    in_logs = relation == "∝" or any(map(_is_a_long_product, walk(a, b)))
 
     def sides(doubles: Doubles) -> Block:
         return np.array(np.broadcast_arrays(*map(doubles.log if in_logs else doubles, (a, b))))
@@ -92,6 +90,10 @@ def _agree(outside: Outside, a: Term, b: Term, relation: str = "=") -> bool:
     if np.median(allowed) > (1 if in_logs else 1e-3 * max(sizes.max(), 1)):
         raise Undecided("rounding leaves too little of a step's sides to compare them")
     return bool((np.abs(gaps) <= allowed).all())
+
+
+def _is_a_long_product(term: Term) -> bool:
+    return (isinstance(term, Over) and term.operation == "*") or is_call(term, "det")
 
 
 def _integrates_to(outside: Outside, a: Term, b: Term) -> bool:

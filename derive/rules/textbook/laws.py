@@ -1,7 +1,6 @@
 """The law of a quantity: as declared, after an update, as a prediction, or as a function of others."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from derive.rules.samples import variance_of
 from derive.rules.textbook import updates
@@ -61,8 +60,6 @@ def prior_of(page: Page, x: Term) -> Known:
 
 
 def _variable(page: Page, x: Variable) -> Known:
-    with suppress(NotCovered), page.tentatively():
-        return updates.mean_and_variance(page, x)
     seen = samples_of(page, x)
     if own := parents(page, x):
         if seen or len(own) > 1:

@@ -11,7 +11,7 @@ from derive.rules.textbook.facts import Known, declared, lettered, parameter
 from derive.rules.textbook.figures import short
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.terms.arithmetic import folded, is_call, is_number, product, rational, total, unnamed
-from derive.terms.core import INFINITY, Call, Number, Term, Value, Variable, X, as_term
+from derive.terms.core import INFINITY, Call, Number, Term, Variable, as_term
 from derive.terms.functions import exp, sqrt
 from derive.terms.notation import Column, Label, Letter, Over, Running
 from derive.terms.questions import pdf
@@ -259,42 +259,3 @@ def _pareto(page: Page, x: Variable, prior: Known, sample: Sample) -> Known:
         BAYES, say(words, prior.law, n, 1 / at, at, top), page.given(pdf(x, at)), *sides, relation="∝", shared=True
     )
     return conclude(page, UPDATE, say("That is the kernel of a Pareto."), x, after)
-
-
-def mean_and_variance(page: Page, x: Variable) -> Known:
-    """Either parameter of a normal sample, under the prior 1/σ²."""
-    sample = page.samples[0] if len(page.samples) == 1 and not page.events else None
-    if not sample or sample.family != "Normal" or len(values := sample.values) < 2:
-        raise NotCovered
-    mu, v = sample.rows[0].arguments[0], variance_of(sample.rows[0].arguments[1])
-    if not (isinstance(mu, Variable) and isinstance(v, Variable) and x in {mu, v} and is_flat(page, mu)):
-        raise NotCovered
-    (part, *others) = page.model.declarations[v].law.components
-    if others or part.family or part.is_atom or not _is_reciprocal(*part.arguments):
-        raise NotCovered
-    n = page.letter(len(values), "n", "N")
-    centre = page.statistic(summed(page, values) / len(values), mean_name(sample))
-    squares = summed(page, ((y - page.exact(centre)) ** 2 for y in values))
-    s2 = page.statistic(squares / (len(values) - 1), "s²", "S²")
-    page.require(s2)
-    student = Known("StudentT", (n - 1, centre, sqrt(s2 / n)))
-    spread = Known("InverseGamma", ((n - 1) / 2, (n - 1) * s2 / 2))
-    m, w = student.running(mu.name), spread.running(v.name)
-    likelihood = Over("*", Known("Normal", (m, sqrt(w))).density(Column(sample.name, values)))
-    joint = Label(likelihood / w, "p({}, {} | {})", m, w, page.conditions[0])
-    kernel = w ** (-(n / 2) - 1) * exp(-(((n - 1) * s2 + n * (centre - m) ** 2) / (2 * w)))
-    sentence = say("The data enter through their number {}, their mean {} and their variance {}.", n, centre, s2)
-    page.write(BAYES, sentence, joint, kernel, relation="∝", shared=True)
-    if x is mu:
-        at, law, rest = m, student, (1 + n * (m - centre) ** 2 / ((n - 1) * s2)) ** -(n / 2)
-    else:
-        at, law, rest = w, spread, w ** -((n + 1) / 2) * exp(-((n - 1) * s2 / (2 * w)))
-    sentence = say("In {} this is " + ("an inverse gamma" if x is mu else "a normal") + " kernel.", w if x is mu else m)
-    page.write("Integrate out", sentence, page.given(pdf(x, at)), rest, relation="∝", shared=True)
-    return conclude(page, "Recognise the kernel", say(f"It is that of {law.a_noun}."), x, law)
-
-
-def _is_reciprocal(kernel: Term, lower: Value, upper: Value) -> bool:
-    over = is_call(kernel, "/") and is_number(kernel.parts[0], 1) and kernel.parts[1] is X
-    power = is_call(kernel, "^") and kernel.parts[0] is X and rational(kernel.parts[1]) == -1
-    return (over or power) and rational(as_term(lower)) == 0 and upper is INFINITY

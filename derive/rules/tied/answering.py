@@ -13,29 +13,30 @@ from derive.rules.steps import Phrase, Step
 from derive.rules.textbook.page import NotCovered, Page
 from derive.rules.tied.chains import Chain
 from derive.rules.tied.closing import write_closed, write_mean
-from derive.rules.tied.conjugate_normal import ConjugateNormal, conjugate_scale
+from derive.rules.tied.conjugate_normal import ConjugateNormal
 from derive.rules.tied.design import Design, normal_block
 from derive.rules.tied.dirichlet import Cells, dirichlet_of
 from derive.rules.tied.elimination import eliminate
-from derive.rules.tied.forms import ONE, unknowns_in
+from derive.rules.tied.forms import ONE, monomial, unknowns_in
 from derive.rules.tied.joint import BAYES, Joint
-from derive.rules.tied.linear_model import take_out_block, take_out_scaled_block, write_evidence
+from derive.rules.tied.linear_model import LinearModel
 from derive.rules.tied.marginals import GeneralRules
 from derive.rules.tied.networks import Network
 from derive.rules.tied.nodes import Node, joint_density
-from derive.rules.tied.preparing import by_case, centre, pool
+from derive.rules.tied.preparing import abbreviate, by_case, centre, pool
 from derive.rules.tied.reading import Reading, stem_of
 from derive.rules.tied.remainder import Remainder, write_density
 from derive.rules.tied.values import Values
 from derive.rules.tied.wording import density_of, names
 from derive.terms import printing
-from derive.terms.arithmetic import product
+from derive.terms.arithmetic import is_call, product, rational
 from derive.terms.arrays import Unknown
 from derive.terms.core import Question, Symbol, Term, Variable
 from derive.terms.notation import Label
 from derive.terms.vectors import Vector
 
 _MOST_FACTORS = 12  # of a joint density that is written out
+_LONGEST = 155  # characters of one, where matrices are another way
 _MOST_NAMED = 3
 
 
@@ -53,6 +54,7 @@ class Tied:
         self.model, self.bound, self.general = model, values, general
         self.values = Values(values)
         self._designs: dict[tuple[object, ...], Design] = {}
+        self._used: list[Design] = []  # by the derivation that is being written
 
     @cached_property
     def _reading(self) -> Reading | None:
@@ -65,6 +67,12 @@ class Tied:
     def conditions(self) -> list[Term]:
         """What stands after the bar."""
         stems = dict.fromkeys(stem_of(x.name) for x in self.model.data if isinstance(x, Variable))
+        if len(self.model.data) <= _MOST_NAMED and any(
+            len(getattr(self.model.names[stem], "elements", ())) > len(self.model.data) for stem in stems
+        ):
+            stems = dict.fromkeys(
+                x.name for x in self.model.data if isinstance(x, Variable)
+            )  # part of a vector is seen
         has_events = len(self.model.observations) > len(self.model.data)
         return [Symbol("data")] if has_events or len(stems) > _MOST_NAMED else list(map(Symbol, stems))
 
@@ -76,8 +84,10 @@ class Tied:
     def _first(self, ways: Iterator[Callable[[Page], Any]]) -> Written | None:
         for way in ways:
             with suppress(NotCovered, InputError):  # a formula may grow past the limits on terms
+                self.values, self._used = Values(self.bound), []
                 value = way(page := self._page())
-                return Written(page, value if self.values.is_exact else None)
+                is_exact = all(each.is_exact for each in (self.values, *(design.values for design in self._used)))
+                return Written(page, value if is_exact else None)
         return None
 
     def of_a_dirichlet(self, vectors: list[Vector], question: Question) -> Written | None:
@@ -88,6 +98,23 @@ class Tied:
 
     def derive(self, question: Question) -> Written | None:
         return self._first(self._ways(question))
+
+    def in_symbols(self, question: Question) -> Written | None:
+        """Only a closed form will do. What the model's parameters must be for it is added to the page's conditions."""
+        written = self.derive(question)
+        if not written or written.value is None or len(self.model.declarations) > _MOST_FACTORS:
+            return None
+        reading = self._reading
+        rules = [rule for each in self.model.declarations.values() for rule in each.law.all_rules]
+        if not reading or not all(is_call(rule.holds, ">") and rule.holds.parts[0] is rule.subject for rule in rules):
+            return None
+        with suppress(NotCovered):
+            shapes = [monomial(reading.translated(rule.subject)) for rule in rules]
+            bases = [base for shape in shapes for base, _ in shape.powers.values()]
+            if all(isinstance(base, Unknown) and rational(base.lower) == 0 for base in bases):
+                written.page.require(*(shape.constant for shape in shapes))
+                return written
+        return None
 
     def in_outline(self, tied: list[Variable]) -> Step:
         """Where the joint density is too long to write out, or is of a kind that is not read here."""
@@ -143,7 +170,8 @@ class Tied:
     def _design(self, joint: Joint, kept: set[Unknown]) -> Design:
         block = normal_block(joint.nodes, kept)
         if (key := (*joint.nodes, *block)) not in self._designs:
-            self._designs[key] = Design(joint.nodes, block, self.values)
+            self._designs[key] = Design(joint.nodes, block, Values(self.bound))
+        self._used.append(self._designs[key])
         return self._designs[key]
 
     def _chain(self, question: Question, page: Page) -> Any:
@@ -158,7 +186,7 @@ class Tied:
         if not _shares_a_scale(design) or not (design.is_small or question.is_law):
             raise NotCovered
         page.unsaid += joint.reading.remarks
-        return ConjugateNormal(joint, design, conjugate_scale(joint, design)).write(question, self.general)
+        return ConjugateNormal(joint, design).write(question, self.general)
 
     def _reduced(self, question: Question, kept: set[Unknown], to_the_end: bool, page: Page) -> Any:
         joint = self._joint(page, question, kept)
@@ -179,6 +207,7 @@ class Tied:
         is_whole = to_the_end and question.name == "evidence"
         if is_whole and not joint.keeps_constants:
             raise NotCovered
+        abbreviate(joint)
         write_density(joint, is_whole)
         if to_the_end:
             Remainder(joint).write(question)
@@ -201,7 +230,7 @@ class Tied:
         by_case(joint)
         pool(joint)
         eliminate(joint, kept)
-        if not set(block).isdisjoint(joint.unknowns):
+        if not set(block).isdisjoint(joint.unknowns) or (block[1:] and len(joint.page.steps[0].formula()) > _LONGEST):
             with suppress(NotCovered):
                 Design(list(joint.declared), block, self.values)
                 block = []
@@ -210,16 +239,21 @@ class Tied:
 
     def _as_matrices(self, joint: Joint, question: Question, kept: set[Unknown]) -> None:
         design = self._design(joint, kept)
-        if _shares_a_scale(design) and design.is_small:
-            take_out_scaled_block(joint, design)
+        model = LinearModel(joint, design)
+        if question.name == "evidence":
+            model.take_out(False)
+            model.keep_constants()
+        elif _shares_a_scale(design) and design.is_small:
+            model.take_out_scaled(None)
         else:
-            take_out_block(joint, design, design.has_known_variances and (design.is_small or question.is_law))
+            model.take_out(design.has_known_variances and (design.is_small or question.is_law))
 
     def _normal_evidence(self, question: Question, page: Page) -> Term:
         design = self._design(joint := self._joint(page, question), set())
         if design.others or design.flats or not (design.has_known_variances and design.is_small):
             raise NotCovered
-        return write_evidence(joint, design, take_out_block(joint, design, True), page.given(question))
+        (model := LinearModel(joint, design)).take_out(True)
+        return model.write_evidence(page.given(question))
 
 
 def _shares_a_scale(design: Design) -> bool:

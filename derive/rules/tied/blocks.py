@@ -10,19 +10,11 @@ from derive.rules.tied.forms import ONE, tidied, unknowns_in
 from derive.rules.tied.joint import Joint, Slopes
 from derive.rules.tied.wording import MOST_LISTED, decimal, equation, figures
 from derive.terms.arithmetic import product, total
-from derive.terms.arrays import Array, Element
+from derive.terms.arrays import Array, Element, transposed
 from derive.terms.core import Call, Named, Number, Term
 from derive.terms.notation import Letter
 
 _MOST_SPELT_OUT = 2  # unknowns of a combination; more are written with a vector of their weights
-
-
-def transposed(term: Term) -> Term:
-    return Call("transpose", term)
-
-
-def inverted(term: Term) -> Term:
-    return Call("inverse", term)
 
 
 class Numbers(NamedTuple):

@@ -108,7 +108,7 @@ class Chain:
         )
         m0, c0 = (Array(own.name + _BEFORE, "t", [stage[k] for stage in stages[:-1]]) for k, own in ((2, m), (3, c)))
         x, x0 = (Unknown(subscripted(self.stem, "t") + end, -INFINITY, INFINITY, count, "t") for end in ("", _BEFORE))
-        f, shift, q = self._parameters(self.moves, ("phi f", "c g", "q w"))
+        f, shift, q = self._parameters(self.moves, ("rho f", "c g", "q w"))
         move, last = member("Normal", x, tidied(f * x0 + shift), sqrt(q)), member("Normal", x0, m0, sqrt(c0))
         ahead = member("Normal", x, a, sqrt(r))
         gain = Named(subscripted(page.name("J", "B"), "t"), tidied(f * c0 / r))

@@ -12,10 +12,12 @@ from derive.rules.tied.joint import Joint
 from derive.rules.tied.marginals import GeneralRules, carriers, one_sided, write_from_law
 from derive.rules.tied.spreads import covariances, law_given, spread_of
 from derive.terms.arithmetic import is_call, rebuilt, total
-from derive.terms.arrays import Indexed
-from derive.terms.core import Named, Number, Question, Term, walk
+from derive.terms.arrays import Indexed, has_arrays
+from derive.terms.core import Named, Number, Question, Term
 from derive.terms.functions import sqrt
-from derive.terms.notation import Letter, Over
+from derive.terms.notation import Letter
+
+_LONGEST = 14  # characters of a parameter that needs no letter of its own
 
 
 def in_letters(joint: Joint, term: Term, *wishes: str) -> Term:
@@ -24,8 +26,8 @@ def in_letters(joint: Joint, term: Term, *wishes: str) -> Term:
         raise NotCovered
     if is_call(term, "sqrt"):
         return rebuilt(term, lambda part: in_letters(joint, part, "W", "U", "C"))
-    if not any(isinstance(part, Indexed | Over) for part in walk(term)):
-        return term
+    if not has_arrays(term):
+        return joint.named(term, *wishes) if len(joint.page.spelt(term)) > _LONGEST else term
     name = term.name if isinstance(term, Named | Indexed) else ""
     if name:
         return Letter(name, exact := Number(joint.values.one(term)), joint.page.held(exact))

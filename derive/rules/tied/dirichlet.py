@@ -136,7 +136,12 @@ class Cells:
         """A parameter of the posterior or, for -1, their sum."""
         if k not in self._letters:
             value = figure(sum(self.after, fmpq(0)) if k < 0 else self.after[k])
-            self._letters[k] = Letter(self.page.name("A", "N") if k < 0 else f"{self.stem}[{k + 1}]", value, value)
+            if k < 0:
+                self._letters[k] = self.page.result(value, "A", "N")
+                shapes = Array(subscripted(self.stem, "k"), "k", self.after)
+                self.page.unsaid.append(equation(self._letters[k], Over("+", shapes), value))
+            else:
+                self._letters[k] = Letter(f"{self.stem}[{k + 1}]", value, value)
         return self._letters[k]
 
     def _weighted(self, weights: Weights) -> Term:
@@ -165,7 +170,12 @@ class Cells:
             else "Shares within some of the cells are Dirichlet with the same parameters."
         )
         return conclude(
-            self.page, "The marginal law", say(words + " Two cells make a beta."), subject, law, name_them=False
+            self.page,
+            "The marginal law",
+            say(words + " Two cells make a beta."),
+            subject,
+            law,
+            not all(isinstance(each, Letter) for each in law.parameters),
         )
 
     def _comparison(self, event: Term) -> Question:

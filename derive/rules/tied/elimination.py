@@ -8,7 +8,7 @@ from derive.rules.steps import Phrase
 from derive.rules.textbook.facts import Known, parameter
 from derive.rules.textbook.page import NotCovered, say
 from derive.rules.tied.forms import ONE, ZERO, index_of, line_in, mentions, tidied, unknowns_in
-from derive.rules.tied.joint import INTEGRATE, Joint
+from derive.rules.tied.joint import INTEGRATE, SQUARE, Joint
 from derive.rules.tied.kernels import kernel_in, negated
 from derive.rules.tied.nodes import Node, factor, joint_density, member
 from derive.rules.tied.wording import names
@@ -26,9 +26,9 @@ def eliminate(joint: Joint, kept: Collection[Term]) -> None:
     for is_plate, rule in order:
         for x in joint.unknowns[:: -1 if is_plate or rule is normal else 1]:
             own = joint.touching(x)
-            prior = next(node for node in joint.nodes if node.subject is x)
+            prior = next((node for node in own if node.subject is x), None)
             children = [node for node in own if node is not prior]
-            if bool(x.index) == is_plate and x not in kept and not x.atoms and _is_rowwise(x, children):
+            if prior and bool(x.index) == is_plate and x not in kept and not x.atoms and _is_rowwise(x, children):
                 with suppress(NotCovered):  # a rule writes nothing until it knows that it applies
                     rule(joint, x, prior, children)
 
@@ -101,7 +101,7 @@ def normal(joint: Joint, x: Unknown, prior: Node, children: list[Node]) -> None:
     density = _taken_out(joint, [prior, *children], left, law)
     words = "The exponent is quadratic in {}. Precisions add, and the mean is weighted by them."
     sentence = say(words if left else "The prior of {} is flat, so its density is the likelihood's.", x)
-    joint.write_law("Complete the square", sentence, joint.given(x, law.law, density), law.law)
+    joint.write_law(SQUARE, sentence, joint.given(x, law.law, density), law.law)
 
 
 def _lettered(joint: Joint, node: Node, centre: str, spread: str) -> Node:
@@ -140,9 +140,7 @@ def _normal_layer(joint: Joint, x: Unknown, prior: Node, child: Node, c: Term, s
     if x in joint.wanted:
         law = conditional(share := joint.named(s2 / v, "B", "K", "D"))
         sentence = say("{} is drawn from its data towards its prior mean, by the share {}.", x, share)
-        joint.write_law(
-            "Complete the square", sentence, joint.given(x, law.law, both / joint_density([marginal])), law.law
-        )
+        joint.write_law(SQUARE, sentence, joint.given(x, law.law, both / joint_density([marginal])), law.law)
     _taken_out(joint, [prior, child], [marginal], law)
 
 

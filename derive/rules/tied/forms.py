@@ -8,7 +8,7 @@ from flint import fmpq
 from derive.rules.textbook.figures import figure
 from derive.rules.textbook.page import NotCovered
 from derive.terms import printing
-from derive.terms.arithmetic import folded, is_call, product, rational, total, unnamed
+from derive.terms.arithmetic import folded, is_call, is_number, product, rational, total, unnamed
 from derive.terms.arrays import Element, Indexed, Unknown
 from derive.terms.core import Call, Term, as_term, walk
 from derive.terms.notation import Over
@@ -18,6 +18,25 @@ ZERO, ONE = as_term(0), as_term(1)
 
 def tidied(term: Term) -> Term:
     return folded(term, figure)
+
+
+def is_reciprocal(term: Term) -> bool:
+    return is_call(term, "/") and is_number(term.parts[0], 1)
+
+
+def cancelled(term: Term) -> Term:
+    """Without the terms of a sum that stand in it with both signs."""
+    if not isinstance(term, Call):
+        return term
+    parts = list(map(cancelled, term.parts))
+    if term.name != "+":
+        return Call(term.name, *parts)
+    kept: list[tuple[str, Term]] = []
+    for part in parts:
+        opposite = printing.code(tidied(-part))
+        place = next((k for k, (text, _) in enumerate(kept) if text == opposite), None)
+        kept = [*kept, (printing.code(part), part)] if place is None else kept[:place] + kept[place + 1 :]
+    return total(part for _, part in kept)
 
 
 def unknowns_in(*terms: Term) -> list[Unknown]:

@@ -3,8 +3,6 @@
 from collections.abc import Collection, Sequence
 from typing import Protocol
 
-from flint import fmpq
-
 from derive.rules.steps import Phrase
 from derive.rules.textbook.page import Page, say
 from derive.rules.tied.forms import index_of, mentions, unknowns_in
@@ -13,11 +11,11 @@ from derive.rules.tied.reading import Reading, subscripted
 from derive.rules.tied.values import Values
 from derive.rules.tied.wording import MOST_LISTED, decimal, density_of, equation, figures, names
 from derive.terms.arithmetic import product
-from derive.terms.arrays import Array, Conditioned, Indexed, Unknown
-from derive.terms.core import Call, Named, Number, Term, walk
+from derive.terms.arrays import Array, Conditioned, Indexed, Unknown, has_arrays
+from derive.terms.core import Call, Named, Number, Term, Value, as_term, walk
 from derive.terms.notation import Label, Law, Letter
 
-BAYES, INTEGRATE = "Bayes' rule", "Integrate out"
+BAYES, INTEGRATE, SQUARE = "Bayes' rule", "Integrate out", "Complete the square"
 Slopes = dict[Term, Term]
 
 
@@ -98,17 +96,21 @@ class Joint:
                 else:
                     self.page.unsaid.append(say("{} is the constant in each row", part))
 
-    def letter(self, value: fmpq, formula: Term | None, *wishes: str) -> Letter:
+    def letter(self, value: Value, formula: Term | None, *wishes: str) -> Letter:
         """A statistic, which the next step defines."""
-        letter = self.page.result(Number(value), *wishes)
-        letter.figure = decimal(value)
-        self.page.unsaid.append(equation(letter, formula, letter.figure))
+        letter = self.page.result(as_term(value), *wishes)
+        if isinstance(letter.meaning, Number):
+            letter.figure = decimal(letter.meaning.value)
+        is_plain = formula is not None and all(isinstance(part, Call | Number) for part in walk(formula))
+        self.page.unsaid.append(equation(letter, None if is_plain else formula, letter.figure))
         return letter
 
     def named(self, term: Term, *wishes: str) -> Term:
         """A name for a formula, unless it is one. The next step defines it, with its value if that is one number."""
         if isinstance(term, Named | Indexed | Number):
             return term
+        if not has_arrays(term):
+            return self.letter(term, term, *wishes)
         if not unknowns_in(term) and not index_of(term) and self.values.can_give(term):
             return self.letter(self.values.one(term), term, *wishes)
         own = Named(subscripted(self.page.name(*wishes), index_of(term)), term)

@@ -3,142 +3,134 @@
 from derive.rules.steps import Phrase
 from derive.rules.textbook.figures import short
 from derive.rules.textbook.page import say
-from derive.rules.tied.blocks import NormalBlock, Numbers, inverted, transposed
+from derive.rules.tied.blocks import NormalBlock, Numbers
 from derive.rules.tied.design import Design
-from derive.rules.tied.forms import ONE, tidied, unknowns_in
-from derive.rules.tied.joint import BAYES, Joint
-from derive.rules.tied.matrices import Notation, Part
-from derive.rules.tied.nodes import Node, factor, kernel, normal_density, per, power
+from derive.rules.tied.forms import ONE, is_reciprocal, tidied, unknowns_in
+from derive.rules.tied.joint import BAYES, SQUARE, Joint
+from derive.rules.tied.matrices import Notation
+from derive.rules.tied.nodes import factor, kernel, normal_density, per, power
+from derive.rules.tied.scale import Residue, Scale
 from derive.rules.tied.wording import MOST_LISTED, equation, figures, names
-from derive.terms.arithmetic import is_call, is_number, product, total
+from derive.terms.arithmetic import is_number, product, total
+from derive.terms.arrays import determinant, inverted, multinormal_density, transposed
 from derive.terms.core import PI, Call, Named, Term, as_term
 from derive.terms.functions import exp, sqrt
 from derive.terms.lettering import GREEK
-from derive.terms.notation import Law
+from derive.terms.notation import Label, Law, Over
 
-SQUARE = "Complete the square"
 _HAT = "\N{COMBINING CIRCUMFLEX ACCENT}"
 
 
 def _over(term: Term, variance: Term) -> Term:
     if is_number(variance, 1) or is_number(term, 0):
         return term
-    return (
-        product(variance.parts[1], term)
-        if is_call(variance, "/") and is_number(variance.parts[0], 1)
-        else term / variance
-    )
+    return product(variance.parts[1], term) if is_reciprocal(variance) else term / variance
 
 
-def _likelihood(parts: list[Part], at: Term, shares_a_scale: bool) -> Term:
-    """With the priors of the block."""
-    if shares_a_scale:
-        count, v = tidied(total(part.count for part in parts)), parts[0].variance
-        return product(power(v, -(count / 2)), exp(-per(total(part.squares(at) for part in parts), v)))
-    scales = (power(part.variance, tidied(-(part.count / 2))) for part in parts if unknowns_in(part.variance))
-    return product(*scales, exp(total(-per(part.squares(at), part.variance) for part in parts)))
+class LinearModel:
+    """Once the block is taken out, `centre` is its mean, and `spread` its covariance or a multiple of it."""
 
+    centre: Named
+    spread: Named
 
-def _write_joint(joint: Joint, design: Design, own: Notation, shares_a_scale: bool) -> None:
-    left = [x for x in joint.unknowns if x not in design.starts]
-    subjects = [own.vector, *names(left)]
-    right = kernel([*design.others, factor(_likelihood(own.parts, own.vector, shares_a_scale))])
-    words = "Multiply the priors by the likelihood, in matrix form." + " A flat prior adds no factor." * bool(
-        design.flats
-    )
-    joint.page.write(BAYES, Phrase(words), joint.posterior(own.density, subjects), right, relation="∝", shared=True)
+    def __init__(self, joint: Joint, design: Design) -> None:
+        self.joint, self.page, self.design = joint, joint.page, design
+        self.notation = Notation(joint, design)
+        self.vector, self.parts = self.notation.vector, self.notation.parts
+        joint.whole = self.notation.density
+        words = "Multiply the priors by the likelihood, in matrix form."
+        self._opening = Phrase(words + " A flat prior adds no factor." * bool(design.flats))
 
+    def _write_joint(self, likelihood: Term) -> None:
+        left = names(x for x in self.joint.unknowns if x not in self.design.starts)
+        density, right = self.joint.posterior(self.joint.whole, [self.vector, *left]), factor(likelihood)
+        self.page.write(BAYES, self._opening, density, kernel([*self.design.others, right]), relation="∝", shared=True)
 
-def _take_out(
-    joint: Joint, design: Design, own: Notation, block: NormalBlock, sentence: Phrase, left: list[Node]
-) -> None:
-    spread = tidied(product(block.scale, block.spread))
-    law = Law("MultivariateNormal", ("", block.centre), ("cov", spread))
-    gap = own.vector - block.centre
-    density = exp(-Call("*", transposed(gap), inverted(spread), gap) / 2) / sqrt(Call("det", 2 * PI * spread))
-    joint.nodes, joint.block, joint.whole = [*design.others, *left], block, own.density
-    joint.divisors.append(density)
-    joint.write_law(SQUARE, sentence, joint.given(own.vector, law, own.density / joint.density_left), law)
+    def _likelihood(self, at: Term) -> Term:
+        """With the priors of the block."""
+        scales = (power(part.variance, -(part.count / 2)) for part in self.parts if unknowns_in(part.variance))
+        return product(*scales, exp(total(-per(part.squares(at), part.variance) for part in self.parts)))
 
+    def _define(self, name: str, variances: list[Term], in_numbers: bool) -> Numbers | None:
+        pairs = list(zip(self.parts, variances, strict=True))
+        self.spread = Named(self.page.name("V", "C"), inverted(total(_over(part.precision, v) for part, v in pairs)))
+        self.centre = Named(name, product(self.spread, total(_over(part.pull, v) for part, v in pairs)))
+        numbers = Numbers(self.design.solution.mean, self.design.solution.entry) if in_numbers else None
+        self.page.unsaid.append(say("{}", Call("==", self.spread, self.spread.meaning)))
+        if numbers and len(numbers.mean) <= MOST_LISTED:
+            self.page.unsaid.append(equation(self.centre, self.centre.meaning, figures(numbers.mean)))
+        else:
+            self.page.unsaid.append(say("{}", Call("==", self.centre, self.centre.meaning)))
+        return numbers
 
-def _numbers(design: Design) -> Numbers:
-    return Numbers(design.solution.mean, design.solution.entry)
-
-
-def _define_mean(joint: Joint, centre: Named, numbers: Numbers | None) -> None:
-    if numbers and len(numbers.mean) <= MOST_LISTED:
-        joint.page.unsaid.append(equation(centre, centre.meaning, figures(numbers.mean)))
-    else:
-        joint.page.unsaid.append(say("{}", Call("==", centre, centre.meaning)))
-
-
-def take_out_block(joint: Joint, design: Design, in_numbers: bool) -> Notation:
-    """Whatever the variances turn on. `in_numbers` works out the mean and the covariance, which must be constants."""
-    page, own = joint.page, Notation(joint, design, False)
-    _write_joint(joint, design, own, False)
-    spread = Named(page.name("V", "C"), inverted(total(_over(part.precision, part.variance) for part in own.parts)))
-    centre = Named(page.name("m", "c"), spread * total(_over(part.pull, part.variance) for part in own.parts))
-    numbers = _numbers(design) if in_numbers else None
-    page.unsaid.append(say("{}", Call("==", spread, spread.meaning)))
-    _define_mean(joint, centre, numbers)
-    block = NormalBlock(joint, design.starts, design.place, design.size, centre, spread, ONE, numbers)
-    peak = product(sqrt(Call("det", spread)), _likelihood(own.parts, centre, False))
-    joint.keeps_constants = False
-    _take_out(
-        joint,
-        design,
-        own,
-        block,
-        say("The exponent is quadratic in {}, and precisions add.", own.vector),
-        [factor(peak)],
-    )
-    return own
-
-
-def take_out_scaled_block(joint: Joint, design: Design) -> tuple[Term, Term]:
-    """Every variance is a multiple of one unknown scale. Gives the sum of squares and its degrees of freedom."""
-    page, own = joint.page, Notation(joint, design, True)
-    numbers, scale = _numbers(design), design.data[0].spread.scale
-    _write_joint(joint, design, own, True)
-    spread = Named(page.name("V", "C"), inverted(total(part.precision for part in own.parts)))
-    name = page.name("m", "c") if design.priors else page.name(GREEK.get(own.vector.name, own.vector.name)[0] + _HAT)
-    centre = Named(name, spread * total(part.pull for part in own.parts))
-    page.unsaid.append(say("{}", Call("==", spread, spread.meaning)))
-    _define_mean(joint, centre, numbers)
-    squares = joint.letter(design.solution.squares, total(part.squares(centre) for part in own.parts), "S", "Q")
-    spare = own.data[0].count
-    if design.flats:
-        spare = spare - (k := page.result(as_term(design.flats), "k", "d", "p"))
-        page.unsaid.append(say("{} is the number of flat coefficients", Call("==", k, design.flats)))
-    gap = own.vector - centre
-    words = "The sum of squares is {}, where {} is its least value."
-    sentence = say(words, squares + Call("*", transposed(gap), inverted(spread), gap), squares)
-    block = NormalBlock(joint, design.starts, design.place, design.size, centre, spread, scale, numbers)
-    joint.keeps_constants = False
-    _take_out(joint, design, own, block, sentence, [factor(normal_density(squares, scale, spare))])
-    return squares, spare
-
-
-def write_evidence(joint: Joint, design: Design, own: Notation, asked: Term) -> Term:
-    """With known variances and a proper prior."""
-    block = joint.block
-    assert isinstance(block, NormalBlock)
-    n = joint.page.letter(design.height, "n", "N")
-    formula = total(_over(part.squares(block.centre), part.variance) for part in own.parts)
-    squares = joint.letter(design.solution.squares, formula, "S", "Q")
-    value = (2 * PI) ** -(n / 2) * sqrt(volume(joint, design)) * exp(-(squares / 2))
-    sentence = say("Divide prior times likelihood by the posterior density, at {}.", block.centre)
-    joint.page.write("Marginal likelihood", sentence, asked, value, short(joint.page.exact(value)))
-    return value
-
-
-def volume(joint: Joint, design: Design) -> Term:
-    d = joint.letter(design.solution.volume, None, "D", "G")
-    joint.page.unsaid.append(
-        say(
-            "{} is the product of the precisions of the rows and of the prior, times {}",
-            d,
-            Call("det", getattr(joint.block, "spread", d)),
+    def _take_out(self, sentence: Phrase, scale: Term, numbers: Numbers | None, left: Term) -> None:
+        joint, design, spread = self.joint, self.design, tidied(product(scale, self.spread))
+        joint.block = NormalBlock(
+            joint, design.starts, design.place, design.size, self.centre, self.spread, scale, numbers
         )
-    )
-    return d
+        joint.nodes = [*design.others, factor(left)]
+        joint.divisors.append(multinormal_density(self.vector, self.centre, spread))
+        law = Law("MultivariateNormal", ("", self.centre), ("cov", spread))
+        joint.write_law(SQUARE, sentence, joint.given(self.vector, law, joint.whole / joint.density_left), law)
+
+    def take_out(self, in_numbers: bool) -> None:
+        """Whatever the variances turn on. `in_numbers` works out the mean and the covariance, which are constants."""
+        self._write_joint(self._likelihood(self.vector))
+        numbers = self._define(self.page.name("m", "c"), [part.variance for part in self.parts], in_numbers)
+        left = product(sqrt(determinant(self.spread)), self._likelihood(self.centre))
+        self._take_out(say("The exponent is quadratic in {}, and precisions add.", self.vector), ONE, numbers, left)
+
+    def take_out_scaled(self, prior: Scale | None) -> Residue:
+        """Every variance is a multiple of one unknown scale, whose `prior` may be conjugate."""
+        page, design, scale = self.page, self.design, self.design.data[0].spread.scale
+        count, squares = tidied(total(part.count for part in self.parts)), self._squares(self.vector)
+        if prior:
+            prior.write_joint(self.joint, self._opening, self.vector, count, squares)
+        else:
+            self._write_joint(normal_density(squares, scale, count))
+        hatted = GREEK.get(self.vector.name, self.vector.name)[0] + _HAT
+        numbers = self._define(
+            page.name("m", "c") if design.priors else page.name(hatted), [ONE] * len(self.parts), True
+        )
+        least, spare = (
+            self.joint.letter(design.solution.squares, self._squares(self.centre), "S", "Q"),
+            self.parts[0].count,
+        )
+        if design.flats:
+            spare = spare - (k := page.result(as_term(design.flats), "k", "d", "p"))
+            page.unsaid.append(say("{} counts the flat coefficients", Call("==", k, design.flats)))
+        gap = self.vector - self.centre
+        whole = least + Call("*", transposed(gap), inverted(self.spread), gap)
+        sentence = say("The sum of squares is {}, where {} is its least value.", whole, least)
+        self._take_out(sentence, scale, numbers, normal_density(least, scale, spare))
+        return Residue(least, spare)
+
+    def _squares(self, at: Term) -> Term:
+        return total(part.squares(at) for part in self.parts)
+
+    def volume(self) -> Term:
+        """What the determinants come to in the evidence, where there is at most one scale."""
+        known = [part for part in self.notation.data if not unknowns_in(part.variance)]
+        weights = [Label(Over("*", w), "{}", determinant(w)) for part in self.notation.data for w in part.weight]
+        above = product(
+            determinant(self.spread), *(determinant(part.weight[0]) for part in self.notation.priors), *weights
+        )
+        below = tidied(product(*(part.variance**part.count for part in known)))
+        return self.joint.letter(self.design.solution.volume, above if is_number(below, 1) else above / below, "D", "G")
+
+    def keep_constants(self) -> None:
+        """Those that `take_out` has dropped, under one name."""
+        own = (rows.node.over_rows(rows.spread.constant) for rows in self.design.rows)
+        constant = Named(self.page.name("K", "G"), 1 / sqrt(product((2 * PI) ** self.design.height, *own)))
+        self.page.unsaid.append(say("{} gathers the constants of the normal densities", constant))
+        self.joint.nodes.append(factor(constant))
+
+    def write_evidence(self, asked: Term) -> Term:
+        """With known variances and a proper prior."""
+        joint, n = self.joint, self.page.letter(self.design.height, "n", "N")
+        formula = total(_over(part.squares(self.centre), part.variance) for part in self.parts)
+        squares = joint.letter(self.design.solution.squares, formula, "S", "Q")
+        value = product((2 * PI) ** -(n / 2), sqrt(self.volume()), exp(-(squares / 2)))
+        sentence = say("Divide prior times likelihood by the posterior density, at {}.", self.centre)
+        self.page.write("Marginal likelihood", sentence, asked, value, short(self.page.exact(value)))
+        return value

@@ -15,14 +15,14 @@ from derive.language.model import Declaration, Model
 from derive.rules.editing import edited
 from derive.rules.steps import Derivation, Phrase, Step
 from derive.rules.textbook.facts import Known
-from derive.rules.textbook.figures import figure
+from derive.rules.textbook.figures import figure, shown_parts
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.summaries import write_answer
 from derive.terms.arithmetic import folded, is_call, rebuilt, substituted, unnamed
 from derive.terms.core import Call, Named, Question, Term, Variable, as_term, walk
 from derive.terms.functions import gamma, sqrt
 from derive.terms.notation import Item
-from derive.terms.questions import P, mean, var
+from derive.terms.questions import P, interval, mean, var
 
 GeneralRules = Callable[[Model, Question], Derivation]
 
@@ -77,6 +77,10 @@ def write_from_law(
     finally:
         page.model, page.samples, page.events, page.laws = own
     page.steps[first:] = [_changed(step, restored) for step in page.steps[first:]]
+    for place, step in enumerate(page.steps[first:], first) if not is_named else ():
+        if any(getattr(part, "name", "") == name for part in shown_parts(*step.sides)):
+            page.steps[place] = replace(step, sentence=say("Write {} for {}.", stand_in, meaning).then(step.sentence))
+            break
     return value
 
 
@@ -91,7 +95,14 @@ def _answered(page: Page, question: Question, x: Variable, law: Known, general: 
         return _moment_of_a_root(page, question, law, 1 / root)
     with suppress(NotCovered), page.tentatively():
         return write_answer(page, question)
+    if question.name == "hpd" and subject is x and law.name in ("Normal", "StudentT"):
+        first, ends = len(page.steps), write_answer(page, interval(x, question.parts[1]))
+        words = Phrase("The density is symmetric with one peak, so the region has equal tails.")
+        page.steps[first] = replace(page.steps[first], sentence=words.then(page.steps[first].sentence))
+        return None if ends is None else [ends]
     if question.is_law or (found := general(page.model, question)).closed is None:
+        if subject is x and not question.is_law:
+            return None  # the law itself is all that there is to say
         raise NotCovered
     page.steps += edited(found.steps, page.conditions)
     return found.closed

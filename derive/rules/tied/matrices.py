@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from derive.rules.steps import Phrase
 from derive.rules.textbook.page import say
-from derive.rules.tied.blocks import transposed
 from derive.rules.tied.design import Design, Rows
 from derive.rules.tied.forms import index_of, tidied
 from derive.rules.tied.joint import Joint
@@ -13,7 +12,7 @@ from derive.rules.tied.reading import stem_of
 from derive.rules.tied.wording import MOST_LISTED, figures, in_words, joined, listed, names
 from derive.terms import printing
 from derive.terms.arithmetic import is_number, product
-from derive.terms.arrays import Array, Element, Matrix, Unknown
+from derive.terms.arrays import Array, Element, Matrix, Unknown, transposed
 from derive.terms.core import INFINITY, Call, Named, Term, as_term
 
 _MOST_CHARACTERS = 60  # of a row of the design that is shown
@@ -51,9 +50,9 @@ class Part(NamedTuple):
 
 
 class Notation:
-    """The next step defines its letters. With `shares_a_scale`, no constant is taken into a part's variance."""
+    """The next step defines its letters."""
 
-    def __init__(self, joint: Joint, design: Design, shares_a_scale: bool) -> None:
+    def __init__(self, joint: Joint, design: Design) -> None:
         self.joint, self.design, page = joint, design, joint.page
         members = [x for x in design.starts if isinstance(x, Unknown)]
         stems = {stem_of(x.name[:-1] if x.index else x.name) for x in members}
@@ -64,7 +63,7 @@ class Notation:
         sorts: dict[object, list[Rows]] = {}
         for rows in (*design.data, *design.priors):
             sorts.setdefault((rows.is_prior, printing.code(rows.spread.scale)), []).append(rows)
-        self.data = self._parts([each for each in sorts.values() if not each[0].is_prior], shares_a_scale)
+        self.data = self._parts([each for each in sorts.values() if not each[0].is_prior])
         self.priors = self._prior_parts([each for each in sorts.values() if each[0].is_prior])
         self.parts = [*self.data, *self.priors]
 
@@ -84,7 +83,7 @@ class Notation:
     def _precisions(self, name: str, sort: list[Rows]) -> Matrix:
         return self._stacked(name, sort, [[1 / rows.spread.constant] for rows in sort])
 
-    def _parts(self, sorts: list[list[Rows]], shares_a_scale: bool) -> list[Part]:
+    def _parts(self, sorts: list[list[Rows]]) -> list[Part]:
         page, parts = self.joint.page, []
         for place, sort in enumerate(sorts):
             mark, first = "₁₂₃₄₅₆₇₈₉"[place % 9] * (len(sorts) > 1), sort[0]
@@ -101,7 +100,7 @@ class Notation:
             self._describe(x, None if is_plain else y, sort)
             constants = {printing.code(rows.spread.constant) for rows in sort}
             if len(constants) == 1 and not index_of(first.spread.constant):
-                if is_number(first.spread.constant, 1) or not shares_a_scale:
+                if is_number(first.spread.constant, 1) or not first.spread.powers:
                     parts.append(Part(n, first.node.variance, [], [x], y))
                     continue
             w = self._precisions(page.name("W" + mark, "D" + mark), sort)
@@ -143,7 +142,10 @@ class Notation:
             )
             own = Named(page.name("Λ" + mark), Call("*", transposed(a), self._precisions("", sort), a))
             if sorts[1:]:
-                whose = in_words(names(rows.node.subject for rows in sort))
+                first, last = (names([rows.node.subject])[0] for rows in (sort[0], sort[-1]))
+                whose = (
+                    say("{} to {}", first, last) if sort[3:] else in_words(names(rows.node.subject for rows in sort))
+                )
                 page.unsaid.append(joined(say("{} comes from the prior of ", own), whose))
             else:
                 page.unsaid.append(self._in_units("{} is the prior's precision matrix", own, sort[0]))

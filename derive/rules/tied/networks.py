@@ -18,6 +18,7 @@ from derive.terms.notation import Given, Label
 from derive.terms.questions import P, evidence
 
 _MOST_VARIABLES, _MOST_CASES, _LONGEST_SUM = 24, 1024, 100
+_MOST_VALUES = 5  # of a variable whose mean is written out
 State = dict[Term, Term]
 
 
@@ -91,7 +92,7 @@ class Network:
                 "Multiply each variable's probability given its parents, and sum over ", in_words(free), "."
             )
         else:
-            sentence = say("The other cases make up the rest of the probability of what was observed.")
+            sentence = say("Do the same where {}.", *events[:1])
         page.write("Total probability", sentence, left, *sides, page.held(value), shared=True)
         return value
 
@@ -99,6 +100,18 @@ class Network:
         page = self.page
         if question.name == "evidence":
             return self._write_sum(None, ONE, True)
+        if question.name == "mean" and len(self.values.get(x := question.parts[0], ())) in range(2, _MOST_VALUES + 1):
+            masses = [page.held(self._write_sum(x == k, x == k, not place)) for place, k in enumerate(self.values[x])]
+            value = total(
+                product(figure(k), mass) for k, mass in zip(self.values[x], masses, strict=True) if k
+            ) / total(masses)
+            page.write(
+                "Bayes' rule",
+                say("Weight each value by its share of the total."),
+                page.given(question),
+                *page.worked(value),
+            )
+            return value
         if question.name != "P":
             raise NotCovered
         event = question.parts[0]

@@ -11,7 +11,8 @@ from derive.families.family import Family
 from derive.rules.samples import variance_of
 from derive.rules.textbook.facts import FACTS, Known, formula
 from derive.rules.textbook.integral import factors
-from derive.rules.tied.forms import ONE, index_of, tidied, unknowns_in
+from derive.rules.tied.forms import ONE, index_of, is_reciprocal, tidied, unknowns_in
+from derive.terms import printing
 from derive.terms.arithmetic import holds, is_call, is_number, product, rational, substituted, total
 from derive.terms.arrays import Unknown
 from derive.terms.core import INFINITY, PI, Call, Named, Number, Term, as_term, walk
@@ -68,6 +69,8 @@ class Node:
     def density(self) -> Term:
         """Of one row, with all its constants."""
         y = self.subject
+        if self.name == "Bernoulli" and rational(y) is not None:
+            return self.arguments[0] if rational(y) else 1 - self.arguments[0]
         if not self.family:
             return self.arguments[0] ** y * (1 - self.arguments[0]) ** (1 - y) if self.arguments else self.formula
         if self.name == "Normal":
@@ -111,7 +114,7 @@ def power(base: Term, exponent: Term) -> Term:
     """A power of a power, or of a reciprocal, has one exponent."""
     if is_call(base, "^"):
         return power(base.parts[0], _times(base.parts[1], exponent))
-    if is_call(base, "/") and is_number(base.parts[0], 1):
+    if is_reciprocal(base):
         return power(base.parts[1], tidied(-exponent))
     if (value := rational(exponent)) is not None and not any(isinstance(part, Named) for part in walk(exponent)):
         return sqrt(base) if 2 * value == 1 else tidied(base ** Number(value))
@@ -126,7 +129,7 @@ def _times(k: Term, exponent: Term) -> Term:
 
 def per(squares: Term, variance: Term) -> Term:
     """Squares over twice a variance, which may be the reciprocal of a precision."""
-    if is_call(variance, "/") and is_number(variance.parts[0], 1):
+    if is_reciprocal(variance):
         return product(variance.parts[1], squares) / 2
     return squares / tidied(product(2, variance))
 
@@ -158,7 +161,7 @@ def kernel(nodes: Iterable[Node], whole: bool = False) -> Term:
 
 
 def _quotient(pairs: Sequence[tuple[Term, bool]]) -> Term:
-    """Powers of one unknown become one, and so do exponentials."""
+    """Powers of one unknown become one, and so do exponentials. A factor on both sides of the bar cancels."""
     powers: dict[Term, list[Term]] = {}
     exponents: list[Term] = []
     sides: tuple[list[Term], list[Term]] = [], []
@@ -170,6 +173,9 @@ def _quotient(pairs: Sequence[tuple[Term, bool]]) -> Term:
             exponents.append(_signed(each.parts[0]))
         else:
             sides[not above].append(each)
+    for each in list(sides[1]):
+        if same := [k for k, other in enumerate(sides[0]) if printing.code(other) == printing.code(each)]:
+            del sides[0][same[0]], sides[1][next(k for k, other in enumerate(sides[1]) if other is each)]
     merged = (power(base, tidied(total(own))) for base, own in powers.items())
     top, bottom = product(*merged, *sides[0], *[exp(total(exponents))] * bool(exponents)), product(*sides[1])
     return top if is_number(bottom, 1) else top / bottom

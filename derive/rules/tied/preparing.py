@@ -19,6 +19,7 @@ from derive.terms.functions import sqrt
 from derive.terms.notation import Label, Over
 
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+_PARAMETERS = {"Binomial": ("p", "q"), "Bernoulli": ("p", "q"), "Poisson": ("lambda", "r")}
 _BAR = "\N{COMBINING MACRON}"
 
 
@@ -89,6 +90,20 @@ def _switches(*terms: Term) -> Iterator[Term]:
             yield term
         elif not isinstance(term, Indexed):
             yield from _switches(*term.parts)
+
+
+def abbreviate(joint: Joint) -> None:
+    """A long parameter that differs from row to row gets a name, since a density may hold it twice."""
+    for node in list(joint.nodes):
+        if (
+            node.name in _PARAMETERS
+            and index_of(last := node.arguments[-1])
+            and isinstance(last, Call)
+            and last.size > 3
+        ):
+            joint.exchange(
+                [node], [replace(node, arguments=(*node.arguments[:-1], joint.named(last, *_PARAMETERS[node.name])))]
+            )
 
 
 def pool(joint: Joint) -> None:

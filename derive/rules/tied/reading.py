@@ -104,7 +104,10 @@ class Reading:
     def _traced(self, subject: Term) -> tuple[list[object], Row]:
         shape: list[object] = []
         if isinstance(subject, Variable):
-            shape += [(part.family, len(part.arguments), part.opaque) for part in self.model.declarations[subject].law.components]
+            shape += [
+                (part.family, len(part.arguments), part.opaque)
+                for part in self.model.declarations[subject].law.components
+            ]
         leaves, pending, data = [], self._statement(subject)[::-1], self.model.data
         while pending:
             kind = type(term := pending.pop())

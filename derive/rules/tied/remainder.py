@@ -20,6 +20,7 @@ from derive.terms.notation import Given, Label
 from derive.terms.questions import P, mean, median, pdf, quantile, sd
 
 RULE = "The integral"
+_LONGEST = 130  # characters of a density that is written out for its own sake
 _MOST_DIMENSIONS, _MOST_TERMS = 3, 5000
 
 
@@ -30,6 +31,8 @@ def write_density(joint: Joint, whole: bool = False) -> None:
     if gone:
         rule = INTEGRATE
         sentence = joined("Taking out ", in_words(gone), " leaves the constant of each kernel.")
+    elif len(page.spelt(right)) > _LONGEST and not whole:
+        return  # the families' names say it better
     else:
         rule, sentence = (
             "The density",

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from derive.rules.textbook.facts import FACTS, Known
 from derive.rules.textbook.page import NotCovered
-from derive.rules.tied.forms import ONE, index_of, line_in, mentions, tidied, whole_of
+from derive.rules.tied.forms import ONE, cancelled, index_of, line_in, mentions, tidied, whole_of
 from derive.rules.tied.joint import Joint, Slopes
 from derive.terms.arithmetic import product, rebuilt, total
 from derive.terms.arrays import Array, Element, Indexed, Unknown
@@ -68,7 +68,7 @@ def spread_of(joint: Joint, term: Term) -> Spread:
 def _quoted(law: Known, what: str) -> Term:
     if not (formula := getattr(law.facts, what)):
         raise NotCovered
-    return tidied(as_term(formula(*law.parameters)))
+    return cancelled(tidied(as_term(formula(*law.parameters))))
 
 
 def covariances(joint: Joint, a: Spread, b: Spread) -> list[Term]:

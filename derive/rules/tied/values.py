@@ -8,7 +8,7 @@ from flint import fmpq
 from derive.rules.textbook.page import NotCovered
 from derive.symbolic.numeric import evaluate, mp
 from derive.terms.arithmetic import EXACT
-from derive.terms.arrays import Array, Element
+from derive.terms.arrays import Array, Element, Matrix
 from derive.terms.core import PI, Call, Named, Number, Symbol, Term, exact_decimal, walk
 from derive.terms.notation import Label, Over, Rounded
 from verify import check_time
@@ -29,8 +29,10 @@ class Values:
         return term.value if isinstance(term, Number) else self._column(term)[0]
 
     def can_give(self, term: Term) -> bool:
-        """A sum over very many rows is not worth its exact value."""
-        return all(len(part.values) <= _MOST_ROWS for part in walk(term) if isinstance(part, Array))
+        """Not of a matrix; and a sum over very many rows is not worth its exact value."""
+        parts = list(walk(term))
+        is_short = all(len(part.values) <= _MOST_ROWS for part in parts if isinstance(part, Array))
+        return is_short and not any(isinstance(part, Matrix) for part in parts)
 
     def rows(self, term: Term, count: int) -> list[fmpq]:
         column = self._column(term)
