@@ -197,6 +197,7 @@ def _member(family: Family, arguments: list[Expr], x: verify.Variable) -> verify
             pair(tails),
             (lambda k: inner(moment(k))) if moment and form.moments_below is None else None,
             standard,
+            (lambda: inner(ceiling)) if (ceiling := form.ceiling) is not None else None,
             pair(form.summed),
         ),
     )
