@@ -15,12 +15,12 @@ from derive import limits
 from derive.engine.answers import Asking
 from derive.engine.confirmation import Disagreement
 from derive.engine.formulas import free_symbols, seeded_points
-from derive.engine.session import Session, near, reporting
+from derive.engine.session import Session, reporting
 from derive.engine.trials import TRIALS, distribution_of, free_variables, held_value, probe, trial_value
 from derive.errors import InputError
 from derive.families.cauchy import Cauchy
 from derive.families.uniform import Uniform
-from derive.language.model import Ask, Model
+from derive.language.model import Model
 from derive.rules.derivation import Derivation
 from derive.rules.steps import Step
 from derive.rules.textbook.figures import shown_parts
@@ -29,12 +29,12 @@ from derive.terms.arrays import has_arrays
 from derive.terms.core import INFINITY, PI, Call, Conditional, Question, Symbol, Term, as_term, exact_decimal, walk
 from derive.terms.notation import Column, Draw, Given, Item, Law, Mean, Over, Rounded
 from derive.terms.questions import P
-from verify import Definition, Distribution, Expr, Extreme, Methods, Partial, Undecided, ball, settle
+from verify import Definition, Distribution, Expr, Extreme, Methods, Partial, Tree, Undecided, ball, settle
 
 if TYPE_CHECKING:
     from derive.engine.result import Result
 
-DIGITS, _FEW = 20, 12  # of a side; and of a value that doubles are held against
+DIGITS = 20
 _SMALLEST = arb(10) ** -60  # two sides this near zero are taken to be zero
 _FAULT = "This is a fault in derive-verify. Please report the model."
 
@@ -151,11 +151,22 @@ def audit(
 ) -> None:
     """Raises `Disagreement` at the first step that is false."""
     labels = [f"step {number} of {result.question}" for number in range(1, len(result.steps) + 1)]
-    check_steps(Origin(model, values or {}, seconds), result.term, result.derivation, labels)
+    check_steps(
+        Origin(model, values or {}, seconds),
+        result.term,
+        result.derivation,
+        labels,
+        known={result.term: result.verified.value},
+    )
 
 
 def check_steps(
-    source: Origin, term: Term, derivation: Derivation, labels: Sequence[str], points: int = 1
+    source: Origin,
+    term: Term,
+    derivation: Derivation,
+    labels: Sequence[str],
+    points: int = 1,
+    known: Mapping[Term, Tree] | None = None,
 ) -> list[dict[str, fmpq]]:
     """Gives the values of the free symbols at which they were checked: so many `points`, if there are any symbols."""
     model, bound, seconds = source
@@ -168,7 +179,7 @@ def check_steps(
         try:
             with reporting(None, seconds):
                 for step, label in zip(derivation.steps, labels, strict=True):
-                    _check(own, {**bound, **values}, step, label)
+                    _check(own, {**bound, **values}, step, label, known or {})
         except InputError:
             if not symbols:
                 raise
@@ -181,26 +192,18 @@ def check_steps(
     return passed
 
 
-def _check_in_doubles(session: Session, step: Step, where: str) -> bool:
-    """Of what is in the notation of plates. Gives whether the step's sides are left for the verifier."""
-    pieces = [piece for piece in step.sentence.pieces if isinstance(piece, Term)]
-    if has_arrays(*step.sides, *pieces):
+def _is_left_after_doubles(session: Session, step: Step, where: str, known: Mapping[Term, Tree]) -> bool:
+    """Checks what is in the notation of plates. Gives whether the step's sides are left for the verifier."""
+    if has_arrays(*step.sides, *(piece for piece in step.sentence.pieces if isinstance(piece, Term))):
         from derive.engine.joint.steps import is_true
 
-        def answer(term: Term) -> list[float]:
-            return list(map(near, verify.flattened(session.enclose(Ask(elementary(_plain(term)), ""), _FEW).value)))
-
-        if not is_true(step, answer):
+        if not is_true(step, session, known):
             raise Disagreement(f"{where} is false: {step.formula()}", mend=_FAULT)
     return not has_arrays(*step.sides)
 
 
-def _plain(term: Term) -> Term:
-    return term.subject if isinstance(term, Given) else term
-
-
-def _check(session: Session, values: Mapping[str, fmpq], step: Step, where: str) -> None:
-    sides = [elementary(side) for side in step.sides] if _check_in_doubles(session, step, where) else []
+def _check(session: Session, values: Mapping[str, fmpq], step: Step, where: str, known: Mapping[Term, Tree]) -> None:
+    sides = [elementary(side) for side in step.sides] if _is_left_after_doubles(session, step, where, known) else []
     running = list(dict.fromkeys(x for side in sides for x in free_variables(side)))
     edge = probe(sides[1]) if step.relation == "~" and sides else None
     trials: list[tuple[dict[Term, Term], Term | None]] = [

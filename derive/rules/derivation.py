@@ -143,9 +143,12 @@ class Deriver:
     def _of_tied_unknowns(self, term: Term) -> Derivation:
         """The general rules take none."""
         if free_symbols(self.model, term, self._values):
-            written = self._several.in_symbols(term) if isinstance(term, Question) else None
-            if written and (found := _finished(written)):
-                return replace(found, provided=tuple({printing.code(t): t > 0 for t in written.page.assumed}.values()))
+            if (
+                isinstance(term, Question)
+                and (both := self._several.in_symbols(term))
+                and (found := _finished(both[0]))
+            ):
+                return replace(found, provided=both[1])
         else:
             if not isinstance(term, Question) or (isinstance(term, Compound) and term.name not in ("cov", "corr")):
                 return self._piece_by_piece(term)

@@ -1,8 +1,9 @@
 """The value of what a step leaves to be integrated, with an estimate of its error."""
 
 from collections.abc import Callable
-from itertools import product
+from itertools import chain, product
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,15 @@ from verify import Undecided
 _MOST_ENTRIES = 2_000_000  # of the arrays that are held at once
 
 
+class Table(NamedTuple):
+    """The nodes of a rule, with the logarithm of the mass at each, and its multiple in the coarse rule."""
+
+    ranges: list[Range]
+    points: Block
+    logs: Block
+    coarse: Block
+
+
 class Outside:
     """What is the same at every point: arrays, integrals, and whatever `ask` puts to the verifier.
 
@@ -25,14 +35,13 @@ class Outside:
     def __init__(self, ask: Callable[[Term], Block], wider: float = 1) -> None:
         self.ask, self.wider, self.is_coarse = ask, wider, False
         self._known: dict[Term, Block] = {}
-        self._sums: dict[tuple[Term, bool], tuple[float, Block]] = {}
+        self._tables: dict[tuple[object, ...], Table] = {}
+        self._weights: dict[Integral, Block] = {}
 
     def __call__(self, term: Term) -> Block:
         is_log = is_call(term, "log")
         if isinstance(integral := term.parts[0] if is_log else term, Integral):
-            if (key := (integral, self.is_coarse)) not in self._sums:
-                self._sums[key] = self._summed(integral)
-            log_scale, value = self._sums[key]
+            log_scale, value = self._summed(integral)
             return block(log_scale + np.log(value) if is_log else np.exp(log_scale) * value)
         if term not in self._known:
             self._known[term] = (
@@ -41,13 +50,20 @@ class Outside:
         return self._known[term]
 
     def _summed(self, integral: Integral) -> tuple[float, Block]:
-        _, logs, weights, coarse = self.table(integral)
+        ranges, points, logs, coarse = self.table(integral)
+        if integral not in self._weights:
+            self._weights[integral] = self.at_points(integral.weight, ranges, points)
         scale = logs.max()
-        terms = np.where(logs > scale - 700, np.exp(logs - scale) * weights, 0)
+        terms = np.where(logs > scale - 700, np.exp(logs - scale) * self._weights[integral], 0)
         return scale, terms @ coarse if self.is_coarse else terms.sum()
 
-    def table(self, integral: Integral) -> tuple[Block, Block, Block, Block]:
-        """The nodes, with the log of the mass at each, the integral's weight there, and its share in the coarse rule."""
+    def table(self, integral: Integral) -> Table:
+        if (key := (integral.density, *map(id, chain(*integral.ranges)))) not in self._tables:
+            was_coarse, self.is_coarse = self.is_coarse, False
+            self._tables[key], self.is_coarse = self._tabulated(integral), was_coarse
+        return self._tables[key]
+
+    def _tabulated(self, integral: Integral) -> Table:
         ranges = integral.ranges
         ends = Doubles({}, self)
         axes = [Axis(ends(lower).item(), ends(upper).item()) for x, lower, upper in ranges if not x.atoms]
@@ -70,7 +86,7 @@ class Outside:
                 coarse = coarse * (points[:, k] < float(x.atoms[len(x.atoms) // 2]))
         if not np.isfinite(logs.max()):
             raise Undecided("the mass of an integral in these steps was not found")
-        return points, logs, self.at_points(integral.weight, order, points), coarse
+        return Table(order, points, logs, coarse)
 
     def at_points(self, term: Term, ranges: list[Range], points: Block, in_logs: bool = False) -> Block:
         """Where doubles give no value, far out in a tail, there is taken to be no mass."""

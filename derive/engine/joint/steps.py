@@ -1,6 +1,7 @@
 """What it takes for one step to pass."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -8,7 +9,9 @@ import numpy as np
 from derive.engine.joint.doubles import Block, Doubles, block
 from derive.engine.joint.grids import Axis
 from derive.engine.joint.integrals import Outside
+from derive.engine.session import Session, near, rounded
 from derive.engine.trials import distribution_of
+from derive.language.model import Ask
 from derive.rules.steps import Step
 from derive.rules.textbook.facts import formula
 from derive.rules.tied.forms import ONE, index_of, unknowns_in
@@ -16,25 +19,36 @@ from derive.terms.arithmetic import elementary, is_call
 from derive.terms.arrays import Conditioned, Integral, Peak, Range, Unknown, has_arrays, multinormal_density
 from derive.terms.core import Term, walk
 from derive.terms.functions import gamma
-from derive.terms.notation import Law, Over
-from verify import Undecided
+from derive.terms.notation import Given, Item, Law, Over
+from verify import Tree, Undecided, flattened
 
-_POINTS = 12
+_POINTS, _DIGITS = 12, 10
 _FIRST_ATOMS = 40
 _CLOSE = 1e-9  # of two sides that rounding does not move
 _MARGIN = 1000  # times what rounding is seen to do
 _AGREED, _ROUGH, _APART = 1e-6, 2e-2, 1e-4  # for an integral: if it is smooth, if it has a jump, and if it is false
 
 
-def is_true(step: Step, ask: Callable[[Term], list[float]]) -> bool:
-    """Raises `Undecided` if doubles cannot tell. `ask` gives the verifier's answer to a question."""
-    outside = Outside(lambda term: block(ask(term)))
+def is_true(step: Step, session: Session, known: Mapping[Term, Tree]) -> bool:
+    """Raises `Undecided` if doubles cannot tell. `known` are enclosures that the verifier has found already."""
+    outside = Outside(partial(_answer, session, known))
     pieces = [piece for piece in step.sentence.pieces if isinstance(piece, Term)]
     equations = [piece.parts for piece in pieces if is_call(piece, "==", "≈") and has_arrays(piece)]
     with np.errstate(all="ignore"):
         return all(_agree(outside, a, b) for a, b in equations) and (
             not has_arrays(*step.sides) or _holds(outside, step)
         )
+
+
+def _answer(session: Session, known: Mapping[Term, Tree], term: Term) -> Block:
+    if isinstance(term, Given):
+        return _answer(session, known, term.subject)
+    if isinstance(term, Item):
+        return _answer(session, known, term.question)[:, term.path]
+    value = known.get(term)
+    if value is None or not all(rounded(leaf, _DIGITS) for leaf in flattened(value)):
+        value = session.enclose(Ask(elementary(term), ""), _DIGITS).value
+    return block(list(map(near, flattened(value))))
 
 
 def _holds(outside: Outside, step: Step) -> bool:
@@ -123,7 +137,7 @@ def _magnitude(outside: Outside, *sides: Term) -> float:
 def _is_highest(outside: Outside, peak: Peak, point: Block) -> bool:
     """The point is higher than every node of a grid over the mass, and than its near neighbours."""
     ranges = [Range(x, x.lower, x.upper) for x in peak.unknowns]
-    points = outside.table(Integral(ONE, peak.density, ranges))[0]
+    points = outside.table(Integral(ONE, peak.density, ranges)).points
     near = point + 1e-5 * (points - point)[:: 1 + len(points) // 500] * (not peak.unknowns[0].atoms)
     heights = outside.at_points(peak.density, ranges, np.vstack([point, points, near]), in_logs=True)
     if not np.isfinite(heights[0]):

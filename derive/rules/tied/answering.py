@@ -17,19 +17,20 @@ from derive.rules.tied.conjugate_normal import ConjugateNormal
 from derive.rules.tied.design import Design, normal_block
 from derive.rules.tied.dirichlet import Cells, dirichlet_of
 from derive.rules.tied.elimination import eliminate
-from derive.rules.tied.forms import ONE, monomial, unknowns_in
+from derive.rules.tied.forms import ONE, unknowns_in
 from derive.rules.tied.joint import BAYES, Joint
 from derive.rules.tied.linear_model import LinearModel
 from derive.rules.tied.marginals import GeneralRules
 from derive.rules.tied.networks import Network
 from derive.rules.tied.nodes import Node, joint_density
-from derive.rules.tied.preparing import abbreviate, by_case, centre, pool
+from derive.rules.tied.preparing import abbreviate, by_case, censor, centre, pool
+from derive.rules.tied.provisos import provisos
 from derive.rules.tied.reading import Reading, stem_of
 from derive.rules.tied.remainder import Remainder, write_density
 from derive.rules.tied.values import Values
 from derive.rules.tied.wording import density_of, names
 from derive.terms import printing
-from derive.terms.arithmetic import is_call, product, rational
+from derive.terms.arithmetic import product
 from derive.terms.arrays import Unknown
 from derive.terms.core import Question, Symbol, Term, Variable
 from derive.terms.notation import Label
@@ -99,21 +100,11 @@ class Tied:
     def derive(self, question: Question) -> Written | None:
         return self._first(self._ways(question))
 
-    def in_symbols(self, question: Question) -> Written | None:
-        """Only a closed form will do. What the model's parameters must be for it is added to the page's conditions."""
-        written = self.derive(question)
-        if not written or written.value is None or len(self.model.declarations) > _MOST_FACTORS:
-            return None
-        reading = self._reading
-        rules = [rule for each in self.model.declarations.values() for rule in each.law.all_rules]
-        if not reading or not all(is_call(rule.holds, ">") and rule.holds.parts[0] is rule.subject for rule in rules):
-            return None
-        with suppress(NotCovered):
-            shapes = [monomial(reading.translated(rule.subject)) for rule in rules]
-            bases = [base for shape in shapes for base, _ in shape.powers.values()]
-            if all(isinstance(base, Unknown) and rational(base.lower) == 0 for base in bases):
-                written.page.require(*(shape.constant for shape in shapes))
-                return written
+    def in_symbols(self, question: Question) -> tuple[Written, tuple[Term, ...]] | None:
+        """Only a closed form will do, with its conditions."""
+        if len(self.model.declarations) <= _MOST_FACTORS and self._reading and (written := self.derive(question)):
+            with suppress(NotCovered):
+                return None if written.value is None else (written, provisos(written.page, self._reading))
         return None
 
     def in_outline(self, tied: list[Variable]) -> Step:
@@ -215,6 +206,7 @@ class Tied:
 
     def _one_by_one(self, joint: Joint, kept: set[Unknown]) -> None:
         """Raises `NotCovered` where matrices would take out more."""
+        censor(joint)
         shown = [node for node in joint.nodes if not node.is_flat]
         if len(shown) > _MOST_FACTORS:
             raise NotCovered

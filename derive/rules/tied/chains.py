@@ -47,9 +47,13 @@ class Chain:
     def __init__(self, joint: Joint) -> None:
         self.joint, self.page = joint, joint.page
         priors = [node for node in joint.nodes if isinstance(node.subject, Unknown)]
-        self.states = {x: place for place, x in enumerate(unknowns_in(*(node.subject for node in priors)))}
-        stems = {stem_of(x.name) for x in self.states}
-        seen = {(*unknowns_in(*node.arguments),): node for node in joint.nodes if not isinstance(node.subject, Unknown)}
+        self.states: dict[Term, int] = {
+            x: place for place, x in enumerate(unknowns_in(*(node.subject for node in priors)))
+        }
+        stems = {stem_of(x.name) for x in unknowns_in(*self.states)}
+        seen: dict[tuple[Term, ...], Node] = {
+            (*unknowns_in(*node.arguments),): node for node in joint.nodes if not isinstance(node.subject, Unknown)
+        }
         if len(priors) < _SHORTEST or len(stems) > 1 or len(joint.nodes) != 2 * len(priors):
             raise NotCovered
         if set(seen) != {(x,) for x in self.states}:
@@ -62,7 +66,7 @@ class Chain:
         self.seen = stem_of(getattr(observed[0].subject, "name", "y"))
         self.stages = self._filtered(None if self.is_flat else self._link(priors[0], None))
 
-    def _link(self, node: Node, x: Unknown | None) -> Link:
+    def _link(self, node: Node, x: Term | None) -> Link:
         if node.name != "Normal" or node.count > 1:
             raise NotCovered
         slopes, shift = line_in(node.arguments[0], {x} if x is not None else ())
@@ -140,7 +144,8 @@ class Chain:
         if looks_back := bool(joint.wanted & set(self.states) - {last_state}):
             page.unsaid.append(say("{}", Call("==", gain, gain.meaning)))
             stems[2:] = page.name("s", "u"), page.name("S", "U")
-            words = "Given the next state, later data say nothing more. Averaging back from the last gives the means {} and the covariances {}."
+            words = "Given the next state, later data say nothing more. "
+            words += "Averaging back from the last state gives the means {} and the covariances {}."
             density = joint_density([move, last]) / joint_density([ahead])
             left = Conditioned(x0, [x, *page.conditions], density)
             joint.write_law("Smooth", say(words, *map(Symbol, stems[2:])), left, back.law)
@@ -162,7 +167,7 @@ class Chain:
         names = Named(mean, Array("", "", numbers.mean)), Named(spread, ONE)
         self.joint.block = NormalBlock(
             self.joint, self.states, self.states.__getitem__, size, *names, ONE, numbers, is_matrix
-        )  # type: ignore[arg-type]
+        )
         self.joint.nodes = []
 
     def write_evidence(self, asked: Term) -> Term:

@@ -37,7 +37,7 @@ class ConjugateNormal:
             self.residue = self.regression.take_out_scaled(scale)
         else:
             self.residue, self._ratio = take_out_mean(joint, design, scale)
-        self.shape = tidied(total([scale.a, self.residue.count / 2]))
+        self.shape = tidied(total([scale.a, self.residue.size / 2]))
         self.size = tidied(total([scale.b, self.residue.squares / 2]))
         self.page.require(self.shape, self.size)
 
@@ -54,7 +54,7 @@ class ConjugateNormal:
         joint, scale, law = self.joint, self.scale, self.scale.law(self.shape, self.size)
         words = " this is a normal kernel, which leaves only its constant."
         left = joint.posterior(scale.density(joint.marginal), [scale.shown])
-        right = scale.kernel(self.residue.count, self.residue.squares)
+        right = scale.kernel(self.residue.size, self.residue.squares)
         sentence = joined("In ", in_words(names(self.design.starts)), words)
         self.page.write(INTEGRATE, sentence, left, right, relation="∝", shared=True)
         return conclude(
@@ -117,7 +117,7 @@ class ConjugateNormal:
             raise NotCovered
         a1, b1 = self._scale_law().parameters
         ratio = self.regression.volume() if self.regression else self._ratio
-        value = Call("*", (2 * PI) ** -(self.residue.count / 2), sqrt(ratio), gamma(a1) * b**a / (gamma(a) * b1**a1))
+        value = Call("*", (2 * PI) ** -(self.residue.size / 2), sqrt(ratio), gamma(a1) * b**a / (gamma(a) * b1**a1))
         sentence = say("The kernels cancel in prior times likelihood over posterior, and their constants are left.")
         page.write("Marginal likelihood", sentence, page.given(question), value, short(page.exact(value)))
         return value

@@ -150,7 +150,7 @@ class Cells:
     def _line(self, term: Term) -> Weights:
         """A constant is spread over the cells, whose sum is 1."""
         own = {cell: Unknown("", ZERO, ONE) for cell in self.cells}
-        if (plain := substituted(term, own)).random:  # type: ignore[arg-type]
+        if (plain := substituted(term, own)).random:
             raise NotCovered
         slopes, shift = line_in(plain, set(own.values()))
         return [self.values.one(slopes.get(x, ZERO) + shift) for x in own.values()]
@@ -207,7 +207,7 @@ class Cells:
             )
         else:
             rule, value = "The covariances of a Dirichlet", self._covariance(lines[0], lines[-1])
-            words = "A cell of mean m has variance m (1 - m), and two cells have minus the product of their means as their covariance, each over one more than the sum of the parameters, {}."
+            words = "Variances and covariances are those of a single draw at the means, over one more than {}."
             if name == "corr":
                 value = value / sqrt(product(*(self.page.held(self._covariance(each, each)) for each in lines)))
             value = sqrt(value) if name == "sd" else value
@@ -237,7 +237,8 @@ class Cells:
             for own, name in ((self.after, Named(self.stem, ONE)), (self.prior, before))
         ]
         ways = [Label(product(*self.ways), "{}", Variable(self.page.name("C", "K")))] * bool(self.ways)
-        words = "It is the ratio of the two Dirichlet constants, where {} is the product of the gamma functions of the parameters, over that of their sum."
+        words = "It is the ratio of the Dirichlets' constants. {} is the product of the gamma functions of the "
+        words += "parameters, over that of their sum."
         sentence = say(words, labels[1]).then(say("{} is the multinomial coefficient." * len(ways), *ways))
         value = product(*ways, labels[0] / labels[1])
         self.page.write("Marginal likelihood", sentence, self.page.given(question), value)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from derive.rules.steps import Phrase
 from derive.rules.textbook.facts import Known, parameter
@@ -13,7 +14,7 @@ from derive.rules.tied.kernels import kernel_in, negated
 from derive.rules.tied.nodes import Node, factor, joint_density, member
 from derive.rules.tied.wording import names
 from derive.terms.arithmetic import is_number, product, rational, total
-from derive.terms.arrays import Conditioned, Element, Unknown
+from derive.terms.arrays import Conditioned, Element, Unknown, has_arrays
 from derive.terms.core import INFINITY, PI, Term, walk
 from derive.terms.functions import beta, gamma, sqrt
 
@@ -46,6 +47,14 @@ def _gathered(x: Unknown, node: Node, each: Term) -> Term:
 
 def _each(x: Unknown) -> Phrase:
     return say("each {}" if x.index else "{}", x)
+
+
+def _require(joint: Joint, *terms: Term) -> None:
+    """Each must be positive. If one turns on the data's rows or on other unknowns, the verifier has seen to that."""
+    if any(map(joint.page.is_symbolic, terms)):
+        if has_arrays(*terms):
+            raise NotCovered
+        joint.page.require(*terms)
 
 
 def _taken_out(joint: Joint, old: list[Node], new: list[Node], law: Node) -> Term:
@@ -94,6 +103,7 @@ def normal(joint: Joint, x: Unknown, prior: Node, children: list[Node]) -> None:
         v, m = child.variance, tidied(child.subject - shift)
         left = []
     else:
+        _require(joint, *[total(precisions)] * (not prior.name))
         v = joint.named(tidied(1 / total(precisions)), "V", "U", "C")
         m = joint.named(product(v, tidied(total(weighted))), "m", "c", "u")
         left = [*(node.at({x: m}) for node in (prior, *children)), factor(sqrt(2 * PI) * sqrt(v), x.count)]
@@ -150,10 +160,8 @@ def conjugate(joint: Joint, x: Unknown, prior: Node, children: list[Node]) -> No
     if rational(x.lower) != 0 or any(mentions(node.weight, {x}) for node in nodes):
         raise NotCovered
     kernels = [kernel_in(x, node) for node in nodes]
-    exponent, complement, rate = (
-        tidied(total(_gathered(x, node, each[place]) for node, each in zip(nodes, kernels, strict=True)))
-        for place in range(3)
-    )
+    columns = zip(*((each.exponent, each.complement, each.rate) for each in kernels), strict=True)
+    exponent, complement, rate = (tidied(total(map(partial(_gathered, x), nodes, column))) for column in columns)
     inners = {each.inner for each in kernels} - {0}
     if rational(x.upper) == 1 and not inners:
         name, parameters = "Beta", (tidied(exponent + 1), tidied(complement + 1))
@@ -162,6 +170,7 @@ def conjugate(joint: Joint, x: Unknown, prior: Node, children: list[Node]) -> No
         parameters = tidied(exponent + 1 if inners == {1} else negated(exponent) - 1), rate
     else:
         raise NotCovered
+    _require(joint, *parameters)
     mark = "" if x.index or max(len(joint.page.spelt(term)) for term in parameters) < 14 else joint.page.next_mark()
     a, b = (joint.named(term, wish + mark) if mark else term for term, wish in zip(parameters, "ab", strict=True))
     left = [Node(ONE, None, (), node.count, each.rest, node.weight) for node, each in zip(nodes, kernels, strict=True)]

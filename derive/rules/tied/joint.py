@@ -101,7 +101,7 @@ class Joint:
         letter = self.page.result(as_term(value), *wishes)
         if isinstance(letter.meaning, Number):
             letter.figure = decimal(letter.meaning.value)
-        is_plain = formula is not None and all(isinstance(part, Call | Number) for part in walk(formula))
+        is_plain = formula is not None and not any(isinstance(part, Named | Indexed) for part in walk(formula))
         self.page.unsaid.append(equation(letter, None if is_plain else formula, letter.figure))
         return letter
 

@@ -15,7 +15,7 @@ from derive.terms.core import Term, as_term
 
 
 class Kernel(NamedTuple):
-    """A density, as `rest` x^`exponent` (1 - x)^`complement` exp(-`rate` x^`inner`). `inner` is 0 if there is no rate."""
+    """A density, as `rest` x^`exponent` (1 - x)^`complement` exp(-`rate` x^`inner`). With no rate, `inner` is 0."""
 
     exponent: Term
     complement: Term

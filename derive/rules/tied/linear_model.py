@@ -48,7 +48,7 @@ class LinearModel:
 
     def _likelihood(self, at: Term) -> Term:
         """With the priors of the block."""
-        scales = (power(part.variance, -(part.count / 2)) for part in self.parts if unknowns_in(part.variance))
+        scales = (power(part.variance, -(part.height / 2)) for part in self.parts if unknowns_in(part.variance))
         return product(*scales, exp(total(-per(part.squares(at), part.variance) for part in self.parts)))
 
     def _define(self, name: str, variances: list[Term], in_numbers: bool) -> Numbers | None:
@@ -83,7 +83,7 @@ class LinearModel:
     def take_out_scaled(self, prior: Scale | None) -> Residue:
         """Every variance is a multiple of one unknown scale, whose `prior` may be conjugate."""
         page, design, scale = self.page, self.design, self.design.data[0].spread.scale
-        count, squares = tidied(total(part.count for part in self.parts)), self._squares(self.vector)
+        count, squares = tidied(total(part.height for part in self.parts)), self._squares(self.vector)
         if prior:
             prior.write_joint(self.joint, self._opening, self.vector, count, squares)
         else:
@@ -94,7 +94,7 @@ class LinearModel:
         )
         least, spare = (
             self.joint.letter(design.solution.squares, self._squares(self.centre), "S", "Q"),
-            self.parts[0].count,
+            self.parts[0].height,
         )
         if design.flats:
             spare = spare - (k := page.result(as_term(design.flats), "k", "d", "p"))
@@ -115,7 +115,7 @@ class LinearModel:
         above = product(
             determinant(self.spread), *(determinant(part.weight[0]) for part in self.notation.priors), *weights
         )
-        below = tidied(product(*(part.variance**part.count for part in known)))
+        below = tidied(product(*(part.variance**part.height for part in known)))
         return self.joint.letter(self.design.solution.volume, above if is_number(below, 1) else above / below, "D", "G")
 
     def keep_constants(self) -> None:

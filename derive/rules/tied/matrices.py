@@ -24,7 +24,7 @@ class Part(NamedTuple):
     For the data, `left` is Xᵀ or XᵀW, `target` is y and `design` is X. For the prior, they are Λ, b and nothing.
     """
 
-    count: Term
+    height: Term
     variance: Term
     weight: list[Term]
     design: list[Term]
@@ -89,7 +89,8 @@ class Notation:
             mark, first = "₁₂₃₄₅₆₇₈₉"[place % 9] * (len(sorts) > 1), sort[0]
             seen = {stem_of(printing.text(each)) for rows in sort for each in names([rows.node.subject])} or {"y"}
             is_plain = len(seen) == 1 and all(rows.response is rows.node.subject for rows in sort) and not mark
-            name = seen.pop() if is_plain else page.name("y" + mark, "z" + mark, "r" + mark)
+            is_plain = is_plain and len(name := seen.pop()) == 1
+            name = name if is_plain else page.name("y" + mark, "z" + mark, "r" + mark)
             y = self._stacked(name, sort, [[rows.response] for rows in sort])
             x = self._stacked(
                 "X" + mark if "X" in page.model.given else page.name("X" + mark, "Z" + mark),

@@ -34,7 +34,7 @@ class Network:
         if not all(part.is_atom for x in self.variables for part in model.declarations[x].law.components):
             raise NotCovered
         self.seen: State = {x: as_typed(values[0]) for x, values in model.data.items()}
-        self.values = {x: self._values(x) for x in self.variables if x not in self.seen}
+        self.values: dict[Term, list[fmpq]] = {x: self._values(x) for x in self.variables if x not in self.seen}
         if prod(map(len, self.values.values())) > _MOST_CASES:
             raise NotCovered
         cases = (

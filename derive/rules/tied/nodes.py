@@ -110,6 +110,10 @@ def factor(term: Term, count: int = 1) -> Node:
     return Node(ONE, formula=term, count=count)
 
 
+def indicator(event: Term) -> Term:
+    return Label(event, "1({})", event)
+
+
 def power(base: Term, exponent: Term) -> Term:
     """A power of a power, or of a reciprocal, has one exponent."""
     if is_call(base, "^"):
@@ -150,7 +154,9 @@ def kernel(nodes: Iterable[Node], whole: bool = False) -> Term:
     alone: list[tuple[Term, bool]] = []
     plates = []
     for node in nodes:
-        kept = [pair for pair in factors(tidied(node.density), True) if whole or unknowns_in(pair[0])]
+        density = node.density
+        density = density.meaning if isinstance(density, Label) and not density.meaning.is_event else density
+        kept = [pair for pair in factors(tidied(density), True) if whole or unknowns_in(pair[0])]
         if not is_number(node.weight, 1):
             plates += [node.over_rows(_quotient(kept))] * bool(kept)
             continue

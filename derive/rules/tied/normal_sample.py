@@ -57,7 +57,7 @@ def take_out_mean(joint: Joint, design: Design, scale: Scale) -> tuple[Residue, 
 
     def take_out(mean: Term, weight: Term, residue: Residue) -> Node:
         law = joint.conditionals[mu] = member("Normal", mu, mean, sqrt(scale.over(weight)))
-        joint.nodes = [*design.others, factor(normal_density(residue.squares, scale.variance, residue.count))]
+        joint.nodes = [*design.others, factor(normal_density(residue.squares, scale.variance, residue.size))]
         joint.divisors.append(law.density)
         return law
 

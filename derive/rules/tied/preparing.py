@@ -5,18 +5,19 @@ from dataclasses import replace
 
 from flint import fmpq
 
+from derive.rules.textbook.facts import formula
 from derive.rules.textbook.page import NotCovered, say
 from derive.rules.tied.forms import ONE, index_of, line_in, mentions, tidied, unknowns_in, whole_of
 from derive.rules.tied.joint import Joint
-from derive.rules.tied.nodes import Node, factor, kernel, member, normal_density
-from derive.rules.tied.reading import Reading, stem_of, subscripted
+from derive.rules.tied.nodes import Node, factor, indicator, joint_density, kernel, member, normal_density
+from derive.rules.tied.reading import Reading, bound_in, stem_of, subscripted
 from derive.rules.tied.wording import MOST_LISTED, equation, figures, names
 from derive.terms import printing
-from derive.terms.arithmetic import is_call, is_number, product, rational, substituted, total
+from derive.terms.arithmetic import holds, is_call, is_number, product, rational, substituted, total
 from derive.terms.arrays import Array, Element, Indexed, Unknown
-from derive.terms.core import Call, Named, Term, as_term, walk
+from derive.terms.core import INFINITY, Call, Named, Question, Term, as_term, walk
 from derive.terms.functions import sqrt
-from derive.terms.notation import Label, Over
+from derive.terms.notation import Given, Label, Over
 
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 _PARAMETERS = {"Binomial": ("p", "q"), "Bernoulli": ("p", "q"), "Poisson": ("lambda", "r")}
@@ -63,6 +64,27 @@ def _centred(reading: Reading, node: Node, z: Unknown, user: Node, whole: Term) 
     return True
 
 
+def censor(joint: Joint) -> None:
+    """A value that is known only to lie beyond a point, and is not asked about, gives way to the chance of that."""
+    for node in list(joint.nodes):
+        if (bound := bound_in(node)) and bound[0] not in joint.wanted and len(own := joint.touching(bound[0])) == 2:
+            (x, sign, edge), law = bound, own[0]
+            if not (law.family and law.family.form.tails and law.count == node.count) or x.atoms:
+                continue
+            ends = (
+                formula(law.family, as_term(end), law.arguments)
+                for end in (law.family.form.lower, law.family.form.upper)
+            )
+            gaps = [side * (edge - end) for side, end in zip((1, -1), ends, strict=True) if not holds(end, INFINITY)]
+            if unknowns_in(*gaps) or any(min(joint.values.rows(gap, 1)) <= 0 for gap in gaps):
+                continue
+            tail = formula(law.family, law.family.form.tails[sign == ">"], law.arguments, edge)
+            parents = names(unknowns_in(*law.arguments))
+            chance = Label(tidied(tail), "{}", Given(Question("P", Call(sign, x, edge)), parents))
+            joint.exchange(own, [factor(chance, node.count)])
+            joint.declared, joint.whole = tuple(joint.nodes), joint_density(joint.nodes)
+
+
 def by_case(joint: Joint) -> None:
     """A row whose parameters switch on an event of finite unknowns counts once for the one case, or for the other."""
     for node in list(joint.nodes):
@@ -74,9 +96,9 @@ def by_case(joint: Joint) -> None:
         truths = {printing.code(event): 1, printing.code(other): 0}
         if all(printing.code(each) in truths for each in switches):
             cases = []
-            for case, holds in ((event, 1), (other, 0)):
-                own = node.at({each: as_term(int(truths[printing.code(each)] == holds)) for each in switches})
-                weight = Label(case, "1({})", case) if case.is_event else case
+            for case, truth in ((event, 1), (other, 0)):
+                own = node.at({each: as_term(int(truths[printing.code(each)] == truth)) for each in switches})
+                weight = indicator(case) if case.is_event else case
                 cases.append(replace(own, arguments=tuple(map(tidied, own.arguments)), weight=weight))
             joint.exchange([node], cases)
 

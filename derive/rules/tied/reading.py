@@ -16,11 +16,12 @@ from derive.rules.textbook.facts import formula
 from derive.rules.textbook.figures import as_typed
 from derive.rules.textbook.page import NotCovered
 from derive.rules.tied.forms import ONE, tidied, unknowns_in
-from derive.rules.tied.nodes import Node, factor
-from derive.terms.arithmetic import is_call, product, rational, rebuilt, substituted, total
+from derive.rules.tied.nodes import Node, factor, indicator
+from derive.terms.arithmetic import holds, is_call, product, rational, rebuilt, substituted, total
 from derive.terms.arrays import Array, Element, Unknown
 from derive.terms.core import INFINITY, Call, Named, Number, Term, Variable, X, as_term, walk
 from derive.terms.lettering import GREEK, SUBSCRIPTS
+from derive.terms.notation import Label, Letter
 from verify import check_time
 
 _MOST_NODES = 400
@@ -139,11 +140,11 @@ class Reading:
         columns = zip(*(row.leaves for row in rows), strict=True)
         terms = [self._general(term, columns, index) for term in self._statement(first)]
         if not isinstance(first, Variable):
-            return factor(terms[0], len(rows))
+            return _truncating(factor(indicator(terms[0]), len(rows)))
         name = subscripted(group.stem, index) if index else first.name
         law = _with_terms(self.model.declarations[first].law, terms)
         if not is_unknown:
-            seen = Array(name, index, values) if index else Named(name, as_typed(values[0]))
+            seen = Array(name, index, values) if index else Letter(name, values[0], as_typed(values[0]))
             return _as_node(seen, law, len(rows))
         x = _unknown(name, law, len(rows), index)
         self.meanings |= {
@@ -252,6 +253,27 @@ class Reading:
         x = self.meanings[term] = _unknown(term.name, law, 1, "")
         self.predictions[x] = _as_node(x, law, 1)
         return x
+
+
+def bound_in(node: Node) -> tuple[Unknown, str, Term] | None:
+    """x, < or >, and c, if the node is the observed event that an unknown x lies on that side of a constant c."""
+    event = node.formula.meaning if isinstance(node.formula, Label) else node.formula
+    if not (isinstance(event, Call) and event.name[0] in "<>"):
+        return None
+    (x, edge), sign = event.parts, event.name[0]
+    if isinstance(edge, Unknown):
+        x, edge, sign = edge, x, "<" if sign == ">" else ">"
+    return (x, sign, edge) if isinstance(x, Unknown) and not unknowns_in(edge) else None
+
+
+def _truncating(node: Node) -> Node:
+    """The event narrows the range of a single unknown."""
+    if (bound := bound_in(node)) and node.count == 1 and not bound[0].index and not bound[0].atoms:
+        x, sign, edge = bound
+        end = x.lower if sign == ">" else x.upper
+        if holds(end, INFINITY) or ((gap := rational(edge - end)) is not None and (gap > 0) == (sign == ">")):
+            x.lower, x.upper = (edge, x.upper) if sign == ">" else (x.lower, edge)
+    return node
 
 
 def _with_terms(law: Distribution, terms: list[Term]) -> Distribution:

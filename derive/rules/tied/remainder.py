@@ -16,8 +16,8 @@ from derive.terms.arithmetic import holds, is_call, is_number, product, rational
 from derive.terms.arrays import Integral, Peak, Range, Unknown
 from derive.terms.core import INFINITY, Question, Symbol, Term, as_term
 from derive.terms.functions import Phi, sqrt
-from derive.terms.notation import Given, Label
-from derive.terms.questions import P, mean, median, pdf, quantile, sd
+from derive.terms.notation import Given, Item, Label
+from derive.terms.questions import P, mean, median, pdf, sd
 
 RULE = "The integral"
 _LONGEST = 130  # characters of a density that is written out for its own sake
@@ -211,9 +211,13 @@ class Remainder:
         is_interval = question.name == "interval"
         levels = [page.exact((1 + side * level) / 2) for side in (-1, 1)] if is_interval else [level]
         for place, p in enumerate(levels):
-            q = Label(quantile(subject, p), "{}", Symbol(page.name("q" + "₁₂"[place] * is_interval, "c")))
+            q = Label(
+                Item(question, place) if is_interval else question,
+                "{}",
+                Symbol(page.name("q" + "₁₂"[place] * is_interval, "c")),
+            )
             ends = (None, change.inverse(q)) if change.rising else (change.inverse(q), None)
-            below = self._chance(Span(change.inner, *ends, (True, True)), law)
+            below = self._chance(Span(change.inner, ends[0], ends[1], (True, True)), law)
             which = ("lower end", "upper end")[place] if is_interval else question.name
             solves = say(f"The {which} {{}} solves this equation.", q)
             left = Label(p, "{}", page.given(P(subject <= q)))
@@ -272,6 +276,6 @@ def _between_counts(span: Span) -> Span:
             return None
         if (value := rational(end)) is None:
             raise NotCovered
-        return as_term(value.ceil() - 1 if is_less else value.floor())
+        return as_term(int(value.ceil() - 1 if is_less else value.floor()))
 
     return Span(span.subject, edge(span.lower, span.closed[0]), edge(span.upper, not span.closed[1]), (False, True))

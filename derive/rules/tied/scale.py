@@ -63,13 +63,13 @@ class Scale(NamedTuple):
 
 
 class Residue(NamedTuple):
-    """What a block leaves when it is taken out: as if `count` normal values had these `squares`.
+    """What a block leaves when it is taken out: as if `size` normal values had these `squares`.
 
     `variance` is their ratio, if that has a name already.
     """
 
     squares: Term
-    count: Term
+    size: Term
     variance: Term | None = None
 
 
