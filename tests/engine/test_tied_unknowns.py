@@ -116,3 +116,13 @@ def test_a_kink_in_the_parameter_of_a_normaliser_is_refused_or_answered():
     text = f"x ~ Normal(0, 1); u ~ Density(abs(u) < {scale}, -{scale} - 1, {scale} + 1); observe u = 0; P(x > 0)"
     with suppress(derive.NotEstablished):
         assert float(derive.solve(text, 6, seconds=5)[0]) == 0.5
+
+
+def test_symmetric_priors_do_not_put_a_tied_mode_at_zero():
+    text = "a ~ Normal(0, 1); b ~ Normal(0, 1); y ~ Poisson(exp(a + b)); observe y = 6; mode(a)"
+
+    def slope(a):
+        return mp.quad(lambda b: (6 - a - mp.exp(a + b)) * mp.exp(6 * b - b * b / 2 - mp.exp(a + b)), [-9, 0, 1, 2, 5])
+
+    (result,) = derive.solve(text, digits=4)
+    assert abs(float(result) - mp.findroot(slope, 0.8)) < 1e-4
