@@ -7,15 +7,30 @@ from typing import Any
 from flint import fmpq
 from mpmath.libmp import NoConvergence
 
-from derive.symbolic.functions import RECORDS
 from derive.symbolic.special import Real, mp
 from derive.terms.core import INFINITY, PI, Call, Interpreter, Number, Term
 from verify import check_time
 
 __all__ = ["Evaluation", "Real", "evaluate", "mp", "solve_equation"]
 
-_OPERATIONS: dict[str, Callable[..., Real]] = {
-    **{name: each.value for name, each in RECORDS.items()},
+
+class _Operations(dict[str, Callable[..., Real]]):
+    """The records of the functions hold SymPy's too, so they are loaded only when one is needed."""
+
+    def __missing__(self, name: str) -> Callable[..., Real]:
+        from derive.symbolic.functions import RECORDS
+
+        return RECORDS[name].value
+
+
+def _complement(name: str) -> Callable[..., Real] | None:
+    from derive.symbolic.functions import RECORDS
+
+    return RECORDS[name].complement if name in RECORDS else None
+
+
+_ELEMENTARY: dict[str, Callable[..., Real]] = {
+    **{name: getattr(mp, name) for name in ("exp", "log", "sqrt")},
     "+": lambda *parts: mp.fsum(parts),
     "*": lambda *parts: math.prod(parts),
     "/": lambda a, b: a / b if b else mp.nan,
@@ -35,13 +50,12 @@ _OPERATIONS: dict[str, Callable[..., Real]] = {
     "not": lambda event: 1 - event,
     "if": lambda event, then, otherwise: then if event else otherwise,
 }
-_COMPLEMENTS = {name: each.complement for name, each in RECORDS.items() if each.complement}
 
 
 class Evaluation(Interpreter[Real]):
     """At the precision of `mp`. `at` gives the symbols their values."""
 
-    operations = _OPERATIONS
+    operations = _Operations(_ELEMENTARY)
 
     def __init__(self, at: Mapping[Term, Any]) -> None:
         super().__init__({INFINITY: mp.inf})
@@ -65,8 +79,8 @@ class Evaluation(Interpreter[Real]):
 
     def _less_one(self, term: Term) -> Real:
         """Without the subtraction where there is a way: Φ(1000) differs from 1 only past 200,000 digits."""
-        if isinstance(term, Call) and term.name in _COMPLEMENTS:
-            return -_COMPLEMENTS[term.name](*map(self, term.parts))
+        if isinstance(term, Call) and (complement := _complement(term.name)):
+            return -complement(*map(self, term.parts))
         if isinstance(term, Call) and term.name == "+":
             *others, largest = sorted(term.parts, key=self)
             return mp.fsum([self._less_one(largest), *map(self, others)])
