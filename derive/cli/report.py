@@ -33,6 +33,9 @@ def report(
     label: Annotated[str | None, Option(metavar="TEXT", help="The effect's name in the title and on the axis.")] = None,
     unit: Annotated[str | None, Option(metavar="TEXT", help="The effect's unit.")] = None,
     level: Annotated[str, Option(metavar="P", help="Of the interval and the HPD region.")] = "0.95",
+    joint: Annotated[
+        str | None, Option(metavar="Y", help="A second unknown. The figure then has the two's joint density.")
+    ] = None,
     show_prior: Annotated[bool, Option("--show-prior", help="Draw prior, likelihood and posterior together.")] = False,
     prior: Annotated[
         list[str] | None, Option(metavar="LAW", help="Another prior for the effect, drawn beside its own. Repeatable.")
@@ -65,6 +68,7 @@ def report(
         scale=scale,
         label=label,
         unit=unit,
+        joint=joint,
         show_prior=show_prior,
         prior=prior or (),
         digits=digits,

@@ -19,12 +19,17 @@ from derive.tabular.layout import aligned
 def sources(names: list[str], folder: Path | None = None) -> list[Path]:
     """Those whose file names contain one of `names`; or all."""
     folder = folder or Path(str(files("worked_examples"))) / "sources"
-    if not (found := sorted(folder.glob("*.md"))):
+    if not (found := sorted(folder.glob("*.md"), key=_in_order)):
         raise InputError(f"{folder} holds no .md file")
     for name in names:
         if not any(name in path.stem for path in found):
             raise InputError(f"there is no example {name!r}", mend=f"They are {', '.join(p.stem for p in found)}.")
     return [path for path in found if not names or any(name in path.stem for name in names)]
+
+
+def _in_order(path: Path) -> str:
+    """So that page 10 follows page 9."""
+    return re.sub("^[0-9]+", lambda number: number[0].zfill(6), path.name)
 
 
 def account(rendered: Rendered, digits: int) -> Iterator[str]:

@@ -226,7 +226,7 @@ class Filler:
             if self.images.setdefault(path, report).stamp != report.stamp:
                 raise InputError(f"another figure is already named {path}")
             image = layout.latex_image(path) if found.setting.latex else report.markdown_image(path)
-            report.profile  # noqa: B018 - raises here, where the line is known, if there is nothing to draw
+            report.require_figure()  # here, where the line is known
         if form == "figure":
             return image or ""
         laid_out = layout.as_latex if found.setting.latex else layout.as_markdown

@@ -22,7 +22,7 @@ from derive.reports.profile import Profile
 from derive.reports.remarks import spoken
 from derive.reports.summary import Summary
 
-_INK, _SHADE, _MEAN, _GREY = "#0b5394", "#c5d8ec", "#d55e00", "#444444"
+INK, SHADE, MEAN, GREY = "#0b5394", "#c5d8ec", "#d55e00", "#444444"
 _STYLE = {
     "font.size": 9,
     "text.parse_math": False,  # a label is text, whatever dollar signs it has
@@ -37,7 +37,7 @@ _MOST_NAMED, _MOST_DOTTED = 3, 60
 
 
 @contextmanager
-def _styled() -> Iterator[None]:
+def styled() -> Iterator[None]:
     """The user's own matplotlib settings are set aside, so that the bytes are reproducible."""
     with style.context(["default", _STYLE]):
         yield
@@ -51,7 +51,7 @@ def image(drawing: Callable[[], Figure], kind: str, stamp: str) -> bytes:
         "pdf": {"Keywords": stamp, "CreationDate": None},
     }
     stream = io.BytesIO()
-    with _styled(), warnings.catch_warnings():
+    with styled(), warnings.catch_warnings():
         if kind == "svg":  # its text is drawn by the viewer, with the viewer's fonts
             warnings.filterwarnings("ignore", "Glyph .* missing")
         drawing().savefig(stream, format=kind, dpi=300, metadata=metadata[kind])
@@ -59,7 +59,7 @@ def image(drawing: Callable[[], Figure], kind: str, stamp: str) -> bytes:
 
 
 def draw(summary: Summary, profile: Profile) -> Figure:
-    with _styled():
+    with styled():
         figure = Figure(figsize=(6.5, 4.2), layout="constrained")
         axes, strip = figure.subplots(2, 1, sharex=True, height_ratios=[12, 1])
         axes.set_xlim(*profile.view)
@@ -75,21 +75,25 @@ def draw(summary: Summary, profile: Profile) -> Figure:
         _marks(axes, strip, summary, profile)
         _interval(strip, summary)
         strip.set_xlabel(textwrap.fill(summary.request.caption, 85))
-        legend = figure.legend(loc="outside lower center", ncols=2, frameon=False, columnspacing=3, fontsize=8.5)
-        for entry in legend.get_texts():
-            entry.set_text(re.sub(r"-(?=\d)", "−", entry.get_text()))
+        add_legend(figure)
     return figure
+
+
+def add_legend(figure: Figure) -> None:
+    legend = figure.legend(loc="outside lower center", ncols=2, frameon=False, columnspacing=3, fontsize=8.5)
+    for entry in legend.get_texts():
+        entry.set_text(re.sub(r"-(?=\d)", "−", entry.get_text()))
 
 
 def draw_updates(updates: list[Update], caption: str) -> Figure:
     """One panel for each prior, on common axes."""
-    with _styled():
+    with styled():
         figure = Figure(figsize=(6.5, 3.2 if updates[1:] else 4), layout="constrained")
         (panels,) = figure.subplots(1, len(updates), sharex=True, sharey=True, squeeze=False)
         for axes, each in zip(panels, updates, strict=True):
-            axes.plot(each.xs, each.prior, color=_GREY, linewidth=1.1, dashes=(5, 2), label="Prior")
-            axes.plot(each.xs, each.likelihood, color=_MEAN, linewidth=1.4, dashes=(1, 1.5), label="Likelihood, scaled")
-            axes.plot(each.xs, each.posterior, color=_INK, linewidth=1.4, label="Posterior")
+            axes.plot(each.xs, each.prior, color=GREY, linewidth=1.1, dashes=(5, 2), label="Prior")
+            axes.plot(each.xs, each.likelihood, color=MEAN, linewidth=1.4, dashes=(1, 1.5), label="Likelihood, scaled")
+            axes.plot(each.xs, each.posterior, color=INK, linewidth=1.4, label="Posterior")
             axes.set_title(textwrap.fill(each.title, 80 // len(updates)), size=9)
         tallest = max(height for each in updates for height in each.posterior if math.isfinite(height))
         panels[0].set(ylim=(0, min(panels[0].get_ylim()[1], 3 * tallest)), ylabel="Density")
@@ -113,11 +117,11 @@ def _ceiling(profile: Profile) -> float:
 def _density(axes: Any, summary: Summary, profile: Profile) -> None:
     top, hpd = _ceiling(profile), summary.found.get("hpd")
     axes.set(ylim=(0, top), ylabel="Density, averaged over bins" if profile.binned else "Density")
-    axes.plot([x for x, _ in profile.curve], [min(y, 2 * top) for _, y in profile.curve], color=_INK, linewidth=1.4)
+    axes.plot([x for x, _ in profile.curve], [min(y, 2 * top) for _, y in profile.curve], color=INK, linewidth=1.4)
     label = f"{summary.request.percent} {'HPD region' if hpd else 'equal-tail interval, shaded'}"
     for low, high in hpd.near if hpd else [summary.found["interval"].near]:
         xs = [low, *(x for x, _ in profile.curve if low < x < high), high]
-        axes.fill_between(xs, [min(profile.height(x), 2 * top) for x in xs], color=_SHADE, linewidth=0, label=label)
+        axes.fill_between(xs, [min(profile.height(x), 2 * top) for x in xs], color=SHADE, linewidth=0, label=label)
         label = ""
     x, tallest = max(profile.curve, key=lambda point: point[1])
     if tallest > top and "peaks" not in summary.found:
@@ -135,7 +139,7 @@ def _note(axes: Any, text: str, x: float, y: float, profile: Profile) -> None:
 
 def _atoms(axes: Any, summary: Summary, profile: Profile) -> None:
     xs, masses = zip(*profile.atoms, strict=True)
-    few, colour = len(xs) <= _MOST_DOTTED, "black" if profile.curve else _INK
+    few, colour = len(xs) <= _MOST_DOTTED, "black" if profile.curve else INK
     axes.vlines(xs, 0, masses, color=colour, linewidth=2 if few else 0.7)
     if few:
         axes.plot(xs, masses, "s", color=colour, markersize=4, label="Atom (right axis)" * bool(profile.curve))
@@ -149,7 +153,7 @@ def _atoms(axes: Any, summary: Summary, profile: Profile) -> None:
         pad = min([(profile.view[1] - profile.view[0]) / 60, *((b - a) / 2 for a, b in pairwise(xs))])
         for i, (low, high) in enumerate(hpd.near):
             label = f"{summary.request.percent} HPD region" * (i == 0)
-            axes.axvspan(low - pad, high + pad, color=_SHADE, alpha=0.55, linewidth=0, zorder=0, label=label)
+            axes.axvspan(low - pad, high + pad, color=SHADE, alpha=0.55, linewidth=0, zorder=0, label=label)
 
 
 def _modes(axes: Any, modes: Shown, peaks: Shown | None, profile: Profile) -> None:
@@ -157,8 +161,8 @@ def _modes(axes: Any, modes: Shown, peaks: Shown | None, profile: Profile) -> No
     heights = peaks.near["heights"] if peaks else [masses.get(x) or profile.height(x) for x in modes.near]
     shown = [min(y, top) for y in heights]
     label = f"Mode{'s' * (count > 1)} {spoken(modes.text)}" if count <= _MOST_NAMED else f"{count} modes"
-    axes.vlines(modes.near, 0, shown, color=_INK, linewidth=0.7)
-    axes.plot(modes.near, shown, "o", color=_INK, mfc="white", mew=1.4, clip_on=False, zorder=5, label=label)
+    axes.vlines(modes.near, 0, shown, color=INK, linewidth=0.7)
+    axes.plot(modes.near, shown, "o", color=INK, mfc="white", mew=1.4, clip_on=False, zorder=5, label=label)
     if peaks is None or count > 2 * _MOST_NAMED:
         return
     for x, y, share, height in zip(modes.near, heights, peaks.text["shares"], peaks.text["heights"], strict=True):
@@ -171,8 +175,8 @@ def _modes(axes: Any, modes: Shown, peaks: Shown | None, profile: Profile) -> No
 def _mean(axes: Any, mean: Shown, profile: Profile) -> None:
     off = _off(mean.near, profile)
     xs, ys = ([], []) if off else ([mean.near], [min(profile.height(mean.near), axes.get_ylim()[1])])
-    axes.vlines(xs, 0, ys, color=_MEAN, linewidth=1.2)
-    axes.plot(xs, ys, "D", color=_MEAN, markersize=4.5, clip_on=False, zorder=6, label=f"Mean {mean.text}{off}")
+    axes.vlines(xs, 0, ys, color=MEAN, linewidth=1.2)
+    axes.plot(xs, ys, "D", color=MEAN, markersize=4.5, clip_on=False, zorder=6, label=f"Mean {mean.text}{off}")
 
 
 def _off(x: float, profile: Profile) -> str:
@@ -185,12 +189,12 @@ def _marks(axes: Any, strip: Any, summary: Summary, profile: Profile) -> None:
         names = ", ".join(mark.text + _off(mark.near, profile) for mark in marks)
         for i, mark in enumerate(marks):
             label = textwrap.fill(f"{kind.capitalize()}{'s' * (len(marks) > 1)} {names}", 45) * (i == 0)
-            axes.axvline(mark.near, color=_GREY, linewidth=1, dashes=dashes, label=label)
-            strip.axvline(mark.near, color=_GREY, linewidth=1, dashes=dashes)
+            axes.axvline(mark.near, color=GREY, linewidth=1, dashes=dashes, label=label)
+            strip.axvline(mark.near, color=GREY, linewidth=1, dashes=dashes)
     request = summary.request
     if request.benefit and request.null is not None and not _off(summary.marks[0].near, profile):
         left, right = ("benefit", "harm") if request.benefit == "below" else ("harm", "benefit")
-        place = {"xy": (summary.marks[0].near, 1), "xycoords": ("data", "axes fraction"), "color": _GREY}
+        place = {"xy": (summary.marks[0].near, 1), "xycoords": ("data", "axes fraction"), "color": GREY}
         axes.annotate(f"← {left}", **place, xytext=(-4, 5), textcoords="offset points", ha="right")
         axes.annotate(f"{right} →", **place, xytext=(4, 5), textcoords="offset points", ha="left")
 

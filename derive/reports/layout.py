@@ -3,7 +3,7 @@
 import html
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib.resources import files
 from string import Template
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from typing import NamedTuple
 from derive.engine.session import rounded
 from derive.errors import InputError
 from derive.reports.numbers import Shown
+from derive.reports.pairing import Pairing
 from derive.reports.remarks import alike, spoken
 from derive.reports.summary import Summary
 from derive.tabular.layout import aligned
@@ -37,14 +38,26 @@ class Page(NamedTuple):
     remarks: list[str]
 
 
-def page_of(summary: Summary, remarks: list[str]) -> Page:
+def page_of(summary: Summary, remarks: list[str], pairing: Pairing | None = None) -> Page:
     chances = [
         Row(meaning or event, shown.text, event * bool(meaning), shown.status)
         for meaning, event, shown in summary.chances
     ]
     rows = [*_centres(summary), *_modes(summary), *_intervals(summary), *chances]
     title = f"Posterior{':' if summary.request.label else ' of'} {summary.request.caption}"
-    return Page(title, list(_stated(summary)), rows, remarks + _absent(summary))
+    if not pairing:
+        return Page(title, list(_stated(summary)), rows, remarks + _absent(summary.missing, _NAMES))
+    absent = [*_absent(summary.missing, _NAMES), *_absent(pairing.missing, pairing.titles)]
+    return Page(title, list(_stated(summary)), [*rows, *_pair(pairing)], [*pairing.remarks(), *remarks, *absent])
+
+
+def _pair(pairing: Pairing) -> Iterator[Row]:
+    for key, title in pairing.titles.items():
+        if shown := pairing.found.get(key):
+            is_point = isinstance(shown.text, list)
+            name = title.removeprefix("the ")
+            value, note = ("({}, {})".format(*shown.text), pairing.both) if is_point else (shown.text, "")
+            yield Row(name[0].upper() + name[1:], value, note, shown.status)
 
 
 def _stated(summary: Summary) -> Iterator[tuple[str, str]]:
@@ -118,12 +131,12 @@ _NAMES = {"mean": "the mean", "sd": "the standard deviation", "median": "the med
 _NAMES |= {"hpd": "the HPD region", "mass": "the interval's mass", "figure": "the figure"}
 
 
-def _absent(summary: Summary) -> list[str]:
+def _absent(missing: Mapping[str, str], titles: Mapping[str, str]) -> list[str]:
     """One sentence for each reason."""
     by_reason: dict[str, list[str]] = {}
-    for key, reason in summary.missing.items():
-        if key in _NAMES or key.startswith("P("):
-            by_reason.setdefault(reason, []).append(_NAMES.get(key, key))
+    for key, reason in missing.items():
+        if key in titles or key.startswith("P("):
+            by_reason.setdefault(reason, []).append(titles.get(key, key))
     return [f"Not given: {spoken(names)}, because {why}." for why, names in by_reason.items()]
 
 

@@ -17,6 +17,7 @@ from derive.language.model import Model
 from derive.language.parser import as_model
 from derive.reports import layout
 from derive.reports.numbers import Numbers
+from derive.reports.pairing import Pairing
 from derive.reports.priors import Update, updates
 from derive.reports.profile import Profile, profile_of
 from derive.reports.remarks import remarks
@@ -28,6 +29,8 @@ from derive.terms.core import Term, Value
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from derive.reports.surface import Surface
 
 FORMATS = ("text", "markdown", "html", "latex", "json", *IMAGES)
 
@@ -43,6 +46,7 @@ def report(
     scale: str | None = None,
     label: str | None = None,
     unit: str | None = None,
+    joint: str | Term | None = None,
     show_prior: bool = False,
     prior: str | Iterable[str] = (),
     digits: int = 4,
@@ -53,6 +57,7 @@ def report(
 
     The scales "difference", "ratio" and "log-ratio" bring their own null. `seconds` limits each number.
     With `show_prior`, the figure has prior, likelihood and posterior, and a further panel for each other `prior`.
+    With `joint`, it has the joint density of the effect and that quantity.
     """
     parsed = as_model(model, data=data)
     stated = request(
@@ -66,9 +71,13 @@ def report(
         label=label,
         unit=unit,
         digits=digits,
+        joint=joint,
     )
+    others = [prior] if isinstance(prior, str) else list(prior)
+    if joint is not None and (others or show_prior):
+        raise InputError("a figure shows a joint density or priors, and not both")
     found = Report(Numbers(parsed, seconds), stated, model if isinstance(model, str) else None)
-    if (others := [prior] if isinstance(prior, str) else list(prior)) or show_prior:
+    if others or show_prior:
         if found.profile.atoms:
             raise InputError("prior and likelihood are drawn only for an effect with a density and no atoms")
         found.updates = updates(parsed, stated.effect, others, seconds)
@@ -83,21 +92,31 @@ class Report:
         self._source = source
         self.updates: list[Update] = []  # if there are any, the figure draws these
         self._profile: Profile | None = None
+        self._surface: Surface | None = None
+        self._pairing = None if stated.joint is None else Pairing(summary, stated.joint)
         try:
-            self._profile = profile_of(summary)
+            if self._pairing:
+                self._surface = self._pairing.surface()
+            else:
+                self._profile = profile_of(summary)
         except NotEstablished as error:
             summary.missing["figure"] = error.cause
-        self.page = layout.page_of(summary, remarks(summary, self._profile))
+        self.page = layout.page_of(summary, remarks(summary, self._profile), self._pairing)
 
     @property
     def remarks(self) -> list[str]:
         return self.page.remarks
 
+    def require_figure(self) -> None:
+        if "figure" in self._summary.missing:
+            raise NotEstablished(f"there is no figure: {self._summary.missing['figure']}")
+
     @property
     def profile(self) -> Profile:
-        """What the figure draws."""
+        """The effect's own density and atoms, as its figure draws them."""
+        self.require_figure()
         if self._profile is None:
-            raise NotEstablished(f"there is no figure: {self._summary.missing['figure']}")
+            self._profile = profile_of(self._summary)
         return self._profile
 
     @property
@@ -124,6 +143,7 @@ class Report:
             {"meaning": meaning.lower() or None, "event": event, "value": shown.text, "status": shown.status}
             for meaning, event, shown in summary.chances
         ]
+        record |= {"joint": self._pairing.to_dict()} if self._pairing else {}
         return record | {"remarks": self.remarks, "missing": summary.missing}
 
     def text(self) -> str:
@@ -149,6 +169,10 @@ class Report:
 
         if self.updates:
             return draw_updates(self.updates, self._summary.request.caption)
+        if self._pairing and self._surface:
+            from derive.reports.contours import draw_pair
+
+            return draw_pair(self._pairing, self._surface)
         return draw(self._summary, self.profile)
 
     def contents(self, kind: str, figure: str | None = None) -> bytes:
@@ -173,7 +197,7 @@ class Report:
         write_all({Path(path): self.contents(format_of(path, FORMATS))})
 
     def _data_uri(self) -> str | None:
-        if self._profile is None:
+        if "figure" in self._summary.missing:
             return None
         return "data:image/svg+xml;base64," + base64.b64encode(self.contents("svg")).decode()
 

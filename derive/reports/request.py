@@ -15,6 +15,7 @@ from derive.language.model import Model
 from derive.language.tokens import Source
 from derive.terms import printing
 from derive.terms.core import Named, Number, Term, Value, Variable, as_term
+from derive.terms.vectors import stem_and_index
 
 MOST_DIGITS, MOST_THRESHOLDS, LONGEST_LABEL = 30, 6, 200
 _NULLS = {"difference": 0, "ratio": 1, "log-ratio": 0}
@@ -22,7 +23,10 @@ _NULLS = {"difference": 0, "ratio": 1, "log-ratio": 0}
 
 @dataclass(frozen=True)
 class Request:
-    """`name` is the effect as a formula. `benefit` is the side of the null, "below" or "above", that is good."""
+    """`name` is the effect as a formula. `benefit` is the side of the null, "below" or "above", that is good.
+
+    `joint` is a second quantity, to be shown together with the effect.
+    """
 
     effect: Term
     name: str
@@ -34,6 +38,7 @@ class Request:
     label: str | None
     unit: str | None
     digits: int
+    joint: Term | None = None
 
     @property
     def percent(self) -> str:
@@ -57,13 +62,12 @@ def request(
     label: str | None = None,
     unit: str | None = None,
     digits: int = 4,
+    joint: str | Term | None = None,
 ) -> Request:
-    with _naming("the effect"):
-        term = expression(effect, model)
-    if not term.random or term.is_event:
-        variables = ", ".join(each.variable.name for each in model.declarations.values())
-        mend = f"The model's variables: {variables}." if variables else "Declare one, as in x ~ Normal(0, 1)."
-        raise InputError("the effect must be a random variable, or a transform of some", mend=mend)
+    term = _quantity(effect, model, "the effect")
+    second = None if joint is None else _quantity(joint, model, "the second quantity")
+    if second is not None and printing.code(second) == printing.code(term):
+        raise InputError("the second quantity must differ from the effect")
     if benefit not in (None, "below", "above"):
         raise InputError(f"benefit must be below or above, not {benefit!r}")
     if not isinstance(digits, int) or not 1 <= digits <= MOST_DIGITS:
@@ -78,7 +82,7 @@ def request(
     null = _NULLS.get(scale or "") if null is None else null
     return Request(
         term,
-        (printing.text if isinstance(term, Named | Variable) else printing.code)(term),
+        name_of(term),
         benefit,
         None if null is None else _constant(null, model, "the null"),
         tuple(_constant(each, model, "the threshold") for each in thresholds),
@@ -87,7 +91,25 @@ def request(
         _words(label, "label"),
         _words(unit, "unit"),
         digits,
+        second,
     )
+
+
+def name_of(term: Term) -> str:
+    return (printing.text if isinstance(term, Named | Variable) else printing.code)(term)
+
+
+def _quantity(given: str | Term, model: Model, what: str) -> Term:
+    with _naming(what):
+        term = expression(given, model)
+    if not term.random or term.is_event:
+        stems: dict[str, list[str]] = {}
+        for variable, _, _ in model.declarations.values():
+            stems.setdefault(stem_and_index(variable.name)[0], []).append(variable.name)
+        variables = ", ".join(f"{names[0]} to {names[-1]}" if names[1:] else names[0] for names in stems.values())
+        mend = f"The model's variables: {variables}." if variables else "Declare one, as in x ~ Normal(0, 1)."
+        raise InputError(f"{what} must be a random variable, or a transform of some", mend=mend)
+    return term
 
 
 def expression(given: str | Value, model: Model) -> Term:

@@ -31,6 +31,7 @@ from verify import flattened, mapped
 if TYPE_CHECKING:
     from derive.rules.answering import Questions
     from derive.rules.tied.answering import Tied
+    from derive.rules.tied.pairs import Pair
 
 __all__ = ["Derivation", "Deriver", "concluded", "not_finite"]
 
@@ -139,6 +140,10 @@ class Deriver:
         if found.closed is None and (written := self._written(write_integral, term)):
             return replace(found, steps=tuple(written[0].steps))
         return found
+
+    def pair(self, first: Term, second: Term) -> Pair | None:
+        """Their joint density, for drawing."""
+        return self._several.pair(self._dirichlets, first, second)
 
     def _of_tied_unknowns(self, term: Term) -> Derivation:
         """The general rules take none."""

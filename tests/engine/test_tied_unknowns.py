@@ -119,10 +119,6 @@ def test_a_kink_in_the_parameter_of_a_normaliser_is_refused_or_answered():
 
 
 def test_symmetric_priors_do_not_put_a_tied_mode_at_zero():
-    text = "a ~ Normal(0, 1); b ~ Normal(0, 1); y ~ Poisson(exp(a + b)); observe y = 6; mode(a)"
-
-    def slope(a):
-        return mp.quad(lambda b: (6 - a - mp.exp(a + b)) * mp.exp(6 * b - b * b / 2 - mp.exp(a + b)), [-9, 0, 1, 2, 5])
-
-    (result,) = derive.solve(text, digits=4)
-    assert abs(float(result) - mp.findroot(slope, 0.8)) < 1e-4
+    text = "a ~ Normal(0, sd=2); b ~ Normal(0, sd=2); y ~ Bernoulli(Phi(a + b)); observe y = 1; mode(a)"
+    peak = mp.findroot(lambda a: mp.diff(lambda x: mp.npdf(x / 2) * mp.ncdf(x / mp.sqrt(5)), a), 1)
+    assert derive.solve(text, digits=2)[0].value == mp.nstr(peak, 2)

@@ -14,6 +14,7 @@ from derive.terms.notation import Label, Over, Rounded
 from verify import check_time
 
 Block: TypeAlias = Any
+INNER_NODES, _PASSES = 31, 3
 _SHAKE = 1e-15
 _SPECIAL = {"Phi": "ndtr", "Phi_inv": "ndtri", "betainc_upper": "betaincc", "gammainc_upper": "gammaincc"}
 _SPECIAL |= {name: name for name in ("gamma", "beta", "betainc", "gammainc", "digamma", "logit")}
@@ -88,7 +89,7 @@ class Doubles(Interpreter[Block]):
         self, at: Mapping[Term, Block], outside: Callable[[Term], Block], shaking: np.random.Generator | None = None
     ) -> None:
         super().__init__({PI: block(np.pi), INFINITY: block(np.inf), **at})
-        self.outside, self.shaking = outside, shaking
+        self.at, self.outside, self.shaking = at, outside, shaking
 
     def compute(self, term: Term) -> Block:
         if isinstance(term, Number):
@@ -99,10 +100,28 @@ class Doubles(Interpreter[Block]):
             return (whole := self(term.whole)).reshape(len(whole), -1, 1)[:, term.places]
         if isinstance(term, Over):
             return (np.sum if term.operation == "+" else np.prod)(self(term.body), axis=1, keepdims=True)
+        if isinstance(term, Integral) and term.ranges[0].x.index:
+            log_scale, value = self._by_rows(term)
+            return np.exp(log_scale) * value
         if isinstance(term, Call):
             check_time()
             return self._shaken(np.asarray(_operation(term.name)(*map(self, term.parts)), dtype=float))
         return self.outside(term)
+
+    def _by_rows(self, integral: Integral) -> tuple[Block, Block]:
+        """One integral for each row, over a standard normal. Each pass moves the nodes to the mass that it has seen."""
+        (z, _, _), centre, spread = integral.ranges[0], block(0), block(1)
+        # The nodes run along the columns, so there must not be as many as rows, or `*` would multiply matrices.
+        steps, step = np.linspace(-3, 3, INNER_NODES + (z.count == INNER_NODES), retstep=True)
+        for _ in range(_PASSES):
+            nodes = centre + spread * np.sinh(steps)
+            inner = Doubles({**self.at, z: nodes}, self.outside)
+            logs = np.nan_to_num(inner.log(integral.density), nan=-np.inf) + np.log(spread * step * np.cosh(steps))
+            masses = np.exp(logs - (log_scale := logs.max(axis=2, keepdims=True)))
+            shares = masses / masses.sum(axis=2, keepdims=True)
+            centre = (shares * nodes).sum(axis=2, keepdims=True)
+            spread = np.sqrt((shares * (nodes - centre) ** 2).sum(axis=2, keepdims=True) + (spread * step / 2) ** 2)
+        return log_scale, (masses * inner(integral.weight)).sum(axis=2, keepdims=True)
 
     def _shaken(self, value: Block) -> Block:
         if self.shaking is None:
@@ -122,6 +141,9 @@ class Doubles(Interpreter[Block]):
             return self.log(term.meaning)
         if isinstance(term, Over) and term.operation == "*":
             return self.log(term.body).sum(axis=1, keepdims=True)
+        if isinstance(term, Integral) and term.ranges[0].x.index:
+            log_scale, value = self._by_rows(term)
+            return log_scale + np.log(value)
         if isinstance(term, Integral):
             return self.outside(Call("log", term))
         return self._shaken(self._log_of_call(term.name, term.parts) if isinstance(term, Call) else _log(self(term)))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from derive.engine.joint.doubles import Block, Doubles, block
+from derive.engine.joint.doubles import INNER_NODES, Block, Doubles, block
 from derive.engine.joint.grids import Axis, grid
 from derive.terms.arithmetic import is_call
 from derive.terms.arrays import Array, Integral, Matrix, Range
@@ -15,6 +15,11 @@ from derive.terms.core import INFINITY, Term, walk
 from verify import Undecided
 
 _MOST_ENTRIES = 2_000_000  # of the arrays that are held at once
+
+
+def is_nested(term: Term) -> bool:
+    """Whether it holds an integral for each row."""
+    return any(isinstance(part, Integral) and part.ranges[0].x.index for part in walk(term))
 
 
 class Table(NamedTuple):
@@ -91,6 +96,7 @@ class Outside:
     def at_points(self, term: Term, ranges: list[Range], points: Block, in_logs: bool = False) -> Block:
         """Where doubles give no value, far out in a tail, there is taken to be no mass."""
         sizes = [prod(self(part).shape) for part in walk(term) if isinstance(part, Array | Matrix)]
+        sizes += [max(sizes, default=1) * INNER_NODES] * is_nested(term)
         found = []
         for some in np.array_split(points, 1 + len(points) * max(sizes, default=1) // _MOST_ENTRIES):
             doubles = Doubles({each.x: some[:, k, None, None] for k, each in enumerate(ranges)}, self)

@@ -8,7 +8,7 @@ import numpy as np
 
 from derive.engine.joint.doubles import Block, Doubles, block
 from derive.engine.joint.grids import Axis
-from derive.engine.joint.integrals import Outside
+from derive.engine.joint.integrals import Outside, is_nested
 from derive.engine.session import Session, near, rounded
 from derive.engine.trials import distribution_of
 from derive.language.model import Ask
@@ -57,7 +57,7 @@ def _holds(outside: Outside, step: Step) -> bool:
         return all(_agree(outside, left.density, _density(side, left.subject), "∝") for side in sides)
     if isinstance(peak := sides[0], Peak):
         return _is_highest(outside, peak, Doubles({}, outside)(left).ravel())
-    if any(isinstance(part, Integral) for part in walk(*sides)):
+    if any(isinstance(part, Integral) and not part.ranges[0].x.index for part in walk(*sides)):
         return all(_integrates_to(outside, *pair) for pair in pairwise(step.sides))
     return all(_agree(outside, a, b, sign) for a, (sign, b) in zip(step.sides, step.links, strict=False))
 
@@ -119,10 +119,12 @@ def _integrates_to(outside: Outside, a: Term, b: Term) -> bool:
         return abs(first - second) / size, (abs(first - coarse[0]) + abs(second - coarse[1])) / size
 
     apart, error = gap(outside)
-    has_jump = any(part.is_event and unknowns_in(part) for part in walk(elementary(a), elementary(b)))
-    if apart <= max(_AGREED, min(10 * error + 5e-3 * has_jump, _ROUGH)):
+    # The two rules do not see all the error that a jump makes, or that inner integrals have.
+    is_rough = any(part.is_event and unknowns_in(part) for part in walk(elementary(a), elementary(b)))
+    is_rough = is_rough or is_nested(a) or is_nested(b)
+    if apart <= max(_AGREED, min(10 * error + 5e-3 * is_rough, _ROUGH)):
         return True
-    if not has_jump and error < _AGREED and apart > _APART:
+    if not is_rough and error < _AGREED and apart > _APART:
         if abs(gap(Outside(outside.ask, wider=3))[0] - apart) < _AGREED:  # no mass was missed further out
             return False
     raise Undecided("a plain rule could not take the integral in these steps")

@@ -23,6 +23,7 @@ from derive.rules.tied.linear_model import LinearModel
 from derive.rules.tied.marginals import GeneralRules
 from derive.rules.tied.networks import Network
 from derive.rules.tied.nodes import Node, joint_density
+from derive.rules.tied.pairs import Pair, pair_of
 from derive.rules.tied.preparing import abbreviate, by_case, censor, centre, pool
 from derive.rules.tied.provisos import provisos
 from derive.rules.tied.reading import Reading, stem_of
@@ -118,7 +119,7 @@ class Tied:
     def _ways(self, question: Question) -> Iterator[Callable[[Page], Any]]:
         """Closed forms come first. Then as much is taken out as still lets the question be put as an integral."""
         yield lambda page: Network(page, question, self.values).write(question)
-        if not (reading := self._reading):
+        if not self._reading:
             return
         yield partial(self._chain, question)
         yield partial(self._conjugate_normal, question)
@@ -127,19 +128,28 @@ class Tied:
         if question.is_law:
             yield partial(self._reduced, question, set(), True)
             return
-        with suppress(NotCovered):
-            asked = set(unknowns_in(*map(reading.translated, question.parts)))
-            scales = {
-                x
-                for node in reading.nodes
-                if node.name != "Normal" and not node.is_flat
-                for x in unknowns_in(node.subject)
-            }
-            scales = {x for x in scales if not x.index} - asked
-            wanted = self._behind(reading, asked)
-            for kept in dict.fromkeys(map(frozenset, ((), scales, asked, wanted, wanted | scales))):
-                yield partial(self._reduced, question, set(kept), True)
+        for kept in self._choices(question):
+            yield partial(self._reduced, question, kept, True)
         yield partial(self._reduced, question, set(), False)
+
+    def _choices(self, question: Question) -> list[set[Unknown]]:
+        """Of the unknowns not to take out: none, the scales, or those that the question speaks of."""
+        with suppress(NotCovered):
+            if reading := self._reading:
+                asked = set(unknowns_in(*map(reading.translated, question.parts)))
+                priors = (node.subject for node in reading.nodes if node.name != "Normal" and not node.is_flat)
+                scales, wanted = {x for x in unknowns_in(*priors) if not x.index} - asked, self._behind(reading, asked)
+                return list(map(set, dict.fromkeys(map(frozenset, ((), scales, asked, wanted, wanted | scales)))))
+        return []
+
+    def pair(self, dirichlets: list[Vector], first: Term, second: Term) -> Pair | None:
+        question, page = Question("joint_mode", first, second), self._page()
+        with suppress(NotCovered):
+            return Cells(page, dirichlet_of(page, dirichlets, question), self.values).pair(first, second)
+        for kept in self._choices(question):
+            with suppress(NotCovered):
+                return pair_of(self._reduction(question, kept, self._page()), first, second)
+        return None
 
     def _behind(self, reading: Reading, asked: set[Unknown]) -> set[Unknown]:
         """With all that the predictions among them depend on."""
@@ -179,7 +189,7 @@ class Tied:
         page.unsaid += joint.reading.remarks
         return ConjugateNormal(joint, design).write(question, self.general)
 
-    def _reduced(self, question: Question, kept: set[Unknown], to_the_end: bool, page: Page) -> Any:
+    def _reduction(self, question: Question, kept: set[Unknown], page: Page) -> Joint:
         joint = self._joint(page, question, kept)
         page.unsaid += joint.reading.remarks
         try:
@@ -188,6 +198,10 @@ class Tied:
         except NotCovered:
             joint = self._joint(page, question, kept)
             self._as_matrices(joint, question, kept)
+        return joint
+
+    def _reduced(self, question: Question, kept: set[Unknown], to_the_end: bool, page: Page) -> Any:
+        joint = self._reduction(question, kept, page)
         if not joint.unknowns:
             return write_closed(joint, question, self.general) if to_the_end else None
         if question.is_law:

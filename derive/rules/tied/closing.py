@@ -10,13 +10,14 @@ from derive.rules.textbook.updates import conclude
 from derive.rules.tied.forms import tidied, unknowns_in
 from derive.rules.tied.joint import Joint
 from derive.rules.tied.marginals import GeneralRules, carriers, one_sided, write_from_law
-from derive.rules.tied.spreads import covariances, law_given, spread_of
+from derive.rules.tied.spreads import covariances, is_normal, law_given, spread_of
 from derive.terms.arithmetic import is_call, rebuilt, total
 from derive.terms.arrays import Indexed, has_arrays
 from derive.terms.core import Named, Number, Question, Term
 from derive.terms.functions import sqrt
-from derive.terms.notation import Letter
+from derive.terms.notation import Item, Label, Letter
 
+_PEAK = "The peak"
 _LONGEST = 14  # characters of a parameter that needs no letter of its own
 
 
@@ -47,6 +48,8 @@ def write_closed(joint: Joint, question: Question, general: GeneralRules) -> Any
     """With every unknown taken out."""
     if question.name in ("cov", "corr"):
         return write_covariance(joint, question)
+    if question.name == "joint_mode":
+        return [write_normal_peak(joint, question, place) for place in range(len(question.parts))]
 
     def find(subject: Term) -> Known:
         own = joint.reading.translated(subject)
@@ -70,6 +73,24 @@ def write_mean(joint: Joint, question: Question) -> Term:
     value = in_letters(joint, spread_of(joint, joint.reading.translated(question.parts[0])).mean, "M", "A")
     words = "Take the conditional mean of each unknown in turn. No unknown is left in the result."
     joint.page.write("Total expectation", say(words), joint.page.given(question), *joint.page.worked(value))
+    return value
+
+
+def at_the_peak(question: Question, place: int) -> Term:
+    return Label(Item(question, place), "{} at the peak", question.parts[place])
+
+
+def write_normal_peak(joint: Joint, question: Question, place: int) -> Term:
+    """One coordinate of a joint mode."""
+    if not is_normal(joint, spread := spread_of(joint, joint.reading.translated(question.parts[place]))):
+        raise NotCovered
+    value = in_letters(joint, spread.mean, "M", "A")
+    words = (
+        "Likewise."
+        if joint.page.has_written(_PEAK)
+        else "Whatever its variance, a normal density is highest at its mean."
+    )
+    joint.page.write(_PEAK, say(words), at_the_peak(question, place), *joint.page.worked(value))
     return value
 
 

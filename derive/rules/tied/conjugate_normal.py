@@ -6,7 +6,7 @@ from derive.rules.textbook.facts import Known
 from derive.rules.textbook.figures import short
 from derive.rules.textbook.page import NotCovered, say
 from derive.rules.textbook.updates import conclude
-from derive.rules.tied.closing import from_a_law, in_letters, write_covariance
+from derive.rules.tied.closing import at_the_peak, from_a_law, in_letters, write_covariance, write_normal_peak
 from derive.rules.tied.design import Design
 from derive.rules.tied.forms import ONE, is_reciprocal, monomial, tidied, unknowns_in
 from derive.rules.tied.joint import INTEGRATE, Joint
@@ -18,7 +18,7 @@ from derive.rules.tied.spreads import covariances, is_normal, spread_of
 from derive.rules.tied.wording import in_words, joined, names
 from derive.terms.arithmetic import is_number, product, substituted, total
 from derive.terms.arrays import Unknown
-from derive.terms.core import INFINITY, PI, Call, Question, Term
+from derive.terms.core import INFINITY, PI, Call, Question, Term, as_term
 from derive.terms.functions import gamma, sqrt
 
 RECOGNISE = "Recognise the kernel"
@@ -46,6 +46,8 @@ class ConjugateNormal:
             return self._evidence(question)
         if question.name in ("cov", "corr"):
             return self._covariance(question)
+        if question.name == "joint_mode":
+            return self._joint_mode(question)
         if set(unknowns_in(*map(self.joint.reading.translated, question.parts))) == {self.scale.x}:
             return self._of_the_scale(question, general)
         return from_a_law(self.joint, question, general, self._student)
@@ -129,3 +131,21 @@ class ConjugateNormal:
         a, b = self._scale_law().parameters
         self.page.unsaid.append(say("{} is the mean of {}", b / (a - 1), self.scale.variance))
         return write_covariance(self.joint, question, lambda terms: product(b / (a - 1), self._in_units(terms)))
+
+    def _joint_mode(self, question: Question) -> list[Term]:
+        page, scale, places = self.page, self.scale, range(len(question.parts))
+        own = [place for place in places if question.parts[place] is self.variable]
+        found = {place: write_normal_peak(self.joint, question, place) for place in places if place not in own}
+        for place in own:
+            # Each normal adds 1/2 to the shape, and the density is that of the variable as it was declared.
+            power = tidied(total([self.shape, as_term(len(found)) / 2, as_term(1 / scale.k)]))
+            page.require(power)
+            ratio = self.size / power if scale.k > 0 else power / self.size
+            found[place] = (
+                ratio if abs(scale.k) == 1 else sqrt(ratio) if abs(scale.k) == 2 else ratio ** (1 / abs(scale.k))
+            )
+            sentence = say(
+                "With the others at their peak, set the slope of the log density in {} to zero.", self.variable
+            )
+            page.write("Score equation", sentence, at_the_peak(question, place), *page.worked(found[place]))
+        return [found[place] for place in places]

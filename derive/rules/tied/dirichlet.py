@@ -13,6 +13,7 @@ from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.updates import conclude
 from derive.rules.tied.forms import ONE, ZERO, line_in, tidied
 from derive.rules.tied.marginals import GeneralRules, carriers, write_from_law
+from derive.rules.tied.pairs import Pair
 from derive.rules.tied.reading import stem_of, subscripted
 from derive.rules.tied.values import Values
 from derive.rules.tied.wording import MOST_LISTED, density_of, equation, figures, slots
@@ -51,6 +52,7 @@ class Cells:
         self.after = [a + y for a, y in zip(self.prior, self.counts, strict=True)]
         if page.events or min(self.prior) <= 0:
             raise NotCovered
+        self.stem = page.name("a", "alpha")
         self._letters: dict[int, Term] = {}
 
     def _is_categorical(self, x: Term) -> bool:
@@ -99,7 +101,6 @@ class Cells:
         page = self.page
         p = Unknown(subscripted(self.vector.name, "k"), ZERO, ONE, len(self.cells), "k")
         whole = Named(self.vector.name, p)
-        self.stem = page.name("a", "alpha")
         a = self._listed(self.stem, self.prior)
         if not page.conditions:
             return
@@ -243,6 +244,17 @@ class Cells:
         value = product(*ways, labels[0] / labels[1])
         self.page.write("Marginal likelihood", sentence, self.page.given(question), value)
         return value
+
+    def pair(self, first: Term, second: Term) -> Pair:
+        """Two cells, or sums of cells, and the rest are Dirichlet too."""
+        lines = [self._line(first), self._line(second)]
+        lines.append([1 - a - b for a, b in zip(*lines, strict=True)])
+        if any({*line} != {0, 1} for line in lines):
+            raise NotCovered
+        shapes = [self._weighted(line) for line in lines]
+        x, y = Unknown("", ZERO, ONE), Unknown("", ZERO, ONE)
+        powers = (share ** (a - 1) / gamma(a) for share, a in zip((x, y, 1 - x - y), shapes, strict=True))
+        return Pair(x, y, [], ONE, product(gamma(total(shapes)), *powers, x + y < 1))
 
     def write(self, question: Question, general: GeneralRules) -> Any:
         page = self.page

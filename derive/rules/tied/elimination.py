@@ -14,9 +14,9 @@ from derive.rules.tied.kernels import kernel_in, negated
 from derive.rules.tied.nodes import Node, factor, joint_density, member
 from derive.rules.tied.wording import names
 from derive.terms.arithmetic import is_number, product, rational, total
-from derive.terms.arrays import Conditioned, Element, Unknown, has_arrays
+from derive.terms.arrays import Conditioned, Element, Integral, Range, Unknown, has_arrays
 from derive.terms.core import INFINITY, PI, Term, walk
-from derive.terms.functions import beta, gamma, sqrt
+from derive.terms.functions import beta, gamma, phi, sqrt
 
 _Rule = Callable[[Joint, Unknown, Node, list[Node]], None]
 
@@ -24,6 +24,7 @@ _Rule = Callable[[Joint, Unknown, Node, list[Node]], None]
 def eliminate(joint: Joint, kept: Collection[Term]) -> None:
     """Plates go before single unknowns, and normals before the rest, since what they leave is of their own family."""
     order: list[tuple[bool, _Rule]] = [(True, normal), (True, conjugate), (False, normal), (False, conjugate)]
+    order.insert(2, (True, by_groups))
     for is_plate, rule in order:
         for x in joint.unknowns[:: -1 if is_plate or rule is normal else 1]:
             own = joint.touching(x)
@@ -183,3 +184,23 @@ def conjugate(joint: Joint, x: Unknown, prior: Node, children: list[Node]) -> No
         Phrase("In").then(_each(x)).then(say(f"the joint density is the kernel of {Known(name, (ZERO,)).a_noun}."))
     )
     joint.write_law("Conjugate update", sentence, joint.given(x, law.law, density), law.law)
+
+
+def by_groups(joint: Joint, x: Unknown, prior: Node, children: list[Node]) -> None:
+    """Normal effects that no formula takes out. Given the rest, each is an integral of its own."""
+    if prior.name != "Normal" or not all(node.name and is_number(node.weight, 1) for node in children):
+        raise NotCovered
+    if any(unknowns_in(node.subject) for node in children):
+        raise NotCovered
+    page, (m, s) = joint.page, prior.arguments
+    z = Unknown(page.name("z", "u", "w"), x.lower, x.upper, x.count, x.index)
+    value, over = tidied(m + s * z), [Range(z, z.lower, z.upper)]
+    body = product(phi(z), *(node.at({x: value}).row for node in children))
+    likelihood = joint.named(Integral(ONE, body, over), "L", "G")
+    page.unsaid.append(say("{} is {} for a standard normal {}", x, value, z))
+    if x in joint.wanted:
+        joint.means[x] = joint.named(Integral(value, body, over) / likelihood, "A", "H")
+    both = product(*(node.density for node in (prior, *children)))
+    _taken_out(
+        joint, [prior, *children], [factor(likelihood, x.count)], Node(x, count=x.count, formula=both / likelihood)
+    )

@@ -40,6 +40,7 @@ class Joint:
         self.page, self.reading, self.values, self.wanted = page, reading, values, wanted
         self.declared, self.nodes = tuple(nodes), list(nodes)
         self.conditionals: dict[Unknown, Node] = {}
+        self.means: dict[Unknown, Term] = {}  # of those among them whose laws have no name
         self.block: Block | None = None
         self.whole = joint_density(nodes)
         self.divisors: list[Term] = []  # the densities of what has been taken out

@@ -93,13 +93,17 @@ class Node:
         return Over("+", each) if index_of(each) else tidied(product(self.count, each))
 
     @property
-    def shown(self) -> Term:
+    def row(self) -> Term:
         """Its density by the name of its family, as in Normal(y | μ, sd=σ)."""
         if not self.name:
-            return self.over_rows(tidied(self.formula))
+            return tidied(self.formula)
         law = self.law
         slots = ", ".join(f"{key}=" * bool(key) + "{}" for key, _ in law.arguments)
-        return self.over_rows(Label(self.density, f"{law.name}({{}} | {slots})", self.subject, *law.parts))
+        return Label(self.density, f"{law.name}({{}} | {slots})", self.subject, *law.parts)
+
+    @property
+    def shown(self) -> Term:
+        return self.over_rows(self.row)
 
 
 def member(name: str, subject: Term, *arguments: Term, count: int = 1) -> Node:

@@ -11,12 +11,12 @@ from derive.rules.tied.forms import ONE, mentions, tidied, unknowns_in
 from derive.rules.tied.joint import INTEGRATE, Joint
 from derive.rules.tied.nodes import kernel
 from derive.rules.tied.spreads import covariances, law_given, spread_of
-from derive.rules.tied.wording import density_of, in_words, joined, names
+from derive.rules.tied.wording import density_of, in_words, joined, names, slots
 from derive.terms.arithmetic import holds, is_call, is_number, product, rational, substituted, total
 from derive.terms.arrays import Integral, Peak, Range, Unknown
 from derive.terms.core import INFINITY, Question, Symbol, Term, as_term
 from derive.terms.functions import Phi, sqrt
-from derive.terms.notation import Given, Item, Label
+from derive.terms.notation import Item, Label
 from derive.terms.questions import P, mean, median, pdf, sd
 
 RULE = "The integral"
@@ -30,7 +30,9 @@ def write_density(joint: Joint, whole: bool = False) -> None:
     gone = names([*joint.conditionals, *(joint.block.members if joint.block else ())])
     if gone:
         rule = INTEGRATE
-        sentence = joined("Taking out ", in_words(gone), " leaves the constant of each kernel.")
+        is_exact = all(node.name for node in joint.conditionals.values())
+        what = "the constant of each kernel" if is_exact else "one integral for each group"
+        sentence = joined("Taking out ", in_words(gone), f" leaves {what}.")
     elif len(page.spelt(right)) > _LONGEST and not whole:
         return  # the families' names say it better
     else:
@@ -229,9 +231,9 @@ class Remainder:
             self._height(question)
             return
         peak = Peak(self.joint.posterior(self.kernel, names(own)), unknowns_in(*own))
-        self.page.write(
-            "The peak", Phrase("It is where this density is highest."), Given(question, self.page.conditions), peak
-        )
+        shown = [*question.parts, *self.page.conditions]
+        left = Label(question, f"mode({slots(question.parts)} | {slots(self.page.conditions)})", *shown)
+        self.page.write("The peak", Phrase("It is where this density is highest."), left, peak)
 
     def _height(self, question: Question) -> None:
         """The density of one quantity. For its peaks and regions, that is checked at its median."""

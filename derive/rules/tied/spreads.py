@@ -57,12 +57,18 @@ def spread_of(joint: Joint, term: Term) -> Spread:
         if x in hidden and mentions(term, {x}):
             slopes, shift = line_in(term, {x})
             own |= slopes
-            means = (product(slope, _quoted(law_of(joint, member), "mean")) for member, slope in slopes.items())
+            means = (product(slope, _mean_of(joint, member)) for member, slope in slopes.items())
             term = tidied(total([*means, shift]))
     if not joint.block or not mentions(term, joint.block.members):
         return Spread(term, own, {})
     slopes, shift = line_in(term, joint.block.members)
     return Spread(tidied(total([joint.block.mean(slopes), shift])), own, slopes)
+
+
+def _mean_of(joint: Joint, member: Term) -> Term:
+    if isinstance(member, Element) and isinstance(x := member.whole, Unknown) and x in joint.means:
+        return _in_row(joint, joint.means[x], member)
+    return _quoted(law_of(joint, member), "mean")
 
 
 def _quoted(law: Known, what: str) -> Term:
