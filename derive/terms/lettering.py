@@ -38,7 +38,7 @@ def name_in_math(name: str, word: Callable[[str], str]) -> str:
         return name_in_math(name[:-1], word) + "'"
     if element := re.fullmatch(r"(.+)\[([0-9, ]+)\]", name):
         return _subscripted(name_in_math(element[1], word), element[2].replace(" ", ""))
-    if running := re.fullmatch(rf"(.+?)(?:\[(.+)\]|([{''.join(SUBSCRIPTS.values())}](?:[₊₋]₁)?))", name):
+    if running := re.fullmatch(rf"(.+?)(?:\[(.+)\]|([{''.join(SUBSCRIPTS.values())}][₊₋]?[₀-₉]*))", name):
         index = name_in_math(running[2], word) if running[2] else unicodedata.normalize("NFKC", running[3])
         return _subscripted(name_in_math(running[1], word), index.replace("−", "-"))
     if name.endswith("²") or name in ("sigma2", "σ2"):

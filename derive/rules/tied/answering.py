@@ -18,6 +18,7 @@ from derive.rules.tied.design import Design, normal_block
 from derive.rules.tied.dirichlet import Cells, dirichlet_of
 from derive.rules.tied.elimination import eliminate
 from derive.rules.tied.forms import ONE, unknowns_in
+from derive.rules.tied.grouping import stem_of
 from derive.rules.tied.joint import BAYES, Joint
 from derive.rules.tied.linear_model import LinearModel
 from derive.rules.tied.marginals import GeneralRules
@@ -26,7 +27,7 @@ from derive.rules.tied.nodes import Node, joint_density
 from derive.rules.tied.pairs import Pair, pair_of
 from derive.rules.tied.preparing import abbreviate, by_case, censor, centre, pool
 from derive.rules.tied.provisos import provisos
-from derive.rules.tied.reading import Reading, stem_of
+from derive.rules.tied.reading import Reading
 from derive.rules.tied.remainder import Remainder, write_density
 from derive.rules.tied.values import Values
 from derive.rules.tied.wording import density_of, names

@@ -10,9 +10,10 @@ from derive.rules.textbook.figures import short
 from derive.rules.textbook.page import NotCovered, say
 from derive.rules.tied.blocks import NormalBlock, Numbers
 from derive.rules.tied.forms import ONE, line_in, tidied, unknowns_in
+from derive.rules.tied.grouping import stem_of
 from derive.rules.tied.joint import Joint
 from derive.rules.tied.nodes import Node, joint_density, member
-from derive.rules.tied.reading import stem_of, subscripted
+from derive.rules.tied.reading import subscripted
 from derive.rules.tied.wording import MOST_LISTED, equation, figures
 from derive.terms.arithmetic import product, total
 from derive.terms.arrays import Array, Conditioned, Unknown

@@ -12,9 +12,10 @@ from derive.rules.textbook.figures import figure
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.updates import conclude
 from derive.rules.tied.forms import ONE, ZERO, line_in, tidied
+from derive.rules.tied.grouping import stem_of
 from derive.rules.tied.marginals import GeneralRules, carriers, write_from_law
 from derive.rules.tied.pairs import Pair
-from derive.rules.tied.reading import stem_of, subscripted
+from derive.rules.tied.reading import subscripted
 from derive.rules.tied.values import Values
 from derive.rules.tied.wording import MOST_LISTED, density_of, equation, figures, slots
 from derive.terms.arithmetic import is_call, product, rational, substituted, total, unnamed

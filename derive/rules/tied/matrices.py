@@ -6,9 +6,9 @@ from derive.rules.steps import Phrase
 from derive.rules.textbook.page import say
 from derive.rules.tied.design import Design, Rows
 from derive.rules.tied.forms import index_of, tidied
+from derive.rules.tied.grouping import stem_of
 from derive.rules.tied.joint import Joint
 from derive.rules.tied.nodes import joint_density
-from derive.rules.tied.reading import stem_of
 from derive.rules.tied.wording import MOST_LISTED, figures, in_words, joined, listed, names
 from derive.terms import printing
 from derive.terms.arithmetic import is_number, product

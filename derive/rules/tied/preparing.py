@@ -8,9 +8,11 @@ from flint import fmpq
 from derive.rules.textbook.facts import formula
 from derive.rules.textbook.page import NotCovered, say
 from derive.rules.tied.forms import ONE, index_of, line_in, mentions, tidied, unknowns_in, whole_of
+from derive.rules.tied.grouping import stem_of
 from derive.rules.tied.joint import Joint
+from derive.rules.tied.laws import bound_in
 from derive.rules.tied.nodes import Node, factor, indicator, joint_density, kernel, member, normal_density
-from derive.rules.tied.reading import Reading, bound_in, stem_of, subscripted
+from derive.rules.tied.reading import Reading, subscripted
 from derive.rules.tied.wording import MOST_LISTED, equation, figures, names
 from derive.terms import printing
 from derive.terms.arithmetic import holds, is_call, is_number, product, rational, substituted, total

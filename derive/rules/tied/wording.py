@@ -8,7 +8,7 @@ from derive.rules.steps import Phrase
 from derive.rules.textbook.figures import short
 from derive.rules.textbook.page import Page, listing, say
 from derive.rules.tied.forms import ONE
-from derive.rules.tied.reading import stem_of
+from derive.rules.tied.grouping import stem_of
 from derive.terms.arrays import Array, Indexed
 from derive.terms.core import Call, Number, Symbol, Term, Variable, walk
 from derive.terms.notation import Label, Rounded
