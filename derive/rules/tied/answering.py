@@ -204,10 +204,11 @@ class Tied:
     def _reduced(self, question: Question, kept: set[Unknown], to_the_end: bool, page: Page) -> Any:
         joint = self._reduction(question, kept, page)
         if not joint.unknowns:
+            joint.catch_up()
             return write_closed(joint, question, self.general) if to_the_end else None
         if question.is_law:
             raise NotCovered
-        if to_the_end and question.name == "mean":
+        if to_the_end and question.name == "mean" and not joint.put_off:
             with suppress(NotCovered), page.tentatively():
                 return write_mean(joint, question)
         is_whole = to_the_end and question.name == "evidence"
@@ -215,6 +216,7 @@ class Tied:
             raise NotCovered
         abbreviate(joint)
         write_density(joint, is_whole)
+        joint.catch_up()
         if to_the_end:
             Remainder(joint).write(question)
         return None

@@ -18,7 +18,7 @@ from derive.rules.tied.spreads import covariances, is_normal, spread_of
 from derive.rules.tied.wording import in_words, joined, names
 from derive.terms.arithmetic import is_number, product, substituted, total
 from derive.terms.arrays import Unknown
-from derive.terms.core import INFINITY, PI, Call, Question, Term, as_term
+from derive.terms.core import INFINITY, PI, Call, Question, Term
 from derive.terms.functions import gamma, sqrt
 
 RECOGNISE = "Recognise the kernel"
@@ -137,10 +137,11 @@ class ConjugateNormal:
         own = [place for place in places if question.parts[place] is self.variable]
         found = {place: write_normal_peak(self.joint, question, place) for place in places if place not in own}
         for place in own:
-            # Each normal adds 1/2 to the shape, and the density is that of the variable as it was declared.
-            power = tidied(total([self.shape, as_term(len(found)) / 2, as_term(1 / scale.k)]))
-            page.require(power)
-            ratio = self.size / power if scale.k > 0 else power / self.size
+            # Each normal counts as one more value, and the density is that of the variable as it was declared.
+            count = tidied(total([2 * scale.a, self.residue.size, len(found), 2 / scale.k]))
+            squares = tidied(total([2 * scale.b, self.residue.squares]))
+            page.require(count)
+            ratio = squares / count if scale.k > 0 else count / squares
             found[place] = (
                 ratio if abs(scale.k) == 1 else sqrt(ratio) if abs(scale.k) == 2 else ratio ** (1 / abs(scale.k))
             )

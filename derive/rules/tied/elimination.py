@@ -13,7 +13,7 @@ from derive.rules.tied.joint import INTEGRATE, SQUARE, Joint
 from derive.rules.tied.kernels import kernel_in, negated
 from derive.rules.tied.nodes import Node, factor, joint_density, member
 from derive.rules.tied.wording import names
-from derive.terms.arithmetic import is_number, product, rational, total
+from derive.terms.arithmetic import is_call, is_number, product, rational, total
 from derive.terms.arrays import Conditioned, Element, Integral, Range, Unknown, has_arrays
 from derive.terms.core import INFINITY, PI, Term, walk
 from derive.terms.functions import beta, gamma, phi, sqrt
@@ -105,7 +105,7 @@ def normal(joint: Joint, x: Unknown, prior: Node, children: list[Node]) -> None:
         left = []
     else:
         _require(joint, *[total(precisions)] * (not prior.name))
-        v = joint.named(tidied(1 / total(precisions)), "V", "U", "C")
+        v = joint.named(_reciprocal(tidied(total(precisions))), "V", "U", "C")
         m = joint.named(product(v, tidied(total(weighted))), "m", "c", "u")
         left = [*(node.at({x: m}) for node in (prior, *children)), factor(sqrt(2 * PI) * sqrt(v), x.count)]
     law = member("Normal", x, m, sqrt(v), count=x.count)
@@ -113,6 +113,10 @@ def normal(joint: Joint, x: Unknown, prior: Node, children: list[Node]) -> None:
     words = "The exponent is quadratic in {}. Precisions add, and the mean is weighted by them."
     sentence = say(words if left else "The prior of {} is flat, so its density is the likelihood's.", x)
     joint.write_law(SQUARE, sentence, joint.given(x, law.law, density), law.law)
+
+
+def _reciprocal(term: Term) -> Term:
+    return tidied(term.parts[1] / term.parts[0] if is_call(term, "/") else 1 / term)
 
 
 def _lettered(joint: Joint, node: Node, centre: str, spread: str) -> Node:
@@ -148,10 +152,13 @@ def _normal_layer(joint: Joint, x: Unknown, prior: Node, child: Node, c: Term, s
     )
     left = Conditioned(y, conditions, both / law.over_rows(law.density))
     joint.write_law(INTEGRATE, sentence, left, marginal.law)
-    if x in joint.wanted:
-        law = conditional(share := joint.named(s2 / v, "B", "K", "D"))
+
+    def write_conditional() -> None:
+        own = joint.conditionals[x] = conditional(share := joint.named(s2 / v, "B", "K", "D"))
         sentence = say("{} is drawn from its data towards its prior mean, by the share {}.", x, share)
-        joint.write_law(SQUARE, sentence, joint.given(x, law.law, both / joint_density([marginal])), law.law)
+        joint.write_law(SQUARE, sentence, joint.given(x, own.law, both / joint_density([marginal])), own.law)
+
+    joint.put_off += [write_conditional] * (x in joint.wanted)
     _taken_out(joint, [prior, child], [marginal], law)
 
 

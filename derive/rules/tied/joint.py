@@ -1,6 +1,6 @@
 """A joint posterior on its way to being reduced: the factors that are left, and the laws of what has been taken out."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Protocol
 
 from derive.rules.steps import Phrase
@@ -41,6 +41,7 @@ class Joint:
         self.declared, self.nodes = tuple(nodes), list(nodes)
         self.conditionals: dict[Unknown, Node] = {}
         self.means: dict[Unknown, Term] = {}  # of those among them whose laws have no name
+        self.put_off: list[Callable[[], None]] = []  # steps that only some questions need, which follow the shared ones
         self.block: Block | None = None
         self.whole = joint_density(nodes)
         self.divisors: list[Term] = []  # the densities of what has been taken out
@@ -67,6 +68,10 @@ class Joint:
     @property
     def density_left(self) -> Term:
         return joint_density(self.nodes)
+
+    def catch_up(self) -> None:
+        while self.put_off:
+            self.put_off.pop()()
 
     def touching(self, x: Unknown) -> list[Node]:
         return [node for node in self.nodes if any(mentions(term, {x}) for term in node.terms)]

@@ -23,6 +23,7 @@ from derive.terms.lettering import GREEK, SUBSCRIPTS
 from derive.terms.notation import Letter
 
 _MOST_NODES = 2000
+_FEW = 8  # rows that tell most columns apart
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
@@ -176,6 +177,8 @@ def _name(term: Term) -> str:
 
 
 def _holds_just(values: Iterable[Any], column: Sequence[Leaf]) -> bool:
+    if isinstance(values, list) and isinstance(values[0], fmpq) and {*map(type, values), *map(type, column)} == {fmpq}:
+        return values == column
     pairs = zip(values, column, strict=True)
     return all(a is b or (isinstance(b, fmpq) and b == (rational(a) if isinstance(a, Term) else a)) for a, b in pairs)
 
@@ -184,7 +187,9 @@ def _position_in(values: list[Any], column: Sequence[Leaf]) -> str | None:
     """Nothing for a list that is the column, and its number as a subscript for a matrix that has it."""
     if not isinstance(values[0], list):
         return "" if _holds_just(values, column) else None
-    for k in range(len(values[0])):
-        if _holds_just((row[k] if isinstance(row, list) and k < len(row) else None for row in values), column):
+    for k in range(min(map(len, values)) if {*map(type, values)} == {list} else 0):
+        if _holds_just([row[k] for row in values[:_FEW]], column[:_FEW]) and _holds_just(
+            [row[k] for row in values], column
+        ):
             return str(k + 1).translate(_LOWERED)
     return None
