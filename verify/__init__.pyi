@@ -23,11 +23,13 @@ from .problem.densities import user_density as user_density, user_masses as user
 from .problem.operations import apply as apply
 
 # To put questions to it.
+from .analysis.limits import change as change
 from .algebra.memory import SharedWork as SharedWork
 from .attempts import settle as settle
 from .factors.slots import NotPlanned as NotPlanned
 from .planning.planner import Planner as Planner
 from .planning.problem import Instance as Instance, Problem as Problem
+from .probability.measure import series as series
 from .probability.methods import Methods as Methods
 from .probability.posterior import Posterior as Posterior
 from .problem.answers import Answer as Answer

@@ -17,13 +17,14 @@ from derive.rules.obstacles import is_out_of_reach
 from derive.rules.samples import Sample, samples
 from derive.rules.steps import Derivation, Phrase, Step
 from derive.rules.symbols import free_symbols
+from derive.rules.textbook import calculus
 from derive.rules.textbook.figures import is_numeric, shown_parts
 from derive.rules.textbook.integral import write_integral
-from derive.rules.textbook.page import NotCovered, Page
+from derive.rules.textbook.page import SLACK, NotCovered, Page
 from derive.rules.textbook.summaries import write_answer, write_laws
 from derive.terms import printing
 from derive.terms.arithmetic import elementary, folded, is_call, is_number, rebuilt, substituted, unnamed
-from derive.terms.core import Compound, Conditional, Number, Question, Term, Variable, walk
+from derive.terms.core import INFINITY, Compound, Conditional, Number, Question, Term, Variable, walk
 from derive.terms.notation import Given, Item, Label, Mean, Over, Rounded
 from derive.terms.vectors import Vector
 from verify import flattened, mapped
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Derivation", "Deriver", "concluded", "not_finite"]
 
+_MOST_STEPS, _LONGEST_FORMULA = 11, 200
 _LONGEST_APPENDED = 40  # characters of a closed form that is put at the end of the last step
 _OPAQUE = "The value is a sum or an integral against the densities and masses that the model declares."
 
@@ -47,7 +49,17 @@ def not_finite(term: Term, value: object, attempt: Derivation) -> Derivation:
     if value == "undefined":
         sentence = "The value does not exist: it would set one infinite quantity against another, or divide by zero."
     term = term.question if isinstance(term, Conditional) else term
-    return Derivation(None, (Step("Divergence", Phrase(sentence), term, Label(term, str(value))),))
+    places = [i for i, step in enumerate(attempt.steps) if step.rule == calculus.UNBOUNDED]
+    if places and type(term) is Question:  # the integral that fails has been written out
+        sentence = "So it is infinite." if value != "undefined" else "So it does not exist."
+    shown = (
+        Label(term, "{}", INFINITY if value == "inf" else -INFINITY)
+        if value in ("inf", "-inf")
+        else Label(term, str(value))
+    )
+    left = Given(term, last.conditions) if places and isinstance(last := attempt.steps[places[0]].left, Given) else term
+    opening = attempt.steps[: places[0] + 1] if places else ()
+    return Derivation(None, (*opening, Step("Divergence", Phrase(sentence), left, shown)))
 
 
 def concluded(found: Derivation, exact: Any) -> Derivation:
@@ -128,17 +140,18 @@ class Deriver:
             if term.is_law:
                 return Derivation(None, ())
             return Derivation(None, (Step("Definition", Phrase(_OPAQUE), term, term),))
-        if not isinstance(term, Question):
-            return self.by_rules(term)
         if is_out_of_reach(self.model, self._samples, term) and (written := self._written(write_integral, term)):
             return Derivation(None, tuple(written[0].steps))
-        if (written := self._written(write_answer, term)) and (found := self._as_in_a_book(term, *written)):
+        written = self._written(write_answer, term)
+        is_open = bool(written and any(isinstance(part, Term) and part.asks for part in flattened(written[1])))
+        if written and not is_open and (found := self._as_in_a_book(term, *written)):
             return found
         if term.is_law:
             return Derivation(None, ())
         found = self.by_rules(term)
-        if found.closed is None and (written := self._written(write_integral, term)):
-            return replace(found, steps=tuple(written[0].steps))
+        if isinstance(term, Question) and (found.closed is None or _is_unwieldy(found.steps)):
+            if written := written if is_open else self._written(write_integral, term):
+                return replace(found, steps=_ending_in(written[0].steps, found.closed))
         return found
 
     def pair(self, first: Term, second: Term) -> Pair | None:
@@ -181,23 +194,32 @@ class Deriver:
         steps, opening = list(found.steps), []
         page = Page(self.model, self._samples, self._values)
         if any(step.rule == "Conjugate update" for step in steps):
-            with suppress(NotCovered), page.tentatively():
+            with page.attempt():
                 write_laws(page, term)
                 if page.steps and not page.assumed:
                     steps, opening = [step for step in steps if step.rule != "Conjugate update"], page.steps
         return replace(found, steps=(*opening, *edited(steps, page.conditions)))
 
-    def _as_in_a_book(self, question: Question, page: Page, value: Any) -> Derivation | None:
+    def _as_in_a_book(self, question: Term, page: Page, value: Any) -> Derivation | None:
         """The general rules still give a formula its conditions, and a number its simplest form."""
         own = None if value is None else _closed_form(page, value)
         is_formula = bool(free_symbols(self.model, question, self._values))
         if own is not None and not is_formula and (question.is_law or all(map(_is_simplest, flattened(own)))):
             return Derivation(own, _ending_in(page.steps, own))
+        is_worked = page.algebra is not None and own is not None  # the general rules have nothing to add
+        if is_worked and not question.is_law:
+            with page.attempt():
+                simpler = mapped(lambda part: calculus.simplified(page, part), own)
+                if not is_formula:
+                    return Derivation(simpler, _ending_in(page.steps, simpler))
+                own = simpler if _length(simpler) < _length(own) else own
+        elif own is not None and is_formula and not question.is_law:
+            own = mapped(page.shortened, own)
         rules = self._rules(question)
-        found = Derivation(None, ()) if question.is_law else rules.derive(question)
-        if is_formula and found.closed is None and own is not None:
+        found = Derivation(None, ()) if question.is_law or (is_worked and is_formula) else rules.derive(question)
+        if is_formula and own is not None and (found.closed is None or not rules.has_shown(page.assumed)):
             rules = self._rules(question)
-            found = rules.premises(question, own, page.assumed)
+            found = rules.premises(question, own, page.assumed, page.divisors)
         if is_formula and (found.closed is None or not rules.has_shown(page.assumed)):
             return None
         closed = found.closed
@@ -232,10 +254,16 @@ def _finished(written: tuple[Page, Any] | None) -> Derivation | None:
     return Derivation(closed, _ending_in(written[0].steps, closed))
 
 
+def _is_unwieldy(steps: tuple[Step, ...]) -> bool:
+    """Whether the sum or the integral, as it stands, would say more than these steps of the general rules."""
+    is_long = len(steps) > _MOST_STEPS or any(len(step.formula()) > _LONGEST_FORMULA for step in steps)
+    return is_long or any(step.rule == "Finite sum" for step in steps)
+
+
 def _reads_better(own: Any, closed: Any, is_formula: bool) -> bool:
     """A formula keeps the book's form unless it simplifies, and a number keeps it if it was multiplied out."""
     if is_formula:
-        return _length(own) <= _length(closed) + 8
+        return _length(own) <= _length(closed) + SLACK
     numbers = [part.value for part in walk(*flattened(closed)) if isinstance(part, Number)]
     is_rational = all(isinstance(term, Number) for term in flattened(closed))
     return not is_rational and _length(own) < _length(closed) and any(each.height_bits() > 16 for each in numbers)
@@ -262,7 +290,7 @@ def _closed_form(page: Page, value: Any) -> Any:
                 return rebuilt(tail, lambda z: folded(-z))
         return term
 
-    if any(isinstance(part, Over | Mean) for part in walk(*flattened(value))):
+    if any(isinstance(part, Over | Mean | Question) for part in walk(*flattened(value))):
         return None
     return mapped(lambda term: folded(plain(elementary(page.exact(term)))), value)
 

@@ -13,7 +13,7 @@ from derive.engine.session import Session, near, rounded
 from derive.engine.trials import distribution_of
 from derive.language.model import Ask
 from derive.rules.steps import Step
-from derive.rules.textbook.facts import formula
+from derive.rules.textbook.known import formula
 from derive.rules.tied.forms import ONE, index_of, unknowns_in
 from derive.terms.arithmetic import elementary, is_call
 from derive.terms.arrays import Conditioned, Integral, Peak, Range, Unknown, has_arrays, multinormal_density

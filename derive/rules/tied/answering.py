@@ -40,7 +40,7 @@ from derive.terms.vectors import Vector
 
 _MOST_FACTORS = 12  # of a joint density that is written out
 _LONGEST = 155  # characters of one, where matrices are another way
-_MOST_NAMED = 3
+_MOST_NAMED, _MANY_ROWS = 3, 100
 
 
 class Written(NamedTuple):
@@ -82,6 +82,8 @@ class Tied:
     def _page(self) -> Page:
         page = Page(self.model, [], self.bound)
         page.conditions = list(self.conditions)
+        if len(self.model.declarations) > _MANY_ROWS:
+            page.has_decimals = True  # finding out would write every row out
         return page
 
     def _first(self, ways: Iterator[Callable[[Page], Any]]) -> Written | None:
@@ -193,12 +195,10 @@ class Tied:
     def _reduction(self, question: Question, kept: set[Unknown], page: Page) -> Joint:
         joint = self._joint(page, question, kept)
         page.unsaid += joint.reading.remarks
-        try:
-            with page.tentatively():
-                self._one_by_one(joint, kept)
-        except NotCovered:
-            joint = self._joint(page, question, kept)
-            self._as_matrices(joint, question, kept)
+        with page.attempt():
+            self._one_by_one(joint, kept)
+            return joint
+        self._as_matrices(joint := self._joint(page, question, kept), question, kept)
         return joint
 
     def _reduced(self, question: Question, kept: set[Unknown], to_the_end: bool, page: Page) -> Any:
@@ -209,7 +209,7 @@ class Tied:
         if question.is_law:
             raise NotCovered
         if to_the_end and question.name == "mean" and not joint.put_off:
-            with suppress(NotCovered), page.tentatively():
+            with page.attempt():
                 return write_mean(joint, question)
         is_whole = to_the_end and question.name == "evidence"
         if is_whole and not joint.keeps_constants:

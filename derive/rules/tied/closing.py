@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from derive.rules.textbook.facts import Known
+from derive.rules.textbook.known import Known
 from derive.rules.textbook.page import NotCovered, say
 from derive.rules.textbook.updates import conclude
 from derive.rules.tied.forms import tidied, unknowns_in
@@ -39,7 +39,7 @@ def from_a_law(joint: Joint, question: Question, general: GeneralRules, find: Ca
     """`find` writes the steps that give a quantity's law."""
     question = one_sided(question)
     for carrier in carriers(question):
-        with suppress(NotCovered), joint.page.tentatively():
+        with joint.page.attempt():
             return write_from_law(joint.page, question, carrier, find(carrier), general)
     raise NotCovered
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from derive.rules.textbook.facts import Known
 from derive.rules.textbook.figures import short
+from derive.rules.textbook.known import Known
 from derive.rules.textbook.page import NotCovered, say
 from derive.rules.textbook.updates import conclude
 from derive.rules.tied.closing import at_the_peak, from_a_law, in_letters, write_covariance, write_normal_peak

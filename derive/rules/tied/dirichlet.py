@@ -7,8 +7,8 @@ from flint import fmpq
 
 from derive.rules.samples import family_of
 from derive.rules.textbook.dependence import parents, variables
-from derive.rules.textbook.facts import Known
 from derive.rules.textbook.figures import figure
+from derive.rules.textbook.known import Known
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.updates import conclude
 from derive.rules.tied.forms import ONE, ZERO, line_in, tidied
@@ -274,7 +274,7 @@ class Cells:
                 with suppress(NotCovered):
                     question = self._comparison(event)
         for carrier in carriers(question):
-            with suppress(NotCovered), page.tentatively():
+            with page.attempt():
                 return write_from_law(page, question, carrier, self._beta(carrier), general)
         if question.name not in ("var", "sd"):
             raise NotCovered

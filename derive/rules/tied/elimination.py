@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from derive.rules.steps import Phrase
-from derive.rules.textbook.facts import Known, parameter
+from derive.rules.textbook.known import Known, parameter
 from derive.rules.textbook.page import NotCovered, say
 from derive.rules.tied.forms import ONE, ZERO, index_of, line_in, mentions, tidied, unknowns_in
 from derive.rules.tied.joint import INTEGRATE, SQUARE, Joint

@@ -2,7 +2,7 @@
 
 from derive.families.family import Component, Distribution
 from derive.rules.samples import family_of, spelling
-from derive.rules.textbook.facts import formula
+from derive.rules.textbook.known import formula
 from derive.rules.textbook.page import NotCovered
 from derive.rules.tied.forms import tidied, unknowns_in
 from derive.rules.tied.nodes import Node

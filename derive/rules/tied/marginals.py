@@ -5,7 +5,6 @@ independent ones.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -14,8 +13,8 @@ from flint import fmpq
 from derive.language.model import Declaration, Model
 from derive.rules.editing import edited
 from derive.rules.steps import Derivation, Phrase, Step
-from derive.rules.textbook.facts import Known
 from derive.rules.textbook.figures import figure, shown_parts
+from derive.rules.textbook.known import Known
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.summaries import write_answer
 from derive.terms.arithmetic import folded, is_call, rebuilt, substituted, unnamed
@@ -93,7 +92,7 @@ def _answered(page: Page, question: Question, x: Variable, law: Known, general: 
     is_root = root is not None and subject.parts[:1] and subject.parts[0] is x and is_call(subject, "sqrt", "^")
     if root and is_root and question.name in ("mean", "var", "sd"):
         return _moment_of_a_root(page, question, law, 1 / root)
-    with suppress(NotCovered), page.tentatively():
+    with page.attempt():
         return write_answer(page, question)
     if question.name == "hpd" and subject is x and law.name in ("Normal", "StudentT"):
         first, ends = len(page.steps), write_answer(page, interval(x, question.parts[1]))

@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 from derive.families import DISTRIBUTIONS
 from derive.families.family import Family
 from derive.rules.samples import variance_of
-from derive.rules.textbook.facts import FACTS, Known, formula
+from derive.rules.textbook.facts import FACTS
 from derive.rules.textbook.integral import factors
+from derive.rules.textbook.known import Known, formula
 from derive.rules.tied.forms import ONE, index_of, is_reciprocal, tidied, unknowns_in
 from derive.terms import printing
 from derive.terms.arithmetic import holds, is_call, is_number, product, rational, substituted, total

@@ -2,7 +2,7 @@
 
 from flint import fmpq
 
-from derive.rules.textbook.facts import Known
+from derive.rules.textbook.known import Known
 from derive.rules.textbook.page import Page, say
 from derive.rules.textbook.updates import summed
 from derive.rules.tied.design import Design

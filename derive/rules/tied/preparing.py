@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from flint import fmpq
 
-from derive.rules.textbook.facts import formula
+from derive.rules.textbook.known import formula
 from derive.rules.textbook.page import NotCovered, say
 from derive.rules.tied.forms import ONE, index_of, line_in, mentions, tidied, unknowns_in, whole_of
 from derive.rules.tied.grouping import stem_of

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from derive.rules.steps import Phrase
-from derive.rules.textbook.facts import Known
 from derive.rules.textbook.figures import as_typed
+from derive.rules.textbook.known import Known
 from derive.rules.textbook.maps import Span, peeled, solved, span_of
 from derive.rules.textbook.page import NotCovered, say
 from derive.rules.tied.forms import ONE, mentions, tidied, unknowns_in

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from flint import fmpq
 
 from derive.rules.steps import Phrase
-from derive.rules.textbook.facts import Known
+from derive.rules.textbook.known import Known
 from derive.rules.textbook.page import NotCovered, say
 from derive.rules.tied.design import Design
 from derive.rules.tied.forms import tidied

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from derive.rules.textbook.facts import FACTS, Known
+from derive.rules.textbook.facts import FACTS
+from derive.rules.textbook.known import Known
 from derive.rules.textbook.page import NotCovered
 from derive.rules.tied.forms import ONE, cancelled, index_of, line_in, mentions, tidied, whole_of
 from derive.rules.tied.joint import Joint, Slopes

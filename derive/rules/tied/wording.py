@@ -53,7 +53,7 @@ def listed(terms: Sequence[Term], meaning: Term = ONE) -> Label:
 
 def decimal(value: fmpq) -> Term:
     """A statistic reads better rounded than as a fraction such as 406/225."""
-    return short(Number(value), fractions=value.q <= _LARGEST_DENOMINATOR)
+    return short(Number(value), always=value.q > _LARGEST_DENOMINATOR)
 
 
 def figures(values: Sequence[fmpq]) -> Label:
