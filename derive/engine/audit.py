@@ -26,7 +26,8 @@ from derive.families.uniform import Uniform
 from derive.language.model import Model
 from derive.rules.derivation import Derivation
 from derive.rules.steps import Step
-from derive.rules.textbook.figures import shown_parts
+from derive.rules.textbook.figures import as_typed, shown_parts
+from derive.terms import printing
 from derive.terms.arithmetic import elementary, rational, substituted
 from derive.terms.arrays import has_arrays
 from derive.terms.core import INFINITY, PI, Call, Conditional, Question, Symbol, Term, as_term, exact_decimal, walk
@@ -184,7 +185,8 @@ def audit(
 ) -> None:
     """Raises `Disagreement` at the first step that is false."""
     labels = [f"step {number} of {result.question}" for number in range(1, len(result.steps) + 1)]
-    source, known = Origin(model, values or {}, seconds), {result.term: result.verified.value}
+    asked = result.term.question if isinstance(result.term, Conditional) else result.term
+    source, known = Origin(model, values or {}, seconds), {printing.code(as_typed(asked)): result.verified.value}
     check_steps(source, result.term, result.derivation, labels, 1, unchecked, known)
 
 
@@ -195,7 +197,7 @@ def check_steps(
     labels: Sequence[str],
     points: int = 1,
     unchecked: dict[int, str] | None = None,
-    known: Mapping[Term, Tree] | None = None,
+    known: Mapping[str, Tree] | None = None,
 ) -> list[dict[str, fmpq]]:
     """Gives the values of the free symbols at which they were checked: so many `points`, if there are any symbols.
 
@@ -231,7 +233,7 @@ def check_steps(
     return passed
 
 
-def _is_left_after_doubles(session: Session, step: Step, where: str, known: Mapping[Term, Tree]) -> bool:
+def _is_left_after_doubles(session: Session, step: Step, where: str, known: Mapping[str, Tree]) -> bool:
     """Checks what is in the notation of plates. Gives whether the step's sides are left for the verifier."""
     if has_arrays(*step.sides, *(piece for piece in step.sentence.pieces if isinstance(piece, Term))):
         from derive.engine.joint.steps import is_true
@@ -241,7 +243,7 @@ def _is_left_after_doubles(session: Session, step: Step, where: str, known: Mapp
     return not has_arrays(*step.sides)
 
 
-def _check(session: Session, values: Mapping[str, fmpq], step: Step, where: str, known: Mapping[Term, Tree]) -> None:
+def _check(session: Session, values: Mapping[str, fmpq], step: Step, where: str, known: Mapping[str, Tree]) -> None:
     sides = [elementary(side) for side in step.sides] if _is_left_after_doubles(session, step, where, known) else []
     running = list(dict.fromkeys(x for side in sides for x in free_variables(side)))
     edge = probe(sides[1]) if step.relation == "~" and sides else None

@@ -26,6 +26,7 @@ from verify import Enclosed, Tree, Undecided, enclosed, flattened, mapped, metho
 
 _MOST_PROVEN = 300  # digits to which a closed form is confirmed by quadrature
 _PROVEN_BEYOND = 100  # and to which it is, when more than that are asked for
+_STEP_DIGITS = 6  # of the value of the integral in which the steps end
 _DETAIL_DIGITS = 6, 30  # the fewest and the most, of the record's further numbers
 
 
@@ -90,7 +91,9 @@ class Solver:
                 found = not_finite(ask.term, verified.value, found)
             else:
                 is_rational = all(isinstance(leaf, fmpq) for leaf in flattened(verified.value))
-                found = concluded(found, mapped(Number, verified.value) if is_rational else None)
+                is_single = isinstance(ask.term, Question) and not ask.term.is_list and not is_rational
+                figure = rounded(verified.value, min(digits, _STEP_DIGITS)) if is_single else None
+                found = concluded(found, mapped(Number, verified.value) if is_rational else None, figure, ask.term)
             shown = mapped(partial(rounded, digits=digits), verified.value)
             claim = None if ask.claim is None else judge(ask.claim, verified.value, shown)
             details = self._details(ask, digits, verified)

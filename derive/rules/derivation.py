@@ -18,13 +18,14 @@ from derive.rules.samples import Sample, samples
 from derive.rules.steps import Derivation, Phrase, Step
 from derive.rules.symbols import free_symbols
 from derive.rules.textbook import calculus
-from derive.rules.textbook.figures import is_numeric, shown_parts
+from derive.rules.textbook.figures import as_typed, is_numeric, shown_parts
 from derive.rules.textbook.integral import write_integral
 from derive.rules.textbook.page import SLACK, NotCovered, Page
 from derive.rules.textbook.summaries import write_answer, write_laws
 from derive.terms import printing
 from derive.terms.arithmetic import elementary, folded, is_call, is_number, rebuilt, substituted, unnamed
-from derive.terms.core import INFINITY, Compound, Conditional, Number, Question, Term, Variable, walk
+from derive.terms.arrays import Integral
+from derive.terms.core import INFINITY, Compound, Conditional, Number, Question, Term, Variable, exact_decimal, walk
 from derive.terms.notation import Given, Item, Label, Mean, Over, Rounded
 from derive.terms.vectors import Vector
 from verify import flattened, mapped
@@ -48,7 +49,7 @@ def not_finite(term: Term, value: object, attempt: Derivation) -> Derivation:
     sentence = "The value is unbounded: a tail falls no faster than 1/x, or a range or a density has no upper bound."
     if value == "undefined":
         sentence = "The value does not exist: it would set one infinite quantity against another, or divide by zero."
-    term = term.question if isinstance(term, Conditional) else term
+    term = _unconditional(term)
     places = [i for i, step in enumerate(attempt.steps) if step.rule == calculus.UNBOUNDED]
     if places and type(term) is Question:  # the integral that fails has been written out
         sentence = "So it is infinite." if value != "undefined" else "So it does not exist."
@@ -62,8 +63,8 @@ def not_finite(term: Term, value: object, attempt: Derivation) -> Derivation:
     return Derivation(None, (*opening, Step("Divergence", Phrase(sentence), left, shown)))
 
 
-def concluded(found: Derivation, exact: Any) -> Derivation:
-    """For a number. `exact` is its value if the verifier has found it to be rational."""
+def concluded(found: Derivation, exact: Any, figure: str | None, asked: Term) -> Derivation:
+    """For a number. `exact` is its value if the verifier has found it to be rational, and `figure` is it rounded."""
     if found.closed is not None:
         return found
     words = "No closed form was found, so the value is computed numerically."
@@ -73,7 +74,17 @@ def concluded(found: Derivation, exact: Any) -> Derivation:
     last = replace(
         last, sentence=last.sentence.then(Phrase(words, tuple(flattened(exact)) if exact is not None else ()))
     )
+    is_own = isinstance(last.left, Given) and printing.text(last.left.subject) == printing.text(
+        as_typed(_unconditional(asked))
+    )
+    if figure and is_own and any(isinstance(part, Integral) for part in walk(last.right)):
+        value = Label(last.left, "{}", Rounded(Number(exact_decimal(figure)), figure))
+        last = replace(last, further=(("≈", value),))
     return replace(found, closed=exact, steps=(*steps, last))
+
+
+def _unconditional(term: Term) -> Term:
+    return term.question if isinstance(term, Conditional) else term
 
 
 class Deriver:
@@ -177,10 +188,14 @@ class Deriver:
         return Derivation(None, (self._several.in_outline(self._tied),))
 
     def _piece_by_piece(self, term: Term) -> Derivation:
-        """An expression in questions. A step that two of them share is shown once."""
+        """An expression in questions. A step that two of them share is shown once.
+
+        The steps of a conditional one are left out, since they speak of another model.
+        """
         whole = term.meaning if isinstance(term, Compound) else term
         found = {question: self.derive(question) for question in _questions_in(whole)}
-        steps = tuple({step.formula(): step for each in found.values() for step in each.steps}.values())
+        own = (step for question, each in found.items() if not isinstance(question, Conditional) for step in each.steps)
+        steps = tuple({step.formula(): step for step in own}.values()) or (self._several.in_outline(self._tied),)
         if any(each.closed is None for each in found.values()):
             return Derivation(None, steps)
         closed = folded(substituted(whole, {question: each.closed for question, each in found.items()}))
@@ -288,6 +303,10 @@ def _closed_form(page: Page, value: Any) -> Any:
         ):
             if is_call(tail := term.parts[1].parts[0], "Phi"):
                 return rebuilt(tail, lambda z: folded(-z))
+            if is_call(tail, "+") and len(tail.parts) == 2 and is_number(tail.parts[0], 1):
+                return folded(-tail.parts[1])
+        if is_call(term, "/") and isinstance(top := term.parts[0], Number) and top.value < 0:
+            return -(Number(-top.value) / term.parts[1])
         return term
 
     if any(isinstance(part, Over | Mean | Question) for part in walk(*flattened(value))):

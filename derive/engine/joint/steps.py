@@ -13,8 +13,10 @@ from derive.engine.session import Session, near, rounded
 from derive.engine.trials import distribution_of
 from derive.language.model import Ask
 from derive.rules.steps import Step
+from derive.rules.textbook.figures import as_typed
 from derive.rules.textbook.known import formula
 from derive.rules.tied.forms import ONE, index_of, unknowns_in
+from derive.terms import printing
 from derive.terms.arithmetic import elementary, is_call
 from derive.terms.arrays import Conditioned, Integral, Peak, Range, Unknown, has_arrays, multinormal_density
 from derive.terms.core import Term, walk
@@ -29,8 +31,8 @@ _MARGIN = 1000  # times what rounding is seen to do
 _AGREED, _ROUGH, _APART = 1e-6, 2e-2, 1e-4  # for an integral: if it is smooth, if it has a jump, and if it is false
 
 
-def is_true(step: Step, session: Session, known: Mapping[Term, Tree]) -> bool:
-    """Raises `Undecided` if doubles cannot tell. `known` are enclosures that the verifier has found already."""
+def is_true(step: Step, session: Session, known: Mapping[str, Tree]) -> bool:
+    """Raises `Undecided` if doubles cannot tell. `known` has the verifier's answers so far, by question."""
     outside = Outside(partial(_answer, session, known))
     pieces = [piece for piece in step.sentence.pieces if isinstance(piece, Term)]
     equations = [piece.parts for piece in pieces if is_call(piece, "==", "≈") and has_arrays(piece)]
@@ -40,12 +42,12 @@ def is_true(step: Step, session: Session, known: Mapping[Term, Tree]) -> bool:
         )
 
 
-def _answer(session: Session, known: Mapping[Term, Tree], term: Term) -> Block:
+def _answer(session: Session, known: Mapping[str, Tree], term: Term) -> Block:
     if isinstance(term, Given):
         return _answer(session, known, term.subject)
     if isinstance(term, Item):
         return _answer(session, known, term.question)[:, term.path]
-    value = known.get(term)
+    value = known.get(printing.code(as_typed(term)))
     if value is None or not all(rounded(leaf, _DIGITS) for leaf in flattened(value)):
         value = session.enclose(Ask(elementary(term), ""), _DIGITS).value
     return block(list(map(near, flattened(value))))

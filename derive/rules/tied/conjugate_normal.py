@@ -77,7 +77,8 @@ class ConjugateNormal:
         if self.regression or not self.is_reference:
             a, b = self._scale_law(not self.is_reference).parameters
             if not self.is_reference:
-                squares, df, s2 = 2 * b, 2 * a, b / a
+                df, s2 = joint.named(2 * a, "nu", "d"), joint.named(b / a, variance_name(page) or "v", "w")
+                squares = df * s2
         spread = spread_of(joint, own := joint.reading.translated(subject))
         if not is_normal(joint, spread):
             raise NotCovered

@@ -11,7 +11,7 @@ from derive.rules.textbook.figures import figure
 from derive.rules.textbook.known import Known
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.updates import conclude
-from derive.rules.tied.forms import ONE, ZERO, line_in, tidied
+from derive.rules.tied.forms import ONE, ZERO, line_in, monomial, tidied
 from derive.rules.tied.grouping import stem_of
 from derive.rules.tied.marginals import GeneralRules, carriers, write_from_law
 from derive.rules.tied.pairs import Pair
@@ -216,6 +216,20 @@ class Cells:
         self.page.write(rule, say(words, self._letter(-1)), self.page.given(question), *self.page.worked(value))
         return value
 
+    def _mean_of_powers(self, question: Question) -> Term:
+        own = {cell: Unknown(str(k), ZERO, ONE) for k, cell in enumerate(self.cells)}
+        constant, powers = monomial(plain := substituted(question.parts[0], own))
+        if plain.random or not all(isinstance(base, Unknown) for base, _ in powers.values()):
+            raise NotCovered
+        moves = [(self._letter(int(k)), r) for k, (_, r) in powers.items()]
+        whole, moved = self._letter(-1), tidied(self._letter(-1) + sum(r for _, r in moves))
+        self.page.require(*(a + r for a, r in moves))
+        above = product(constant, *(gamma(tidied(a + r)) for a, r in moves), *[gamma(whole)] * (moved is not whole))
+        value = above / product(*(gamma(a) for a, _ in moves), *[gamma(moved)] * (moved is not whole))
+        sentence = say("The powers join the kernel of the Dirichlet, and only move its parameters.")
+        self.page.write("The mean of a power", sentence, self.page.given(question), value, self.page.held(value))
+        return value
+
     def _next_draw(self, question: Question) -> Term:
         (x, *others), event = variables(question.parts[0]), question.parts[0]
         if others or x in self.page.model.data or not self._is_categorical(x):
@@ -276,6 +290,8 @@ class Cells:
         for carrier in carriers(question):
             with page.attempt():
                 return write_from_law(page, question, carrier, self._beta(carrier), general)
+        if question.name == "mean":
+            return self._mean_of_powers(question)
         if question.name not in ("var", "sd"):
             raise NotCovered
         return self._moment(question)

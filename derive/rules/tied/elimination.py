@@ -8,12 +8,12 @@ from functools import partial
 from derive.rules.steps import Phrase
 from derive.rules.textbook.known import Known, parameter
 from derive.rules.textbook.page import NotCovered, say
-from derive.rules.tied.forms import ONE, ZERO, index_of, line_in, mentions, tidied, unknowns_in
+from derive.rules.tied.forms import ONE, ZERO, index_of, line_in, mentions, negated, tidied, unknowns_in
 from derive.rules.tied.joint import INTEGRATE, SQUARE, Joint
-from derive.rules.tied.kernels import kernel_in, negated
-from derive.rules.tied.nodes import Node, factor, joint_density, member
+from derive.rules.tied.kernels import kernel_in
+from derive.rules.tied.nodes import Node, divided, factor, joint_density, member
 from derive.rules.tied.wording import names
-from derive.terms.arithmetic import is_call, is_number, product, rational, total
+from derive.terms.arithmetic import is_number, product, rational, total
 from derive.terms.arrays import Conditioned, Element, Integral, Range, Unknown, has_arrays
 from derive.terms.core import INFINITY, PI, Term, walk
 from derive.terms.functions import beta, gamma, phi, sqrt
@@ -92,20 +92,24 @@ def normal(joint: Joint, x: Unknown, prior: Node, children: list[Node]) -> None:
     ):
         _normal_layer(joint, x, prior, child, c, shift)
         return
-    precisions = [_gathered(x, node, c**2 / node.variance) for node, (c, _) in zip(children, lines, strict=True)]
+    precisions = [
+        _gathered(x, node, divided(c**2, node.variance)) for node, (c, _) in zip(children, lines, strict=True)
+    ]
     weighted = [
-        _gathered(x, node, product(c, node.subject - shift) / node.variance)
+        _gathered(x, node, divided(product(c, node.subject - shift), node.variance))
         for node, (c, shift) in zip(children, lines, strict=True)
     ]
     if prior.name:
-        precisions, weighted = [1 / prior.variance, *precisions], [prior.arguments[0] / prior.variance, *weighted]
-        weighted = weighted[is_number(prior.arguments[0], 0) :]
+        precisions, weighted = (
+            [divided(ONE, prior.variance), *precisions],
+            [divided(prior.arguments[0], prior.variance), *weighted],
+        )
     if not others and not prior.name and child.count == x.count and is_number(c, 1) and is_number(child.weight, 1):
         v, m = child.variance, tidied(child.subject - shift)
         left = []
     else:
         _require(joint, *[total(precisions)] * (not prior.name))
-        v = joint.named(_reciprocal(tidied(total(precisions))), "V", "U", "C")
+        v = joint.named(divided(ONE, tidied(total(precisions))), "V", "U", "C")
         m = joint.named(product(v, tidied(total(weighted))), "m", "c", "u")
         left = [*(node.at({x: m}) for node in (prior, *children)), factor(sqrt(2 * PI) * sqrt(v), x.count)]
     law = member("Normal", x, m, sqrt(v), count=x.count)
@@ -113,10 +117,6 @@ def normal(joint: Joint, x: Unknown, prior: Node, children: list[Node]) -> None:
     words = "The exponent is quadratic in {}. Precisions add, and the mean is weighted by them."
     sentence = say(words if left else "The prior of {} is flat, so its density is the likelihood's.", x)
     joint.write_law(SQUARE, sentence, joint.given(x, law.law, density), law.law)
-
-
-def _reciprocal(term: Term) -> Term:
-    return tidied(term.parts[1] / term.parts[0] if is_call(term, "/") else 1 / term)
 
 
 def _lettered(joint: Joint, node: Node, centre: str, spread: str) -> Node:
@@ -181,7 +181,10 @@ def conjugate(joint: Joint, x: Unknown, prior: Node, children: list[Node]) -> No
     _require(joint, *parameters)
     mark = "" if x.index or max(len(joint.page.spelt(term)) for term in parameters) < 14 else joint.page.next_mark()
     a, b = (joint.named(term, wish + mark) if mark else term for term, wish in zip(parameters, "ab", strict=True))
-    left = [Node(ONE, None, (), node.count, each.rest, node.weight) for node, each in zip(nodes, kernels, strict=True)]
+    left = [
+        replace(node, subject=ONE, family=None, arguments=(), formula=each.rest)
+        for node, each in zip(nodes, kernels, strict=True)
+    ]
     integral = beta(a, b) if name == "Beta" else gamma(a) / b**a
     if x.index and all(is_number(node.weight, 1) for node in left):
         left, integral = [], product(integral, *(node.formula for node in left))

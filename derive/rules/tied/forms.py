@@ -24,6 +24,11 @@ def is_reciprocal(term: Term) -> bool:
     return is_call(term, "/") and is_number(term.parts[0], 1)
 
 
+def negated(term: Term) -> Term:
+    """Term by term."""
+    return tidied(total(-part for part in term.parts) if is_call(term, "+") else -term)
+
+
 def cancelled(term: Term) -> Term:
     """Without the terms of a sum that stand in it with both signs."""
     if not isinstance(term, Call):

@@ -98,7 +98,9 @@ class Joint:
                 self.page.unsaid.append(say("{}", Call("==", part, part.meaning)))
             elif isinstance(part, Array) and any(part is each for each in self.reading.invented):
                 if len(part.values) <= MOST_LISTED:
-                    self.page.unsaid.append(equation(names([part])[0], None, figures(self.values.rows(part, 1))))
+                    self.page.unsaid.append(
+                        equation(Named(part.name[:-1], part), None, figures(self.values.rows(part, 1)))
+                    )
                 else:
                     self.page.unsaid.append(say("{} is the constant in each row", part))
 

@@ -7,7 +7,7 @@ from flint import fmpq
 
 from derive.rules.textbook.integral import factors
 from derive.rules.textbook.page import NotCovered
-from derive.rules.tied.forms import ONE, line_in, mentions, monomial, tidied
+from derive.rules.tied.forms import ONE, line_in, mentions, monomial, negated, tidied
 from derive.rules.tied.nodes import Node, power
 from derive.terms.arithmetic import is_call, is_number, product, substituted, total, unnamed
 from derive.terms.arrays import Unknown
@@ -22,11 +22,6 @@ class Kernel(NamedTuple):
     rate: Term
     inner: fmpq
     rest: Term
-
-
-def negated(term: Term) -> Term:
-    """Term by term."""
-    return tidied(total(-part for part in term.parts) if is_call(term, "+") else -term)
 
 
 def _raised(term: Term, exponent: Term) -> Iterator[tuple[Term, Term]]:

@@ -83,7 +83,7 @@ def as_node(subject: Term, law: Distribution, size: int) -> Node:
         masses = (product(part.weight, subject == tidied(part.arguments[0])) for part in law.components)
         return Node(subject, count=size, formula=total(masses))
     if all(part.family for part in law.components):
-        densities = (product(part.weight, Node(subject, part.family, part.arguments).shown) for part in law.components)
+        densities = (product(part.weight, Node(subject, part.family, part.arguments).row) for part in law.components)
         if len({tuple(map(spelling, _ends(part))) for part in law.components}) == 1:
             return Node(subject, count=size, formula=total(densities))
     if others or unknowns_in(*first.arguments):

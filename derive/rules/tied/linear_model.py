@@ -5,10 +5,10 @@ from derive.rules.textbook.figures import short
 from derive.rules.textbook.page import say
 from derive.rules.tied.blocks import NormalBlock, Numbers
 from derive.rules.tied.design import Design
-from derive.rules.tied.forms import ONE, is_reciprocal, tidied, unknowns_in
+from derive.rules.tied.forms import ONE, tidied, unknowns_in
 from derive.rules.tied.joint import BAYES, SQUARE, Joint
 from derive.rules.tied.matrices import Notation
-from derive.rules.tied.nodes import factor, kernel, normal_density, per, power
+from derive.rules.tied.nodes import divided, factor, kernel, normal_density, per, power
 from derive.rules.tied.scale import Residue, Scale
 from derive.rules.tied.wording import MOST_LISTED, equation, figures, names
 from derive.terms.arithmetic import is_number, product, total
@@ -19,12 +19,6 @@ from derive.terms.lettering import GREEK
 from derive.terms.notation import Label, Law, Over
 
 _HAT = "\N{COMBINING CIRCUMFLEX ACCENT}"
-
-
-def _over(term: Term, variance: Term) -> Term:
-    if is_number(variance, 1) or is_number(term, 0):
-        return term
-    return product(variance.parts[1], term) if is_reciprocal(variance) else term / variance
 
 
 class LinearModel:
@@ -53,8 +47,8 @@ class LinearModel:
 
     def _define(self, name: str, variances: list[Term], in_numbers: bool) -> Numbers | None:
         pairs = list(zip(self.parts, variances, strict=True))
-        self.spread = Named(self.page.name("V", "C"), inverted(total(_over(part.precision, v) for part, v in pairs)))
-        self.centre = Named(name, product(self.spread, total(_over(part.pull, v) for part, v in pairs)))
+        self.spread = Named(self.page.name("V", "C"), inverted(total(divided(part.precision, v) for part, v in pairs)))
+        self.centre = Named(name, product(self.spread, total(divided(part.pull, v) for part, v in pairs)))
         numbers = Numbers(self.design.solution.mean, self.design.solution.entry) if in_numbers else None
         self.page.unsaid.append(say("{}", Call("==", self.spread, self.spread.meaning)))
         if numbers and len(numbers.mean) <= MOST_LISTED:
@@ -128,7 +122,7 @@ class LinearModel:
     def write_evidence(self, asked: Term) -> Term:
         """With known variances and a proper prior."""
         joint, n = self.joint, self.page.letter(self.design.height, "n", "N")
-        formula = total(_over(part.squares(self.centre), part.variance) for part in self.parts)
+        formula = total(divided(part.squares(self.centre), part.variance) for part in self.parts)
         squares = joint.letter(self.design.solution.squares, formula, "S", "Q")
         value = product((2 * PI) ** -(n / 2), sqrt(self.volume()), exp(-(squares / 2)))
         sentence = say("Divide prior times likelihood by the posterior density, at {}.", self.centre)

@@ -17,7 +17,7 @@ from derive.rules.textbook.figures import figure, shown_parts
 from derive.rules.textbook.known import Known
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.summaries import write_answer
-from derive.terms.arithmetic import folded, is_call, rebuilt, substituted, unnamed
+from derive.terms.arithmetic import folded, is_call, rational, rebuilt, substituted, unnamed
 from derive.terms.core import Call, Named, Question, Term, Variable, as_term, walk
 from derive.terms.functions import gamma, sqrt
 from derive.terms.notation import Item
@@ -59,20 +59,16 @@ def write_from_law(
     assert isinstance(restated, Question)
 
     def restored(term: Term) -> Term:
-        if term is stand_in or (
-            isinstance(image, Call)
-            and is_call(term, image.name)
-            and term.parts[0] is stand_in
-            and term.size == image.size
-            and page.spelt(term) == page.spelt(image)
-        ):
-            return meaning if term is stand_in else carrier
+        if term is stand_in:
+            return meaning
+        if root is not None and _power_of(term, stand_in) == 1 / root:
+            return carrier
         return Item(restored(term.question), *term.path) if isinstance(term, Item) else rebuilt(term, restored)
 
     own, first = (page.model, page.samples, page.events, page.laws), len(page.steps)
     page.model, page.samples, page.events, page.laws = model, [], [], {stand_in: law}
     try:
-        value = _answered(page, restated, stand_in, law, general, root)
+        value = _answered(page, restated, stand_in, law, general)
     finally:
         page.model, page.samples, page.events, page.laws = own
     page.steps[first:] = [_changed(step, restored) for step in page.steps[first:]]
@@ -87,11 +83,14 @@ def _plain_names(model: Model) -> Iterator[str]:
     return (name for name in model.names if "[" not in name)
 
 
-def _answered(page: Page, question: Question, x: Variable, law: Known, general: GeneralRules, root: fmpq | None) -> Any:
+def _answered(page: Page, question: Question, x: Variable, law: Known, general: GeneralRules) -> Any:
     subject = unnamed(question.parts[0])
-    is_root = root is not None and subject.parts[:1] and subject.parts[0] is x and is_call(subject, "sqrt", "^")
-    if root and is_root and question.name in ("mean", "var", "sd"):
-        return _moment_of_a_root(page, question, law, 1 / root)
+    if (
+        law.name in ("Gamma", "InverseGamma")
+        and question.name in ("mean", "var", "sd")
+        and (r := _power_of(subject, x))
+    ):
+        return _moment_of_a_power(page, question, law, r)
     with page.attempt():
         return write_answer(page, question)
     if question.name == "hpd" and subject is x and law.name in ("Normal", "StudentT"):
@@ -107,7 +106,13 @@ def _answered(page: Page, question: Question, x: Variable, law: Known, general: 
     return found.closed
 
 
-def _moment_of_a_root(page: Page, question: Question, law: Known, r: fmpq) -> Term:
+def _power_of(term: Term, x: Term) -> fmpq | None:
+    if not (is_call(term, "sqrt", "^") and term.parts[0] is x):
+        return None
+    return rational(term.parts[1]) if term.parts[1:] else fmpq(1, 2)
+
+
+def _moment_of_a_power(page: Page, question: Question, law: Known, r: fmpq) -> Term:
     """A power of a gamma or of an inverse gamma joins its kernel."""
     subject, (a, b) = question.parts[0], law.parameters
     sign = 1 if law.name == "Gamma" else -1

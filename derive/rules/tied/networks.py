@@ -10,7 +10,8 @@ from derive.rules.textbook.figures import as_typed, figure
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.tied.forms import ONE
 from derive.rules.tied.values import Values
-from derive.rules.tied.wording import in_words, joined, slots
+from derive.rules.tied.wording import in_words, joined, names, slots
+from derive.terms import printing
 from derive.terms.arithmetic import product, rational, substituted, total
 from derive.terms.arrays import Integral, Range, Unknown
 from derive.terms.core import Call, Question, Term, as_term
@@ -18,6 +19,7 @@ from derive.terms.notation import Given, Label
 from derive.terms.questions import P, evidence
 
 _MOST_VARIABLES, _MOST_CASES, _LONGEST_SUM = 24, 1024, 100
+_LONGEST_PRODUCT = 135
 _MOST_VALUES = 5  # of a variable whose mean is written out
 State = dict[Term, Term]
 
@@ -67,10 +69,9 @@ class Network:
         body = Call(
             "*", *(Given(Question("P", shown(x)), list(map(shown, parents(self.page, x)))) for x in self.variables)
         )
-        free = [
-            Range(Unknown(x.name, ONE, ONE, atoms=own), ONE, ONE) for x, own in self.values.items() if x not in held
-        ]
-        return Integral(event, body, free)
+        free = names(x for x in self.values if x not in held)
+        summed = [Unknown(printing.code(name), ONE, ONE, atoms=[fmpq(0)]) for name in free]
+        return Integral(event, body, [Range(x, ONE, ONE) for x in summed])
 
     def _write_sum(self, subject: Term | None, weight: Term, sentence_opens: bool) -> Term:
         """Of the cases in which an event holds, or of them all."""
@@ -87,7 +88,7 @@ class Network:
         free = [x for x in self.values if x not in held]
         if sentence_opens:
             tables = self._tables(self.seen | held, ONE if held or subject is None else subject)
-            sides.insert(0, Label(terms, "{}", tables))
+            sides[:0] = [Label(terms, "{}", tables)] * (len(page.spelt(tables)) <= _LONGEST_PRODUCT)
             sentence = joined(
                 "Multiply each variable's probability given its parents, and sum over ", in_words(free), "."
             )

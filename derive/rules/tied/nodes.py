@@ -12,9 +12,9 @@ from derive.rules.samples import variance_of
 from derive.rules.textbook.facts import FACTS
 from derive.rules.textbook.integral import factors
 from derive.rules.textbook.known import Known, formula
-from derive.rules.tied.forms import ONE, index_of, is_reciprocal, tidied, unknowns_in
+from derive.rules.tied.forms import ONE, index_of, negated, tidied, unknowns_in
 from derive.terms import printing
-from derive.terms.arithmetic import holds, is_call, is_number, product, rational, substituted, total
+from derive.terms.arithmetic import holds, is_call, is_number, product, rational, rebuilt, substituted, total
 from derive.terms.arrays import Unknown
 from derive.terms.core import INFINITY, PI, Call, Named, Number, Term, as_term, walk
 from derive.terms.functions import exp, sqrt
@@ -34,6 +34,7 @@ class Node:
     count: int = 1
     formula: Term = ONE
     weight: Term = ONE
+    case_of: Node | None = None  # the node whose rows it shares with another, by their weights
 
     @property
     def name(self) -> str:
@@ -79,14 +80,15 @@ class Node:
         form = self.family.form
         lower, upper = (formula(self.family, as_term(end), self.arguments) for end in (form.lower, form.upper))
         inside = [lower <= y] * bool(unknowns_in(lower)) + [y <= upper] * bool(unknowns_in(upper))
-        return product(formula(self.family, form.density, self.arguments, y), *inside)
+        return product(formula(self.family, _without_phi(form.density), self.arguments, y), *inside)
 
     def at(self, values: Mapping[Term, Term]) -> Node:
         subject, *arguments, own, weight = (substituted(term, values) for term in self.terms)
         return replace(self, subject=subject, arguments=tuple(arguments), formula=own, weight=weight)
 
     def over_rows(self, each: Term) -> Term:
-        each = each if is_number(self.weight, 1) else each**self.weight
+        if not is_number(self.weight, 1):
+            each = exp(tidied(self.weight * each.parts[0])) if is_call(each, "exp") else each**self.weight
         return Over("*", each) if index_of(each) else power(each, as_term(self.count))
 
     def summed(self, each: Term) -> Term:
@@ -107,6 +109,11 @@ class Node:
         return self.over_rows(self.row)
 
 
+def _without_phi(term: Term) -> Term:
+    """So that its constant is a factor like any other."""
+    return exp(-(term.parts[0] ** 2 / 2)) / sqrt(2 * PI) if is_call(term, "phi") else rebuilt(term, _without_phi)
+
+
 def member(name: str, subject: Term, *arguments: Term, count: int = 1) -> Node:
     return Node(subject, FACTS[name].family, arguments, count)
 
@@ -123,8 +130,8 @@ def power(base: Term, exponent: Term) -> Term:
     """A power of a power, or of a reciprocal, has one exponent."""
     if is_call(base, "^"):
         return power(base.parts[0], _times(base.parts[1], exponent))
-    if is_reciprocal(base):
-        return power(base.parts[1], tidied(-exponent))
+    if is_call(base, "/"):
+        return product(power(base.parts[0], exponent), power(base.parts[1], tidied(-exponent)))
     if (value := rational(exponent)) is not None and not any(isinstance(part, Named) for part in walk(exponent)):
         return sqrt(base) if 2 * value == 1 else tidied(base ** Number(value))
     return tidied(base**exponent)
@@ -136,11 +143,16 @@ def _times(k: Term, exponent: Term) -> Term:
     return tidied(product(sign, half.parts[0]) if is_halved else product(k, exponent))
 
 
+def divided(term: Term, variance: Term) -> Term:
+    """The variance may be a quotient, such as the reciprocal of a precision."""
+    above, below = variance.parts[::-1] if is_call(variance, "/") else (ONE, variance)
+    return term if is_number(term, 0) else tidied(product(above, term) / below)
+
+
 def per(squares: Term, variance: Term) -> Term:
-    """Squares over twice a variance, which may be the reciprocal of a precision."""
-    if is_reciprocal(variance):
-        return product(variance.parts[1], squares) / 2
-    return squares / tidied(product(2, variance))
+    """Squares over twice a variance."""
+    above, below = variance.parts[::-1] if is_call(variance, "/") else (ONE, variance)
+    return product(above, squares) / tidied(product(2, below))
 
 
 def normal_density(squares: Term, variance: Term, count: Term = ONE) -> Term:
@@ -157,11 +169,11 @@ def joint_density(nodes: Iterable[Node]) -> Term:
 def kernel(nodes: Iterable[Node], whole: bool = False) -> Term:
     """Their product, without the factors that hold no unknown, unless it is wanted `whole`."""
     alone: list[tuple[Term, bool]] = []
-    plates = []
-    for node in nodes:
-        density = node.density
-        density = density.meaning if isinstance(density, Label) and not density.meaning.is_event else density
-        kept = [pair for pair in factors(tidied(density), True) if whole or unknowns_in(pair[0])]
+    plates, own = [], {node: _factors_of(node) for node in nodes}
+    for node, pairs in own.items():
+        # A constant may be dropped from the rows of one case only if the other case has it too.
+        cases = [own[other] for other in own if other is not node and node.case_of and other.case_of is node.case_of]
+        kept = [pair for pair in pairs if whole or unknowns_in(pair[0]) or not all(_has(case, pair) for case in cases)]
         if not is_number(node.weight, 1):
             plates += [node.over_rows(_quotient(kept))] * bool(kept)
             continue
@@ -169,6 +181,16 @@ def kernel(nodes: Iterable[Node], whole: bool = False) -> Term:
         if varying := [pair for pair in kept if index_of(pair[0])]:
             plates.append(node.over_rows(_quotient(varying)))
     return product(_quotient(alone), *plates)
+
+
+def _factors_of(node: Node) -> list[tuple[Term, bool]]:
+    density = node.density
+    is_named = isinstance(density, Label) and not density.parts[0].is_event
+    return list(factors(tidied(density.parts[0] if is_named else density), True))
+
+
+def _has(pairs: list[tuple[Term, bool]], pair: tuple[Term, bool]) -> bool:
+    return (printing.code(pair[0]), pair[1]) in {(printing.code(each), above) for each, above in pairs}
 
 
 def _quotient(pairs: Sequence[tuple[Term, bool]]) -> Term:
@@ -179,7 +201,7 @@ def _quotient(pairs: Sequence[tuple[Term, bool]]) -> Term:
     for each, above in pairs:
         base, exponent = each.parts if is_call(each, "^") else (each, ONE)
         if isinstance(base, Unknown) and sum(base is (a.parts or [a])[0] for a, _ in pairs) > 1:
-            powers.setdefault(base, []).append(exponent if above else -exponent)
+            powers.setdefault(base, []).append(_spread_out(exponent if above else -exponent))
         elif is_call(each, "exp") and above:
             exponents.append(_signed(each.parts[0]))
         else:
@@ -190,6 +212,10 @@ def _quotient(pairs: Sequence[tuple[Term, bool]]) -> Term:
     merged = (power(base, tidied(total(own))) for base, own in powers.items())
     top, bottom = product(*merged, *sides[0], *[exp(total(exponents))] * bool(exponents)), product(*sides[1])
     return top if is_number(bottom, 1) else top / bottom
+
+
+def _spread_out(term: Term) -> Term:
+    return negated(term.parts[0]) if is_call(term, "neg") else term
 
 
 def _signed(term: Term) -> Term:

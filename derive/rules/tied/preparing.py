@@ -94,6 +94,8 @@ def by_case(joint: Joint) -> None:
         if not switches or all(x.atoms for x in unknowns_in(*node.arguments)) or isinstance(node.subject, Unknown):
             continue
         event = switches[0]
+        if node.name == "Normal" and not index_of(event) and not mentions(node.arguments[1], set(unknowns_in(event))):
+            continue  # it is then one more slope
         other = Call(_OPPOSITES[event.name], *event.parts) if isinstance(event, Call) else 1 - event
         truths = {printing.code(event): 1, printing.code(other): 0}
         if all(printing.code(each) in truths for each in switches):
@@ -101,7 +103,7 @@ def by_case(joint: Joint) -> None:
             for case, truth in ((event, 1), (other, 0)):
                 own = node.at({each: as_term(int(truths[printing.code(each)] == truth)) for each in switches})
                 weight = indicator(case) if case.is_event else case
-                cases.append(replace(own, arguments=tuple(map(tidied, own.arguments)), weight=weight))
+                cases.append(replace(own, arguments=tuple(map(tidied, own.arguments)), weight=weight, case_of=node))
             joint.exchange([node], cases)
 
 

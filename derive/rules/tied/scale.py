@@ -8,9 +8,9 @@ from derive.rules.steps import Phrase
 from derive.rules.textbook.known import Known
 from derive.rules.textbook.page import NotCovered, say
 from derive.rules.tied.design import Design
-from derive.rules.tied.forms import tidied
+from derive.rules.tied.forms import negated, tidied
 from derive.rules.tied.joint import BAYES, Joint
-from derive.rules.tied.kernels import kernel_in, negated
+from derive.rules.tied.kernels import kernel_in
 from derive.rules.tied.nodes import per
 from derive.terms.arithmetic import is_number, rational, total
 from derive.terms.arrays import Unknown

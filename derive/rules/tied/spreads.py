@@ -61,7 +61,7 @@ def spread_of(joint: Joint, term: Term) -> Spread:
             means = (product(slope, _mean_of(joint, member)) for member, slope in slopes.items())
             term = tidied(total([*means, shift]))
     if not joint.block or not mentions(term, joint.block.members):
-        return Spread(term, own, {})
+        return Spread(tidied(term), own, {})
     slopes, shift = line_in(term, joint.block.members)
     return Spread(tidied(total([joint.block.mean(slopes), shift])), own, slopes)
 
