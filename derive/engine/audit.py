@@ -26,13 +26,15 @@ from derive.families.uniform import Uniform
 from derive.language.model import Model
 from derive.rules.derivation import Derivation
 from derive.rules.steps import Step
-from derive.rules.textbook.figures import shown_parts
+from derive.rules.textbook.figures import as_typed, shown_parts
 from derive.rules.textbook.setting import supposed_model
+from derive.terms import printing
 from derive.terms.arithmetic import elementary, rational, substituted
+from derive.terms.arrays import has_arrays
 from derive.terms.core import INFINITY, PI, Call, Conditional, Question, Symbol, Term, as_term, exact_decimal, walk
 from derive.terms.notation import Between, Column, Draw, Given, Item, Law, Mean, Over, Rounded
 from derive.terms.questions import P
-from verify import Definition, Distribution, Expr, Extreme, Methods, Partial, Undecided, ball, settle
+from verify import Definition, Distribution, Expr, Extreme, Methods, Partial, Tree, Undecided, ball, settle
 
 if TYPE_CHECKING:
     from derive.engine.result import Result
@@ -189,7 +191,9 @@ def audit(
 ) -> None:
     """Raises `Disagreement` at the first step that is false."""
     labels = [f"step {number} of {result.question}" for number in range(1, len(result.steps) + 1)]
-    check_steps(Origin(model, values or {}, seconds), result.term, result.derivation, labels, 1, unchecked)
+    asked = result.term.question if isinstance(result.term, Conditional) else result.term
+    source, known = Origin(model, values or {}, seconds), {printing.code(as_typed(asked)): result.verified.value}
+    check_steps(source, result.term, result.derivation, labels, 1, unchecked, known)
 
 
 def check_steps(
@@ -199,6 +203,7 @@ def check_steps(
     labels: Sequence[str],
     points: int = 1,
     unchecked: dict[int, str] | None = None,
+    known: Mapping[str, Tree] | None = None,
 ) -> list[dict[str, fmpq]]:
     """Gives the values of the free symbols at which they were checked: so many `points`, if there are any symbols.
 
@@ -217,7 +222,7 @@ def check_steps(
                 share = 1 if unchecked is None or index == len(labels) - 1 else _SHARE
                 try:
                     with reporting(None, max(stop - monotonic(), 1e-9) * share):
-                        _check(own, {**bound, **values}, step, label)
+                        _check(own, {**bound, **values}, step, label, known or {})
                 except Declined as error:
                     if unchecked is None:
                         raise
@@ -234,10 +239,20 @@ def check_steps(
     return passed
 
 
-def _check(session: Session, values: Mapping[str, fmpq], step: Step, where: str) -> None:
-    sides = [elementary(side) for side in step.sides]
+def _is_left_after_doubles(session: Session, step: Step, where: str, known: Mapping[str, Tree]) -> bool:
+    """Checks what is in the notation of plates. Gives whether the step's sides are left for the verifier."""
+    if has_arrays(*step.sides, *(piece for piece in step.sentence.pieces if isinstance(piece, Term))):
+        from derive.engine.joint.steps import is_true
+
+        if not is_true(step, session, known):
+            raise Disagreement(f"{where} is false: {step.formula()}", mend=_FAULT)
+    return not has_arrays(*step.sides)
+
+
+def _check(session: Session, values: Mapping[str, fmpq], step: Step, where: str, known: Mapping[str, Tree]) -> None:
+    sides = [elementary(side) for side in step.sides] if _is_left_after_doubles(session, step, where, known) else []
     running = list(dict.fromkeys(x for side in sides for x in free_variables(side)))
-    edge = probe(sides[1]) if step.relation == "~" else None
+    edge = probe(sides[1]) if step.relation == "~" and sides else None
     trials: list[tuple[dict[Term, Term], Term | None]] = [
         (
             {x: trial_value(x, (i + j) % TRIALS, values) for j, x in enumerate(running)},
@@ -265,7 +280,7 @@ def _check(session: Session, values: Mapping[str, fmpq], step: Step, where: str)
             for row in rows:
                 for pair in pairwise(row[step.relation == "∝" :]):
                     compare(*pair)
-            for (a, b, *_), (c, d, *_) in pairwise(rows if step.relation == "∝" else ()):
+            for (a, b, *_), (c, d, *_) in pairwise(rows if step.relation == "∝" and sides else ()):
                 compare(a * d, b * c)
             for figure in figures:
                 _check_rounding(ball(audits[0](elementary(figure)).expr), figure.text, where)

@@ -6,6 +6,7 @@ from math import prod
 
 from flint import fmpq
 
+from derive.terms.arrays import Element
 from derive.terms.core import Call, Named, Number, Question, Term, Value, as_term, walk
 from derive.terms.notation import Draw, Given, Label, Law, Mean, Over, Rounded
 
@@ -176,6 +177,8 @@ def rebuilt(term: Term, change: Callable[[Term], Term]) -> Term:
         return Over(term.operation, parts[0], term.index and (term.index[0], parts[1], parts[2]))
     if isinstance(term, Mean):
         return type(term)(parts[0], tuple(_redrawn(draw, change) for draw in term.draws))
+    if isinstance(term, Element):
+        return Element(term.name, term.index, parts[0], term.places)
     if isinstance(term, Given):
         return Given(parts[0], term.conditions, [e if e is None else change(e) for e in term.suppositions])
     if isinstance(term, Question):
@@ -224,7 +227,7 @@ def _joined(name: str, values: Iterable[Value], neutral: int) -> Term:
 
 def folded(term: Term, number: Callable[[fmpq], Term] = Number) -> Term:
     """With its rational arithmetic done, and without ones and zeros that do nothing. Names stay."""
-    if isinstance(term, Named | Question | Rounded):
+    if isinstance(term, Named | Question | Rounded | Element):
         return term
     term = rebuilt(term, lambda part: folded(part, number))
     if not isinstance(term, Call):

@@ -116,3 +116,9 @@ def test_a_kink_in_the_parameter_of_a_normaliser_is_refused_or_answered():
     text = f"x ~ Normal(0, 1); u ~ Density(abs(u) < {scale}, -{scale} - 1, {scale} + 1); observe u = 0; P(x > 0)"
     with suppress(derive.NotEstablished):
         assert float(derive.solve(text, 6, seconds=5)[0]) == 0.5
+
+
+def test_symmetric_priors_do_not_put_a_tied_mode_at_zero():
+    text = "a ~ Normal(0, sd=2); b ~ Normal(0, sd=2); y ~ Bernoulli(Phi(a + b)); observe y = 1; mode(a)"
+    peak = mp.findroot(lambda a: mp.diff(lambda x: mp.npdf(x / 2) * mp.ncdf(x / mp.sqrt(5)), a), 1)
+    assert derive.solve(text, digits=2)[0].value == mp.nstr(peak, 2)

@@ -88,8 +88,6 @@ def prior_of(page: Page, x: Term) -> Known:
 
 
 def _variable(page: Page, x: Variable) -> Known:
-    with page.attempt():
-        return updates.mean_and_variance(page, x)
     seen = samples_of(page, x)
     if own := parents(page, x):
         if not is_unobserved(page, x) or len(own) > 1:

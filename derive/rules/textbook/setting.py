@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
-from dataclasses import replace
 from typing import Any
 
 from derive.families.family import Distribution
@@ -92,4 +91,4 @@ class Setting:
             part._replace(weight=self.with_data(part.weight), arguments=tuple(map(self.with_data, part.arguments)))
             for part in law.components
         )
-        return Distribution(tuple(parts))
+        return Distribution(tuple(parts), law.rules, law.weighted)
