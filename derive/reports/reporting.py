@@ -74,8 +74,6 @@ def report(
         joint=joint,
     )
     others = [prior] if isinstance(prior, str) else list(prior)
-    if joint is not None and (others or show_prior):
-        raise InputError("a figure shows a joint density or priors, and not both")
     found = Report(Numbers(parsed, seconds), stated, model if isinstance(model, str) else None)
     if others or show_prior:
         found.show_priors(parsed, others, seconds)
@@ -125,6 +123,8 @@ class Report:
 
     def show_priors(self, model: Model, others: list[str], seconds: float) -> None:
         """The figure gets prior, likelihood and posterior, and a further panel for each other prior."""
+        if self._summary.request.joint is not None:
+            raise InputError("a figure shows a joint density or priors, and not both")
         if self.profile.atoms:
             raise InputError("prior and likelihood are drawn only for an effect with a density and no atoms")
         self.updates = updates(model, self._summary.request.effect, others, seconds)

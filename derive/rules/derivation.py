@@ -20,7 +20,8 @@ from derive.rules.symbols import free_symbols
 from derive.rules.textbook import calculus
 from derive.rules.textbook.figures import as_typed, is_numeric, shown_parts
 from derive.rules.textbook.integral import write_integral
-from derive.rules.textbook.page import SLACK, NotCovered, Page
+from derive.rules.textbook.page import NotCovered, Page
+from derive.rules.textbook.reckoning import SLACK
 from derive.rules.textbook.summaries import write_answer, write_laws
 from derive.terms import printing
 from derive.terms.arithmetic import elementary, folded, is_call, is_number, rebuilt, substituted, unnamed

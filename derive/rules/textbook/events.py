@@ -3,6 +3,7 @@
 from flint import fmpq
 
 from derive.rules.textbook import calculus, counts, mixtures
+from derive.rules.textbook.components import cases
 from derive.rules.textbook.dependence import alike, are_independent, is_unobserved, variables
 from derive.rules.textbook.figures import figure
 from derive.rules.textbook.linear import powered
@@ -102,7 +103,7 @@ def masses_of(page: Page, x: Variable) -> dict[fmpq, Term]:
 
 def _over_cases(page: Page, event: Term) -> Term:
     """Conditioning on a variable with few values."""
-    x = mixtures.cases(page, event)
+    x = cases(page, event)
     general, values = [], []
     for at, mass in masses_of(page, x).items():
         with page.supposing(x == figure(at)):

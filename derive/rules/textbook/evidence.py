@@ -2,11 +2,12 @@
 
 from derive.rules.textbook.dependence import parents
 from derive.rules.textbook.facts import choose, factorial
+from derive.rules.textbook.gains import multiplier
 from derive.rules.textbook.known import declared, lettered
 from derive.rules.textbook.laws import law_of
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.predictions import predicted
-from derive.rules.textbook.updates import as_conjugate, multiplier
+from derive.rules.textbook.updates import as_conjugate
 from derive.terms.arithmetic import is_number, product, substituted, unnamed
 from derive.terms.core import Question, Term, Variable, walk
 from derive.terms.functions import beta, gamma

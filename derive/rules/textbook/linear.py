@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from flint import fmpq
 
+from derive.rules.textbook.dependence import variables
 from derive.rules.textbook.figures import as_typed
 from derive.rules.textbook.page import NotCovered
 from derive.terms import printing
@@ -109,3 +110,20 @@ def powers_in(term: Term, x: Term) -> tuple[fmpq, fmpq]:
         raise NotCovered
     j, k = powers_in(term.parts[0], x)
     return j * power, k * power
+
+
+def factors_in(term: Term) -> list[Term]:
+    """A product, a quotient, a power of a product, or the exponential of a sum."""
+    if is_call(term := unnamed(term), "*"):
+        return [each for part in term.parts for each in factors_in(part)]
+    if is_call(term, "/") and len(variables(term)) > 1:
+        return [*factors_in(term.parts[0]), *(1 / each for each in factors_in(term.parts[1]))]
+    if is_call(term, "^") and len(variables(term.parts[0])) > 1 and (rational(term.parts[1]) or fmpq(1, 2)).q == 1:
+        return [each ** term.parts[1] for each in inner] if len(inner := factors_in(term.parts[0])) > 1 else [term]
+    if is_call(term, "exp") and len(variables(term)) > 1:
+        weights, shift = spelt_out(term.parts[0])
+        return [
+            Call("exp", each)
+            for each in (*(times(c, part) for c, part in weights), *[shift] * (not is_number(shift, 0)))
+        ]
+    return [term]

@@ -1,117 +1,25 @@
 """A variable that is a mixture, or has a few values: total probability, and Bayes' rule for the weights."""
 
-from typing import NamedTuple
-
-from derive.families.family import Component
 from derive.rules.samples import Sample, family_of, variance_of
-from derive.rules.textbook.dependence import events_of, is_unobserved, lineage, parents, samples_of, variables
+from derive.rules.textbook.components import OF_DENSITIES, Part, chance_of, is_mixed, likelihood_at, parts_of
+from derive.rules.textbook.dependence import parents, samples_of, variables
 from derive.rules.textbook.facts import FACTS
-from derive.rules.textbook.figures import as_typed, figure, short
+from derive.rules.textbook.figures import as_typed, short
+from derive.rules.textbook.gains import multiplier
 from derive.rules.textbook.known import Known
 from derive.rules.textbook.linear import ONE, ZERO
 from derive.rules.textbook.maps import solved, span_of
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.predictions import predicted
 from derive.rules.textbook.probabilities import mass
-from derive.rules.textbook.updates import as_conjugate, multiplier
-from derive.terms.arithmetic import folded, is_number, product, rational, substituted, total, unnamed
-from derive.terms.core import Call, Question, Symbol, Term, Variable, as_term
+from derive.rules.textbook.updates import as_conjugate
+from derive.terms.arithmetic import is_number, rational, substituted, total, unnamed
+from derive.terms.core import Call, Question, Symbol, Term, Variable
 from derive.terms.functions import sqrt
-from derive.terms.notation import Given, Label, Law
+from derive.terms.notation import Given, Label
 from derive.terms.questions import P, evidence, mean, var
 
-_MOST_PARTS, _MOST_VALUES = 8, 6
-_OF_COUNTS = "Binomial", "Poisson", "NegativeBinomial", "Geometric", "Hypergeometric", "DiscreteUniform"
-_OF_DENSITIES = "Normal", "Exponential", "Uniform"
-_MOST_CASES = 3
 _SUBSCRIPTS = "₁₂₃₄₅₆₇₈"
-
-
-class Part(NamedTuple):
-    """A component with its weight: a law, or an atom."""
-
-    weight: Term
-    law: Known | None
-    at: Term = ZERO
-
-    @property
-    def shown(self) -> Law:
-        return self.law.law if self.law else Law("Point", ("", self.at))
-
-
-def is_mixed(page: Page, x: Term) -> bool:
-    return len(_components(page, x)) > 1 and x not in page.model.data and not parents(page, x)
-
-
-def _components(page: Page, x: Term) -> tuple[Component, ...]:
-    """A prior that is uniform on a few whole numbers is so many atoms."""
-    name, ends = family_of(page.law(x))
-    low, high = (rational(page.exact(end)) for end in ends) if name == "DiscreteUniform" else (None, None)
-    if low is None or high is None or high - low >= _MOST_PARTS or is_unobserved(page, x):
-        return page.law(x).components
-    return tuple(Component(ONE / (high - low + 1), None, (as_term(k),)) for k in range(int(low), int(high) + 1))
-
-
-def cases(page: Page, term: Term) -> Variable:
-    """A variable of few values that the term depends on."""
-    own = lineage(page, term)
-    for x, declared in page.model.declarations.items():
-        parts = page.law(x).components if x in own else ()
-        if 1 < len(parts) <= _MOST_CASES and all(part.is_atom for part in parts) and not parents(page, x):
-            return declared.variable
-    raise NotCovered
-
-
-def _parts(page: Page, x: Term) -> list[Part]:
-    def part(component: Component) -> Part:
-        weight, arguments = _plain(component.weight), tuple(map(as_typed, component.arguments))
-        if component.is_atom:
-            return Part(weight, None, _plain(arguments[0]))
-        if not component.family or component.family.name not in FACTS:
-            raise NotCovered
-        return Part(weight, Known(component.family.name, arguments))
-
-    if len(components := _components(page, x)) > _MOST_PARTS or events_of(page, x):
-        raise NotCovered
-    parts = list(map(part, components))
-    atoms = [rational(page.exact(each.at)) for each in parts if not each.law]
-    if None in atoms or len(set(atoms)) < len(atoms):
-        raise NotCovered
-    return parts[::-1] if family_of(page.law(x))[0] == "Bernoulli" else parts
-
-
-def _plain(term: Term) -> Term:
-    """A fraction stays as it was typed."""
-    return term if isinstance(term, Call) and term.name == "/" else folded(as_typed(term), figure)
-
-
-def _chance(page: Page, y: Term, value: Term, x: Term, at: Term) -> Term:
-    """The mass or density of y at a value, where its parent x is `at`."""
-    law = page.law(y)
-    name, arguments = family_of(law)
-    if name in (*_OF_COUNTS, *_OF_DENSITIES):
-        own = tuple(folded(substituted(as_typed(term), {x: at}), figure) for term in arguments)
-        if name == "DiscreteUniform":
-            ends, height = own, 1 / folded(own[1] - own[0] + 1)
-        else:
-            ends, height = Known(name, own).support, Known(name, own).density(as_typed(value))
-        gaps = (rational(page.exact(gap)) for gap in (value - ends[0], ends[1] - value))
-        return ZERO if any(gap is not None and gap < 0 for gap in gaps) else height
-    places = [rational(part.arguments[0]) if part.is_atom else None for part in law.components]
-    if None in places or (seen := rational(value)) is None:
-        raise NotCovered
-    weight = total(part.weight for part, place in zip(law.components, places, strict=True) if place == seen)
-    return folded(substituted(as_typed(weight), {x: at}), figure)
-
-
-def _likelihood(page: Page, seen: list[Sample], x: Term, at: Term) -> Term:
-    pairs = [(row.variable, value) for sample in seen for row in sample.rows for value in row.values]
-    factors: dict[str, list[Term]] = {}
-    for y, value in pairs[: 40 * _MOST_VALUES]:
-        factors.setdefault(page.spelt(chance := _chance(page, y, value, x, at)), []).append(chance)
-    if len(factors) > _MOST_VALUES or len(pairs) > 40 * _MOST_VALUES:
-        raise NotCovered
-    return product(*(alike[0] ** len(alike) if alike[1:] else alike[0] for alike in factors.values()))
 
 
 def _times(a: Term, b: Term) -> Term:
@@ -126,7 +34,7 @@ def answer(page: Page, question: Question) -> Term:
     x = own[0]
     if not is_mixed(page, x):
         return _child(page, question, x)
-    parts, seen = _parts(page, x), samples_of(page, x)
+    parts, seen = parts_of(page, x), samples_of(page, x)
     if question.name == "evidence" and (len(seen) < len(page.samples) or page.events or not seen):
         raise NotCovered
     if seen and not any(part.law for part in parts):
@@ -153,12 +61,12 @@ def _discrete_bayes(page: Page, question: Question, x: Term, parts: list[Part], 
         if len(page.conditions) == 1
         else Label(ONE, ", ".join(["{}"] * len(page.conditions)), *page.conditions)
     )
-    counted = all(sample.family not in _OF_DENSITIES for sample in seen)
+    counted = all(sample.family not in OF_DENSITIES for sample in seen)
     letter = "P" if counted else "p"
     likelihoods: list[Term] = []
     is_new = page.is_news("total probability", Symbol(page.key(x)))
     for index, part in enumerate(parts):
-        likelihood = _likelihood(page, seen, x, part.at)
+        likelihood = likelihood_at(page, seen, x, part.at)
         if any(sample.family in FACTS for sample in seen) or len(page.spelt(likelihood)) > 24:
             if (key := f"likelihood {index} {page.key(x)}") in page.found:
                 likelihoods.append(page.found[key])
@@ -209,12 +117,12 @@ def _child(page: Page, question: Question, y: Term) -> Term:
     own, event = parents(page, y), unnamed(question.parts[0]) if question.parts else ONE
     if question.name != "P" or len(own) != 1 or not is_mixed(page, x := own[0]) or page.conditions:
         raise NotCovered
-    parts, span = _parts(page, x), span_of(page, event)
+    parts, span = parts_of(page, x), span_of(page, event)
     if any(part.law for part in parts) or span.subject is not y or not span.is_point or span.lower is None:
         raise NotCovered
-    if family_of(page.law(y))[0] in _OF_DENSITIES:
+    if family_of(page.law(y))[0] in OF_DENSITIES:
         raise NotCovered
-    value = Call("+", *(_times(_chance(page, y, span.lower, x, part.at), part.weight) for part in parts))
+    value = Call("+", *(_times(chance_of(page, y, span.lower, x, part.at), part.weight) for part in parts))
     sentence = say("Weight the chance of {} under each value of {} by that value's probability.", event, x)
     page.write("Total probability", sentence, page.given(question), *page.worked(value))
     return value
@@ -234,7 +142,7 @@ def marginal_likelihoods(page: Page, x: Term, parts: list[Part], seen: list[Samp
             sentence = say(f"Under {{}}, {{}} averages to {law.a_noun}.", Call("~", x, part.shown), y)
         else:
             height, sentence = (
-                _chance(page, y, value, x, part.at),
+                chance_of(page, y, value, x, part.at),
                 say("Under {}, it is the likelihood itself.", x == part.at),
             )
         found.append(letter := page.result(height, "m" + _SUBSCRIPTS[index], "M" + _SUBSCRIPTS[index]))
@@ -346,7 +254,7 @@ def bayes_factor(page: Page, question: Question) -> Term:
         len(own) != 1
         or not isinstance(x := own[0], Variable)
         or not is_mixed(page, x)
-        or len(parts := _parts(page, x)) > 2
+        or len(parts := parts_of(page, x)) > 2
     ):
         raise NotCovered
     picks = [[rational(_probability(page, event, x, part)) for part in parts] for event in question.parts]
@@ -359,7 +267,7 @@ def bayes_factor(page: Page, question: Question) -> Term:
 
 
 def mixture_law(page: Page, x: Term) -> Term:
-    parts, seen = _parts(page, x), samples_of(page, x)
+    parts, seen = parts_of(page, x), samples_of(page, x)
     if not seen or not any(part.law for part in parts):
         raise NotCovered
     return Call("+", *(_times(part.weight, part.shown) for part in updated(page, x, parts, seen)))

@@ -2,31 +2,37 @@
 
 from collections.abc import Callable
 
-from flint import fmpq
-
 from derive.rules.steps import Phrase
-from derive.rules.textbook import calculus, counts, mixtures
-from derive.rules.textbook.dependence import alike, are_independent, is_unobserved, kin, parents, variables
+from derive.rules.textbook import calculus, counts
+from derive.rules.textbook.components import cases
+from derive.rules.textbook.dependence import alike, are_independent, is_unobserved, kin, variables
+from derive.rules.textbook.direct import (
+    from_the_table,
+    of_a_power,
+    of_a_wave,
+    of_an_exponential,
+    of_mixture,
+    of_rescaled,
+    of_truncated,
+)
 from derive.rules.textbook.events import masses_of, probability
-from derive.rules.textbook.expectations import from_the_definition, of_exponential, of_logarithm, of_powers, of_wave
-from derive.rules.textbook.facts import FACTS
+from derive.rules.textbook.expectations import of_logarithm
 from derive.rules.textbook.figures import as_typed, figure
-from derive.rules.textbook.known import Known, declared
-from derive.rules.textbook.laws import counted_part, law_of, rescaled_extreme
-from derive.rules.textbook.linear import ONE, ZERO, combination, is_combination, spelt_out, times
+from derive.rules.textbook.hierarchy import given_its_parents, last_child
+from derive.rules.textbook.known import declared
+from derive.rules.textbook.laws import law_of
+from derive.rules.textbook.linear import ONE, ZERO, combination, factors_in, is_combination, spelt_out, times
 from derive.rules.textbook.maps import is_never_negative
 from derive.rules.textbook.outcomes import mean_by_listing
 from derive.rules.textbook.page import NotCovered, Page, have_one_law, say
 from derive.rules.textbook.series import of_count, of_uniform_count
-from derive.rules.textbook.truncation import is_truncated, truncated_moment
-from derive.terms.arithmetic import folded, is_call, is_number, product, rational, total, unnamed
+from derive.terms.arithmetic import folded, is_call, product, rational, total, unnamed
 from derive.terms.core import Call, Question, Term, Variable
 from derive.terms.functions import log, sqrt
 from derive.terms.notation import DATA_ALONE
 from derive.terms.questions import P, cov, mean, sd, var
 
 Way = Callable[[Page, Term], Term]
-_NOUNS = {"mean": "mean", "var": "variance"}
 _MOST_TERMS = 8
 
 
@@ -57,30 +63,6 @@ def standard_deviation(page: Page, subject: Term) -> Term:
 
 def _either(name: str, *ways: Callable[[Page, str, Term], Term]) -> list[Way]:
     return [lambda page, subject, way=way: way(page, name, subject) for way in ways]  # type: ignore[misc]
-
-
-def _truncated(page: Page, name: str, subject: Term) -> Term:
-    if not is_truncated(page, term := unnamed(subject)):
-        raise NotCovered
-    return truncated_moment(page, name, term)
-
-
-def _mixed(page: Page, name: str, subject: Term) -> Term:
-    if isinstance(subject, Variable) and declared(page, subject)[0] == "Bernoulli" and is_unobserved(page, subject):
-        raise NotCovered  # it is in the table
-    return mixtures.answer(page, Question(name, subject))
-
-
-def _tabled(page: Page, name: str, subject: Term) -> Term:
-    """A family's own moment is derived, and not quoted, when it is itself the question and is asked in symbols."""
-    law, term = law_of(page, subject), unnamed(subject)
-    value = law.quoted(page, name)
-    is_own = isinstance(term, Variable) and not page.conditions and not parents(page, term)
-    if is_own and page.is_symbolic(value) and page.key(Question(name, subject)) == page.asked:
-        with page.attempt():
-            return from_the_definition(page, name, term, law)
-    page.write(f"The {_NOUNS[name]} of {law.a_noun}", say(""), page.given(Question(name, subject)), *page.worked(value))
-    return value
 
 
 def term_by_term(page: Page, name: str, term: Term) -> tuple[Term, Term]:
@@ -120,41 +102,6 @@ def _linear(page: Page, name: str, subject: Term) -> Term:
     return value
 
 
-def _rebased(page: Page, name: str, subject: Term) -> Term:
-    """A quantity that is a + c U, where U has a named law."""
-    if isinstance(subject, Variable):
-        shift, scale = page.exact(counted_part(page, subject)), ONE
-        unit = page.found.setdefault(f"rest of {subject.name}", subject - shift)
-    else:
-        shift, scale, unit = rescaled_extreme(page, subject)
-    inner = page.held(_tabled(page, name, unit))
-
-    def moved(term: Term) -> Term:
-        return total([shift, product(scale, term)]) if name == "mean" else product(folded(scale**2), term)
-
-    general = moved(page.given(Question(name, unit)))
-    page.write("Change back", say(""), page.given(Question(name, subject)), general, *page.in_numbers(moved(inner)))
-    return moved(inner)
-
-
-def _exponential(page: Page, name: str, subject: Term) -> Term:
-    if not is_call(term := unnamed(subject), "exp"):
-        raise NotCovered
-    return of_exponential(page, name, subject, term.parts[0])
-
-
-def _powers(page: Page, subject: Term) -> Term:
-    if not is_call(unnamed(subject), "^", "/", "*", "sqrt"):
-        raise NotCovered
-    return of_powers(page, subject)
-
-
-def _wave(page: Page, subject: Term) -> Term:
-    if not is_call(term := unnamed(subject), "sin", "cos"):
-        raise NotCovered
-    return of_wave(page, page.given(mean(subject)), term)
-
-
 def _mean_square(page: Page, subject: Term) -> Term:
     """Where the variance is to be had without it."""
     if not (is_call(term := unnamed(subject), "^") and rational(term.parts[1]) == 2):
@@ -171,25 +118,8 @@ def _mean_square(page: Page, subject: Term) -> Term:
     return value
 
 
-def _factors(term: Term) -> list[Term]:
-    """A product, a quotient, a power of a product, or the exponential of a sum."""
-    if is_call(term := unnamed(term), "*"):
-        return [each for part in term.parts for each in _factors(part)]
-    if is_call(term, "/") and len(variables(term)) > 1:
-        return [*_factors(term.parts[0]), *(1 / each for each in _factors(term.parts[1]))]
-    if is_call(term, "^") and len(variables(term.parts[0])) > 1 and (rational(term.parts[1]) or fmpq(1, 2)).q == 1:
-        return [each ** term.parts[1] for each in inner] if len(inner := _factors(term.parts[0])) > 1 else [term]
-    if is_call(term, "exp") and len(variables(term)) > 1:
-        weights, shift = spelt_out(term.parts[0])
-        return [
-            Call("exp", each)
-            for each in (*(times(c, part) for c, part in weights), *[shift] * (not is_number(shift, 0)))
-        ]
-    return [term]
-
-
 def _independent_factors(page: Page, subject: Term) -> Term:
-    factors = _factors(subject)
+    factors = factors_in(subject)
     random = [factor for factor in factors if factor.random]
     if len(random) < 2 or not are_independent(page, random):
         raise NotCovered
@@ -204,24 +134,6 @@ def _independent_factors(page: Page, subject: Term) -> Term:
     sentence = say("The mean of the product is the product of the means.")
     page.write("Independence", sentence, page.given(mean(subject)), general, *page.in_numbers(multiplied(values)))
     return multiplied(values)
-
-
-def last_child(page: Page, term: Term) -> Variable:
-    """The variable that is averaged out first. Given its parents, it is independent of the others in the term."""
-    own = [x for x in page.model.declarations.values() if x.variable in set(variables(term))]
-    children = [each.variable for each in own if parents(page, each.variable)]
-    if not children or not is_unobserved(page, children[-1]):
-        raise NotCovered
-    return children[-1]
-
-
-def given_its_parents(page: Page, y: Term) -> Phrase:
-    """As in `Given n, k ~ Binomial(n, p)`."""
-    (name, arguments), own = declared(page, y), parents(page, y)
-    opening = "Given " + " and ".join(["{}"] * len(own))
-    if name not in FACTS:
-        return say(opening + ",", *own)
-    return say(opening + ", {}, so", *own, Call("~", y, Known(name, tuple(map(as_typed, arguments))).law))
 
 
 def _total_expectation(page: Page, subject: Term) -> Term:
@@ -258,7 +170,7 @@ def _variance_of(page: Page, term: Term) -> tuple[Term, Term]:
 
 def _over_cases(page: Page, subject: Term) -> Term:
     """Conditioning on a variable with few values."""
-    x = mixtures.cases(page, subject)
+    x = cases(page, subject)
     general, values = [], []
     for at, mass in masses_of(page, x).items():
         with page.supposing(x == figure(at)):
@@ -368,15 +280,15 @@ def _from_the_mean_square(page: Page, subject: Term) -> Term:
 
 
 _MEANS: list[Way] = [
-    *_either("mean", _truncated, _mixed),
-    *_either("mean", _linear, _exponential),
-    _wave,
+    *_either("mean", of_truncated, of_mixture),
+    *_either("mean", _linear, of_an_exponential),
+    of_a_wave,
     _mean_square,
-    _powers,
+    of_a_power,
     of_logarithm,
     _independent_factors,
     _total_expectation,
-    *_either("mean", _tabled, _rebased),
+    *_either("mean", from_the_table, of_rescaled),
     of_count,
     mean_by_listing,
     of_uniform_count,
@@ -390,10 +302,10 @@ _MEANS: list[Way] = [
     counts.by_definition,
 ]
 _VARIANCES: list[Way] = [
-    *_either("var", _truncated, _mixed, _linear, _exponential),
+    *_either("var", of_truncated, of_mixture, _linear, of_an_exponential),
     _of_an_event,
     _total_variance,
-    *_either("var", _tabled, _rebased),
+    *_either("var", from_the_table, of_rescaled),
     _with_covariances,
     _from_the_mean_square,
 ]

@@ -1,7 +1,7 @@
 """A derivation being written: its steps, the letters that it has chosen, and how numbers are put in for them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from copy import copy
 from functools import cached_property
 from itertools import chain, count
@@ -12,47 +12,31 @@ from flint import fmpq
 from derive.language.model import Model
 from derive.rules.samples import Sample
 from derive.rules.steps import Phrase, Step
-from derive.rules.symbols import model_terms
 from derive.rules.textbook.figures import (
-    as_fractions,
     as_typed,
-    figure,
     in_decimals,
-    is_brief,
-    is_cluttered,
-    is_numeric,
-    put_in,
     short,
     shown_parts,
-    with_short_arguments,
 )
-from derive.rules.textbook.setting import Setting
-from derive.symbolic.cancellation import significant
-from derive.symbolic.numeric import mp
+from derive.rules.textbook.reckoning import NotCovered, Reckoning
 from derive.terms import printing
-from derive.terms.arithmetic import elementary, folded, is_call, is_number, rational, rebuilt, total, unnamed
-from derive.terms.core import Call, Constant, Named, Number, Symbol, Term, Value, as_term, walk
+from derive.terms.arithmetic import is_call
+from derive.terms.core import Call, Named, Number, Symbol, Term, Value, as_term, walk
 from derive.terms.lettering import GREEK
-from derive.terms.notation import Column, Draw, Figure, Law, Letter, Mean, Over, Rounded, Running
+from derive.terms.notation import Column, Draw, Figure, Law, Letter, Mean, Rounded, Running
 from verify import check_time
+
+__all__ = ["NotCovered", "Page", "have_one_law", "listed", "listing", "say"]
 
 _LONGEST_LINE = 110
 _MOST_QUANTITIES = 8
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-_MANY = 400  # parameters and observations
-_SHORT_FORM = 16  # characters of a result that is carried on exactly
-SLACK = 8  # characters by which a book's form may be longer than the shortest
 _DEEPEST = 10  # questions within questions
 
 
-class NotCovered(Exception):
-    """No standard derivation fits."""
-
-
-class Page(Setting):
+class Page(Reckoning):
     def __init__(self, model: Model, observed: list[Sample], values: Mapping[str, fmpq]) -> None:
-        super().__init__(model, observed)
-        self.values = values
+        super().__init__(model, observed, values)
         self.asked = ""  # the key of the question that the page answers
         self.roots: list[Term] = []  # the variables without parents that the question depends on
         self.steps: list[Step] = []
@@ -62,10 +46,7 @@ class Page(Setting):
         self._recalled: list[tuple[Phrase, list[Letter]]] = []
         self._taken: set[str] = set()
         self._defined: set[Term] = set()
-        self.assumed: list[Term] = []  # what must be positive, where that turns on the free symbols
-        self.divisors: list[Term] = []  # and what must not be zero
         self.index = ""  # the name that runs over a count's values, once there is one
-        self.algebra: Any = None  # of `calculus`, once that has been called on
         self._open: frozenset[str] = frozenset()
         self._marks: dict[Term, str] = {}
         self._mark_count, self._in_figures = 0, False
@@ -155,88 +136,12 @@ class Page(Setting):
     def spelt(self, term: Term) -> str:
         return printing.text(term)
 
-    def are_alike(self, terms: list[Term]) -> bool:
-        return len({printing.code(self.exact(term)) for term in terms}) == 1
-
-    def is_symbolic(self, term: Term) -> bool:
-        return any(isinstance(part, Symbol) and part.name not in self.values for part in walk(term))
-
     def integral(self, body: Term, at: Running) -> Term:
         return Mean(body, (Draw(at, None, (), at.lower, at.upper),))
-
-    def held(self, value: Term) -> Term:
-        """An earlier result, to be used as one number."""
-        exact = self.shortened(self.exact(value))
-        stays = is_brief(exact) if isinstance(exact, Number) else len(printing.text(exact)) <= _SHORT_FORM
-        return exact if stays or self.is_symbolic(exact) else short(exact)
-
-    def in_numbers(self, value: Term) -> list[Term]:
-        """What follows a formula in other questions: their values put in, and then worked out."""
-        if value.asks:
-            return []
-        sides, exact = self.worked(value), self.exact(value)
-        if self.is_symbolic(exact):
-            return [*sides, self.shortened(exact)]
-        is_rounded = any(isinstance(part, Rounded) for part in shown_parts(*sides))
-        return sides[1:] if is_rounded or (plain := self.shortened(exact)) is exact else [sides[1], plain]
-
-    def shortened(self, exact: Term) -> Term:
-        """A formula keeps its form unless that is much the longer. A number is worth no loading of SymPy."""
-        if isinstance(exact, Number) or exact.asks or not (self.algebra or self.is_symbolic(exact)):
-            return exact
-        from derive.symbolic.shortening import shortened
-
-        return shortened(exact, SLACK if self.is_symbolic(exact) else 0)
-
-    def is_positive(self, term: Term) -> bool:
-        with suppress(NotCovered):
-            return self.sign(term) > 0
-        return False
 
     @cached_property
     def has_symbols(self) -> bool:
         return any(isinstance(each, Symbol) and each.name not in self.values for each in self.model.names.values())
-
-    @cached_property
-    def has_decimals(self) -> bool:
-        terms = [*model_terms(self.model), *(ask.term for ask in self.model.asks)]
-        return len(terms) > _MANY or any(part.value.q > 1 for part in walk(*terms) if isinstance(part, Number))
-
-    @cached_property
-    def _is_normal(self) -> bool:
-        families = (part.family for each in self.model.declarations.values() for part in each.law.components)
-        return any(family and "Normal" in family.name for family in families)
-
-    def _styled(self, term: Term) -> Term:
-        """A book keeps to fractions unless its problem has decimals, or has normal measurements."""
-        if self.has_decimals or (self._is_normal and self.samples):
-            return in_decimals(term)
-        return term if self._is_normal else as_fractions(term)
-
-    def require(self, *terms: Term) -> None:
-        """Each must be positive."""
-        for term in terms:
-            try:
-                side = self.sign(term)
-            except NotCovered:
-                if not self.is_symbolic(term):
-                    raise
-                self.assumed.append(self.exact(term))
-            else:
-                if side <= 0:
-                    raise NotCovered
-
-    def order(self, a: Term, b: Term) -> int:
-        """The sign of a - b. Terms that stand in both cancel."""
-        left, right = (
-            {printing.code(t): t for t in (x.parts if is_call(x, "+") else [x])} for x in map(self.exact, (a, b))
-        )
-        if len(left) + len(right) < sum(len(x.parts) if is_call(x, "+") else 1 for x in map(self.exact, (a, b))):
-            raise NotCovered
-        more, less = (
-            total(t for key, t in own.items() if key not in other) for own, other in ((left, right), (right, left))
-        )
-        return -self.sign(less) if is_number(more, 0) else self.sign(more - less)
 
     def name(self, *wishes: str) -> str:
         """The first that is free, or else the first with primes."""
@@ -277,56 +182,6 @@ class Page(Setting):
 
     def statistic(self, value: Term, *wishes: str) -> Term:
         return self._letter(self.name(*wishes), self.exact(value))
-
-    def exact(self, term: Term) -> Term:
-        """With the values of our letters, and with its arithmetic done."""
-
-        def valued(part: Term) -> Term:
-            if isinstance(part, Symbol) and part.name in self.values:
-                return figure(self.values[part.name])
-            if isinstance(part, Letter | Rounded):
-                return valued(part.meaning)
-            if isinstance(part, Number):
-                return figure(part.value)
-            if isinstance(part, Named) and (value := rational(part)) is not None:
-                return figure(value)
-            return rebuilt(part, valued)
-
-        return folded(valued(term), figure)
-
-    def sign(self, term: Term) -> int:
-        """Raises `NotCovered` unless it is plain to see."""
-        exact = self.exact(term)
-        if (value := rational(exact)) is not None:
-            return (value > 0) - (value < 0)
-        if is_numeric(exact) and not mp.isnan(rough := significant(elementary(exact), 8, 30)):
-            return int(mp.sign(rough))
-        if _is_positive(exact):
-            return 1
-        raise NotCovered
-
-    def worked(self, general: Term, numbers: bool = True) -> list[Term]:
-        """The formula, then the numbers put in, then the value."""
-        exact = self.exact(general)
-        if isinstance(exact, Number):
-            last = figure(exact.value) if is_brief(exact) else short(exact)
-        else:
-            last = with_short_arguments(exact)
-            if is_numeric(exact) and not isinstance(exact, Law) and is_cluttered(last, put_in(general)):
-                last = short(exact)
-        if self.is_symbolic(exact):
-            return [general, last]
-        middle = put_in(general)
-        if any(isinstance(part, Rounded) for part in shown_parts(middle)):
-            middle = in_decimals(middle)
-        if isinstance(exact, Over):
-            return [general, last]
-        is_progress = isinstance(last, Number | Rounded | Law) or len(printing.text(last)) < 0.8 * len(
-            printing.text(middle)
-        )
-        if not is_progress and not isinstance(exact, Number):
-            return [general, middle]
-        return [general, middle if numbers else general, last]
 
     def write(
         self, rule: str, sentence: Phrase, left: Term, *sides: Term, relation: str = "=", shared: bool = False
@@ -384,16 +239,6 @@ def have_one_law(terms: Sequence[Term]) -> Phrase:
 
 def listing(words: list[str]) -> str:
     return " and ".join([", ".join(words[:-1]), words[-1]]) if len(words) > 1 else words[0]
-
-
-def _is_positive(term: Term) -> bool:
-    if isinstance(term := unnamed(term), Number):
-        return bool(term.value > 0)
-    if isinstance(term, Symbol):
-        return term.lower is not None and term.lower >= 0
-    if is_call(term, "+", "*", "/", "sqrt"):
-        return all(map(_is_positive, term.parts))
-    return isinstance(term, Constant) or is_call(term, "exp") or (is_call(term, "^") and _is_positive(term.parts[0]))
 
 
 def _plain(name: str) -> str:

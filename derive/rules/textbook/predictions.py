@@ -1,11 +1,12 @@
 """The law of a draw whose parameter is averaged out."""
 
 from derive.rules.samples import variance_of
+from derive.rules.textbook.gains import multiplier
 from derive.rules.textbook.known import Known, declared, parameter
 from derive.rules.textbook.linear import ONE, ZERO
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.sums import geometric_sum, thinned
-from derive.rules.textbook.updates import as_conjugate, conclude, multiplier
+from derive.rules.textbook.updates import as_conjugate, conclude
 from derive.terms.arithmetic import is_number, product, substituted
 from derive.terms.core import INFINITY, Call, Term, Variable
 from derive.terms.functions import sqrt

@@ -5,6 +5,7 @@ from contextlib import nullcontext
 
 from derive.rules.steps import Phrase
 from derive.rules.textbook import calculus, covariances, evidence, mixtures, moments, peaks
+from derive.rules.textbook.components import is_mixed
 from derive.rules.textbook.dependence import (
     core,
     in_terms_of,
@@ -126,7 +127,7 @@ def _assembled(page: Page, asked: Term, expression: Term, sentence: Phrase) -> T
 
 def _distribution(page: Page, question: Question) -> Term:
     subject = question.parts[0]
-    if isinstance(subject, Variable) and mixtures.is_mixed(page, subject):
+    if isinstance(subject, Variable) and is_mixed(page, subject):
         with page.attempt():
             return mixtures.mixture_law(page, subject)
     law = law_of(page, subject).law

@@ -1,20 +1,18 @@
 """Conjugate updates, through the sufficient statistics."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
 
-from flint import fmpq
-
-from derive.rules.samples import Sample, normal_sums, spelling, variance_of
+from derive.rules.samples import Sample, normal_sums, variance_of
 from derive.rules.steps import Phrase
 from derive.rules.textbook.dependence import lineage, samples_of
 from derive.rules.textbook.figures import as_typed, short
+from derive.rules.textbook.gains import Gain, common, count_of, gain, multiplier, summed
 from derive.rules.textbook.known import Known, declared, lettered, parameter
 from derive.rules.textbook.linear import powers_in
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.terms.arithmetic import folded, holds, is_call, is_number, product, rational, substituted, total, unnamed
 from derive.terms.core import INFINITY, Call, Number, Term, Variable, X, as_term
-from derive.terms.functions import exp, log, sqrt
+from derive.terms.functions import exp, sqrt
 from derive.terms.notation import Column, Label, Letter, Over, Running
 from derive.terms.questions import pdf
 
@@ -24,21 +22,6 @@ _KERNELS: dict[str, Callable[[Term, Term, Term], Term]] = {
     "Gamma": lambda x, u, v: x**u * exp(-(x * v if isinstance(v, Letter) and v.name[0] == "Σ" else product(v, x))),
     "InverseGamma": lambda x, u, v: x ** (-u) * exp(-_over(v, x)),
 }
-# For a prior and a family: the place of the unknown parameter, and what each value adds, given the other parameter.
-_STATISTICS: dict[tuple[str, str], tuple[int, Callable[[Term, Term], Term]]] = {
-    ("Gamma", "Pareto"): (0, lambda y, least: log(y / least)),
-    ("Gamma", "Beta"): (0, lambda y, _: log(1 / y)),
-    ("InverseGamma", "Laplace"): (1, lambda y, centre: abs(y - centre)),
-}
-_LONGEST_SYMBOLIC_SUM = 12
-
-
-class Gain(NamedTuple):
-    """What the data add to a prior's two parameters, and how to speak of them."""
-
-    first: Term
-    second: Term
-    words: Phrase
 
 
 def _over(top: Term, x: Term) -> Term:
@@ -116,102 +99,6 @@ def is_flat(page: Page, x: Term) -> bool:
     return bool(rational(kernel)) and is_call(lower, "neg") and lower.parts[0] is upper is INFINITY
 
 
-def summed(page: Page, terms: Iterable[Term]) -> Term:
-    exact, rest = fmpq(0), []
-    for term in terms:
-        if (value := rational(term)) is None:
-            rest.append(term)
-        else:
-            exact += value
-    if len(rest) > _LONGEST_SYMBOLIC_SUM or any(term.random for term in rest):
-        raise NotCovered
-    return total([*rest, Number(exact)])
-
-
-def _sum_of_values(page: Page, sample: Sample) -> Term:
-    if len(values := sample.values) == 1:
-        return page.letter(values[0], own=sample.name)
-    return page.statistic(summed(page, values), f"Σ{sample.name}")
-
-
-def _each(sample: Sample, place: int) -> list[Term]:
-    """An argument, for each observed value."""
-    return [row.arguments[place] for row in sample.rows for _ in row.values]
-
-
-def _common(sample: Sample, place: int) -> Term | None:
-    first = sample.rows[0].arguments[place]
-    return first if all(spelling(row.arguments[place]) == spelling(first) for row in sample.rows) else None
-
-
-def multiplier(term: Term, x: Term) -> Term:
-    """c, where the term is c x."""
-    if (term := unnamed(term)) is x:
-        return as_term(1)
-    if is_call(term, "*") and len(own := [part for part in term.parts if part.random]) == 1:
-        return product(*(part for part in term.parts if not part.random), multiplier(own[0], x))
-    if is_call(term, "/") and not term.parts[1].random:
-        return multiplier(term.parts[0], x) / term.parts[1]
-    raise NotCovered
-
-
-def _count(page: Page, sample: Sample) -> Term:
-    return page.letter(len(sample.values), "n", "N") if len(sample.values) > 1 else as_term(1)
-
-
-def gain(page: Page, x: Term, prior: str, sample: Sample) -> Gain:
-    pair, arguments = (prior, sample.family), sample.rows[0].arguments
-    if not sample.family:
-        raise NotCovered
-    last, many = unnamed(arguments[-1]), len(sample.values) > 1
-    if prior == "Beta" and last is x and sample.family in ("Binomial", "Bernoulli", "NegativeBinomial"):
-        sizes = as_term(len(sample.values)) if sample.family == "Bernoulli" else summed(page, _each(sample, 0))
-        y = _sum_of_values(page, sample)
-        if sample.family == "NegativeBinomial":
-            r = page.letter(sizes, "r", "k")
-            return Gain(r, y, say("{} successes and {} failures", r, y))
-        n = page.letter(sizes, "n", "N")
-        return Gain(y, n - y, say("{} successes in {} trials", y, n))
-    if pair == ("Beta", "Geometric") and unnamed(arguments[0]) is x and (start := _common(sample, 1)) is not None:
-        n, y = _count(page, sample), _sum_of_values(page, sample)
-        if rational(start):
-            return Gain(
-                n, y - n, say("{} successes in {} trials", n, y) if many else say("a first success at trial {}", y)
-            )
-        return Gain(n, y, say("{} successes and {} failures", n, y) if many else say("{} failures and a success", y))
-    if pair == ("Gamma", "Poisson"):
-        y, exposures = _sum_of_values(page, sample), [multiplier(rate, x) for rate in _each(sample, 0)]
-        if all(is_number(each, 1) for each in exposures):
-            n = _count(page, sample)
-            return Gain(y, n, say("{} Poisson counts with sum {}", n, y) if many else say("the Poisson count {}", y))
-        t = page.letter(summed(page, exposures), "t", "T")
-        return Gain(y, t, say("{} events in an exposure of {}", y, t))
-    as_scale = is_call(last, "/") and is_number(last.parts[0], 1) and last.parts[1] is x
-    if sample.family in ("Exponential", "Gamma") and {"Gamma": last is x, "InverseGamma": as_scale}.get(prior):
-        n, y = _count(page, sample), _sum_of_values(page, sample)
-        words = say("{} values with sum {}", n, y) if many else say("the value {}", y)
-        if sample.family == "Exponential":
-            return Gain(n, y, words)
-        if (shape := _common(sample, 0)) is not None and not shape.random:
-            k = page.letter(shape, "k", "r")
-            return Gain(product(n, k), y, Phrase(words.words + ", of shape {}", (*words.pieces, k)))
-    if sample.family == "Normal" and not arguments[0].random:
-        variance = variance_of(last)
-        as_precision = is_call(variance, "/") and is_number(variance.parts[0], 1) and variance.parts[1] is x
-        if {"InverseGamma": variance is x, "Gamma": as_precision}.get(prior):
-            squares = ((y - m) ** 2 for y, m in zip(sample.values, _each(sample, 0), strict=True))
-            n, s = page.letter(len(sample.values), "n", "N"), page.statistic(summed(page, squares), "S")
-            return Gain(n / 2, s / 2, say("{} normal values, whose squared deviations from the mean sum to {}", n, s))
-    if (entry := _STATISTICS.get(pair)) and unnamed(arguments[entry[0]]) is x:
-        other = _common(sample, 1 - entry[0])
-        if other is not None and not other.random and (sample.family != "Beta" or rational(other) == 1):
-            n, each = _count(page, sample), entry[1]
-            t = page.statistic(summed(page, (folded(each(y, other)) for y in sample.values)), "T", "S")
-            defined = t == Over("+", folded(each(Column(sample.name, sample.values), as_typed(other))))
-            return Gain(n, t, say("{} values, which enter through {}", n, defined))
-    raise NotCovered
-
-
 def _by_gains(page: Page, x: Variable, prior: Known, seen: list[Sample], typed: Term | None = None) -> Known:
     """`typed` is the prior's kernel in X, if that is how it was given."""
     gains = [gain(page, x, prior.name, sample) for sample in seen]
@@ -272,10 +159,10 @@ def _normal(page: Page, x: Variable, prior: Known | None, sample: Sample) -> Kno
     if sample.family != "Normal" or sample.rows[0].arguments[1].random:
         raise NotCovered
     multiplier(sample.rows[0].arguments[0], x)  # the rows have one shape, so each mean is a multiple of x
-    plain, sd, values = unnamed(sample.rows[0].arguments[0]) is x, _common(sample, 1), sample.values
+    plain, sd, values = unnamed(sample.rows[0].arguments[0]) is x, common(sample, 1), sample.values
     at = Running(x.name, -INFINITY, INFINITY)
     if sd is not None and plain:
-        s, n = parameter(page, "sd", sd, "s", "sigma"), _count(page, sample)
+        s, n = parameter(page, "sd", sd, "s", "sigma"), count_of(page, sample)
         if len(values) == 1:
             y = page.letter(values[0], own=sample.name)
             data = say("the observation {} has variance {}.", y, v := variance_of(s))
@@ -328,9 +215,9 @@ def mean_name(sample: Sample) -> str:
 
 def _pareto(page: Page, x: Variable, prior: Known, sample: Sample) -> Known:
     lower, upper = sample.rows[0].arguments if sample.family == "Uniform" else (x, x)
-    if upper is not x or rational(lower) != 0 or _common(sample, 0) is None:
+    if upper is not x or rational(lower) != 0 or common(sample, 0) is None:
         raise NotCovered
-    (a, m), n, values = prior.parameters, _count(page, sample), sample.values
+    (a, m), n, values = prior.parameters, count_of(page, sample), sample.values
     top = page.statistic(Call("max", *values), "M") if values[1:] else page.letter(values[0], own=sample.name)
     after = Known("Pareto", (a + n, Call("max", m, top)))
     at = after.running(x.name)

@@ -2,9 +2,9 @@
 
 from flint import fmpq
 
+from derive.rules.textbook.gains import summed
 from derive.rules.textbook.known import Known
 from derive.rules.textbook.page import Page, say
-from derive.rules.textbook.updates import summed
 from derive.rules.tied.design import Design
 from derive.rules.tied.forms import tidied
 from derive.rules.tied.joint import SQUARE, Joint

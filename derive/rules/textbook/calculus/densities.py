@@ -1,9 +1,5 @@
 """The density of any quantity: a function of one variable or of two, a child, or the extreme of several."""
 
-from contextlib import suppress
-from itertools import pairwise
-from typing import Any
-
 import sympy
 from sympy import Add, Mul, S
 
@@ -12,6 +8,7 @@ from derive.rules.textbook.calculus.algebra import Algebra
 from derive.rules.textbook.calculus.integrals import Definite, by_symmetry, integrated, value_of, write_integrals
 from derive.rules.textbook.calculus.regions import Piece, Region
 from derive.rules.textbook.calculus.solving import solutions
+from derive.rules.textbook.calculus.transforms import of_transform, plainest, scaled_by, wanted
 from derive.rules.textbook.calculus.variables import (
     Density,
     Pieces,
@@ -30,14 +27,12 @@ from derive.rules.textbook.dependence import alike, core, events_of, halves, par
 from derive.rules.textbook.laws import law_of
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.symbolic.algebra import base_and_power
-from derive.symbolic.functions import KINKS, Abs, Exp, Expr, Less, Phi, Power, phi
+from derive.symbolic.functions import KINKS, Abs, Expr, Less, Phi, Power
 from derive.symbolic.simplification import tidy
-from derive.terms.arithmetic import is_call, product, substituted, total, unnamed
+from derive.terms.arithmetic import is_call, product, substituted, unnamed
 from derive.terms.core import Call, Term, Variable
 from derive.terms.notation import Given, Label
 from derive.terms.questions import P, pdf
-
-_MOST_SHOWN = 4  # pieces of a density
 
 
 def density_of(page: Page, subject: Term, near: Term | None = None) -> Density:
@@ -63,118 +58,16 @@ def _found(algebra: Algebra, subject: Term, near: Term | None) -> Density:
     if is_extreme(term):
         return _from_extreme(algebra, subject)
     if (inner := core(term)) is not term and (isinstance(inner, Variable) or is_extreme(inner)):
-        return _transform(algebra, subject, inner, near)
+        return of_transform(algebra, subject, density_of(page, inner), near)
     with page.attempt():
         if inner is not term:
             law_of(page, inner)
-            return _transform(algebra, subject, inner, near)
+            return of_transform(algebra, subject, density_of(page, inner), near)
     return _combination(algebra, subject, near)
 
 
 def is_extreme(term: Term) -> bool:
     return is_call(term := unnamed(term), "min", "max") and all(part.random for part in term.parts)
-
-
-def _wanted(algebra: Algebra, pieces: list[Piece[Any]], near: Term | None) -> list[Piece[Any]]:
-    if near is not None:
-        point, region = algebra.expr(near), Region(algebra)
-        if len(pieces) == 1:
-            for gap in (point - pieces[0].lower, pieces[0].upper - point):
-                if not gap.has(S.Infinity) and gap.free_symbols:
-                    region.require(gap)
-        pieces = [p for p in pieces if region.order(point, p.lower) >= 0 and region.order(p.upper, point) >= 0]
-    if not 0 < len(pieces) <= _MOST_SHOWN:
-        raise NotCovered
-    return pieces
-
-
-def _transform(algebra: Algebra, subject: Term, inner: Term, near: Term | None) -> Density:
-    """Each value of the variable that leads to w adds its density, times the rate at which it moves with w."""
-    page, top, source = algebra.page, Region(algebra), density_of(algebra.page, inner)
-    x, g = source.x, algebra.expr(subject, {inner: source.x})
-
-    def branch(region: Region) -> tuple[Expr, int]:
-        smooth = region.smooth(g)
-        if not (direction := region.sign(tidy(smooth.diff(x)))):
-            raise NotCovered  # there is an atom
-        return smooth, direction
-
-    runs = [(run, part.value) for part in source.pieces for run in top.pieces(x, part.lower, part.upper, branch)]
-    is_positive = all(_keeps_above_zero(top.within(x, run.lower, run.upper), run.value[0]) for run, _ in runs)
-    w = algebra.running(name_for(page, subject), lowest := S.Zero if is_positive else -S.Infinity)
-
-    def sources(region: Region) -> tuple[tuple[Expr, int, Expr], ...]:
-        return tuple(
-            (root.at, run.value[1], region.smooth(height.xreplace({x: root.at})))
-            for run, height in runs
-            for root in solutions(run.value[0], x, w)
-            if region.holds(root, run.lower, run.upper)
-        )
-
-    pieces = []
-    for part in _wanted(algebra, [part for part in top.pieces(w, lowest, S.Infinity, sources) if part.value], near):
-        shown, region = on(algebra, w, part), top.within(w, part.lower, part.upper)
-        ends = [(algebra.term(algebra.neat(root), shown), direction) for root, direction, _ in part.value]
-        if (event := _solved(inner, ends) if _is_valley([run for run, _ in runs], x) else None) is not None:
-            sentence = on_range(algebra, w, part, "solve the event for {}.", inner)
-            sides = page.given(P(subject <= shown[w])), page.given(P(event))
-            page.write("The distribution function", sentence, *sides, shared=True)
-        rates = [region.as_product(direction * root.diff(w)) for root, direction, _ in part.value]
-        general = total(
-            scaled_by(page.given(pdf(inner, end)), algebra.term(rate, shown))
-            for (end, _), rate in zip(ends, rates, strict=True)
-        )
-        terms = [height * rate for (_, _, height), rate in zip(part.value, rates, strict=True)]
-        terms = [each if each.has(phi) else _plainest(region, each) for each in terms]
-        pieces.append(Piece(part.lower, part.upper, value := algebra.neat(Add(*terms))))
-        sentence = say("Use the chain rule" + (" at each end." if ends[1:] else "."))
-        if event is None:
-            words = "each value of {} that leads to {} adds its density, times the rate at which it moves."
-            sentence = on_range(algebra, w, part, words, inner, shown[w])
-        left = page.given(pdf(subject, shown[w]))
-        page.write(
-            "Change of variable" if event is None else "Differentiate",
-            sentence,
-            left,
-            general,
-            algebra.term(value, shown),
-            shared=True,
-        )
-    return Density(subject, w, pieces)
-
-
-def scaled_by(term: Term, rate: Term) -> Term:
-    return product(rate.parts[0], term) / rate.parts[1] if is_call(rate, "/") else product(rate, term)
-
-
-def _keeps_above_zero(region: Region, g: Expr) -> bool:
-    with suppress(NotCovered):
-        return region.sign(g) > 0
-    return False
-
-
-def _is_valley(runs: list[Piece[tuple[Expr, int]]], x: Expr) -> bool:
-    """Whether the map is continuous, and never falls once it has risen. The event is then an interval."""
-    for before, after in pairwise(runs):
-        left, right = (run.value[0].xreplace({x: before.upper}) for run in (before, after))
-        if before.upper != after.lower or left != right or not left.is_finite or before.value[1] > after.value[1]:
-            return False
-    return True
-
-
-def _solved(inner: Term, ends: list[tuple[Term, int]]) -> Term:
-    (end, direction), *other = ends
-    if other:
-        return Call("and", end <= inner, inner <= other[0][0])
-    return inner <= end if direction > 0 else inner >= end
-
-
-def _plainest(region: Region, f: Expr) -> Expr:
-    """As a product of powers, with the normal density spelt out."""
-    spelt = f.replace(phi, lambda z: Exp(-(z**2) / 2) / sympy.sqrt(2 * S.Pi))
-    with suppress(NotCovered):
-        return tidy(region.as_product(spelt))
-    return tidy(spelt)
 
 
 def _combination(algebra: Algebra, subject: Term, near: Term | None) -> Density:
@@ -262,13 +155,13 @@ def _averaged(
         return tuple(each for p in parts for each in integrated(region, p.value, y, p.lower, p.upper))
 
     found = top.pieces(w, S.Zero if w.is_positive else -S.Infinity, S.Infinity, integrals)
-    found, pieces = _wanted(algebra, [part for part in found if part.value], near), []
+    found, pieces = wanted(algebra, [part for part in found if part.value], near), []
     shown = on(algebra, w, found[0])
     whole = held.integral(algebra, general)
     page.write(rule, sentence, page.given(pdf(subject, shown[w])), substituted(whole, {algebra.terms[w]: shown[w]}))
     for part in found:
         shown, value = on(algebra, w, part), value_of(algebra, part.value)
-        plain = _plainest(top.within(w, part.lower, part.upper), value) if not value.is_Add else value
+        plain = plainest(top.within(w, part.lower, part.upper), value) if not value.is_Add else value
         pieces.append(Piece(part.lower, part.upper, plain))
         is_narrow = (part.value[0].lower, part.value[-1].upper) != held.ends
         words = "both densities are positive only on this range." if is_narrow else "both are positive throughout."
@@ -282,7 +175,7 @@ def _spelt(region: Region, f: Expr, y: Expr) -> Expr:
     """Without kinks, and with its exponentials as one."""
     if (smooth := region.smooth(f)) == 0 or smooth.is_polynomial(y):
         return smooth
-    return _plainest(region, smooth)
+    return plainest(region, smooth)
 
 
 def distribution_function(region: Region, density: Density, w: Expr, upper: bool = False) -> Expr:
@@ -314,7 +207,7 @@ def extreme_tail(algebra: Algebra, subject: Term) -> tuple[Expr, Pieces]:
     pieces = []
     words = "The least exceeds {} just when each does" if least else "The greatest is at most {} just when each is"
     sentence = say(words + ", so the probabilities multiply.", algebra.terms[w])
-    for part in _wanted(algebra, [part for part in top.pieces(w, lowest, S.Infinity, factors) if part.value], None):
+    for part in wanted(algebra, [part for part in top.pieces(w, lowest, S.Infinity, factors) if part.value], None):
         powers = list(zip(part.value, (count for _, count in densities), strict=True))
         pieces.append(Piece(part.lower, part.upper, value := tidy(Mul(*(tail**count for tail, count in powers)))))
         if value != 1:

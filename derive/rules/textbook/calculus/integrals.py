@@ -9,7 +9,8 @@ from sympy import Add, Dummy, S
 from derive.rules.steps import Phrase
 from derive.rules.textbook.calculus import UNBOUNDED
 from derive.rules.textbook.calculus.algebra import Algebra
-from derive.rules.textbook.calculus.antiderivatives import Unbounded, antiderivative, limit
+from derive.rules.textbook.calculus.antiderivatives import antiderivative
+from derive.rules.textbook.calculus.limits import Unbounded, limit
 from derive.rules.textbook.calculus.regions import Piece, Region
 from derive.rules.textbook.page import NotCovered, say
 from derive.symbolic.algebra import Factors, powers_of

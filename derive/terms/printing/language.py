@@ -1,23 +1,18 @@
-"""Terms as model text, as plain Unicode, and as TeX. Each style brackets by the same precedences."""
+"""Terms as model text. The other styles bracket by the same precedences."""
 
-import re
 from collections.abc import Iterable
-from itertools import pairwise
 
 from flint import fmpq
 
-from derive.terms.arithmetic import is_call, product
+from derive.terms.arithmetic import product
 from derive.terms.arrays import Indexed, Integral, Peak
 from derive.terms.core import Call, Conditional, Constant, Named, Number, Question, Symbol, Term, Variable
-from derive.terms.functions import NOTATIONS
-from derive.terms.lettering import GREEK, SUBSCRIPTS, escape_latex, name_in_math
+from derive.terms.lettering import SUBSCRIPTS
 from derive.terms.notation import Between, Column, Draw, Figure, Given, Item, Label, Law, Mean, Over, Rounded, Running
 from verify import with_point
 
 OR, AND, COMPARISON, SUM, PRODUCT, POWER, ATOM = range(7)
 Printed = tuple[str, int]  # with the precedence of its outermost operator
-_MOST_SPELT, _HIGHEST_ROOT = 4, 100
-_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def decimal(value: fmpq, always: bool = False) -> str | None:
@@ -142,7 +137,7 @@ class Code:
 
     def big_sign(self, term: Over) -> str:
         sign = "Σ" if term.operation == "+" else "Π"
-        return sign + ("[{} = {}, {}]".format(*map(self, term.index)) if term.index else SUBSCRIPTS[_index_of(term)])
+        return sign + ("[{} = {}, {}]".format(*map(self, term.index)) if term.index else SUBSCRIPTS[index_of(term)])
 
     def _multiple_integral(self, term: Integral) -> str:
         """Only an end that cuts an unknown's own range short is shown, unless there is just one integral."""
@@ -267,7 +262,7 @@ class Code:
         return f"{sign} {self.integrand(integrand)}{self.before_differential}d{self(draw.x)}"
 
 
-def _index_of(term: Term) -> str:
+def index_of(term: Term) -> str:
     """The letter that a sum or a product over rows runs over."""
     pending = [term]
     for part in pending:
@@ -286,201 +281,3 @@ def _restriction(draw: Draw) -> Term | None:
     if draw.upper is None:
         return Call(below.replace("<", ">"), x, draw.lower)
     return Call("and", Call(below, draw.lower, x), Call(below, x, draw.upper))
-
-
-def _as_exponent(term: Term) -> Term:
-    """A root is written as a fraction."""
-    is_root = isinstance(term, Number) and term.value.p == 1 and 1 < term.value.q <= _HIGHEST_ROOT
-    return 1 / Number(1 / term.value) if isinstance(term, Number) and is_root else term
-
-
-class Text(Code):
-    suffixes = {"factorial": "!", "transpose": "ᵀ", "inverse": "⁻¹"}  # noqa: RUF012
-    words = {  # noqa: RUF012
-        "pi": "π",
-        "inf": "∞",
-        **{name: each.text for name, each in NOTATIONS.items() if each.text},
-        "<=": "≤",
-        ">=": "≥",
-        "==": "=",
-        "!=": "≠",
-    }
-
-    def name(self, name: str) -> str:
-        stem = name.partition("[")[0].rstrip("0123456789₀₁₂₃₄₅₆₇₈₉′")
-        return GREEK.get(stem, stem) + name[len(stem) :]
-
-    def elided(self, texts: list[str], dots: str) -> list[str]:
-        """Many terms that differ only in an index, which rises by 1, are shown by the first and the last."""
-        if len(texts) <= _MOST_SPELT or not (index := re.search(r"(?<=\[)\d+(?=\])|(?<=_\{)\d+(?=\})", texts[0])):
-            return texts
-        start, pattern = int(index[0]), rf"(?<=\[){index[0]}(?=\])|(?<=_\{{){index[0]}(?=\}})"
-        if any(re.sub(pattern, str(start + i), texts[0]) != text for i, text in enumerate(texts)):
-            return texts
-        return [texts[0], self.relation(dots), texts[-1]]
-
-    def function(self, term: Call | Question) -> Printed:
-        if term.name == "sqrt":
-            return "√" + self(term.parts[0], ATOM), POWER
-        if term.name in self.suffixes:
-            return self(term.parts[0], ATOM) + self.suffixes[term.name], POWER
-        return (f"|{self(term.parts[0])}|", ATOM) if term.name in ("abs", "det") else super().function(term)
-
-    def times(self, factors: list[str]) -> str:
-        return factors[0] + "".join(
-            (" × " if re.match(r"\d|\(\d+/\d+\)", text) else " ") + text for text in factors[1:]
-        )
-
-    def over(self, top: Term, bottom: Term) -> Printed:
-        """A quotient or a sum over values is bracketed above the bar too."""
-        is_fraction = isinstance(top, Number) and "/" in self(top)
-        if is_fraction or isinstance(top, Over) or is_call(top.parts[-1] if is_call(top, "*") else top, "/"):
-            return f"{self.bracket(self(top))}/{self(bottom, POWER)}", PRODUCT
-        return super().over(top, bottom)
-
-    def power(self, base: Term, exponent: Term) -> Printed:
-        text = self(exponent := _as_exponent(exponent))
-        return (
-            (self(base, ATOM) + text.translate(_SUPERSCRIPTS), POWER)
-            if text.isdigit()
-            else super().power(base, exponent)
-        )
-
-    def operand(self, term: Term, at_least: int) -> str:
-        return self.word("1") + self.bracket(self(term)) if term.is_event else self(term, at_least)
-
-    def _as_factor(self, part: Term, is_last: bool) -> int:
-        """A sum over values, or a quotient of products, may end a product without brackets."""
-        is_quotient = isinstance(part, Call) and part.name == "/" and not isinstance(part.parts[0], Number)
-        return PRODUCT if is_last and (isinstance(part, Over) or is_quotient) else POWER
-
-
-class Latex(Text):
-    suffixes = {"factorial": "!", "transpose": r"^{\top}", "inverse": "^{-1}"}  # noqa: RUF012
-    bars = r"\left|", r"\right|"
-    before_differential = r"\,"
-    words = {  # noqa: RUF012
-        **{name: each.latex for name, each in NOTATIONS.items() if each.latex},
-        "pi": r"\pi",
-        "inf": r"\infty",
-        "<=": r"\le",
-        ">=": r"\ge",
-        "==": "=",
-        "!=": r"\ne",
-        "<": "<",
-        ">": ">",
-        "~": r"\sim",
-        "⋯": r"\cdots",
-        "…": r"\ldots",
-        "≈": r"\approx",
-        "∝": r"\propto",
-        "p": "p",
-        "f": "f",
-        "|": r"\mid",
-        "and": r"\text{ and }",
-        "or": r"\text{ or }",
-        "not": r"\text{not }",
-        "1": r"\mathbf{1}",
-        "P": "P",
-        "E": r"\mathrm{E}",
-        "x": "x",
-    }
-
-    def word(self, name: str) -> str:
-        return self.words.get(name) or rf"\operatorname{{{escape_latex(name)}}}"
-
-    def bracket(self, text: str) -> str:
-        return rf"\left({text}\right)" if re.search(r"\\(frac|int|binom|sum)", text) else f"({text})"
-
-    def square(self, text: str) -> str:
-        return rf"\left[{text}\right]"
-
-    def name(self, name: str) -> str:
-        return name_in_math(name, lambda word: rf"\textit{{{escape_latex(word)}}}")
-
-    def prose(self, text: str) -> str:
-        text = re.sub(r"[A-Za-z]{2,}", lambda word: rf"\mathrm{{{word[0]}}}", text)
-        text = re.sub(r" *([|×,;]) *", lambda sign: {"|": "\\mid\t", "×": "\\times\t"}.get(sign[1], sign[0]), text)
-        text = re.sub(r"^(\w)′", r"\1'", text)
-        return text.replace(" ", r"\ ").replace("\t", " ").replace("≤", r"\le ").replace("≥", r"\ge ")
-
-    def numeral(self, text: str) -> Printed:
-        figures, _, exponent = text.partition("e")
-        return (rf"{figures} \times 10^{{{exponent}}}", PRODUCT) if exponent else (text, ATOM)
-
-    def function(self, term: Call | Question) -> Printed:
-        if term.name == "sqrt":
-            return rf"\sqrt{{{self(term.parts[0])}}}", POWER
-        if term.name in ("abs", "det"):
-            return self(term.parts[0]).join(self.bars), ATOM
-        if term.name == "choose":
-            return rf"\binom{{{self(term.parts[0])}}}{{{self(term.parts[1])}}}", ATOM
-        if term.name in self.suffixes:
-            return super().function(term)
-        if term.name == "betainc":
-            return f"I_{{{self(term.parts[2])}}}" + self.bracket(", ".join(map(self, term.parts[:2]))), ATOM
-        return Code.function(self, term)
-
-    def times(self, factors: list[str]) -> str:
-        return factors[0] + "".join(
-            (r" \times " if re.match(r"\d|\\frac\{\d", after) else self.gap(before, after)) + after
-            for before, after in pairwise(factors)
-        )
-
-    def gap(self, before: str, after: str) -> str:
-        return r"\,"
-
-    def subscripted(self, letter: str, index: str) -> str:
-        return f"{letter}_{{{index}}}"
-
-    def between(self, function: Term, draw: Draw) -> str:
-        assert draw.lower is not None and draw.upper is not None
-        return f"{self.square(self(function))}_{{{self(draw.lower)}}}^{{{self(draw.upper)}}}"
-
-    def indexed(self, name: str) -> str:
-        text = self.name(name)
-        return (f"{{{text}}}" if "_" in text else text) + "_ i"
-
-    def big_sign(self, term: Over) -> str:
-        sign = r"\sum" if term.operation == "+" else r"\prod"
-        return sign + ("_{{{} = {}}}^{{{}}}".format(*map(self, term.index)) if term.index else "_" + _index_of(term))
-
-    def over(self, top: Term, bottom: Term) -> Printed:
-        return rf"\frac{{{self.operand(top, OR)}}}{{{self(bottom)}}}", POWER
-
-    def power(self, base: Term, exponent: Term) -> Printed:
-        return f"{self(base, ATOM)}^{{{self(_as_exponent(exponent))}}}", POWER
-
-    def sum_sign(self, over: str) -> str:
-        return rf"\sum_{{{over}}}"
-
-    def integral_sign(self, *ends: Term) -> str:
-        return r"\int" + ("_{{{}}}^{{{}}}".format(*map(self, ends)) if ends else "")
-
-
-class MarkdownMath(Latex):
-    """For `$...$`. GitHub reads Markdown there first, and allows only some commands.
-
-    So no backslash stands before punctuation, no bar can end a table's cell, and no underscore can open emphasis.
-    """
-
-    bars = r"\left\lvert ", r"\right\rvert"
-    before_differential = r"\ "
-
-    def word(self, name: str) -> str:
-        return self.words.get(name) or _in_font("mathrm", name)
-
-    def name(self, name: str) -> str:
-        return name_in_math(name, lambda word: _in_font("textit", word)).replace("}_{", "}_ {")
-
-    def gap(self, before: str, after: str) -> str:
-        """There is no thin space to keep words apart."""
-        word = r"\\(?:textit|mathrm)\{[^{}]{2,}\}"
-        return r" \cdot " if re.match(word, after) or re.search(word + "$", before) else " "
-
-
-def _in_font(command: str, word: str) -> str:
-    return r"\underline{\ }".join(rf"\{command}{{{part}}}" * bool(part) for part in word.split("_"))
-
-
-code, text, latex, markdown_math = Code(), Text(), Latex(), MarkdownMath()

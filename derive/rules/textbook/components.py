@@ -1,0 +1,107 @@
+"""The components of a mixture or of a variable with few values, and the likelihood under each."""
+
+from typing import NamedTuple
+
+from derive.families.family import Component
+from derive.rules.samples import Sample, family_of
+from derive.rules.textbook.dependence import events_of, is_unobserved, lineage, parents
+from derive.rules.textbook.facts import FACTS
+from derive.rules.textbook.figures import as_typed, figure
+from derive.rules.textbook.known import Known
+from derive.rules.textbook.linear import ONE, ZERO
+from derive.rules.textbook.page import NotCovered, Page
+from derive.terms.arithmetic import folded, product, rational, substituted, total
+from derive.terms.core import Call, Term, Variable, as_term
+from derive.terms.notation import Law
+
+_MOST_PARTS, _MOST_VALUES = 8, 6
+_OF_COUNTS = "Binomial", "Poisson", "NegativeBinomial", "Geometric", "Hypergeometric", "DiscreteUniform"
+OF_DENSITIES = "Normal", "Exponential", "Uniform"
+_MOST_CASES = 3
+
+
+class Part(NamedTuple):
+    """A component with its weight: a law, or an atom."""
+
+    weight: Term
+    law: Known | None
+    at: Term = ZERO
+
+    @property
+    def shown(self) -> Law:
+        return self.law.law if self.law else Law("Point", ("", self.at))
+
+
+def is_mixed(page: Page, x: Term) -> bool:
+    return len(_components(page, x)) > 1 and x not in page.model.data and not parents(page, x)
+
+
+def _components(page: Page, x: Term) -> tuple[Component, ...]:
+    """A prior that is uniform on a few whole numbers is so many atoms."""
+    name, ends = family_of(page.law(x))
+    low, high = (rational(page.exact(end)) for end in ends) if name == "DiscreteUniform" else (None, None)
+    if low is None or high is None or high - low >= _MOST_PARTS or is_unobserved(page, x):
+        return page.law(x).components
+    return tuple(Component(ONE / (high - low + 1), None, (as_term(k),)) for k in range(int(low), int(high) + 1))
+
+
+def cases(page: Page, term: Term) -> Variable:
+    """A variable of few values that the term depends on."""
+    own = lineage(page, term)
+    for x, declared in page.model.declarations.items():
+        parts = page.law(x).components if x in own else ()
+        if 1 < len(parts) <= _MOST_CASES and all(part.is_atom for part in parts) and not parents(page, x):
+            return declared.variable
+    raise NotCovered
+
+
+def parts_of(page: Page, x: Term) -> list[Part]:
+    def part(component: Component) -> Part:
+        weight, arguments = _plain(component.weight), tuple(map(as_typed, component.arguments))
+        if component.is_atom:
+            return Part(weight, None, _plain(arguments[0]))
+        if not component.family or component.family.name not in FACTS:
+            raise NotCovered
+        return Part(weight, Known(component.family.name, arguments))
+
+    if len(components := _components(page, x)) > _MOST_PARTS or events_of(page, x):
+        raise NotCovered
+    parts = list(map(part, components))
+    atoms = [rational(page.exact(each.at)) for each in parts if not each.law]
+    if None in atoms or len(set(atoms)) < len(atoms):
+        raise NotCovered
+    return parts[::-1] if family_of(page.law(x))[0] == "Bernoulli" else parts
+
+
+def _plain(term: Term) -> Term:
+    """A fraction stays as it was typed."""
+    return term if isinstance(term, Call) and term.name == "/" else folded(as_typed(term), figure)
+
+
+def chance_of(page: Page, y: Term, value: Term, x: Term, at: Term) -> Term:
+    """The mass or density of y at a value, where its parent x is `at`."""
+    law = page.law(y)
+    name, arguments = family_of(law)
+    if name in (*_OF_COUNTS, *OF_DENSITIES):
+        own = tuple(folded(substituted(as_typed(term), {x: at}), figure) for term in arguments)
+        if name == "DiscreteUniform":
+            ends, height = own, 1 / folded(own[1] - own[0] + 1)
+        else:
+            ends, height = Known(name, own).support, Known(name, own).density(as_typed(value))
+        gaps = (rational(page.exact(gap)) for gap in (value - ends[0], ends[1] - value))
+        return ZERO if any(gap is not None and gap < 0 for gap in gaps) else height
+    places = [rational(part.arguments[0]) if part.is_atom else None for part in law.components]
+    if None in places or (seen := rational(value)) is None:
+        raise NotCovered
+    weight = total(part.weight for part, place in zip(law.components, places, strict=True) if place == seen)
+    return folded(substituted(as_typed(weight), {x: at}), figure)
+
+
+def likelihood_at(page: Page, seen: list[Sample], x: Term, at: Term) -> Term:
+    pairs = [(row.variable, value) for sample in seen for row in sample.rows for value in row.values]
+    factors: dict[str, list[Term]] = {}
+    for y, value in pairs[: 40 * _MOST_VALUES]:
+        factors.setdefault(page.spelt(chance := chance_of(page, y, value, x, at)), []).append(chance)
+    if len(factors) > _MOST_VALUES or len(pairs) > 40 * _MOST_VALUES:
+        raise NotCovered
+    return product(*(alike[0] ** len(alike) if alike[1:] else alike[0] for alike in factors.values()))

@@ -1,0 +1,139 @@
+"""Terms as TeX, for LaTeX and for Markdown."""
+
+import re
+from itertools import pairwise
+
+from derive.terms.core import Call, Question, Term
+from derive.terms.functions import NOTATIONS
+from derive.terms.lettering import escape_latex, name_in_math
+from derive.terms.notation import Draw, Over
+from derive.terms.printing.language import ATOM, OR, POWER, PRODUCT, Code, Printed, index_of
+from derive.terms.printing.plain import Text, as_exponent
+
+
+class Latex(Text):
+    suffixes = {"factorial": "!", "transpose": r"^{\top}", "inverse": "^{-1}"}  # noqa: RUF012
+    bars = r"\left|", r"\right|"
+    before_differential = r"\,"
+    words = {  # noqa: RUF012
+        **{name: each.latex for name, each in NOTATIONS.items() if each.latex},
+        "pi": r"\pi",
+        "inf": r"\infty",
+        "<=": r"\le",
+        ">=": r"\ge",
+        "==": "=",
+        "!=": r"\ne",
+        "<": "<",
+        ">": ">",
+        "~": r"\sim",
+        "⋯": r"\cdots",
+        "…": r"\ldots",
+        "≈": r"\approx",
+        "∝": r"\propto",
+        "p": "p",
+        "f": "f",
+        "|": r"\mid",
+        "and": r"\text{ and }",
+        "or": r"\text{ or }",
+        "not": r"\text{not }",
+        "1": r"\mathbf{1}",
+        "P": "P",
+        "E": r"\mathrm{E}",
+        "x": "x",
+    }
+
+    def word(self, name: str) -> str:
+        return self.words.get(name) or rf"\operatorname{{{escape_latex(name)}}}"
+
+    def bracket(self, text: str) -> str:
+        return rf"\left({text}\right)" if re.search(r"\\(frac|int|binom|sum)", text) else f"({text})"
+
+    def square(self, text: str) -> str:
+        return rf"\left[{text}\right]"
+
+    def name(self, name: str) -> str:
+        return name_in_math(name, lambda word: rf"\textit{{{escape_latex(word)}}}")
+
+    def prose(self, text: str) -> str:
+        text = re.sub(r"[A-Za-z]{2,}", lambda word: rf"\mathrm{{{word[0]}}}", text)
+        text = re.sub(r" *([|×,;]) *", lambda sign: {"|": "\\mid\t", "×": "\\times\t"}.get(sign[1], sign[0]), text)
+        text = re.sub(r"^(\w)′", r"\1'", text)
+        return text.replace(" ", r"\ ").replace("\t", " ").replace("≤", r"\le ").replace("≥", r"\ge ")
+
+    def numeral(self, text: str) -> Printed:
+        figures, _, exponent = text.partition("e")
+        return (rf"{figures} \times 10^{{{exponent}}}", PRODUCT) if exponent else (text, ATOM)
+
+    def function(self, term: Call | Question) -> Printed:
+        if term.name == "sqrt":
+            return rf"\sqrt{{{self(term.parts[0])}}}", POWER
+        if term.name in ("abs", "det"):
+            return self(term.parts[0]).join(self.bars), ATOM
+        if term.name == "choose":
+            return rf"\binom{{{self(term.parts[0])}}}{{{self(term.parts[1])}}}", ATOM
+        if term.name in self.suffixes:
+            return super().function(term)
+        if term.name == "betainc":
+            return f"I_{{{self(term.parts[2])}}}" + self.bracket(", ".join(map(self, term.parts[:2]))), ATOM
+        return Code.function(self, term)
+
+    def times(self, factors: list[str]) -> str:
+        return factors[0] + "".join(
+            (r" \times " if re.match(r"\d|\\frac\{\d", after) else self.gap(before, after)) + after
+            for before, after in pairwise(factors)
+        )
+
+    def gap(self, before: str, after: str) -> str:
+        return r"\,"
+
+    def subscripted(self, letter: str, index: str) -> str:
+        return f"{letter}_{{{index}}}"
+
+    def between(self, function: Term, draw: Draw) -> str:
+        assert draw.lower is not None and draw.upper is not None
+        return f"{self.square(self(function))}_{{{self(draw.lower)}}}^{{{self(draw.upper)}}}"
+
+    def indexed(self, name: str) -> str:
+        text = self.name(name)
+        return (f"{{{text}}}" if "_" in text else text) + "_ i"
+
+    def big_sign(self, term: Over) -> str:
+        sign = r"\sum" if term.operation == "+" else r"\prod"
+        return sign + ("_{{{} = {}}}^{{{}}}".format(*map(self, term.index)) if term.index else "_" + index_of(term))
+
+    def over(self, top: Term, bottom: Term) -> Printed:
+        return rf"\frac{{{self.operand(top, OR)}}}{{{self(bottom)}}}", POWER
+
+    def power(self, base: Term, exponent: Term) -> Printed:
+        return f"{self(base, ATOM)}^{{{self(as_exponent(exponent))}}}", POWER
+
+    def sum_sign(self, over: str) -> str:
+        return rf"\sum_{{{over}}}"
+
+    def integral_sign(self, *ends: Term) -> str:
+        return r"\int" + ("_{{{}}}^{{{}}}".format(*map(self, ends)) if ends else "")
+
+
+class MarkdownMath(Latex):
+    """For `$...$`. GitHub reads Markdown there first, and allows only some commands.
+
+    So no backslash stands before punctuation, no bar can end a table's cell, and no underscore can open emphasis.
+    """
+
+    bars = r"\left\lvert ", r"\right\rvert"
+    before_differential = r"\ "
+
+    def word(self, name: str) -> str:
+        return self.words.get(name) or _in_font("mathrm", name)
+
+    def name(self, name: str) -> str:
+        return name_in_math(name, lambda word: _in_font("textit", word)).replace("}_{", "}_ {")
+
+    def gap(self, before: str, after: str) -> str:
+        """There is no thin space to keep words apart."""
+        word = r"\\(?:textit|mathrm)\{[^{}]{2,}\}"
+        return r" \cdot " if re.match(word, after) or re.search(word + "$", before) else " "
+
+
+def _in_font(command: str, word: str) -> str:
+    return r"\underline{\ }".join(rf"\{command}{{{part}}}" * bool(part) for part in word.split("_"))
