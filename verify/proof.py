@@ -61,6 +61,7 @@ class Theorem(Enum):
     SUFFICIENT = "sufficient statistics of normal observations"
     MULTIPOLE = "a sum over many groups by its multipole series"
     SHARED_SERIES = "a series in moments that the groups share"
+    SPECTRAL = "sparse elimination with bounds from the poles"
     TEXTBOOK = "a textbook integral"
 
     # This is no theorem, and a result that rests on it is refused.

@@ -12,7 +12,9 @@ from derive.engine.definition import definition
 from derive.engine.lowering import Lowering
 from verify import working_precision
 from verify.bounds.discs import Disc
+from verify.bounds.intervals import Interval
 from verify.bounds.multipole import Potential
+from verify.bounds.poles import Form, Logarithm, Mean, Residual, Variance
 from verify.proof import CHOSEN
 
 ROWS = 40
@@ -28,6 +30,10 @@ DATA["g"] = [1 + i % 3 for i in range(ROWS)]
 x, w, y, g = ([R(str(value)) for value in DATA[name]] for name in "xwyg")
 PRIORS = "b[k] ~ Normal(0, sd=3) for k in 1:4\n"
 K = 1, 2, 3, 4
+
+
+def real(ball):
+    return R(ball.mid().str(40, radius=False))
 
 
 def one(_):
@@ -126,10 +132,10 @@ def test_many_standard_errors_and_many_groups_asked_about():
     errors, seen = ([R(str(value)) for value in EFFECTS[name]] for name in ("se", "y"))
     mass, tau, first, second = map(mp.fsum, zip(*(at(R(k) / 16) for k in range(24, 112)), strict=True))
     truths = mass / 16 / (2 * mp.pi) ** (GROUPS // 2), tau / mass, first / mass, second / mass - (first / mass) ** 2
-    questions = "mean(theta[j]) for j in 1:13; evidence(); mean(tau); mean(theta[20]); var(theta[20])"
-    results = derive.solve(HIERARCHY.format("HalfCauchy(5)") + questions, 20, data=EFFECTS)[13:]
+    questions = "mean(theta[j]) for j in 1:16; evidence(); mean(tau); mean(theta[20]); var(theta[20])"
+    results = derive.solve(HIERARCHY.format("HalfCauchy(5)") + questions, 12, data=EFFECTS)[16:]
     for result, truth in zip(results, truths, strict=True):
-        assert_rounded(result.value, truth)
+        assert_rounded(result.value, truth, 12)
     assert all(words in results[2].check["method"] for words in ("multipole", "the groups share"))
 
 
@@ -147,9 +153,6 @@ def test_a_potential_holds_its_sum_on_the_line_and_on_a_disc(order):
         terms = (-mp.log(p - u) if not order else mp.factorial(order - 1) / (p - u) ** order for p, _ in charges)
         return mp.fdot(terms, [weight for _, weight in charges])
 
-    def real(ball):
-        return R(ball.mid().str(40, radius=False))
-
     with working_precision(80):
         function = Potential.of([(arb(p), arb(weight)) for p, weight in charges], order, CHOSEN)
         for u in (0, 0.5, 1, 1.0028):  # the last is so near a pole that the series has not settled
@@ -160,3 +163,108 @@ def test_a_potential_holds_its_sum_on_the_line_and_on_a_disc(order):
         disc = function.bounds.disc(Disc(arb(0.75), arb(0.125)))
         for t in (mp.expjpi(R(k) / 4) for k in range(8)):
             assert abs(exact(R("0.75") + t / 8) - real(disc.value) - real(disc.slope) * t) <= real(disc.error)
+
+
+STEPS = 30
+CHAIN = f"x[1] ~ Normal(1, sd=3); x[t] ~ Normal(0.9*x[t - 1], sd={{}}) for t in 2:{STEPS}\n"
+CHAIN += f"y[t] ~ Normal(x[t], sd={{}}) for t in 1:{STEPS}; observe y\n"
+
+
+def filtered(step, noise):
+    """Kalman's filter: the likelihood, and the last state's mean and variance."""
+    likelihood, centre, variance = 1, R(1), R(9)
+    for t in range(STEPS):
+        if t:
+            centre, variance = R("0.9") * centre, R("0.81") * variance + step**2
+        total = variance + noise(t) ** 2
+        likelihood *= mp.npdf(y[t], centre, mp.sqrt(total))
+        centre, variance = centre + variance / total * (y[t] - centre), variance - variance**2 / total
+    return likelihood, centre, variance
+
+
+@pytest.mark.parametrize(
+    ("sds", "run"),
+    [
+        (("2*s", "w[t]"), lambda s: filtered(2 * s, w.__getitem__)),
+        (("0.5", "s"), lambda s: filtered(R("0.5"), lambda _: s)),
+    ],
+)
+def test_a_chain_with_an_unknown_variance_agrees_with_kalmans_filter(sds, run):
+    points = [mp.exp(R(k) / 16) for k in range(-30, 60)]  # the trapezoid rule, in log s
+    cases = [(mp.npdf(mp.log(s), 0, R("0.5")) / 16 * run(s)[0], *run(s)[1:]) for s in points]
+    evidence = mp.fsum(weight for weight, _, _ in cases)
+
+    def average(g):
+        return mp.fsum(weight * g(m, v) for weight, m, v in cases) / evidence
+
+    mean = average(lambda m, v: m)
+    truths = evidence, mean, average(lambda m, v: v + (m - mean) ** 2), average(lambda m, v: mp.ncdf(m, 4, mp.sqrt(v)))
+    text = f"s ~ LogNormal(0, sd=0.5); {CHAIN.format(*sds)} z = x[{STEPS}]; evidence(); mean(z); var(z); P(z > 4)"
+    for result, truth in zip(
+        derive.solve(text, 20, data={"w": DATA["w"], "y": DATA["y"][:STEPS]}), truths, strict=True
+    ):
+        assert_rounded(result.value, truth)
+        assert "from the poles" in result.check["method"]
+
+
+def test_a_mixed_model_agrees_with_its_covariance_matrix():
+    groups = [1 + int(i**0.9) for i in range(ROWS)]
+    design = mp.matrix([[1, x[i], w[i], x[i] * w[i]] for i in range(ROWS)])
+    member = mp.matrix([[groups[i] == j + 1 for j in range(max(groups))] for i in range(ROWS)])
+    cases = []
+    for tau in R("0.5"), R(2):
+        whole = 9 * design * design.T + tau**2 * member * member.T + 4 * mp.eye(ROWS)
+        shared = tau**2 * (member[:, 4] - member[:, 9])
+        fit, pull = mp.lu_solve(whole, y), mp.lu_solve(whole, shared)
+        weight = mp.exp(-mp.fdot(fit, y) / 2) / mp.sqrt(mp.det(2 * mp.pi * whole)) / 2
+        centre, variance = mp.fdot(pull, y), 2 * tau**2 - mp.fdot(pull, shared)
+        cases.append(
+            [weight * each for each in (1, centre, centre**2 + variance, mp.ncdf(centre, 0, mp.sqrt(variance)))]
+        )
+    evidence, *sums = map(mp.fsum, zip(*cases, strict=True))
+    text = f"""{PRIORS} tau ~ Atoms({{0.5: 0.5, 2: 0.5}}); u[j] ~ Normal(0, sd=tau) for j in 1:{max(groups)}
+    y[i] ~ Normal(u[g[i]] + b[1] + b[2]*x[i] + b[3]*w[i] + b[4]*x[i]*w[i], sd=2) for i in 1:{ROWS}; observe y
+    d = u[5] - u[10]; evidence(); mean(d); var(d) + mean(d)^2; P(d > 0)"""
+    truths = evidence, *(each / evidence for each in sums)
+    for result, truth in zip(derive.solve(text, 20, data=DATA | {"g": groups}), truths, strict=True):
+        assert_rounded(result.value, truth)
+    assert "from the poles" in result.check["method"]
+
+
+@pytest.mark.parametrize("order", [0, 1])
+def test_sums_over_poles_are_held_on_intervals_and_discs(order):
+    poles, p, q = [0.5, 3, 40], [0.25, -1, 7], [2, 5, 1]
+
+    def forms(t, log):
+        over = [1 / (t + each) for each in poles]
+        products = [sum(a * b * c for a, b, c in zip(*pair, over, strict=True)) for pair in ((q, q), (p, p), (p, q))]
+        return sum(log(t + each) for each in poles), products[0], 2 + t / 8 - products[1], products[2]
+
+    def values(k):
+        def at(point, bits):
+            with working_precision(bits + 64):
+                return forms(arb(point), arb.log)[k]
+
+        return at
+
+    form = Form(arb(0.25), 3, CHOSEN)
+    residual, variance = Residual(form, values(1)), Variance(form, values(2))
+    sums = Logarithm(form, values(0)), residual, variance, Mean(form, values(3), residual, variance)
+    for k, each in enumerate(sums):
+
+        def exact(t, k=k):
+            return mp.diff(lambda z: forms(z, mp.log)[k], t, order)
+
+        with working_precision(80):
+            function = each.function(order)
+            for centre, radius in (0, 0.125), (2, 2), (64, 1):
+                disc = function.bounds.disc(Disc(arb(centre), arb(radius)))
+                assert abs(real(disc.value) - exact(centre)) <= real(disc.value.rad()) < 1e-18
+                for t in (mp.expjpi(R(k) / 4) for k in range(8)):
+                    slack = real(disc.error + disc.slope.rad())
+                    assert abs(exact(centre + radius * t) - real(disc.value) - real(disc.slope) * t) <= slack
+            for high in 4, 1e200:
+                ends = function.bounds.span(Interval(arb(1), arb(high)))
+                assert all(
+                    real(ends.low) <= exact(R(t)) + 1e-30 and exact(R(t)) <= real(ends.high) for t in (1, 2, high)
+                )

@@ -52,15 +52,17 @@ def normal_line(posterior: Posterior, quantity: Partial) -> Affine | None:
     return line if line and line.slopes else None
 
 
-def _from_shared_means(posterior: Posterior, centre: Expr, variance: Expr, order: int) -> Expr | None:
+def _from_shared_means(posterior: Posterior, line: Affine, centre: Expr, variance: Expr, order: int) -> Expr | None:
     """Where one group after another is asked about."""
     if not (gaussian := posterior.gaussian) or not gaussian.has_many_groups or posterior.methods.exact:
         return None
     shared = gaussian.shared = gaussian.shared or SharedMeans(gaussian.variances, posterior.mean)
-    if not (shared.wanted_for(centre) and (spread := shared.mean(variance)) and (mean := shared.mean(centre))):
+    if not (shared.wanted_for(centre) and (mean := shared.mean(centre))):
         return None
     if order == 1:
-        return mean
+        return mean if gaussian.has_bounded_variance(line) or shared.mean(variance) else None
+    if not (spread := shared.mean(variance)):
+        return None
     return (square := shared.mean(centre, centre)) and spread + square - mean**2
 
 
@@ -69,7 +71,7 @@ def by_conditional_moments(posterior: Posterior, quantity: Partial, order: int) 
     if not (posterior.gaussian and (line := normal_line(posterior, quantity))):
         return None
     (centre,), ((variance,),) = posterior.gaussian.moments([line])
-    if moment := _from_shared_means(posterior, centre, variance, order):
+    if moment := _from_shared_means(posterior, line, centre, variance, order):
         return moment
     scale, shape = split(variance)
     if order == 2 and centre.free and shape.free and not posterior.methods.exact:

@@ -1,5 +1,6 @@
 """Unknowns that are jointly normal given the rest, integrated out exactly.
 
-`block` finds them, and states the model as `rows`. `peeling` removes those that few rows hold, and `core` the dense
-remainder. `marginal` puts them back for a question.
+`sufficient` makes many observations few. `block` finds the unknowns, and states the model as `rows`. `peeling` removes
+those that few rows hold, and a core the rest: `choice` takes one from `core`, `pencil` or `spectral`. `marginal` puts
+them back for a question.
 """

@@ -72,7 +72,7 @@ def _remove(u: Variable, rows: list[Row]) -> tuple[Row, list[Row], Expr]:
         return Row(_with_unit(u, (1 / slope, line)), short(scale / slope**2), shape), [], 1 / abs(slope)
     pivots: dict[Expr, Row] = {}
     residuals = []
-    for each in rows:
+    for each in sorted(rows, key=lambda each: len(each.line.slopes)):  # or a chain would carry all its rows along
         if each.shape in pivots:
             each, residual = _rotate(u, pivots[each.shape], each)
             residuals.append(residual)

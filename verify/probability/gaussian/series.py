@@ -24,6 +24,7 @@ from verify.probability.gaussian.variances import Variances
 from verify.proof import Theorem, by
 
 _ASKED_SINGLY = 12  # so many groups are answered before the series is worth its integrals
+_FEWEST_SHARING = 3
 _MOST_TERMS = 64
 
 
@@ -37,6 +38,7 @@ class SharedMeans:
     def __init__(self, variances: Variances, mean: Callable[[Expr, int | None], Expr]) -> None:
         self._variances, self._mean = variances, mean
         self._asked: set[Expr] = set()
+        self._holding: dict[Expr, set[Expr]] = {}
         self._proof = by(Theorem.SHARED_SERIES)
         self._moment, self._size = cache(self._moment_of), cache(self._size_of)
 
@@ -65,6 +67,9 @@ class SharedMeans:
             return self._finite(term) if term.free else term
         m, (c, shift) = -int(own[0][1]), self._variances.family[own[0][0]]
         g, v, centre = term / multiply(own), ball(shift), self._centre.value
+        if len(self._holding.setdefault(g, set())) < _FEWEST_SHARING:  # g may be the group's own too
+            self._holding[g].add(term)
+            return self._finite(term)
         ratio, tolerance = (v - centre) / (v + centre), arb(2) ** -goal_bits()
         for count in range(4, _MOST_TERMS + 1, 4):
             rest = comb(m + count - 1, count) * abs(ratio).upper() ** count / (1 - abs(ratio)) ** m

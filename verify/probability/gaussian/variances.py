@@ -9,6 +9,7 @@ So a sum over any number of them is one `Potential` of u, which lies between 0 a
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from flint import arb, fmpq
 
@@ -23,19 +24,31 @@ from verify.proof import Theorem, by
 _FEWEST = 16  # fewer are written out, and stay exact
 
 
+class Shifts(NamedTuple):
+    """The most shapes that are c (t + v) for one t ≥ 0, each with its c > 0 and its v ≥ 0."""
+
+    t: Expr
+    family: dict[Expr, tuple[fmpq, Expr]]
+
+
+def shifts_of(shapes: Iterable[Expr], support: Support) -> Shifts:
+    families: dict[Expr, dict[Expr, tuple[fmpq, Expr]]] = {}
+    for shape in dict.fromkeys(shapes):
+        check_time()
+        if varying := [each for each in terms_of(shape) if each[0].free]:
+            c = varying[0][1]
+            v = combine((term, weight / c) for term, weight in terms_of(shape) if not term.free)
+            if c > 0 and ball(v) >= 0:
+                families.setdefault(combine((term, weight / c) for term, weight in varying), {})[shape] = c, v
+    t = max(families, key=lambda t: len(families[t]), default=ZERO)
+    return Shifts(t, families[t] if t.free and support.span(t).low >= 0 else {})
+
+
 class Variances:
-    def __init__(self, shapes: Iterable[Expr], support: Support) -> None:
-        self._support = support
-        families: dict[Expr, dict[Expr, tuple[fmpq, Expr]]] = {}
-        for shape in dict.fromkeys(shapes):
-            check_time()
-            if varying := [each for each in terms_of(shape) if each[0].free]:
-                c = varying[0][1]
-                v = combine((term, weight / c) for term, weight in terms_of(shape) if not term.free)
-                if c > 0 and ball(v) > 0:
-                    families.setdefault(combine((term, weight / c) for term, weight in varying), {})[shape] = c, v
-        t = max(families, key=lambda t: len(families[t]), default=ZERO)
-        family = families[t] if t.free and len(families[t]) >= _FEWEST and support.span(t).low >= 0 else {}
+    def __init__(self, shifts: Shifts, support: Support) -> None:
+        self._support, t = support, shifts.t
+        family = {shape: (c, v) for shape, (c, v) in shifts.family.items() if ball(v) > 0}
+        family = family if len(family) >= _FEWEST else {}
         top = 2 * max((ball(v).upper() for _, v in family.values()), default=arb(1)).fmpq()
         top = fmpq(2) ** (top.p.bit_length() - top.q.bit_length() + 1)
         self.family, self.t = family, t  # each shape's c and v
