@@ -8,7 +8,19 @@ import derive
 import verify
 from benchmarks.harness import Row
 
-ALL = ["closed_forms", "posteriors", "cases", "scaling", "several", "groups", "tables", "tails", "draws", "documents"]
+ALL = [
+    "closed_forms",
+    "posteriors",
+    "cases",
+    "scaling",
+    "several",
+    "rows",
+    "groups",
+    "tables",
+    "tails",
+    "draws",
+    "documents",
+]
 
 
 def duration(seconds: float | None) -> str:

@@ -1,11 +1,12 @@
-"""Models with several unknowns, from text and data to 15 proven digits, beside the time of `import sympy`."""
+"""Models with several unknowns, from the command line to 15 proven digits, beside the time of `import sympy`."""
 
+import json
 import random
+import tempfile
 from collections.abc import Iterator
-from functools import partial
+from pathlib import Path
 
-import derive
-from benchmarks.harness import Row, command, seconds
+from benchmarks.harness import Row, command
 
 SCHOOLS = """
 mu ~ Normal(0, sd=5); tau ~ HalfCauchy(5)
@@ -32,5 +33,7 @@ def run() -> Iterator[Row]:
         ("eight schools", SCHOOLS, schools, 1 / 2),
         ("a regression of 1,330 rows and 10 unknowns", REGRESSION, {"X": design, "y": responses}, 1 / 10),
     ):
-        ours = seconds(partial(derive.solve, text, data=data))
-        yield Row(f"Every mean and sd of {name}", ours, "import sympy", sympy, target)
+        with tempfile.TemporaryDirectory() as scratch:
+            (file := Path(scratch) / "data.json").write_text(json.dumps(data))
+            ours, peak = command("derive", "solve", "-e", text, "--data", file, repeats=5)
+        yield Row(f"Every mean and sd of {name}", ours, "import sympy", sympy, target, peak)

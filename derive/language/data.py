@@ -4,6 +4,7 @@ import json
 import math
 import numbers
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from operator import gt
@@ -60,7 +61,7 @@ class Values(Mapping[str, Any]):
 def read_data(data: Any) -> Data:
     if data is None or isinstance(data, Data):
         return data or Data()
-    if isinstance(data, str | os.PathLike) and os.fspath(data).lower().endswith(".json"):
+    if isinstance(data, str | os.PathLike) and re.search(r"(?i)\.json(\.(gz|bz2|xz))?$", os.fspath(data)):
         data = _from_json(os.fspath(data))
     if isinstance(data, Mapping):
         pairs = [(str(name), _datum(value, str(name))) for name, value in data.items()]

@@ -121,7 +121,7 @@ class Reader(Repeater):
             self.expect(")")
             return value
         if self.take("["):
-            if self.index in self._loops:
+            if self.is_at_a_loop:
                 return self._repeated("]")
             return list(self.items("]", self.expression))
         if self.take("{"):
@@ -141,7 +141,7 @@ class Reader(Repeater):
     def _over_a_list(self, token: Token) -> Term:
         """`sum` and `len`, of a list or of an expression with its `for`."""
         self.expect("(")
-        if self.index in self._loops:
+        if self.is_at_a_loop:
             values = self._repeated(")")
         elif self._is_of_data(token.text):
             with self.placing(self.next.start):

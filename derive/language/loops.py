@@ -173,6 +173,10 @@ class Repeater(Cursor, ABC):
         return [int(value.numerator) for value in values] if term.varies else int(values[0].numerator)
 
     @property
+    def is_at_a_loop(self) -> bool:
+        return self.index in self._loops
+
+    @property
     def is_a_repeat(self) -> bool:
         return bool(self._counters)
 

@@ -63,6 +63,9 @@ def as_model(model: str | Model, inputs: Iterable[str] = (), data: Any = None) -
 def parse_question(text: str, model: Model, first_line: int = 1) -> Ask:
     """One question about a model, which is left as it was."""
     reader = Reader(Source(text, first_line), model.names, model.given)
+    if reader.is_at_a_loop:
+        place = reader.source.place(reader.next.start, len(text))
+        raise InputError("one question is needed here, and a `for` asks several", place, "Ask each by itself.")
     with reader.placing(reader.next.start):
         ask = _question(reader)
     if reader.index < len(reader.tokens) - 1:
