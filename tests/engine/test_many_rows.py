@@ -3,6 +3,7 @@
 import random
 from itertools import pairwise
 
+import numpy as np
 import pytest
 from engine.truth import R, assert_rounded, mp
 from flint import arb
@@ -268,3 +269,21 @@ def test_sums_over_poles_are_held_on_intervals_and_discs(order):
                 assert all(
                     real(ends.low) <= exact(R(t)) + 1e-30 and exact(R(t)) <= real(ends.high) for t in (1, 2, high)
                 )
+
+
+def test_a_hierarchy_with_both_variances_unknown_agrees_with_quadrature():
+    groups = np.array([1 + int(i**0.6) for i in range(ROWS)])
+    seen = np.array(DATA["y"]) + 2 * groups
+    counts = np.bincount(groups)[1:]
+    means = np.bincount(groups, seen)[1:] / counts
+    tau, s = np.meshgrid(np.exp(np.arange(-30, 8, 0.05)), np.exp(np.arange(-1, 3, 0.025)))
+    weights = 1 / (tau[..., None] ** 2 + s[..., None] ** 2 / counts)
+    precision = weights.sum(-1) + 1 / 400
+    fit = weights @ means**2 - (weights @ means) ** 2 / precision + ((seen - means[groups - 1]) ** 2).sum() / s**2
+    density = np.sqrt(weights.prod(-1) / precision) * np.exp(-fit / 2) * s ** (1 + len(counts) - ROWS) * tau
+    density /= (1 + tau**2) * (1 + s**2)
+    text = f"""mu ~ Normal(0, sd=20); tau ~ HalfCauchy(1); s ~ HalfCauchy(1)
+    u[j] ~ Normal(mu, sd=tau) for j in 1:{len(counts)}
+    y[i] ~ Normal(u[g[i]], sd=s) for i in 1:{ROWS}; observe y; mean(tau)"""
+    (found,) = derive.solve(text, 10, data={"y": seen, "g": groups})
+    assert float(found.value) == pytest.approx((density * tau).sum() / density.sum(), rel=1e-9)

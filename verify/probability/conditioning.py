@@ -103,6 +103,7 @@ class Conditioned:
         self.gaussian = Marginal(block, joint)
         joint.forget(self.gaussian.removed)
         self._weigh(self.gaussian.weights)
+        self._ceilings |= self.gaussian.ceilings
         return block.others
 
     def _admit(self, events: Sequence[Partial]) -> list[Expr]:

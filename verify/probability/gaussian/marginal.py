@@ -57,7 +57,9 @@ class Marginal:
         self._bounded = _with_bounded_variance(block.rows)
         self.has_many_groups = len(peeled.laws) >= _MANY_GROUPS
         self.shared: SharedMeans | None = None  # once there is a posterior to take means under
-        self.weights = [*block.factors, *peeled.factors, *self._integral(peeled)]
+        fit = exp(-self._core.residual * HALF)
+        self.weights = [*block.factors, *peeled.factors, *self._integral(peeled), fit]
+        self.ceilings = {fit: ONE}  # the residual is a sum of squares, though its form does not show it
 
     def _integral(self, peeled: Peeled) -> Iterator[Expr]:
         shapes = Counter(each.shape for each in peeled.rows)
@@ -67,7 +69,6 @@ class Marginal:
         for base, count in self._core.determinant:
             shapes[base] += count
         yield from self.variances.roots(shapes)
-        yield exp(-self._core.residual * HALF)
 
     def power(self, positive: Expr, exponent: fmpq) -> Expr:
         return power(positive, exponent, self._support)
