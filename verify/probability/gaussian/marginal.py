@@ -1,7 +1,8 @@
 """A block, integrated out: the weight that it leaves on the other variables, and its law given them."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from functools import cached_property
 from heapq import heappop, heappush
 from typing import NamedTuple
 
@@ -11,22 +12,19 @@ from verify.algebra.expr import HALF, ONE, ZERO, Expr, Sum, Variable, add, exp, 
 from verify.algebra.functions import pi
 from verify.algebra.rewrite import substitute, walk
 from verify.algebra.values import ball
-from verify.errors import Unsupported
 from verify.precision import check_time
 from verify.probability.distribution import Distribution
 from verify.probability.gaussian.block import Block, in_unknowns, prediction
-from verify.probability.gaussian.core import Core, Small
-from verify.probability.gaussian.peeling import Peeled, peel
-from verify.probability.gaussian.pencil import Pencil, fits
+from verify.probability.gaussian.choice import reduced, spectral
+from verify.probability.gaussian.core import Core
+from verify.probability.gaussian.peeling import Peeled
 from verify.probability.gaussian.rows import Affine, Row, affine, short, weighted_sum
 from verify.probability.gaussian.series import SharedMeans
-from verify.probability.gaussian.variances import Variances, power
+from verify.probability.gaussian.spectral import Spectral
+from verify.probability.gaussian.variances import power
 from verify.probability.joint import Joint
-from verify.probability.support import Support
 
-_FEW = 12  # so many are solved together at once
 _MANY_GROUPS = 50
-_MOST_IN_A_PENCIL = {1: 600, 2: 100}  # by the number of shapes
 
 
 class _Parts(NamedTuple):
@@ -40,8 +38,8 @@ class Marginal:
     """`dependents` are the unobserved variables that depend on the block and are not normal about a line in it."""
 
     def __init__(self, block: Block, joint: Joint) -> None:
-        self._support, self.rescaled = joint.support, block.rescaled
-        peeled, self._core, self.variances = _reduced(list(block.unknowns), block.rows, joint.support)
+        self._support, self._block, self.rescaled = joint.support, block, block.rescaled
+        peeled, self._core, self.variances = reduced(list(block.unknowns), block.rows, joint.support)
         self.normal = set(block.unknowns)
         self.removed = self.normal | block.rescaled.keys()
         self.dependents: dict[Variable, Distribution] = {}
@@ -87,34 +85,41 @@ class Marginal:
         """True only if one number bounds it, for all values of the other variables."""
         return line.has_constant_slopes and all(u in self._bounded for u in line.slopes)
 
-    def _parts(self, line: Affine) -> _Parts:
+    @cached_property
+    def _unpeeled(self) -> Core | None:
+        """A spectral core shows a variance to be positive only for constant slopes, which peeling spoils."""
+        is_wanted = isinstance(self._core, Spectral) and any(u in self._laws for u in self._block.unknowns)
+        return spectral(list(self._block.unknowns), self._block.rows, self._support) if is_wanted else None
+
+    def _parts(self, line: Affine, kept: Container[Variable]) -> _Parts:
         slopes, rests, noise = dict(line.slopes), [line.rest], {}
-        waiting = sorted((self._order[u], u) for u in slopes if u in self._order)
+        waiting = sorted((self._order[u], u) for u in slopes if u in self._order and u not in kept)
         while waiting:
             check_time()
             u = heappop(waiting)[1]
             noise[u] = weight = slopes.pop(u)
             taken = weighted_sum((-weight, self._laws[u].line), without=u)
-            for x in (x for x in taken.slopes if x not in slopes and x in self._order):
+            for x in (x for x in taken.slopes if x not in slopes and x in self._order and x not in kept):
                 heappush(waiting, (self._order[x], x))
             slopes |= {x: short(slopes.get(x, ZERO) + slope) for x, slope in taken.slopes.items()}
             rests.append(taken.rest)
         return _Parts(Affine(slopes, add(rests)), noise)
 
-    def moments(self, lines: Sequence[Affine]) -> tuple[list[Expr], list[list[Expr]]]:
+    def moments(self, lines: Sequence[Affine], unpeeled: Core | None = None) -> tuple[list[Expr], list[list[Expr]]]:
         """Their means, and the lower half of their covariance, given the other variables."""
-        parts = list(map(self._parts, lines))
+        core, kept = (unpeeled, self._block.unknowns) if unpeeled else (self._core, {})
+        parts = [self._parts(line, kept) for line in lines]
 
         def covariance(a: _Parts, b: _Parts) -> Expr:
             shared = (weight * b.noise[u] * self._laws[u].variance for u, weight in a.noise.items() if u in b.noise)
-            return short(add(shared) + self._core.covariance(a.line.slopes, b.line.slopes))
+            return short(add(shared) + core.covariance(a.line.slopes, b.line.slopes))
 
-        means = [short(each.line.rest + self._core.mean(each.line.slopes)) for each in parts]
+        means = [short(each.line.rest + core.mean(each.line.slopes)) for each in parts]
         return means, [[covariance(a, b) for b in parts[: i + 1]] for i, a in enumerate(parts)]
 
     def drawn(self, lines: Sequence[Affine], noises: Sequence[Variable]) -> list[Expr]:
         """Lines that are linearly independent, in terms of standard normals, by Cholesky's factors."""
-        means, rest = self.moments(lines)
+        means, rest = self.moments(lines, self._unpeeled)
         for k, z in enumerate(noises):
             for i in range(k, len(lines)):
                 means[i] += z * (self.power(rest[k][k], fmpq(1, 2)) if i == k else self._loading(rest, i, k))
@@ -154,28 +159,6 @@ def _with_bounded_variance(rows: list[Row]) -> set[Variable]:
         if len(new := [u for u in line.slopes if u not in bounded]) == 1 and not ball(line.slopes[new[0]]).contains(0):
             bounded.add(new[0])
     return bounded
-
-
-def _reduced(unknowns: list[Variable], rows: list[Row], support: Support) -> tuple[Peeled, Core, Variances]:
-    whole = Peeled({}, unknowns, rows, [])
-    shapes = [shape for shape, _ in Counter(each.shape for each in rows).most_common()]
-    if len(unknowns) <= _FEW and shapes[1:] in ([], [ONE]) and fits(rows):  # as in a regression
-        return whole, Pencil(unknowns, rows), Variances(shapes, support)
-    peeled = peel(unknowns, rows)
-    for each in (peeled, whole):
-        variances = Variances((row.shape for row in each.rows), support)
-        if each.left and fits(each.rows) and len(each.left) <= _most(each.rows):
-            return each, Pencil(each.left, each.rows), variances
-        if len(each.left) <= Small.MOST:
-            return each, Small(each.left, each.rows, variances), variances
-    raise Unsupported(
-        f"{len(peeled.left)} jointly normal unknowns are left, such as {peeled.left[0]}, which is too many for"
-        " variances or slopes that depend on the other unknowns in so many ways"
-    )
-
-
-def _most(rows: list[Row]) -> int:
-    return _MOST_IN_A_PENCIL[max(1, len({each.shape for each in rows}))]
 
 
 def unit(x: Variable) -> Affine:
