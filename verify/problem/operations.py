@@ -5,7 +5,6 @@ defined and which signs a base can have. A constant is judged at once; anything 
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
 
 from verify.algebra import functions as fn
 from verify.algebra.expr import (
@@ -68,6 +67,13 @@ _RECORDS = [
 ]
 _COMPOSED = fn.sqrt, fn.phi, fn.expit, fn.logit, fn.tan, fn.gamma, fn.digamma, fn.beta, fn.betainc_upper
 
+
+def _by_halves(pick: Callable[[Expr, Expr], Expr], parts: Sequence[Expr]) -> Expr:
+    """A choice holds each operand more than once, so a chain of them would double in size with every link."""
+    middle = (len(parts) + 1) // 2
+    return pick(_by_halves(pick, parts[:middle]), _by_halves(pick, parts[middle:])) if parts[1:] else parts[0]
+
+
 # Each is right where its arguments are positive, or else wherever it is defined.
 _FORMULAS: dict[str, Callable[..., Expr]] = {
     **{name: _comparison(*map(as_expr, outcomes)) for name, outcomes in _OUTCOMES.items()},
@@ -81,8 +87,8 @@ _FORMULAS: dict[str, Callable[..., Expr]] = {
     "not": lambda event: fn.equal(event, ZERO),
     "if": lambda event, then, otherwise: select(event, otherwise, otherwise, then),
     "abs": abs,
-    "min": lambda *parts: reduce(fn.minimum, parts),
-    "max": lambda *parts: reduce(fn.maximum, parts),
+    "min": lambda *parts: _by_halves(fn.minimum, parts),
+    "max": lambda *parts: _by_halves(fn.maximum, parts),
     **{f.name: f for f in (*_RECORDS, *SUMMED, weighted_range, hyp0f1)},
     **{f.__name__: f for f in (*_COMPOSED, fn.erfc, fn.sinh, fn.cosh, fn.tanh)},
     "lgamma": fn.log_gamma,

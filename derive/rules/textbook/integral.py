@@ -3,9 +3,13 @@
 from collections.abc import Iterator
 
 from derive.rules.samples import Sample
-from derive.rules.textbook.facts import formula
+from derive.rules.textbook.dependence import parents, samples_of, variables
+from derive.rules.textbook.facts import FACTS
 from derive.rules.textbook.figures import as_typed, figure
+from derive.rules.textbook.known import Known, declared, formula
+from derive.rules.textbook.maps import span_of
 from derive.rules.textbook.page import NotCovered, Page, say
+from derive.rules.textbook.probabilities import mass
 from derive.terms.arithmetic import folded, holds, is_call, product, substituted
 from derive.terms.core import Call, Question, Term, X, as_term, walk
 from derive.terms.functions import exp, sqrt
@@ -13,17 +17,23 @@ from derive.terms.notation import Column, Draw, Label, Mean, Over, Running
 from derive.terms.questions import P, mean, pdf, quantile, sd
 
 RULE = "The integral"
+_OF_COUNTS = "mean", "P", "var", "sd", "evidence"
 _QUESTIONS = ("mean", "P", "var", "sd", "skewness", "pdf", "evidence", "median", "quantile", "interval")
 
 
 def write_integral(page: Page, question: Question) -> None:
-    """For one unknown with a density."""
+    """For one unknown with a density, or with a family's masses."""
     model = page.model
-    unknowns = [variable for variable in model.declarations if variable not in model.data]
+    censored = {y: event for event in page.events for y in variables(event) if parents(page, y)}
+    if any(holds(part, y) for y in censored for part in question.parts) or len({*map(id, censored.values())}) < len(
+        censored
+    ):
+        raise NotCovered
+    unknowns = [variable for variable in model.declarations if variable not in model.data and variable not in censored]
     if len(unknowns) != 1 or question.name not in _QUESTIONS or any(part.asks for part in question.parts):
         raise NotCovered
     x, (prior, *others) = model.declarations[unknowns[0]].variable, model.declarations[unknowns[0]].law.components
-    if others or prior.is_atom or (prior.family and prior.family.form.lattice):
+    if others or prior.is_atom or (prior.is_discrete and not (prior.family and question.name in _OF_COUNTS)):
         raise NotCovered
     if question.name == "pdf" and question.parts[0] is not x:
         raise NotCovered
@@ -37,19 +47,23 @@ def write_integral(page: Page, question: Question) -> None:
     else:
         density, lower, upper = substituted(prior.arguments[0], {X: x}), *prior.arguments[1:]
     factors = [_kernel(density, x, whole), *(_likelihood(page, sample, x, whole) for sample in page.samples)]
-    at = Running(x.name, lower, upper)
-    kernel = substituted(product(*factors, *page.events), {x: at})
+    at = Running(page.name("k", "j") if prior.is_discrete else x.name, lower, upper, prior.is_discrete)
+    kernel = substituted(product(*factors, *(_chance(page, x, event) for event in page.events)), {x: at})
     f = Label(kernel, page.name("f", "h", "q") + "({})", at)
     rule, words = "The density", "Leave out its constant factors."
-    if page.samples:
-        rule, words = "Bayes' rule", "Multiply the prior density by the likelihood" + "." * whole
+    if page.samples or censored:
+        rule, words = "Bayes' rule", "Multiply the prior by the likelihood" + "." * whole
         words += ", and leave out the constant factors." * (not whole)
-    page.write(rule, say(words), page.given(pdf(x, at)), f, kernel, relation="∝", shared=True)
+    page.write(
+        rule, say(words), page.given(P(x == at) if at.whole else pdf(x, at)), f, kernel, relation="∝", shared=True
+    )
     _write_answer(page, question, x, at, f)
 
 
 def _write_answer(page: Page, question: Question, x: Term, at: Running, f: Term) -> None:
     def integral(g: Term | int, upper: Term = at.upper) -> Term:
+        if at.whole:
+            return Over("+", product(g, f), (at, at.lower, upper))
         return Mean(product(g, f), (Draw(at, None, (), at.lower, upper),))
 
     name, subject = question.name, question.parts[0] if question.parts else as_term(1)
@@ -64,7 +78,7 @@ def _write_answer(page: Page, question: Question, x: Term, at: Running, f: Term)
             sentence = say(f"The {which} {{}} solves this equation.", q)
             page.write(RULE, sentence, page.given(P(question.parts[0] <= q)), below / integral(1), folded(p, figure))
         return
-    sentence = say("Divide by the integral of {}, so that the total probability is 1.", f)
+    sentence = say(f"Divide by the {'sum' if at.whole else 'integral'} of {{}}, so that the total probability is 1.", f)
     if name == "evidence":
         sentence = say("The evidence is the constant that Bayes' rule divides by.")
     if name in ("var", "sd", "skewness"):
@@ -75,7 +89,21 @@ def _write_answer(page: Page, question: Question, x: Term, at: Running, f: Term)
         value = substituted(f, {at: question.parts[1]}) / integral(1)
     else:
         value = integral(1) if name == "evidence" else integral(g) / integral(1)
-    page.write(RULE, sentence, page.given(question), value)
+    page.write("The sum" if at.whole else RULE, sentence, page.given(question), value)
+
+
+def _chance(page: Page, x: Term, event: Term) -> Term:
+    """Of an event, given x."""
+    y, *others = variables(event)
+    if y is x and not others:
+        return event
+    name, arguments = declared(page, y)
+    if others or name not in FACTS or sum(holds(each, y) for each in page.events) > 1 or samples_of(page, y):
+        raise NotCovered
+    law, span = Known(name, tuple(map(as_typed, arguments))), span_of(page, event)
+    if span.subject is not y or any(end.random for end in law.support):
+        raise NotCovered
+    return mass(page, law, span)
 
 
 def _likelihood(page: Page, sample: Sample, x: Term, whole: bool) -> Term:
@@ -104,15 +132,15 @@ def _kernel(density: Term, x: Term, whole: bool) -> Term:
     """Without the factors that do not hold x, unless it is wanted `whole`."""
     if whole:
         return folded(density, figure)
-    kept = [(factor, above) for factor, above in _factors(density, True) if holds(factor, x)]
+    kept = [(factor, above) for factor, above in factors(density, True) if holds(factor, x)]
     top, bottom = (product(*(factor for factor, above in kept if above == side)) for side in (True, False))
     return folded(top / bottom, figure)
 
 
-def _factors(term: Term, above: bool) -> Iterator[tuple[Term, bool]]:
+def factors(term: Term, above: bool) -> Iterator[tuple[Term, bool]]:
     if is_call(term, "*", "/"):
         assert isinstance(term, Call)
         for index, part in enumerate(term.parts):
-            yield from _factors(part, above != (term.name == "/" and index == 1))
+            yield from factors(part, above != (term.name == "/" and index == 1))
     else:
         yield exp(-(term.parts[0] ** 2 / 2)) if is_call(term, "phi") else term, above
