@@ -98,14 +98,15 @@ def _short(number: float, unit: float) -> float:
 def shears(located: Located, first: Variable | None) -> tuple[tuple[int, int, float], ...]:
     """Triples (j, i, m): coordinate j is measured from m times coordinate i, so that cells follow a slanting ridge.
 
-    One with a finite end is not, and nor is the `first`.
+    One with a finite end is not, and nor is the `first`. Logarithms and other variables, whose boxes differ so, do not mix.
     """
     is_fixed = [chart.variable == first or chart.ends != (-math.inf, math.inf) for chart in located.charts]
     order, covariance = sorted(range(len(is_fixed)), key=lambda k: not is_fixed[k]), located.frame.covariance
     spread, found = located.frame.spread, []
     correlation = covariance / np.outer(spread, spread)
     for place, j in enumerate(order):
-        if (before := order[:place]) and not is_fixed[j]:
+        before = [i for i in order[:place] if located.charts[i].is_logarithmic == located.charts[j].is_logarithmic]
+        if before and not is_fixed[j]:
             slopes = np.linalg.lstsq(correlation[np.ix_(before, before)], correlation[before, j])[0]
             if (explained := float(slopes @ correlation[before, j])) > _LEAST_CORRELATION**2:
                 unit = math.sqrt(max(1 - explained, 1e-20))

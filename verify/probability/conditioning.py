@@ -105,7 +105,7 @@ class Conditioned:
             return samples
         self.gaussian = Marginal(block, joint)
         joint.forget(self.gaussian.removed)
-        self._ceilings[self.gaussian.misfit] = ONE
+        self._ceilings[self.gaussian.misfit] = self.gaussian.misfit_ceiling
         self._weigh(self.gaussian.weights)
         return block.others
 

@@ -40,7 +40,7 @@ class Marginal:
     def __init__(self, block: Block, joint: Joint) -> None:
         self._support, self._block, self.rescaled = joint.support, block, block.rescaled
         peeled, self._core, self.variances = reduced(list(block.unknowns), block.rows, joint.support)
-        self.normal = set(block.unknowns)
+        self.normal, self._rows = set(block.unknowns), peeled.rows
         self.removed = self.normal | block.rescaled.keys()
         self.dependents: dict[Variable, Distribution] = {}
         predictions: dict[Variable, Row] = {}
@@ -71,8 +71,13 @@ class Marginal:
 
     @property
     def misfit(self) -> Expr:
-        """One of the weights. It is at most 1, as its residual is a least sum of squares."""
+        """One of the weights."""
         return exp(-self._core.residual * HALF)
+
+    @property
+    def misfit_ceiling(self) -> Expr:
+        """Its residual is a sum of squares, of which those that hold no unknown are plain to see."""
+        return exp(-add(each.line.rest**2 / each.variance for each in self._rows if not each.line.slopes) * HALF)
 
     def power(self, positive: Expr, exponent: fmpq) -> Expr:
         return power(positive, exponent, self._support)
