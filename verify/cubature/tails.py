@@ -288,9 +288,7 @@ def _lower_of(cone: Cone, factor: Factor) -> Planes:
 
 
 def _steepness(planes: Planes) -> tuple[float, float]:
-    return sum(float(each.high) for each in planes[1:]) if planes[0].high < 1e4 else math.inf, float(
-        planes[0].high
-    )
+    return sum(float(each.high) for each in planes[1:]) if planes[0].high < 1e4 else math.inf, float(planes[0].high)
 
 
 def _way(low: float, high: float) -> int:

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from verify.cubature.doubles.forms import NOUGHT, PAD, Array, Form, added, padded, scaled
+from verify.cubature.doubles.forms import NOUGHT, PAD, Array, Form, added, either, padded, scaled
 
 MINUS = NOUGHT - 1
 _LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
@@ -278,7 +278,10 @@ def normal_tail(form: Form) -> Form:
 
 
 def log_of_sum(first: Form, second: Form) -> Form:
-    """log(e^first + e^second)."""
+    """log(e^first + e^second), as the greater plus a softplus. What the lesser does then counts for little."""
+    if first.slopes:
+        is_greater = first.low >= second.low
+        first, second = either(is_greater, first, second), either(is_greater, second, first)
     found = added(first, softplus(added(second, scaled(first, MINUS))))
     low, high = np.logaddexp(first.low, second.low), np.logaddexp(first.high, second.high)
     return padded(found._replace(low=np.fmax(found.low, low - PAD), high=np.fmin(found.high, high + PAD)))

@@ -166,13 +166,21 @@ def multiplied(a: Form, b: Form) -> Form:
 
 def met(a: Form, b: Form) -> Form:
     """The best of two forms of one function."""
-    first = (a.over - a.under <= b.over - b.under) | np.isnan(b.value)
-    slopes = {k: np.where(first, a.slopes.get(k, NOUGHT), b.slopes.get(k, NOUGHT)) for k in a.slopes | b.slopes}
-    value, under, over = (np.where(first, *pair) for pair in zip((a.value, *a[2:4]), (b.value, *b[2:4]), strict=True))
+    found = either((a.over - a.under <= b.over - b.under) | np.isnan(b.value), a, b)
     drift = swing = None
     if a.drift is not None and b.drift is not None and a.swing is not None and b.swing is not None:
         drift, swing = np.fmin(a.drift, b.drift), np.fmin(a.swing, b.swing)
-    return Form(value, slopes, under, over, np.maximum(a.low, b.low), np.minimum(a.high, b.high), drift, swing)
+    return found._replace(low=np.maximum(a.low, b.low), high=np.minimum(a.high, b.high), drift=drift, swing=swing)
+
+
+def either(where: NDArray[np.bool], a: Form, b: Form) -> Form:
+    def pick(first: Array | None, second: Array | None) -> Array:
+        return np.where(where, NOUGHT if first is None else first, NOUGHT if second is None else second)
+
+    slopes = {k: pick(a.slopes.get(k), b.slopes.get(k)) for k in a.slopes | b.slopes}
+    under, over, low, high = map(pick, a[2:6], b[2:6])
+    drift, swing = (None, None) if a.drift is None and b.drift is None else map(pick, a[6:], b[6:])
+    return Form(pick(a.value, b.value), slopes, under, over, low, high, drift, swing)
 
 
 def capped(form: Form, cap: Array) -> Form:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence, Set
 from copy import copy
 
-from verify.algebra.expr import ONE, Expr, Variable, cite, product, terms_of
+from verify.algebra.expr import ONE, ZERO, Expr, Extreme, Variable, cite, product, terms_of
 from verify.algebra.rewrite import expand, separate
 from verify.probability.distribution import Distribution
 from verify.probability.iterated import EXCHANGE, Mean
@@ -13,6 +13,7 @@ from verify.probability.joint import Joint
 from verify.probability.remainder.reduction import MOST_UNKNOWNS, Reduction, closed, is_continuous, is_listed, too_many
 from verify.probability.remainder.smooth import with_smooth_tails
 from verify.probability.remainder.unknowns import Remainder, mean_under
+from verify.proof import Theorem, by
 
 
 class TiedJoint(Joint):
@@ -46,15 +47,10 @@ class TiedJoint(Joint):
         return found.union(*{self._owners[x].variables for x in found if x in self._owners})
 
     def is_odd(self, g: Expr) -> bool:
-        """A symmetry of the priors says nothing of unknowns that the observations weigh."""
-        return self.tied.isdisjoint(self.ancestry(g.free)) and super().is_odd(g)
-
-    def mass(self, bits: int | None) -> Expr:
-        return product(each.mass(bits) for each in self.remainders)
-
-    def is_odd(self, g: Expr) -> bool:
         """A prior's symmetry says nothing of the posterior."""
-        return self.tied.isdisjoint(self.lineage(g)) and super().is_odd(g)
+        if self.tied.isdisjoint(self.lineage(g)):
+            return super().is_odd(g)
+        return any(g.free <= each.variables and each.is_odd(g) for each in self.remainders)
 
     def _is_kept(self, x: Variable) -> bool:
         return x in self._owners and x not in self._layers
@@ -68,6 +64,9 @@ class TiedJoint(Joint):
         blocks = {self._owners[x].variables if x in self._owners else frozenset([x]) for x in g.free}
         if len(blocks) == 1:
             remainder = self._owners[next(iter(g.free))]
+            if self.methods.exact and bits is None and remainder.is_odd(g):  # no ball can show a zero
+                rough = self.mean(g, 4)
+                return rough if isinstance(rough, Extreme) else cite(ZERO, rough.proof | by(Theorem.SYMMETRY))
             weight, g = remainder.with_inner_integrals(g)
             return mean_under(weight, remainder.mass(bits), g, bits, self.floor)
         if total := self._by_blocks(g, blocks, mean):

@@ -36,6 +36,10 @@ class TiedLaw(Compound):
         super().__init__(joint, g, joint.mean, conditioned=True)
         self._coarse: dict[Expr, TiedJoint] = {}
 
+    def is_centre(self, point: Expr) -> bool:
+        """A weight without kinks leaves no gap in which a median could lie."""
+        return self._is_connected() and self.joint.is_odd(self.g - point)
+
     def excess(self, point: Expr, p: Expr, inclusive: bool, bits: int) -> Expr:
         """A probability far below p is not needed to its own digits."""
         is_upper = bool(ball(p) > 0.5)

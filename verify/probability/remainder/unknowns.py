@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import combinations, islice
 
 from verify.algebra.expr import EXTREMES, INF, NEG_INF, ONE, ZERO, Apply, Expr, as_expr, factors_of, multiply
 from verify.algebra.functions import less
+from verify.algebra.identity import is_zero
+from verify.algebra.rewrite import substitute
 from verify.algebra.values import at, ball, sign
 from verify.analysis.lattice import points_of
 from verify.analysis.segments import Segment
-from verify.cubature.factors import Factor, Range
+from verify.cubature.factors import Factor, Range, whole
 from verify.cubature.inner import is_inner
 from verify.cubature.regions import Region
 from verify.cubature.weights import Weight
@@ -43,6 +45,21 @@ class Remainder:
     @cached_property
     def weight(self) -> Weight:
         return Weight(self.regions, signs_on)
+
+    def is_odd(self, g: Expr) -> bool:
+        """Whether g is shown to have the law of -g, by reflecting variables about zero or swapping two."""
+        region, *others = self.regions
+        weight = whole(region.factors)
+        if others or region.places or weight.kinked or g.kinked:
+            return False
+        centred = [x for x, lower, upper, _ in region.ranges if lower == -upper]
+        changes: list[dict[Variable, Expr]] = [
+            {x: -x for x in own} for k in (1, 2, 3) for own in combinations(centred, k)
+        ]
+        changes += [{a.x: b.x, b.x: a.x} for a, b in combinations(region.ranges, 2) if a[1:3] == b[1:3]]
+        return any(
+            is_zero(g + substitute(g, each)) and is_zero(substitute(weight, each) / weight - 1) for each in changes
+        )
 
     def with_inner_integrals(self, g: Expr) -> tuple[Weight, Expr]:
         """A weight that has g's inner integrals among its factors, where a group's own cancels; and the rest of g."""
