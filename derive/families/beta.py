@@ -3,7 +3,7 @@
 from derive.families.family import Distribution, Form, family, positive
 from derive.families.formulas import rising
 from derive.terms.core import Term, Value, X
-from derive.terms.functions import beta, betainc, betainc_upper
+from derive.terms.functions import beta, betainc, betainc_upper, digamma, log
 
 
 @family("Beta")
@@ -15,6 +15,7 @@ def beta_family(a: Term, b: Term) -> Form:
         tails=(betainc(a, b, X), betainc_upper(a, b, X)),
         moment=lambda k: rising(a, k) / rising(a + b, k),
         ceiling=a**0.5 / (X * (1 - X)),
+        log_statistics=((log(X), a, digamma(a) - digamma(a + b)), (log(1 - X), b, digamma(b) - digamma(a + b))),
     )
 
 

@@ -14,6 +14,8 @@ def cauchy(loc: Term, scale: Term) -> Form:
         1 / (PI * scale * (1 + z**2)),
         tails=(half + atan(z) / PI, half - atan(z) / PI),
         standard=(loc + scale * X, lambda: cauchy(0, 1)),
+        bell=loc,
+        standard_slope=1,
     )
 
 

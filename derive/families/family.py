@@ -31,6 +31,11 @@ class Form:
     verifier has, and only at single points. An end may be `if(event, end, ±inf)`. While unknowns leave that event open,
     the support is where `inside` holds. `ceiling` is never below the density, and is a product of powers of the
     parameters: it bounds the tails of a likelihood in several unknowns.
+
+    The rest is what the rules ask of a family. `bell` is the centre of a density that is symmetric and falls from it.
+    `normal_in` is the function of X that is normal, with the two parameters for its mean and sd. `standard_slope` is
+    the sign of T's slope, if means are better taken in Z. Each of `log_statistics` is (S, a, E[S]), where the density
+    holds the parameter a only in a factor exp(a S) and in its constant.
     """
 
     density: Term
@@ -44,6 +49,10 @@ class Form:
     ceiling: Term | None = None
     summed: tuple[Term, Term] | None = None
     inside: Term | None = None
+    bell: Term | None = None
+    normal_in: Term | None = None
+    standard_slope: int = 0
+    log_statistics: tuple[tuple[Term, Term, Term], ...] = ()
 
 
 class Family:

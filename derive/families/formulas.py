@@ -38,3 +38,8 @@ def log_of_power(xi: Term, z: Term) -> Term:
 def ways(n: Term, k: Term) -> Term:
     """The binomial coefficient, for 0 ≤ k ≤ n."""
     return gamma(n + 1) / (gamma(k + 1) * gamma(n - k + 1))
+
+
+def placed(loc: Term, scale: Term, standard_moment: Callable[[int], Value]) -> Callable[[int], Term]:
+    """The moments of loc + scale × Z, for any Z."""
+    return lambda k: Call("+", *(comb(k, j) * loc ** (k - j) * scale**j * standard_moment(j) for j in range(k + 1)))

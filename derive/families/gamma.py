@@ -4,7 +4,7 @@ from derive.families.family import Distribution, Form, family, one_of, positive
 from derive.families.formulas import rising
 from derive.families.parameters import as_rate
 from derive.terms.core import Term, Value, X
-from derive.terms.functions import exp, gamma, gammainc, gammainc_upper
+from derive.terms.functions import digamma, exp, gamma, gammainc, gammainc_upper, log
 
 
 @family("Gamma")
@@ -16,6 +16,7 @@ def gamma_family(shape: Term, rate: Term) -> Form:
         moment=lambda k: rising(shape, k) / rate**k,
         standard=(X / rate, lambda: gamma_family(shape, 1)),
         ceiling=shape**0.5 / X,  # by Stirling, t^a e^-t ≤ √a Γ(a)
+        log_statistics=((log(X), shape, digamma(shape) - log(rate)),),
     )
 
 

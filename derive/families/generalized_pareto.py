@@ -1,7 +1,7 @@
 """The generalized Pareto distribution."""
 
 from derive.families.family import Distribution, Form, family, one_of, positive
-from derive.families.formulas import log_of_power
+from derive.families.formulas import log_of_power, placed
 from derive.terms.arithmetic import rational
 from derive.terms.core import INFINITY, Call, Term, Value, X
 from derive.terms.functions import exp
@@ -16,6 +16,8 @@ def generalized_pareto(loc: Term, scale: Term, xi: Term) -> Form:
         loc,
         Call("if", xi < 0, loc - scale / xi, INFINITY),
         tails=(1 - exp(-y), exp(-y)),
+        moment=placed(loc, scale, lambda k: Call("*", 1, *(j / (1 - j * xi) for j in range(1, k + 1)))),
+        moments_below=Call("if", xi > 0, 1 / xi, INFINITY),
         inside=1 + xi * z > 0,
     )
 

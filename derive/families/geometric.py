@@ -1,12 +1,12 @@
 """The geometric distribution."""
 
-from math import comb, prod
+from math import prod
 
 from derive.errors import InputError
 from derive.families.family import Distribution, Form, family, positive, probability
-from derive.families.formulas import from_factorial_moments
+from derive.families.formulas import from_factorial_moments, placed
 from derive.terms.arithmetic import rational
-from derive.terms.core import Call, Term, Value, X, as_term
+from derive.terms.core import Term, Value, X, as_term
 
 
 @family("Geometric")
@@ -18,7 +18,7 @@ def geometric(p: Term, start: Term) -> Form:
         start,
         lattice=True,
         tails=(1 - above, above),
-        moment=lambda k: Call("+", *(comb(k, j) * start ** (k - j) * failures(j) for j in range(k + 1))),
+        moment=placed(start, as_term(1), failures),
     )
 
 

@@ -1,10 +1,11 @@
 """The generalized extreme value distribution."""
 
 from derive.families.family import Distribution, Form, family, one_of, positive
-from derive.families.formulas import log_of_power
+from derive.families.formulas import log_of_power, placed
+from derive.families.gumbel import gumbel
 from derive.terms.arithmetic import rational
 from derive.terms.core import INFINITY, Call, Term, Value, X
-from derive.terms.functions import exp
+from derive.terms.functions import exp, gamma
 
 
 @family("GEV")
@@ -17,6 +18,8 @@ def gev(loc: Term, scale: Term, xi: Term) -> Form:
         Call("if", xi > 0, end, -INFINITY),
         Call("if", xi < 0, end, INFINITY),
         tails=(below, 1 - below),
+        moment=placed(loc - scale / xi, scale / xi, lambda k: gamma(1 - k * xi)),
+        moments_below=Call("if", xi > 0, 1 / xi, INFINITY),
         inside=1 + xi * z > 0,
     )
 
@@ -24,4 +27,5 @@ def gev(loc: Term, scale: Term, xi: Term) -> Form:
 def GEV(loc: Value, scale: Value, unnamed: Value | None = None, *, xi: Value | None = None) -> Distribution:
     """A positive xi gives a heavy right tail, a negative one an upper end, and 0 the Gumbel. SciPy's c is -xi."""
     _, shape = one_of("GEV", unnamed, xi=xi)
-    return gev(loc, scale, shape, rules=[positive(scale, "the scale of GEV")], opaque=not rational(shape))
+    rules, known = [positive(scale, "the scale of GEV")], rational(shape)
+    return gumbel(loc, scale, rules=rules) if known == 0 else gev(loc, scale, shape, rules=rules, opaque=known is None)

@@ -1,8 +1,20 @@
 """The Gumbel distribution."""
 
+from math import comb
+
 from derive.families.family import Distribution, Form, family, positive
-from derive.terms.core import Term, Value, X
-from derive.terms.functions import exp
+from derive.families.formulas import placed
+from derive.terms.core import Call, Term, Value, X
+from derive.terms.functions import exp, polygamma
+
+
+def _standard_moment(k: int) -> Value:
+    """From the cumulants, which are the derivatives of log Γ(1 - t) at 0."""
+    moments: list[Value] = [1]
+    for n in range(1, k + 1):
+        terms = ((-1) ** (j + 1) * comb(n - 1, j) * polygamma(j, 1) * moments[n - 1 - j] for j in range(n))
+        moments.append(Call("+", *terms))
+    return moments[k]
 
 
 @family("Gumbel")
@@ -12,6 +24,7 @@ def gumbel(loc: Term, scale: Term) -> Form:
     return Form(
         exp(-z) * below / scale,
         tails=(below, 1 - below),
+        moment=placed(loc, scale, _standard_moment),
         standard=(loc + scale * X, lambda: gumbel(0, 1)),
         ceiling=1 / scale,
     )

@@ -14,6 +14,7 @@ def inverse_gamma(shape: Term, scale: Term) -> Form:
         tails=(gammainc_upper(shape, scale / X), gammainc(shape, scale / X)),
         standard=(scale / X, lambda: gamma_family(shape, 1)),
         ceiling=shape**0.5 / X,
+        standard_slope=-1,
     )
 
 

@@ -17,6 +17,7 @@ def laplace(loc: Term, scale: Term) -> Form:
         tails=by_side(z, tail),
         moment=shifted(loc, scale, lambda k: prod(range(1, k + 1))),
         standard=(loc + scale * X, lambda: laplace(0, 1)),
+        bell=loc,
     )
 
 

@@ -10,7 +10,14 @@ from derive.terms.functions import Phi, exp, log, phi
 @family("LogNormal")
 def lognormal(mu: Term, sd: Term) -> Form:
     z = (log(X) - mu) / sd
-    return Form(phi(z) / (sd * X), 0, tails=(Phi(z), Phi(-z)), standard=(exp(mu + sd * X), lambda: normal(0, 1)))
+    return Form(
+        phi(z) / (sd * X),
+        0,
+        tails=(Phi(z), Phi(-z)),
+        standard=(exp(mu + sd * X), lambda: normal(0, 1)),
+        normal_in=log(X),
+        standard_slope=1,
+    )
 
 
 def LogNormal(

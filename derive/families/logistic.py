@@ -17,6 +17,7 @@ def logistic(loc: Term, scale: Term) -> Form:
         moment=shifted(loc, scale, lambda k: PI**k * abs((2**k - 2) * fmpq.bernoulli(k))),
         standard=(loc + scale * X, lambda: logistic(0, 1)),
         ceiling=1 / scale,
+        bell=loc,
     )
 
 

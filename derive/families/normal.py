@@ -13,7 +13,14 @@ from derive.terms.functions import Phi, phi
 def normal(mean: Term, sd: Term) -> Form:
     z = (X - mean) / sd
     moment = shifted(mean, sd, lambda k: prod(range(1, k, 2)))
-    return Form(phi(z) / sd, tails=(Phi(z), Phi(-z)), moment=moment, standard=(mean + sd * X, lambda: normal(0, 1)))
+    return Form(
+        phi(z) / sd,
+        tails=(Phi(z), Phi(-z)),
+        moment=moment,
+        standard=(mean + sd * X, lambda: normal(0, 1)),
+        bell=mean,
+        normal_in=X,
+    )
 
 
 def Normal(

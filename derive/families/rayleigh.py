@@ -17,6 +17,7 @@ def rayleigh(scale: Term) -> Form:
         tails=(1 - above, above),
         moment=lambda k: (scale * sqrt(2)) ** k * gamma(fmpq(k + 2, 2)),
         standard=(scale * sqrt(2 * X), lambda: exponential(1)),
+        standard_slope=1,
     )
 
 

@@ -22,6 +22,8 @@ def student(df: Term, loc: Term, scale: Term) -> Form:
         moments_below=df,
         standard=(loc + scale * X, lambda: student(df, 0, 1)),
         ceiling=1 / scale,
+        bell=loc,
+        standard_slope=1,
     )
 
 

@@ -7,9 +7,9 @@ from derive.terms.functions import gamma
 
 @family("StudentizedRange")
 def studentized_range(groups: Term, df: Term) -> Form:
-    rate = df / (2 * X**2)
-    weighted = Call("weighted_range", groups - 2, df + 1, rate)
-    return Form(2 * groups * (groups - 1) * (df / 2) ** (df / 2) * X ** (-df - 1) * weighted / gamma(df / 2), 0)
+    weighted = Call("weighted_range", groups - 2, df + 1, 2 * X**2 / df)
+    front = 2 * groups * (groups - 1) * (2 / df) ** ((groups - 1) / 2) / gamma(df / 2)
+    return Form(front * X ** (groups - 2) * weighted, 0)
 
 
 def StudentizedRange(groups: Value, df: Value) -> Distribution:

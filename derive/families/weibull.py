@@ -16,6 +16,7 @@ def weibull(shape: Term, scale: Term) -> Form:
         moment=lambda k: scale**k * gamma(1 + k / shape),
         standard=(scale * X ** (1 / shape), lambda: exponential(1)),
         ceiling=shape / X,
+        standard_slope=1,
     )
 
 

@@ -34,7 +34,6 @@ from derive.terms.arithmetic import elementary
 from derive.terms.core import Call, Compound, Conditional, Question, Symbol, Term, walk
 from derive.terms.notation import Item
 
-_SYMMETRIC = ("Normal", "StudentT", "Cauchy", "Laplace", "Logistic")
 _RELATIONS = {POSITIVE: ">", NONNEGATIVE: ">=", NONZERO: "!="}
 
 
@@ -185,7 +184,7 @@ class Questions:
     def _hpd(self, quantile: Quantiles, law: Marginal, question: Question, level: Expr) -> list[Expr]:
         work, (first, *others) = self.work, law.parts
         ends = [Item(question, 0, 0), Item(question, 0, 1)]
-        centred = first.law and first.law.is_whole and first.law.name in _SYMMETRIC and first.rest == 1
+        centred = first.law and first.law.is_whole and first.law.is_bell and first.rest == 1
         if centred and not others and polynomial(law.g, law.x, 1):
             region = [quantile((1 - level) / 2, ends[0]), quantile((1 + level) / 2, ends[1])]
             sentence = "The density is symmetric with one peak, so the region has equal tails."

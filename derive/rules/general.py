@@ -10,7 +10,7 @@ from derive.rules.rule import Rewrite, rule
 from derive.rules.signs import POSITIVE
 from derive.rules.workspace import Workspace
 from derive.symbolic.algebra import base_and_power, expanded, polynomial
-from derive.symbolic.functions import Expr, Log, Polygamma
+from derive.symbolic.functions import Expr
 from derive.symbolic.laws import RangedLaw, expect
 
 _FEW_TERMS = 60
@@ -90,9 +90,7 @@ def tails(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
         result = above(start) - above(law.upper)
     else:
         result = below(law.upper) - below(start)
-    how = (
-        "Standardise, and read off Φ." if law.name in ("Normal", "LogNormal") else f"Use the {law.name} family's tails."
-    )
+    how = "Standardise, and read off Φ." if law.has_normal_transform else f"Use the {law.name} family's tails."
     return Rewrite(result, work.phrase(how))
 
 
@@ -109,12 +107,10 @@ def tilt(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
 @rule("Log-moment")
 def log_moment(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
     """Differentiating a gamma or beta integral in its parameters brings down log x and log(1 - x)."""
-    if law.name not in ("Gamma", "Beta") or not law.is_whole:
+    if not (law.is_whole and (statistics := law.family.form.log_statistics)):
         return None
-    a, b, x = work.fresh("a", S.Zero), work.fresh("b", S.Zero), law.x
-    whole = Polygamma(0, a + b)
-    slopes = {Log(x): (a, Polygamma(0, a) - (whole if law.name == "Beta" else Log(b)))}
-    slopes |= {Log(1 - x): (b, Polygamma(0, b) - whole)} if law.name == "Beta" else {}
+    general = law._replace(parameters=tuple(work.fresh(each.name, S.Zero) for each in law.family.parameters))
+    slopes = {general.formula(log): (general.formula(a), general.formula(mean)) for log, a, mean in statistics}
     powers = list(map(base_and_power, Mul.make_args(g)))
     if not all(base in slopes and power.is_Integer and 0 < power <= 4 for base, power in powers):
         return None
@@ -124,18 +120,18 @@ def log_moment(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
     sentence = work.phrase(
         f"Differentiate the {law.name.lower()} integral in its parameters; ψ is the digamma function."
     )
-    return Rewrite(result.xreplace(dict(zip((a, b), law.parameters, strict=True))), sentence)
+    return Rewrite(result.xreplace(dict(zip(general.parameters, law.parameters, strict=True))), sentence)
 
 
 @rule("Change of variable")
 def standardise(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
-    """A lognormal, inverse gamma, Weibull or Student variable is a monotone function of a standard one."""
-    if law.name not in ("LogNormal", "InverseGamma", "Weibull", "StudentT", "Cauchy") or not law.family.form.standard:
+    """A lognormal, inverse gamma, Weibull, Rayleigh or Student variable is a monotone function of a standard one."""
+    if not (law.name and law.family.form.standard_slope):
         return None
     transform, standard = standard_form(work, law)
     if transform == standard.x:
         return None
-    falling = law.name == "InverseGamma"
+    falling = law.family.form.standard_slope < 0
     ends = [
         edge if end == own else solutions(work, transform, end, standard.x, attained=True)[0]
         for end, own, edge in zip(law[3:], law.support, standard.support[:: -1 if falling else 1], strict=True)

@@ -34,7 +34,7 @@ def marginal(posterior: SymbolicPosterior, g: Expr) -> Marginal:
     for child in posterior.children:
         if child in g.free_symbols:
             (_, law, _), *others = posterior.priors[child]
-            if others or not law or law.name not in ("Normal", "LogNormal"):
+            if others or not law or not law.has_normal_transform:
                 raise NoClosedForm
             transform, standard = standard_form(work, law)
             g, laws[standard.x] = g.xreplace({child: transform}), [Part(S.One, standard, S.One)]

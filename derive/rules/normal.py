@@ -16,7 +16,7 @@ from derive.terms.core import Call
 @rule("Characteristic function")
 def waves(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
     """A product of sines and cosines of lines is a sum of them, and a normal x damps cos(a + bx) by exp(-b²σ²/2)."""
-    if law.name != "Normal" or not law.is_whole:
+    if not law.is_normal or not law.is_whole:
         return None
     terms = [(S.One, S.Zero, 0)]  # each is a weight times the cosine of an angle less so many quarter turns
     for wave, power in map(base_and_power, Mul.make_args(g)):
@@ -43,7 +43,7 @@ def _probits(g: Expr, law: RangedLaw) -> tuple[int, list[tuple[Expr, Expr]]] | N
     """If g is x^k × Π Φ(a + b x) under a normal law: k, and each factor's value at the mean with its b."""
     factors = Factors(g, law.x)
     order = factors.bases.pop(law.x, S.Zero)
-    if law.name != "Normal" or factors.exponent or factors.constants or not (order.is_Integer and order >= 0):
+    if not law.is_normal or factors.exponent or factors.constants or not (order.is_Integer and order >= 0):
         return None
     lines = []
     for base, power in factors.bases.items():
@@ -57,9 +57,9 @@ def _probits(g: Expr, law: RangedLaw) -> tuple[int, list[tuple[Expr, Expr]]] | N
 @rule("Complete the square")
 def complete_the_square(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
     """An exponential of a line or a parabola, times a normal density, is a multiple of another normal density."""
-    if law.name != "Normal" or not Factors(g, law.x).exponent:
+    if not law.is_normal or not Factors(g, law.x).exponent:
         return None
-    if not (found := recognise(work, g, law)) or found.law.name != "Normal":
+    if not (found := recognise(work, g, law)) or not found.law.is_normal:
         return None
     x, (centre, sd) = law.x, found.law.parameters
     parts = [part for factor in (g, law.density) for part in Factors(factor, x).exponent]
@@ -88,7 +88,7 @@ def reflection(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
 @rule("Symmetry")
 def symmetry(work: Workspace, g: Expr, law: RangedLaw) -> Rewrite | None:
     """Φ(z) + Φ(-z) = 1, and likewise for expit, so either has mean 1/2 when z is symmetric about 0."""
-    if law.name != "Normal" or not law.is_whole or not isinstance(g, Phi | Expit):
+    if not law.is_normal or not law.is_whole or not isinstance(g, Phi | Expit):
         return None
     z = g.args[0]
     if not polynomial(z, law.x, 1) or work.sign(z.xreplace({law.x: law.parameters[0]})) != 0:

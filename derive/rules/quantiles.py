@@ -1,7 +1,6 @@
 """Generalized quantiles: find where the distribution function passes p, and invert it there."""
 
 from bisect import bisect_left
-from collections.abc import Callable
 
 from sympy import Add, S
 
@@ -13,7 +12,7 @@ from derive.rules.roots import solutions
 from derive.rules.signs import margins
 from derive.rules.translation import Part
 from derive.symbolic.functions import Expr
-from derive.symbolic.laws import expect
+from derive.symbolic.laws import RangedLaw, expect
 from derive.terms.core import Term
 from derive.terms.notation import Label
 from derive.terms.questions import P
@@ -126,9 +125,7 @@ class Quantiles:
 
     def _centre(self, p: Expr, parts: list[Part], x: Expr) -> Expr:
         """A median by symmetry: the average of the components' centres, if half of the mass lies below it."""
-        centres = [
-            _CENTRES[part.law.name](*part.law.parameters) for part in parts if part.law and part.law.name in _CENTRES
-        ]
+        centres = [centre for part in parts if part.law and (centre := _centre(part.law)) is not None]
         if p != S.Half or len(centres) < len(parts):
             raise NoClosedForm
         centre = Add(*centres) / len(centres)
@@ -140,8 +137,9 @@ class Quantiles:
         return centre
 
 
-_CENTRES: dict[str, Callable[..., Expr]] = {
-    "Beta": lambda a, b: S.Half,
-    "StudentT": lambda df, loc, scale: loc,
-    **dict.fromkeys(("Normal", "Cauchy", "Logistic", "Laplace"), lambda loc, scale: loc),
-}
+def _centre(law: RangedLaw) -> Expr | None:
+    """The only point about which it could be symmetric."""
+    if law.name and (bell := law.family.form.bell) is not None:
+        return law.formula(bell)
+    lower, upper = law.support
+    return (lower + upper) / 2 if lower.is_Rational and upper.is_Rational and not law.lattice else None

@@ -48,7 +48,7 @@ def _weights(expr: Expr, normals: list[RangedLaw]) -> dict[RangedLaw, Expr]:
 
 def merged_normals(work: Workspace, g: Expr, laws: list[RangedLaw]) -> tuple[Expr, list[RangedLaw], Expr] | None:
     """g and its laws, with one linear combination of normals made a variable of its own; and that combination."""
-    normals = [law for law in laws if law.name == "Normal" and law.is_whole]
+    normals = [law for law in laws if law.is_normal and law.is_whole]
     g = tidy(g.replace(lambda part: isinstance(part, COMPARISONS), lambda event: event.func(choice(event)[0], 0)))
     for part in sorted(g.atoms(Add), key=sympy.default_sort_key) if len(normals) > 1 else ():
         weights = _weights(part, normals)
@@ -95,7 +95,7 @@ def truncated_moment(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite
     """For jointly normal x and D, E[x 1(D ≥ 0)] = E[x] Φ(z) + Cov(x, D) φ(z)/sd(D), where z = E[D]/sd(D)."""
     events = [factor for factor in Mul.make_args(g) if isinstance(factor, AtLeast)]
     own = next((law for law in laws if len(events) == 1 and g == law.x * events[0]), None)
-    if not own or not all(law.name == "Normal" and law.is_whole for law in laws):
+    if not own or not all(law.is_normal and law.is_whole for law in laws):
         return None
     d = choice(events[0])[0]
     if len(weights := _weights(d, laws)) < len(laws):
@@ -225,7 +225,7 @@ def condition(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite | None
             if not (_separated(term, laws) or keeps_one_sign(work, term, *laws)):
                 return None
             finite.append(expect(term, *laws))
-    inner = min(laws, key=lambda law: (law.name != "Normal", law.name != "Exponential"))
+    inner = min(laws, key=lambda law: (not law.is_normal, law.name != "Exponential"))
     result = expect(expect(g, inner), *(law for law in laws if law is not inner))
     return Rewrite(
         result, work.phrase("Average over {} first, with the rest held fixed.", inner.x), finite=tuple(finite)

@@ -173,7 +173,7 @@ def sqrt(z: Expr) -> Expr:
 
 
 _NIL = _at({S.Zero: S.Zero})
-Exp: Any = _record(_function("exp", _known_exp, lambda z: Exp(z), positive=True))
+Exp: Any = _record(_function("exp", _known_exp, lambda z: Exp(z), positive=True), complement=lambda z: -mp.expm1(z))
 Exp._eval_power = lambda self, exponent: Exp(self.args[0] * exponent)
 Log: Any = _record(_function("log", _known_log, lambda z: 1 / z))
 Power: Any = _function("^", _known_power)
@@ -298,7 +298,7 @@ GammaincUpper = _record(
     lambda a, z: special.gammainc(a, z, upper=False),
 )
 
-_record(_function("besseli"), special.besseli)
+_record(_function("besseli", lambda n, x: S(int(n == 0)) if x == 0 and n.is_nonnegative else None), special.besseli)
 _record(_function("besselk"))
 _record(_function("hyp0f1", _at({S.Zero: S.One})), special.hyp0f1, lambda b, z: sympy.hyper([], [b], z))
 _record(_function("hyp1f1", _at({S.Zero: S.One})), special.hyp1f1, lambda a, b, z: sympy.hyper([a], [b], z))

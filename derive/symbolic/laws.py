@@ -67,6 +67,18 @@ class RangedLaw(NamedTuple):
     def lattice(self) -> bool:
         return bool(self.name) and self.family.form.lattice
 
+    @property
+    def is_normal(self) -> bool:
+        return bool(self.name) and self.family.form.normal_in is X
+
+    @property
+    def has_normal_transform(self) -> bool:
+        return bool(self.name) and self.family.form.normal_in is not None
+
+    @property
+    def is_bell(self) -> bool:
+        return bool(self.name) and self.family.form.bell is not None
+
     def between(self, lower: Expr, upper: Expr) -> RangedLaw:
         return self._replace(lower=S(lower), upper=S(upper))
 

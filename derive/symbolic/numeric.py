@@ -9,6 +9,7 @@ from mpmath.libmp import NoConvergence
 
 from derive.symbolic.functions import RECORDS
 from derive.symbolic.special import Real, mp
+from derive.terms.arithmetic import is_call, is_number
 from derive.terms.core import INFINITY, PI, Call, Interpreter, Number, Term
 from verify import check_time
 
@@ -38,6 +39,13 @@ _OPERATIONS: dict[str, Callable[..., Real]] = {
 _COMPLEMENTS = {name: each.complement for name, each in RECORDS.items() if each.complement}
 
 
+def _taken_from_one(term: Term) -> Term | None:
+    """f, if the term is 1 - f and a complement of f is known."""
+    if is_call(term, "+") and len(term.parts) == 2 and is_number(term.parts[0], 1) and is_call(term.parts[1], "neg"):
+        return rest if is_call(rest := term.parts[1].parts[0], *_COMPLEMENTS) else None
+    return None
+
+
 class Evaluation(Interpreter[Real]):
     """At the precision of `mp`. `at` gives the symbols their values."""
 
@@ -58,7 +66,10 @@ class Evaluation(Interpreter[Real]):
             return mp.nan
         try:
             near_one = isinstance(term, Call) and term.name == "log" and abs(self(term.parts[0]) - 1) < 0.01
-            value = mp.log1p(self._less_one(term.parts[0])) if near_one else super().compute(term)
+            if near_one:
+                value = mp.log1p(self._less_one(term.parts[0]))
+            else:
+                value = -self._less_one(rest) if (rest := _taken_from_one(term)) is not None else super().compute(term)
         except (ValueError, ZeroDivisionError, NoConvergence):  # a pole of Γ, or a series that mpmath gives up
             return mp.nan
         return value if isinstance(value, mp.mpf) else mp.nan

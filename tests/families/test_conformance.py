@@ -278,6 +278,10 @@ def test_the_declared_moments_are_the_integrals_of_the_density(law):
 @declaring("moments_below")
 def test_the_moments_stop_where_they_are_declared_to(law):
     limit = written(law, component(law).family.form.moments_below)
+    if limit == "inf":
+        (inside,) = floats(law, "mean(abs(x)^20)")
+        assert math.isfinite(inside)
+        return
     inside, at_the_limit = floats(law, f"mean(abs(x)^({limit} - 0.25))", f"mean(abs(x)^{limit})")
     assert math.isfinite(inside) and at_the_limit == math.inf
 

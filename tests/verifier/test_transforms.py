@@ -25,13 +25,19 @@ def tilted_chi(a, y):
     return mp.gamma(a) * mp.exp(y * y / 4) * mp.pcfd(-a, -y)
 
 
-def range_of_three(a, y):
+def range_of_three(a, v):
     """For three variables, the inner integral is an error function."""
     with mp.workdps(20):
+        y = 1 / v
         peak = mp.sqrt(abs(a / (2 * y + 0.5)))
-        return mp.quad(
-            lambda w: w ** (a - 1) * mp.exp(-(y + 0.25) * w * w) * mp.erf(w / mp.sqrt(12)), [0, peak, 3 * peak, mp.inf]
-        ) / (2 * mp.sqrt(mp.pi))
+        return (
+            mp.quad(
+                lambda w: w ** (a - 1) * mp.exp(-(y + 0.25) * w * w) * mp.erf(w / mp.sqrt(12)),
+                [0, peak, 3 * peak, mp.inf],
+            )
+            * y ** ((a + 1) / 2)
+            / (2 * mp.sqrt(mp.pi))
+        )
 
 
 SHAPE, SIZE = (0.05, 60), (0.01, 400)
@@ -41,7 +47,7 @@ FUNCTIONS = {
     "tilted_chi": (ours.tilted_chi, tilted_chi, [(0.05, 200), (-25, 25)]),
     "besselk": (ours.besselk, mp.besselk, [(0.05, 20), (0.01, 50)]),
     "zeta": (ours.zeta_past_one, lambda u: mp.zeta(1 + u), [(0.001, 30)]),
-    "range": (lambda a, y: weighted_range(1, a, y), range_of_three, [(2, 30), (0.05, 300)]),
+    "range": (lambda a, y: weighted_range(1, a, y), range_of_three, [(2, 30), (0.003, 20)]),
     "zeta before 1": (ours.zeta_before_one, mp.zeta, [(-9, 0.9)]),
     "signed hyp0f1": (ours.hyp0f1_anywhere, mp.hyp0f1, [(0.5, 5), (-9, 9)]),
 }

@@ -4,28 +4,32 @@ Let D(c, w) be the normal mass within w/2 of c. The range of m + 2 variables has
 
     g(w) = exp(-w²/4)/(2π) ∫ exp(-c²) D(c, w)^m dc,
 
-and the function is f(m, a, y) = ∫ w^(a-1) exp(-y w²) g(w) dw. Its integrals are found by the trapezoid rule: if the
+and what is wanted is f(m, a, y) = ∫ w^(a-1) exp(-y w²) g(w) dw. Its integrals are found by the trapezoid rule: if the
 integrand is analytic for |Im| ≤ θ, and its modulus integrates to at most M along each line there, the sum with step h
 errs by at most 2M/(exp(2πθ/h) - 1). The outer nodes are dyadic, so that all values of f share their inner integrals.
 """
 
 import math
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import count
 from math import factorial
 
 from flint import arb, arb_poly, ctx, fmpq, fmpq_poly
 
-from verify.algebra.expr import Expr, Function, log
+from verify.algebra.expr import Expr, Function, Number, Operand, as_expr, log
 from verify.algebra.functions import log_gamma, pi
 from verify.algebra.normal import cdf
+from verify.algebra.steps import log1p
 from verify.algebra.sums import depth, geometric_rest, until_negligible
 from verify.algebra.transforms import Size, Transform
 from verify.algebra.values import raise_ball
+from verify.errors import Unsupported
 from verify.precision import check_time, working_precision
 
 _FINEST = 14  # halvings of the outer step
+_BATCH = 24
+_MOST = 9998
 _NARROW = 3  # the greatest m w²/8 for which a series is used
 
 
@@ -110,11 +114,11 @@ def _outer(m: int, a: arb, rate: arb, level: int) -> tuple[arb, arb]:
 
     def parts(way: int) -> Iterator[tuple[arb, arb]]:
         """Each ceiling on the terms is log-concave in u, so past its peak it falls geometrically."""
-        for first in count(0 if way > 0 else 1, 8):
-            part = arb(0)
-            for j in range(first, first + 8):
-                u, square, inner = _node(m, start + way * j * stride, bits)
-                part += ((exponent := a * u - rate * square - top) + inner).exp()
+        for first in count(start if way > 0 else start - stride, way * stride * _BATCH):
+            nodes = [_node(m, first + way * j * stride, bits) for j in range(_BATCH)]
+            part = sum([(a * u - rate * square + inner - top).exp() for u, square, inner in nodes], arb(0))
+            u, square, _ = nodes[-1]
+            exponent = a * u - rate * square - top
             rests = (
                 geometric_rest((exponent + front + p * u).exp(), (way * step * (a + p - 2 * rate * square)).exp())
                 for p, front in fronts.items()
@@ -138,16 +142,16 @@ def _by_series(m: int, a: arb, rate: arb) -> arb:
     return front + (total + arb(0, rest.upper())).log()
 
 
-def _logarithm(others: arb, a: arb, y: arb) -> arb:
+def _logarithm(m: int, a: arb, y: arb) -> arb:
     """At w = r (1 + i tan θ), |D| ≤ D(c, r) exp(r² tan²θ/8)/cos θ. So M is cos^-(m+a) θ times f at a smaller y."""
-    if not (others.is_integer() and others < 10**6 and a > 0):
+    if not (a > 0 and y.is_finite()):
         return arb.nan()
-    m, rate = int(others.fmpz()), y + 0.25
+    rate = y + 0.25
     if (found := _by_series(m, a, rate)).is_finite():
         return found
     growth = y + arb(m + 2) / 8
     curvature = (a + m) * (1 + growth / rate)
-    angle = (rate / (2 * growth)).sqrt().atan().min((2 * depth() / curvature).sqrt()).mid()
+    angle = (3 * rate / (4 * growth)).sqrt().atan().min((2 * depth() / curvature).sqrt()).mid()
     if not angle > 2.0**-_FINEST:
         return arb.nan()
     slower = rate - angle.tan() ** 2 * growth
@@ -161,13 +165,26 @@ def _logarithm(others: arb, a: arb, y: arb) -> arb:
     return arb.nan()
 
 
-def _between(size: Size, m: Expr, a: Expr, y: Expr) -> tuple[Expr, Expr]:
-    """D is at most w φ(0), and by Jensen's inequality at least w φ(c) exp(-w²/24)."""
-    half, rate = (a + m) / 2, y + fmpq(1, 4)
-    front = log_gamma(half) - m / 2 * log(2 * pi) - log(16 * pi) / 2
-    return front - log(1 + m / 2) / 2 - half * log(rate + m / 24), front - half * log(rate)
+@cache
+def _of_so_many(m: int) -> Function:
+    def logarithm(a: arb, v: arb) -> arb:
+        """Every bit is dear, so of those that the caller has spared, only what the logarithms lose is kept."""
+        lost = int(float((1 + a * abs(v.log())).log_base(2).min(arb(ctx.prec)))) if v.is_finite() else 0
+        with working_precision(ctx.prec - 20 + lost):
+            return _logarithm(m, a, 1 / v) - (a + m) / 2 * v.log()
+
+    def between(size: Size, a: Expr, v: Expr) -> tuple[Expr, Expr]:
+        """D is at most w φ(0), and by Jensen's inequality at least w φ(c) exp(-w²/24)."""
+        half = (a + m) / 2
+        front = log_gamma(half) - log(2 * pi) * fmpq(m, 2) - log(16 * pi) / 2
+        return front - log(fmpq(m + 2, 2)) / 2 - half * log1p(v * fmpq(m + 6, 24)), front - half * log1p(v / 4)
+
+    return Transform(logarithm, between, (0, -1)).function(f"the weighted range of {m + 2}")
 
 
-weighted_range: Function = Transform(_logarithm, _between, (-1, 0, -1)).function(
-    "weighted_range", lambda m, a, y: -weighted_range(m, a + 2, y)
-)
+def weighted_range(m: Operand, a: Operand, v: Operand) -> Expr:
+    """v^-s f(m, a, 1/v), where s = (a + m)/2. With w² = v x, it is a mean of ∫ x^(s-1) exp(-x (1 + v (1/4 + Q))) dx,
+    and so a Laplace transform in a and v. Unlike f itself, it changes no faster with v when a is large."""
+    if not (isinstance(m := as_expr(m), Number) and m.value.q == 1 and 0 <= m.value <= _MOST):
+        raise Unsupported(f"the groups of a studentized range must be a known whole number, up to {_MOST + 2}")
+    return _of_so_many(int(m.value))(a, v)

@@ -25,6 +25,7 @@ from verify.algebra.expr import (
 )
 from verify.algebra.functions import log_gamma, polygamma, polygamma_series
 from verify.algebra.power_series import about_zero, logarithm
+from verify.algebra.rewrite import expand, walk
 from verify.precision import working_precision
 
 
@@ -69,7 +70,10 @@ def _known_log1p(z: Expr) -> Expr | None:
     """Where the 1 cancels, as it does along a chart toward z = -1."""
     if z == ZERO:
         return ZERO
-    return log(1 + z) if z.free and not argument_of(expm1, 1 + z) and len(terms_of(1 + z)) == 1 else None
+    if not z.free or not any(argument_of(exp, part) for part in walk(z)):
+        return None
+    whole = expand(1 + z)
+    return log(whole) if len(terms_of(whole)) == 1 and not argument_of(expm1, terms_of(whole)[0][0]) else None
 
 
 # ψ_n(z + c) - ψ_n(z) for c > 0, where log Γ is order -1. It is the integral of ψ_(n+1) from z to z + c.

@@ -19,6 +19,7 @@ from verify.proof import Proof, by
 
 _ZERO = arb(0)
 _MOST_STEPS = 100_000
+_PATIENCE = 256  # steps
 
 
 class Window(NamedTuple):
@@ -98,7 +99,10 @@ class _Refinement:
         tolerance = arb(2) ** -(bits + 3)
         for step in range(_MOST_STEPS):
             check_time()
-            if self.heap and -self.heap[0][0] > self.scale * tolerance and (most_steps is None or step < most_steps):
+            is_open = self.heap and -self.heap[0][0] > self.scale * tolerance
+            # If no mass has turned up for long, it may lie in a tail whose height was only guessed.
+            is_lost = step % _PATIENCE == _PATIENCE - 1 and not self.scale > 0 and any(e[2].guessed for e in self.heap)
+            if is_open and not is_lost and (most_steps is None or step < most_steps):
                 _, _, cell, window, _ = heapq.heappop(self.heap)
                 self._replace(cell, window, window.ray.improve(cell, self.scale))
             elif guessed := [entry for entry in self.heap if entry[2].guessed]:

@@ -15,6 +15,7 @@ from verify.algebra.values import at, ball
 from verify.analysis.charts import t
 from verify.analysis.rays import Cell, Ray, log_bound
 from verify.analysis.zeros import split_point
+from verify.bounds.discs import has_bounds
 from verify.bounds.floors import has_floors
 from verify.bounds.series import Taylor, has_series
 from verify.errors import Undecided
@@ -93,7 +94,7 @@ class LatticeRay(TaylorRay):
     def tighten(self, cell: Cell) -> Cell | None:
         count = cell.high - cell.low
         if count > (_FEW_TERMS if has_series(self.integrand) else 4):
-            return super().tighten(cell) if has_series(self.integrand) else None
+            return super().tighten(cell) if has_bounds(self.integrand) else None
         terms = [self._term(cell.low + k) for k in range(int(count.fmpz()))]
         if not (value := sum(terms, _ZERO)).is_finite():
             raise Undecided("a term of a sum could not be evaluated")
@@ -101,7 +102,7 @@ class LatticeRay(TaylorRay):
 
     def fit(self, cell: Cell, scale: arb) -> Cell | None:
         centre, radius = self.geometry(cell)
-        if not (plan := self.plan(cell, scale)) or not radius * 2 > plan[0]:
+        if not has_series(self.integrand) or not (plan := self.plan(cell, scale)) or not radius * 2 > plan[0]:
             return None
         series = Taylor(centre, radius, plan[0])(cell.simpler or self.integrand)
         terms = [a * b for a, b in zip(series.coeffs(), _power_sums(radius * 2, plan[0]), strict=False)]
