@@ -14,6 +14,8 @@ from .algebra.expr import Expr as Expr, Extreme as Extreme, Number as Number, Va
 from .probability.definition import Definition as Definition, Partial as Partial, Plate as Plate
 from .probability.definition import Requirement as Requirement, Sample as Sample
 from .probability.distribution import Atom as Atom, Distribution as Distribution, Formulas as Formulas, Piece as Piece
+from .probability.gaussian.sufficient import condensed as condensed
+from .probability.plates import rows_to_judge as rows_to_judge
 from .probability.masses import whole_ends as whole_ends
 from .probability.truncation import truncated as truncated
 from .probability.support import Support as Support
@@ -21,7 +23,7 @@ from .problem.densities import user_density as user_density, user_masses as user
 from .problem.operations import apply as apply
 
 # To put questions to it.
-from .analysis.patches import SharedWork as SharedWork
+from .algebra.memory import SharedWork as SharedWork
 from .attempts import settle as settle
 from .factors.slots import NotPlanned as NotPlanned
 from .planning.planner import Planner as Planner

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 
-from verify.algebra.expr import HALF, ONE, ZERO, Expr, Extreme, Variable, product
+from verify.algebra.expr import HALF, ONE, ZERO, Ball, Expr, Extreme, Variable, product
 from verify.algebra.rewrite import substitute
+from verify.algebra.values import ball
 from verify.probability.definition import Gap, Partial
 from verify.probability.distribution import Atom, Distribution
 from verify.probability.gaussian.marginal import Marginal, unit
 from verify.probability.gaussian.rows import Affine, split
+from verify.probability.gaussian.series import SharedMeans
 from verify.probability.posterior import Posterior
+from verify.proof import CHOSEN
 
 _LINE = Variable("⟨line⟩")
 
@@ -49,16 +52,36 @@ def normal_line(posterior: Posterior, quantity: Partial) -> Affine | None:
     return line if line and line.slopes else None
 
 
+def _from_shared_means(posterior: Posterior, centre: Expr, variance: Expr, order: int) -> Expr | None:
+    """Where one group after another is asked about."""
+    if not (gaussian := posterior.gaussian) or not gaussian.has_many_groups or posterior.methods.exact:
+        return None
+    shared = gaussian.shared = gaussian.shared or SharedMeans(gaussian.variances, posterior.mean)
+    if not (shared.wanted_for(centre) and (spread := shared.mean(variance)) and (mean := shared.mean(centre))):
+        return None
+    if order == 1:
+        return mean
+    return (square := shared.mean(centre, centre)) and spread + square - mean**2
+
+
 def by_conditional_moments(posterior: Posterior, quantity: Partial, order: int) -> Expr | None:
     """The mean (1) or the variance (2), by the laws of total expectation and variance. None unless all is finite."""
     if not (posterior.gaussian and (line := normal_line(posterior, quantity))):
         return None
     (centre,), ((variance,),) = posterior.gaussian.moments([line])
+    if moment := _from_shared_means(posterior, centre, variance, order):
+        return moment
     scale, shape = split(variance)
+    if order == 2 and centre.free and shape.free and not posterior.methods.exact:
+        if (mean := posterior.mean(centre)).inexact:
+            near = Ball(ball(mean).mid(), CHOSEN)  # so that one integral does for both parts
+            moment = posterior.mean(variance + (centre - near) ** 2)
+            return None if isinstance(moment, Extreme) else moment - (mean - near) ** 2
     if order == 2:
         parts = [posterior.mean(shape), posterior.central_moment(centre, 2) if centre.free else ZERO]
         return None if Extreme in map(type, parts) else scale * parts[0] + parts[1]
     # The noise has mean 0 if its size has a mean. A variance with a mean is easier to integrate, and is enough.
-    if shape.free and all(isinstance(posterior.mean(size, 4), Extreme) for size in (shape, shape**HALF)):
-        return None
+    if shape.free and not posterior.gaussian.has_bounded_variance(line):
+        if all(isinstance(posterior.mean(size, 4), Extreme) for size in (shape, shape**HALF)):
+            return None
     return posterior.mean(centre) if centre.free else centre
