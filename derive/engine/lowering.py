@@ -12,6 +12,7 @@ from derive import limits
 from derive.errors import InputError, Place
 from derive.families.family import Component, Distribution, Family, Rule
 from derive.language.model import Model
+from derive.terms.arithmetic import is_call
 from derive.terms.core import INFINITY, PI, Call, Interpreter, Named, Number, Symbol, Term, Variable, X, as_term
 from verify import Expr, Partial, Requirement, as_expr, ball
 
@@ -175,7 +176,14 @@ def _member(family: Family, arguments: list[Expr], x: verify.Variable) -> verify
         return (inner(form.standard[0]), piece) if piece.density.free <= {x} else None
 
     def is_open(end: Term) -> bool:
-        return isinstance(end, Call) and end.name == "if" and bool(inner(end.parts[0]).free)
+        return is_call(end, "if") and bool(inner(end.parts[0]).free)
+
+    limit = form.moments_below
+
+    def low_moment(k: int) -> tuple[Expr, Expr]:
+        assert form.moment and limit is not None
+        margin = inner(limit - k)
+        return (inner(form.moment(k)) if margin.free or verify.sign(margin) > 0 else margin), margin
 
     def pair(terms: tuple[Term, Term] | None) -> Callable[[], tuple[Expr, Expr]] | None:
         return (lambda: (inner(terms[0]), inner(terms[1]))) if terms else None
@@ -199,6 +207,7 @@ def _member(family: Family, arguments: list[Expr], x: verify.Variable) -> verify
             standard,
             None if form.ceiling is None else partial(inner, form.ceiling),
             pair(form.summed),
+            low_moment if moment and limit is not None and not is_call(limit, "if") else None,
         ),
     )
 

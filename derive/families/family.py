@@ -28,7 +28,7 @@ class Form:
 
     `tails` are P(· ≤ X) and P(· > X) inside the support. `moment(k)` is E[X^k], finite for k < `moments_below`.
     `standard` is (T, Z): T(X) has this distribution if X has Z's. `summed` are tails in functions that only the
-    verifier has, and only at single points. An end may be `if(event, end, ±inf)`. While unknowns leave that event open,
+    verifier has. An end may be `if(event, end, ±inf)`. While unknowns leave that event open,
     the support is where `inside` holds. `ceiling` is never below the density, and is a product of powers of the
     parameters: it bounds the tails of a likelihood in several unknowns.
 

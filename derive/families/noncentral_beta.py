@@ -6,7 +6,7 @@ from derive.terms.functions import beta, exp, hyp1f1
 
 
 def noncentral_beta_tails(a: Term, b: Term, ncp: Term, odds: Term) -> tuple[Term, Term]:
-    return Call("noncentral_beta", a, b, ncp / 2, odds), Call("noncentral_beta_upper", a, b, ncp / 2, odds)
+    return Call("noncentral_beta", a, b, odds, ncp / 2), Call("noncentral_beta_upper", a, b, odds, ncp / 2)
 
 
 @family("NoncentralBeta")

@@ -10,7 +10,7 @@ from derive.terms.functions import exp, gamma, hyp0f1
 
 def noncentral_gamma_tails(shape: Term, mean: Term, z: Term) -> tuple[Term, Term]:
     """Of a gamma variable of rate 1, to whose shape a Poisson count with this mean is added."""
-    return Call("noncentral_gamma", shape, mean, z), Call("noncentral_gamma_upper", shape, mean, z)
+    return Call("noncentral_gamma", shape, z, mean), Call("noncentral_gamma_upper", shape, z, mean)
 
 
 @family("NoncentralChiSquared")

@@ -23,7 +23,7 @@ def noncentral_t(df: Term, ncp: Term) -> Form:
         front * spread * exp((w**2 - ncp**2) / 2) * Hh(df, w),
         moment=moment,
         moments_below=df,
-        summed=(Call("noncentral_t", df, ncp, X), Call("noncentral_t", df, -ncp, -X)),
+        summed=(Call("noncentral_t", df, X, ncp), Call("noncentral_t", df, -X, -ncp)),
     )
 
 

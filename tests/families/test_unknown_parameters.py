@@ -101,3 +101,17 @@ def test_a_censored_gamma_with_an_unknown_shape_is_proven():
     (found,) = derive.solve("a ~ Gamma(3, rate=1); y ~ Gamma(a, rate=2); observe y > 3; mean(a)", 10)
     expected = posterior_mean(lambda a: stats.gamma.sf(6, a), *POSITIVE[1:])
     assert found.status == "proven" and float(found) == pytest.approx(expected, rel=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("law", "prior", "tail"),
+    [
+        ("NoncentralT(9, u)", REAL, lambda u: stats.nct.sf(2, 9, u)),
+        ("NoncentralChiSquared(3, u)", POSITIVE, lambda u: stats.ncx2.sf(2, 3, u)),
+        ("NoncentralF(3, 9, u)", POSITIVE, lambda u: stats.ncf.sf(2, 3, 9, u)),
+    ],
+)
+def test_a_test_that_was_passed_or_failed_informs_its_noncentrality(law, prior, tail):
+    found = derive.solve(f"u ~ {prior[0]}; y ~ {law}; mean(u | y > 2); mean(u | y < 2)", 7)
+    expected = [posterior_mean(side, *prior[1:]) for side in (tail, lambda u: 1 - tail(u))]
+    assert list(map(float, found)) == pytest.approx(expected, rel=1e-6)

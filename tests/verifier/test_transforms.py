@@ -174,7 +174,7 @@ def poisson_mixture(mean, tail):
     return mp.fsum(mp.exp(-mean) * mean**j / mp.factorial(j) * tail(j) for j in range(150))
 
 
-def noncentral_t(df, ncp, t):
+def noncentral_t(df, t, ncp):
     return mp.quad(
         lambda s: mp.ncdf(t * s / mp.sqrt(df) - ncp) * s ** (df - 1) * mp.exp(-s * s / 2), [0, 1, 3, 6, 20]
     ) / (2 ** (df / 2 - 1) * mp.gamma(df / 2))
@@ -187,25 +187,25 @@ def owens_t(h, a):
 SUMS = [
     (
         "noncentral_gamma",
-        (1.5, 20, 0.25),
-        lambda a, m, z: poisson_mixture(m, lambda j: mp.gammainc(a + j, 0, z, regularized=True)),
+        (1.5, 0.25, 20),
+        lambda a, z, m: poisson_mixture(m, lambda j: mp.gammainc(a + j, 0, z, regularized=True)),
     ),
     (
         "noncentral_gamma_upper",
-        (1.5, 2, 200),
-        lambda a, m, z: poisson_mixture(m, lambda j: mp.gammainc(a + j, z, regularized=True)),
+        (1.5, 200, 2),
+        lambda a, z, m: poisson_mixture(m, lambda j: mp.gammainc(a + j, z, regularized=True)),
     ),
     (
         "noncentral_beta",
-        (2, 0.5, 9, 3),
-        lambda a, b, m, w: poisson_mixture(m, lambda j: mp.betainc(a + j, b, 0, w / (1 + w), True)),
+        (2, 0.5, 3, 9),
+        lambda a, b, w, m: poisson_mixture(m, lambda j: mp.betainc(a + j, b, 0, w / (1 + w), True)),
     ),
     (
         "noncentral_beta_upper",
-        (2, 30, 9, 7),
-        lambda a, b, m, w: poisson_mixture(m, lambda j: mp.betainc(b, a + j, 0, 1 / (1 + w), True)),
+        (2, 30, 7, 9),
+        lambda a, b, w, m: poisson_mixture(m, lambda j: mp.betainc(b, a + j, 0, 1 / (1 + w), True)),
     ),
-    *(("noncentral_t", (5, ncp, t), noncentral_t) for ncp in (-1.5, 0, 2) for t in (-1, 3)),
+    *(("noncentral_t", (5, t, ncp), noncentral_t) for ncp in (-1.5, 0, 2) for t in (-1, 3)),
     ("owens_t", (2, -0.75), owens_t),
     ("owens_t", (-0.5, 3), owens_t),
     (

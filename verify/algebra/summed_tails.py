@@ -1,4 +1,4 @@
-"""Distribution functions that are known only at single points, as sums with a bounded remainder.
+"""Distribution functions as sums with a bounded remainder.
 
 They make tables quick. Each is NaN where its sum would be long, and the density is then integrated instead.
 """
@@ -11,6 +11,7 @@ from flint import arb
 
 from verify.algebra.expr import Function
 from verify.algebra.incomplete import lower_beta, lower_gamma, upper_beta, upper_gamma
+from verify.algebra.noncentral import in_noncentrality
 from verify.algebra.normal import cdf
 from verify.algebra.sums import depth, geometric_rest, until_negligible
 
@@ -95,7 +96,7 @@ def _mixture(ladder: _Ladder, mean: arb, upper: bool, offset: float = 0) -> arb:
     return until_negligible((upward if upper else downward)(weight, tail, ladder.step(start)), total)
 
 
-def _noncentral_t(df: arb, ncp: arb, t: arb) -> arb:
+def _noncentral_t(df: arb, t: arb, ncp: arb) -> arb:
     """P(T ≤ t). Expanding exp(ncp × z) in the normal density gives a mixture of beta tails for each parity."""
     if t.is_zero():
         return cdf(-ncp)
@@ -157,11 +158,11 @@ def _von_mises(kappa: arb, angle: arb) -> arb:
 
 
 SUMMED = [
-    Function("noncentral_gamma", lambda a, mean, z: _mixture(_gamma_ladder(a, z), mean, False)),
-    Function("noncentral_gamma_upper", lambda a, mean, z: _mixture(_gamma_ladder(a, z), mean, True)),
-    Function("noncentral_beta", lambda a, b, mean, odds: _mixture(_beta_ladder(a, b, odds), mean, False)),
-    Function("noncentral_beta_upper", lambda a, b, mean, odds: _mixture(_beta_ladder(a, b, odds), mean, True)),
-    Function("noncentral_t", _noncentral_t),
+    in_noncentrality("noncentral_gamma", lambda a, z, mean: _mixture(_gamma_ladder(a, z), mean, False), -1),
+    in_noncentrality("noncentral_gamma_upper", lambda a, z, mean: _mixture(_gamma_ladder(a, z), mean, True), 1),
+    in_noncentrality("noncentral_beta", lambda a, b, odds, mean: _mixture(_beta_ladder(a, b, odds), mean, False), -1),
+    in_noncentrality("noncentral_beta_upper", lambda a, b, w, mean: _mixture(_beta_ladder(a, b, w), mean, True), 1),
+    in_noncentrality("noncentral_t", _noncentral_t, -1, is_shift=True),
     Function("owens_t", _owens_t),
     Function("von_mises", _von_mises),
 ]

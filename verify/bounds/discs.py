@@ -95,6 +95,8 @@ class OnDisc:
         if function.transform:
             last = log(argument) if function.transform.is_power_series else argument
             return function.transform.disc(*map(self.plain, (*expr.arguments[:-1], last)))
+        if function.spelt and not function.series:
+            return self.scaled(function.spelt(*expr.arguments))
         if function.disc:
             return function.disc(*map(self.plain, expr.arguments))
         if function.polydisc:

@@ -77,9 +77,10 @@ def has_integrals(expr: Expr) -> bool:
 
 def has_series(expr: Expr) -> bool:
     """The others are integrals with a parameter, functions of a varying shape, and those bounded on polydiscs."""
-    return all(
-        part.function.derivative
-        and not (part.function.bounds or part.function.polydisc or any(a.free for a in part.arguments[:-1]))
-        for part in walk(expr)
-        if isinstance(part, Apply)
-    )
+    return all(_has_series(part) for part in walk(expr) if isinstance(part, Apply))
+
+
+def _has_series(applied: Apply) -> bool:
+    function = applied.function
+    by_derivative = function.derivative and not (function.bounds or function.polydisc or function.spelt)
+    return bool(function.series or by_derivative) and not any(each.free for each in applied.arguments[:-1])

@@ -35,7 +35,7 @@ class Formulas(NamedTuple):
     `tails` gives P(X ≤ x) and P(X > x) inside the support, each in a form that keeps its digits when it is small.
     `standard` gives (T, Z), where Z has no parents and T(Z) has this distribution.
     `ceiling` is never below the density, and is simple in the parents.
-    `summed` gives the same as `tails`, in functions that have values only at single points, and may cancel or fail.
+    `summed` gives the same as `tails`, in functions that may cancel or fail, and may vary only in a noncentrality.
     """
 
     tails: Callable[[], tuple[Expr, Expr]] | None = None
@@ -43,6 +43,7 @@ class Formulas(NamedTuple):
     standard: Callable[[], tuple[Expr, Piece] | None] = lambda: None
     ceiling: Callable[[], Expr] | None = None
     summed: Callable[[], tuple[Expr, Expr]] | None = None
+    low_moment: Callable[[int], tuple[Expr, Expr]] | None = None  # one that exists if the second number is positive
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,7 @@ from verify.analysis.cumulative import Cumulative
 from verify.analysis.lattice import count, points_of, summation
 from verify.analysis.quadrature import integrate
 from verify.analysis.segments import Segment, by_sign, choose, open_tests, segments
+from verify.bounds.discs import has_bounds
 from verify.errors import Divergent
 from verify.probability.certain import certain_integral
 from verify.probability.distribution import Distribution, Piece
@@ -157,6 +158,8 @@ class Eliminator:
             return piece.mass if everywhere else piece.mass * piece.share(x, start, stop)
         if everywhere and piece.mass and piece.moment and (powers := coefficients(own, x)):
             return piece.mass * add(c * piece.moment(degree) for degree, c in powers.items())
+        if piece.mass and not integrand.free <= {x} and (known := self._by_family(own, x, piece, start, stop)):
+            return piece.mass * known
         if not integrand.free <= {x} or piece.lower.free or piece.upper.free:
             if formula := certain_integral(integrand, x, Piece(ONE, start, stop, piece.lattice), self.support):
                 return formula
@@ -179,6 +182,16 @@ class Eliminator:
             self._clipped((start, stop), (part.lower, part.upper), False, partial(self._tabulated, part, side, x))
             for part, side in parts
         )
+
+    def _by_family(self, own: Expr, x: Variable, piece: Piece, start: Expr, stop: Expr) -> Expr | None:
+        """By formulas that do not always serve: summed tails, and moments that exist only up to some order."""
+        if own == ONE and piece.summed:
+            return share if has_bounds(share := piece.summed.share(x, start, stop)) else None
+        moment = piece.formulas.low_moment
+        if moment and (start, stop) == (piece.lower, piece.upper) and (powers := coefficients(own, x)):
+            if self.support.signs(moment(max(powers))[1]) == {1}:
+                return add(c * moment(degree)[0] for degree, c in powers.items())
+        return None
 
     def _tabulated(self, part: Segment, side: int, x: Variable, start: Expr, stop: Expr) -> Expr:
         if part not in self._tables:
