@@ -302,6 +302,16 @@ def test_the_studentized_range_is_scipys():
     assert list(map(float, found)) == close([outside.pdf(3), outside.cdf(1), outside.sf(5), outside.ppf(0.95)])
 
 
+@pytest.mark.parametrize(
+    ("name", "outside"), [("GEV", lambda xi: stats.genextreme(-xi)), ("GeneralizedPareto", stats.genpareto)]
+)
+def test_the_end_of_an_extreme_law_follows_each_rows_xi(name, outside):
+    xi, c = (each.ravel() for each in np.meshgrid([-0.5, 0, 0.5], [-3, 0.5, 3]))
+    table = derive.tabulate(f"x ~ {name}(0, 1, xi=k); P(x > c); pdf(x, c)", {"k": xi, "c": c}, jobs=1, progress=False)
+    assert list(map(float, table["P(x > c)"])) == close(outside(xi).sf(c))
+    assert list(map(float, table["pdf(x, c)"])) == close(outside(xi).pdf(c))
+
+
 def test_a_triangle_may_peak_at_either_end():
     questions = "pdf(x, 1)", "pdf(x, 4)", "P(x < 2)", "mean(x)"
     assert floats("Triangular(1, 1, 4)", *questions) == close([2 / 3, 0, 5 / 9, 2])

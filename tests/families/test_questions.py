@@ -41,6 +41,14 @@ def test_a_value(model, question):
     assert_rounded(found.value, CASES[model, question], 15)
 
 
+@pytest.mark.parametrize("n", range(31, 38))
+def test_a_count_that_is_partly_listed_and_partly_summed(n):
+    masses = [mp.binomial(n, k) / 2**n for k in range(n + 1)]
+    found = derive.solve(f"k ~ Binomial({n}, 0.5); j ~ DiscreteUniform(0, 99); entropy(k); kl(k, j)")
+    entropy = -mp.fsum(mass * mp.log(mass) for mass in masses)
+    assert_rounded([each.value for each in found], [entropy, mp.log(100) - entropy], 15)
+
+
 @pytest.mark.parametrize("question", ["kl(k, j)", "kl(y, u)", "kl(k, x)", "kl(x, k)"])
 def test_a_divergence_is_infinite_where_the_second_law_has_no_mass(question):
     assert derive.solve(f"{SEVERAL}; {question}")[0].value == "inf"

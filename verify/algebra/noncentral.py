@@ -40,12 +40,11 @@ def _of_one(name: str, value: Callable[[arb], arb], central: Expr, direction: in
         return value(z).log() + mean if mean < _FURTHEST else arb.nan()
 
     def between(size: Size, z: Expr) -> tuple[Expr, Expr]:
-        """A tail is at most 1. Below, by its first term; or by Jensen's inequality, since the mean of |Z| is below 1."""
+        """A tail is at most 1. Below, by its first term; or by Jensen's inequality, as the mean of |Z| is below 1."""
         return (log(central) - size(z) / central, z**2 / 2) if is_shift else (log(central), z)
 
-    transform = Transform(logarithm, between, (0 if is_shift else 1,), not is_shift, is_shift).function(
-        f"{name}, raised"
-    )
+    record = Transform(logarithm, between, (0 if is_shift else 1,), not is_shift, is_shift)
+    transform = record.function(f"{name}, without its factor")
     whole = exp(-(_Z**2) / 2 if is_shift else -_Z) * transform(_Z)
     return Function(
         name,

@@ -23,7 +23,7 @@ from verify.algebra.expr import (
     multiply,
     terms_of,
 )
-from verify.algebra.functions import log_gamma, polygamma, polygamma_series
+from verify.algebra.gammas import log_gamma, polygamma, polygamma_series
 from verify.algebra.power_series import about_zero, logarithm
 from verify.algebra.rewrite import expand, walk
 from verify.precision import working_precision

@@ -13,7 +13,7 @@ _MOST_STEPS = 1024
 whole_part = Function(
     "floor",
     arb.floor,
-    direction=1,
+    direction_for=lambda: 1,  # but no `direction`, which would say that it rises strictly
     known=lambda z: as_expr(floor(z)) if isinstance(z, Number) else None,
     asymptote=lambda course, ends, z: (z, (-1, 0), ONE) if course > 0 else None,
 )

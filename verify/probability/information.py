@@ -10,10 +10,10 @@ from verify.algebra.values import ball, in_order, sign
 from verify.bounds.intervals import Interval, span
 from verify.errors import IllPosed, Unsupported
 from verify.probability.branches import monotone_parts, y
-from verify.probability.distribution import Atom, Piece
+from verify.probability.distribution import Piece
 from verify.probability.law import Law
 from verify.probability.measure import Measure
-from verify.probability.transformed import Transformed
+from verify.probability.transformed import Transformed, merge_atoms
 
 _V = Variable("⟨value⟩")
 
@@ -91,8 +91,8 @@ def _is_one_to_one(law: Transformed) -> bool:
 def entropy(law: Law) -> Expr:
     own = _values(law, "entropy", may_relabel=True)
     if not own.measure.pieces:
-        assert isinstance(law, Transformed)
-        return -add(mass / own.measure.total * log(mass / own.measure.total) for _, mass in law.atoms)
+        masses = [mass / own.measure.total for _, mass in merge_atoms(own.measure.atoms)]
+        return -add(mass * log(mass) for mass in masses)
     return -own.measure.mean(own.log_height())
 
 
@@ -101,7 +101,7 @@ def divergence(first: Law, second: Law) -> Expr:
     p, q = _values(first, "kl"), _values(second, "kl")
     if p.has_density != q.has_density:
         return INF
-    atoms: list[Atom] = p.measure.atoms
+    atoms = p.measure.atoms
     if not all(sign(q.height(value)) for value, _ in atoms):
         return INF
     rest = Measure(_V, [], p.measure.pieces, p.measure.methods)
@@ -109,7 +109,7 @@ def divergence(first: Law, second: Law) -> Expr:
     if (beyond := rest.weighted(equal(q.height(_V), ZERO))).atoms or beyond.pieces:
         return INF
     at_atoms = add(mass * (p.log_height(value) - q.log_height(value)) for value, mass in atoms) / p.measure.total
-    if not rest.pieces:
+    if not p.measure.pieces:
         return at_atoms
     ratio = p.log_height() - q.log_height()
     if not ratio.free:

@@ -27,30 +27,23 @@ from verify.algebra.expr import (
     select,
 )
 from verify.algebra.hypergeometric import (
-    besselk,
     hyp0f1,
-    hyp0f1_anywhere,
-    hyp1f1_anywhere,
-    kummer,
-    tilted_chi,
-    zeta_before_one,
-    zeta_past_one,
 )
 from verify.algebra.ranges import weighted_range
 from verify.algebra.steps import log1p
 from verify.algebra.summed_tails import SUMMED
 from verify.algebra.values import compare, decided, floor, is_whole, sign
 from verify.analysis.segments import show
-from verify.bounds.floors import compared, stepped, whole_part
-from verify.errors import IllPosed, Unsupported
+from verify.bounds.floors import compared
+from verify.errors import IllPosed
 from verify.probability.definition import Gap, Partial
 from verify.probability.support import Support
+from verify.problem import special
 from verify.problem.infinities import with_infinity
 
 _OUTCOMES = {"<": (1, 0, 0), "<=": (1, 1, 0), ">": (0, 0, 1), ">=": (0, 1, 1), "==": (0, 1, 0), "!=": (1, 0, 1)}
 _EVENTS = frozenset([*_OUTCOMES, "and", "or", "not"])
 _HIGHEST_ORDER = 100  # of polygamma
-_MOST_FACTORS = 200  # of a binomial coefficient that is multiplied out
 
 
 def _comparison(negative: Expr, zero: Expr, positive: Expr) -> Callable[[Expr, Expr], Expr]:
@@ -85,15 +78,7 @@ _FORMULAS: dict[str, Callable[..., Expr]] = {
     "max": lambda *parts: reduce(fn.maximum, parts),
     **{f.name: f for f in (*_RECORDS, *SUMMED, hyp0f1)},
     **{f.__name__: f for f in (*_COMPOSED, fn.erfc, fn.sinh, fn.cosh, fn.tanh, weighted_range)},
-    "lgamma": fn.log_gamma,
-    "factorial": lambda n: fn.gamma(n + 1),
-    "choose": lambda n, k: fn.gamma(n + 1) / (fn.gamma(k + 1) * fn.gamma(n - k + 1)),
-    "floor": whole_part,
-    "besseli": lambda n, x: (x / 2) ** n * hyp0f1(n + 1, x**2 / 4) / fn.gamma(n + 1),
-    "besselk": lambda n, x: besselk(abs(n), x),
-    "hyp1f1": lambda a, b, z: kummer(a, b, z) / fn.gamma(a),
-    "Hh": lambda n, x: exp(-(x**2) / 2) * tilted_chi(n + 1, -x) / fn.gamma(n + 1),
-    "zeta": lambda s: zeta_past_one(s - 1),
+    **special.FORMULAS,
 }
 
 # A domain is a list of expressions, each with the signs that it must not have.
@@ -142,7 +127,7 @@ def apply(name: str, parts: Sequence[Partial], support: Support | None) -> Parti
     elif support is None or not (name in _DOMAINS or name in _SIGNED):
         value = _FORMULAS[name](*operands)
     else:
-        operation = _Operation(name, support)
+        operation = Operation(name, support)
         value, own = operation.value(operands), operation.gaps
     if value.kinked and not value.free:
         value = decided(value)
@@ -169,7 +154,7 @@ def _needed_gaps(name: str, parts: Sequence[Partial]) -> Iterator[Gap]:
         yield from (Gap(where, gap.operation) for gap in part.gaps if (where := gap.where * needed) != ZERO)
 
 
-class _Operation:
+class Operation:
     """One operation that has a domain, or whose formula turns on a sign."""
 
     def __init__(self, name: str, support: Support) -> None:
@@ -183,9 +168,9 @@ class _Operation:
             raise IllPosed(f"the order of polygamma must be a whole number from 0 to {_HIGHEST_ORDER}")
         if self.name in _SIGNED:
             return _SIGNED[self.name](self, *operands)
-        return self._within(_DOMAINS[self.name](*operands), lambda: _FORMULAS[self.name](*operands))
+        return self.within(_DOMAINS[self.name](*operands), lambda: _FORMULAS[self.name](*operands))
 
-    def _within(self, domain: list[tuple[Expr, _Signs]], formula: Callable[[], Expr]) -> Expr:
+    def within(self, domain: list[tuple[Expr, _Signs]], formula: Callable[[], Expr]) -> Expr:
         """The formula, with the gaps of its domain noted.
 
         Between whole numbers a root may be undefined and no harm done, so there it is cut off, and made zero.
@@ -193,7 +178,7 @@ class _Operation:
         """
         broken = [(test, signs) for test, barred in domain if (signs := self.support.signs(test) & set(barred))]
         for test, signs in broken:
-            self._exclude(select(test, *(ONE if side in signs else ZERO for side in (-1, 0, 1))))
+            self.exclude(select(test, *(ONE if side in signs else ZERO for side in (-1, 0, 1))))
         value = formula()
         for test, signs in broken:
             if -1 in signs and self.support.has_lattice(test):
@@ -202,7 +187,7 @@ class _Operation:
                 value = select(test, *(ZERO if side in signs else value for side in (-1, 0, 1)))
         return value
 
-    def _exclude(self, where: Expr) -> None:
+    def exclude(self, where: Expr) -> None:
         if where.free:
             self.gaps.append(Gap(where, self.words))
         elif sign(where):
@@ -215,7 +200,7 @@ class _Operation:
         """0^a is 0 for a > 0, and 0^0 is 1. A negative base may have a whole exponent."""
         if isinstance(exponent, Number):
             barred = _NEGATIVE * (exponent.value.q != 1) + _NIL * (exponent.value < 0)
-            return self._within([(base, barred)] if barred else [], lambda: base**exponent)
+            return self.within([(base, barred)] if barred else [], lambda: base**exponent)
         if (signs := self.support.signs(base)) == {1}:
             return base**exponent
         if not exponent.free and is_whole(exponent):
@@ -225,116 +210,27 @@ class _Operation:
         if 0 in signs:
             zero = fn.equal(exponent, ZERO)
             if -1 in self.support.signs(exponent):
-                self._exclude(fn.equal(base, ZERO) * fn.less(exponent, ZERO))
+                self.exclude(fn.equal(base, ZERO) * fn.less(exponent, ZERO))
         if -1 in signs:
-            whole = self._whole(exponent)
-            self._exclude(fn.less(base, ZERO) * fn.equal(whole, ZERO))
+            whole = self.whole(exponent)
+            self.exclude(fn.less(base, ZERO) * fn.equal(whole, ZERO))
             negative = ZERO if whole == ZERO else fn.cos(fn.pi * exponent) * (-base) ** exponent
         return select(base, negative, zero, positive)
 
-    def _whole(self, expr: Expr) -> Expr:
-        """The event that it is a whole number."""
-        if not expr.free or self.support.is_whole(expr):
-            return ONE if self.support.is_whole(expr) else ZERO
-        return ZERO if self.support.is_diffuse(expr) else fn.equal(fn.sin(fn.pi * expr), ZERO)
-
-    def _reflected(self, z: Expr, direct: Callable[[Expr], Expr], mirrored: Callable[[Expr], Expr]) -> Expr:
-        """Γ and ψ have poles at 0, -1, -2 and so on. Between them they are known from their values at 1 - z."""
-        if (signs := self.support.signs(z)) == {1}:
-            return direct(z)
-        self._exclude(fn.at_most(z, ZERO) * self._whole(z))
-        positive = direct(z) if 1 in signs else ZERO
-        return select(z, mirrored(direct(1 - z)) if -1 in signs else ZERO, ZERO, positive)
-
-    def gamma(self, z: Expr) -> Expr:
-        return self._reflected(z, fn.gamma, lambda opposite: fn.pi / (fn.sin(fn.pi * z) * opposite))
-
-    def digamma(self, z: Expr) -> Expr:
-        return self._reflected(z, fn.digamma, lambda opposite: opposite - fn.pi * fn.cos(fn.pi * z) / fn.sin(fn.pi * z))
-
-    def beta(self, a: Expr, b: Expr) -> Expr:
-        return self.gamma(a) * self.gamma(b) / self.gamma(a + b)
-
-    def lgamma(self, z: Expr) -> Expr:
-        """log |Γ|."""
-        return self._reflected(z, fn.log_gamma, lambda opposite: log(fn.pi / abs(fn.sin(fn.pi * z))) - opposite)
-
-    def _by_sign(self, test: Expr, *branches: Callable[[], Expr]) -> Expr:
+    def by_sign(self, test: Expr, *branches: Callable[[], Expr]) -> Expr:
         """For a negative, a zero and a positive test. A branch that cannot be taken is not built."""
         signs = self.support.signs(test)
         built = {side: branches[side + 1]() for side in signs}
         return select(test, *(built.get(side, built[max(signs)]) for side in (-1, 0, 1)))
 
-    def _over_gamma(self, z: Expr) -> Expr:
-        """1/Γ, which is 0 at the poles."""
-
-        def mirrored() -> Expr:
-            return ZERO if self.support.is_whole(z) else fn.sin(fn.pi * z) * fn.gamma(1 - z) / fn.pi
-
-        return self._by_sign(z, mirrored, lambda: ZERO, lambda: 1 / fn.gamma(z))
-
-    def choose(self, n: Expr, k: Expr) -> Expr:
-        """For a whole k it is a polynomial in n, and so is defined for every n."""
-        if isinstance(k, Number) and k.value.q == 1 and k.value <= _MOST_FACTORS:
-            return ZERO if k.value < 0 else product((n - j) / (j + 1) for j in range(int(k.value)))
-        if not n.free and is_whole(n) and sign(n) < 0 and self.support.is_whole(k):
-            return self._by_sign(k, lambda: ZERO, lambda: ONE, lambda: fn.cos(fn.pi * k) * self.choose(k - n - 1, k))
-        return self.gamma(n + 1) * self._over_gamma(k + 1) * self._over_gamma(n - k + 1)
-
-    def floor(self, z: Expr) -> Expr:
-        if not z.free:
-            return as_expr(floor(z))
-        return z if self.support.is_whole(z) else stepped(z, self.support.span(z)) or whole_part(z)
-
-    def zeta(self, s: Expr) -> Expr:
-        def formula() -> Expr:
-            return self._by_sign(s - 1, lambda: zeta_before_one(s), lambda: ZERO, lambda: zeta_past_one(s - 1))
-
-        return self._within([(s - 1, _NIL)], formula)
-
-    def besseli(self, n: Expr, x: Expr) -> Expr:
-        """A negative order is reflected (DLMF 10.27.2). A negative x needs a whole order, as a power's base does."""
-
-        def direct(order: Expr) -> Expr:
-            return self.power(x / 2, order) * hyp0f1(order + 1, x**2 / 4) / fn.gamma(order + 1)
-
-        if -1 not in self.support.signs(n):
-            return direct(n)
-        if self.support.is_whole(n):
-            return direct(decided(abs(n)))
-        return self._within(
-            [(x, _NOT_POSITIVE)],
-            lambda: (
-                direct(size := decided(abs(n))) + fn.less(n, 0) * 2 / fn.pi * fn.sin(fn.pi * size) * besselk(size, x)
-            ),
-        )
-
-    def hyp0f1(self, b: Expr, z: Expr) -> Expr:
-        signed = -1 in self.support.signs(z)
-        return self._within([(b, _NOT_POSITIVE)], lambda: (hyp0f1_anywhere if signed else hyp0f1)(b, z))
-
-    def hyp1f1(self, a: Expr, b: Expr, z: Expr) -> Expr:
-        """Kummer's transformation turns a negative z into a positive one."""
-
-        def formula() -> Expr:
-            signs, positive = self.support.signs, _FORMULAS["hyp1f1"]
-            if signs(a) == {1} and -1 not in signs(z):
-                return positive(a, b, z)
-            if signs(b - a) == {1} and 1 not in signs(z):
-                return exp(z) * positive(b - a, b, -z)
-            if not a.free or signs(a) == {1}:
-                return hyp1f1_anywhere(a, b, z)
-            raise Unsupported("the first argument of hyp1f1 may vary only if it is positive")
-
-        return self._within([(b, _NOT_POSITIVE)], formula)
+    def whole(self, expr: Expr) -> Expr:
+        """The event that it is a whole number."""
+        if not expr.free or self.support.is_whole(expr):
+            return ONE if self.support.is_whole(expr) else ZERO
+        return ZERO if self.support.is_diffuse(expr) else fn.equal(fn.sin(fn.pi * expr), ZERO)
 
 
-_SIGNED: dict[str, Callable[..., Expr]] = {
-    "^": _Operation.power,
-    "factorial": lambda operation, n: operation.gamma(n + 1),
-    **{name: getattr(_Operation, name) for name in ("gamma", "digamma", "lgamma", "beta", "choose", "floor")},
-    **{name: getattr(_Operation, name) for name in ("zeta", "besseli", "hyp0f1", "hyp1f1")},
-}
+_SIGNED: dict[str, Callable[..., Expr]] = {"^": Operation.power, **special.BY_SIGNS}
 
 
 def _is_order(order: Expr) -> bool:
