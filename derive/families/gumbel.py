@@ -26,7 +26,7 @@ def gumbel(loc: Term, scale: Term) -> Form:
         tails=(below, 1 - below),
         moment=placed(loc, scale, _standard_moment),
         standard=(loc + scale * X, lambda: gumbel(0, 1)),
-        ceiling=1 / scale,
+        ceiling=1 / (scale * (1 + z**2)),
     )
 
 

@@ -6,14 +6,17 @@ from itertools import pairwise
 
 from flint import fmpq
 
+from derive.terms.arithmetic import product
+from derive.terms.arrays import Indexed, Integral, Peak
 from derive.terms.core import Call, Conditional, Constant, Named, Number, Question, Symbol, Term, Variable
 from derive.terms.functions import NOTATIONS
-from derive.terms.lettering import GREEK, escape_latex, name_in_math
-from derive.terms.notation import Column, Draw, Figure, Given, Item, Label, Law, Mean, Over, Rounded, Running
+from derive.terms.lettering import GREEK, SUBSCRIPTS, escape_latex, name_in_math
+from derive.terms.notation import Between, Column, Draw, Figure, Given, Item, Label, Law, Mean, Over, Rounded, Running
 from verify import with_point
 
 OR, AND, COMPARISON, SUM, PRODUCT, POWER, ATOM = range(7)
 Printed = tuple[str, int]  # with the precedence of its outermost operator
+_MOST_SPELT = 4
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -41,6 +44,7 @@ class Code:
     """The model language. With `laws`, a mean states the law of its variables."""
 
     words: dict[str, str] = {}  # noqa: RUF012
+    before_differential = " "
 
     def __init__(self, laws: bool = False) -> None:
         self.laws = laws
@@ -68,13 +72,16 @@ class Code:
         return self.word(name) + self.bracket(", ".join(arguments)), ATOM
 
     def function(self, term: Call | Question) -> Printed:
-        return self.apply(term.name, map(self, term.parts))
+        return self.apply(term.name, self.elided([self(part) for part in term.parts], "…"))
+
+    def elided(self, texts: list[str], dots: str) -> list[str]:
+        return texts
 
     def times(self, factors: list[str]) -> str:
         return "*".join(factors)
 
     def over(self, top: Term, bottom: Term) -> Printed:
-        return f"{self(top, PRODUCT)}/{self(bottom, POWER)}", PRODUCT
+        return f"{self.operand(top, PRODUCT)}/{self(bottom, POWER)}", PRODUCT
 
     def power(self, base: Term, exponent: Term) -> Printed:
         return f"{self(base, ATOM)}^{self(exponent, ATOM)}", POWER
@@ -90,7 +97,7 @@ class Code:
             return self._operator(term.name, term.parts) or self.function(term)
         if isinstance(term, Constant):
             return self.word(term.name), ATOM
-        if isinstance(term, Symbol | Named | Variable | Running):
+        if isinstance(term, Symbol | Named | Variable | Running | Indexed):
             return self.name(term.name), ATOM
         if isinstance(term, Label):
             pieces = term.template.split("{}")
@@ -120,6 +127,10 @@ class Code:
             return self._family(term.name, term.arguments), ATOM
         if isinstance(term, Over):
             return f"{self.big_sign(term)} {self(term.body, PRODUCT)}", PRODUCT if term.operation == "+" else POWER
+        if isinstance(term, Integral):
+            return self._multiple_integral(term), SUM
+        if isinstance(term, Peak):
+            return f"{self.word('argmax')} {self(term.density)}", SUM
         assert isinstance(term, Given), term
         return self._given(term), ATOM
 
@@ -131,7 +142,23 @@ class Code:
 
     def big_sign(self, term: Over) -> str:
         sign = "Σ" if term.operation == "+" else "Π"
-        return sign + ("[{} = {}, {}]".format(*map(self, term.index)) if term.index else "ᵢ")
+        return sign + ("[{} = {}, {}]".format(*map(self, term.index)) if term.index else SUBSCRIPTS[_index_of(term)])
+
+    def _multiple_integral(self, term: Integral) -> str:
+        """Only an end that cuts an unknown's own range short is shown, unless there is just one integral."""
+        signs, differentials = [], []
+        for x, lower, upper in term.ranges:
+            is_whole = bool(term.ranges[1:]) and lower is x.lower and upper is x.upper
+            signs.append(self.sum_sign(self(x)) if x.atoms else self.integral_sign(*() if is_whole else (lower, upper)))
+            differentials += [f"{self.before_differential}d{self(x)}"] * (not x.atoms)
+        weight = Call("*", term.weight) if term.weight.is_event else term.weight
+        return f"{' '.join(signs)} {self(product(weight, term.density), PRODUCT)}{''.join(differentials[::-1])}"
+
+    def sum_sign(self, over: str) -> str:
+        return f"Σ[{over}]"
+
+    def integral_sign(self, *ends: Term) -> str:
+        return "∫" + ("[{}, {}]".format(*map(self, ends)) if ends else "")
 
     def _given(self, term: Given) -> str:
         """As in θ | y, E[θ | y] and p(θ | y)."""
@@ -143,14 +170,20 @@ class Code:
         if name == "evidence":
             return self.word("p") + self.bracket(", ".join(map(self, term.conditions))) if bar else self(subject)
         if name == "pdf":
-            at = self(parts[1])
-            return self.word("f" if self(parts[0]) == "p" else "p") + self.bracket(
-                (at if isinstance(parts[1], Running) else f"{self(parts[0])} = {at}") + bar
-            )
+            own, at = self(parts[0]), self(parts[1])
+            letter = self.word("f" if own == "p" else "p")
+            return (letter if own == at else self.subscripted(letter, own)) + self.bracket(at + bar)
         inside = ", ".join(map(self, parts)) + bar
         if name == "mean":
             return self.word("E") + self.square(inside)
         return self.word({"var": "Var", "cov": "Cov"}.get(name, name)) + self.bracket(inside)
+
+    def subscripted(self, letter: str, index: str) -> str:
+        return f"{letter}_{index}" if len(index) == 1 else f"{letter}_{{{index}}}"
+
+    def between(self, function: Term, draw: Draw) -> str:
+        assert draw.lower is not None and draw.upper is not None
+        return f"[{self(function)}] from {self(draw.lower)} to {self(draw.upper, PRODUCT)}"
 
     def item(self, term: Item) -> str:
         """As in `lower end of interval(x, 0.95)`."""
@@ -168,7 +201,7 @@ class Code:
 
     def _operator(self, name: str, parts: tuple[Term, ...]) -> Printed | None:
         if name == "+":
-            first, *others = (self.operand(part, SUM) for part in parts)
+            first, *others = self.elided([self.operand(part, SUM) for part in parts], "⋯")
             return first + "".join(f" - {text[1:]}" if text[0] == "-" else f" + {text}" for text in others), SUM
         if name == "neg":
             return "-" + self.operand(parts[0], PRODUCT), SUM
@@ -208,6 +241,8 @@ class Code:
         return self.apply(name, [f"{self.prose(key + '=' if key else '')}{self(value)}" for key, value in arguments])[0]
 
     def _mean(self, term: Mean) -> Printed:
+        if isinstance(term, Between):
+            return self.between(term.integrand, term.draws[0]), SUM
         if term.draws[0].family is None:
             return self.integral(term.integrand, term.draws[0]), SUM
         events = [self(event) for draw in term.draws if (event := _restriction(draw)) is not None]
@@ -225,7 +260,18 @@ class Code:
 
     def integral(self, integrand: Term, draw: Draw) -> str:
         assert draw.lower is not None and draw.upper is not None
-        return f"∫[{self(draw.lower)}, {self(draw.upper)}] {self(integrand, PRODUCT)} d{self(draw.x)}"
+        sign = self.integral_sign(draw.lower, draw.upper)
+        return f"{sign} {self(integrand, PRODUCT)}{self.before_differential}d{self(draw.x)}"
+
+
+def _index_of(term: Term) -> str:
+    """The letter that a sum or a product over rows runs over."""
+    pending = [term]
+    for part in pending:
+        if isinstance(part, Indexed) and part.index:
+            return part.index
+        pending += () if isinstance(part, Indexed) or (isinstance(part, Over) and part is not term) else part.parts
+    return "i"
 
 
 def _restriction(draw: Draw) -> Term | None:
@@ -240,6 +286,7 @@ def _restriction(draw: Draw) -> Term | None:
 
 
 class Text(Code):
+    suffixes = {"factorial": "!", "transpose": "ᵀ", "inverse": "⁻¹"}  # noqa: RUF012
     words = {  # noqa: RUF012
         "pi": "π",
         "inf": "∞",
@@ -254,12 +301,21 @@ class Text(Code):
         stem = name.partition("[")[0].rstrip("0123456789₀₁₂₃₄₅₆₇₈₉′")
         return GREEK.get(stem, stem) + name[len(stem) :]
 
+    def elided(self, texts: list[str], dots: str) -> list[str]:
+        """Many terms that differ only in an index, which rises by 1, are shown by the first and the last."""
+        if len(texts) <= _MOST_SPELT or not (index := re.search(r"(?<=\[)\d+(?=\])|(?<=_\{)\d+(?=\})", texts[0])):
+            return texts
+        start, pattern = int(index[0]), rf"(?<=\[){index[0]}(?=\])|(?<=_\{{){index[0]}(?=\}})"
+        if any(re.sub(pattern, str(start + i), texts[0]) != text for i, text in enumerate(texts)):
+            return texts
+        return [texts[0], self.relation(dots), texts[-1]]
+
     def function(self, term: Call | Question) -> Printed:
         if term.name == "sqrt":
             return "√" + self(term.parts[0], ATOM), POWER
-        if term.name == "factorial":
-            return self(term.parts[0], ATOM) + "!", POWER
-        return (f"|{self(term.parts[0])}|", ATOM) if term.name == "abs" else super().function(term)
+        if term.name in self.suffixes:
+            return self(term.parts[0], ATOM) + self.suffixes[term.name], POWER
+        return (f"|{self(term.parts[0])}|", ATOM) if term.name in ("abs", "det") else super().function(term)
 
     def times(self, factors: list[str]) -> str:
         return factors[0] + "".join(
@@ -291,6 +347,7 @@ class Text(Code):
 
 
 class Latex(Text):
+    suffixes = {"factorial": "!", "transpose": r"^{\top}", "inverse": "^{-1}"}  # noqa: RUF012
     bars = r"\left|", r"\right|"
     before_differential = r"\,"
     words = {  # noqa: RUF012
@@ -304,6 +361,8 @@ class Latex(Text):
         "<": "<",
         ">": ">",
         "~": r"\sim",
+        "⋯": r"\cdots",
+        "…": r"\ldots",
         "≈": r"\approx",
         "∝": r"\propto",
         "p": "p",
@@ -343,11 +402,11 @@ class Latex(Text):
     def function(self, term: Call | Question) -> Printed:
         if term.name == "sqrt":
             return rf"\sqrt{{{self(term.parts[0])}}}", POWER
-        if term.name == "abs":
+        if term.name in ("abs", "det"):
             return self(term.parts[0]).join(self.bars), ATOM
         if term.name == "choose":
             return rf"\binom{{{self(term.parts[0])}}}{{{self(term.parts[1])}}}", ATOM
-        if term.name == "factorial":
+        if term.name in self.suffixes:
             return super().function(term)
         if term.name == "betainc":
             return f"I_{{{self(term.parts[2])}}}" + self.bracket(", ".join(map(self, term.parts[:2]))), ATOM
@@ -355,12 +414,19 @@ class Latex(Text):
 
     def times(self, factors: list[str]) -> str:
         return factors[0] + "".join(
-            (r" \times " if re.match(r"\d|\\frac\{\d", after) else self.between(before, after)) + after
+            (r" \times " if re.match(r"\d|\\frac\{\d", after) else self.gap(before, after)) + after
             for before, after in pairwise(factors)
         )
 
-    def between(self, before: str, after: str) -> str:
+    def gap(self, before: str, after: str) -> str:
         return r"\,"
+
+    def subscripted(self, letter: str, index: str) -> str:
+        return f"{letter}_{{{index}}}"
+
+    def between(self, function: Term, draw: Draw) -> str:
+        assert draw.lower is not None and draw.upper is not None
+        return f"{self.square(self(function))}_{{{self(draw.lower)}}}^{{{self(draw.upper)}}}"
 
     def indexed(self, name: str) -> str:
         text = self.name(name)
@@ -368,18 +434,19 @@ class Latex(Text):
 
     def big_sign(self, term: Over) -> str:
         sign = r"\sum" if term.operation == "+" else r"\prod"
-        return sign + ("_{{{} = {}}}^{{{}}}".format(*map(self, term.index)) if term.index else "_i")
+        return sign + ("_{{{} = {}}}^{{{}}}".format(*map(self, term.index)) if term.index else "_" + _index_of(term))
 
     def over(self, top: Term, bottom: Term) -> Printed:
-        return rf"\frac{{{self(top)}}}{{{self(bottom)}}}", POWER
+        return rf"\frac{{{self.operand(top, OR)}}}{{{self(bottom)}}}", POWER
 
     def power(self, base: Term, exponent: Term) -> Printed:
         return f"{self(base, ATOM)}^{{{self(exponent)}}}", POWER
 
-    def integral(self, integrand: Term, draw: Draw) -> str:
-        assert draw.lower is not None and draw.upper is not None
-        ends = f"_{{{self(draw.lower)}}}^{{{self(draw.upper)}}}"
-        return rf"\int{ends} {self(integrand, PRODUCT)}{self.before_differential}d{self(draw.x)}"
+    def sum_sign(self, over: str) -> str:
+        return rf"\sum_{{{over}}}"
+
+    def integral_sign(self, *ends: Term) -> str:
+        return r"\int" + ("_{{{}}}^{{{}}}".format(*map(self, ends)) if ends else "")
 
 
 class MarkdownMath(Latex):
@@ -397,7 +464,7 @@ class MarkdownMath(Latex):
     def name(self, name: str) -> str:
         return name_in_math(name, lambda word: _in_font("textit", word)).replace("}_{", "}_ {")
 
-    def between(self, before: str, after: str) -> str:
+    def gap(self, before: str, after: str) -> str:
         """There is no thin space to keep words apart."""
         word = r"\\(?:textit|mathrm)\{[^{}]{2,}\}"
         return r" \cdot " if re.match(word, after) or re.search(word + "$", before) else " "
