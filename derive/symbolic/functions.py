@@ -173,7 +173,7 @@ def sqrt(z: Expr) -> Expr:
 
 
 _NIL = _at({S.Zero: S.Zero})
-Exp: Any = _record(_function("exp", _known_exp, lambda z: Exp(z), positive=True), complement=lambda z: -mp.expm1(z))
+Exp: Any = _record(_function("exp", _known_exp, lambda z: Exp(z), positive=True))
 Exp._eval_power = lambda self, exponent: Exp(self.args[0] * exponent)
 Log: Any = _record(_function("log", _known_log, lambda z: 1 / z))
 Power: Any = _function("^", _known_power)

@@ -25,6 +25,8 @@ class _Operations(dict[str, Callable[..., Real]]):
 
 
 def _complement(name: str) -> Callable[..., Real] | None:
+    if name in _ELEMENTARY:
+        return (lambda z: -mp.expm1(z)) if name == "exp" else None
     from derive.symbolic.functions import RECORDS
 
     return RECORDS[name].complement if name in RECORDS else None
@@ -56,7 +58,8 @@ _ELEMENTARY: dict[str, Callable[..., Real]] = {
 def _taken_from_one(term: Term) -> Term | None:
     """f, if the term is 1 - f and a complement of f is known."""
     if is_call(term, "+") and len(term.parts) == 2 and is_number(term.parts[0], 1) and is_call(term.parts[1], "neg"):
-        return rest if is_call(rest := term.parts[1].parts[0], *_COMPLEMENTS) else None
+        rest = term.parts[1].parts[0]
+        return rest if isinstance(rest, Call) and _complement(rest.name) else None
     return None
 
 
