@@ -8,6 +8,7 @@ from flint import fmpq
 from mpmath.libmp import NoConvergence
 
 from derive.symbolic.special import Real, mp
+from derive.terms.arithmetic import is_call, is_number
 from derive.terms.core import INFINITY, PI, Call, Interpreter, Number, Term
 from verify import check_time
 
@@ -24,6 +25,8 @@ class _Operations(dict[str, Callable[..., Real]]):
 
 
 def _complement(name: str) -> Callable[..., Real] | None:
+    if name in _ELEMENTARY:
+        return (lambda z: -mp.expm1(z)) if name == "exp" else None
     from derive.symbolic.functions import RECORDS
 
     return RECORDS[name].complement if name in RECORDS else None
@@ -52,6 +55,14 @@ _ELEMENTARY: dict[str, Callable[..., Real]] = {
 }
 
 
+def _taken_from_one(term: Term) -> Term | None:
+    """f, if the term is 1 - f and a complement of f is known."""
+    if is_call(term, "+") and len(term.parts) == 2 and is_number(term.parts[0], 1) and is_call(term.parts[1], "neg"):
+        rest = term.parts[1].parts[0]
+        return rest if isinstance(rest, Call) and _complement(rest.name) else None
+    return None
+
+
 class Evaluation(Interpreter[Real]):
     """At the precision of `mp`. `at` gives the symbols their values."""
 
@@ -72,7 +83,10 @@ class Evaluation(Interpreter[Real]):
             return mp.nan
         try:
             near_one = isinstance(term, Call) and term.name == "log" and abs(self(term.parts[0]) - 1) < 0.01
-            value = mp.log1p(self._less_one(term.parts[0])) if near_one else super().compute(term)
+            if near_one:
+                value = mp.log1p(self._less_one(term.parts[0]))
+            else:
+                value = -self._less_one(rest) if (rest := _taken_from_one(term)) is not None else super().compute(term)
         except (ValueError, ZeroDivisionError, NoConvergence):  # a pole of Γ, or a series that mpmath gives up
             return mp.nan
         return value if isinstance(value, mp.mpf) else mp.nan
