@@ -272,8 +272,8 @@ def test_sums_over_poles_are_held_on_intervals_and_discs(order):
 
 
 def test_a_hierarchy_with_both_variances_unknown_agrees_with_quadrature():
-    groups = np.array([1 + int(i**0.6) for i in range(ROWS)])
-    seen = np.array(DATA["y"]) + 2 * groups
+    groups = np.array([1 + i // 3 for i in range(ROWS)])
+    seen = np.array(DATA["y"]) + 4 * groups
     counts = np.bincount(groups)[1:]
     means = np.bincount(groups, seen)[1:] / counts
     tau, s = np.meshgrid(np.exp(np.arange(-30, 8, 0.05)), np.exp(np.arange(-1, 3, 0.025)))
