@@ -1,10 +1,9 @@
 """A model: its variables, what was observed, and the questions asked. The parser builds one, and so can a program."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, NamedTuple, TypeGuard, overload
+from typing import Any, NamedTuple, overload
 
 from flint import fmpq
 
@@ -13,6 +12,7 @@ from derive.families.family import Distribution
 from derive.families.vectors import VectorLaw
 from derive.language.claims import Printed, printed
 from derive.language.data import Datum, Values, datum, is_missing, item, read_data
+from derive.language.elements import by_index, in_order, is_list
 from derive.language.repeated import RowLaw
 from derive.language.tokens import plain
 from derive.terms import printing
@@ -133,7 +133,7 @@ class Model:
 
     def define(self, name: str, value: Any) -> Named | Vector:
         """A named constant, or a transform of variables; or, from a list of them, a vector."""
-        if _is_list(value):
+        if is_list(value):
             return self._each(name, value, self.define)
         self.bind(name, named := Named(name, as_term(value)))
         return named
@@ -146,7 +146,7 @@ class Model:
 
     def random(self, name: str, law: Any, place: Place | None = None) -> Variable | Vector:
         """A list of distributions gives a vector, indexed from 1. A generator may use the elements before its own."""
-        if _is_list(law) and not isinstance(law, VectorLaw) and place is None:
+        if is_list(law) and not isinstance(law, VectorLaw) and place is None:
             return self._each(name, law, self.random)
         if isinstance(law, VectorLaw):
             return self._random_vector(name, law, place)
@@ -160,7 +160,7 @@ class Model:
 
     def _each(self, stem: str, values: Iterable[Any], bind: Callable[[str, Any], object], row: Index = ()) -> Vector:
         for k, value in enumerate(values, 1):
-            if _is_list(value):
+            if is_list(value):
                 self._each(stem, value, bind, (*row, k))
             else:
                 bind(element_name(stem, (*row, k)), value)
@@ -203,21 +203,8 @@ class Model:
         """Give it the values that the data has under its name."""
         stem, index = stem_and_index(subject.name)
         values = item(datum(self.given, stem), stem, index)
-        if not isinstance(subject, Vector):
-            self.observe(subject, values, place)
-            return
-        # Earlier values may be constants, as in an autoregression. Later ones would be left out in silence.
-        lasts = {index[:k]: index[k] for index in sorted(subject.elements) for k in range(len(index))}
-        for row, last in lasts.items():
-            if isinstance(own := item(values, stem, row), list) and len(own) != last:
-                name = element_name(stem, row) if row else stem
-                part = f"observe {stem}[i] for i in 1:{min(last, len(own))}"
-                mend = f"Declare it up to {len(own)}, or observe a part, as in {part}."
-                raise InputError(
-                    f"{name} is declared up to {last}, but the data has {len(own)} values of it", mend=mend
-                )
-        for index, element in subject.elements.items():
-            self.observe(element, item(values, stem, index), place)
+        for element, own in by_index(subject, values) if isinstance(subject, Vector) else [(subject, values)]:
+            self.observe(element, own, place)
 
     def require_observed(self) -> None:
         """A variable that has data and is never observed would give the prior by mistake."""
@@ -231,23 +218,6 @@ class Model:
             if stem in self.given and not (index and isinstance(own := self.given[stem], list) and index[0] > len(own)):
                 mend = f"Write observe {stem} or, if it is not what the data holds, give it another name."
                 raise InputError(f"the data has {stem}, but {variable.name} is never observed", place, mend)
-
-    def _observe_each(self, vector: Vector, values: Any, place: Place | None) -> None:
-        if isinstance(values, Term) or not hasattr(values, "__len__"):
-            raise InputError(f"{vector.name} has {len(vector)} elements, so it needs a list of values")
-        for depth in range(1, len(next(iter(vector.elements)))):  # a matrix is given by its rows
-            rows = [list(row) if _is_list(row) else [row] for row in values]
-            lengths = Counter(index[:depth] for index in sorted({index[: depth + 1] for index in vector.elements}))
-            if any(map(_is_list, values)) and list(map(len, rows)) != list(lengths.values()):
-                declared, given = _few(lengths.values()), _few(map(len, rows))
-                cause = f"the rows of {vector.name} have {declared} elements, but those given have {given}"
-                raise InputError(cause, mend="Give a list for each row.")
-            values = [value for row in rows for value in row]
-        if len(values) != len(vector):
-            cause = f"{vector.name} has {len(vector)} elements, but {len(values)} values are given"
-            raise InputError(cause, mend=f"Give one value for each, or observe a part: observe {vector.name}[1] = ...")
-        for element, value in zip(vector, values, strict=True):
-            self.observe(element, value if _is_list(value) else [value], place)
 
     def observe(
         self, subject: Term | Vector, values: Value | Iterable[Value] | None = None, place: Place | None = None
@@ -263,7 +233,8 @@ class Model:
             if isinstance(subject, Vector):
                 raise InputError(f"there is no data for {stem}", mend=f"Write observe {stem} = [...], or give --data.")
         if isinstance(subject, Vector):
-            self._observe_each(subject, values, place)
+            for element, own in in_order(subject, values):
+                self.observe(element, own, place)
             return
         if values is None:
             if not subject.is_event:
@@ -302,15 +273,6 @@ class Model:
                 raise InputError(f"{what} cannot depend on a question, since every question depends on the whole model")
             if isinstance(term, Variable) and term not in self.declarations:
                 raise InputError(f"{term.name} is a variable of another model")
-
-
-def _few(counts: Iterable[int]) -> str:
-    shown = list(map(str, counts))
-    return ", ".join(shown[:8] + ["..."] * (len(shown) > 8))
-
-
-def _is_list(value: object) -> TypeGuard[Iterable[Any]]:
-    return isinstance(value, Iterable) and not isinstance(value, str | dict)
 
 
 def _conjuncts(event: Term) -> list[Term]:
