@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import random
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import count, islice, pairwise
+from contextlib import contextmanager
+from functools import reduce
+from itertools import islice, pairwise
 from math import prod
+from time import monotonic
 from typing import TYPE_CHECKING, NamedTuple
 
 from flint import arb, fmpq
@@ -17,24 +20,27 @@ from derive.engine.confirmation import Disagreement
 from derive.engine.formulas import free_symbols, seeded_points
 from derive.engine.session import Session, reporting
 from derive.engine.trials import TRIALS, distribution_of, free_variables, held_value, probe, trial_value
-from derive.errors import InputError
+from derive.errors import Declined, InputError
 from derive.families.cauchy import Cauchy
 from derive.families.uniform import Uniform
 from derive.language.model import Model
 from derive.rules.derivation import Derivation
 from derive.rules.steps import Step
-from derive.rules.textbook.figures import shown_parts
+from derive.rules.textbook.figures import as_typed, shown_parts
+from derive.terms import printing
 from derive.terms.arithmetic import elementary, rational, substituted
+from derive.terms.arrays import has_arrays
 from derive.terms.core import INFINITY, PI, Call, Conditional, Question, Symbol, Term, as_term, exact_decimal, walk
-from derive.terms.notation import Column, Draw, Given, Item, Law, Mean, Over, Rounded
+from derive.terms.notation import Between, Column, Draw, Given, Item, Law, Mean, Over, Rounded
 from derive.terms.questions import P
-from verify import Definition, Distribution, Expr, Extreme, Methods, Partial, Undecided, ball, settle
+from verify import Definition, Distribution, Expr, Extreme, Methods, Partial, Tree, Undecided, ball, settle
 
 if TYPE_CHECKING:
     from derive.engine.result import Result
 
 DIGITS = 20
 _SMALLEST = arb(10) ** -60  # two sides this near zero are taken to be zero
+_SHARE = 1 / 3  # of the time that is left, which one step may take if others follow
 _FAULT = "This is a fault in derive-verify. Please report the model."
 
 
@@ -67,7 +73,10 @@ class _Auditing(Asking):
         if term in self.at:
             return self(self.at[term])
         if isinstance(term, Given):
-            return self(term.subject if isinstance(term.subject, Question) else P(term.subject <= self._edge))
+            question = term.subject if isinstance(term.subject, Question) else P(term.subject <= self._edge)
+            return self(reduce(Conditional, reversed(term.suppositions), question))
+        if isinstance(term, Between):
+            return Partial(self._between(term))
         if isinstance(term, Law):
             model = Model()
             below = P(model.random("z", distribution_of(term)) <= self._edge)
@@ -79,6 +88,8 @@ class _Auditing(Asking):
             return Partial(value)
         if isinstance(term, Symbol) and term.name not in self.values:  # the variable of an identity
             return Partial(self.points.setdefault(term, verify.Number(held_value(self.model, term, self.generator))))
+        if isinstance(term, Over) and term.index and term.index[2] is INFINITY:
+            return Partial(self._series(term))
         if isinstance(term, Over):
             return verify.apply(term.operation, list(self._terms(term)), self.support)
         return Partial(self._mean(term)) if isinstance(term, Mean) else super().compute(term)
@@ -89,26 +100,46 @@ class _Auditing(Asking):
         return self.edge
 
     def _terms(self, over: Over) -> Iterator[Partial]:
-        """A series is cut where its falling terms no longer count."""
         if not over.index:
             columns = [part for part in walk(over.body) if isinstance(part, Column)]
             for row in zip(*(column.values for column in columns), strict=True):
                 yield self(substituted(over.body, dict(zip(columns, row, strict=True))))
             return
         index, first, last = over.index
-        start, largest = self._whole(first), arb(0)
-        for k in count(start) if last is INFINITY else range(start, self._whole(last) + 1):
-            yield (term := self(substituted(over.body, {index: as_term(k)})))
-            if last is INFINITY:
-                largest = largest.max(size := abs(ball(term.expr)))
-                if size < largest * arb(10) ** -(DIGITS + 15):
-                    return
+        for k in range(self._whole(first), self._whole(last) + 1):
+            yield self(substituted(over.body, {index: as_term(k)}))
         yield self(as_term(0))
+
+    def _series(self, over: Over) -> Expr:
+        assert over.index
+        index, first, last = over.index
+        with self._running(index, first, last, whole=True) as (x, lower, _):
+            return verify.series(self(over.body).expr, x, lower)
+
+    @contextmanager
+    def _running(
+        self, at: Term, *ends: Term | None, whole: bool = False
+    ) -> Iterator[tuple[verify.Variable, Expr, Expr]]:
+        """The term stands for a variable of the verifier's, between these ends."""
+        lower, upper = (self(end).expr for end in ends if end is not None)
+        x = verify.Variable("v")
+        self.support.declare(Distribution(x, (), (verify.Piece(verify.as_expr(1), lower, upper, whole),)))
+        saved, self.known = self.known, {term: value for term, value in self.known.items() if not term.parts}
+        self.known[at] = Partial(x)
+        try:
+            yield x, lower, upper
+        finally:
+            self.known = saved
 
     def _whole(self, term: Term) -> int:
         whole = ball(self(term).expr).unique_fmpz()
         assert whole is not None
         return int(whole)
+
+    def _between(self, term: Between) -> Expr:
+        """At each end, its limit."""
+        with self._running(term.draws[0].x, term.draws[0].lower, term.draws[0].upper) as (x, lower, upper):
+            return verify.change(self(term.integrand).expr, x, lower, upper)
 
     def _mean(self, mean: Mean) -> Expr:
         """A mean within a mean enters it linearly, so its variables just join the outer ones."""
@@ -146,17 +177,32 @@ class _Auditing(Asking):
 
 
 def audit(
-    model: Model, result: Result, seconds: float = limits.SECONDS, values: Mapping[str, fmpq] | None = None
+    model: Model,
+    result: Result,
+    seconds: float = limits.SECONDS,
+    values: Mapping[str, fmpq] | None = None,
+    unchecked: dict[int, str] | None = None,
 ) -> None:
     """Raises `Disagreement` at the first step that is false."""
     labels = [f"step {number} of {result.question}" for number in range(1, len(result.steps) + 1)]
-    check_steps(Origin(model, values or {}, seconds), result.term, result.derivation, labels)
+    asked = result.term.question if isinstance(result.term, Conditional) else result.term
+    source, known = Origin(model, values or {}, seconds), {printing.code(as_typed(asked)): result.verified.value}
+    check_steps(source, result.term, result.derivation, labels, 1, unchecked, known)
 
 
 def check_steps(
-    source: Origin, term: Term, derivation: Derivation, labels: Sequence[str], points: int = 1
+    source: Origin,
+    term: Term,
+    derivation: Derivation,
+    labels: Sequence[str],
+    points: int = 1,
+    unchecked: dict[int, str] | None = None,
+    known: Mapping[str, Tree] | None = None,
 ) -> list[dict[str, fmpq]]:
-    """Gives the values of the free symbols at which they were checked: so many `points`, if there are any symbols."""
+    """Gives the values of the free symbols at which they were checked: so many `points`, if there are any symbols.
+
+    With `unchecked`, a step that cannot be decided in its share of the time is noted there, with the reason.
+    """
     model, bound, seconds = source
     model = model.supposing(term) if isinstance(term, Conditional) else model
     symbols = free_symbols(model, term, bound)
@@ -165,9 +211,16 @@ def check_steps(
         values = {symbol.name: point[symbol] for symbol in symbols}
         own = Session(model, {**bound, **values}, seconds=seconds)
         try:
-            with reporting(None, seconds):
-                for step, label in zip(derivation.steps, labels, strict=True):
-                    _check(own, {**bound, **values}, step, label)
+            stop = monotonic() + seconds
+            for index, (step, label) in enumerate(zip(derivation.steps, labels, strict=True)):
+                share = 1 if unchecked is None or index == len(labels) - 1 else _SHARE
+                try:
+                    with reporting(None, max(stop - monotonic(), 1e-9) * share):
+                        _check(own, {**bound, **values}, step, label, known or {})
+                except Declined as error:
+                    if unchecked is None:
+                        raise
+                    unchecked[index] = "it took too long" if error.out_of_time else error.reason
         except InputError:
             if not symbols:
                 raise
@@ -180,10 +233,20 @@ def check_steps(
     return passed
 
 
-def _check(session: Session, values: Mapping[str, fmpq], step: Step, where: str) -> None:
-    sides = [elementary(side) for side in step.sides]
+def _is_left_after_doubles(session: Session, step: Step, where: str, known: Mapping[str, Tree]) -> bool:
+    """Checks what is in the notation of plates. Gives whether the step's sides are left for the verifier."""
+    if has_arrays(*step.sides, *(piece for piece in step.sentence.pieces if isinstance(piece, Term))):
+        from derive.engine.joint.steps import is_true
+
+        if not is_true(step, session, known):
+            raise Disagreement(f"{where} is false: {step.formula()}", mend=_FAULT)
+    return not has_arrays(*step.sides)
+
+
+def _check(session: Session, values: Mapping[str, fmpq], step: Step, where: str, known: Mapping[str, Tree]) -> None:
+    sides = [elementary(side) for side in step.sides] if _is_left_after_doubles(session, step, where, known) else []
     running = list(dict.fromkeys(x for side in sides for x in free_variables(side)))
-    edge = probe(sides[1]) if step.relation == "~" else None
+    edge = probe(sides[1]) if step.relation == "~" and sides else None
     trials: list[tuple[dict[Term, Term], Term | None]] = [
         (
             {x: trial_value(x, (i + j) % TRIALS, values) for j, x in enumerate(running)},
@@ -199,9 +262,8 @@ def _check(session: Session, values: Mapping[str, fmpq], step: Step, where: str)
             return
         a, b = ball(left), ball(right)
         if a < b or a > b or isinstance(left, Extreme) or isinstance(right, Extreme):
-            if not abs(a - b) < abs(a) * arb(10) ** -(DIGITS + 10):  # what a series leaves out
-                cause = f"{where} is false: {step.formula()} has {a.str(DIGITS + 5)} against {b.str(DIGITS + 5)}"
-                raise Disagreement(cause, mend=_FAULT)
+            cause = f"{where} is false: {step.formula()} has {a.str(DIGITS + 5)} against {b.str(DIGITS + 5)}"
+            raise Disagreement(cause, mend=_FAULT)
         if not abs(a - b) < (abs(a) * arb(10) ** -DIGITS).max(_SMALLEST):
             raise Undecided(f"the two sides of {where} could not be compared")
 
@@ -212,7 +274,7 @@ def _check(session: Session, values: Mapping[str, fmpq], step: Step, where: str)
             for row in rows:
                 for pair in pairwise(row[step.relation == "∝" :]):
                     compare(*pair)
-            for (a, b, *_), (c, d, *_) in pairwise(rows if step.relation == "∝" else ()):
+            for (a, b, *_), (c, d, *_) in pairwise(rows if step.relation == "∝" and sides else ()):
                 compare(a * d, b * c)
             for figure in figures:
                 _check_rounding(ball(audits[0](elementary(figure)).expr), figure.text, where)
