@@ -305,6 +305,10 @@ def _closed_form(page: Page, value: Any) -> Any:
                 return rebuilt(tail, lambda z: folded(-z))
             if is_call(tail, "+") and len(tail.parts) == 2 and is_number(tail.parts[0], 1):
                 return folded(-tail.parts[1])
+        if is_call(term, "^") and is_number(term.parts[1], 2):
+            base = term.parts[0].parts[0] if is_call(term.parts[0], "neg") else term.parts[0]
+            if is_call(base, "/") and is_call(base.parts[1], "sqrt"):
+                return folded(base.parts[0] ** 2 / base.parts[1].parts[0])
         if is_call(term, "/") and isinstance(top := term.parts[0], Number) and top.value < 0:
             return -(Number(-top.value) / term.parts[1])
         return term

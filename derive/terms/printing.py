@@ -440,7 +440,9 @@ class Latex(Text):
         return rf"\frac{{{self.operand(top, OR)}}}{{{self(bottom)}}}", POWER
 
     def power(self, base: Term, exponent: Term) -> Printed:
-        return f"{self(base, ATOM)}^{{{self(exponent)}}}", POWER
+        text = self(base, ATOM)
+        is_a_square = text.endswith("^{2}}") and isinstance(base, Symbol | Named | Variable | Running | Indexed)
+        return f"{self.bracket(text) if is_a_square else text}^{{{self(exponent)}}}", POWER
 
     def sum_sign(self, over: str) -> str:
         return rf"\sum_{{{over}}}"

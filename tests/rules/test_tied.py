@@ -96,6 +96,7 @@ def test_a_marginal_is_named(text, law):
             "0.5",
             "E[p[3] | z]",
         ),
+        (f"{POLL}; mean(p[1]/p[3])", 1, "Γ(a′[1] + 1) Γ(a′[3] - 1)"),
         (f"{WALK}; cov(x[1], x[3])", R(1) / 13, "1/Cₜ = 1/Rₜ + 1/r"),
         (f"{WALK}; log(evidence())", -(3 * mp.log(2 * mp.pi) + mp.log(13) + 14 - R(151) / 13) / 2, "Σₜ eₜ²/Qₜ"),
         (f"{NESTED}; P(t > mu)", Phi(mp.sqrt(R(2) / 3)), "y | μ ~ Normal(μ, var=2)"),
@@ -108,6 +109,11 @@ def test_a_closed_form_is_derived(text, value, piece):
     assert_rounded(result.value, R(value), 10)
     assert result.exact is not None
     assert piece in shown(result.steps)
+
+
+def test_a_joint_mode_is_not_the_marginal_modes():
+    assert solved(f"{CONJUGATE}; joint_mode(v, mu)").exact == ["5/6", "2"]  # the scale over 9/2 + 1/2 + 1
+    assert solved(f"{CONJUGATE}; mode(v)").exact == "10/11"
 
 
 def test_the_conjugate_normal_gives_a_formula():
@@ -127,7 +133,7 @@ def test_statistics_that_were_rounded_give_no_closed_form():
         (f"{CENTRED}; P(theta[1] > theta[3])", "∫[0, ∞] Φ(M/√W) p(τ | y) dτ"),
         (f"{UNCENTRED}; sd(z[2])", "θⱼ = μ + τ zⱼ"),
         (f"{CENTRED}; evidence()", "∫[0, ∞] p(τ, y) dτ"),
-        (f"{VAGUE_LINE}; corr(a, b)", "V = (Xᵀ X/s² + Λ)⁻¹"),
+        (f"{VAGUE_LINE}; corr(a, b)", "V⁻¹ = Xᵀ X/s² + Λ"),
         (f"{VAGUE_LINE}; evidence()", "∫[0, ∞] p(s, y) ds"),
         (f"{VAGUE_LINE}; median(s)", "∫[0, q] p(s | y) ds = 0.5"),
         (
@@ -150,6 +156,15 @@ def test_statistics_that_were_rounded_give_no_closed_form():
             "; observe y = [1, 2, 4]; mean(b)",
             "Πᵢ pᵢ^yᵢ (1 - pᵢ)^(5 - yᵢ)",
         ),
+        (
+            "h ~ Bernoulli(0.5); r ~ Gamma(2, rate=1); y ~ Poisson(h*r + (1 - h)*2); observe y = [3, 5]; P(h = 1)",
+            "Σ[h] 1(h = 1) p(h | y)",
+        ),
+        (
+            "w ~ Beta(2, 2); m ~ Normal(3, 1); y ~ w*Normal(0, 1) + (1 - w)*Normal(m, 1); observe y = [0, 3]; mean(w)",
+            "Πᵢ (w Normal(yᵢ | 0, sd=1) + (1 - w) Normal(yᵢ | m, sd=1))",
+        ),
+        ("s ~ HalfNormal(1); r ~ Gamma(2, rate=1); y ~ Poisson(s*r); observe y = [2, 1]; evidence()", "√(2 π)"),
     ],
 )
 def test_the_steps_reach_the_integral_that_is_left(text, piece):

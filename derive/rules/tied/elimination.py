@@ -8,14 +8,14 @@ from functools import partial
 from derive.rules.steps import Phrase
 from derive.rules.textbook.known import Known, parameter
 from derive.rules.textbook.page import NotCovered, say
-from derive.rules.tied.forms import ONE, ZERO, index_of, line_in, mentions, negated, tidied, unknowns_in
+from derive.rules.tied.forms import ONE, ZERO, index_of, is_reciprocal, line_in, mentions, negated, tidied, unknowns_in
 from derive.rules.tied.joint import INTEGRATE, SQUARE, Joint
 from derive.rules.tied.kernels import kernel_in
 from derive.rules.tied.nodes import Node, divided, factor, joint_density, member
 from derive.rules.tied.wording import names
 from derive.terms.arithmetic import is_number, product, rational, total
 from derive.terms.arrays import Conditioned, Element, Integral, Range, Unknown, has_arrays
-from derive.terms.core import INFINITY, PI, Term, walk
+from derive.terms.core import INFINITY, PI, Named, Term, walk
 from derive.terms.functions import beta, gamma, phi, sqrt
 
 _Rule = Callable[[Joint, Unknown, Node, list[Node]], None]
@@ -110,6 +110,8 @@ def normal(joint: Joint, x: Unknown, prior: Node, children: list[Node]) -> None:
     else:
         _require(joint, *[total(precisions)] * (not prior.name))
         v = joint.named(divided(ONE, tidied(total(precisions))), "V", "U", "C")
+        if type(v) is Named and is_reciprocal(v.meaning):  # it is the precisions that add
+            joint.page.unsaid[-1] = say("{}", 1 / v == v.meaning.parts[1])
         m = joint.named(product(v, tidied(total(weighted))), "m", "c", "u")
         left = [*(node.at({x: m}) for node in (prior, *children)), factor(sqrt(2 * PI) * sqrt(v), x.count)]
     law = member("Normal", x, m, sqrt(v), count=x.count)

@@ -35,6 +35,10 @@ class LinearModel:
         words = "Multiply the priors by the likelihood, in matrix form."
         self._opening = Phrase(words + " A flat prior adds no factor." * bool(design.flats))
 
+    def _name_of_the_mean(self) -> str:
+        """In LaTeX, its entry m[1] and a variable m1 look alike."""
+        return self.page.name(*(name for name in "mcu" if name + "1" not in self.page.model.names), "M")
+
     def _write_joint(self, likelihood: Term) -> None:
         left = names(x for x in self.joint.unknowns if x not in self.design.starts)
         density, right = self.joint.posterior(self.joint.whole, [self.vector, *left]), factor(likelihood)
@@ -50,7 +54,7 @@ class LinearModel:
         self.spread = Named(self.page.name("V", "C"), inverted(total(divided(part.precision, v) for part, v in pairs)))
         self.centre = Named(name, product(self.spread, total(divided(part.pull, v) for part, v in pairs)))
         numbers = Numbers(self.design.solution.mean, self.design.solution.entry) if in_numbers else None
-        self.page.unsaid.append(say("{}", Call("==", self.spread, self.spread.meaning)))
+        self.page.unsaid.append(say("{}", Call("==", inverted(self.spread), self.spread.meaning.parts[0])))
         if numbers and len(numbers.mean) <= MOST_LISTED:
             self.page.unsaid.append(equation(self.centre, self.centre.meaning, figures(numbers.mean)))
         else:
@@ -70,7 +74,7 @@ class LinearModel:
     def take_out(self, in_numbers: bool) -> None:
         """Whatever the variances turn on. `in_numbers` works out the mean and the covariance, which are constants."""
         self._write_joint(self._likelihood(self.vector))
-        numbers = self._define(self.page.name("m", "c"), [part.variance for part in self.parts], in_numbers)
+        numbers = self._define(self._name_of_the_mean(), [part.variance for part in self.parts], in_numbers)
         left = product(sqrt(determinant(self.spread)), self._likelihood(self.centre))
         self._take_out(say("The exponent is quadratic in {}, and precisions add.", self.vector), ONE, numbers, left)
 
@@ -84,7 +88,7 @@ class LinearModel:
             self._write_joint(normal_density(squares, scale, count))
         hatted = GREEK.get(self.vector.name, self.vector.name)[0] + _HAT
         numbers = self._define(
-            page.name("m", "c") if design.priors else page.name(hatted), [ONE] * len(self.parts), True
+            self._name_of_the_mean() if design.priors else page.name(hatted), [ONE] * len(self.parts), True
         )
         least, spare = (
             self.joint.letter(design.solution.squares, self._squares(self.centre), "S", "Q"),

@@ -7,7 +7,7 @@ from derive.rules.textbook.known import Known
 from derive.rules.textbook.page import NotCovered
 from derive.rules.tied.forms import ONE, cancelled, index_of, line_in, mentions, tidied, whole_of
 from derive.rules.tied.joint import Joint, Slopes
-from derive.terms.arithmetic import product, rebuilt, total
+from derive.terms.arithmetic import is_call, product, rebuilt, total
 from derive.terms.arrays import Array, Element, Indexed, Unknown
 from derive.terms.core import Named, Term, as_term
 from derive.terms.functions import sqrt
@@ -59,11 +59,15 @@ def spread_of(joint: Joint, term: Term) -> Spread:
             slopes, shift = line_in(term, {x})
             own |= slopes
             means = (product(slope, _mean_of(joint, member)) for member, slope in slopes.items())
-            term = tidied(total([*means, shift]))
+            term = _positive_first(tidied(total([*means, shift])))
     if not joint.block or not mentions(term, joint.block.members):
         return Spread(tidied(term), own, {})
     slopes, shift = line_in(term, joint.block.members)
     return Spread(tidied(total([joint.block.mean(slopes), shift])), own, slopes)
+
+
+def _positive_first(term: Term) -> Term:
+    return total(sorted(term.parts, key=lambda part: is_call(part, "neg"))) if is_call(term, "+") else term
 
 
 def _mean_of(joint: Joint, member: Term) -> Term:
