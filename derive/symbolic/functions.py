@@ -298,7 +298,7 @@ GammaincUpper = _record(
     lambda a, z: special.gammainc(a, z, upper=False),
 )
 
-_record(_function("besseli"), special.besseli)
+_record(_function("besseli", lambda n, x: S(int(n == 0)) if x == 0 and n.is_nonnegative else None), special.besseli)
 _record(_function("besselk"))
 _record(_function("hyp0f1", _at({S.Zero: S.One})), special.hyp0f1, lambda b, z: sympy.hyper([], [b], z))
 _record(_function("hyp1f1", _at({S.Zero: S.One})), special.hyp1f1, lambda a, b, z: sympy.hyper([a], [b], z))

@@ -278,6 +278,10 @@ def test_the_declared_moments_are_the_integrals_of_the_density(law):
 @declaring("moments_below")
 def test_the_moments_stop_where_they_are_declared_to(law):
     limit = written(law, component(law).family.form.moments_below)
+    if limit == "inf":
+        (inside,) = floats(law, "mean(abs(x)^20)")
+        assert math.isfinite(inside)
+        return
     inside, at_the_limit = floats(law, f"mean(abs(x)^({limit} - 0.25))", f"mean(abs(x)^{limit})")
     assert math.isfinite(inside) and at_the_limit == math.inf
 
@@ -296,6 +300,16 @@ def test_the_studentized_range_is_scipys():
     found = results(DEAR, "pdf(x, 3)", "P(x <= 1)", "P(x > 5)", "quantile(x, 0.95)", digits=10)
     outside = LAWS[DEAR]
     assert list(map(float, found)) == close([outside.pdf(3), outside.cdf(1), outside.sf(5), outside.ppf(0.95)])
+
+
+@pytest.mark.parametrize(
+    ("name", "outside"), [("GEV", lambda xi: stats.genextreme(-xi)), ("GeneralizedPareto", stats.genpareto)]
+)
+def test_the_end_of_an_extreme_law_follows_each_rows_xi(name, outside):
+    xi, c = (each.ravel() for each in np.meshgrid([-0.5, 0, 0.5], [-3, 0.5, 3]))
+    table = derive.tabulate(f"x ~ {name}(0, 1, xi=k); P(x > c); pdf(x, c)", {"k": xi, "c": c}, jobs=1, progress=False)
+    assert list(map(float, table["P(x > c)"])) == close(outside(xi).sf(c))
+    assert list(map(float, table["pdf(x, c)"])) == close(outside(xi).pdf(c))
 
 
 def test_a_triangle_may_peak_at_either_end():

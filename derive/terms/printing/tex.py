@@ -3,10 +3,11 @@
 import re
 from itertools import pairwise
 
-from derive.terms.core import Call, Question, Term
+from derive.terms.arrays import Indexed
+from derive.terms.core import Call, Named, Question, Symbol, Term, Variable
 from derive.terms.functions import NOTATIONS
 from derive.terms.lettering import escape_latex, name_in_math
-from derive.terms.notation import Draw, Over
+from derive.terms.notation import Draw, Over, Running
 from derive.terms.printing.language import ATOM, OR, POWER, PRODUCT, Code, Printed, index_of
 from derive.terms.printing.plain import Text, as_exponent
 
@@ -105,7 +106,9 @@ class Latex(Text):
         return rf"\frac{{{self.operand(top, OR)}}}{{{self(bottom)}}}", POWER
 
     def power(self, base: Term, exponent: Term) -> Printed:
-        return f"{self(base, ATOM)}^{{{self(as_exponent(exponent))}}}", POWER
+        text = self(base, ATOM)
+        is_a_square = text.endswith("^{2}}") and isinstance(base, Symbol | Named | Variable | Running | Indexed)
+        return f"{self.bracket(text) if is_a_square else text}^{{{self(as_exponent(exponent))}}}", POWER
 
     def sum_sign(self, over: str) -> str:
         return rf"\sum_{{{over}}}"
