@@ -35,7 +35,9 @@ def area(page: Page, asked: Term, span: Span) -> Term:
 
     def below(edge: Term, left: Term) -> Term:
         reach, terms = page.exact(edge - least), []
-        page.require(reach, total(widths) - reach)
+        page.require(reach, beyond := page.exact(total(widths) - reach))
+        if is_opposite := page.sign(reach - beyond) > 0 and any(page.sign(reach - width) > 0 for width in widths):
+            reach = beyond
         for size in range(n):
             ways = (
                 [(1, passed) for passed in combinations(widths, size)]
@@ -54,15 +56,19 @@ def area(page: Page, asked: Term, span: Span) -> Term:
             exact = page.exact(total(terms) / product(prod(range(1, n + 1)), sizes))
         else:
             exact = page.exact(value)
-        words = f"The point is uniform on a {whole}. From one corner, {{}} cuts off a {corner}"
+        if is_opposite:
+            value, exact = 1 - value, page.exact(1 - exact)
+        words = f"The point is uniform on a {whole}. " * (not page.has_written(rule))
+        words += f"From one corner, {{}} cuts off a {corner}"
         words += (
             ", less the parts of it that lie outside" * bool(terms[1:])
             + ", by inclusion and exclusion" * bool(terms[2:] and n > 2)
             + "."
         )
+        words += f" Divide by the {rule.lower()} of the whole{', and take that from 1' * is_opposite}."
         page.write(
             rule,
-            say(words + f" Divide by the {rule.lower()} of the whole.", span.subject <= edge),
+            say(words, span.subject > edge if is_opposite else span.subject <= edge),
             left,
             *page.worked(value)[:-1] or [value],
             page.worked(exact)[-1],

@@ -60,9 +60,15 @@ def of_exponential(page: Page, name: str, subject: Term, exponent: Term) -> Term
     page.require(b - t)
     _write_definition(page, asked, exp(product(t, at)), at, law)
     front = folded(b**a / gamma(a)) if not is_number(a, 1) else b
-    gathered = Call("*", front, page.integral(folded(at ** (a - 1) * exp(-((b - t) * at))), at))
-    sentence = say("For {}, the integrand is a gamma kernel in {}, with another rate.", t < b, at)
-    page.write("Gamma integral", sentence, asked, gathered, *page.worked(value))
+    gathered = page.integral(product(front, folded(at ** (a - 1) * exp(-((b - t) * at)))), at)
+    words = "Gather the exponents." + " That leaves a gamma kernel with another rate." * (not is_number(a, 1))
+    page.write(
+        "Integrate",
+        say(words + " The integral is finite for {}.", Call(">", b, t)),
+        asked,
+        gathered,
+        *page.worked(value),
+    )
     return value
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from derive.families import FAMILIES
 from derive.families.family import Family
 from derive.rules.samples import variance_of
-from derive.terms.arithmetic import is_number, product
+from derive.terms.arithmetic import is_call, is_number, product
 from derive.terms.core import PI, Call, Term, Value, as_term
 from derive.terms.functions import Phi_inv, beta, exp, gamma, log, logit, tan
 
@@ -38,6 +38,15 @@ def factorial(k: Value) -> Term:
 
 _SHAPE_AND_RATE = "a alpha a₀", "b beta b₀"
 _PLACE_AND_SCALE = "m mu m₀", "s sigma s₀"
+
+
+def _rest(p: Term) -> Term:
+    """1 - p, which is c/(b + c) if p is b/(b + c)."""
+    if is_call(p, "/") and is_call(whole := p.parts[1], "+") and whole.parts[0] is p.parts[0] and not whole.parts[2:]:
+        return whole.parts[1] / whole
+    return 1 - p
+
+
 FACTS = {
     "Normal": Facts(
         "normal",
@@ -177,7 +186,7 @@ FACTS = {
         ("r a", "p q"),
         mean=lambda r, p: r * (1 - p) / p,
         var=lambda r, p: r * (1 - p) / p**2,
-        density=lambda k, r, p: product(choose(r + k - 1, k), p**r, (1 - p) ** k),
+        density=lambda k, r, p: product(choose(r + k - 1, k), p**r, _rest(p) ** k),
     ),
     "Geometric": Facts(
         "geometric",

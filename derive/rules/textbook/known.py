@@ -134,6 +134,8 @@ def declared(page: Page, x: Term) -> tuple[str, tuple[Term, ...]]:
 def generating_function(law: Known, t: Term) -> Term:
     """The mean of exp(t x), for a gamma or a count."""
     a, b = law.parameters[0], law.parameters[-1]
+    if law.name == "Gamma" and is_call(b, "/") and is_number(b.parts[0], 1) and not isinstance(b.parts[1], Number):
+        return folded((1 - b.parts[1] * t) ** -a)
     if law.name == "Gamma" and isinstance(rate := folded(b), Number) and rate.value.p == 1:  # as for a chi-squared
         return folded((1 - t / b) ** -a)
     return folded((b / (b - t)) ** a) if law.name == "Gamma" else law.power_series(exp(t))

@@ -21,7 +21,7 @@ from derive.rules.textbook.figures import (
 from derive.rules.textbook.reckoning import NotCovered, Reckoning
 from derive.terms import printing
 from derive.terms.arithmetic import is_call
-from derive.terms.core import Call, Named, Number, Symbol, Term, Value, as_term, walk
+from derive.terms.core import Call, Named, Number, Symbol, Term, Value, Variable, as_term, walk
 from derive.terms.lettering import GREEK
 from derive.terms.notation import Column, Draw, Figure, Law, Letter, Mean, Rounded, Running
 from verify import check_time
@@ -48,7 +48,7 @@ class Page(Reckoning):
         self._defined: set[Term] = set()
         self.index = ""  # the name that runs over a count's values, once there is one
         self._open: frozenset[str] = frozenset()
-        self._marks: dict[Term, str] = {}
+        self._marked: set[Term] = set()
         self._mark_count, self._in_figures = 0, False
         self._letters: dict[tuple[str, str], Term] = {}
 
@@ -110,15 +110,23 @@ class Page(Reckoning):
         self._mark_count += 1
         return str(self._mark_count).translate(_SUBSCRIPTS)
 
+    def free_mark(self, stems: list[str]) -> str:
+        """The lowest subscript that none of these letters has had."""
+        k = next(k for k in count(1) if self._taken.isdisjoint(stem + str(k).translate(_SUBSCRIPTS) for stem in stems))
+        self._mark_count = max(self._mark_count, k)
+        return str(k).translate(_SUBSCRIPTS)
+
     def expect_several(self, quantities: list[Term]) -> None:
         """Their parameters are told apart by subscripts."""
         if len(quantities) > _MOST_QUANTITIES:
             raise NotCovered
         if len(quantities) > 1:
-            self._marks |= {x: "" for x in quantities if x not in self._marks}
+            inside = [[part for part in walk(x) if isinstance(part, Variable)] for x in quantities]
+            alone = {own[0] for own in inside if len(own) == 1}
+            self._marked |= {*quantities, *(alone if len(alone) > 1 else ())}
 
     def mark_for(self, x: Term) -> str:
-        return self.next_mark() if x in self._marks else ""
+        return self.next_mark() if x in self._marked else ""
 
     def has_written(self, rule: str) -> bool:
         return any(step.rule == rule for step in self.steps)

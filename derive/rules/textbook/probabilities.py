@@ -34,7 +34,7 @@ def from_one_law(page: Page, event: Term) -> Term:
     if change.kind != "same":
         words = f"{{}} is {'increasing' if change.rising else 'decreasing'} in {{}}, so the event is {{}}."
         sentence = (
-            say("The event is {}.", span.event)
+            say("The event {} is {}.", event, span.event)
             if change.kind == "line"
             else say(words, change.whole, change.inner, span.event)
         )

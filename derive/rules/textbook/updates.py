@@ -138,12 +138,10 @@ def conclude(page: Page, rule: str, sentence: Phrase, subject: Term, law: Known,
     page.write(rule, sentence, page.given(subject), *sides, relation="~", shared=True)
     if not name_them:
         return law
-    mark = page.next_mark()
-    parameters = []
-    for key, wishes, value in zip(law.facts.keys, law.facts.letters, law.parameters, strict=True):
-        first = (wishes or key).split()[0]
-        names = [first] * (key == "p") + [first + mark]
-        named = value if isinstance(value, Number) and law.name != "Beta" else _named(page, key, value, names)
+    stems = [(wishes or key).split()[0] for key, wishes in zip(law.facts.keys, law.facts.letters, strict=True)]
+    mark, parameters = page.free_mark(stems), []
+    for key, stem, value in zip(law.facts.keys, stems, law.parameters, strict=True):
+        named = value if isinstance(value, Number) and law.name != "Beta" else _named(page, key, value, [stem + mark])
         parameters.append(named)
     found = law._replace(parameters=tuple(parameters), alias=None)
     if any(new is not old for new, old in zip(parameters, law.parameters, strict=True)):
