@@ -51,4 +51,4 @@ def run() -> Iterator[Row]:
         ours, peer = (statistics.median(column) for column in zip(*times[1:], strict=True))
         rows.append(row := Row(f"{name}, {DIGITS} digits", ours, "sympy.stats", peer))
         yield row
-    yield geometric_mean("Closed forms", rows, target=10)
+    yield geometric_mean("Closed forms", rows, target=25)

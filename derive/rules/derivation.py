@@ -278,7 +278,8 @@ def _is_unwieldy(steps: tuple[Step, ...]) -> bool:
 
 def _reads_better(own: Any, closed: Any, is_formula: bool) -> bool:
     """A formula keeps the book's form unless it simplifies, and a number keeps it if it was multiplied out."""
-    if is_formula:
+    parts = list(walk(*flattened(own)))
+    if is_formula or all(any(is_call(part, *names) for part in parts) for names in (["sqrt"], ["Phi", "Phi_inv"])):
         return _length(own) <= _length(closed) + SLACK
     numbers = [part.value for part in walk(*flattened(closed)) if isinstance(part, Number)]
     is_rational = all(isinstance(term, Number) for term in flattened(closed))

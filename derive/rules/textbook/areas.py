@@ -27,6 +27,8 @@ def area(page: Page, asked: Term, span: Span) -> Term:
     if any(law.name != "Uniform" for law in laws) or not all(page.sign(c) for c, _ in weights):
         raise NotCovered
     pairs = [(c, page.sign(c), law.parameters[0], law.parameters[1]) for (c, _), law in zip(weights, laws, strict=True)]
+    if len(pairs) == 2 and not page.are_alike([side * c for c, side, _, _ in pairs]):
+        raise NotCovered  # an integral shows the slope better
     least = page.exact(total([shift, *(c * (a if side > 0 else b) for c, side, a, b in pairs)]))
     widths = [page.exact(side * c * (b - a)) for c, side, a, b in pairs]
     (rule, whole, corner), n = _SHAPES.get(len(widths), ("Volume", "box", "simplex")), len(widths)

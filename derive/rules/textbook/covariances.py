@@ -1,7 +1,7 @@
 """Covariances, correlations and skewness."""
 
 from derive.rules.textbook import calculus
-from derive.rules.textbook.dependence import are_independent, is_unobserved, lineage, parents, variables
+from derive.rules.textbook.dependence import are_independent, is_unobserved, kin, lineage, parents, variables
 from derive.rules.textbook.linear import ZERO, is_combination, spelt_out, times
 from derive.rules.textbook.moments import moment
 from derive.rules.textbook.page import NotCovered, Page, say
@@ -97,6 +97,7 @@ def _by_definition(page: Page, first: Term, second: Term) -> Term:
 
 def correlation(page: Page, question: Question) -> Term:
     first, second = question.parts
+    page.expect_several([x for x in variables(first + second) if not parents(page, x) and kin(page, x)[0] is x])
     top = page.held(covariance(page, first, second))
     a, b = (page.held(moment(page, "var", part)) for part in question.parts)
     page.require(a, b)

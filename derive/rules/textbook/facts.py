@@ -6,7 +6,8 @@ from typing import NamedTuple
 from derive.families import FAMILIES
 from derive.families.family import Family
 from derive.rules.samples import variance_of
-from derive.terms.arithmetic import is_call, is_number, product
+from derive.rules.textbook.figures import figure
+from derive.terms.arithmetic import folded, is_call, is_number, product
 from derive.terms.core import PI, Call, Term, Value, as_term
 from derive.terms.functions import Phi_inv, beta, exp, gamma, log, logit, tan
 
@@ -149,7 +150,7 @@ FACTS = {
         ("k a", "s lambda"),
         mean=lambda k, s: s * gamma(1 + 1 / k),
         var=lambda k, s: s**2 * (gamma(1 + 2 / k) - gamma(1 + 1 / k) ** 2),
-        quantile=lambda p, k, s: s * (-log(1 - p)) ** (1 / k),
+        quantile=lambda p, k, s: s * log(1 / (1 - p)) ** (1 / k),
     ),
     "Pareto": Facts(
         "Pareto",
@@ -195,6 +196,7 @@ FACTS = {
         ("p q", ""),
         mean=lambda p, start: 1 / p if is_number(start, 1) else (1 - p) / p,
         var=lambda p, start: (1 - p) / p**2,
+        density=lambda k, p, start: product(p, folded(_rest(p) ** folded(k - start), figure)),
     ),
     "Hypergeometric": Facts(
         "hypergeometric",
@@ -213,6 +215,10 @@ FACTS = {
         ("n m", *_SHAPE_AND_RATE),
         mean=lambda n, a, b: n * a / (a + b),
         var=lambda n, a, b: n * a * b * (a + b + n) / ((a + b) ** 2 * (a + b + 1)),
-        density=lambda k, n, a, b: choose(n, k) * beta(a + k, b + n - k) / beta(a, b),
+        density=lambda k, n, a, b: (
+            choose(n, k) * beta(k + 1, n - k + 1)
+            if is_number(a, 1) and is_number(b, 1)
+            else choose(n, k) * beta(a + k, b + n - k) / beta(a, b)
+        ),
     ),
 }

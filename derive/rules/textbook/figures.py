@@ -57,7 +57,7 @@ def as_fractions(term: Term) -> Term:
 
 def in_decimals(term: Term) -> Term:
     """A long fraction is rounded too, where other numbers have been."""
-    if isinstance(term, Number) and term.value.q > _SHORT + 5:
+    if isinstance(term, Number) and term.value.q > (_LARGEST_DENOMINATOR if term.value.p == 1 else _SHORT + 5):
         return short(term, always=True)
     return term if isinstance(term, Named | Rounded | Given) else rebuilt(term, in_decimals)
 

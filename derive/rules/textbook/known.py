@@ -10,7 +10,7 @@ from derive.rules.textbook.page import NotCovered, Page
 from derive.terms.arithmetic import folded, is_call, is_number, rational, substituted, total
 from derive.terms.core import Number, Term, Value, X, as_term
 from derive.terms.functions import Phi, exp, sqrt
-from derive.terms.notation import Law, Running
+from derive.terms.notation import Law, Letter, Running
 
 
 def formula(family: Family, term: Value, arguments: tuple[Term, ...], at: Term = X) -> Term:
@@ -33,6 +33,8 @@ class Known(NamedTuple):
     def a_noun(self) -> str:
         if self.alias and self.alias.name == "Bernoulli":
             return "a Bernoulli"
+        if self.alias and self.alias.name == "ChiSquared":
+            return "a chi-squared"
         return ("an " if self.facts.noun[0] in "ei" else "a ") + self.facts.noun
 
     @property
@@ -47,7 +49,7 @@ class Known(NamedTuple):
                 key, value = "var", value.parts[0]
             elif key == "rate" and is_call(value, "/") and is_number(value.parts[0], 1):
                 key, value = "scale", value.parts[1]
-            arguments.append((key, value))
+            arguments.append(("" if isinstance(value, Letter) and value.name == key else key, value))
         return self.alias or Law(self.name, *arguments)
 
     def _formula(self, term: Value, at: Term = X) -> Term:
@@ -128,7 +130,12 @@ def parameter(page: Page, key: str, value: Term, *wishes: str) -> Term:
 
 
 def declared(page: Page, x: Term) -> tuple[str, tuple[Term, ...]]:
-    return family_of(page.law(x))
+    """A rate that was typed as 1/5 is one number, so that it is not taken for a scale of 5."""
+    name, arguments = family_of(law := page.law(x))
+    if name in ("Exponential", "Gamma") and is_call(rate := arguments[-1], "/") and isinstance(rate.parts[1], Number):
+        if any(rule.subject is rate for rule in law.rules):
+            arguments = (*arguments[:-1], folded(rate, figure))
+    return name, arguments
 
 
 def generating_function(law: Known, t: Term) -> Term:

@@ -71,11 +71,20 @@ def prior_of(page: Page, x: Term) -> Known:
     if (first := kin(page, x)[0]) is not x:
         return law_of(page, first)
     name, arguments = declared(page, x)
-    if name in ("Normal", "Uniform") and rational(arguments[0]) == 0 and rational(arguments[1]) == 1:
+    if name in ("Normal", "Uniform", "Cauchy") and rational(arguments[0]) == 0 and rational(arguments[1]) == 1:
         known = Known(name, (ZERO, ONE))
     elif name == "StudentT" and rational(arguments[1]) == 0 and rational(arguments[2]) == 1:
         df = page.letter(arguments[0], "nu", "d")
         known = Known(name, (df, ZERO, ONE), Law(name, ("", df)))
+    elif (
+        name == "Gamma"
+        and is_call(arguments[0], "/")
+        and rational(arguments[0].parts[1] * arguments[1]) == 1
+        and is_number(arguments[0].parts[1], 2)
+        and not arguments[0].random
+    ):
+        df = page.letter(arguments[0].parts[0], "k" + page.mark_for(x), "nu")
+        known = Known(name, (df / 2, folded(arguments[1])), Law("ChiSquared", ("", df)))
     elif name == "Bernoulli" and not arguments[0].random:
         p = page.letter(arguments[0], "p" + page.mark_for(x), "q")
         known = Known("Binomial", (ONE, p), Law("Bernoulli", ("", p)))

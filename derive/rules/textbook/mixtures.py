@@ -14,7 +14,7 @@ from derive.rules.textbook.predictions import predicted
 from derive.rules.textbook.probabilities import mass
 from derive.rules.textbook.updates import as_conjugate
 from derive.terms.arithmetic import is_number, rational, substituted, total, unnamed
-from derive.terms.core import Call, Question, Symbol, Term, Variable
+from derive.terms.core import Call, Number, Question, Symbol, Term, Variable
 from derive.terms.functions import sqrt
 from derive.terms.notation import Given, Label
 from derive.terms.questions import P, evidence, mean, var
@@ -71,11 +71,13 @@ def _discrete_bayes(page: Page, question: Question, x: Term, parts: list[Part], 
             if (key := f"likelihood {index} {page.key(x)}") in page.found:
                 likelihoods.append(page.found[key])
                 continue
-            named = page.found[key] = page.result(likelihood, "L" + _SUBSCRIPTS[index])
             left = Label(likelihood, letter + "({} | {})", data, x == part.at)
-            sentence = say("Call it {}, for {}.", named, x == part.at)
-            page.write("The likelihood", sentence, left, likelihood, short(named.meaning), shared=True)
-            likelihood = named
+            sentence = say("Put {} into the model.", x == part.at)
+            if not isinstance(named := page.held(likelihood), Number):
+                named = page.result(likelihood, "L" + _SUBSCRIPTS[index])
+                sentence = sentence.then(say("Call the result {}.", named))
+            page.write("The likelihood", sentence, left, likelihood, short(page.exact(named)), shared=True)
+            likelihood = page.found[key] = named
         likelihoods.append(likelihood)
     joint = [_times(likelihood, part.weight) for likelihood, part in zip(likelihoods, parts, strict=True)]
     whole = Call("+", *joint)

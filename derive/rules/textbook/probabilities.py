@@ -1,5 +1,6 @@
 """The probability of an event, from the law of what it speaks of."""
 
+from derive.rules.textbook import calculus
 from derive.rules.textbook.areas import area
 from derive.rules.textbook.dependence import samples_of
 from derive.rules.textbook.facts import choose
@@ -10,12 +11,14 @@ from derive.rules.textbook.maps import Span, solved, span_of, whole_range
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.updates import as_conjugate
 from derive.terms.arithmetic import folded, is_call, is_number, product, rational, total, unnamed
-from derive.terms.core import INFINITY, Call, Term, Variable, as_term, walk
+from derive.terms.core import INFINITY, Call, Number, Term, Variable, as_term, walk
 from derive.terms.functions import beta, betainc, exp
-from derive.terms.notation import Label, Over, Running
+from derive.terms.notation import Label, Over, Rounded, Running
 from derive.terms.questions import P, pdf
 
 _FEW_TERMS, _MOST_TERMS = 3, 300
+
+_MOST_TERMS = 3  # roughly, of an antiderivative
 
 
 def from_one_law(page: Page, event: Term) -> Term:
@@ -27,6 +30,10 @@ def from_one_law(page: Page, event: Term) -> Term:
         with page.attempt():
             return special(page, asked, span)
     law = law_of(page, span.subject)
+    if _is_elementary(page, law):
+        with page.attempt():
+            page.forget_letters()
+            return calculus.mean_of(page, event)
     value = mass(page, law, span)
     if page.steps and page.spelt(page.steps[-1].left) == page.spelt(asked):  # the prediction has said it
         return value
@@ -53,8 +60,20 @@ def from_one_law(page: Page, event: Term) -> Term:
         rule, words = "Standardise", f"{start}, and divide by the standard deviation."
     else:
         rule, words = "The distribution function", f"Use that of {law.a_noun}."
-    page.write(rule, sentence.then(say(words)), asked, *page.worked(value))
-    return _by_tails(page, law, span) if any(isinstance(part, Over) for part in walk(value)) else value
+    closed, sides = value, page.worked(value)
+    if any(isinstance(part, Over) for part in walk(value)):
+        closed = _by_tails(page, law, span)
+    if law.lattice and not isinstance(sides[-1], Rounded | Number):
+        sides = [*sides[:2], last] if isinstance(last := page.held(closed), Rounded | Number) else sides
+    page.write(rule, sentence.then(say(words)), asked, *sides)
+    return closed
+
+
+def _is_elementary(page: Page, law: Known) -> bool:
+    """Whether a book would integrate the density, which has a few terms, and not quote an incomplete function."""
+    shapes = [rational(page.exact(each)) for each in law.parameters[: {"Gamma": 1, "Beta": 2}.get(law.name, 0)]]
+    whole = [int(shape) for shape in shapes if shape is not None and shape.q == 1]
+    return len(whole) == len(shapes) > 0 and 1 < sum(whole) <= _MOST_TERMS * len(whole) + 1 and not page.has_symbols
 
 
 def _by_tails(page: Page, law: Known, span: Span) -> Term:

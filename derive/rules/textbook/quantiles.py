@@ -44,6 +44,9 @@ def _of_a_named_law(page: Page, question: Question, level: Term) -> Answer:
     if law.lattice:
         ends = [_of_a_count(page, law, x, p, asked) for p, asked in zip(levels, asks, strict=True)]
         return ends if name == "interval" else ends[0]
+    if law.name == "Gamma" and rational(page.exact(law.parameters[0])) == 1:
+        law = Known("Exponential", law.parameters[1:])
+        page.opening = page.opening.then(say("A gamma of shape 1 is an exponential."))
     q = law.running(page.name("q", "c"))
     if change.kind != "same":
         words = "{} is strictly %s in {}, so these two events are the same. Quantiles therefore pass through the map%s."
@@ -57,7 +60,8 @@ def _of_a_named_law(page: Page, question: Question, level: Term) -> Answer:
         sentence = say(end, levels[0]) if name == "interval" else say("")
         if law.name in ("Normal", "StudentT", "LogNormal") and rational(2 * own) == 1:
             value = law.parameters[-2] if law.name != "LogNormal" else law.quoted(page, "quantile", own)
-            rule, sentence = "Symmetry", say("Half of the mass lies on each side of the centre.")
+            whose = "The logarithm is normal, and half of its" if law.name == "LogNormal" else "Half of the"
+            rule, sentence = "Symmetry", say(f"{whose} mass lies on each side of the centre.")
         elif law.facts.quantile:
             rule, value = "Invert the distribution function", law.quoted(page, "quantile", own)
             if not index:

@@ -55,9 +55,9 @@ def _power_series(page: Page, g: Term, z: Term, x: Term) -> Term:
     a, b, value = law.parameters[0], law.parameters[-1], law.power_series(z)
     remark, weight = say(""), exp(product(z.parts[0], k)) if is_call(z, "exp") else z**k
     if law.name == "Poisson":
-        rule, gathered = "The exponential series", exp(-a) * _over((a * z) ** k / factorial(k), k)
+        rule, gathered = "The exponential series", exp(-a) * _over(product(z, a) ** k / factorial(k), k)
     elif law.name == "Binomial":
-        rule, gathered = "Binomial theorem", _over(choose(a, k) * (b * z) ** k * (1 - b) ** (a - k), k)
+        rule, gathered = "Binomial theorem", _over(choose(a, k) * product(z, b) ** k * (1 - b) ** (a - k), k)
     else:
         ratio = (1 - (a if law.name == "Geometric" else b)) * z
         page.require(1 - ratio, *[1 + ratio] * (not page.is_positive(z)))

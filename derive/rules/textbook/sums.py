@@ -41,6 +41,8 @@ def law_of_sum(page: Page, subject: Term, weights: Weights, shift: Term, laws: l
     t = Running(page.name("t", "u"), -INFINITY, ZERO)
     each = powered(generating_function(law, times(scale, t)) for law in laws)
     sentence = say("For independent variables, moment generating functions multiply.")
+    if name != "Poisson" and len(seconds := {page.spelt(x := law.parameters[1]): x for law in laws}) > 1:
+        sentence = sentence.then(say(f"As {' = '.join(['{}'] * len(seconds))}, the powers add.", *seconds.values()))
     left = page.given(mean(exp(t * subject)))
     page.write("Generating functions", sentence, left, each, generating_function(found, t), shared=True)
     if is_number(scale, 1) and all(law.alias and law.alias.name == "ChiSquared" for law in laws):

@@ -85,6 +85,9 @@ class Code:
         """An event among numbers is its indicator."""
         return self(term, at_least)
 
+    def operands(self, parts: tuple[Term, ...]) -> list[str]:
+        return [self.operand(part, SUM) for part in parts]
+
     def _print(self, term: Term) -> Printed:
         if isinstance(term, Number):
             return self._number(term.value, isinstance(term, Figure))
@@ -196,7 +199,7 @@ class Code:
 
     def _operator(self, name: str, parts: tuple[Term, ...]) -> Printed | None:
         if name == "+":
-            first, *others = self.elided([self.operand(part, SUM) for part in parts], "⋯")
+            first, *others = self.elided(self.operands(parts), "⋯")
             return first + "".join(f" - {text[1:]}" if text[0] == "-" else f" + {text}" for text in others), SUM
         if name == "neg":
             return "-" + self.operand(parts[0], PRODUCT), SUM

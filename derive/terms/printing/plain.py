@@ -1,12 +1,13 @@
 """Terms as plain Unicode."""
 
 import re
+from itertools import pairwise
 
 from derive.terms.arithmetic import is_call
 from derive.terms.core import Call, Number, Question, Term
 from derive.terms.functions import NOTATIONS
 from derive.terms.lettering import GREEK
-from derive.terms.notation import Over
+from derive.terms.notation import Between, Over
 from derive.terms.printing.language import ATOM, POWER, PRODUCT, Code, Printed
 
 _MOST_SPELT, _HIGHEST_ROOT = 4, 100
@@ -34,6 +35,14 @@ class Text(Code):
     def name(self, name: str) -> str:
         stem = name.partition("[")[0].rstrip("0123456789₀₁₂₃₄₅₆₇₈₉′")
         return GREEK.get(stem, stem) + name[len(stem) :]
+
+    def operands(self, parts: tuple[Term, ...]) -> list[str]:
+        """An upper end is kept apart from a number that is added after it."""
+        texts = super().operands(parts)
+        for index, (part, after) in enumerate(pairwise(parts)):
+            if isinstance(part, Between) and " to " in texts[index] and not isinstance(after, Between):
+                texts[index] = self.bracket(texts[index])
+        return texts
 
     def elided(self, texts: list[str], dots: str) -> list[str]:
         """Many terms that differ only in an index, which rises by 1, are shown by the first and the last."""

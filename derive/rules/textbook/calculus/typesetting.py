@@ -71,7 +71,7 @@ class Arranger(Typesetter):
         if not coefficient.is_Rational:
             raise Unwritable
         for index, (base, power) in enumerate(powers):  # -p (p - 1) as p (1 - p)
-            if coefficient < 0 and base.is_Add and power == 1 and base.as_coeff_Add()[0] < 0:
+            if coefficient < 0 and base.is_Add and power in (1, -1) and base.as_coeff_Add()[0] < 0:
                 coefficient, powers[index] = -coefficient, (-base, power)
         size = self._unsigned(abs(coefficient), powers)
         return -size if coefficient < 0 else size
