@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import combinations, islice
 
-from verify.algebra.expr import EXTREMES, INF, NEG_INF, ONE, ZERO, Apply, Expr, as_expr, factors_of, multiply
+from verify.algebra.expr import EXTREMES, INF, NEG_INF, ONE, ZERO, Apply, Expr, Variable, as_expr, factors_of, multiply
 from verify.algebra.functions import less
 from verify.algebra.identity import is_zero
 from verify.algebra.rewrite import substitute
