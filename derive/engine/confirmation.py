@@ -10,7 +10,7 @@ from derive.symbolic.cancellation import significant, spare_digits
 from derive.symbolic.numeric import Real, evaluate, mp, solve_equation
 from derive.terms import printing
 from derive.terms.core import Number, Term
-from verify import Enclosed, bits_for, working_precision
+from verify import Enclosed, Tree, bits_for, flattened, working_precision
 
 _SPARE_DIGITS = (12, 60, 400, 2500)  # more each time, in case the formula cancels
 _SPARE_FOR_ZERO = 400
@@ -39,10 +39,13 @@ def _lies_in(value: Real, enclosure: arb | fmpq, digits: int, spare: int) -> boo
         )
 
 
-def confirm(closed: Term, enclosure: Enclosed, digits: int, at: Mapping[Term, fmpq] | None = None) -> None:
-    """Raises `Disagreement` unless the closed form lies in the enclosure, to some digits more than are printed."""
-    if not agrees(closed, enclosure, digits, at, spare_digits(closed, *_SPARE_DIGITS)):
-        raise _disagreement(closed, mp.nan, enclosure, digits, at)
+def confirm(closed: Tree, enclosure: Tree, digits: int) -> bool:
+    """Whether the closed form lies in the enclosure, to some digits more than are printed.
+
+    False if it cancels too badly to tell. Raises `Disagreement` if it lies outside.
+    """
+    pairs = zip(flattened(closed), flattened(enclosure), strict=True)
+    return all(agrees(term, leaf, digits, None, spare_digits(term, *_SPARE_DIGITS)) for term, leaf in pairs)
 
 
 def agrees(
@@ -54,6 +57,8 @@ def agrees(
     may_be_zero = arb(enclosure).contains(0)
     if isinstance(closed, Number) and (closed.value == enclosure or (may_be_zero and not closed.value)):
         return True
+    if isinstance(closed, Number) and not closed.value:
+        raise _disagreement(closed, mp.zero, enclosure, digits, at)
     for spare in spares:
         # What cancellation leaves does not land in an enclosure by chance, unless that enclosure holds zero.
         rough = evaluate(closed, digits + spare, at)

@@ -33,6 +33,8 @@ _DETAILS |= {"until": "Flat until", "details_missing": "No further figures"}
 def remarks(result: Result) -> Iterator[str]:
     """What a reader should know beside the value, in plain sentences."""
     yield from (sentence for flag, sentence in _FLAGS.items() if flag in result.flags.items())
+    if whole := result.details.get("whole"):
+        yield f"Provided {' and '.join(whole)} {'are whole numbers' if whole[1:] else 'is a whole number'}."
     if mass := result.details.get("mass"):
         yield f"Mass inside {mass['inside']}, below {mass['below']}, above {mass['above']}."
     yield from (f"{words}: {listed(result.details[key])}." for key, words in _DETAILS.items() if key in result.details)

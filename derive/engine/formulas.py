@@ -19,10 +19,11 @@ from derive.language.model import Ask, Model
 from derive.rules.derivation import Derivation
 from derive.rules.premises import free_symbols, model_terms
 from derive.symbolic.cancellation import significant
+from derive.terms import printing
 from derive.terms.core import Number, Symbol, Term, walk
 from verify import flattened
 
-__all__ = ["check_formula", "free_symbols", "sample", "seeded_points"]
+__all__ = ["check_formula", "free_symbols", "sample", "seeded_points", "whole_conditions"]
 
 Point = dict[Term, fmpq]
 POINTS, DIGITS = 4, 20  # so many ordinary points must be confirmed
@@ -34,13 +35,23 @@ _FAR_DIGITS, _FAR_SECONDS = 10, 1.0  # a far point that is not settled quickly i
 _FAR_SHARE = 0.1  # of a question's time limit, after which no more far points are tried
 
 
-def _counts(model: Model) -> set[Term]:
-    """The symbols that must be whole numbers."""
+def _whole_terms(model: Model) -> list[Term]:
+    """The parameters and observed values that must be whole numbers."""
     terms = [rule.subject for each in model.declarations.values() for rule in each.law.rules if rule.whole]
     for variable, values in model.data.items():
         parts = model.declarations[variable].law.components
         terms += values if all(part.is_atom or (part.family and part.family.form.lattice) for part in parts) else ()
-    return set(walk(*terms))
+    return terms
+
+
+def _counts(model: Model) -> set[Term]:
+    return set(walk(*_whole_terms(model)))
+
+
+def whole_conditions(model: Model, symbols: list[Symbol]) -> list[str]:
+    """What must be whole for a formula in these symbols to hold. No event of the language says that."""
+    own = (term for term in _whole_terms(model) if not set(symbols).isdisjoint(walk(term)))
+    return list(dict.fromkeys(map(printing.code, own)))
 
 
 def _share(generator: random.Random) -> fmpq:

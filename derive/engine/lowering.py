@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
+from typing import cast
 
 from flint import arb, fmpq
 
@@ -12,7 +14,7 @@ from derive import limits
 from derive.errors import InputError, Place
 from derive.families.family import Component, Distribution, Family, Rule
 from derive.language.model import Model
-from derive.terms.core import INFINITY, PI, Call, Interpreter, Named, Number, Symbol, Term, Variable, X, as_term
+from derive.terms.core import INFINITY, PI, Call, Interpreter, Named, Number, Symbol, Term, Variable, X, as_term, walk
 from verify import Expr, Partial, Requirement, as_expr, ball
 
 _CONSTANTS: dict[Term, Partial] = {PI: verify.pi.partial, INFINITY: Partial(as_expr(float("inf")))}
@@ -208,8 +210,9 @@ def definition(
     for variable, law, place in model.declarations.values():
         if variable not in without:
             with _placing(place):
-                requirements += lower.requirements(law, place)
-                laws[variable] = lower.distribution(law, verify.Variable(variable.name))
+                x = verify.Variable(variable.name)
+                requirements += (each._replace(owner=x) for each in lower.requirements(law, place))
+                laws[variable] = lower.distribution(law, x)
                 if variable not in model.data:
                     lower.support.declare(laws[variable])
     for subject, values, place in model.observations[:observed]:
@@ -221,4 +224,14 @@ def definition(
                 else:
                     requirements += (found for value in values for found in lower.defined(value, place))
                     samples.append(verify.Sample(laws[subject], [lower.finite(value).expr for value in values]))
-    return verify.Definition([law for v, law in laws.items() if v not in model.data], samples, events, requirements)
+    unknowns = [law for variable, law in laws.items() if variable not in model.data]
+    return verify.Definition(unknowns, samples, events, requirements, partial(_observed_ancestors, model))
+
+
+def _observed_ancestors(model: Model, x: verify.Variable) -> set[verify.Variable]:
+    found, pending = set[Variable](), [model.names[x.name]]
+    while pending:
+        terms = walk(*model.declarations[cast(Term, pending.pop())].law.terms)
+        pending += (parents := {term for term in terms if isinstance(term, Variable)} - found)
+        found |= parents
+    return {verify.Variable(each.name) for each in found if each in model.data}

@@ -10,7 +10,7 @@ from flint import arb, fmpq
 from derive import limits
 from derive.engine.audit import Origin, check_steps
 from derive.engine.confirmation import Disagreement, confirm, confirm_root
-from derive.engine.formulas import POINTS, check_formula, free_symbols
+from derive.engine.formulas import POINTS, check_formula, free_symbols, whole_conditions
 from derive.engine.lowering import Lowering
 from derive.engine.result import Result, Verified
 from derive.engine.session import Established, Session, reporting, rounded
@@ -18,7 +18,7 @@ from derive.engine.verdicts import decidable, judge, same_shape
 from derive.errors import InputError, NotEstablished
 from derive.language.model import Ask, Model
 from derive.language.parser import as_model
-from derive.rules.derivation import Derivation, Deriver, concluded, not_finite
+from derive.rules.derivation import Derivation, Deriver, concluded, not_finite, withdrawn
 from derive.rules.steps import Phrase, Step
 from derive.terms.core import Conditional, Number, Question, Value, as_term
 from derive.terms.notation import Given
@@ -26,6 +26,7 @@ from verify import Enclosed, Tree, Undecided, enclosed, flattened, mapped, metho
 
 _MOST_PROVEN = 300  # digits to which a closed form is confirmed by quadrature
 _PROVEN_BEYOND = 100  # and to which it is, when more than that are asked for
+_CANCELS = "the closed form cancels too badly to be evaluated"
 _DETAIL_DIGITS = 6, 30  # the fewest and the most, of the record's further numbers
 
 
@@ -81,13 +82,17 @@ class Solver:
                     "method": f"the formula agrees with the verifier at {len(points)} seeded points",
                     "points": points,
                 }
-                return Result(ask.text, ask.term, digits, derivation(), Verified(None, "checked", check), source=source)
+                verified, whole = Verified(None, "checked", check), whole_conditions(self.model, symbols)
+                details = {"whole": whole} if whole else {}
+                return Result(ask.text, ask.term, digits, derivation(), verified, details=details, source=source)
             verified = self.verify(
                 ask, derivation, digits, lambda value: _rounds(value, digits) and _judged(ask, value)
             )
             found = derivation()
             if any(isinstance(leaf, str) for leaf in flattened(verified.value)):
                 found = not_finite(ask.term, verified.value, found)
+            elif found.closed is not None and "closed_form" not in verified.check:
+                found = withdrawn(ask.term)
             else:
                 is_rational = all(isinstance(leaf, fmpq) for leaf in flattened(verified.value))
                 found = concluded(found, mapped(Number, verified.value) if is_rational else None)
@@ -124,7 +129,7 @@ class Solver:
             rough = self.verify(ask, derive, _PROVEN_BEYOND, partial(_rounds, digits=_PROVEN_BEYOND))
             if all(isinstance(leaf, str) for leaf in flattened(rough.value)):
                 return rough
-            if derive().closed is not None and not rough.exact:
+            if "closed_form" in rough.check and not rough.exact:
                 return self._extended(derive().closed, rough, digits, enough)
 
         def accept(value: Tree, tried_exactly: bool) -> bool:
@@ -135,8 +140,12 @@ class Solver:
         if closed is not None and not all(isinstance(leaf, str) for leaf in flattened(enclosure.value)):
             if not same_shape(closed, enclosure.value):
                 raise Disagreement("the closed form and the verifier find different numbers of values")
-            mapped(partial(confirm, digits=digits), closed, enclosure.value)
-            check["closed_form"] = "evaluated by mpmath, it lies in the enclosure"
+            if confirm(closed, enclosure.value, digits):
+                check["closed_form"] = "evaluated by mpmath, it lies in the enclosure"
+            elif enough(enclosure.value):
+                closed = None
+            else:
+                raise Undecided(_CANCELS)
         elif (equation := derive().equation) and all(
             confirm_root(equation, x, digits) for x in flattened(enclosure.value)
         ):
@@ -160,7 +169,8 @@ class Solver:
             return value
 
         value = settle(attempt, digits)[0]
-        mapped(partial(confirm, digits=digits), closed, value)
+        if not confirm(closed, value, digits):
+            raise Undecided(_CANCELS)
         check = rough.check | {"proven_digits": _PROVEN_BEYOND, "beyond": "Arb and mpmath agree on the closed form"}
         return Verified(value, "checked", check, rough.flags)
 

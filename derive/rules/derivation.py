@@ -27,7 +27,7 @@ from derive.terms.core import Conditional, Number, Question, Term, Variable, wal
 from derive.terms.notation import Given, Item, Label, Mean, Over, Rounded
 from verify import flattened, mapped
 
-__all__ = ["Derivation", "Deriver", "concluded", "not_finite"]
+__all__ = ["Derivation", "Deriver", "concluded", "not_finite", "withdrawn"]
 
 _LONGEST_APPENDED = 40  # characters of a closed form that is put at the end of the last step
 _TIED = (
@@ -45,6 +45,13 @@ def not_finite(term: Term, value: object, attempt: Derivation) -> Derivation:
         sentence = "The value does not exist: it would set one infinite quantity against another, or divide by zero."
     term = term.question if isinstance(term, Conditional) else term
     return Derivation(None, (Step("Divergence", Phrase(sentence), term, Label(term, str(value))),))
+
+
+def withdrawn(term: Term) -> Derivation:
+    """In place of one whose closed form could not be held against the verifier."""
+    term = term.question if isinstance(term, Conditional) else term
+    sentence = "The closed form that was found cancels too badly to be checked, so the value is computed numerically."
+    return Derivation(None, (Step("Numerical value", Phrase(sentence), term, term),))
 
 
 def concluded(found: Derivation, exact: Any) -> Derivation:

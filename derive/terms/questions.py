@@ -116,6 +116,9 @@ def bayes_factor(first: Term, second: Term, *, given: Term | None = None) -> Que
     """The posterior odds of the first event against the second, over their odds before anything was observed."""
     if not all(isinstance(event, Term) and event.is_event for event in (first, second)):
         raise InputError("bayes_factor needs two events", mend="Write, for example, bayes_factor(x = 0, x != 0).")
+    if first.asks or second.asks:
+        cause = "an event of bayes_factor cannot depend on a question, whose answer the observations would change"
+        raise InputError(cause, mend="Ask the question first, and write its value in.")
     return _given(Compound("bayes_factor", _change_of_odds, first, second), given)
 
 

@@ -79,12 +79,12 @@ def test_the_logarithm_of_nearly_one_keeps_its_digits(text, truth):
 
 
 def test_a_closed_form_that_cancels_is_confirmed_with_more_digits():
-    confirm(term("abs(1 - cos(1e-5000))"), as_ball(R("5e-10001")) * arb(1, 1e-14), 10)
+    assert confirm(term("abs(1 - cos(1e-5000))"), as_ball(R("5e-10001")) * arb(1, 1e-14), 10)
 
 
 @pytest.mark.parametrize("enclosure", [fmpq(0), arb(0)])
 def test_a_small_closed_form_does_not_confirm_a_zero(enclosure):
-    confirm(term("atan(1/2) + atan(1/3) - pi/4"), enclosure, 15)
+    assert confirm(term("atan(1/2) + atan(1/3) - pi/4"), enclosure, 15)
     with pytest.raises(Disagreement):
         confirm(term("exp(-300)"), enclosure, 15)
 

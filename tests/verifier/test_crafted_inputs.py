@@ -1,5 +1,7 @@
 """Inputs written to draw a wrong `proven` or a false error, which once did. Truths are formulas, or mpmath's."""
 
+import time
+
 import pytest
 from engine.truth import Phi, R, assert_rounded, mp, posterior_mean, proves
 
@@ -10,6 +12,9 @@ CENSORED = "x ~ Exponential(1); z ~ Normal(x, 1); w ~ LogNormal(log(x), sd=1); o
 PLATE = "y ~ Normal(x + s, sd=sqrt(s)); z ~ Normal(x + 3, sd=sqrt(s)); observe y = [1, 2, 3]; observe z = [4, 5, 7]"
 SHELVES = "a ~ Density(1 + (abs(a) < 0.5), -4, 4); b ~ Uniform(-1.5, 1.5)"  # the sum is flat, at 4/27, from -1 to 1
 ORDERED = "a ~ Uniform(0, 1); b ~ Uniform(-1, 1); observe b > a"
+UNLIKE = "a ~ Uniform(0, 1); b ~ Exponential(1)"
+HOLED = "k ~ Poisson(2); y ~ Poisson((k - 3)^2); observe y = 1"
+SLOPED = "a ~ Density(1); y ~ Normal(k*a, 1); observe y = 1"
 SPIKE_OR_SLAB = "{0}*Point(0) + (1 - {0})*Normal(0, 1)"
 
 
@@ -65,6 +70,26 @@ def sliver():
             "evidence()",
             mp.npdf(0) / 2,
         ),
+        # A variable's formula for a density misses the event on which the quantity does not move with it.
+        (f"k ~ Bernoulli(0.5); {UNLIKE}", "pdf(k*a + (1 - k)*b, 0.3)", (1 + mp.exp(R("-0.3"))) / 2),
+        (f"k ~ Bernoulli(0.5); {UNLIKE}", "pdf(k*b, 0.3)", mp.exp(R("-0.3")) / 2),
+        (f"{UNLIKE}; c ~ Logistic(0, 1)", "pdf(b*(c + 1) - b*c + a, 0.3)", 1 - mp.exp(R("-0.3"))),
+        ("p ~ Dirichlet([1, 2, 3])", "pdf(p[1] + p[2] + p[3], 1)", 1),
+        ("p ~ Dirichlet([1.5, 2, 3])", "mode(p[2] + p[3])", R(8) / 9),
+        # A whole number inside a lattice that has no mass is no atom.
+        (HOLED, "quantile(-(k - 3)^2, 1)", -1),
+        (HOLED, "modes(k)", [2]),
+        # A flat prior's slope is zero only where another observation has left no weight.
+        (f"k ~ Bernoulli(0.5); {SLOPED}; z ~ Bernoulli(k/2); observe z = 1", "mean(a)", 1),
+        (f"k ~ Poisson(2); {SLOPED}; z ~ Poisson(k); observe z = 1", "mean(k)", 2 / mp.e / -mp.expm1(-2 / mp.e)),
+        # A parameter is in range because of an earlier observation that it is written in.
+        ("n ~ Poisson(2); y ~ Binomial(n, 0.5); z ~ Binomial(n - y, 0.5); observe y = 1", "mean(z)", "0.5"),
+        ("n ~ Poisson(2); y ~ Multinomial(n, [0.5, 0.25, 0.25]); observe y[1] = 1", "mean(n)", 2),
+        (
+            "t ~ Exponential(1); y ~ Uniform(0, t); z ~ Density(1, y, t); observe y = 1; observe z = 2",
+            "mean(t)",
+            mean_of(lambda t: mp.exp(-t) / t / (t - 1), 2, 4, 20, 80),
+        ),
         # What an observation rules out need not be defined.
         ("k ~ Poisson(2); y ~ Binomial(k, 0.5); observe y > 0", "mean(y/k)", (1 + mp.exp(-1)) / 2),
         (f"{ORDERED}; y ~ Bernoulli(b); observe y = 1", "mean(b)", "0.75"),
@@ -118,6 +143,11 @@ def test_the_value_is_right_or_refused(text, truth):
         "k ~ Bernoulli(0.5); z ~ Density(exp(-k*z^2)); mean(k)",
         "k ~ Bernoulli(0.5); y ~ Density(exp(-k*y^2)); observe y = 0.5; mean(k)",
         "x ~ Uniform(1, 2); y ~ Density(1); observe y = 1; mean(x)",
+        # Only the observations that a distribution is written in can put its parameters in range, and they may not.
+        "n ~ Poisson(2); y ~ Binomial(n, 0.5); z ~ Binomial(n - 1, 0.5); observe y = 1; mean(n)",
+        "t ~ Exponential(1); y ~ Uniform(0, t); z ~ Bernoulli(2*y/t); observe y = 1; observe z = 1; mean(t)",
+        # The event would be another one before the observation.
+        "x ~ Normal(0, 1); y ~ Normal(x, 1); observe y = 1; bayes_factor(x > mean(x), x < mean(x))",
         # Nothing is left of the prior.
         "x ~ Bernoulli(0.25); observe x > 2; median(x)",
         "x ~ Beta(2, 3); observe x < -2; mode(x)",
@@ -153,3 +183,27 @@ def test_a_density_whose_integral_has_no_formula_and_may_be_infinite_gives_no_nu
 def test_a_row_whose_observation_is_undefined_has_no_answer(observed, bad):
     missing, half = derive.tabulate(f"x ~ Normal(0, 1); {observed}; mean(x)", {"a": [bad, 1]}, jobs=1)["mean(x)"]
     assert missing is None and float(half) == 0.5
+
+
+@pytest.mark.parametrize("slope", ["k ~ Bernoulli(0.5)", "k ~ Poisson(2)", "s ~ Uniform(-1, 2); k = max(s, 0)"])
+def test_a_flat_prior_whose_slope_may_be_zero_is_improper(slope):
+    with pytest.raises(derive.InputError, match="improper"):
+        derive.solve(f"{slope}; {SLOPED}; mean(a)")
+
+
+def test_a_closed_form_that_cancels_beyond_reach_is_left_out():
+    (result,) = derive.solve("x ~ Bernoulli(0.5); v ~ Logistic(x*x, 1e-9); observe v >= 1.3; sd(x)", DIGITS)
+    assert_rounded(result.value, mp.exp(-500_000_000), DIGITS)
+    assert result.status == "proven" and result.exact is None and result.check_steps() is None
+
+
+def test_exact_algebra_keeps_the_time_limit():
+    start = time.process_time()
+    with pytest.raises(derive.NotEstablished):
+        derive.solve("betainc(19000, 19000, 0.1234567) + betainc(19000, 19000, 0.8765433) - 1", seconds=0.3)
+    assert time.process_time() - start < 2
+
+
+def test_a_formula_says_what_must_be_whole():
+    (result,) = derive.solve("symbol n > 0; symbol 0 < p < 1; k ~ Binomial(n/2, p); mean(k)")
+    assert result.to_dict()["whole"] == ["n/2"] and "Provided n/2 is a whole number." in str(result)

@@ -4,6 +4,7 @@ The test is sound and incomplete: every rewrite is an identity, and False only m
 """
 
 import math
+from collections.abc import Iterator
 
 from flint import arb, fmpq, fmpz
 
@@ -108,6 +109,7 @@ def _leading(expr: Expr) -> tuple[Expr, fmpq]:
 
 
 def _canonical_product(term: Expr) -> Expr:
+    check_time()
     factors: list[tuple[Expr, fmpq]] = []
     for base, power in factors_of(term):
         if isinstance(base, Number) and power.q != 1 and (primes := _primes(base.value)):
@@ -172,7 +174,7 @@ def _at_rationals(function: Function, *arguments: fmpq) -> Expr | None:
         return pi / (2 if z == 1 else 6)
     if function is betainc and all(a.q == 1 and 0 < a < _LONGEST_RECURRENCE for a in arguments[:2]) and 0 < z < 1:
         a, n = int(arguments[0]), int(arguments[0] + arguments[1]) - 1
-        return combine((ONE, fmpz.bin_uiui(n, k) * z**k * (1 - z) ** (n - k)) for k in range(a, n + 1))
+        return combine((ONE, fmpz.bin_uiui(n, k) * z**k * (1 - z) ** (n - k)) for k in _in_time(a, n + 1))
     if not 0 < z < _LONGEST_RECURRENCE:
         return None
     steps = int(z.ceil()) - 1
@@ -183,13 +185,20 @@ def _at_rationals(function: Function, *arguments: fmpq) -> Expr | None:
     if function is polygamma:
         order = int(arguments[0])
         weight = (-1) ** order * math.factorial(order)
-        return polygamma(order, start) + combine((ONE, weight / (start + k) ** (order + 1)) for k in range(steps))
+        return polygamma(order, start) + combine((ONE, weight / (start + k) ** (order + 1)) for k in _in_time(0, steps))
     return None
+
+
+def _in_time(start: int, stop: int) -> Iterator[int]:
+    """A range whose every step works on long numbers."""
+    for k in range(start, stop):
+        check_time()
+        yield k
 
 
 def _rising(start: fmpq, steps: int) -> fmpq:
     numerator = fmpz(1)
-    for k in range(steps):
+    for k in _in_time(0, steps):
         numerator *= start.p + k * start.q
     return fmpq(numerator, start.q**steps)
 

@@ -42,8 +42,6 @@ _MOST_LISTED = 20_000
 
 
 class Compound(Law):
-    bounds_are_ends = False
-
     def __init__(
         self, joint: Joint, g: Expr, mean: Callable[[Expr, int | None, bool], Expr], conditioned: bool
     ) -> None:

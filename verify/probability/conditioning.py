@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 
 from verify.algebra.expr import (
     ONE,
@@ -21,9 +22,10 @@ from verify.bounds.own import has_own_bounds
 from verify.errors import IllPosed, Impossible, NoDistribution, Undecided, Unsupported
 from verify.probability.definition import Definition, Gap, Partial, Requirement, Sample
 from verify.probability.gaussian.block import find_block
+from verify.probability.gaussian.core import undetermined
 from verify.probability.gaussian.marginal import Marginal
 from verify.probability.joint import Joint
-from verify.probability.likelihoods import Mixed, by_unknowns, finite_density, mixed_likelihood
+from verify.probability.likelihoods import Mixed, by_unknowns, finite_density, is_possible, mixed_likelihood
 from verify.probability.measure import Measure
 from verify.probability.methods import Methods
 from verify.proof import CHOSEN
@@ -46,11 +48,12 @@ class Conditioned:
         for law in definition.variables:
             joint.declare(law)
         events = self._admit(definition.events)
-        self._require(definition.requirements, events)
+        implied = self._require(definition.requirements, events)
         for law in (*definition.variables, *(sample.law for sample in definition.samples)):
             fault = "is negative, or has no finite and positive integral, for some values of its parents"
             failure = NoDistribution(f"the density of {law.x} {fault}", law.x.name)
-            self._require([Requirement(event, failure) for event in joint.nonnegative(law)], events)
+            implied += self._require([Requirement(e, failure, owner=law.x) for e in joint.nonnegative(law)], events)
+        events += self._admit([Partial(event) for event in dict.fromkeys(implied)])
         for total in (piece.normaliser for law in definition.variables for piece in law.pieces):
             if has_own_bounds(total):  # an integral says that it is infinite only once it is evaluated
                 with suppress(Undecided, Unsupported):
@@ -63,6 +66,8 @@ class Conditioned:
         self._weigh(events)
         self._in_ties = joint.lineage(self._condition)
         self._observe(self._eliminate(definition.samples))
+        if self.gaussian:
+            self._weigh_block(self.gaussian)
         for x in joint.lineage(self._condition) & joint.roots.keys():
             self._condition *= joint.make_proper(x)
 
@@ -76,8 +81,16 @@ class Conditioned:
             return samples
         self.gaussian = Marginal(block, joint)
         joint.forget(self.gaussian.removed)
-        self._weigh(self.gaussian.weights)
         return block.others
+
+    def _weigh_block(self, gaussian: Marginal) -> None:
+        """Where the block's integral is infinite, the other observations must have left no weight."""
+        if gaussian.singular == ZERO:
+            self._weigh(gaussian.weights)
+        elif self._may_happen(gaussian.singular):
+            raise undetermined(gaussian.flat)
+        else:
+            self._weigh([select(gaussian.singular, ZERO, product(gaussian.weights), ZERO)])
 
     def _admit(self, events: Sequence[Partial]) -> list[Expr]:
         """Weigh the events on the roots, and return those on children. Each must be defined, given some others."""
@@ -185,16 +198,29 @@ class Conditioned:
             parts.append(own)
         return [*parts, rest]
 
-    def _require(self, requirements: Sequence[Requirement], events: Sequence[Expr]) -> None:
-        """Each is judged given the events on earlier variables. Where it fails, those on a later child mean nothing."""
+    def _require(self, requirements: Sequence[Requirement], events: Sequence[Expr]) -> list[Expr]:
+        """Each is judged given the events on earlier variables. Where it fails, those on a later child mean nothing.
+
+        In Binomial(n - y, p), an observed y has ruled out the smaller n. Any such events that were needed are returned.
+        """
         order = {law.x: index for index, law in enumerate(self.definition.variables)} if events else {}
         roots = self.joint.roots.keys()
-        distinct = {(subject, whole): failure for subject, failure, whole in reversed(requirements)}
-        for subject, whole in dict.fromkeys((subject, whole) for subject, _, whole in requirements):
+
+        @cache
+        def may_fail(subject: Expr, whole: bool, *more: Expr) -> bool:
             last = max((order.get(x, -1) for x in subject.free), default=-1)
-            given = [event for event in events if all(order[x] <= last for x in event.free - roots)]
-            if self._may_be_fractional(subject, given) if whole else self._may_happen(equal(subject, ZERO), given):
-                raise distinct[subject, whole]
+            given = [*more, *(event for event in events if all(order[x] <= last for x in event.free - roots))]
+            return self._may_be_fractional(subject, given) if whole else self._may_happen(equal(subject, ZERO), given)
+
+        implied: list[Expr] = []
+        for subject, failure, whole, owner in requirements:
+            if may_fail(subject, whole):
+                earlier = self.definition.observed_ancestors(owner) if owner else ()
+                samples = (sample for sample in self.definition.samples if sample.law.x in earlier)
+                implied += (possible := [is_possible(law, value) for law, values in samples for value in values])
+                if not possible or may_fail(subject, whole, *possible):
+                    raise failure
+        return implied
 
     def _may_be_fractional(self, count: Expr, given: Sequence[Expr]) -> bool:
         support = self.joint.support

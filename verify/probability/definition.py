@@ -1,6 +1,6 @@
 """A model as it is stated to the verifier."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from verify.algebra.expr import ZERO, Expr, Variable
@@ -40,11 +40,15 @@ class Partial(NamedTuple):
 
 
 class Requirement(NamedTuple):
-    """`event` must be certain, as a parameter's being positive is; or, if `whole`, its value a whole number."""
+    """`event` must be certain, as a parameter's being positive is; or, if `whole`, its value a whole number.
+
+    `owner` is the variable whose distribution it is about.
+    """
 
     event: Expr
     failure: Exception
     whole: bool = False
+    owner: Variable | None = None
 
 
 class Sample(NamedTuple):
@@ -64,9 +68,13 @@ class Plate(NamedTuple):
 
 
 class Definition(NamedTuple):
-    """The unobserved variables, parents first; what was observed; and what the parameters must satisfy."""
+    """The unobserved variables, parents first; what was observed; and what the parameters must satisfy.
+
+    An observed value stands as a constant in later distributions. `observed_ancestors` says whose values those are.
+    """
 
     variables: Sequence[Distribution]
     samples: Sequence[Sample] = ()
     events: Sequence[Partial] = ()
     requirements: Sequence[Requirement] = ()
+    observed_ancestors: Callable[[Variable], Collection[Variable]] = lambda _: ()

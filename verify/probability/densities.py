@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial, reduce
-from itertools import pairwise
+from itertools import pairwise, permutations
 from typing import NamedTuple
 
 from flint import arb, ctx
@@ -35,7 +35,7 @@ from verify.algebra.expr import (
 )
 from verify.algebra.functions import at_most, equal, less
 from verify.algebra.identity import is_zero
-from verify.algebra.rewrite import derivative, rebuild, substitute
+from verify.algebra.rewrite import coefficients, derivative, factored, rebuild, substitute
 from verify.algebra.steps import with_steps
 from verify.algebra.values import at, ball, defined, sign
 from verify.analysis.limits import limit
@@ -59,17 +59,19 @@ class Conditional(NamedTuple):
     """`scale` times the density of g at c, given every variable but x.
 
     `sides` has its limits from the left (-1) and the right (+1) and, under 0, a form that holds away from jumps.
+    It leaves out the event `flat`, on which g does not move with x, as k*x + y does not where k is 0.
     """
 
     g: Expr
     x: Variable
     sides: dict[int, Expr]
     scale: Expr
+    flat: Expr
 
 
 def conditional(joint: Joint, g: Expr, law: Distribution) -> Conditional | None:
     """The derivative in c of P(g ≤ c) given all variables but one, which must have only a density."""
-    if not law.has_only_density:
+    if not law.has_only_density or (flat := _where_flat(joint, g, law.x)) in (None, ONE):
         return None
     totals = {x: root.total for x, root in joint.roots.items() if x in joint.lineage(g)}
     if g == law.x:
@@ -81,7 +83,19 @@ def conditional(joint: Joint, g: Expr, law: Distribution) -> Conditional | None:
         except NotSeparable:
             return None
     sides = {side: add(_branch_by_branch(part, leaf, side) for part in parts) for side in (-1, 0, 1)}
-    return Conditional(g, law.x, sides, totals.get(law.x, ONE))
+    return Conditional(g, law.x, sides, totals.get(law.x, ONE), flat or ZERO)
+
+
+def _where_flat(joint: Joint, g: Expr, x: Variable) -> Expr | None:
+    """The event that g does not move with x: ZERO if it has no probability, and None if that is not known."""
+    with suppress(Undecided, Unsupported):
+        slope = derivative(g, x)
+        if 0 not in joint.support.signs(slope) or 0 not in joint.support.signs(slope := factored(slope)):
+            return ZERO
+        if is_zero(slope):
+            return ONE
+        return equal(slope, ZERO) if sign(joint.mean(equal(slope, ZERO), 8)) else ZERO
+    return None
 
 
 class Densities:
@@ -128,6 +142,27 @@ class Densities:
         raise kind("no formula for this density is shown to hold at that point; ask just beside it") from failure
 
     def formulas(self) -> Iterator[Conditional]:
+        """Those that leave out nothing, or only atoms; and then pairs of which one covers what the other leaves."""
+        partial_ones = []
+        for formula in self._by_each_variable():
+            if formula.flat == ZERO or self._leaves_only_atoms(formula.g, formula.x):
+                yield formula
+            elif formula.x not in formula.flat.free:
+                partial_ones.append(formula)
+        for first, second in permutations(partial_ones, 2):
+            if first.g == second.g and second.x not in first.flat.free:
+                if not sign(self.joint.mean(first.flat * second.flat, 8)):
+                    rest = first.flat * first.scale / second.scale
+                    yield first._replace(sides={k: side + rest * second.sides[k] for k, side in first.sides.items()})
+
+    def _leaves_only_atoms(self, g: Expr, x: Variable) -> bool:
+        """Whether g has only atoms wherever it does not move with x."""
+        rest = g.free - {x}
+        if (line := coefficients(g, x)) and max(line) == 1:  # a slope in one variable is zero only at points of it
+            rest = line.get(0, ZERO).free - (line[1].free if len(line[1].free) == 1 else frozenset())
+        return all(map(self.joint.is_discrete, rest))
+
+    def _by_each_variable(self) -> Iterator[Conditional]:
         joint = self.joint
         for g in dict.fromkeys([self.g, in_roots(joint, self.g)]) if not self.g.kinked else ():
             child = joint.last_child(g)
@@ -140,9 +175,7 @@ class Densities:
 
     def has_atoms(self) -> bool:
         """They come only from values of the others at which g does not move with the formula's variable."""
-        formula = next(self.formulas())
-        slope = derivative(formula.g, formula.x)
-        return bool(slope.free) and bool(sign(self.joint.mean(equal(slope, ZERO), 8)))
+        return any(each.flat != ZERO and self._leaves_only_atoms(each.g, each.x) for each in self.formulas())
 
     def _nearby(self, formula: Conditional, point: Expr, bits: int | None) -> Expr | None:
         """An enclosure that holds for every c in a neighbourhood holds both limits of the density."""
@@ -206,7 +239,7 @@ class Densities:
         """If g is linear in x, the density given the others is at most x's greatest density over the slope."""
         x, root = formula.x, self.joint.roots.get(formula.x)
         with suppress(Undecided, Unsupported):
-            if root and x not in (slope := derivative(formula.g, x)).free:
+            if root and formula.flat == ZERO and x not in (slope := derivative(formula.g, x)).free:
                 ends = (limit(p.density, x, p.lower, p.upper, side) for p in root.pieces for side in (-1, 1))
                 return INF not in ends and not isinstance(self.joint.mean(abs(1 / slope), 4), Extreme)
         return False

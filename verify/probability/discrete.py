@@ -74,7 +74,7 @@ class Stems:
 
 
 def stems_of(law: Transformed) -> Stems:
-    if len(law.ladders) > 1:
+    if len((law := law.without_holes()).ladders) > 1:
         law = _with_one_ladder(law)
     if not law.ladders:
         return Stems(law.atoms)

@@ -37,7 +37,6 @@ class Law(ABC):
     g: Expr
     landmarks: list[Expr]
     ladders: list[Ladder]
-    bounds_are_ends = True
     complete: bool
     exact: bool
 
@@ -74,6 +73,10 @@ class Law(ABC):
     def height(self, point: Expr, bits: int | None = None) -> Expr:
         """`scale` times the density, or the larger of its two limits."""
 
+    def top(self) -> Expr:
+        """The upper end of the support."""
+        raise Unsupported("the upper end of the support of this quantity is not known")
+
     def is_centre(self, point: Expr) -> bool:
         """True only if the law is shown to be symmetric about the point."""
         return False
@@ -100,9 +103,7 @@ class Law(ABC):
     def quantile(self, p: Expr, strict: bool = False) -> Expr:
         """inf{x: F(x) ≥ p} for 0 < p ≤ 1; if `strict`, inf{x: F(x) > p} for p < 1."""
         if not sign(1 - p):
-            if not self.bounds_are_ends:
-                raise Unsupported("the upper end of the support of this quantity is not known")
-            return self.landmarks[-1]
+            return self.top()
 
         def reached(point: Expr) -> bool:
             return self.side(point, p) >= int(strict)

@@ -9,6 +9,7 @@ from math import comb
 from typing import NamedTuple
 
 from verify.algebra.expr import ONE, ZERO, Expr, Variable, add
+from verify.algebra.functions import less
 from verify.errors import IllPosed, Unsupported
 from verify.precision import check_time
 from verify.probability.distribution import Distribution, may_be_undefined
@@ -29,6 +30,13 @@ def finite_density(law: Distribution, value: Expr) -> Expr | None:
     except (IllPosed, Unsupported):
         return None
     return None if may_be_undefined(density) else density
+
+
+def is_possible(law: Distribution, value: Expr) -> Expr:
+    """An event in the law's parents, outside which the value has neither mass nor density."""
+    if (density := finite_density(law, value)) is None:
+        return ONE
+    return less(ZERO, law.mass_at(value) + density)
 
 
 def by_unknowns(values: Iterable[Mixed]) -> dict[frozenset[Variable], list[Mixed]]:

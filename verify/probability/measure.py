@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from verify.algebra.expr import EXTREMES, ONE, ZERO, Expr, Variable, add, cite
+from verify.algebra.expr import EXTREMES, ONE, ZERO, Expr, Variable, add, cite, factors_of, is_positive, product, select
 from verify.algebra.rewrite import coefficients, complete_squares
 from verify.algebra.steps import with_steps
 from verify.algebra.values import at, ball, defined, evaluated, sign
@@ -69,6 +69,17 @@ class Measure:
         atoms = [Atom(value, mass * at(weight, self.x, value)) for value, mass in self.atoms]
         pieces = [Piece(tidy(p.density * weight, p.lattice), p.lower, p.upper, p.lattice) for p in self.pieces]
         return Measure(self.x, atoms, pieces, self.methods)
+
+    def without_holes(self) -> Measure:
+        """The same, with its lattices cut at any whole number where their formula is zero."""
+
+        def cut(piece: Piece) -> Piece:
+            bases = [base for base, power in factors_of(piece.density) if power > 0 and base.free]
+            tests = [select(base, ONE, ZERO, ONE) for base in bases if not is_positive(base)] if piece.lattice else []
+            return Piece(product([piece.density, *tests]), piece.lower, piece.upper, True) if tests else piece
+
+        pieces = list(map(cut, self.pieces))
+        return self if pieces == self.pieces else Measure(self.x, self.atoms, pieces, self.methods)
 
     @property
     def distribution(self) -> Distribution:

@@ -11,11 +11,13 @@ from verify.algebra.expr import (
     Ball,
     Expr,
     Extreme,
+    Sum,
     Variable,
     argument_of,
     exp,
     product,
 )
+from verify.algebra.rewrite import expand, walk
 from verify.algebra.values import ball, sign
 from verify.errors import IllPosed, Impossible, NoDistribution
 from verify.probability.compound import Compound
@@ -121,6 +123,8 @@ class Posterior(Conditioned):
 
     def _law(self, g: Expr) -> Law:
         joint, conditioned = self.joint, self._condition != ONE
+        if _may_cancel(g) and (spread := expand(g)).free < g.free:
+            return self._law(spread)
         if not g.free:
             x = Variable("⟨x⟩")
             return Transformed(Measure(x, [Atom(g, ONE)], [], self.methods), x)
@@ -146,3 +150,9 @@ class Posterior(Conditioned):
 
     def hpd(self, g: Expr, p: Expr) -> Region:
         return self._peaks_of(g).region(p)
+
+
+def _may_cancel(g: Expr) -> bool:
+    """Whether a variable stands in two terms of a sum in several, as in a sum of a Dirichlet's elements."""
+    sums = (part for part in walk(g) if isinstance(part, Sum) and len(part.free) > 1)
+    return any(sum(len(term.free) for term in part.terms) > len(part.free) for part in sums)

@@ -62,6 +62,14 @@ class Transformed(Law):
         if reach:
             yield reach
 
+    def without_holes(self) -> "Transformed":
+        """The same, with an atom at each rung of its ladders."""
+        measure = self.measure.without_holes()
+        return self if measure is self.measure else Transformed(measure, self.g)
+
+    def top(self) -> Expr:
+        return self.without_holes().landmarks[-1]
+
     @property
     def has_density(self) -> bool:
         return len(self.branches) > len(self.ladders)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from flint import fmpq
 
 from verify.algebra.expr import HALF, ONE, ZERO, Expr, Sum, Variable, add, exp, factors_of, multiply, product
-from verify.algebra.functions import pi
+from verify.algebra.functions import equal, pi
 from verify.algebra.rewrite import substitute, walk
 from verify.algebra.values import ball
 from verify.errors import Unsupported
@@ -17,7 +17,7 @@ from verify.probability.gaussian.block import Block, prediction
 from verify.probability.gaussian.core import Core, Small
 from verify.probability.gaussian.peeling import Peeled, peel
 from verify.probability.gaussian.pencil import Pencil, fits
-from verify.probability.gaussian.rows import Affine, Row, affine, short, weighted_sum
+from verify.probability.gaussian.rows import Affine, Row, affine, is_flat, short, weighted_sum
 from verify.probability.joint import Joint
 
 _FEW = 12  # so many are solved together at once
@@ -51,6 +51,11 @@ class Marginal:
                     self.dependents[x] = law
         self._laws = dict(reversed(predictions.items())) | peeled.laws
         self.weights = [*block.factors, *peeled.factors, *self._integral(peeled)]
+        # The event that the integral is infinite, as where a slope is zero. A normal prior on each would prevent it.
+        self.flat = [u for u in block.unknowns if u in joint.roots and is_flat(joint.law_of(u))]
+        det = self._core.determinant[0][0]
+        may_vanish = self.flat and isinstance(self._core, Small) and 0 in self._support.signs(det)
+        self.singular = equal(det, ZERO) if may_vanish else ZERO
 
     def _integral(self, peeled: Peeled) -> Iterator[Expr]:
         shapes = Counter(each.shape for each in peeled.rows)

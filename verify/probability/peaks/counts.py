@@ -72,7 +72,7 @@ def _unimodal(law: Compound) -> Theorem | None:
             return Theorem.MIXED_COUNT if law.keeps_order and _has_one_peaked_mean(joint, child) else None
         weights = {term: abs(weight) for term, weight in terms_of(g) if term.free}
         if weights.keys() == g.free and len(set(weights.values())) == 1:
-            roots = [joint.roots[x] for x in g.free]
+            roots = [joint.roots[x].without_holes() for x in g.free]
             others = [root for root in roots if not _is_log_concave(root)]
             if len(others) < 2 and all(map(_has_one_peak, others)):
                 return Theorem.SUM_OF_COUNTS
