@@ -31,9 +31,9 @@ from .problem.questions import answer as answer
 
 # For the groups of a mixed model.
 from .factors.kernels import Kernel as Kernel
+from .groups.counts import count_family as count_family
 from .groups.covariance import Covariance as Covariance
 from .groups.families import CountFamily as CountFamily, Gaussian as Gaussian, Observation as Observation
-from .groups.families import response_family as response_family
 from .groups.hermite import hermite_rule as hermite_rule
 from .groups.maximum import MarginalLikelihood as MarginalLikelihood
 from .groups.summary import enclose_group as enclose_group

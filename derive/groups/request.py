@@ -9,8 +9,9 @@ from typing import Any, TypeAlias
 from flint import fmpq
 
 from derive.errors import InputError
+from derive.groups.links import LINKS, response_family
 from derive.terms.core import exact_decimal
-from verify import CountFamily, Covariance, Extras, Gaussian, response_family
+from verify import CountFamily, Covariance, Extras, Gaussian
 
 MOST_DIGITS = 2000
 MOST_NODES = 100
@@ -19,13 +20,6 @@ LARGEST_COUNT = 10**12
 LONGEST_NUMERAL = 2500
 SECONDS_FOR_A_GROUP = 600.0
 INTERCEPT = "(Intercept)"  # as R names it
-
-LINKS = {
-    "binomial": ["logit", "probit", "cloglog"],
-    "poisson": ["log"],
-    "negative-binomial": ["log"],
-    "gaussian": ["identity"],
-}
 
 Family: TypeAlias = CountFamily | Gaussian
 

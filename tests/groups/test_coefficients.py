@@ -11,11 +11,12 @@ from scipy import stats
 import derive
 from derive.groups.data import ColumnNames, GroupedData
 from derive.groups.fitted import FittedModel
+from derive.groups.links import LINKS, response_family
 from derive.groups.predict import predict
 from derive.groups.request import asking, read_parameters
+from verify import Observation
 from verify.errors import Unsupported
-from verify.factors.kernels import Gompertz, Logistic, Probit
-from verify.groups.families import Binomial, NegativeBinomial, Observation, Poisson
+from verify.factors.kernels import Probit
 from verify.groups.lone import enclose_lone
 from verify.groups.values import Extras
 
@@ -58,7 +59,7 @@ def test_cloglog_is_flat_on_the_left_where_a_coefficient_is_negative():
 
 
 @pytest.mark.parametrize(
-    "family", [Binomial(Logistic()), Binomial(Probit()), Binomial(Gompertz()), Poisson(), NegativeBinomial(fmpq(3, 2))]
+    "family", [response_family(name, link, fmpq(3, 2)) for name in LINKS if name != "gaussian" for link in LINKS[name]]
 )
 def test_the_bounds_hold_where_the_rule_is_coarse(family):
     """At a few bits the error of the rule is most of the radius, so too small a bound would show."""

@@ -13,7 +13,8 @@ from groups.reference import mp, rounds_to
 from scipy import special, stats
 
 import derive
-from verify import MarginalLikelihood, Observation, Undecided, response_family, working_precision
+from derive.groups.links import response_family
+from verify import MarginalLikelihood, Observation, Undecided, working_precision
 from verify.groups.scores import DesignedGroup, derivatives
 
 EXACT_FITS = FITS.with_name("exact_fits")

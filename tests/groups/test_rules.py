@@ -5,7 +5,8 @@ import random
 import pytest
 from flint import arb, fmpq
 
-from verify import Covariance, Extras, Observation, Undecided, Unsupported, response_family, working_precision
+from derive.groups.links import response_family
+from verify import Covariance, Extras, Observation, Undecided, Unsupported, working_precision
 from verify.factors.effect import Effect
 from verify.factors.fourier import UpperTail
 from verify.factors.kernels import Logistic, LogLinear, Probit

@@ -7,8 +7,8 @@ from flint import arb, fmpq
 from groups.reference import FAMILIES, Group, as_data, inverse_link, mp, random_rows, rounds_to
 
 import derive
-from verify.factors.kernels import Gompertz, Logistic, Probit
-from verify.groups.families import Binomial, NegativeBinomial, Observation, Poisson
+from derive.groups.links import LINKS, response_family
+from verify import Observation
 from verify.groups.lone import enclose_lone
 from verify.groups.values import Extras
 from verify.precision import working_precision
@@ -77,13 +77,13 @@ def test_one_probit_success_has_a_closed_form(digits):
 
 
 @pytest.mark.parametrize(
-    "family", [Binomial(Logistic()), Binomial(Probit()), Binomial(Gompertz()), Poisson(), NegativeBinomial(fmpq(1, 3))]
+    "family", [response_family(name, link, fmpq(1, 3)) for name in LINKS if name != "gaussian" for link in LINKS[name]]
 )
 def test_coarse_enclosures_hold_the_fine_ones(family):
     """With few bits the strip and tail bounds, not rounding, make the radius: a bound that is too small shows."""
     rng, extras = random.Random(5), Extras(response=True)
     for _ in range(25):
-        trials = rng.choice([1, 6, 300]) if isinstance(family, Binomial) else 1
+        trials = rng.choice([1, 6, 300]) if family.is_bounded else 1
         rows = [Observation(fmpq(rng.randint(-400, 400), 97), rng.randint(0, trials), trials) for _ in range(3)]
         variance = fmpq(rng.choice([1, 100, 2500]), 100)
         fine = enclose_lone(family, rows, variance, 120, extras)

@@ -10,6 +10,7 @@ Number: TypeAlias = Any  # whatever the arithmetic at hand computes with; it has
 
 class Arithmetic(Protocol):
     def number(self, rational: Any) -> Number: ...
+    def any(self, truths: Any) -> bool: ...
     def exp(self, x: Number) -> Number: ...
     def expm1(self, x: Number) -> Number: ...
     def log(self, x: Number) -> Number: ...
@@ -26,9 +27,6 @@ class Arithmetic(Protocol):
     def normal_tails(self, x: Number) -> tuple[Number, Number]:
         """Φ(x) and Φ(-x), each to full relative accuracy."""
 
-    def log_binomial_terms(self, n: Number, k: Number) -> list[Number]:
-        """Terms whose sum is log C(n, k)."""
-
     def log_rising_terms(self, x: Number, n: Number) -> list[Number]:
         """Terms whose sum is log(Γ(x + n)/Γ(x))."""
 
@@ -36,7 +34,7 @@ class Arithmetic(Protocol):
 class Balls:
     """Enclosures, at the working precision."""
 
-    number = arb
+    number, any = arb, bool
     exp = staticmethod(arb.exp)
     expm1 = staticmethod(arb.expm1)
     log = staticmethod(arb.log)
@@ -64,11 +62,8 @@ class Balls:
         upper = scaled.erfc() / 2
         return 1 - upper, upper
 
-    def log_binomial_terms(self, n: int, k: int) -> list[arb]:
-        return [] if k in (0, n) else [self.log_gamma(n + 1), -self.log_gamma(k + 1), -self.log_gamma(n - k + 1)]
-
     def log_rising_terms(self, x: arb, n: int) -> list[arb]:
-        return [self.log_gamma(x + n), -self.log_gamma(x)] if n else []
+        return [self.log_gamma(x + n), -self.log_gamma(x)]
 
 
 class _Floats:

@@ -65,6 +65,11 @@ class Effect:
                     return arb(b)
         return start
 
+    @property
+    def steepest(self) -> float:
+        """The largest size of the effect's coefficient in a row, roughly."""
+        return 1.0
+
     def _rough_coefficients(self) -> Iterable[float]:
         return repeat(1.0)
 

@@ -1,4 +1,7 @@
-"""The choice of a rule for a product of factors, which goes by their kinds alone."""
+"""The choice of a rule for a product of factors, which goes by their kinds alone. Groups make the same choice."""
+
+from collections.abc import Set
+from dataclasses import dataclass
 
 from flint import arb, fmpq
 
@@ -12,35 +15,48 @@ from verify.factors.trapezoid import Trapezoid
 from verify.precision import goal_bits
 from verify.proof import Theorem
 
-_FEW_ROWS = 8  # with more, a trapezoid's even steps make up for its extra nodes even where rows have unlike slopes
-_WIDEST = 400  # a variance of the predictor past which even steps are wasteful
+_WIDEST = 10_000  # a variance of the predictor past which even steps are wasteful
+
+
+def suits_even_steps(effect: Effect, mode: arb) -> bool:
+    """Whether the trapezoid is quicker than panels.
+
+    The steepest row sets its step. So it is, unless the prior is very wide and the rows leave one side open.
+    """
+    if effect.variance * effect.steepest * effect.steepest < _WIDEST:
+        return True
+    reach = 40 / effect.steepest
+    return all(effect.slopes(mode + side)[0] * side < -4 for side in (-reach, reach))
 
 
 def moments(density: Density, lower: Real, upper: Real, degree: int) -> tuple[Moments, Theorem]:
     """Between two values of x."""
     low, high = density.ends(lower, upper)
-    if degree <= 2 and not (low.is_finite() or high.is_finite()) and (form := KernelForm.of(density)):
-        return form.moments(), Theorem.TRAPEZOID
+    form = KernelForm.of(density) if degree <= 2 and not (low.is_finite() or high.is_finite()) else None
+    if form and suits_even_steps(form.effect, centre := form.effect.rough_mode(form.start)):
+        return form.moments(centre), Theorem.TRAPEZOID
     return by_panels(density, low, high, degree, goal_bits()), Theorem.GAUSS
 
 
+@dataclass(frozen=True)
 class KernelForm:
     """A normal curve times factors of one kernel: a group of a mixed model, in b = slope × (x - the curve's centre)."""
 
-    def __init__(self, density: Density, effect: Effect, slope: arb, start: arb) -> None:
-        self.density, self.effect, self.slope, self.start = density, effect, slope, start
+    density: Density
+    effect: Effect
+    slope: arb
+    start: arb
 
     @staticmethod
     def of(density: Density) -> "KernelForm | None":
         bell, factors = density.in_x.bell, density.in_x.factors
         if density.pivot is not None or density.general or not bell.is_curved:
             return None
-        found = {type(factor) for factor in factors}
-        kernel = next((kernel for kernel, allowed in _KERNELS if found <= allowed), None)
+        kernel = kernel_for({type(factor) for factor in factors})
         if kernel is None or not all(map(_is_concave, factors)):
             return None
         slope = factors[0].exact[0] if factors else fmpq(1)
-        if slope == 0 or not (variance := arb(slope * slope / (-2 * bell.exact_square))) < _WIDEST:
+        if slope == 0:
             return None
         rows: dict[object, tuple[Real, Real, kernels.Exponent, kernels.Exponent]] = {}
         for factor in factors:
@@ -56,16 +72,14 @@ class KernelForm:
             key = (x.p, x.q, ratio.p, ratio.q) if isinstance(x, fmpq) and isinstance(ratio, fmpq) else id(factor)
             known = rows.get(key, (x, ratio, 0, 0))
             rows[key] = x, ratio, s + known[2], f + known[3]
-        ratios = [arb(row[1]) for row in rows.values()]
-        if len(rows) < _FEW_ROWS and not all(ratio == 1 for ratio in ratios):
-            return None
+        ratios, variance = [arb(row[1]) for row in rows.values()], arb(slope * slope / (-2 * bell.exact_square))
         balls = [(arb(x), s, f) for x, _, s, f in rows.values()]
         start = -balls[0][0].mid() if balls and isinstance(kernel, kernels.Logistic) else arb(0)
         return KernelForm(density, effect_of(kernel, balls, ratios, variance), arb(slope), start)
 
-    def moments(self) -> Moments:
+    def moments(self, centre: arb) -> Moments:
         effect, slope = self.effect, self.slope
-        trapezoid = Trapezoid(effect, effect.rough_mode(self.start), goal_bits())
+        trapezoid = Trapezoid(effect, centre, goal_bits())
         width = (2 * arb.pi() * effect.variance).sqrt() / abs(slope)
         mass = trapezoid.log_evidence().exp() * width * self.density.scale
         mean = self._position(trapezoid.mean())
@@ -86,6 +100,11 @@ _KERNELS: list[tuple[kernels.Kernel, set[type[kinds.Factor]]]] = [
     (kernels.Probit(), {kinds.NormalTail}),
     (kernels.Gompertz(), {kinds.GompertzTail, kinds.DoubleExponential}),
 ]
+
+
+def kernel_for(found: Set[object]) -> kernels.Kernel | None:
+    """The one that factors of these kinds make up."""
+    return next((kernel for kernel, allowed in _KERNELS if found <= allowed), None)
 
 
 def _is_concave(factor: kinds.Factor) -> bool:

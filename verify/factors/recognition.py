@@ -158,7 +158,7 @@ class _Matcher(InCoordinate):
             return all(self._term(term, power * c) for term, c in terms_of(exponent))
         if len(parts := factors_of(expr)) > 1 or parts[0][1] != 1:
             if power != ONE:
-                return self._signed(expr, power)
+                return self._signed(expr, power) or self._signed(1 / expr, -power)
             return all(self.factor(base, as_expr(own)) for base, own in parts)
         return self._signed(expr, power)
 

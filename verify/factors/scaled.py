@@ -33,6 +33,10 @@ class ScaledEffect(Effect):
             curvature += u * u * second
         return score, curvature
 
+    @property
+    def steepest(self) -> float:
+        return max(1e-20, *map(abs, self._rough_coefficients()))
+
     def _rough_coefficients(self) -> Iterable[float]:
         return map(float, self.coefficients)
 
@@ -45,7 +49,7 @@ class ScaledEffect(Effect):
         return product([prior, *(self.kernel.along([row], u * step, ZERO, ZERO) for row, u in rows if not u.is_zero())])
 
     def half_width(self, centre: arb, stiffness: float, nats: float) -> float:
-        largest = max(1e-20, *(abs(float(u)) for u in self.coefficients))
+        largest = self.steepest
         return super().half_width(centre, stiffness / largest**2, nats) / largest
 
     def majorant(self, centre: arb, width: arb) -> tuple[Effect, arb]:

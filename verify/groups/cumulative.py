@@ -7,9 +7,11 @@ from statistics import NormalDist
 from flint import arb, ctx, fmpq
 
 from verify.factors.arithmetic import BALLS
+from verify.factors.effect import Effect
 from verify.factors.fourier import UpperTail
 from verify.factors.trapezoid import Trapezoid
 from verify.groups.exact import ExactRow
+from verify.groups.panelled import panelled_tails
 from verify.groups.values import Extras, Value, Values, cited
 from verify.precision import precision_for, working_precision
 from verify.proof import Theorem
@@ -28,22 +30,26 @@ def normal_tails(mean: fmpq, sd: Value, extras: Extras) -> Values:
     return cited(found, Theorem.DISTRIBUTION_FUNCTION)
 
 
-def lone_tails(trapezoid: Trapezoid, rows: list[ExactRow], variance: fmpq, bits: int, extras: Extras) -> Values:
-    """By a series if it is short, and by panels for whatever that leaves."""
-    effect, values = trapezoid.effect, Values()
+def lone_tails(
+    effect: Effect, trapezoid: Trapezoid | None, rows: list[ExactRow], variance: fmpq, bits: int, extras: Extras
+) -> Values:
+    """By a series if it is short, and by panels for whatever that leaves. `trapezoid` is the moments' own."""
+    values = Values()
 
     def by_series() -> Values:
         finer = bits + (more := FOURIER_BITS + tail_bits(extras))
         with working_precision(ctx.prec + more):
-            tail = UpperTail(Trapezoid(effect, trapezoid.centre, finer, for_cumulative=True).masses())
-            return cited(series_tails(tail, trapezoid.mean(), trapezoid.variance(), extras), Theorem.FOURIER)
+            nodes = Trapezoid(
+                effect, trapezoid.centre if trapezoid else effect.rough_mode(), finer, for_cumulative=True
+            )
+            return cited(
+                series_tails(UpperTail(nodes.masses()), nodes.mean(), nodes.variance(), extras), Theorem.FOURIER
+            )
 
-    if len(trapezoid.nodes) < _MOST_NODES_FOR_A_SERIES:
+    if trapezoid and len(trapezoid.nodes) < _MOST_NODES_FOR_A_SERIES:
         values = by_series()
         if not (extras.p_positive and is_coarse(values["p_positive"].value, bits)):
             return values
-    from verify.groups.panelled import panelled_tails  # it loads the algebra of expressions, which is slow
-
     with working_precision(max(ctx.prec, precision_for(bits))):
         values |= panelled_tails(effect.kernel, rows, variance, bits, replace(extras, level=None) if values else extras)
     return values if len(values) == len(extras.tail_columns) else by_series() | values

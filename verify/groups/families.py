@@ -1,16 +1,13 @@
-"""Response families. A row's likelihood is a constant times a kernel; `trials` is 1 unless the family is binomial.
-
-`mean_as_kernel` is (s, f, multiple): the mean of one trial is that multiple of the kernel with those powers.
-"""
+"""Response families, for any arithmetic. A row has one trial, unless its count is bounded by their number."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeAlias
 
 from flint import arb, fmpq
 
 from verify.factors.arithmetic import BALLS, Arithmetic, Number
-from verify.factors.kernels import Exponent, Gompertz, Logistic, LogLinear, ProbabilityKernel, Probit
+from verify.factors.kernels import Exponent, Kernel, Logistic
 
 Conversion: TypeAlias = Callable[[fmpq], Number]
 # A row's predictor x to the score and the curvature of its log likelihood. If the family has a dispersion d, which
@@ -32,80 +29,88 @@ class Observation(NamedTuple):
     weight: Exponent = 1
 
 
-class _Counts:
-    def row_slopes(self: Any, m: Arithmetic, y: Number, trials: Number, weight: Number, *size: Number) -> RowSlopes:
+class Linear(NamedTuple):
+    """So many times a row's count, its trials, and its trials times the family's size."""
+
+    y: int
+    trials: int
+    size: int
+
+    def at(self, y: Number, trials: Number, size: Number) -> Number:
+        terms = ((self.y, y), (self.trials + self.size * size if self.size else self.trials, trials))
+        first, *second = (value if weight == 1 else weight * value for weight, value in terms if weight)
+        return first + second[0] if second else first
+
+
+@dataclass(frozen=True)
+class CountFamily:
+    """A row's likelihood is the kernel, to the powers `s` and `f`, times some `factorials` to their powers.
+
+    With a `size`, s is the count and f the size, the kernel's odds are e^x/size, and Γ(size + y)/Γ(size) is one more
+    factor. The mean of one trial is the kernel's probability if the count `is_bounded` by the trials, and else e^x.
+    Only `counts.count_family` shows all this of a family.
+    """
+
+    kernel: Kernel
+    s: Linear
+    f: Linear
+    factorials: tuple[tuple[int, Linear], ...]
+    is_bounded: bool
+    size: fmpq | None
+
+    def with_size(self, size: fmpq | None) -> "CountFamily":
+        return self if self.size is None or size is None else replace(self, kernel=Logistic(size), size=size)
+
+    @property
+    def mean_as_kernel(self) -> tuple[int, int, Exponent]:
+        """(s, f, multiple): the mean of one trial is that multiple of the kernel with those powers."""
+        if isinstance(self.kernel, Logistic) and not self.is_bounded:
+            return 1, -1, self.kernel.size
+        return 1, 0, 1
+
+    def inverse_link(self, m: Arithmetic, x: Number) -> Number:
+        return self.kernel.tails(m, x)[0] if self.is_bounded else m.exp(x)
+
+    def powers(self, y: Number, trials: Number, number: Conversion = fmpq) -> tuple[Number, Number]:
+        size = self.size and number(self.size)
+        return self.s.at(y, trials, size), self.f.at(y, trials, size)
+
+    def log_constant_terms(self, m: Arithmetic, y: Number, trials: Number) -> list[Number]:
+        """Terms whose sum is the constant's logarithm.
+
+        Where one power is 0, the kernel tends to 1 at an end at which every other count's tends to 0. So the
+        constant is 1 there, and no terms are wanted that would only cancel.
+        """
+        s, f = self.powers(y, trials, float)
+        if not m.any(mixed := (s > 0) & (f > 0)):
+            return []
+        terms = [m.log_gamma(line.at(y, trials, 0) + 1) * power for power, line in self.factorials]
+        terms += m.log_rising_terms(m.number(self.size), y) if self.size else []
+        return [term * mixed for term in terms]
+
+    def row_slopes(self, m: Arithmetic, y: Number, trials: Number, weight: Number, *size: Number) -> RowSlopes:
+        if size:
+            return _slopes_with_size(m, y, weight, *size)
         (s, f), slopes = self.powers(weight * y, weight * trials), self.kernel.slopes
         return lambda x: slopes(m, x, s, f)
 
-    def curvature(self: Any, x: arb, y: int, trials: int) -> Number:
+    def curvature(self, x: arb, y: int, trials: int) -> Number:
         """Of minus a row's log likelihood, in its predictor."""
         return self.kernel.slopes(BALLS, x, *self.powers(y, trials))[1]
 
 
-@dataclass(frozen=True)
-class Binomial(_Counts):
-    kernel: ProbabilityKernel
-    mean_as_kernel = (1, 0, 1)
+def _slopes_with_size(m: Arithmetic, y: Number, weight: Number, k: Number) -> RowSlopes:
+    first, second, shift = m.digamma(k + y) - m.digamma(k), m.trigamma(k) - m.trigamma(k + y), m.log(k)
+    tails = Logistic().tails
 
-    def powers(self, y: Number, trials: Number, number: Conversion = fmpq) -> tuple[Number, Number]:
-        return y, trials - y
+    def slopes(x: Number) -> Sequence[Number]:
+        p, q = tails(m, x - shift)
+        score = y * q - k * p
+        by_size = first + m.log_probability(q, p) - score / k
+        found = score, (y + k) * p * q, by_size, -p * score / k, second - (p * p + y * q * q / k) / k
+        return [weight * each for each in found]
 
-    def log_constant_terms(self, m: Arithmetic, y: Number, trials: Number) -> list[Number]:
-        return m.log_binomial_terms(trials, y)
-
-    def inverse_link(self, m: Arithmetic, x: Number) -> Number:
-        return self.kernel.tails(m, x)[0]
-
-
-class _LogLink(_Counts):
-    def inverse_link(self, m: Arithmetic, x: Number) -> Number:
-        return m.exp(x)
-
-
-@dataclass(frozen=True)
-class Poisson(_LogLink):
-    kernel = LogLinear()
-    mean_as_kernel = (1, 0, 1)
-
-    def powers(self, y: Number, trials: Number, number: Conversion = fmpq) -> tuple[Number, Number]:
-        return y, trials
-
-    def log_constant_terms(self, m: Arithmetic, y: Number, trials: Number) -> list[Number]:
-        return [-m.log_gamma(y + 1)]
-
-
-@dataclass(frozen=True)
-class NegativeBinomial(_LogLink):
-    """Mean μ = e^x and variance μ + μ²/size: y successes and `size` failures, at odds μ/size."""
-
-    size: fmpq
-
-    @property
-    def kernel(self) -> Logistic:
-        return Logistic(self.size)
-
-    @property
-    def mean_as_kernel(self) -> tuple[int, int, fmpq]:
-        return 1, -1, self.size  # the odds
-
-    def powers(self, y: Number, trials: Number, number: Conversion = fmpq) -> tuple[Number, Number]:
-        return y, trials * number(self.size)
-
-    def log_constant_terms(self, m: Arithmetic, y: Number, trials: Number) -> list[Number]:
-        return [*m.log_rising_terms(m.number(self.size), y), -m.log_gamma(y + 1)]
-
-    def row_slopes(self, m: Arithmetic, y: Number, trials: Number, weight: Number, *size: Number) -> RowSlopes:
-        (k,), tails = size, Logistic().tails
-        first, second, shift = m.digamma(k + y) - m.digamma(k), m.trigamma(k) - m.trigamma(k + y), m.log(k)
-
-        def slopes(x: Number) -> Sequence[Number]:
-            p, q = tails(m, x - shift)
-            score = y * q - k * p
-            by_size = first + m.log_probability(q, p) - score / k
-            found = score, (y + k) * p * q, by_size, -p * score / k, second - (p * p + y * q * q / k) / k
-            return [weight * each for each in found]
-
-        return slopes
+    return slopes
 
 
 @dataclass(frozen=True)
@@ -139,18 +144,7 @@ class Gaussian:
         return (n * m.log(m.two_pi() * noise) + m.log(determinant) + distance) / -2
 
 
-CountFamily: TypeAlias = Binomial | Poisson | NegativeBinomial
 Family: TypeAlias = CountFamily | Gaussian
-
-
-def response_family(name: str, link: str, dispersion: fmpq | None = None) -> Family:
-    """`dispersion` is a negative binomial's size, or a gaussian's residual sd."""
-    if name == "binomial":
-        return Binomial({"logit": Logistic(), "probit": Probit(), "cloglog": Gompertz()}[link])
-    if name == "poisson":
-        return Poisson()
-    assert dispersion is not None
-    return Gaussian(dispersion**2) if name == "gaussian" else NegativeBinomial(dispersion)
 
 
 def log_constant(family: CountFamily, observations: Sequence[Observation]) -> arb:

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from flint import arb, ctx, fmpq
 
 from verify.factors.effect import ZERO, Effect
+from verify.factors.integration import suits_even_steps
 from verify.factors.kernels import ProbabilityKernel
 from verify.factors.trapezoid import Trapezoid
 from verify.groups.cumulative import lone_tails, normal_tails
 from verify.groups.exact import ExactRow, effect_behind, guard_bits, merged_rows, rational_mode
-from verify.groups.families import Binomial, CountFamily, Observation, log_constant
+from verify.groups.families import CountFamily, Observation, log_constant
 from verify.groups.hermite import hermite_rule
+from verify.groups.panelled import panelled_moments
 from verify.groups.responses import responses
 from verify.groups.saturated import saturated_summaries
 from verify.groups.values import Extras, Values, cited, root
@@ -30,13 +32,13 @@ def enclose_lone(
         else:
             values, trapezoid = _moments(effect, rows, variance, constant, bits, extras)
             if extras.tail_columns:
-                values |= lone_tails(trapezoid, rows, variance, bits, extras)
+                values |= lone_tails(effect, trapezoid, rows, variance, bits, extras)
         if extras.response:
             means = (arb(values["mean"].value), ZERO)
             if variance == 0:
                 return values | cited(responses(family, observations, extras, means, None))
-            nodes = trapezoid or Trapezoid(effect, ZERO, bits, for_probabilities=True)
-            shared = isinstance(family, Binomial) and all(row.u == 1 for row in observations)
+            nodes = trapezoid or Trapezoid(effect, arb(values["mode"].value), bits, for_probabilities=True)
+            shared = family.is_bounded and all(row.u == 1 for row in observations)
 
             def expected(row: ExactRow) -> arb:
                 if shared and isinstance(kernel, ProbabilityKernel):
@@ -54,19 +56,18 @@ def enclose_lone(
 
 def _moments(
     effect: Effect, rows: list[ExactRow], variance: fmpq, constant: arb, bits: int, extras: Extras
-) -> tuple[Values, Trapezoid]:
+) -> tuple[Values, Trapezoid | None]:
     exact = rational_mode(effect.kernel, rows, variance)
     mode = effect.mode() if exact is None else arb(exact.value)
     scale = effect.slopes(mode)[1].rsqrt()
     at_mode = {name: constant + _adaptive(effect, mode, scale, n) for n, name in extras.approximations.items()}
     values = cited({"mode": mode, "laplace_sd": scale, **at_mode}, Theorem.CONCAVITY)
-    trapezoid = Trapezoid(effect, mode, bits, for_probabilities=extras.response)
-    sums = {
-        "mean": trapezoid.mean(),
-        "sd": trapezoid.variance().sqrt(),
-        "log_evidence": constant + trapezoid.log_evidence(),
-    }
-    values |= cited(sums, Theorem.TRAPEZOID)
+    trapezoid = None
+    if not (sums := None if suits_even_steps(effect, mode) else panelled_moments(effect, rows, variance, mode, bits)):
+        trapezoid = Trapezoid(effect, mode, bits, for_probabilities=extras.response)
+        sums = {"mean": trapezoid.mean(), "sd": trapezoid.variance().sqrt(), "log_evidence": trapezoid.log_evidence()}
+    sums["log_evidence"] += constant
+    values |= cited(sums, Theorem.TRAPEZOID if trapezoid else Theorem.GAUSS)
     if sums["log_evidence"].contains(0):
         finer = saturated_summaries(effect, [arb(row[4]) for row in rows], bits)
         better = {name: ball for name, ball in finer.items() if ball.rad() < sums[name].rad()}

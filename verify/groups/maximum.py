@@ -8,7 +8,7 @@ from typing import NamedTuple
 from flint import arb, arb_mat, fmpq, fmpq_mat
 
 from verify.errors import Undecided
-from verify.groups.families import Binomial, Family, Gaussian, Observation
+from verify.groups.families import Family, Gaussian, Observation
 from verify.groups.scores import DesignedGroup, derivatives
 from verify.precision import goal_bits, working_precision
 from verify.proof import Proof, Theorem, by
@@ -95,7 +95,7 @@ class MarginalLikelihood:
             return None
         if isinstance(self.family, Gaussian):
             return 0
-        return -1 if row.y == 0 else int(isinstance(self.family, Binomial) and row.y == row.trials)
+        return -1 if row.y == 0 else int(self.family.is_bounded and row.y == row.trials)
 
     def _derivatives(self, parameters: list[arb], sd: int, bits: int) -> tuple[arb_mat, arb_mat]:
         """The gradient, and minus the Hessian."""

@@ -1,21 +1,36 @@
-"""A lone effect's interval and P(b > 0) by Gauss–Legendre panels, which can be long and keep a far tail's digits."""
+"""A lone effect's summaries by Gauss–Legendre panels, which can be long and keep a far tail's digits."""
 
 from contextlib import suppress
 
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 
 from verify.algebra.expr import ONE, ZERO, Expr, as_expr, exp, log
 from verify.factors import kernels, kinds
 from verify.factors.density import Density
+from verify.factors.effect import Effect
 from verify.factors.panels import by_panels
 from verify.factors.quantiles import Masses
 from verify.factors.recognition import InCoordinate, Match, Reading
 from verify.factors.slots import Filling, NotPlanned
 from verify.groups.exact import ExactRow
 from verify.groups.values import Extras, Values, cited
+from verify.precision import precision_for, working_precision
 from verify.proof import Theorem
 
 _LEFT, _RIGHT = arb.neg_inf(), arb.pos_inf()
+
+
+def panelled_moments(
+    effect: Effect, rows: list[ExactRow], variance: fmpq, mode: arb, bits: int
+) -> dict[str, arb] | None:
+    """The mean, the sd and the log evidence of the kernels, if panels are found."""
+    with suppress(NotPlanned), working_precision(max(ctx.prec, precision_for(bits))):
+        density, peak = _density(effect.kernel, rows, variance), [mode.mid()]
+        origin, (mass, first, second) = by_panels(density, _LEFT, _RIGHT, 2, bits)
+        offset, width = first / mass, mass / (density.values(peak, peak)[0] * density.scale)
+        evidence = effect.log(peak[0]) + (width / (2 * arb.pi() * variance).sqrt()).log()
+        return {"mean": origin + offset, "sd": (second / mass - offset * offset).sqrt(), "log_evidence": evidence}
+    return None
 
 
 def panelled_tails(kernel: kernels.Kernel, rows: list[ExactRow], variance: fmpq, bits: int, extras: Extras) -> Values:

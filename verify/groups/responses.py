@@ -8,7 +8,7 @@ from flint import arb, fmpq
 from verify.factors.arithmetic import BALLS
 from verify.factors.effect import ZERO
 from verify.groups.exact import ExactRow
-from verify.groups.families import Binomial, CountFamily, Observation
+from verify.groups.families import CountFamily, Observation
 from verify.groups.values import Extras, Value
 
 
@@ -38,7 +38,7 @@ def responses(
     once, (s, f, multiple) = cache(expected), family.mean_as_kernel
 
     def mean(row: Observation) -> arb:
-        if isinstance(family, Binomial):
+        if family.is_bounded:
             return once((row.eta, row.z, s, f, row.u))
         return once((fmpq(0), row.z, s, f, row.u)) * arb(row.eta).exp() * multiple
 

@@ -21,7 +21,7 @@ from verify.factors.effect import ZERO, Effect
 from verify.factors.kernels import KernelRow, Logistic
 from verify.factors.scaled import effect_of
 from verify.factors.trapezoid import Nodes, bound_precision, envelope, geometric_tail, step_for, strip_error
-from verify.groups.families import CountFamily, Family, Gaussian, NegativeBinomial, Observation
+from verify.groups.families import CountFamily, Family, Gaussian, Observation
 from verify.precision import check_time, working_precision
 
 
@@ -105,7 +105,7 @@ def _trapezoid_rule(
 ) -> _Rule:
     kernel, rows = family.kernel, list[KernelRow]()
     for at, row in zip(x, observations, strict=True):
-        if isinstance(family, NegativeBinomial):
+        if size:
             kernel = Logistic()
             rows.append((at - size[0].log(), row.weight * row.y, row.weight * size[0]))
         else:

@@ -17,7 +17,7 @@ from derive.groups.fast.estimate import Blocks, PaddedRows
 from derive.groups.fast.profiles import CACHED_CELLS
 from derive.groups.fast.trapezoid import integrate
 from derive.groups.request import Request
-from verify import Gaussian, response_family
+from verify import Gaussian
 
 # The even and the odd nodes need agree only to 1e-6, since all of them together are then good to the square of that.
 _FINER, _SHARE_OF_PROMISE = 0.6, 1e4
@@ -132,8 +132,7 @@ class Likelihood:
             return x, value, [_Nodes(everyone, mean + _HERMITE_NODES / np.sqrt(precision), _HERMITE_WEIGHTS + 0 * mean)]
         value = 0.0
         if len(dispersion):
-            family = response_family(request.family_name, request.link, arb(dispersion[0]).fmpq())
-            assert not isinstance(family, Gaussian)
+            family = family.with_size(arb(dispersion[0]).fmpq())
             value = (part.weight * sum(family.log_constant_terms(DOUBLES, rows.y, rows.trials))).sum()
         s, f = (part.weight * power for power in family.powers(rows.y, rows.trials, float))
         block, zeros = Block(family.kernel, x, s, f, sd * sd, rows.u), np.zeros(len(everyone))

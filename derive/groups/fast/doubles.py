@@ -12,7 +12,7 @@ PROMISED = 1e-10  # times max(1, |x|)
 
 
 class _Doubles:
-    number = float
+    number, any = float, staticmethod(np.any)
     exp, expm1, log, log1p, sqrt = np.exp, np.expm1, np.log, np.log1p, np.sqrt
 
     def log_gamma(self, x: Number) -> Number:
@@ -44,15 +44,9 @@ class _Doubles:
         large = 1 - small
         return np.where(left, small, large), np.where(left, large, small)
 
-    def log_binomial_terms(self, n: Number, k: Number) -> list[Number]:
-        mixed = (k > 0) & (k < n)
-        if not mixed.any():
-            return []
-        return [mixed * term for term in (self.log_gamma(n + 1), -self.log_gamma(k + 1), -self.log_gamma(n - k + 1))]
-
     def log_rising_terms(self, x: float, n: Number) -> list[Number]:
         if x < 100:
-            return [(n > 0) * term for term in (self.log_gamma(x + n), -self.log_gamma(x))]
+            return [self.log_gamma(x + n), -self.log_gamma(x)]
         # The two would cancel, so Stirling's series is differenced instead. Its next term is below 1e-17.
         after, before = (1 / (12 * z) - 1 / (360 * z**3) + 1 / (1260 * z**5) for z in (x + n, x))
         return [(x - 0.5) * np.log1p(n / x), n * (np.log(x + n) - 1), after - before]
