@@ -1,7 +1,7 @@
 """A file of rows as columns of text. Nothing is converted here, so labels and long decimals stay as typed.
 
-polars is fast, and right for strict CSV in which every row is full. A block of lines that is so goes to it untouched.
-Any other block is read record by record, and written again as strict CSV.
+polars is fast, and right for strict CSV in which every row is full. A file or a block of lines that is so goes to it
+untouched. Any other block is read record by record, and written again as strict CSV.
 """
 
 import io
@@ -24,6 +24,7 @@ from derive.tabular.workbook import is_workbook, workbook_text
 
 _BLOCK = 1 << 17  # characters
 _QUOTE, _LINE_END = b'"\n'
+_LIKE_ZLIB = b"x^", b"x\x01"  # polars would take a file that begins so for a compressed one
 # As text, a cell takes 16 bytes or more. A long, narrow file is parsed again for each column, and not kept.
 _MOST_BYTES_KEPT, _NARROW = 100_000_000, 16
 
@@ -36,10 +37,10 @@ class CsvFile:
 
     def __init__(self, path: str | Path, lone_name: str | None = None) -> None:
         self.origin = origin_of(path)
-        text, separator = _text_of(path)
+        text, separator, as_saved = _text_of(path)
         self.ends_in_a_row = not text.endswith("\n") and not text[text.rfind("\n") + 1 :].startswith("#")
         if not text.endswith("\n"):
-            text += "\n"
+            text, as_saved = text + "\n", None
         self.dialect = find_dialect(text, self.origin, separator)
         if lone_name and self.dialect.headless and len(self.dialect.header) == 1 and self.dialect.names != ["0"]:
             # A first line 0 stays in doubt: it is also how pandas heads a column without a name.
@@ -51,8 +52,12 @@ class CsvFile:
         self.height = 0
         self._separator = self.dialect.separator[0]
         self._first_rows, self._first_lines = [0], [0]  # of each run of rows that take one line each
+        self.first_row: list[str] = []
         self.last_row: list[str] = []
-        self._content = self._strict_rows(text)
+        self._kept: dict[bool, pl.DataFrame] = {}
+        if not (as_saved and self._take_whole(text, as_saved)):
+            as_saved = self._content = b""
+            self._content, self._lines_above_rows = self._strict_rows(text), 1
 
     @cached_property
     def is_stans(self) -> bool:
@@ -70,53 +75,98 @@ class CsvFile:
         return marks - {"."} if (self._separator == ";" or not shown) and cells.str.contains(whole).any() else marks
 
     def column(self, index: int) -> pl.Series:
-        if len(self._content) <= _MOST_BYTES_KEPT or len(self.header) > _NARROW:
-            return self._kept[str(index)]
-        return self._parsed(self._content, index)
+        return self._column(index, with_doubles=not self._has_point(index) and False not in self._kept)
+
+    def doubles(self, index: int) -> pl.Series | None:
+        """A column of plain decimals, parsed without first being held as text. None for any other column."""
+        numbers = self._column(index, with_doubles=True) if self._has_point(index) else None
+        return None if numbers is None or numbers.has_nulls() else numbers
 
     def unquoted(self, index: int, word: str) -> pl.Series:
         """The column, with the cells that are this word in quotes told apart from those that are the bare word."""
-        return self._parsed(self._content.replace(f'"{word}"'.encode(), b'"quoted"'), index)
+        return self._parsed(self._content.replace(f'"{word}"'.encode(), b'"quoted"'), index, with_doubles=False)
 
     def place(self, row: int) -> str:
         run = bisect_right(self._first_rows, row) - 1
         return f"{self.origin}, line {self._first_lines[run] + row - self._first_rows[run]}"
 
-    @cached_property
-    def _kept(self) -> pl.DataFrame:
-        return self._scan(self._content).collect()
+    @property
+    def _is_kept(self) -> bool:
+        return len(self._content) <= _MOST_BYTES_KEPT or len(self.header) > _NARROW
 
-    def _parsed(self, content: bytes, index: int) -> pl.Series:
-        return self._scan(content).select(str(index)).collect(engine="streaming").to_series()
+    def _has_point(self, index: int) -> bool:
+        """Whether the column's first cell shows that a point is its decimal mark."""
+        return bool(VALUE.fullmatch(cell := self.first_row[index])) and decimal_mark_of(cell) == "."
 
-    def _scan(self, content: bytes) -> pl.LazyFrame:
-        schema = {str(index): pl.String for index in range(len(self.header))}
-        return pl.scan_csv(content, separator=self._separator, schema=schema)
+    def _column(self, index: int, with_doubles: bool) -> pl.Series:
+        if not self._is_kept:
+            return self._parsed(self._content, index, with_doubles)
+        if with_doubles not in self._kept:
+            self._kept[with_doubles] = self._scan(self._content, with_doubles).collect()
+        return self._kept[with_doubles][str(index)]
+
+    def _parsed(self, content: bytes, index: int, with_doubles: bool) -> pl.Series:
+        return self._scan(content, with_doubles).select(str(index)).collect(engine="streaming").to_series()
+
+    def _scan(self, content: bytes, with_doubles: bool) -> pl.LazyFrame:
+        """A cell that is no plain number, in a column of doubles, is null."""
+        types = (pl.Float64 if with_doubles and self._has_point(at) else pl.String for at in range(len(self.header)))
+        return pl.scan_csv(
+            content,
+            separator=self._separator,
+            has_header=False,
+            skip_lines=self._lines_above_rows,
+            schema={str(index): each for index, each in enumerate(types)},
+            ignore_errors=with_doubles,
+            truncate_ragged_lines=True,
+        )
+
+    def _take_whole(self, text: str, as_saved: bytes) -> bool:
+        """Let polars read a file without quotes as it was saved, and keep the result if each line is a full row.
+
+        They are if each reaches the last column, and the separators add up so that none can have gone past it.
+        """
+        start, width = self.dialect.end, len(self.header)
+        if self.dialect.aligned or start == len(text) or any(text.find(mark, start) >= 0 for mark in '"`#'):
+            return False
+        self._content, self._lines_above_rows = as_saved, text.count("\n", 0, start)
+        self.first_row, self.last_row = (
+            self.dialect.record(text, at)[0] for at in (start, text.rfind("\n", 0, -1) + 1)
+        )
+        if len(self.first_row) == width and self._is_kept:
+            codes, mark = np.frombuffer(as_saved, np.uint8, offset=start), ord(self._separator)
+            separators = sum(np.count_nonzero(codes[at : at + _BLOCK] == mark) for at in range(0, len(codes), _BLOCK))
+            first, last = (self._column(index, with_doubles=True) for index in (0, width - 1))
+            starts_well = first.dtype != pl.String or str(first.min()) > "#"  # see `_full_rows`
+            if separators == (width - 1) * len(first) and starts_well and not (first.has_nulls() or last.has_nulls()):
+                self._add_rows(len(first), self._lines_above_rows + 1, self.first_row, self.last_row)
+                return True
+        self._kept, self.first_row, self.last_row = {}, [], []
+        return False
 
     def _strict_rows(self, text: str) -> bytes:
         content, start = io.BytesIO(), self.dialect.end
-        # A header of our own, so that no row's first bytes can be taken for the signature of a compressed file.
-        content.write(f"{self._separator.join(map(str, range(len(self.header))))}\n".encode())
+        content.write(b"\n")  # so that no row's first bytes can be taken for the signature of a compressed file
         line = text.count("\n", 0, start) + 1
         while start < len(text):
             end = text.find("\n", start + _BLOCK) + 1 or len(text)
             block = text[start:end]
             if count := self._full_rows(block, encoded := block.encode()):
-                self._add_rows(count, line)
+                ends = (self.dialect.record(block, at)[0] for at in (0, block.rfind("\n", 0, -1) + 1))
+                self._add_rows(count, line, *ends)
                 content.write(encoded)
-                self.last_row = self.dialect.record(block, block.rfind("\n", 0, -1) + 1)[0]
                 start, line = end, line + count
                 continue
             while start < end:
                 fields, following = self._record(text, start, line)
                 if fields:
-                    self._add_rows(1, line)
-                    self.last_row = fields
+                    self._add_rows(1, line, fields, fields)
                     content.write(f"{joined(fields, self._separator)}\n".encode())
                 start, line = following, line + text.count("\n", start, following)
         return content.getvalue()
 
-    def _add_rows(self, count: int, line: int) -> None:
+    def _add_rows(self, count: int, line: int, first: list[str], last: list[str]) -> None:
+        self.first_row, self.last_row = self.first_row or first, last
         if line - self._first_lines[-1] != self.height - self._first_rows[-1]:
             self._first_rows.append(self.height)
             self._first_lines.append(line)
@@ -199,14 +249,16 @@ class CsvFile:
         return InputError(f"{self.origin}, line {line}: {cause}", mend=mend)
 
 
-def _text_of(path: str | Path) -> tuple[str, str | None]:
-    """With `\\n` for every line end; and the separator, if it is known."""
+def _text_of(path: str | Path) -> tuple[str, str | None, bytes | None]:
+    """With `\\n` for every line end; the separator, if it is known; and the file's bytes, if they are that text."""
     data = read_bytes(path)
     text, separator = (
         (workbook_text(data, origin_of(path)), ",") if is_workbook(data) else (decoded(data, origin_of(path)), None)
     )
+    if len(data) == len(text) and text.isascii() and "\r" not in text and not separator:
+        return text, None, None if data.startswith(_LIKE_ZLIB) else data
     del data
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text, separator
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text, separator, None
 
 
 def _ends_outside_quotes(codes: NDArray[np.uint8], is_end: NDArray[np.bool_]) -> NDArray[np.intp]:

@@ -91,7 +91,9 @@ class Table:
 
     def doubles(self, name: str, *, finite: bool = True) -> NDArray[np.float64]:
         """The nearest doubles, perhaps read-only. With `finite=False`, infinities pass and a missing value is NaN."""
-        column = self._column(name)
+        column = self.source.doubles(self._index(name)) if isinstance(self.source, CsvFile) else None
+        if column is None:
+            column = self._column(name)
         if column.dtype == pl.Float32:
             column = column.cast(pl.String)
         numbers = _cast_on_all_cores(column) if column.dtype == pl.String else column.cast(pl.Float64)
@@ -134,8 +136,10 @@ class Table:
         return cells.set(missing, "nan")
 
     def starts_with_number(self, name: str) -> bool:
-        column = self._column(name)
-        first = column[0] if column.dtype == pl.String else "0"
+        if isinstance(self.source, CsvFile):
+            first = self.source.first_row[self._index(name)]
+        else:
+            first = column[0] if (column := self._column(name)).dtype == pl.String else "0"
         return bool(first and first[-1].isdigit() and VALUE.fullmatch(first))
 
     def require(self, holds: NDArray[np.bool_] | pl.Series, name: str, cause: str, mend: str | None = None) -> None:
@@ -184,9 +188,12 @@ class Table:
         return [index for index, other in enumerate(self.source.header) if other.casefold() == folded]
 
     def _column(self, name: str) -> pl.Series:
+        return self.source.column(self._index(name))
+
+    def _index(self, name: str) -> int:
         matches = self._matches(name)
         if len(matches) == 1:
-            return self.source.column(matches[0])
+            return matches[0]
         if matches:
             raise InputError(f"{self.origin} has {len(matches)} columns called {name}", mend="Rename all but one.")
         raise InputError(f"{self.origin} has no column called {name}", mend=self.describe_columns())

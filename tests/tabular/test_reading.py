@@ -367,3 +367,16 @@ def test_a_missing_value_in_memory_names_its_row(column):
 def test_what_is_not_a_table_is_refused(data, message):
     with pytest.raises(InputError, match=message):
         read_table(data)
+
+
+def test_a_short_row_does_not_make_up_for_a_long_one(read):
+    with pytest.raises(InputError, match="line 73: this row has more fields"):
+        read("a,b,c\n" + "1,0.5,2.5\n" * 70 + "1,0.5\n1,0.5,2.5,7\n")
+
+
+@pytest.mark.parametrize("heading", ["x^2", "x"])
+@pytest.mark.parametrize(("cell", "value"), [("0.1", 0.1), (" 25%", 0.25), ("1e-320", 1e-320), ("TRUE", 1)])
+def test_a_column_of_decimals_is_read_as_doubles_and_as_typed(read, heading, cell, value):
+    table = read(f"{heading},label\n" + "0.50,01\n" * 70 + f"{cell},1\n")
+    assert table.doubles(heading)[[0, -1]].tolist() == [0.5, value]
+    assert table.text(heading)[0] == "0.50" and table.factor("label")[0].to_list() == ["01", "1"]
