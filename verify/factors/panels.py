@@ -21,6 +21,7 @@ from verify.factors.slots import NotPlanned
 from verify.precision import check_time
 
 _MOST_TRIALS = 600
+_DEAR = 200  # nats, beyond which a rule costs far more than the values at its nodes, and so one serves all panels
 _PROBES = (-4, -2, -1, 0, 1, 2, 4)
 _CLEARANCE = 0.92  # of the way to an obstacle
 
@@ -97,6 +98,11 @@ class Cover:
         pending = [(self._edge(low, -1), self._edge(high, 1))]
         while pending:
             pending += pairwise(self._take(*pending.pop()))
+        if self.nats > _DEAR:  # more nodes only lower a panel's error
+            longest = max((panel.nodes for panel in self.panels), default=0)
+            self.panels = [
+                panel._replace(nodes=longest) if 3 * panel.nodes > longest else panel for panel in self.panels
+            ]
 
     def _count(self) -> None:
         check_time()
@@ -144,7 +150,7 @@ class Cover:
         for obstacle in self.obstacles:
             if (room := _room(obstacle, middle, half)) < height:
                 height, hindrance = room, obstacle
-        most = 12 + self.nats * 0.95
+        most = 12 + (self.nats * 0.95 if self.nats < _DEAR else max(_DEAR * 0.95, self.nats * 0.4))
         at_peak = start <= self.peak <= stop
         while height > half * (0.5 if at_peak else 0.2):
             if not (shrink := self._fit(centre, radius, min(height / half, 1e6), most)):

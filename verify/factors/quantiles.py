@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 from flint import arb
@@ -12,7 +13,10 @@ from verify.factors.density import Density
 from verify.factors.kinds import NIL
 from verify.factors.panels import Cover, Fitted, gauss_sums
 from verify.factors.slots import NotPlanned, Real
-from verify.precision import goal_bits
+from verify.precision import goal_bits, precision_for, working_precision
+
+_ROUGH_BITS = 40
+_LONG_RULE = 64  # a new rule of so many nodes costs more than using the panel's own
 
 
 class _Share(NamedTuple):
@@ -53,6 +57,7 @@ class _Inside:
     """The mass beyond what is wanted, as a panel is run through in the direction `way` of its coordinate."""
 
     def __init__(self, share: _Share, way: int, excess: arb, bits: int) -> None:
+        self._rough = partial(_Inside, share, way, excess, _ROUGH_BITS) if bits > 2 * _ROUGH_BITS else None
         self.density, self.panel, mass = share
         self.way, centre, radius = way, self.panel.centre, self.panel.radius
         self.known = [(centre - radius * way, excess), (centre + radius * way, excess + mass)]
@@ -61,16 +66,23 @@ class _Inside:
         ) - bits * math.log(2)
 
     def crossing(self) -> arb:
+        return self.density.positions([self._coordinate()])[0]
+
+    def _coordinate(self) -> arb:
+        """A long step is dear at many digits, so the search starts from the ends of a rough answer."""
         (low, at_low), (high, at_high) = self.known[:: self.way]
-        if not (low.is_exact() and high.is_exact()):
+        if self._rough:
+            with working_precision(precision_for(_ROUGH_BITS)):
+                rough = self._rough()._coordinate()
+            low, high = (rough - rough.rad()).lower().max(low.upper()), (rough + rough.rad()).upper().min(high.lower())
+            at_low, at_high = self._excess(low), self._excess(high)
+        elif not (low.is_exact() and high.is_exact()):
             low, high = low.upper(), high.lower()
             at_low, at_high = self._excess(low), self._excess(high)
         if not at_low * self.way < 0 < at_high * self.way:
             raise NotPlanned
-        found = crossing_between(
-            lambda w, _: self._excess(w) * self.way, low, high, at_low * self.way, at_high * self.way
-        )
-        return self.density.positions([found])[0]
+        ends = at_low * self.way, at_high * self.way
+        return crossing_between(lambda w, _: self._excess(w) * self.way, low, high, *ends, self.panel.radius.mid())
 
     def _excess(self, point: arb) -> arb:
         """From the nearest point at which it is known. A search closes in, so its steps need ever fewer nodes.
@@ -86,7 +98,8 @@ class _Inside:
         room = radius * ((rho + 1 / rho) / 2 - 1)
         rho = rho.max((room / half.abs_upper()).lower()).min(arb(2) ** 400)
         needed = (float(log_height + half.abs_upper().log()) - self.log_tolerance + 2) / (2 * float(rho.log())) + 1
-        count = min(self.panel.nodes, 4 * math.ceil(max(needed, 1) / 4))
+        count = 4 * math.ceil(max(needed, 1) / 4)
+        count = count if count < min(self.panel.nodes, _LONG_RULE) else self.panel.nodes
         ((mass,),) = gauss_sums(self.density, [Fitted(middle, half, count, rho, log_height)])
         value += (mass + arb(0, (error_of(count, log_height, rho) * half).abs_upper())) * self.density.scale * self.way
         self.known.append((point, value))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from itertools import zip_longest
 
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from verify.algebra.expr import Expr, terms_of
 from verify.algebra.functions import sqrt
@@ -26,7 +26,6 @@ from verify.proof import Theorem, by
 
 _NONE, _ALL = fmpq(0), fmpq(1)
 _LEAST_SHARE = 1e-20  # further out, panels that reach there from the peak are wasteful
-_MOST_BITS_FOR_A_SEARCH = 500  # each step needs a new Gauss rule; beyond this, Taylor series are cheaper
 
 
 class Planner:
@@ -108,8 +107,6 @@ class Planner:
         found = self.instance.stretches()
         # The pieces of a mixture overlap, and only stretches that follow one another can be run through.
         if g.expr != self.problem.x or len(self.problem.pieces) > 1 or not found or not least > _LEAST_SHARE:
-            raise NotPlanned
-        if ctx.prec > _MOST_BITS_FOR_A_SEARCH:
             raise NotPlanned
         masses = Masses([part for _, stretch in found for part in self._densities(stretch)], least)
         self._used |= {Theorem.GAUSS, Theorem.BRACKET}
