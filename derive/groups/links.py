@@ -7,8 +7,10 @@ from flint import fmpq
 
 import verify
 from derive.engine.lowering import Lowering
-from derive.families.discrete import Binomial, NegativeBinomial, Poisson
+from derive.families.binomial import Binomial
 from derive.families.family import Distribution
+from derive.families.negative_binomial import NegativeBinomial
+from derive.families.poisson import Poisson
 from derive.terms.core import Symbol, Term
 from derive.terms.functions import Phi, exp, expit
 
