@@ -171,7 +171,7 @@ def _member(family: Family, arguments: list[Expr], x: verify.Variable) -> verify
     def standard() -> tuple[Expr, verify.Piece] | None:
         if not form.standard:
             return None
-        ((_, base, parameters),) = form.standard[1]().components
+        ((_, base, parameters, *_),) = form.standard[1]().components
         assert base
         piece = _member(base, list(map(inner, parameters)), x)
         return (inner(form.standard[0]), piece) if piece.density.free <= {x} else None

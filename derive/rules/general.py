@@ -148,7 +148,7 @@ def standard_form(work: Workspace, law: RangedLaw) -> tuple[Expr, RangedLaw]:
     """T and Z such that T(Z) follows the whole law."""
     assert law.family.form.standard
     transform, declared = law.family.form.standard
-    ((_, family, arguments),) = declared().components
+    ((_, family, arguments, *_),) = declared().components
     assert family
     standard = RangedLaw.of(law.x, family.name, *map(law.formula, arguments))
     z = work.fresh("z", standard.lower)

@@ -25,6 +25,7 @@ KINDS = {
     "Gompertz tail": (kinds.GompertzTail, (), (1, 4), lambda z: -mp.expm1(-mp.exp(z))),
     "gamma function": (kinds.GammaFunction, (), (-3, 2), mp.gamma),
     "Student": (kinds.Student, (fmpq(3),), (-5, 2), lambda z: z * z + 3),
+    "bump": (kinds.Bump, (fmpq(3),), (-50, 2), lambda z: mp.exp(1 / (z * z + 3))),
     "power": (kinds.Power, (), (-5, 3), lambda z: z),
 }
 
@@ -78,6 +79,19 @@ def test_a_tail_bound_lies_above_the_factor(name):
                 bound = value + slope * t + degree * arb(t / span).log1p()
                 assert is_above(bound, log_modulus(mp.mpf(start) + way * t)), (factor.exact, start, way, t)
     assert bounded > 10
+
+
+@pytest.mark.parametrize("name", ["Student", "bump", "power"])
+def test_a_power_lies_above_an_algebraic_factor_far_out(name):
+    with working_precision(128):
+        for factor, log_modulus, generator in factors(name):
+            origin = generator.uniform(-3, 3)
+            near = float(factor.radius(arb(origin))) * (1 + 10 ** generator.uniform(-2, 1))
+            value, degree = factor.far_out(arb(origin), arb(near))
+            for distance in (near, 2 * near, 1e6 * near):
+                for turn in range(9):
+                    truth = log_modulus(origin + distance * mp.expjpi(mp.mpf(turn) / 8))
+                    assert is_above(value + degree * arb(distance).log(), truth), (factor.exact, origin, near)
 
 
 @pytest.mark.parametrize(

@@ -14,12 +14,25 @@ from verify.analysis.patches import AtPoints
 from verify.bounds.discs import OnDisc, TooWide, has_bounds
 from verify.bounds.intervals import Interval, span
 from verify.bounds.series import has_integrals
-from verify.factors.kinds import NIL, UNIT, Bell, DoubleExponential, Factor, Heights, Line, Obstacle, Slope, Softplus
+from verify.factors.kinds import (
+    NIL,
+    UNIT,
+    Bell,
+    DoubleExponential,
+    Factor,
+    Heights,
+    Line,
+    Obstacle,
+    Slope,
+    Softplus,
+    Student,
+)
 from verify.factors.recognition import InCoordinate, Reading
 from verify.factors.slots import Filling, NotPlanned, Real, is_nil
 from verify.precision import check_time
 
 _NONE = fmpq(0)
+_STEEPEST_POWER = -16  # a tail that falls faster needs few panels in x itself
 
 
 class Group:
@@ -47,6 +60,12 @@ class Group:
             own, rate = factor.on_rectangle(centre, reach, height)
             value, slope = value + own, slope + rate
         return value, slope
+
+    @cached_property
+    def algebraic(self) -> list[Student]:
+        """The factors, if each is analytic at infinity but for a power. Otherwise none."""
+        found = [factor for factor in self.factors if isinstance(factor, Student) and abs(factor.a) > 0]
+        return found if len(found) == len(self.factors) and not self.bell.is_curved and self.bell.tilt.is_zero() else []
 
     def on_tail(self, start: arb, way: int, span: arb) -> Slope:
         value, slope = self.bell.on_rectangle(start, NIL, NIL)
@@ -103,6 +122,15 @@ class Density:
         if not (self.scale > 0 or self.scale < 0):
             raise NotPlanned
 
+    def core(self) -> tuple[fmpq, fmpq] | None:
+        """A centre and a radius beyond which a density in x falls as a low power, and is better drawn in u."""
+        factors = [] if self.general else self.in_x.algebraic
+        if not (factors and sum(2 * factor.q for factor in factors) > _STEEPEST_POWER):
+            return None
+        centre = arb(float(sum(-factor.b / factor.a for factor in factors) / len(factors)))
+        radius = arb(float(4 * max(factor.radius(centre).upper() for factor in factors)))
+        return (centre.fmpq(), radius.fmpq()) if centre.is_finite() and radius.is_finite() and radius > 0 else None
+
     def coordinate(self, x: Real) -> arb:
         """Of a point or an infinite end. The pivot's own is minus infinity."""
         if self.pivot is None:
@@ -124,9 +152,8 @@ class Density:
                 angle = min(
                     cmath.phase(image) / (2.2 if wall * self.way > 0 else 1), 1.5
                 )  # past a right angle, the image of a rectangle surrounds the pivot
-                found.append(
-                    Obstacle(math.log(abs(image)) - (angle > 1) / 2, angle, int(angle > 1 or wall * self.way > 0))
-                )
+                is_wall = (angle > 1 or wall * self.way > 0) and not self.in_x.algebraic
+                found.append(Obstacle(math.log(abs(image)) - (angle > 1) * is_wall / 2, angle, int(is_wall)))
         bell = self.in_x.bell
         if bell.is_curved:
             scale = -float((-bell.square).log()) / 2
@@ -182,6 +209,11 @@ class Density:
     def _through_x(self, centre: arb, reach: arb, height: arb) -> Line:
         """The factors in x lie below a line in x, and that is a double exponential in u."""
         assert self.pivot is not None
+        if factors := self.in_x.algebraic:
+            near = (centre - reach).exp()
+            if all(near > 1.25 * factor.radius(self.pivot) for factor in factors):
+                value, degree = map(sum, zip(*(factor.far_out(self.pivot, near) for factor in factors), strict=True))
+                return value + degree * centre, arb(degree)
         middle, width, top = self.rectangle_of_x(centre, reach, height)
         value, slope = self.in_x.on_rectangle(middle, width, top)
         if self.in_x.bell.is_curved or not (slope > 0 or slope < 0):

@@ -1,16 +1,19 @@
 """Products of factors whose integrals are in the textbooks: normal, gamma and beta kernels, over any interval."""
 
 from collections.abc import Callable
+from itertools import accumulate
+from operator import mul
 
-from flint import arb, fmpq
+from flint import arb, arb_poly, fmpq
 
 from verify.algebra.expr import Phi
 from verify.algebra.incomplete import lower_beta, lower_gamma, upper_gamma
 from verify.factors.density import Density
-from verify.factors.kinds import Power
+from verify.factors.kinds import NIL, UNIT, Power
 from verify.factors.panels import Moments
 from verify.factors.slots import Real
 
+_HIGHEST_DEGREE = 400
 _LARGEST_SHAPE = 1 << 20  # past it, a variance would be lost in the difference of two raw moments
 
 
@@ -21,6 +24,11 @@ def by_formula(density: Density, lower: Real, upper: Real, degree: int) -> Momen
         return None
     if bell.is_curved:
         return None if factors else _normal(density, arb(lower), arb(upper), degree)
+    return _incomplete(density, lower, upper, degree) or _times_polynomial(density, lower, upper, degree)
+
+
+def _incomplete(density: Density, lower: Real, upper: Real, degree: int) -> Moments | None:
+    bell, factors = density.in_x.bell, density.in_x.factors
     # Each power is of the distance from a root, which must lie to the left (+1) or to the right (-1) of the interval.
     roots: dict[int, fmpq] = {}
     shapes: dict[int, Real] = {1: fmpq(1), -1: fmpq(1)}
@@ -44,6 +52,43 @@ def by_formula(density: Density, lower: Real, upper: Real, degree: int) -> Momen
     else:
         return None
     return Moments(arb(origin), [value * scale for value in values])
+
+
+def _times_polynomial(density: Density, lower: Real, upper: Real, degree: int) -> Moments | None:
+    """A whole beta or gamma kernel times whole powers of other lines, as where a count has a background.
+
+    Such a line is a weighted mean of its values at the ends, so the polynomial's terms are all of one sign.
+    """
+    tilt, is_beta = density.in_x.bell.tilt, isinstance(upper, fmpq)
+    if not isinstance(lower, fmpq) or not (tilt.is_zero() if is_beta else tilt < 0 and upper == arb.pos_inf()):
+        return None
+    width = upper - lower if is_beta else fmpq(1)
+    a, b, polynomial, count, scale = UNIT, UNIT, arb_poly([1]), 0, density.scale * width
+    for factor in density.in_x.factors:
+        slope, offset, power = factor.exact
+        first, last = slope * lower + offset, slope * upper + offset if is_beta else slope
+        if first == 0:
+            a, scale = a + power, scale * arb(last) ** factor.p
+        elif last == 0 and is_beta:
+            b, scale = b + power, scale * arb(first) ** factor.p
+        elif factor.is_whole and (count := count + int(power)) <= _HIGHEST_DEGREE and first * last > 0:
+            polynomial *= arb_poly([first, last]) ** int(power)
+        else:
+            return None
+    if not (0 < a < _LARGEST_SHAPE and 0 < b < _LARGEST_SHAPE):
+        return None
+    # The integrals of the terms, each from the one before.
+    b += count
+    if is_beta:
+        whole = (a.lgamma() + b.lgamma() - (a + b).lgamma()).exp()
+    else:
+        whole = (a.lgamma() - a * (-tilt).log() + tilt * lower).exp()
+    values = []
+    for _ in range(degree + 1):
+        ratios = ((a + k) / (b - (k + 1) if is_beta else -tilt) for k in range(count))
+        values.append(sum(map(mul, polynomial.coeffs(), accumulate(ratios, mul, initial=whole * scale)), NIL))
+        whole, a = whole * a * width / (a + b if is_beta else -tilt), a + 1
+    return Moments(arb(lower), values)
 
 
 def _between(below: Callable[[Real], arb], above: Callable[[Real], arb], start: Real, stop: Real) -> arb:

@@ -343,9 +343,59 @@ class Student(Factor):
             raise TooWide
         return self.q * self.k.log(), NIL, NIL
 
+    def radius(self, origin: arb) -> arb:
+        """Of a disc of w about the origin that holds both roots."""
+        return abs(origin + self.b / self.a) + self.k.sqrt() / abs(self.a)
+
+    def far_out(self, origin: arb, near: arb) -> Line:
+        """(v, d) such that log |K^power| ≤ v + d log |w - origin|, wherever that distance is at least `near`.
+
+        Each root's factor is w - origin times 1 + ε, so the power is analytic in log(w - origin), at any height.
+        """
+        if not (share := self.radius(origin) / near) < 1:
+            raise TooWide
+        return 2 * self.q * (abs(self.a) * (1 + share if self.rises else 1 - share)).log(), 2 * self.q
+
     def evaluate(self, nodes: list[arb], heights: Heights) -> None:
+        heights.multiply(self._squares(nodes), self.p)
+
+    def _squares(self, nodes: list[arb]) -> Iterable[arb]:
         z = list(self.arguments(nodes))
-        heights.multiply(map(self.k.__add__, map(mul, z, z)), self.p)
+        return map(self.k.__add__, map(mul, z, z))
+
+
+class Bump(Student):
+    """K = exp(1/(z² + k)), as where a normal's variance is a known one plus an unknown square."""
+
+    __slots__ = ()
+
+    def __init__(self, a: Real, b: Real, power: Real, k: Real) -> None:
+        super().__init__(a, b, power, k)
+        self.q = NIL
+
+    def obstacle(self) -> Obstacle:
+        return self._at(0, float(self.k.sqrt() / (1 + abs(self.p) / (40 * self.k)).sqrt()) if self.k > 0 else 0)
+
+    def ceiling(self, z: arb, r: arb, h: arb) -> Line:
+        kept, nearest = (self.k - h * h).max(NIL).lower(), (abs(z) - r).max(NIL).lower()
+        if not (least := nearest * nearest + kept) > NIL:
+            raise TooWide
+        size, square, farthest = abs(self.p) / least, z * z + self.k, abs(z) + r
+        bend = (3 * (farthest * farthest + h * h) + self.k) * (r * r + h * h) / (least * least)  # by Taylor's theorem
+        return (self.p / square + size * bend, -2 * self.p * z / (square * square)) if bend < 1 else (size, NIL)
+
+    def beyond(self, z: arb, rate: arb, span: arb) -> Slope:
+        if not (least := z * z + self.k if z * rate > 0 else self.k) > 0:
+            raise TooWide
+        return self.p.max(NIL) / least, NIL, NIL
+
+    def far_out(self, origin: arb, near: arb) -> Line:
+        if not (gap := (near - self.radius(origin)) * abs(self.a)) > 0:
+            raise TooWide
+        return abs(self.p) / (gap * gap), NIL
+
+    def evaluate(self, nodes: list[arb], heights: Heights) -> None:
+        heights.add(map(self.p.__truediv__, self._squares(nodes)))
 
 
 class Power(Student):

@@ -5,7 +5,7 @@ Kinds are matched in the normal form, so spelling does not matter: exp(z)/(1 + e
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -171,11 +171,10 @@ class _Matcher(InCoordinate):
         if (z := argument_of(expm1, own)) and (rate := _exponential(-z, w)):
             return self._found(kinds.GompertzTail, (rate[0], log(rate[1]), power), (-outside) ** power)
         if (found := coefficients(expr, w)) and max(found) in (1, 2):
-            c, b, a = (found.get(degree, ZERO) for degree in range(3))
-            if a == ZERO:
-                return self._found(kinds.Power, (b, c, power), ONE)
-            middle = b / (2 * a)
-            return self._found(kinds.Student, (ONE, middle, power, c / a - middle**2), a**power)
+            if max(found) == 1:
+                return self._found(kinds.Power, (found[1], found.get(0, ZERO), power), ONE)
+            middle, k = _completed(found)
+            return self._found(kinds.Student, (ONE, middle, power, k), found[2] ** power)
         terms = terms_of(own)
         varying = [(term, c) for term, c in terms if w in term.free]
         shapes = {separate(term, w)[1] for term, _ in varying}
@@ -218,7 +217,17 @@ class _Matcher(InCoordinate):
             self.linear += weight * found.get(1, ZERO)
             self.square += weight * found.get(2, ZERO)
             return True
+        if not isinstance(own, Sum) and (found := coefficients(1 / own, w)) and max(found) == 2:
+            middle, k = _completed(found)
+            return self._found(kinds.Bump, (ONE, middle, weight / found[2], k), ONE)
         return isinstance(own, Sum) and all(self._term(part, weight * c) for part, c in terms_of(own))
+
+
+def _completed(quadratic: Mapping[int, Expr]) -> tuple[Expr, Expr]:
+    """(m, k), where it is a multiple of (w + m)² + k."""
+    c, b, a = (quadratic.get(degree, ZERO) for degree in range(3))
+    middle = b / (2 * a)
+    return middle, c / a - middle**2
 
 
 def _exponential(expr: Expr, w: Variable) -> tuple[Expr, Expr] | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from flint import arb, fmpq
 
@@ -15,8 +15,8 @@ from verify.factors.formulas import by_formula
 from verify.factors.integration import KernelForm, moments
 from verify.factors.panels import Moments
 from verify.factors.quantiles import Masses
-from verify.factors.recognition import Pivot
-from verify.factors.slots import NotPlanned, Real, is_nil, stated
+from verify.factors.recognition import Pivot, Reading
+from verify.factors.slots import Filling, NotPlanned, Real, is_nil, stated
 from verify.planning.problem import Instance
 from verify.planning.templates import Filled, Stretch, Template, at_most
 from verify.probability.definition import Partial
@@ -215,7 +215,10 @@ class Planner:
             ranges = [(Pivot(right, -1), lower, upper)]
         for pivot, start, stop in ranges:
             readings = [(template.reading(pivot), filling) for template, filling in parts]
-            yield Density(readings, points[pivot.point], pivot.way) if pivot else Density(readings), start, stop
+            if pivot:
+                yield Density(readings, points[pivot.point], pivot.way), start, stop
+            else:
+                yield from _with_heavy_tails(readings, start, stop)
 
     def _total(self, masses: list[Real]) -> Real:
         if not (total := _sum(masses)) > 0:
@@ -239,6 +242,21 @@ _QUESTIONS: dict[str, Callable[..., Expr | Answer]] = {
     "median": lambda planner, g: planner.quantiles(g, [fmpq(1, 2)])[0],
     "interval": Planner.interval,
 }
+
+
+def _with_heavy_tails(
+    parts: list[tuple[Reading, Filling]], lower: Real, upper: Real
+) -> Iterator[tuple[Density, Real, Real]]:
+    """From left to right. A tail that falls as a power is drawn in the logarithm of its distance."""
+    density = Density(parts)
+    if (arb(lower).is_finite() and arb(upper).is_finite()) or not (core := density.core()):
+        yield density, lower, upper
+        return
+    centre, radius = core
+    cuts = [lower, *(cut for cut in (centre - radius, centre + radius) if lower < cut < upper), upper]
+    for start, stop in pairwise(cuts):
+        way = 1 if start >= centre + radius else -1 if stop <= centre - radius else 0
+        yield Density(parts, centre, way) if way else density, start, stop
 
 
 def _rest(stretch: Stretch) -> Stretch:
