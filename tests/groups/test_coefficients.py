@@ -137,3 +137,11 @@ def test_a_singular_covariance_is_one_effect(name, cov, first, second):
     assert fast["status"] == ["estimated"]
     for column in fast.request.columns:
         assert fast[column][0] == pytest.approx(float(found[column][0]), abs=1e-10), column
+
+
+@pytest.mark.parametrize("u", [fmpq(0), fmpq(1, 100)])
+def test_a_small_coefficient_has_a_mean_response(u):
+    """The row of one success and one failure at 0 is symmetric, and so its mean response is a half."""
+    rows = [Observation(fmpq(0), 1, 2, u=u)]
+    found = enclose_lone(response_family("binomial", "logit"), rows, fmpq(1), 60, Extras(response=True))
+    assert abs(found["response_mean"].value - 0.5) < 1e-15

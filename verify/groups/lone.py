@@ -26,19 +26,20 @@ def enclose_lone(
     kernel, rows = family.kernel, merged_rows(family, observations)
     with working_precision(bits + guard_bits(rows, variance)):
         effect, constant = effect_behind(kernel, rows, variance), log_constant(family, observations)
+        # One set of nodes can then give every row's mean.
+        shared = extras.response and family.is_bounded and all(row.u == 1 for row in observations)
         trapezoid = None
         if variance == 0 or not any(row[4] for row in rows):
             values = _unchanged_prior(variance, constant + effect.log_likelihood(ZERO), extras)
         else:
-            values, trapezoid = _moments(effect, rows, variance, constant, bits, extras)
+            values, trapezoid = _moments(effect, rows, variance, constant, bits, extras, shared)
             if extras.tail_columns:
                 values |= lone_tails(effect, trapezoid, rows, variance, bits, extras)
         if extras.response:
             means = (arb(values["mean"].value), ZERO)
             if variance == 0:
                 return values | cited(responses(family, observations, extras, means, None))
-            nodes = trapezoid or Trapezoid(effect, arb(values["mode"].value), bits, for_probabilities=True)
-            shared = family.is_bounded and all(row.u == 1 for row in observations)
+            nodes = trapezoid or Trapezoid(effect, arb(values["mode"].value), bits, for_probabilities=shared)
 
             def expected(row: ExactRow) -> arb:
                 if shared and isinstance(kernel, ProbabilityKernel):
@@ -55,7 +56,7 @@ def enclose_lone(
 
 
 def _moments(
-    effect: Effect, rows: list[ExactRow], variance: fmpq, constant: arb, bits: int, extras: Extras
+    effect: Effect, rows: list[ExactRow], variance: fmpq, constant: arb, bits: int, extras: Extras, shared: bool
 ) -> tuple[Values, Trapezoid | None]:
     exact = rational_mode(effect.kernel, rows, variance)
     mode = effect.mode() if exact is None else arb(exact.value)
@@ -64,7 +65,7 @@ def _moments(
     values = cited({"mode": mode, "laplace_sd": scale, **at_mode}, Theorem.CONCAVITY)
     trapezoid = None
     if not (sums := None if suits_even_steps(effect, mode) else panelled_moments(effect, rows, variance, mode, bits)):
-        trapezoid = Trapezoid(effect, mode, bits, for_probabilities=extras.response)
+        trapezoid = Trapezoid(effect, mode, bits, for_probabilities=shared)
         sums = {"mean": trapezoid.mean(), "sd": trapezoid.variance().sqrt(), "log_evidence": trapezoid.log_evidence()}
     sums["log_evidence"] += constant
     values |= cited(sums, Theorem.TRAPEZOID if trapezoid else Theorem.GAUSS)
