@@ -31,7 +31,7 @@ from derive.symbolic.laws import Expect
 from derive.symbolic.simplification import shortest, tidy
 from derive.terms import printing
 from derive.terms.arithmetic import elementary
-from derive.terms.core import Call, Compound, Conditional, Question, Symbol, Term, walk
+from derive.terms.core import Call, Compound, Conditional, Question, Symbol, Term, as_term, walk
 from derive.terms.notation import Item
 
 _SYMMETRIC = ("Normal", "StudentT", "Cauchy", "Laplace", "Logistic")
@@ -90,8 +90,10 @@ class Questions:
     def premises(self, question: Question, closed: Any, positive: list[Term]) -> Derivation:
         """The conditions of a formula that was found in another way, and that needs these terms to be `positive`."""
         try:
-            for part in question.parts:
+            for part in question.parts or [as_term(1)]:  # the model has premises of its own
                 require_premises(self.posterior, part)
+                if question.name == "bayes_factor":  # odds need both events to be possible
+                    self.work.require(self.translate(Question("P", part)), POSITIVE)
             for term in positive:
                 self.work.require(self.translate(elementary(term)), POSITIVE)
             return Derivation(closed, (), self._provided(), narrowed=self.work.narrowed())

@@ -11,7 +11,7 @@ from derive.rules.workspace import Workspace
 from derive.symbolic.algebra import base_and_power
 from derive.symbolic.functions import COMPARISONS, Expr, Not, Sin
 from derive.symbolic.laws import RangedLaw
-from derive.terms.core import Call, Number, Question, Term, walk
+from derive.terms.core import Call, Compound, Number, Question, Term, walk
 from derive.terms.functions import NOTATIONS, Notation
 
 Needs = list[tuple[Expr, SignSet]]
@@ -40,7 +40,7 @@ class Domains:
             return
         self._seen.add((term, guards))
         own = tuple(self._guards(term))
-        for part in term.parts:
+        for part in (term.meaning,) if isinstance(term, Compound) else term.parts:
             self.require_defined(part, () if isinstance(term, Question) else guards + own)
         if isinstance(term, Call) and term.name == "^":
             base, exponent = map(self.translate, term.parts)

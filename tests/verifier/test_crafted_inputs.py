@@ -207,3 +207,28 @@ def test_exact_algebra_keeps_the_time_limit():
 def test_a_formula_says_what_must_be_whole():
     (result,) = derive.solve("symbol n > 0; symbol 0 < p < 1; k ~ Binomial(n/2, p); mean(k)")
     assert result.to_dict()["whole"] == ["n/2"] and "Provided n/2 is a whole number." in str(result)
+
+
+def test_the_symmetry_of_tied_priors_does_not_place_a_mode():
+    """With s = a + b, the density of a is φ(a) times the mean of expit(s) for s ~ Normal(a, 1)."""
+    tied = "a ~ Normal(0, 1); b ~ Normal(0, 1); y ~ Bernoulli(expit(a + b)); observe y = 1"
+
+    def slope(a):
+        return mp.quad(lambda s: (s - 2 * a) * mp.npdf(s - a) / (1 + mp.exp(-s)), [-9, 0, 9])
+
+    with mp.workdps(15):
+        proves(tied, "mode(a)", mp.findroot(slope, (0.2, 0.5), solver="anderson"), 5)
+
+
+@pytest.mark.parametrize(
+    ("text", "bad"),
+    [
+        ("x ~ Uniform(0, 1); corr(x, a*x + 1)", 0),
+        ("k ~ Bernoulli(a); corr(k, 2*k)", 1),
+        ("x ~ Gamma(2, rate=1); y ~ Poisson(a*x); observe y = 3; evidence()", -2),
+        ("k ~ Bernoulli(a); y ~ Bernoulli(0.9*k + 0.2*(1 - k)); observe y = 1; bayes_factor(k = 1, k = 0)", 0),
+    ],
+)
+def test_a_formulas_conditions_shut_out_a_value_that_has_no_answer(text, bad):
+    provided = " and ".join(derive.solve(f"symbol a; {text}")[0].to_dict()["provided"])
+    assert [derive.solve(f"a = {a}; P({provided})")[0].value for a in (bad, 0.5)] == ["0", "1"]

@@ -45,6 +45,10 @@ class TiedJoint(Joint):
         found = super().ancestry(variables)
         return found.union(*{self._owners[x].variables for x in found if x in self._owners})
 
+    def is_odd(self, g: Expr) -> bool:
+        """A symmetry of the priors is none of the posterior."""
+        return self.tied.isdisjoint(self.lineage(g)) and super().is_odd(g)
+
     def mass(self, bits: int | None) -> Expr:
         return product(each.mass(bits) for each in self.remainders)
 
