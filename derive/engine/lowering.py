@@ -84,7 +84,7 @@ class Lowering(Formula):
         return super().leaf(term)
 
     def distribution(self, law: Distribution, x: verify.Variable) -> verify.Distribution:
-        atoms, pieces = [], []
+        atoms, pieces, totals = [], [], list[Expr]()
         for part in law.components:
             if (weight := self(part.weight).expr) == as_expr(0):
                 continue
@@ -94,7 +94,7 @@ class Lowering(Formula):
             if part.parent:
                 whole = self.truncated(part, part.parent, x)
                 atoms += [verify.Atom(value, mass * weight) for value, mass in whole.atoms]
-                found = whole.pieces
+                found, totals = whole.pieces, [*totals, *whole.totals]
             elif part.family:
                 found = (_member(part.family, [self.finite(argument).expr for argument in part.arguments], x),)
             else:
@@ -102,7 +102,7 @@ class Lowering(Formula):
             if not all(piece.mass for piece in found) and len(law.components) > 1:
                 raise verify.IllPosed("a density in a mixture must have a finite integral")
             pieces += [piece.weighted(weight) for piece in found]
-        return verify.Distribution(x, tuple(atoms), tuple(pieces))
+        return verify.Distribution(x, tuple(atoms), tuple(pieces), tuple(totals))
 
     def density(self, part: Component, x: verify.Variable) -> verify.Piece:
         return verify.user_density(*self.kernel(part, x))

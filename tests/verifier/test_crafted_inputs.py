@@ -90,6 +90,20 @@ def sliver():
             "mean(t)",
             mean_of(lambda t: mp.exp(-t) / t / (t - 1), 2, 4, 20, 80),
         ),
+        # Only whole numbers count, for the sign of a mass as for its logarithm.
+        (
+            "x ~ Uniform(0, 1); k ~ Mass(x^k*(k - 0.3)*(k - 0.6), 0, 1); observe k = 0",
+            "mean(x)",
+            mean_of(lambda x: 1 / (18 + 28 * x), 0, 1),
+        ),
+        (
+            "k ~ Mass((k - 3)^2/2^k, 0); j ~ Geometric(0.5, start=0)",
+            "kl(k, j)",
+            lambda: mp.fsum((k - 3) ** 2 * mp.log(R((k - 3) ** 2) / 6) / 12 / 2**k for k in range(200) if k != 3),
+        ),
+        ("k ~ Poisson(3)", "mean(choose(k - 2, k))", -2 * mp.exp(-3)),
+        ("x ~ Exponential(1); observe floor(x) == 0", "P(x < 0.5)", mp.expm1(R("-0.5")) / mp.expm1(-1)),
+        ("a ~ Gamma(3, rate=1); b ~ Normal(1, sd=a)", "joint_mode(a, b)", [1, 1]),
         # What an observation rules out need not be defined.
         ("k ~ Poisson(2); y ~ Binomial(k, 0.5); observe y > 0", "mean(y/k)", (1 + mp.exp(-1)) / 2),
         (f"{ORDERED}; y ~ Bernoulli(b); observe y = 1", "mean(b)", "0.75"),
@@ -148,6 +162,12 @@ def test_the_value_is_right_or_refused(text, truth):
         "t ~ Exponential(1); y ~ Uniform(0, t); z ~ Bernoulli(2*y/t); observe y = 1; observe z = 1; mean(t)",
         # The event would be another one before the observation.
         "x ~ Normal(0, 1); y ~ Normal(x, 1); observe y = 1; bayes_factor(x > mean(x), x < mean(x))",
+        # For some values of its parent, a truncation leaves nothing, or a mass is negative at one whole number.
+        "x ~ Uniform(0, 2); z ~ Truncated(Atoms({0: 0.5, 1: 0.5}), lower=x); mean(x)",
+        "x ~ Normal(0, 1); z ~ Truncated(Point(x), lower=0); mean(z)",
+        "x ~ Uniform(-1, 2); z ~ Truncated(0.5*Density(exp(-x*z), 0) + 0.5*Point(-1), lower=-2); mean(x)",
+        "x ~ Uniform(0, 1); k ~ Mass(3 + x - 4*(k == 1), 0, 2); observe k = 0; mean(x)",
+        "k ~ Mass(sin(pi*k)^2, 0, 100); mean(k)",
         # Nothing is left of the prior.
         "x ~ Bernoulli(0.25); observe x > 2; median(x)",
         "x ~ Beta(2, 3); observe x < -2; mode(x)",
@@ -232,3 +252,9 @@ def test_the_symmetry_of_tied_priors_does_not_place_a_mode():
 def test_a_formulas_conditions_shut_out_a_value_that_has_no_answer(text, bad):
     provided = " and ".join(derive.solve(f"symbol a; {text}")[0].to_dict()["provided"])
     assert [derive.solve(f"a = {a}; P({provided})")[0].value for a in (bad, 0.5)] == ["0", "1"]
+
+
+def test_a_row_whose_truncation_leaves_nothing_has_no_answer():
+    text = "x ~ Gamma(2, rate=1); z ~ Truncated(Poisson(a*x), lower=1); mean(x)"
+    missing, two = derive.tabulate(text, {"a": [0, 1]}, jobs=1)["mean(x)"]
+    assert missing is None and float(two) == 2

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from flint import arb, fmpq
 
 from verify.algebra.expr import INF, NEG_INF, ONE, ZERO, Expr, Variable, is_positive, product
-from verify.algebra.functions import at_most
+from verify.algebra.functions import at_most, less
 from verify.factors.slots import Filling, NotPlanned, Real, stated
 from verify.planning.conditions import Conditions
 from verify.planning.templates import Filled, Stretch, Template, stretches
 from verify.precision import check_time
-from verify.probability.definition import Definition, Partial, Plate
+from verify.probability.definition import Definition, Partial, Plate, Requirement
 from verify.probability.distribution import Distribution, Piece
 from verify.probability.support import Support
 from verify.proof import CHOSEN
@@ -52,7 +52,10 @@ class Problem:
             for law, value, needs, rows in plates
         ]
         counts = [count for draw in draws for count in _counts(*draw)]
-        self.conditions = Conditions.of(x, support, definition.requirements, counts)
+        # One that is analytic in the unknown alone is zero only at points.
+        totals = (total for law in (*children, *(law for law, _ in draws)) for total in law.normalisers)
+        positive = [Requirement(less(ZERO, t), NotPlanned()) for t in totals if t.kinked or t.free != {x}]
+        self.conditions = Conditions.of(x, support, [*definition.requirements, *positive], counts)
         # These must hold on all of the prior's range: an event cannot vouch for its own domain.
         certain = [gap.avoided for event in definition.events for gap in event.gaps]
         certain += [at_most(ZERO, piece.unchecked) for piece in self.prior.pieces if piece.unchecked]

@@ -58,7 +58,7 @@ class Conditioned:
             failure = NoDistribution(f"the density of {law.x} {fault}", law.x.name)
             implied += self._require([Requirement(e, failure, owner=law.x) for e in joint.nonnegative(law)], events)
         events += self._admit([Partial(event) for event in dict.fromkeys(implied)])
-        for total in (piece.normaliser for law in definition.variables for piece in law.pieces):
+        for total in (total for law in definition.variables for total in law.normalisers):
             if has_own_bounds(total):  # an integral says that it is infinite only once it is evaluated
                 with suppress(Undecided, Unsupported):
                     joint.mean(1 / (1 + total), 4)

@@ -128,10 +128,17 @@ class Distribution:
     x: Variable
     atoms: tuple[Atom, ...] = ()
     pieces: tuple[Piece, ...] = ()
+    totals: tuple[Expr, ...] = ()  # what its parts were divided by, beside the pieces' own normalisers
+
+    @property
+    def normalisers(self) -> list[Expr]:
+        """Those that turn on its parents. Each must be checked to be finite and positive."""
+        return [each for each in dict.fromkeys((*self.totals, *(p.normaliser for p in self.pieces))) if each != ONE]
 
     def _expressions(self) -> Iterator[Expr]:
         for atom in self.atoms:
             yield from atom
+        yield from self.totals
         for piece in self.pieces:
             yield from (piece.density, piece.lower, piece.upper)
 

@@ -59,6 +59,7 @@ def _values(law: Law, what: str, may_relabel: bool = False) -> _Values:
     """With `may_relabel`, the values of a count stand for those of a function that is one to one on them."""
     if not isinstance(law, Transformed):
         raise Unsupported(f"{what} is known only for one variable with no unknown parents, or for a function of it")
+    law = law.without_holes()
     x, measure = law.x, law.measure
     if law.has_density and (law.atoms or law.ladders):
         raise IllPosed(f"a quantity that has both atoms and a density has no {what}")

@@ -147,19 +147,20 @@ class Joint:
         x = law.x
         for piece in law.pieces:
             if piece.unchecked and Extreme not in (type(piece.lower), type(piece.upper)):
-                yield less(piece.lower, piece.upper)
+                yield (at_most if piece.lattice else less)(piece.lower, piece.upper)
             if piece.unchecked:  # a factor without x cancels from the density, but not where it is zero
                 yield equal(equal(separate(piece.unchecked, x)[0], ZERO), ZERO)
-            if (total := piece.normaliser) != ONE:
-                yield _where_defined(total)
-                if total.kinked or self.support.has_atoms(total):  # else it is analytic, and zero only at points
-                    yield select(_where_defined(total), ONE, ONE, less(ZERO, total))
+        for total in law.normalisers:
+            yield _where_defined(total)
+            if total.kinked or self.support.has_atoms(total):  # else it is analytic, and zero only at points
+                yield select(_where_defined(total), ONE, ONE, less(ZERO, total))
+        for piece in law.pieces:
             if piece.unchecked and not is_positive(piece.unchecked):
                 fixed = not (piece.lower.free or piece.upper.free)
                 ends = (piece.lower, piece.upper) if fixed else (NEG_INF, INF)
-                z = self._helper((x, ends), x, Piece(1 / (1 + x**2), *ends))
+                z = self._helper((x, ends, piece.lattice), x, Piece(1 / (1 + x**2), *ends, piece.lattice))
                 pairs = [] if fixed else [(piece.lower, z), (z, piece.upper)]
-                inside = [less(a, b) for a, b in pairs if a is not NEG_INF and b is not INF]
+                inside = [at_most(a, b) for a, b in pairs if a is not NEG_INF and b is not INF]
                 kernel = substitute(piece.unchecked, {x: z})
                 if not self.support.span(kernel).low >= 0:
                     yield equal(product([less(kernel, ZERO), *inside]), ZERO)

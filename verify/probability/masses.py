@@ -2,7 +2,7 @@
 
 from verify.algebra.expr import ONE, ZERO, Expr, Extreme, Variable, add, as_expr
 from verify.algebra.functions import less
-from verify.algebra.values import at, compare, floor
+from verify.algebra.values import at, compare, floor, sign
 from verify.analysis.lattice import count, points_of
 from verify.analysis.parametric import Known
 from verify.analysis.segments import Segment, show
@@ -46,12 +46,13 @@ def normalised_masses(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Pi
     if negative := first_where(less(kernel, ZERO), x, lower, upper):
         raise IllPosed(f"the mass of {x} is negative at {show(negative)}")
     measure = Measure(x, [], [Piece(kernel, lower, upper, lattice=True)], Methods())
-    if not (measure.atoms or measure.pieces):
-        raise IllPosed(f"the mass of {x} is zero everywhere")
     try:
-        return Piece(kernel / measure.integral(ONE), lower, upper, True, ONE)
+        total = measure.integral(ONE)
     except Divergent:
         return Piece(kernel, lower, upper, lattice=True)
+    if not sign(total):
+        raise IllPosed(f"the mass of {x} is zero everywhere")
+    return Piece(kernel / total, lower, upper, True, ONE)
 
 
 def _sum_with_parents(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Expr:

@@ -22,7 +22,7 @@ from verify.algebra.expr import (
 )
 from verify.algebra.rewrite import rational_polynomial, rebuild, walk
 from verify.algebra.values import is_whole, sign
-from verify.bounds.floors import whole_part
+from verify.bounds.floors import has_floors, whole_part
 from verify.bounds.intervals import Interval, around, span
 from verify.probability.distribution import Distribution
 
@@ -85,8 +85,8 @@ class Support:
         return not self._with_atoms.isdisjoint(expr.free)
 
     def is_continuous(self, expr: Expr) -> bool:
-        """Whether its variables have a joint density."""
-        return bool(expr.free) and expr.free <= self._continuous
+        """Whether its variables have a joint density, and no whole part is taken of them."""
+        return bool(expr.free) and expr.free <= self._continuous and not has_floors(expr)
 
     def is_diffuse(self, expr: Expr) -> bool:
         """True only if no one value has positive probability.
@@ -107,8 +107,6 @@ class Support:
         if isinstance(part, Product):
             guards = [base for base, power in part.factors.items() if base.free and (power < 0 or power.q != 1)]
         elif isinstance(part, Apply):
-            if part.function is whole_part:
-                return False
             (low, high), z = part.function.domain, part.arguments[-1]
             guards = [
                 *([z - low] if low else []),

@@ -23,11 +23,12 @@ def truncated(law: Distribution, lower: Expr, upper: Expr, support: Support) -> 
     windows = [_Window(piece, x, lower, upper, support) for piece in law.pieces]
     windows = [window for window in windows if not window.is_empty]
     if not atoms and len(windows) == 1:
-        return Distribution(x, (), (windows[0].alone(),))
+        return Distribution(x, (), (windows[0].alone(),), tuple(law.normalisers))
     masses = [window.mass() for window in windows]
     total = _positive(add([*masses, *(atom.mass for atom in atoms)]), x)
     pieces = (window.piece_of(total, mass / total) for window, mass in zip(windows, masses, strict=True))
-    return Distribution(x, tuple(Atom(value, mass / total) for value, mass in atoms), tuple(pieces))
+    totals = (*law.normalisers, *[total] * bool(total.free))
+    return Distribution(x, tuple(Atom(value, mass / total) for value, mass in atoms), tuple(pieces), totals)
 
 
 def _between(lower: Expr, value: Expr, upper: Expr) -> Expr:

@@ -276,9 +276,18 @@ class _Operation:
         """For a whole k it is a polynomial in n, and so is defined for every n."""
         if isinstance(k, Number) and k.value.q == 1 and k.value <= _MOST_FACTORS:
             return ZERO if k.value < 0 else product((n - j) / (j + 1) for j in range(int(k.value)))
-        if not n.free and is_whole(n) and sign(n) < 0 and self.support.is_whole(k):
-            return self._by_sign(k, lambda: ZERO, lambda: ONE, lambda: fn.cos(fn.pi * k) * self.choose(k - n - 1, k))
-        return self.gamma(n + 1) * self._over_gamma(k + 1) * self._over_gamma(n - k + 1)
+
+        def direct(top: Expr) -> Expr:
+            return top * self._over_gamma(k + 1) * self._over_gamma(n - k + 1)
+
+        def below_zero() -> Expr:
+            return self._by_sign(
+                k, lambda: ZERO, lambda: ONE, lambda: fn.cos(fn.pi * k) * _FORMULAS["choose"](k - n - 1, k)
+            )
+
+        if self.support.is_whole(n) and self.support.is_whole(k):
+            return self._by_sign(n + 0.5, below_zero, lambda: ZERO, lambda: direct(fn.gamma(n + 1)))
+        return direct(self.gamma(n + 1))
 
     def floor(self, z: Expr) -> Expr:
         if not z.free:
