@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
 from functools import partial
-from typing import cast
 
 from flint import arb, fmpq
 
@@ -14,7 +12,7 @@ from derive import limits
 from derive.errors import InputError, Place
 from derive.families.family import Component, Distribution, Family, Rule
 from derive.language.model import Model
-from derive.terms.core import INFINITY, PI, Call, Interpreter, Named, Number, Symbol, Term, Variable, X, as_term, walk
+from derive.terms.core import INFINITY, PI, Call, Interpreter, Named, Number, Symbol, Term, Variable, X, as_term
 from verify import Expr, Partial, Requirement, as_expr, ball
 
 _CONSTANTS: dict[Term, Partial] = {PI: verify.pi.partial, INFINITY: Partial(as_expr(float("inf")))}
@@ -209,60 +207,3 @@ def _shown(value: Expr) -> str:
     if (rough := verify.show(value)) != "1" or value == as_expr(1):
         return rough
     return f"1 {'+' if ball(value) > 1 else '-'} {verify.show(abs(value - 1))}"
-
-
-@contextmanager
-def _placing(place: Place | None) -> Iterator[None]:
-    try:
-        yield
-    except verify.IllPosed as error:
-        raise InputError(str(error), place, error.mend) from None
-    except InputError as error:
-        raise InputError(error.cause, error.place or place, error.mend) from None
-
-
-def _refuse_a_point(event: Term, lower: Lowering) -> None:
-    """An equation between functions of continuous variables has probability zero, though it can happen."""
-    if isinstance(event, Call) and event.name == "==" and (free := lower(event).expr.free):
-        left, right = (lower(side).expr for side in event.parts)
-        if lower.support.is_continuous(left - right) and not (left.kinked or right.kinked):
-            name = min(map(repr, free))
-            mend = f"Observe the variable, as in observe {name} = ..., or a range, as in observe 1.95 < ... < 2.05."
-            raise InputError("one value of a transform of a continuous variable cannot be observed", mend=mend)
-
-
-def definition(
-    model: Model, lower: Lowering, observed: int | None = None, without: frozenset[Term] = frozenset()
-) -> verify.Definition:
-    """`observed` keeps only so many of the observations. `without` are observed variables to leave out."""
-    laws: dict[Term, verify.Distribution] = {}
-    requirements: list[Requirement] = []
-    samples, events = [], []
-    for variable, law, place in model.declarations.values():
-        if variable not in without:
-            with _placing(place):
-                x = verify.Variable(variable.name)
-                requirements += (each._replace(owner=x) for each in lower.requirements(law, place))
-                laws[variable] = lower.distribution(law, x)
-                if variable not in model.data:
-                    lower.support.declare(laws[variable])
-    for subject, values, place in model.observations[:observed]:
-        if subject not in without:
-            with _placing(place):
-                if values is None:
-                    events.append(lower(subject))
-                    _refuse_a_point(subject, lower)
-                else:
-                    requirements += (found for value in values for found in lower.defined(value, place))
-                    samples.append(verify.Sample(laws[subject], [lower.finite(value).expr for value in values]))
-    unknowns = [law for variable, law in laws.items() if variable not in model.data]
-    return verify.Definition(unknowns, samples, events, requirements, partial(_observed_ancestors, model))
-
-
-def _observed_ancestors(model: Model, x: verify.Variable) -> set[verify.Variable]:
-    found, pending = set[Variable](), [model.names[x.name]]
-    while pending:
-        terms = walk(*model.declarations[cast(Term, pending.pop())].law.terms)
-        pending += (parents := {term for term in terms if isinstance(term, Variable)} - found)
-        found |= parents
-    return {verify.Variable(each.name) for each in found if each in model.data}

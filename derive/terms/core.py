@@ -19,19 +19,22 @@ T = TypeVar("T")
 EVENTS = frozenset({"<", "<=", ">", ">=", "==", "!=", "and", "or", "not"})
 NUMERAL = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?"
 _SIGNED_NUMERAL = re.compile(f"[-+]?{NUMERAL}")
+_PLAIN_NUMERAL = re.compile(r"-?[0-9]+\.?[0-9]*")
 
 
 class Term:
-    """`random` says that it holds a random variable outside any question; `asks` that it holds a question."""
+    """`random`: it holds a random variable outside any question. `asks`: a question. `varies`: a column of rows."""
 
     parts: tuple[Term, ...] = ()
-    depth, size, random, asks = 0, 1, False, False
+    depth, size, random, asks, varies = 0, 1, False, False, False
 
     def _hold(self, *parts: Term) -> None:
         self.parts = parts
         for part in parts:
             self.depth, self.size = max(self.depth, part.depth + 1), self.size + part.size
             self.random, self.asks = self.random or part.random, self.asks or part.asks
+            if part.varies:
+                self.varies = True
             if part.is_list or part.is_law:
                 what = "a distribution" if part.is_law else "several numbers"
                 raise InputError(f"this question gives {what}, so it cannot be part of an expression")
@@ -249,6 +252,9 @@ def _chained(name: str, left: Term, right: Term) -> Term:
 
 def exact_decimal(text: str) -> fmpq:
     """The number that a decimal numeral stands for."""
+    if len(text) < 100 and _PLAIN_NUMERAL.fullmatch(text):  # as nearly all of a large data file are
+        whole, _, fraction = text.partition(".")
+        return fmpq(int(whole + fraction), 10 ** len(fraction))
     if not _SIGNED_NUMERAL.fullmatch(text):
         raise InputError(f"{text[:40]!r} is not a number")
     figures, _, exponent = text.lower().replace("−", "-").partition("e")
@@ -269,7 +275,12 @@ def as_term(value: Value) -> Term:
         return Number(fmpq(int(value.numerator), int(value.denominator)))
     if not isinstance(value, numbers.Real | Decimal):
         kind = type(value).__name__.lower()
-        mend = "Give it an index, as in x[1]." if kind in ("list", "vector") else None
+        stem = getattr(value, "name", "x")
+        mend = (
+            f"Give it an index, as in {stem}[1], or {stem}[i] with `for i in 1:n`."
+            if kind in ("list", "vector")
+            else None
+        )
         raise InputError(f"a number or an expression is needed here, not a {kind}", mend=mend)
     if abs(value) == float("inf"):
         return INFINITY if value > 0 else -INFINITY

@@ -1,5 +1,7 @@
+import io
 import os
 import threading
+import time
 
 import joblib
 import pytest
@@ -49,3 +51,18 @@ def test_a_terminal_gets_a_bar_and_its_cursor_back(monkeypatch, capsys):
     assert list(run_jobs(abs, range(5), progress="rows")) == [0, 1, 2, 3, 4]
     out, err = capsys.readouterr()
     assert out == "" and "━" in err and "1 of 5 rows" in err and err.rindex("\x1b[?25h") > err.rindex("\x1b[?25l")
+
+
+@pytest.mark.parametrize("is_a_terminal", [True, False])
+def test_a_long_step_is_shown_on_a_terminal_only(monkeypatch, is_a_terminal):
+    screen = io.StringIO()
+    screen.isatty = lambda: is_a_terminal
+    monkeypatch.setattr("sys.stderr", screen)
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setenv("TERM", "xterm")
+    with progress.Activity() as activity:
+        activity.now("mean(b[i])", 1, 3)
+        for _ in range(200 if is_a_terminal else 6):
+            if "mean" not in screen.getvalue():
+                time.sleep(0.05)
+    assert ("2 of 3: mean(b[i])" in screen.getvalue()) == is_a_terminal
