@@ -30,11 +30,13 @@ _DEFINITIONS = {
     "hpd": "inf(x: f(x) ≥ c)",
     "mode": "argmax f",
     "modes": "inf(x: f peaks at x)",
+    "joint_mode": "argmax f",
 }
 _MEANS = "L is the likelihood, the means are over the prior, and m and s are the posterior mean and sd."
 _SENTENCES = {
     **dict.fromkeys(("mean", "P", "evidence"), "L is the likelihood, and the means are over the prior."),
     **dict.fromkeys(("var", "sd", "skewness"), _MEANS),
+    "joint_mode": "f is their joint posterior density, or mass. This is the first coordinate of its peak.",
     "kl": "f is the posterior density, or mass, of the first quantity, and g that of the second.",
     **dict.fromkeys(
         ("pdf", "mode", "modes", "entropy"), "f is the posterior density, or mass, on this quantity's own scale."

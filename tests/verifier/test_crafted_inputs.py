@@ -104,6 +104,9 @@ def sliver():
         ("k ~ Poisson(3)", "mean(choose(k - 2, k))", -2 * mp.exp(-3)),
         ("x ~ Exponential(1); observe floor(x) == 0", "P(x < 0.5)", mp.expm1(R("-0.5")) / mp.expm1(-1)),
         ("a ~ Gamma(3, rate=1); b ~ Normal(1, sd=a)", "joint_mode(a, b)", [1, 1]),
+        # A change of coordinates moves no peak.
+        ("a ~ Beta(4, 2); b ~ Beta(2, 4); observe a > b", "joint_mode(a, b)", ["0.75", "0.25"]),
+        ("a ~ Gamma(6, rate=1); b ~ Density(b*(a - b), 0, a)", "joint_mode(a, b)", [4, 2]),
         # What an observation rules out need not be defined.
         ("k ~ Poisson(2); y ~ Binomial(k, 0.5); observe y > 0", "mean(y/k)", (1 + mp.exp(-1)) / 2),
         (f"{ORDERED}; y ~ Bernoulli(b); observe y = 1", "mean(b)", "0.75"),
@@ -167,7 +170,6 @@ def test_the_value_is_right_or_refused(text, truth):
         "x ~ Normal(0, 1); z ~ Truncated(Point(x), lower=0); mean(z)",
         "x ~ Uniform(-1, 2); z ~ Truncated(0.5*Density(exp(-x*z), 0) + 0.5*Point(-1), lower=-2); mean(x)",
         "x ~ Uniform(0, 1); k ~ Mass(3 + x - 4*(k == 1), 0, 2); observe k = 0; mean(x)",
-        "k ~ Mass(sin(pi*k)^2, 0, 100); mean(k)",
         # Nothing is left of the prior.
         "x ~ Bernoulli(0.25); observe x > 2; median(x)",
         "x ~ Beta(2, 3); observe x < -2; mode(x)",
@@ -184,9 +186,10 @@ def test_a_model_without_an_answer_is_an_error(text):
     [
         "x ~ Uniform(0, 2); z ~ Density(z^-x*exp(-z^2 - z), 0, inf); P(z > 0)",
         "x ~ Uniform(-1, 2); z ~ Density(exp(-x*z^2)/(1 + z^2)); mean(x)",
+        "k ~ Mass(sin(pi*k)^2, 0, 100); mean(k)",
     ],
 )
-def test_a_density_whose_integral_has_no_formula_and_may_be_infinite_gives_no_number(text):
+def test_a_law_whose_total_may_be_infinite_or_zero_gives_no_number(text):
     with pytest.raises(derive.DeriveError):
         derive.solve(text, DIGITS, seconds=2)
 

@@ -46,6 +46,7 @@ class Region(NamedTuple):
     factors: tuple[Factor, ...]
     ranges: tuple[Range, ...]
     places: tuple[tuple[Variable, Expr], ...] = ()
+    slopes: int = 0  # so many of the last factors are Jacobians
 
     def placed(self, expr: Expr) -> Expr:
         return decided(substitute(expr, dict(self.places))) if self.places else expr
@@ -55,10 +56,11 @@ class Region(NamedTuple):
 
     def substituted(self, x: Variable, value: Expr, over: Range | None, slope: Expr = ONE) -> Region:
         """With `value` for x, in which x has another range, or does not stand at all."""
-        factors, ranges, places = self.changed(lambda expr: decided(substitute(expr, {x: value})))
+        factors, ranges, places, slopes = self.changed(lambda expr: decided(substitute(expr, {x: value})))
         places = tuple(({x: value} | {y: substitute(place, {x: value}) for y, place in places}).items())
         ranges = tuple(filter(None, (over if each.x == x else each for each in ranges)))
-        return Region(factors if slope == ONE else (*factors, Factor(slope)), ranges, places)
+        added = (Factor(slope),) * (slope != ONE)
+        return Region((*factors, *added), ranges, places, slopes + len(added))
 
     def range_of(self, x: Variable) -> Range:
         return next(each for each in self.ranges if each.x == x)

@@ -38,9 +38,8 @@ class _Local(NamedTuple):
 class _Hill:
     def __init__(self, region: Region) -> None:
         self.region = region
-        self.located = Located(
-            region.factors, charts_for(region.ranges, [each.expr for each in region.factors]), Heights
-        )
+        factors = region.factors[: len(region.factors) - region.slopes]  # a height is on the model's own scale
+        self.located = Located(factors, charts_for(region.ranges, [each.expr for each in factors]), Heights)
         self.sheared = Sheared(self.located, shears(self.located, None))
         variables, weight, linears = self.located.variables, self.sheared(self.located.tails.weight), Linears()
         self.bounds, self._grids = Bounds(weight, variables, linears), Grids(variables, linears)
