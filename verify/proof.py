@@ -55,12 +55,15 @@ class Theorem(Enum):
     MIXED_COUNT = "a count whose mean has one peak"
     SUM_OF_COUNTS = "the theorem of Keilson and Gerber"
 
+    EXTREME = "a product of distribution functions"
+    CONVOLUTION = "an exact convolution"
     SYMMETRY = "symmetry"
     BY_PARTS = "integration by parts"
     GAUSSIAN = "jointly normal unknowns integrated out exactly"
     SUFFICIENT = "sufficient statistics of normal observations"
     MULTIPOLE = "a sum over many groups by its multipole series"
     SHARED_SERIES = "a series in moments that the groups share"
+    SPECTRAL = "sparse elimination with bounds from the poles"
     TEXTBOOK = "a textbook integral"
 
     # This is no theorem, and a result that rests on it is refused.

@@ -5,7 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from verify.algebra.expr import EXTREMES, ONE, ZERO, Expr, Variable, add, cite, factors_of, is_positive, product, select
+from verify.algebra.expr import (
+    EXTREMES,
+    INF,
+    ONE,
+    ZERO,
+    Expr,
+    Variable,
+    add,
+    cite,
+    factors_of,
+    is_positive,
+    product,
+    select,
+)
 from verify.algebra.rewrite import coefficients, complete_squares
 from verify.algebra.steps import with_steps
 from verify.algebra.values import at, ball, defined, evaluated, sign
@@ -214,3 +227,11 @@ class Measure:
         parts = [part for part in parts if part.expr != ZERO]
         long = [Segment(by_parity(expr * piece.density, x), a, b) for expr, a, b in parts]
         return single + (self._by_tails(parts, piece) or summation(long, x, bits))
+
+
+def series(term: Expr, k: Variable, first: Expr) -> Expr:
+    """The sum over the whole numbers from `first` on. It is infinite or undefined if it diverges."""
+    try:
+        return Measure(k, [], [Piece(ONE, first, INF, True)], Methods()).integral(term)
+    except Divergent as infinite:
+        return EXTREMES[infinite.sign]
