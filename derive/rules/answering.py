@@ -30,7 +30,7 @@ from derive.symbolic.laws import Expect
 from derive.symbolic.simplification import shortest, tidy
 from derive.terms import printing
 from derive.terms.arithmetic import elementary
-from derive.terms.core import Call, Compound, Conditional, Question, Term, walk
+from derive.terms.core import Call, Compound, Conditional, Question, Term, as_term, walk
 from derive.terms.notation import Item
 
 _RELATIONS = {POSITIVE: ">", NONNEGATIVE: ">=", NONZERO: "!="}
@@ -76,8 +76,10 @@ class Questions:
         try:
             if not isinstance(question, Question):
                 raise NoClosedForm
-            for part in question.parts:
+            for part in question.parts or [as_term(1)]:  # the model has premises of its own
                 require_premises(self.posterior, part)
+                if question.name == "bayes_factor":  # odds need both events to be possible
+                    self.work.require(self.translate(Question("P", part)), POSITIVE)
             for terms, signs in ((positive, POSITIVE), (divisors, NONZERO)):
                 for term in terms:
                     self.work.require(self.translate(elementary(term)), signs)

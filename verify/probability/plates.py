@@ -80,7 +80,7 @@ def _chosen(test: Real, negative: Real, zero: Real, positive: Real) -> Real:
 def rows_to_judge(plate: Plate, support: Support) -> list[int]:
     """If the requirements hold in these rows, they hold in all."""
     columns, rows = Columns(plate), {0}
-    for event, _, whole in plate.requirements:
+    for event, _, whole, _ in plate.requirements:
         if not (slots := event.free & plate.columns.keys()) or (not whole and support.is_certain(event)):
             continue
         if whole or not event.free <= columns.numeric:

@@ -9,16 +9,16 @@ from typing import NamedTuple
 from flint import fmpq
 
 from verify.algebra.expr import HALF, ONE, ZERO, Expr, Sum, Variable, add, exp, multiply, product
-from verify.algebra.functions import pi
+from verify.algebra.functions import equal, pi
 from verify.algebra.rewrite import substitute, walk
 from verify.algebra.values import ball
 from verify.precision import check_time
 from verify.probability.distribution import Distribution
 from verify.probability.gaussian.block import Block, in_unknowns, prediction
 from verify.probability.gaussian.choice import reduced, spectral
-from verify.probability.gaussian.core import Core
+from verify.probability.gaussian.core import Core, Small
 from verify.probability.gaussian.peeling import Peeled
-from verify.probability.gaussian.rows import Affine, Row, affine, short, weighted_sum
+from verify.probability.gaussian.rows import Affine, Row, affine, is_flat, short, weighted_sum
 from verify.probability.gaussian.series import SharedMeans
 from verify.probability.gaussian.spectral import Spectral
 from verify.probability.gaussian.variances import power
@@ -58,6 +58,11 @@ class Marginal:
         self.has_many_groups = len(peeled.laws) >= _MANY_GROUPS
         self.shared: SharedMeans | None = None  # once there is a posterior to take means under
         self.weights = [*block.factors, *peeled.factors, *self._integral(peeled)]
+        # The event that the integral is infinite, as where a slope is zero. A normal prior on each would prevent it.
+        self.flat = [u for u in block.unknowns if u in joint.roots and is_flat(joint.law_of(u))]
+        det = self._core.determinant[0][0]
+        may_vanish = self.flat and isinstance(self._core, Small) and 0 in self._support.signs(det)
+        self.singular = equal(det, ZERO) if may_vanish else ZERO
 
     def _integral(self, peeled: Peeled) -> Iterator[Expr]:
         shapes = Counter(each.shape for each in peeled.rows)

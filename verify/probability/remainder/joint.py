@@ -46,6 +46,9 @@ class TiedJoint(Joint):
         found = super().ancestry(variables)
         return found.union(*{self._owners[x].variables for x in found if x in self._owners})
 
+    def mass(self, bits: int | None) -> Expr:
+        return product(each.mass(bits) for each in self.remainders)
+
     def is_odd(self, g: Expr) -> bool:
         """A prior's symmetry says nothing of the posterior."""
         if self.tied.isdisjoint(self.lineage(g)):
