@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import special, stats
 
 import derive
 
@@ -77,7 +77,7 @@ LAWS = {
 
 
 def posterior_mean(likelihood, prior, lower, upper):
-    nodes, weights = np.polynomial.legendre.leggauss(400)
+    nodes, weights = special.roots_legendre(400)
     u = lower + (upper - lower) * ((nodes + 1) / 2) ** 2
     with np.errstate(all="ignore"):
         mass = weights * (nodes + 1) * prior.pdf(u) * np.nan_to_num(likelihood(u))

@@ -92,6 +92,8 @@ class Algebra:
         plain = tidy(S(expr).replace(sympy.Abs, Abs).replace(Log, _in_primes).replace(phi, _even))
         if not plain.has(Add) or sympy.count_ops(plain) > _MOST_PARTS:
             return plain
+        if any(power.base.is_Add and power.exp.is_Integer and abs(power.exp) > 6 for power in plain.atoms(sympy.Pow)):
+            return plain  # multiplied out, it would be long, and slow to find so
         spread = Add(*map(tidy, Add.make_args(sympy.expand_mul(sympy.expand_multinomial(plain)))))
         if not (spread.is_Add or spread.free_symbols):
             return spread

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from flint import fmpq
-from sympy import Add, Mul, S
+from sympy import Add, Mul, Pow, S
 
 from derive.symbolic.algebra import base_and_power
 from derive.symbolic.functions import NAMES, Exp, Expr, Phi, Power, phi
@@ -48,7 +48,9 @@ class Arranger(Typesetter):
 
     def _sum(self, expr: Expr) -> Term:
         """From the highest power down, or else from the lowest up, so as to start with a plus."""
-        terms = sorted(expr.as_ordered_terms(), key=self._degree, reverse=True)
+        # To order terms SymPy evaluates their constants, which takes it very long for a high power of a sum of ours.
+        is_dear = any(p.base.is_Add and p.exp.is_Integer and abs(p.exp) > 6 for p in expr.atoms(Pow))
+        terms = sorted(expr.args if is_dear else expr.as_ordered_terms(), key=self._degree, reverse=True)
         if terms[0].could_extract_minus_sign() or (len(terms) == 2 and terms[1] == 1 and not terms[0].is_Symbol):
             terms.reverse()
         if terms[0].could_extract_minus_sign() or not self._varies(expr):
