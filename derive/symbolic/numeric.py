@@ -56,10 +56,9 @@ _ELEMENTARY: dict[str, Callable[..., Real]] = {
 
 
 def _taken_from_one(term: Term) -> Term | None:
-    """f, if the term is 1 - f and a complement of f is known."""
+    """exp(z), if the term is 1 - exp(z). In a Gumbel tail, z is too small for any spare digits to hold."""
     if is_call(term, "+") and len(term.parts) == 2 and is_number(term.parts[0], 1) and is_call(term.parts[1], "neg"):
-        rest = term.parts[1].parts[0]
-        return rest if isinstance(rest, Call) and _complement(rest.name) else None
+        return rest if is_call(rest := term.parts[1].parts[0], "exp") else None
     return None
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import accumulate
 
 from flint import arb
@@ -23,6 +24,7 @@ from verify.precision import check_time, goal_bits
 
 _HEADS = (0, 32, 512, 5000)
 _FIRST_INTEGRAL = 256  # no tail is taken for an integral before this term
+_FAR_BITS = 256
 _STEEP = 7  # nor one that falls like this power
 
 
@@ -68,9 +70,15 @@ class _Sum(LatticeRay):
     Σ f(k) from n on is ∫ f + f(n)/2 - f′(n)/12 + f‴(n)/720, to within ∫ |f⁗|/720.
     """
 
+    @cached_property
+    def _is_slow(self) -> bool:
+        """It only steers. It is judged far out, since a steep tail may begin late."""
+        far = arb(2) ** _FAR_BITS
+        return has_series(self.integrand) and not Tail(self.integrand, far).span(_STEEP).magnitude.is_finite()
+
     def certify(self, tail: Cell) -> Cell:
         plain, f, n = super().certify(tail), self.integrand, tail.low
-        if n < _FIRST_INTEGRAL or not has_series(f) or Tail(f, n).span(times_power=_STEEP).magnitude.is_finite():
+        if n < _FIRST_INTEGRAL or not self._is_slow:
             return plain
         slopes = list(accumulate(range(4), lambda g, _: derivative(g, t), initial=f))
         with suppress(Divergent):
