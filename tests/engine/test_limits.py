@@ -19,6 +19,7 @@ ENDLESS = "x ~ Normal(0, 1); mean(abs(x)*sin(1/x)^2)"
 LONGEST = limits.NUMBER_LENGTH
 PAST = {
     "REPEATS": [f"sum(i for i in 0:{limits.REPEATS})", f"sum(sum(1 for j in 1:{limits.REPEATS}) for i in 1:2)"],
+    "ENTRIES": [f"x[i] = sum(i for j in 1:{limits.ENTRIES // 100 + 1}) for i in 1:100"],
     "TEXT_LENGTH": ["1" + " " * limits.TEXT_LENGTH],
     "NESTING": [
         "(" * 10**4 + "1" + ")" * 10**4,

@@ -129,7 +129,7 @@ FAULTS = {
     ),
     "a plate loses a row": (
         "verify:Plate",
-        lambda real, law, value, requirements, rows: real(law, value, requirements, rows[1:]),
+        lambda real, *plate: real(*plate[:3], {slot: entries[1:] for slot, entries in plate[3].items()}),
         same("x ~ Cauchy(0, 1); y ~ Logistic(x, 1); observe y = [1, 2, 0, 3, 1, 5]; mean(x)"),
         ("wrong", "with_bystander"),
     ),

@@ -115,7 +115,7 @@ class Logarithm(_Sum):
         return Interval(first, first + self.form.poles * ((high + self.form.gap) / (low + self.form.gap)).log())
 
     def growth(self, z: Expr, start: arb) -> tuple[Interval, Expr]:
-        """t L' rises, to at most the number of poles. So L(z)/log z lies between that slope and what it is at the start."""
+        """t L' rises, to at most the number of poles. So L(z)/log z lies between that and its value at the start."""
         ratio, least = self.at(0, start) / start.log(), start * self.at(1, start, _ROUGH_BITS)
         return Interval(ratio, ratio).hull(Interval(least, arb(self.form.poles))), log(z)
 
