@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from derive.families import DISTRIBUTIONS
 from derive.families.family import Family
@@ -44,7 +45,7 @@ class Node:
     def terms(self) -> tuple[Term, ...]:
         return self.subject, *self.arguments, self.formula, self.weight
 
-    @property
+    @cached_property
     def variance(self) -> Term:
         """Of a normal."""
         return tidied(variance_of(self.arguments[1]))
@@ -67,7 +68,7 @@ class Node:
         keys = [each.name * (each.name in named) for each in self.family.parameters] if self.family else [""]
         return Law(self.name, *zip(keys, self.arguments, strict=True))
 
-    @property
+    @cached_property
     def density(self) -> Term:
         """Of one row, with all its constants."""
         y = self.subject
@@ -81,6 +82,10 @@ class Node:
         lower, upper = (formula(self.family, as_term(end), self.arguments) for end in (form.lower, form.upper))
         inside = [lower <= y] * bool(unknowns_in(lower)) + [y <= upper] * bool(unknowns_in(upper))
         return product(formula(self.family, _without_phi(form.density), self.arguments, y), *inside)
+
+    @cached_property
+    def of_all_rows(self) -> Term:
+        return self.over_rows(self.density)
 
     def at(self, values: Mapping[Term, Term]) -> Node:
         subject, *arguments, own, weight = (substituted(term, values) for term in self.terms)
@@ -163,7 +168,7 @@ def normal_density(squares: Term, variance: Term, count: Term = ONE) -> Term:
 
 
 def joint_density(nodes: Iterable[Node]) -> Term:
-    return product(*(node.over_rows(node.density) for node in nodes))
+    return product(*(node.of_all_rows for node in nodes))
 
 
 def kernel(nodes: Iterable[Node], whole: bool = False) -> Term:
