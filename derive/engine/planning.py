@@ -1,6 +1,7 @@
 """A model lowered once, with slots for its free names, for the verifier's planner."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 
 from flint import ctx, fmpq
 
@@ -27,10 +28,14 @@ class Lowered:
         self.slots = {name: verify.Variable(f"[{name}]") for name in names}
         self._problems: dict[int, _Problem | None] = {}
 
+    @cached_property
+    def may_be_planned(self) -> bool:
+        return 0 < len(self.model.declarations) - len(self.model.data) <= _MOST_VARIABLES and not self.model.tied()
+
     def at_this_precision(self) -> "_Problem":
         if ctx.prec not in self._problems:
             self._problems[ctx.prec] = None
-            if 0 < len(self.model.declarations) - len(self.model.data) <= _MOST_VARIABLES and not self.model.tied():
+            if self.may_be_planned:
                 self._problems[ctx.prec] = _Problem(self)
         if (problem := self._problems[ctx.prec]) is None:
             raise NotPlanned
@@ -93,6 +98,7 @@ class Planned:
 
     def answer(self, question: Question) -> verify.Answer | None:
         """None leaves the question, and any fault in the model, to the general verifier."""
+        self._hopeless = self._hopeless or not self._lowered.may_be_planned  # which spares loading the planner
         if self._hopeless or not verify.Planner.takes(question.name) or any(part.asks for part in question.parts):
             return None
         try:
