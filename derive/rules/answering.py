@@ -125,7 +125,7 @@ class Questions:
         arguments = [self.translate(part) for part in question.parts]
         count, shown = len(work.steps), set(posterior.shown)
         try:
-            if self._open and any(part.asks for part in question.parts):
+            if question.name == "joint_mode" or (self._open and any(part.asks for part in question.parts)):
                 raise NoClosedForm
             if work.has_free_symbols:
                 require_levels(posterior, question)

@@ -104,6 +104,7 @@ def sliver():
         ("k ~ Poisson(3)", "mean(choose(k - 2, k))", -2 * mp.exp(-3)),
         ("x ~ Exponential(1); observe floor(x) == 0", "P(x < 0.5)", mp.expm1(R("-0.5")) / mp.expm1(-1)),
         ("a ~ Gamma(3, rate=1); b ~ Normal(1, sd=a)", "joint_mode(a, b)", [1, 1]),
+        ("a ~ Normal(1, 1); b ~ Normal(2, 1); c ~ Normal(a + b, 1)", "joint_mode(a, b, c)", [1, 2, 3]),
         # A change of coordinates moves no peak.
         ("a ~ Beta(4, 2); b ~ Beta(2, 4); observe a > b", "joint_mode(a, b)", ["0.75", "0.25"]),
         ("a ~ Gamma(6, rate=1); b ~ Density(b*(a - b), 0, a)", "joint_mode(a, b)", [4, 2]),
