@@ -24,7 +24,7 @@ from derive.rules.textbook.page import NotCovered, Page
 from derive.rules.textbook.reckoning import SLACK
 from derive.rules.textbook.summaries import write_answer, write_laws
 from derive.terms import printing
-from derive.terms.arithmetic import elementary, folded, is_call, is_number, rebuilt, substituted, unnamed
+from derive.terms.arithmetic import elementary, folded, is_call, is_number, rational, rebuilt, substituted, unnamed
 from derive.terms.arrays import Integral
 from derive.terms.core import INFINITY, Compound, Conditional, Number, Question, Term, Variable, exact_decimal, walk
 from derive.terms.notation import Given, Item, Label, Mean, Over, Rounded
@@ -286,7 +286,9 @@ def _is_unwieldy(steps: tuple[Step, ...]) -> bool:
 def _reads_better(own: Any, closed: Any, is_formula: bool) -> bool:
     """A formula keeps the book's form unless it simplifies, and a number keeps it if it was multiplied out."""
     parts = list(walk(*flattened(own)))
-    if is_formula or all(any(is_call(part, *names) for part in parts) for names in (["sqrt"], ["Phi", "Phi_inv"])):
+    roots = [rational(part.parts[0]) for part in parts if is_call(part, "sqrt")]
+    is_standardised = any(is_call(part, "Phi", "Phi_inv") for part in parts)
+    if is_formula or (is_standardised and roots and all(root is not None and root.q == 1 for root in roots)):
         return _length(own) <= _length(closed) + SLACK
     numbers = [part.value for part in walk(*flattened(closed)) if isinstance(part, Number)]
     is_rational = all(isinstance(term, Number) for term in flattened(closed))

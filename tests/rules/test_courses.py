@@ -23,6 +23,11 @@ NESTED = "x ~ Uniform(0, 1); y ~ Uniform(0, x)"
 ARMS = "p ~ Beta(1, 1); y ~ Binomial(1, p); observe y = 1; q ~ Beta(1, 1); z ~ Binomial(1, q); observe z = 0"
 # Each question has its value, and a piece of its derivation.
 CASES = {
+    "x ~ Normal(1, sd=2); mean(x^4)": (73, "m⁴ + 6 m² s² + 3"),
+    "x ~ Gamma(2, rate=1/3); P(x > 3)": (2 / exp(1), "by parts"),
+    "x ~ ChiSquared(1); y ~ ChiSquared(3); mean(1/(x + y))": (R(1) / 2, "ChiSquared(4)"),
+    "x[i] ~ Geometric(1/2, start=0) for i in 1:4; P(sum(x) = 1)": (R(1) / 8, "NegativeBinomial(4, p) ="),
+    f"{SQUARE}; P(x + y > 3/2)": (R(1) / 8, "(1/2)²/2 = 1/8"),
     "x ~ Normal(0, sd=2); mean(abs(x))": (2 * sqrt(2 / pi), "two sides of 0"),
     "x ~ HalfNormal(sd=3); var(x)": (9 - 18 / pi, "from 0 to ∞ = 9"),
     "x ~ Exponential(rate=2); skewness(x)": (2, "Γ(4)/λ³"),

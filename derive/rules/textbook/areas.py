@@ -35,10 +35,10 @@ def area(page: Page, asked: Term, span: Span) -> Term:
     if not (is_cube := page.are_alike(widths)) and n not in _SHAPES:
         raise NotCovered
 
-    def below(edge: Term, left: Term) -> Term:
+    def tail(edge: Term, left: Term, upper: bool = False) -> Term:
         reach, terms = page.exact(edge - least), []
         page.require(reach, beyond := page.exact(total(widths) - reach))
-        if is_opposite := page.sign(reach - beyond) > 0 and any(page.sign(reach - width) > 0 for width in widths):
+        if is_opposite := page.sign(reach - beyond) > 0:
             reach = beyond
         for size in range(n):
             ways = (
@@ -58,7 +58,7 @@ def area(page: Page, asked: Term, span: Span) -> Term:
             exact = page.exact(total(terms) / product(prod(range(1, n + 1)), sizes))
         else:
             exact = page.exact(value)
-        if is_opposite:
+        if is_rest := is_opposite != upper:
             value, exact = 1 - value, page.exact(1 - exact)
         words = f"The point is uniform on a {whole}. " * (not page.has_written(rule))
         words += f"From one corner, {{}} cuts off a {corner}"
@@ -67,7 +67,7 @@ def area(page: Page, asked: Term, span: Span) -> Term:
             + ", by inclusion and exclusion" * bool(terms[2:] and n > 2)
             + "."
         )
-        words += f" Divide by the {rule.lower()} of the whole{', and take that from 1' * is_opposite}."
+        words += f" Divide by the {rule.lower()} of the whole{', and take that from 1' * is_rest}."
         page.write(
             rule,
             say(words, span.subject > edge if is_opposite else span.subject <= edge),
@@ -78,9 +78,11 @@ def area(page: Page, asked: Term, span: Span) -> Term:
         return exact
 
     if span.lower is None and span.upper is not None:
-        return below(span.upper, asked)
-    ends = [(None if end is None else page.given(P(span.subject <= end)), end) for end in (span.upper, span.lower)]
-    values = [as_term(1) if left is None or end is None else below(end, left) for left, end in ends]
-    top, bottom = (as_term(1) if left is None else left for left, _ in ends)
+        return tail(span.upper, asked)
+    if span.upper is None and span.lower is not None:
+        return tail(span.lower, asked, upper=True)
+    assert span.lower is not None and span.upper is not None
+    top, bottom = (page.given(P(span.subject <= end)) for end in (span.upper, span.lower))
+    values = tail(span.upper, top), tail(span.lower, bottom)
     page.write("Subtract", say("The event is what remains."), asked, top - bottom, *page.worked(values[0] - values[1]))
     return folded(values[0] - values[1])

@@ -8,7 +8,7 @@ from derive.rules.textbook.dependence import variables
 from derive.rules.textbook.figures import figure
 from derive.rules.textbook.known import Known, generating_function
 from derive.rules.textbook.laws import law_of
-from derive.rules.textbook.linear import ONE, combination, powers_in
+from derive.rules.textbook.linear import ONE, combination, powers_in, times
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.series import COUNTS, falling_moment
 from derive.rules.textbook.updates import as_conjugate
@@ -17,6 +17,7 @@ from derive.terms.arithmetic import (
     is_call,
     is_number,
     product,
+    rational,
     rebuilt,
     substituted,
     total,
@@ -58,13 +59,14 @@ def of_exponential(page: Page, name: str, subject: Term, exponent: Term) -> Term
         raise NotCovered
     at, value, (a, b) = law.running(page.name("u", "w")), generating_function(law, t), law.parameters
     page.require(b - t)
-    _write_definition(page, asked, exp(product(t, at)), at, law)
+    _write_definition(page, asked, exp(times(t, at)), at, law)
     front = folded(b**a / gamma(a)) if not is_number(a, 1) else b
     gathered = page.integral(product(front, folded(at ** (a - 1) * exp(-((b - t) * at)))), at)
     words = "Gather the exponents." + " That leaves a gamma kernel with another rate." * (not is_number(a, 1))
+    finite = say("") if page.is_positive(folded(-t)) else say("The integral is finite for {}.", Call(">", b, t))
     page.write(
         "Integrate",
-        say(words + " The integral is finite for {}.", Call(">", b, t)),
+        say(words).then(finite),
         asked,
         gathered,
         *page.worked(value),
@@ -203,3 +205,19 @@ def from_the_definition(page: Page, name: str, x: Term, law: Known) -> Term:
         sentence = say("It is the mean square less the square of the mean.")
         page.write("The variance", sentence, page.given(var(x)), general, value, quoted)
     return quoted
+
+
+def of_a_normal_power(page: Page, subject: Term) -> Term:
+    if not is_call(term := unnamed(subject), "^") or (order := rational(term.parts[1])) not in (3, 4):
+        raise NotCovered
+    if (law := law_of(page, term.parts[0])).name != "Normal" or rational(page.exact(law.parameters[0])) == 0:
+        raise NotCovered
+    (m, s), z = law.parameters, Symbol(page.name("z", "u"))
+    v = variance_of(s)
+    value = m**3 + product(3, m, v) if order == 3 else total([m**4, product(6, m**2, v), product(3, folded(v**2))])
+    words = "Write {} for a standard normal {}, and expand. Odd powers of {} have mean 0, and its square has mean 1."
+    sentence = say(words, term.parts[0] == m + product(s, z), z, z).then(
+        say("Its fourth power has mean 3." * (order == 4))
+    )
+    page.write("Standardise", sentence, page.given(mean(subject)), *page.worked(value))
+    return value

@@ -10,7 +10,7 @@ from derive.rules.textbook.page import NotCovered, Page
 from derive.terms.arithmetic import folded, is_call, is_number, rational, substituted, total
 from derive.terms.core import Number, Term, Value, X, as_term
 from derive.terms.functions import Phi, exp, sqrt
-from derive.terms.notation import Law, Letter, Running
+from derive.terms.notation import Law, Running
 
 
 def formula(family: Family, term: Value, arguments: tuple[Term, ...], at: Term = X) -> Term:
@@ -49,7 +49,7 @@ class Known(NamedTuple):
                 key, value = "var", value.parts[0]
             elif key == "rate" and is_call(value, "/") and is_number(value.parts[0], 1):
                 key, value = "scale", value.parts[1]
-            arguments.append(("" if isinstance(value, Letter) and value.name == key else key, value))
+            arguments.append((key, value))
         return self.alias or Law(self.name, *arguments)
 
     def _formula(self, term: Value, at: Term = X) -> Term:

@@ -16,7 +16,7 @@ from derive.rules.textbook.direct import (
     of_truncated,
 )
 from derive.rules.textbook.events import masses_of, probability
-from derive.rules.textbook.expectations import of_logarithm
+from derive.rules.textbook.expectations import of_a_normal_power, of_logarithm
 from derive.rules.textbook.figures import as_typed, figure
 from derive.rules.textbook.hierarchy import given_its_parents, last_child
 from derive.rules.textbook.known import declared
@@ -284,6 +284,7 @@ _MEANS: list[Way] = [
     *_either("mean", _linear, of_an_exponential),
     of_a_wave,
     _mean_square,
+    of_a_normal_power,
     of_a_power,
     of_logarithm,
     _independent_factors,

@@ -13,7 +13,7 @@ from derive.rules.textbook.known import formula
 from derive.rules.textbook.laws import law_of
 from derive.rules.textbook.linear import gathered, powered
 from derive.rules.textbook.page import NotCovered, Page, listing, say
-from derive.terms.arithmetic import elementary, evaluator, folded, product, rational, substituted, total
+from derive.terms.arithmetic import elementary, evaluator, folded, is_call, product, rational, substituted, total
 from derive.terms.core import Call, Number, Term, Variable, as_term
 from derive.terms.notation import Label, Over, Running
 from derive.terms.questions import P, mean
@@ -146,6 +146,14 @@ def mean_by_listing(page: Page, g: Term) -> Term:
 def _of_one(page: Page, g: Term, values: Values) -> Term:
     x, count, sentence = values.x, len(values.masses), say("Weight each value by its mass.")
     terms = [substituted(as_typed(g), {x: figure(at)}) for at in values.masses]
+    if is_call(g, "*") and len(g.parts) == 2 and g.parts[1].is_event and values.is_even:
+        inside = [at for at in values.masses if rational(folded(substituted(g.parts[1], {x: figure(at)})))]
+        if 0 < len(inside) <= _MOST_LISTED:
+            value = total(substituted(as_typed(g.parts[0]), {x: figure(at)}) for at in inside) / count
+            page.write(
+                "Definition", say("Only the values in the event count."), page.given(mean(g)), *page.worked(value)
+            )
+            return value
     if values.is_even:
         sentence, value = say("The {} values of {} are equally likely.", count, x), Call("+", *terms) / count
     else:

@@ -53,7 +53,7 @@ def of_count(page: Page, g: Term) -> Term:
 def _power_series(page: Page, g: Term, z: Term, x: Term) -> Term:
     (law, k), asked = _count(page, x), page.given(mean(g))
     a, b, value = law.parameters[0], law.parameters[-1], law.power_series(z)
-    remark, weight = say(""), exp(product(z.parts[0], k)) if is_call(z, "exp") else z**k
+    remark, weight = say(""), exp(times(z.parts[0], k)) if is_call(z, "exp") else z**k
     if law.name == "Poisson":
         rule, gathered = "The exponential series", exp(-a) * _over(product(z, a) ** k / factorial(k), k)
     elif law.name == "Binomial":

@@ -1,13 +1,14 @@
 """Terms as plain Unicode."""
 
 import re
+from collections.abc import Iterable
 from itertools import pairwise
 
 from derive.terms.arithmetic import is_call
 from derive.terms.core import Call, Number, Question, Term
 from derive.terms.functions import NOTATIONS
 from derive.terms.lettering import GREEK
-from derive.terms.notation import Between, Over
+from derive.terms.notation import Between, Letter, Over
 from derive.terms.printing.language import ATOM, POWER, PRODUCT, Code, Printed
 
 _MOST_SPELT, _HIGHEST_ROOT = 4, 100
@@ -35,6 +36,11 @@ class Text(Code):
     def name(self, name: str) -> str:
         stem = name.partition("[")[0].rstrip("0123456789₀₁₂₃₄₅₆₇₈₉′")
         return GREEK.get(stem, stem) + name[len(stem) :]
+
+    def _family(self, name: str, arguments: Iterable[tuple[str, Term]]) -> str:
+        """A letter needs no key that only repeats it."""
+        keyed = (("" if isinstance(value, Letter) and value.name == key else key, value) for key, value in arguments)
+        return super()._family(name, keyed)
 
     def operands(self, parts: tuple[Term, ...]) -> list[str]:
         """An upper end is kept apart from a number that is added after it."""

@@ -118,7 +118,9 @@ def by_symmetry(region: Region, x: Expr, parts: tuple[Definite, ...]) -> tuple[t
     """Two halves that mirror each other are taken as twice one."""
     if len(parts) == 2 and (parts[0].lower, parts[0].upper) == (-parts[1].upper, -parts[1].lower):
         if tidy(parts[0].f.xreplace({x: -x})) == tidy((right := parts[1]).f):
-            return integrated(region, 2 * right.f, x, right.lower, right.upper), say("The two sides of 0 add the same.")
+            return integrated(region, 2 * right.f, x, right.lower, right.upper), say(
+                "The two sides of 0 add the same, so double one."
+            )
     return parts, say("")
 
 
