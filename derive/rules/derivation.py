@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 __all__ = ["Derivation", "Deriver", "concluded", "not_finite", "withdrawn"]
 
 _MOST_STEPS, _LONGEST_FORMULA = 11, 200
+_INCOMPLETE = "betainc", "gammainc", "gammainc_upper"
 _LONGEST_APPENDED = 40  # characters of a closed form that is put at the end of the last step
 _OPAQUE = "The value is a sum or an integral against the densities and masses that the model declares."
 
@@ -290,9 +291,12 @@ def _reads_better(own: Any, closed: Any, is_formula: bool) -> bool:
     is_standardised = any(is_call(part, "Phi", "Phi_inv") for part in parts)
     if is_formula or (is_standardised and roots and all(root is not None and root.q == 1 for root in roots)):
         return _length(own) <= _length(closed) + SLACK
+    if any(is_call(part, *_INCOMPLETE) for part in walk(*flattened(closed))) and _length(own) <= 2 * _length(closed):
+        return not any(is_call(part, *_INCOMPLETE) for part in parts)
     numbers = [part.value for part in walk(*flattened(closed)) if isinstance(part, Number)]
     is_rational = all(isinstance(term, Number) for term in flattened(closed))
-    return not is_rational and _length(own) < _length(closed) and any(each.height_bits() > 16 for each in numbers)
+    is_spread = any(each.height_bits() > 16 for each in numbers) or any(is_call(part, "^") for part in parts)
+    return not is_rational and _length(own) < _length(closed) and is_spread
 
 
 def _length(closed: Any) -> int:
@@ -346,7 +350,7 @@ def _ending_in(steps: list[Step], closed: Any) -> tuple[Step, ...]:
         return tuple(steps)
     if not isinstance(last.left.subject, Question) or any(part.asks for part in last.left.subject.parts):
         return tuple(steps)
-    if isinstance(end, Number) or is_call(closed, "Phi", "betainc", "gammainc", "gammainc_upper"):
+    if isinstance(end, Number) or is_call(closed, "Phi", *_INCOMPLETE):
         return tuple(steps)
     if len(text) >= len(printing.text(end)) * (0.7 if is_numeric(end) else 1):
         return tuple(steps)

@@ -214,7 +214,11 @@ def of_a_normal_power(page: Page, subject: Term) -> Term:
         raise NotCovered
     (m, s), z = law.parameters, Symbol(page.name("z", "u"))
     v = variance_of(s)
-    value = m**3 + product(3, m, v) if order == 3 else total([m**4, product(6, m**2, v), product(3, folded(v**2))])
+    value = (
+        m**3 + product(3, m, v)
+        if order == 3
+        else total([m**4, product(6, m**2, v), product(3, s**4 if is_call(v, "^") else v**2)])
+    )
     words = "Write {} for a standard normal {}, and expand. Odd powers of {} have mean 0, and its square has mean 1."
     sentence = say(words, term.parts[0] == m + product(s, z), z, z).then(
         say("Its fourth power has mean 3." * (order == 4))

@@ -159,7 +159,7 @@ FACTS = {
         ("a alpha", "m c"),
         mean=lambda a, m: a * m / (a - 1),
         var=lambda a, m: a * m**2 / ((a - 1) ** 2 * (a - 2)),
-        quantile=lambda p, a, m: m / (1 - p) ** (1 / a),
+        quantile=lambda p, a, m: m * (1 / (1 - p)) ** (1 / a),
         needs={"mean": lambda a, m: [a - 1], "var": lambda a, m: [a - 2]},
     ),
     "Binomial": Facts(

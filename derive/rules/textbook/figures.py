@@ -7,7 +7,7 @@ from flint import fmpq
 from derive.symbolic.cancellation import significant
 from derive.symbolic.numeric import mp
 from derive.terms import printing
-from derive.terms.arithmetic import elementary, is_call, is_number, rebuilt
+from derive.terms.arithmetic import elementary, is_call, is_number, rational, rebuilt
 from derive.terms.core import Named, Number, Question, Symbol, Term, Variable, walk
 from derive.terms.notation import Column, Figure, Given, Label, Law, Letter, Mean, Over, Rounded, Running
 
@@ -60,6 +60,19 @@ def in_decimals(term: Term) -> Term:
     if isinstance(term, Number) and term.value.q > (_LARGEST_DENOMINATOR if term.value.p == 1 else _SHORT + 5):
         return short(term, always=True)
     return term if isinstance(term, Named | Rounded | Given) else rebuilt(term, in_decimals)
+
+
+def as_decimals(term: Term) -> Term:
+    """A factor such as 1/2 or 1/4, as the short decimal that it is."""
+    if isinstance(term, Named | Rounded | Given):
+        return term
+
+    def factor(part: Term) -> Term:
+        is_plain = isinstance(part, Number) or (is_call(part, "/") and is_number(part.parts[0], 1))
+        value = rational(part) if is_plain and all(isinstance(each, Number) for each in part.parts) else None
+        return Figure(value) if value is not None and 100 % value.q == 0 else as_decimals(part)
+
+    return rebuilt(term, factor if is_call(term, "*") else as_decimals)
 
 
 def is_numeric(term: Term) -> bool:

@@ -71,7 +71,11 @@ def prior_of(page: Page, x: Term) -> Known:
     if (first := kin(page, x)[0]) is not x:
         return law_of(page, first)
     name, arguments = declared(page, x)
-    if name in ("Normal", "Uniform", "Cauchy") and rational(arguments[0]) == 0 and rational(arguments[1]) == 1:
+    if (
+        name in ("Normal", "Uniform", "Cauchy", "Logistic")
+        and rational(arguments[0]) == 0
+        and rational(arguments[1]) == 1
+    ):
         known = Known(name, (ZERO, ONE))
     elif name == "StudentT" and rational(arguments[1]) == 0 and rational(arguments[2]) == 1:
         df = page.letter(arguments[0], "nu", "d")

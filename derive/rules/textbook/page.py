@@ -13,6 +13,7 @@ from derive.language.model import Model
 from derive.rules.samples import Sample
 from derive.rules.steps import Phrase, Step
 from derive.rules.textbook.figures import (
+    as_decimals,
     as_typed,
     in_decimals,
     short,
@@ -196,7 +197,10 @@ class Page(Reckoning):
     ) -> None:
         """A side that only repeats another is left out, and so is a middle one that would overfill the line."""
         texts = {printing.text(left): left}
-        for side in map(self._styled, sides):
+        styled = list(map(self._styled, sides))
+        if any(isinstance(part, Figure) and part.value.q > 1 for part in shown_parts(*styled)):
+            styled = list(map(as_decimals, styled))
+        for side in styled:
             texts.setdefault(printing.text(side), side)
         kept = list(texts.values())[1:] or [sides[-1]]
         if len(kept) > 2 and sum(map(len, texts)) > _LONGEST_LINE + 30:

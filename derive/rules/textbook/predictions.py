@@ -1,13 +1,14 @@
 """The law of a draw whose parameter is averaged out."""
 
 from derive.rules.samples import variance_of
+from derive.rules.textbook.figures import as_typed, figure
 from derive.rules.textbook.gains import multiplier
 from derive.rules.textbook.known import Known, declared, parameter
-from derive.rules.textbook.linear import ONE, ZERO
+from derive.rules.textbook.linear import ONE, ZERO, combination, times
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.sums import geometric_sum, thinned
 from derive.rules.textbook.updates import as_conjugate, conclude
-from derive.terms.arithmetic import is_number, product, substituted
+from derive.terms.arithmetic import folded, is_number, product, substituted, total, unnamed
 from derive.terms.core import INFINITY, Call, Term, Variable
 from derive.terms.functions import sqrt
 from derive.terms.notation import Given, Label, Law, Over
@@ -47,6 +48,8 @@ def prediction(page: Page, new: Variable, x: Variable, law: Known) -> Known:
     if name == "Binomial" and law.name in ("Binomial", "NegativeBinomial") and arguments[0] is x:
         if not arguments[1].random:
             return thinned(page, new, x, page.letter(arguments[1], "q", "r"), law)
+    if name == law.name == "Normal" and arguments[0] is not x and not arguments[1].random:
+        return _of_a_line(page, new, x, law, *arguments)
     inner, found = predicted(page, name, arguments, x, law)
     which = "posterior" if page.conditions else "distribution"
     if name == "Normal":
@@ -85,3 +88,14 @@ def prediction(page: Page, new: Variable, x: Variable, law: Known) -> Known:
     rule = "Thinning" if law.lattice else "Predict"
     page.write(rule, say(words, x), page.given(P(new == k)), average, found.density(k), shared=True)
     return conclude(page, "Name the law", say(f"That is the mass function of {found.a_noun}."), new, found)
+
+
+def _of_a_line(page: Page, new: Variable, x: Variable, law: Known, line: Term, sd: Term) -> Known:
+    weights, shift = combination(unnamed(line))
+    if len(weights) != 1 or weights[0][1] is not x:
+        raise NotCovered
+    c, (m, t), noise = weights[0][0], law.parameters, variance_of(parameter(page, "sd", sd, "s", "sigma", "s₀"))
+    spread = total([folded(times(folded(c**2), variance_of(t)), figure), noise])
+    found = Known("Normal", (folded(total([times(c, m), shift]), figure), sqrt(spread)))
+    words = "{} is {} plus independent normal noise of variance {}. The slope comes out squared, and the variances add."
+    return conclude(page, "Predict", say(words, new, as_typed(line), noise), new, found)

@@ -1,5 +1,7 @@
 """The probability of an event, from the law of what it speaks of."""
 
+import math
+
 from derive.rules.textbook import calculus
 from derive.rules.textbook.areas import area
 from derive.rules.textbook.dependence import samples_of
@@ -17,8 +19,8 @@ from derive.terms.notation import Label, Over, Rounded, Running
 from derive.terms.questions import P, pdf
 
 _FEW_TERMS, _MOST_TERMS = 3, 300
-
-_MOST_TERMS = 3  # roughly, of an antiderivative
+_MOST_MASSES = 5  # that are added up in a closed form
+_MOST_SHAPE = 3  # roughly, of a density that is integrated
 
 
 def from_one_law(page: Page, event: Term) -> Term:
@@ -38,6 +40,8 @@ def from_one_law(page: Page, event: Term) -> Term:
     if page.steps and page.spelt(page.steps[-1].left) == page.spelt(asked):  # the prediction has said it
         return value
     sentence = say("")
+    if change.kind == "same" and is_call(event, "<", "<=") and is_call(event.parts[0], "^"):
+        sentence = say("The event {} is {}.", event, folded(span.event))
     if change.kind != "same":
         words = f"{{}} is {'increasing' if change.rising else 'decreasing'} in {{}}, so the event is {{}}."
         sentence = (
@@ -61,10 +65,11 @@ def from_one_law(page: Page, event: Term) -> Term:
     else:
         rule, words = "The distribution function", f"Use that of {law.a_noun}."
     closed, sides = value, page.worked(value)
-    if any(isinstance(part, Over) for part in walk(value)):
+    if any(isinstance(part, Over) for part in walk(value)) or (law.name == "Poisson" and not span.is_point):
         closed = _by_tails(page, law, span)
     if law.lattice and not isinstance(sides[-1], Rounded | Number):
-        sides = [*sides[:2], last] if isinstance(last := page.held(closed), Rounded | Number) else sides
+        if isinstance(last := page.held(closed), Rounded | Number) or (closed is not value and law.name == "Poisson"):
+            sides = [*sides[:2], last]
     page.write(rule, sentence.then(say(words)), asked, *sides)
     return closed
 
@@ -73,13 +78,17 @@ def _is_elementary(page: Page, law: Known) -> bool:
     """Whether a book would integrate the density, which has a few terms, and not quote an incomplete function."""
     shapes = [rational(page.exact(each)) for each in law.parameters[: {"Gamma": 1, "Beta": 2}.get(law.name, 0)]]
     whole = [int(shape) for shape in shapes if shape is not None and shape.q == 1]
-    return len(whole) == len(shapes) > 0 and 1 < sum(whole) <= _MOST_TERMS * len(whole) + 1 and not page.has_symbols
+    return len(whole) == len(shapes) > 0 and 1 < sum(whole) <= _MOST_SHAPE * len(whole) + 1 and not page.has_symbols
 
 
 def _by_tails(page: Page, law: Known, span: Span) -> Term:
     """The closed form of a sum of masses."""
     first, last = whole_range(page, span)
     first = None if first is None or page.sign(first - law.support[0]) <= 0 else first
+    if law.name == "Poisson" and (end := first if last is None else last) is not None and end <= _MOST_MASSES:
+        rate, counts = law.parameters[0], range(end) if last is None else range(first or 0, end + 1)
+        inside = product(page.exact(total(rate**k / math.factorial(k) for k in counts)), exp(-rate))
+        return 1 - inside if last is None else inside
     if not law.facts.family.form.tails:
         top = whole_range(page, Span(span.subject, *law.support, (True, True)))
         ends = top[0] if first is None else first, top[1] if last is None else last
