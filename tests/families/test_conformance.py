@@ -286,6 +286,13 @@ def test_the_moments_stop_where_they_are_declared_to(law):
     assert math.isfinite(inside) and at_the_limit == math.inf
 
 
+@declaring("ceiling")
+def test_the_declared_ceiling_is_above_the_density(law):
+    for c in (f"{LAWS[law].ppf(p):.6g}" for p in (1e-4, 0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98, 0.9999)):
+        (ceiling,) = floats(law, written(law, component(law).family.form.ceiling, f"({c})"))
+        assert LAWS[law].pdf(float(c)) <= ceiling
+
+
 @declaring("standard")
 def test_the_declared_standard_form_has_the_same_law(law):
     transform, standard = component(law).family.form.standard

@@ -6,7 +6,7 @@ pooling       rewriting a product of many observations in few terms
 charts        the coordinate of each variable; `frames` finds the mass, and `coordinates` suits them to it
 mesh          the cells, with their rules from `ellipses`; `grids` gives the values at their nodes, in balls
 doubles/      bounds on thousands of cells at once, real and complex
-tails         the box, and what lies outside it, by `growth` along cones and by `concavity`; `recession` shows infinite mass
+tails         the box and what lies outside it, by `growth` on cones and `concavity`; `recession` shows infinite mass
 slices        the density of a quantity
 summit        the highest point of a weight
 inner         a factor that is itself an integral over one more variable, which `nesting` bounds and evaluates

@@ -98,7 +98,7 @@ def _short(number: float, unit: float) -> float:
 def shears(located: Located, first: Variable | None) -> tuple[tuple[int, int, float], ...]:
     """Triples (j, i, m): coordinate j is measured from m times coordinate i, so that cells follow a slanting ridge.
 
-    One with a finite end is not, and nor is the `first`. Logarithms and other variables, whose boxes differ so, do not mix.
+    One with a finite end is not, nor is the `first`. Logarithms and other variables, whose boxes differ so, do not mix.
     """
     is_fixed = [chart.variable == first or chart.ends != (-math.inf, math.inf) for chart in located.charts]
     order, covariance = sorted(range(len(is_fixed)), key=lambda k: not is_fixed[k]), located.frame.covariance

@@ -23,7 +23,7 @@ from verify.algebra.expr import (
     terms_of,
 )
 from verify.algebra.functions import log_gamma, polygamma
-from verify.algebra.rewrite import expand, rebuild
+from verify.algebra.rewrite import expand, rational_polynomial, rebuild
 from verify.algebra.values import ball, evaluated
 from verify.precision import check_time
 
@@ -45,7 +45,10 @@ def pooled(expr: Expr) -> Expr:
     if not expr.free:
         return expr
     if exponent := argument_of(exp, expr):
-        return exp(_squares(_lines(_logarithms(_risings(rebuild(exponent, pooled))))))
+        exponent = rebuild(exponent, pooled)
+        for rewrite in (_risings, _logarithms, _lines, _squares, _parabolas):
+            exponent = rewrite(exponent)
+        return exp(exponent)
     return rebuild(expr, pooled)
 
 
@@ -74,6 +77,16 @@ def _lines(exponent: Expr) -> Expr:
         else:
             rest.append((term, c))
     return combine([*rest, *((others * combine(lines), fmpq(1)) for others, lines in sums.items())])
+
+
+def _parabolas(exponent: Expr) -> Expr:
+    """A variable's own square takes in its linear term, which it outgrows."""
+    for x in exponent.free:
+        own = combine(each for each in terms_of(exponent) if each[0].free == {x} and rational_polynomial(each[0], x, 2))
+        if (parabola := rational_polynomial(own, x, 2)) and parabola.degree() == 2:
+            c, b, a = parabola[0], parabola[1], parabola[2]
+            exponent += (x + b / (2 * a)) ** 2 * a + (c - b * b / (4 * a)) - own
+    return exponent
 
 
 def _shortest(z: Expr) -> Expr:
@@ -142,8 +155,8 @@ def _completed(atoms: list[Expr], rows: list[tuple[dict[Expr, Expr], fmpq]]) -> 
             yield short(combine((row.get(a, ZERO) * row.get(b, ZERO), c) for row, c in rows))
 
     gram, squares = [list(entries(a)) for a in atoms], []
-    for k, line in enumerate(gram[:-1]):
-        if (pivot := line[k]) == ZERO:  # the rows' weights have one sign, so the whole line is zero
+    for k in range(len(atoms) - 1):
+        if (pivot := (line := gram[k])[k]) == ZERO:  # the rows' weights have one sign, so the whole line is zero
             continue
         if ball(pivot).contains(0):
             return []

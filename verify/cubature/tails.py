@@ -31,7 +31,7 @@ Block: TypeAlias = tuple[tuple[float, float], ...]  # a side with an infinite en
 Edges: TypeAlias = tuple[tuple[int, ...], ...]  # of a cone, each with a whole number for each variable
 _BITS, _MOST_BLOCKS = 64, 300
 _FURTHEST = {True: 3000.0, False: 1e120}  # of a box, in a logarithm and in a variable itself
-_NEAR_ENOUGH = 80.0  # in a logarithm: no other bound is then tried
+_NEAR_ENOUGH, _FEW_FACTORS = 80.0, 30  # a second bound is tried only to beat this reach, and if it is cheap
 _INF = arb.pos_inf()
 
 
@@ -78,15 +78,15 @@ class Tails:
             block = pending.pop(0)
             if infinite and _tails(block) and {self._cone(block, _corner(block)).sign(g)} == infinite:
                 continue
-            if reach := self._reach(block, g, tolerance):
+            if (reach := self._reach(block, g, tolerance)) and self._is_within_limits(block, reach):
                 box = [(min(a, c), max(b, d)) for (a, b), (c, d) in zip(box, self._held(block, reach), strict=True)]
                 mass += reach.mass
                 done.append(block)
-            elif (side := self._diverges(block, g)) not in (0, *infinite):
+            elif not reach and (side := self._diverges(block, g)) not in (0, *infinite):
                 infinite.add(side)
                 pending.append(block)
             else:
-                pending += self._parts(block, g, tolerance)
+                pending += self._parts(block, g, tolerance, bool(reach))
         if len(infinite) > 1 or (infinite and not pending and self._has_one_sign_or_no_pole(g)):
             raise Divergent(sum(infinite))
         if pending or infinite:
@@ -153,14 +153,13 @@ class Tails:
             )
             if found and (not best or max(found.distances) < max(best.distances)):
                 best = _Reach(found.distances, found.mass * volume)
-                if max(best.distances) < _NEAR_ENOUGH:
+                if max(best.distances) < _NEAR_ENOUGH or len(self._factors) > _FEW_FACTORS:
                     break
-        limits = (_FURTHEST[chart.is_logarithmic] for chart in self._charts)
-        return (
-            best
-            if best and all(max(-a, b) <= far for (a, b), far in zip(self._held(block, best), limits, strict=True))
-            else None
-        )
+        return best
+
+    def _is_within_limits(self, block: Block, reach: _Reach) -> bool:
+        sides = zip(self._held(block, reach), self._charts, strict=True)
+        return all(max(-low, high) <= _FURTHEST[chart.is_logarithmic] for (low, high), chart in sides)
 
     def _held(self, block: Block, reach: _Reach) -> Iterator[tuple[float, float]]:
         """The part of the block that the box must hold."""
@@ -191,10 +190,14 @@ class Tails:
         self, block: Block, edges: Edges, factors: list[Factor], tolerance: float, depth: int
     ) -> _Reach | None:
         """Two edges and their sum part a cone in two, and the distances along them still measure volume."""
-        for steep in (4, 48):
-            cone = self._cone(block, edges, steep)
-            if found := self._under(plus(*(_lower_of(cone, factor) for factor in factors)), edges, tolerance):
+        steep = 4
+        for _ in range(2):  # a power may need a steeper tangent to the exponential that beats it
+            planes = plus(*(_lower_of(self._cone(block, edges, steep), factor) for factor in factors))
+            if found := self._under(planes, edges, tolerance):
                 return found
+            if not 0 <= (rise := float(max(each.high for each in planes[1:]))) < 1e6:
+                break
+            steep = 3 * 4 ** (math.ceil(math.log(rise + 1, 4)) + 1 + (rise > 15))
         if not depth:
             return None
         i, j = min(combinations(range(len(edges)), 2), key=lambda pair: sum(edges[pair[0]]) + sum(edges[pair[1]]))
@@ -256,10 +259,10 @@ class Tails:
             return low + share * (high - low)
         return float(self._frame.middle[k] + self._frame.spread[k] * math.sinh(first + share * (last - first)))
 
-    def _parts(self, block: Block, g: Expr, tolerance: float) -> list[Block]:
-        """An interval is halved if a thin slice of the block has a bound."""
+    def _parts(self, block: Block, g: Expr, tolerance: float, has_bound: bool) -> list[Block]:
+        """An interval is halved if only a thin slice of the block has a bound."""
         finite = [k for k in range(len(block)) if k not in _tails(block)]
-        if finite and self._reach(self._thin(block), g, tolerance):
+        if finite and not has_bound and self._reach(self._thin(block), g, tolerance):
             k = max(finite, key=lambda k: self._far(k, block[k][1]) - self._far(k, block[k][0]))
             if not block[k][0] < (cut := self._between(k, *block[k], 0.5)) < block[k][1]:
                 raise self._unsettled()

@@ -77,7 +77,7 @@ def _with_logarithms(integrand: Expr, x: Variable, lower: Expr, upper: Expr) -> 
 
 
 def as_beta(kernel: Expr, x: Variable) -> tuple[Expr, Expr, Expr] | None:
-    """Its integral and its shapes. They are not multiplied out: the sign of (1 - m) k is plain, and that of k - m k not."""
+    """Its integral and its shapes. They are not multiplied out, which would hide the sign of (1 - m) k."""
     shapes, rest = {x: ONE, 1 - x: ONE}, []
     for base, power in factors_of(kernel):
         if x not in base.free:

@@ -4,8 +4,8 @@ There are two ways to go on to complex arguments, and each holds where the other
 
 - G itself is analytic while |arg a| = θ < π/4. With y = Im b and c = cos 2θ, the normal density is at most
   exp(y²/(2 c |a|²))/√c times one whose mean has moved by y tan 2θ, and whose sd is |a|/√c.
-- The part of G from |z| ≤ Z, where the kernel is taken at b + a z, is analytic wherever the kernel is. The bound on G is
-  raised until the rest is a negligible share of it, which the mesh adds to each cell's error.
+- The part of G from |z| ≤ Z, where the kernel is taken at b + a z, is analytic wherever the kernel is. The bound on G
+  is raised until the rest is a negligible share of it, which the mesh adds to each cell's error.
 """
 
 import math

@@ -49,7 +49,7 @@ class Group:
             (b, a),
             support,
         )
-        # The mean is also at most the kernel's area over a √(2π). The lesser of two bounds is below their harmonic mean.
+        # The mean is also at most the kernel's area over a √(2π), and so at most the harmonic mean of the two.
         area = _area(kernel, ctx.prec)
         self.mass = Factor(self._mean(ONE, 0, ONE), 2 / (1 / height + a / area) if area and a.free else height)
 

@@ -107,7 +107,8 @@ class TiedJoint(Joint):
         law, ratio = (
             (family, ONE) if layer and g.kinked and (family := layer.as_family()) else (with_smooth_tails(law), ratio)
         )
-        found = [closed(self, term * ratio, law) for term in ([g] if bounded else self._signed(g, x))]
+        terms = [g] if bounded or not law.pieces else list(self._signed(g, x, law.pieces[0]))
+        found = [closed(self, term * ratio, law) for term in terms]
         parts = [part for part in found if part]
         if len(parts) == len(found):
             if total := self._total([(part, mean(part)) for part in parts]):

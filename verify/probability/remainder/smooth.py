@@ -1,4 +1,4 @@
-"""A family's tails are written in two halves, to keep their digits. The cubature wants them whole, as they are analytic."""
+"""A family's tails are written in two halves, to keep their digits. The cubature wants each whole and analytic."""
 
 from dataclasses import replace
 from functools import lru_cache, partial

@@ -1,0 +1,317 @@
+"""Two and three unknowns that no formula separates, against sums of SciPy's densities on a grid."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy import optimize, special, stats
+
+import derive
+from derive.errors import Declined
+
+DIGITS = 9
+DOSES, DEATHS = np.array([-0.86, -0.3, -0.05, 0.73]), np.array([0, 1, 3, 5])
+BIOASSAY = """x = [-0.86, -0.3, -0.05, 0.73]; a ~ Density(1); b ~ Density(1)
+y[i] ~ Binomial(5, expit(a + b*x[i])) for i in 1:4; observe y = [0, 1, 3, 5]"""
+SAMPLE = [1.2, 0.8, 1.9, 1.4, 0.3, 1.1, 7.5]
+
+
+def line(centre, scale, reach=4.5, count=260):
+    """The trapezoid rule after a sinh, as points and weights."""
+    t, step = np.linspace(-reach, reach, count, retstep=True)
+    return centre + scale * np.sinh(t), scale * np.cosh(t) * step
+
+
+def positive(centre, scale=0.7, **options):
+    logs, weights = line(math.log(centre), scale, **options)
+    return np.exp(logs), np.exp(logs) * weights
+
+
+def unit(**options):
+    logits, weights = line(0, 1, reach=4.2, **options)
+    return special.expit(logits), special.expit(logits) * special.expit(-logits) * weights
+
+
+class Grid:
+    def __init__(self, log_density, *axes):
+        self.points = np.meshgrid(*(points for points, _ in axes), indexing="ij", sparse=True)
+        with np.errstate(all="ignore"):
+            heights = np.exp(np.nan_to_num(log_density(*self.points), nan=-np.inf))
+        self.masses = heights * math.prod(np.meshgrid(*(weights for _, weights in axes), indexing="ij", sparse=True))
+        self.total = self.masses.sum()
+
+    def mean(self, g):
+        with np.errstate(all="ignore"):
+            return np.where(self.masses > 0, self.masses * g(*self.points), 0).sum() / self.total
+
+
+def values(model, *questions, digits=DIGITS):
+    results = derive.solve("\n".join([model, *questions]), digits=digits)
+    assert {result.status for result in results} == {"proven"}
+    return [np.array(result.to_dict()["value"], float) for result in results]
+
+
+def agrees(model, truths):
+    for found, truth in zip(values(model, *truths), truths.values(), strict=True):
+        assert found == pytest.approx(truth, rel=2e-8)
+
+
+def bioassay(a, b):
+    return sum(
+        y * special.log_expit(a + b * x) + (5 - y) * special.log_expit(-a - b * x)
+        for x, y in zip(DOSES, DEATHS, strict=True)
+    )
+
+
+def test_a_logistic_regression_under_a_flat_prior():
+    intercepts = line(1, 1.5, count=500)
+    grid = Grid(bioassay, intercepts, line(9, 5, count=500))
+    a, b = grid.mean(lambda a, b: a), grid.mean(lambda a, b: b)
+    top = optimize.fsolve(
+        lambda p: np.array([[1] * 4, DOSES]) @ (DEATHS - 5 * special.expit(p[0] + p[1] * DOSES)), [1, 8], xtol=1e-13
+    )
+
+    def beyond(c, slope=0.0):
+        distances, weights = positive(5, reach=4, count=600)
+        return Grid(lambda a, t: bioassay(a, c + t - slope * a), intercepts, (distances, weights)).total / grid.total
+
+    def density(b):
+        return Grid(lambda a: bioassay(a, b), intercepts).total / grid.total
+
+    truths = {
+        "mean(a)": a,
+        "cov(a, b)": grid.mean(lambda x, y: (x - a) * (y - b)),
+        "mean(expit(a + 0.2*b))": grid.mean(lambda a, b: special.expit(a + 0.2 * b)),
+        "P(b > 12)": beyond(12),
+        "P(b + a/2 > 3)": beyond(3, 0.5),
+        "pdf(b, 10)": density(10),
+        "pdf(exp(b/10), exp(1))": density(10) * 10 / math.e,
+        "joint_mode(a, b)": top,
+    }
+    agrees(BIOASSAY, truths)
+    median, mode = values(BIOASSAY, "median(b)", "mode(b)")
+    assert beyond(median) == pytest.approx(0.5, abs=1e-8)
+    assert density(mode - 1e-3) / density(mode + 1e-3) == pytest.approx(1, abs=1e-9)
+
+
+def test_its_moments_that_do_not_exist_are_shown_not_to():
+    assert [each.to_dict()["value"] for each in derive.solve(f"{BIOASSAY}; mean(exp(b)); mean(-a/b)")] == [
+        "inf",
+        "undefined",
+    ]
+
+
+def test_a_location_and_a_scale_with_a_prediction():
+    model = f"m ~ Normal(0, sd=10); s ~ HalfCauchy(5); y ~ StudentT(4, loc=m, scale=s); observe y = {SAMPLE}"
+
+    def log_density(m, s):
+        return (
+            stats.norm.logpdf(m, 0, 10)
+            + stats.halfcauchy.logpdf(s, 0, 5)
+            + sum(stats.t.logpdf(y, 4, m, s) for y in SAMPLE)
+        )
+
+    grid = Grid(log_density, line(1.2, 0.3, reach=6, count=700), positive(0.8, reach=3.5))
+    truths = {
+        "mean(m)": grid.mean(lambda m, s: m),
+        "evidence()": grid.total,
+        "P(new > 3)": grid.mean(lambda m, s: stats.t.sf(3, 4, m, s)),
+    }
+    agrees(f"{model}; new ~ StudentT(4, loc=m, scale=s)", truths)
+
+
+def test_two_separate_pairs_with_censoring():
+    pair = "k{0} ~ Gamma(2, rate=1); s{0} ~ LogNormal(2, sd=1); t{0} ~ Weibull(k{0}, scale=s{0}); observe t{0} = {1}"
+    model = "; ".join([pair.format(1, [3, 5, 9]), pair.format(2, [2, 4]), "u ~ Weibull(k2, scale=s2); observe u > 10"])
+
+    def grid(times, censored):
+        def log_density(k, s):
+            prior = stats.gamma.logpdf(k, 2) + stats.lognorm.logpdf(s, 1, scale=math.exp(2))
+            return prior + sum(stats.weibull_min.logpdf(t, k, scale=s) for t in times) - censored * (10 / s) ** k
+
+        return Grid(log_density, positive(1.5, reach=3.5), positive(7, 0.2, reach=4.6, count=500))
+
+    first, second = grid([3, 5, 9], 0), grid([2, 4], 1)
+    ratio = first.mean(lambda k, s: s) * second.mean(lambda k, s: 1 / s)
+    agrees(model, {"mean(s1/s2)": ratio, "evidence()": first.total * second.total})
+
+
+def test_a_layer_of_betas_under_two_unknowns():
+    model = """m ~ Uniform(0, 1); k ~ Gamma(2, rate=0.2); t[j] ~ Beta(m*k, (1 - m)*k) for j in 1:3
+    y[j] ~ Binomial(12, t[j]) for j in 1:3; observe y = [0, 2, 7]"""
+    grid = Grid(
+        lambda m, k: (
+            stats.gamma.logpdf(k, 2, scale=5)
+            + sum(stats.betabinom.logpmf(y, 12, m * k, (1 - m) * k) for y in (0, 2, 7))
+        ),
+        unit(),
+        positive(6, reach=3.5),
+    )
+    agrees(model, {"mean(t[2])": grid.mean(lambda m, k: (m * k + 2) / (k + 12)), "evidence()": grid.total})
+
+
+def test_a_normal_hierarchy_with_both_sds_unknown():
+    model = """mu ~ Normal(0, sd=10); tau ~ HalfNormal(sd=2); s ~ HalfNormal(sd=2); g = [1, 1, 2, 2, 2, 3]
+    t[j] ~ Normal(mu, sd=tau) for j in 1:3; y[i] ~ Normal(t[g[i]], sd=s) for i in 1:6
+    observe y = [1.1, 1.9, 3.2, 2.7, 3.9, 0.2]"""
+    y, groups = np.array([1.1, 1.9, 3.2, 2.7, 3.9, 0.2]), np.array([1, 1, 2, 2, 2, 3])
+
+    def covariance(tau, s):
+        return 100 + tau[..., None, None] ** 2 * (groups[:, None] == groups) + s[..., None, None] ** 2 * np.eye(6)
+
+    def log_density(tau, s):
+        whole = covariance(tau, s)
+        return -(tau**2 + s**2) / 8 - np.linalg.slogdet(whole)[1] / 2 - np.linalg.solve(whole, y) @ y / 2
+
+    taus = np.linspace(0, 16, 321)  # the density is even in tau
+    grid = Grid(log_density, (taus, np.where(taus, 1, 0.5)), positive(1, 0.4, reach=2.7, count=90))
+    agrees(
+        model,
+        {
+            "mean(s)": grid.mean(lambda tau, s: s),
+            "mean(mu)": grid.mean(lambda *sds: 100 * np.linalg.solve(covariance(*sds), y).sum(-1)),
+        },
+    )
+
+
+def test_three_coefficients():
+    model = """x = [-1, 0, 1, 2]; z = [0, 1, 1, 0]; b[k] ~ Normal(0, sd=1) for k in 1:3
+    y[i] ~ Poisson(exp(b[1] + b[2]*x[i] + b[3]*z[i])) for i in 1:4; observe y = [2, 9, 14, 11]"""
+
+    def log_density(a, b, c):
+        rows = ((y, a + b * x + c * z) for x, z, y in zip([-1, 0, 1, 2], [0, 1, 1, 0], [2, 9, 14, 11], strict=True))
+        return sum(y * t - np.exp(t) for y, t in rows) - (a * a + b * b + c * c) / 2
+
+    grid = Grid(log_density, *(line(centre, 1, reach=1.8, count=70) for centre in (1.2, 0.6, 0.8)))
+    agrees(model, {"mean(b[2])": grid.mean(lambda a, b, c: b)})
+
+
+@pytest.mark.parametrize(
+    "effects",
+    [
+        "b[j] ~ Normal(0, sd=s) for j in 1:4; y[j] ~ Binomial(9, expit(b[j] - 0.5)) for j in 1:4",
+        "z[j] ~ Normal(0, 1) for j in 1:4; b[j] = s*z[j] for j in 1:4; y[j] ~ Binomial(9, expit(b[j] - 0.5)) for j in 1:4",
+    ],
+)
+def test_an_integral_for_each_group_is_the_same_centred_or_not(effects):
+    z, weights = line(0, 0.3, reach=4.2, count=500)
+
+    def group(s, y, g=lambda b: 1):
+        b = s[..., None] * z
+        return (
+            g(b)
+            * math.comb(9, y)
+            * special.expit(b - 0.5) ** y
+            * special.expit(0.5 - b) ** (9 - y)
+            * stats.norm.pdf(z)
+            * weights
+        ).sum(-1)
+
+    grid = Grid(
+        lambda s: stats.halfnorm.logpdf(s) + sum(np.log(group(s, y)) for y in (0, 4, 4, 7)), positive(1, reach=4.3)
+    )
+    truths = {
+        "mean(s)": grid.mean(lambda s: s),
+        "mean(b[1])": grid.mean(lambda s: group(s, 0, lambda b: b) / group(s, 0)),
+        "evidence()": grid.total,
+    }
+    agrees(f"s ~ HalfNormal(sd=1); {effects}; observe y = [0, 4, 4, 7]", truths)
+
+
+def test_an_integral_for_each_group_inside_two():
+    model = """a ~ Normal(0, sd=1); s ~ HalfNormal(sd=0.5); b[j] ~ Normal(a, sd=s) for j in 1:3
+    y[j] ~ Poisson(exp(b[j])) for j in 1:3; observe y = [1, 4, 9]"""
+    z, weights = line(0, 0.7, reach=3.3, count=150)
+
+    def log_density(a, s):
+        rates = np.exp(np.clip(a[..., None] + s[..., None] * z, -200, 200))
+        groups = ((stats.poisson.pmf(y, rates) * stats.norm.pdf(z) * weights).sum(-1) for y in (1, 4, 9))
+        return -a * a / 2 - 2 * s * s + sum(map(np.log, groups))
+
+    sds = np.linspace(0, 4, 61)  # the density is even in s
+    truth = Grid(log_density, line(1.2, 0.6, reach=3.2, count=70), (sds, np.where(sds, 1, 0.5))).mean(lambda a, s: a)
+    assert values(model, "mean(a)", digits=6)[0] == pytest.approx(truth, rel=1e-5)
+
+
+def test_a_spike_and_a_slab():
+    model = "a ~ Normal(0, 1); b ~ 0.5*Point(0) + 0.5*Normal(0, 1); y ~ Binomial(6, expit(a + b)); observe y = 5; k ~ Poisson(exp(a - b)); observe k = 1"
+
+    def log_density(a, b):
+        return stats.norm.logpdf(a) + stats.binom.logpmf(5, 6, special.expit(a + b)) + a - b - np.exp(a - b)
+
+    spike = Grid(lambda a: log_density(a, 0), line(0, 1, reach=3))
+    slab = Grid(lambda a, b: log_density(a, b) + stats.norm.logpdf(b), line(0, 1, reach=3), line(0, 1, reach=3))
+    share = slab.total / (spike.total + slab.total)
+    agrees(model, {"P(b == 0)": 1 - share, "mean(b)": share * slab.mean(lambda a, b: b)})
+
+
+def test_an_order_of_three_normals():
+    agrees(
+        "a ~ Normal(0, 1); b ~ Normal(0, 1); c ~ Normal(0, 1); observe a < b and b < c",
+        {"mean(c)": 1.5 / math.sqrt(math.pi)},
+    )
+
+
+def test_a_zero_needs_the_symmetry_of_the_posterior():
+    model = "a ~ Normal(0, 1); b ~ Normal(0, 1); y[i] ~ Binomial(4, expit(a + b*(i - 2))) for i in 1:3; observe y = [1, 2, 3]"
+    a, b = values(model, "mean(a)", "mean(b)")
+    assert a == 0 and b > 0.5
+
+
+@pytest.mark.parametrize(
+    ("x", "y"),
+    [("x[i]", [0, 0, 0, 1, 1]), ("log(x[i])", [0, 0, 1, 1, 1]), ("x[i]", [0, 1, 0, 1, 1]), ("1", [0, 1, 0, 1, 1])],
+    ids=["separated", "but for a tie", "but for a tie, in the other order", "one line only"],
+)
+def test_data_that_leave_a_flat_prior_improper(x, y):
+    rows = f"y[i] ~ Bernoulli(expit(a + b*{x})) for i in 1:5; observe y = {y}"
+    places = [1, 2, 3, 4, 5] if y == [0, 0, 0, 1, 1] else [1, 2, 2, 4, 5]
+    with pytest.raises(derive.InputError, match="improper"):
+        derive.solve(f"x = {places}; a ~ Density(1); b ~ Density(1); {rows}; mean(a)")
+
+
+def test_a_heavy_tail_has_only_some_moments():
+    """Far out the scale's density is its prior 1/s, times s^-4 from the data, times s from the location."""
+    model = "m ~ Density(1); s ~ Density(1/s, lower=0); y ~ Logistic(m, s); observe y = [0, 1, 3, 4]"
+    mean, cube = values(model, "mean(s)", "mean(s^3)", digits=4)
+    assert 1 < mean < 3 and cube == math.inf
+
+
+def test_four_unknowns_are_refused_by_name():
+    model = "b[k] ~ Normal(0, 1) for k in 1:4; y[i] ~ Poisson(exp(sum(b[k]*i^k/9^k for k in 1:4))) for i in 1:5"
+    with pytest.raises(Declined, match=r"4 unknowns remain tied together \(b\[1\], b\[2\], b\[3\], b\[4\]\)"):
+        derive.solve(f"{model}; observe y = [1, 2, 3, 4, 5]; mean(b[1])")
+
+
+REGRESSION = """x = [1, 2, 3, 4, 5]; a ~ Density(1); b ~ Density(1); s ~ Density(1/s, lower=0)
+y[i] ~ Normal(a + b*x[i], sd=s) for i in 1:5; observe y = [1, 3, 2, 5, 4]"""  # its residual sum of squares is 3.6
+
+
+@pytest.mark.parametrize(
+    ("model", "question", "truth"),
+    [
+        (REGRESSION, "joint_mode(a, b)", [0.6, 0.8]),
+        (REGRESSION, "joint_mode(s, a, b)", [math.sqrt(3.6 / 6), 0.6, 0.8]),
+        (REGRESSION, "joint_mode(b, s)", [0.8, math.sqrt(3.6 / 5)]),
+        ("a ~ Gamma(3, rate=1); b ~ Normal(a, sd=2); c ~ Beta(2, 3)", "joint_mode(a, b, c)", [2, 2, 1 / 3]),
+        ("v ~ Normal(0, sd=3); x ~ Normal(1, sd=exp(v/2))", "joint_mode(v, x)", [-4.5, 1]),
+        ("a ~ Bernoulli(0.55); b ~ Binomial(3, 0.05 + 0.45*a)", "joint_mode(a, b)", [0, 0]),
+        ("a ~ 0.6*Normal(1, sd=1) + 0.4*Normal(30, sd=0.5); b ~ Normal(a, 1)", "joint_mode(a, b)", [30, 30]),
+    ],
+)
+def test_joint_modes(model, question, truth):
+    agrees(model, {question: truth})
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "a ~ Exponential(rate=1); b ~ Normal(a, 1)",
+        "a ~ HalfCauchy(1); b ~ Normal(0, sd=a)",
+        "a ~ 0.5*Normal(-3, 1) + 0.5*Normal(3, 1); b ~ Normal(a, 1)",
+    ],
+    ids=["on an edge", "unbounded", "tied"],
+)
+def test_no_joint_mode_is_given_where_there_is_no_one_peak(model):
+    with pytest.raises(Declined):
+        derive.solve(f"{model}; joint_mode(a, b)", seconds=5)
