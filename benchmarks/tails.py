@@ -26,6 +26,7 @@ class Table(NamedTuple):
     points: tuple[float, float]
     density: Callable[..., Density]
     end: mp.mpf = mp.inf
+    rows: int = ROWS
 
 
 def times(constant: mp.mpf, kernel: Density) -> Density:
@@ -62,6 +63,15 @@ def noncentral_t(n: mp.mpf, d: mp.mpf) -> Density:
 
 def tilted(central: Density, ncp: mp.mpf, tilt: Density) -> Density:
     return times(mp.exp(-ncp / 2), lambda t: central(t) * tilt(t))
+
+
+def range_of_three(n: mp.mpf) -> Density:
+    """For three groups the innermost integral is an error function, which spares the peer a triple one."""
+
+    def kernel(q: mp.mpf) -> mp.mpf:
+        return mp.quad(lambda s: s**n * mp.exp(-(n / 2 + q * q / 4) * s * s) * mp.erf(q * s / mp.sqrt(12)), [0, mp.inf])
+
+    return times(6 * (n / 2) ** (n / 2) / (mp.sqrt(mp.pi) * mp.gamma(n / 2)), kernel)
 
 
 def gev(m: mp.mpf, s: mp.mpf, k: mp.mpf) -> Density:
@@ -119,6 +129,7 @@ TABLES = {
     "NoncentralBeta(a, b, l)": Table(
         SHAPES | {"l": NCP}, UNIT, lambda a, b, l: tilted(beta(a, b), l, lambda t: mp.hyp1f1(a + b, a, l * t / 2)), 1
     ),
+    "StudentizedRange(3, n)": Table({"n": (5, 20)}, RIGHT, range_of_three, rows=EVERY),
     "Gumbel(m, s)": Table(SHIFTED, LINE, lambda m, s: lambda t: (u := mp.exp((m - t) / s)) * mp.exp(-u) / s),
     "GEV(m, s, xi=k)": Table(SHIFTED | {"k": XI}, RIGHT, gev),
     "GeneralizedPareto(0, s, xi=k)": Table(
@@ -137,7 +148,7 @@ def processor_time(work: Callable[[], list[mp.mpf]]) -> tuple[float, list[mp.mpf
     return time.process_time() - start, values
 
 
-def measured(law: str, table: Table, rows: int = ROWS) -> Row:
+def measured(law: str, table: Table, rows: int) -> Row:
     generator, ranges = random.Random(law), table.ranges | {"x": table.points}
     columns = {key: [f"{generator.uniform(*ends):.4f}" for _ in range(rows)] for key, ends in ranges.items()}
 
@@ -162,6 +173,6 @@ def run() -> Iterator[Row]:
     rows = []
     for law, table in TABLES.items():
         measured(law, table, 1)  # loads the family, and the peer's nodes
-        rows.append(measured(law, table))
+        rows.append(measured(law, table, table.rows))
         yield rows[-1]
-    yield geometric_mean(f"{ROWS} tails at {DIGITS} digits", rows)
+    yield geometric_mean(f"Tails at {DIGITS} digits", rows)

@@ -15,6 +15,7 @@ def beta_family(a: Term, b: Term) -> Form:
         tails=(betainc(a, b, X), betainc_upper(a, b, X)),
         moment=lambda k: rising(a, k) / rising(a + b, k),
         ceiling=a**0.5 / (X * (1 - X)),
+        as_beta=(a, b),
         log_statistics=((log(X), a, digamma(a) - digamma(a + b)), (log(1 - X), b, digamma(b) - digamma(a + b))),
     )
 

@@ -9,7 +9,9 @@ from derive.terms.functions import exp
 @family("Exponential")
 def exponential(rate: Term) -> Form:
     above = exp(-rate * X)
-    return Form(rate * above, 0, tails=(1 - above, above), standard=(X / rate, lambda: exponential(1)))
+    return Form(
+        rate * above, 0, tails=(1 - above, above), standard=(X / rate, lambda: exponential(1)), as_gamma=(1, rate)
+    )
 
 
 def Exponential(unnamed: Value | None = None, *, rate: Value | None = None, scale: Value | None = None) -> Distribution:

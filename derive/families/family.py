@@ -35,7 +35,8 @@ class Form:
     The rest is what the rules ask of a family. `bell` is the centre of a density that is symmetric and falls from it.
     `normal_in` is the function of X that is normal, with the two parameters for its mean and sd. `standard_slope` is
     the sign of T's slope, if means are better taken in Z. Each of `log_statistics` is (S, a, E[S]), where the density
-    holds the parameter a only in a factor exp(a S) and in its constant.
+    holds the parameter a only in a factor exp(a S) and in its constant. `as_gamma` is (shape, rate) and `as_beta`
+    is (a, b), if it is one of those laws.
     """
 
     density: Term
@@ -53,6 +54,8 @@ class Form:
     normal_in: Term | None = None
     standard_slope: int = 0
     log_statistics: tuple[tuple[Term, Term, Term], ...] = ()
+    as_gamma: tuple[Value, Term] | None = None
+    as_beta: tuple[Term, Term] | None = None
 
 
 class Family:

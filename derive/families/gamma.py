@@ -16,6 +16,7 @@ def gamma_family(shape: Term, rate: Term) -> Form:
         moment=lambda k: rising(shape, k) / rate**k,
         standard=(X / rate, lambda: gamma_family(shape, 1)),
         ceiling=shape**0.5 / X,  # by Stirling, t^a e^-t ≤ √a Γ(a)
+        as_gamma=(shape, rate),
         log_statistics=((log(X), shape, digamma(shape) - log(rate)),),
     )
 

@@ -9,7 +9,8 @@ from derive.terms.functions import gamma
 def studentized_range(groups: Term, df: Term) -> Form:
     weighted = Call("weighted_range", groups - 2, df + 1, 2 * X**2 / df)
     front = 2 * groups * (groups - 1) * (2 / df) ** ((groups - 1) / 2) / gamma(df / 2)
-    return Form(front * X ** (groups - 2) * weighted, 0)
+    above = Call("studentized_range_upper", groups, df, X)
+    return Form(front * X ** (groups - 2) * weighted, 0, summed=(1 - above, above))
 
 
 def StudentizedRange(groups: Value, df: Value) -> Distribution:

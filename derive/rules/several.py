@@ -1,5 +1,7 @@
 """Rules for two or more independent variables."""
 
+from collections.abc import Callable
+
 import sympy
 from flint import fmpq
 from sympy import Add, Mul, S
@@ -149,10 +151,10 @@ def independence(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite | N
 
 
 def _comparison(
-    work: Workspace, g: Expr, laws: list[RangedLaw], *families: str
+    work: Workspace, g: Expr, laws: list[RangedLaw], suits: Callable[[RangedLaw], object]
 ) -> tuple[RangedLaw, RangedLaw, Expr] | None:
     """(x, y, c), if g is the event x < c y for two whole laws of these families."""
-    if len(laws) != 2 or not isinstance(g, KINKS[:4]) or not all(law.is_whole and law.name in families for law in laws):
+    if len(laws) != 2 or not isinstance(g, KINKS[:4]) or not all(law.is_whole and suits(law) for law in laws):
         return None
     (test, values), (x, y) = choice(g), laws
     if not all(work.signs(part) <= NONZERO for law in laws for part in denominators(work, test, law)):
@@ -173,9 +175,9 @@ def _comparison(
 @joint_rule("Ratio of gammas")
 def gamma_race(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite | None:
     """For independent gammas U and V of rate 1, U/(U + V) is beta."""
-    if not (found := _comparison(work, g, laws, "Gamma", "Exponential")):
+    if not (found := _comparison(work, g, laws, lambda law: law.as_gamma)):
         return None
-    (a, r), (b, s) = ((S.One, *law.parameters)[-2:] for law in found[:2])
+    (a, r), (b, s) = (law.as_gamma for law in found[:2])
     share = found[2] * r / (found[2] * r + s)
     sentence = work.phrase(
         "With U = {} and V = {}, U/(U + V) is beta, and must be below {}.", r * found[0].x, s * found[1].x, share
@@ -186,10 +188,10 @@ def gamma_race(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite | Non
 @joint_rule("Two betas")
 def beta_race(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite | None:
     """If one of the four parameters is whole, a beta tail is a finite sum, and each term has a beta mean."""
-    found = _comparison(work, g, laws, "Beta")
+    found = _comparison(work, g, laws, lambda law: law.as_beta)
     if not found or found[2] != 1:
         return None
-    (a, b), (c, d) = found[0].parameters, found[1].parameters
+    (a, b), (c, d) = found[0].as_beta, found[1].as_beta
     # Swapping the variables, or reflecting both, gives the complement.
     views = [((a, b, c, d), False), ((c, d, a, b), True), ((b, a, d, c), True), ((d, c, b, a), False)]
     numeric = all(parameter.is_Rational for parameter in (a, b, c, d))
@@ -225,7 +227,7 @@ def condition(work: Workspace, g: Expr, laws: list[RangedLaw]) -> Rewrite | None
             if not (_separated(term, laws) or keeps_one_sign(work, term, *laws)):
                 return None
             finite.append(expect(term, *laws))
-    inner = min(laws, key=lambda law: (not law.is_normal, law.name != "Exponential"))
+    inner = min(laws, key=lambda law: (not law.is_normal, not (law.as_gamma and law.as_gamma[0] == 1)))
     result = expect(expect(g, inner), *(law for law in laws if law is not inner))
     return Rewrite(
         result, work.phrase("Average over {} first, with the rest held fixed.", inner.x), finite=tuple(finite)

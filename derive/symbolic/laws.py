@@ -79,6 +79,15 @@ class RangedLaw(NamedTuple):
     def is_bell(self) -> bool:
         return bool(self.name) and self.family.form.bell is not None
 
+    @property
+    def as_gamma(self) -> tuple[Expr, ...]:
+        """Its shape and rate, or nothing."""
+        return tuple(map(self.formula, (self.name and self.family.form.as_gamma) or ()))
+
+    @property
+    def as_beta(self) -> tuple[Expr, ...]:
+        return tuple(map(self.formula, (self.name and self.family.form.as_beta) or ()))
+
     def between(self, lower: Expr, upper: Expr) -> RangedLaw:
         return self._replace(lower=S(lower), upper=S(upper))
 

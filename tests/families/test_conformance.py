@@ -300,6 +300,8 @@ def test_the_studentized_range_is_scipys():
     found = results(DEAR, "pdf(x, 3)", "P(x <= 1)", "P(x > 5)", "quantile(x, 0.95)", digits=10)
     outside = LAWS[DEAR]
     assert list(map(float, found)) == close([outside.pdf(3), outside.cdf(1), outside.sf(5), outside.ppf(0.95)])
+    table = derive.tabulate(f"x ~ {DEAR}; P(x <= 1); P(x > c)", {"c": [5]}, digits=10, jobs=1, progress=False)
+    assert [table["P(x <= 1)"][0], table["P(x > c)"][0]] == [found[1].value, found[2].value]
 
 
 @pytest.mark.parametrize(

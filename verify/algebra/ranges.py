@@ -10,7 +10,7 @@ errs by at most 2M/(exp(2πθ/h) - 1). The outer nodes are dyadic, so that all v
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from itertools import count
 from math import factorial
@@ -19,6 +19,7 @@ from flint import arb, arb_poly, ctx, fmpq, fmpq_poly
 
 from verify.algebra.expr import Expr, Function, Number, Operand, as_expr, log
 from verify.algebra.functions import log_gamma, pi
+from verify.algebra.incomplete import lower_gamma
 from verify.algebra.normal import cdf
 from verify.algebra.steps import log1p
 from verify.algebra.sums import depth, geometric_rest, until_negligible
@@ -27,9 +28,11 @@ from verify.algebra.values import raise_ball
 from verify.errors import Unsupported
 from verify.precision import check_time, working_precision
 
+Weight = Callable[[arb], arb]
 _FINEST = 14  # halvings of the outer step
 _BATCH = 24
 _MOST = 9998
+_MOST_BITS, _MOST_DF = 400, 2000  # for a tail; beyond them, new nodes cost more than integrating the density
 _NARROW = 3  # the greatest m w²/8 for which a series is used
 
 
@@ -104,8 +107,11 @@ def _log_front(power: int) -> arb:
     return (arb.pi().log() - power * (2 * arb.pi()).log()) / 2
 
 
-def _outer(m: int, a: arb, rate: arb, level: int) -> tuple[arb, arb]:
-    """The trapezoid sum for 2π f in u = log w, with step 2^-level; as a logarithm, and a factor beside it."""
+def _outer(m: int, a: arb, rate: arb, level: int, weight: Weight | None) -> tuple[arb, arb]:
+    """The trapezoid sum for 2π f in u = log w, with step 2^-level; as a logarithm, and a factor beside it.
+
+    A `weight` is a further factor, which rises with w² and is at most 1.
+    """
     stride, step, bits = 1 << (_FINEST - level), arb(2) ** -level, -(-ctx.prec // 32) * 32
     start = round(float(((a + m / 2) / (2 * rate)).log()) / 2 * 2**level) * stride
     fronts = {power: _log_front(power) for power in (0, m)}
@@ -116,14 +122,17 @@ def _outer(m: int, a: arb, rate: arb, level: int) -> tuple[arb, arb]:
         """Each ceiling on the terms is log-concave in u, so past its peak it falls geometrically."""
         for first in count(start if way > 0 else start - stride, way * stride * _BATCH):
             nodes = [_node(m, first + way * j * stride, bits) for j in range(_BATCH)]
-            part = sum([(a * u - rate * square + inner - top).exp() for u, square, inner in nodes], arb(0))
+            terms = [(a * u - rate * square + inner - top).exp() for u, square, inner in nodes]
+            if weight:
+                terms = [term * weight(node[1]) for term, node in zip(terms, nodes, strict=True)]
             u, square, _ = nodes[-1]
             exponent = a * u - rate * square - top
             rests = (
                 geometric_rest((exponent + front + p * u).exp(), (way * step * (a + p - 2 * rate * square)).exp())
                 for p, front in fronts.items()
             )
-            yield part, min((rest.upper() for rest in rests if rest.is_finite()), default=arb.pos_inf())
+            rest = min((rest.upper() for rest in rests if rest.is_finite()), default=arb.pos_inf())
+            yield sum(terms, arb(0)), rest * weight(square).upper() if weight and way < 0 else rest
 
     return top, until_negligible(parts(-1), until_negligible(parts(1), arb(0))) * step
 
@@ -143,26 +152,42 @@ def _by_series(m: int, a: arb, rate: arb) -> arb:
 
 
 def _logarithm(m: int, a: arb, y: arb) -> arb:
-    """At w = r (1 + i tan θ), |D| ≤ D(c, r) exp(r² tan²θ/8)/cos θ. So M is cos^-(m+a) θ times f at a smaller y."""
     if not (a > 0 and y.is_finite()):
         return arb.nan()
-    rate = y + 0.25
-    if (found := _by_series(m, a, rate)).is_finite():
-        return found
-    growth = y + arb(m + 2) / 8
-    curvature = (a + m) * (1 + growth / rate)
+    return found if (found := _by_series(m, a, y + 0.25)).is_finite() else _by_trapezoid(m, a, y)
+
+
+def _by_trapezoid(m: int, a: arb, y: arb, weight: Weight | None = None, shape: arb | int = 0) -> arb:
+    """At w = r (1 + i tan θ), |D| ≤ D(c, r) exp(r² tan²θ/8)/cos θ. So M is cos^-(m+a) θ times f at a smaller y.
+
+    The `weight` may be a lower gamma tail of this `shape`. Integrated along its ray, that is at most cos^-shape 2θ.
+    """
+    rate, growth = y + 0.25, y + arb(m + 2) / 8
+    curvature = (a + m) * (1 + growth / rate) + 4 * shape
     angle = (3 * rate / (4 * growth)).sqrt().atan().min((2 * depth() / curvature).sqrt()).mid()
     if not angle > 2.0**-_FINEST:
         return arb.nan()
     slower = rate - angle.tan() ** 2 * growth
     log_bound = _log_ceiling(0, a, slower).min(_log_ceiling(m, a, slower)) - (a + m) * angle.cos().log()
+    log_bound -= shape * (2 * angle).cos().log()
     finest = float(2 * arb.pi() * angle / (depth() + curvature * angle * angle / 2))
     for level in range(max(0, math.ceil(-math.log2(finest))), _FINEST + 1):
-        top, total = _outer(m, a, rate, level)
+        top, total = _outer(m, a, rate, level, weight)
         error = 2 * (log_bound - top).exp() / (2 * arb.pi() * angle * 2**level).expm1()
         if not error > total * arb(2) ** -ctx.prec:
             return top + ((total + arb(0, error.upper())) / (2 * arb.pi())).log()
     return arb.nan()
+
+
+def upper_tail(groups: arb, df: arb, q: arb) -> arb:
+    """P(Q > q) is the mean over the range w of P(S < w/q), where df S² is chi-squared."""
+    if not (groups.is_integer() and 2 <= groups <= _MOST + 2 and 0 < df < _MOST_DF and q > 0 and ctx.prec < _MOST_BITS):
+        return arb.nan()
+    shape, scale = df / 2, df / (2 * q * q)
+    found = _by_trapezoid(
+        int(groups.fmpz()) - 2, arb(1), arb(0), lambda square: lower_gamma(shape, scale * square), shape
+    )
+    return groups * (groups - 1) * found.exp()
 
 
 @cache

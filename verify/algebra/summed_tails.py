@@ -13,6 +13,7 @@ from verify.algebra.expr import Function
 from verify.algebra.incomplete import lower_beta, lower_gamma, upper_beta, upper_gamma
 from verify.algebra.noncentral import in_noncentrality
 from verify.algebra.normal import cdf
+from verify.algebra.ranges import upper_tail
 from verify.algebra.sums import depth, geometric_rest, until_negligible
 
 _MOST_TERMS = 400_000
@@ -163,6 +164,7 @@ SUMMED = [
     in_noncentrality("noncentral_beta", lambda a, b, odds, mean: _mixture(_beta_ladder(a, b, odds), mean, False), -1),
     in_noncentrality("noncentral_beta_upper", lambda a, b, w, mean: _mixture(_beta_ladder(a, b, w), mean, True), 1),
     in_noncentrality("noncentral_t", _noncentral_t, -1, is_shift=True),
+    Function("studentized_range_upper", upper_tail),
     Function("owens_t", _owens_t),
     Function("von_mises", _von_mises),
 ]
