@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from typing import cast
 
 import verify
 from derive.engine.lowering import Lowering
 from derive.engine.plates import Rows, Slotted, alike
 from derive.errors import InputError, Place
 from derive.language.model import Model
-from derive.terms.core import Call, Term
+from derive.terms.core import Call, Term, Variable, walk
 
 _FEWEST_CONDENSED = 24  # rows; fewer cost little, and keep their exact form
 
@@ -36,7 +38,17 @@ def definition(
             with _placing(place):
                 stated.observe(subject, values, place)
     unknowns = [law for variable, law in stated.laws.items() if variable not in model.data]
-    return verify.Definition(unknowns, stated.samples, stated.events, stated.requirements)
+    ancestors = partial(_observed_ancestors, model)
+    return verify.Definition(unknowns, stated.samples, stated.events, stated.requirements, ancestors)
+
+
+def _observed_ancestors(model: Model, x: verify.Variable) -> set[verify.Variable]:
+    found, pending = set[Variable](), [model.names[x.name]]
+    while pending:
+        terms = walk(*model.declarations[cast(Term, pending.pop())].law.terms)
+        pending += (parents := {term for term in terms if isinstance(term, Variable)} - found)
+        found |= parents
+    return {verify.Variable(each.name) for each in found if each in model.data}
 
 
 class _Stated:
@@ -48,9 +60,10 @@ class _Stated:
         self.requirements: list[verify.Requirement] = []
 
     def _require(self, variable: Term) -> None:
-        _, law, place = self.model.declarations[variable]
+        owner, law, place = self.model.declarations[variable]
         with _placing(place):
-            self.requirements += self.lower.requirements(law, place)
+            x = verify.Variable(owner.name)
+            self.requirements += (each._replace(owner=x) for each in self.lower.requirements(law, place))
 
     def declare(self, term: Term) -> None:
         variable, law, place = self.model.declarations[term]

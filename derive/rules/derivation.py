@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from derive.rules.tied.answering import Tied
     from derive.rules.tied.pairs import Pair
 
-__all__ = ["Derivation", "Deriver", "concluded", "not_finite"]
+__all__ = ["Derivation", "Deriver", "concluded", "not_finite", "withdrawn"]
 
 _MOST_STEPS, _LONGEST_FORMULA = 11, 200
 _LONGEST_APPENDED = 40  # characters of a closed form that is put at the end of the last step
@@ -61,6 +61,13 @@ def not_finite(term: Term, value: object, attempt: Derivation) -> Derivation:
     left = Given(term, last.conditions) if places and isinstance(last := attempt.steps[places[0]].left, Given) else term
     opening = attempt.steps[: places[0] + 1] if places else ()
     return Derivation(None, (*opening, Step("Divergence", Phrase(sentence), left, shown)))
+
+
+def withdrawn(term: Term) -> Derivation:
+    """In place of one whose closed form could not be held against the verifier."""
+    term = _unconditional(term)
+    sentence = "The closed form that was found cancels too badly to be checked, so the value is computed numerically."
+    return Derivation(None, (Step("Numerical value", Phrase(sentence), term, term),))
 
 
 def concluded(found: Derivation, exact: Any, figure: str | None, asked: Term) -> Derivation:

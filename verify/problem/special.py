@@ -17,7 +17,7 @@ from verify.algebra.hypergeometric import (
     zeta_before_one,
     zeta_past_one,
 )
-from verify.algebra.values import decided, floor, is_whole, sign
+from verify.algebra.values import decided, floor
 from verify.bounds.floors import stepped, whole_part
 from verify.errors import Unsupported
 
@@ -80,9 +80,16 @@ def _choose(at: Operation, n: Expr, k: Expr) -> Expr:
     """For a whole k it is a polynomial in n, and so is defined for every n."""
     if isinstance(k, Number) and k.value.q == 1 and k.value <= _MOST_FACTORS:
         return ZERO if k.value < 0 else product((n - j) / (j + 1) for j in range(int(k.value)))
-    if not n.free and is_whole(n) and sign(n) < 0 and at.support.is_whole(k):
-        return at.by_sign(k, lambda: ZERO, lambda: ONE, lambda: fn.cos(fn.pi * k) * _choose(at, k - n - 1, k))
-    return _gamma(at, n + 1) * _over_gamma(at, k + 1) * _over_gamma(at, n - k + 1)
+
+    def direct(top: Expr) -> Expr:
+        return top * _over_gamma(at, k + 1) * _over_gamma(at, n - k + 1)
+
+    def below_zero() -> Expr:
+        return at.by_sign(k, lambda: ZERO, lambda: ONE, lambda: fn.cos(fn.pi * k) * FORMULAS["choose"](k - n - 1, k))
+
+    if at.support.is_whole(n) and at.support.is_whole(k):
+        return at.by_sign(n + 0.5, below_zero, lambda: ZERO, lambda: direct(fn.gamma(n + 1)))
+    return direct(_gamma(at, n + 1))
 
 
 def _floor(at: Operation, z: Expr) -> Expr:
