@@ -110,7 +110,7 @@ class Conditioned:
             return samples
         self.gaussian = Marginal(block, joint)
         joint.forget(self.gaussian.removed)
-        self._ceilings[self.gaussian.misfit] = ONE
+        self._ceilings[self.gaussian.misfit] = self.gaussian.misfit_ceiling
         return block.others
 
     def _weigh_block(self, gaussian: Marginal) -> None:
