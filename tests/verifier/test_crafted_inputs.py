@@ -130,6 +130,9 @@ def test_the_value_is_right(model, question, truth):
         ("s ~ Density(s^-2, 1, inf); y ~ Binomial(2, 0.5 + 0.4/s^2); mean(s*max(min(y - 1, 1), -1))", "undefined"),
         (f"{SHELVES}; mode(a + b)", -1),
         (f"{SHELVES}; hpd(a + b, 2/27)", [[-1, "-0.5"]]),
+        # A jump, or a function's pole, leaves a gap about the centre. The median is its left end.
+        ("a ~ Uniform(-2000, 2000); b ~ Uniform(-1/4, 1/4); median(floor(a) - floor(-a) + b)", "-0.75"),
+        ("a ~ Uniform(-1, 1); b ~ Uniform(-1, 1); median(a*(a^2)^(b^2 - 2))", -1),
     ],
 )
 def test_the_value_is_right_or_refused(text, truth):

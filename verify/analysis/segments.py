@@ -143,12 +143,15 @@ def _restrict(chart: SignChart, lower: Expr, upper: Expr) -> SignChart:
     return SignChart(chart.cuts[first:last], chart.signs[first : last + 1])
 
 
-def guards(expr: Expr) -> Iterator[tuple[Expr, str | None]]:
-    """What must not vanish for `expr` to be analytic, inner parts first; and the operation, if it must be positive."""
+def guards(expr: Expr, of_roots: bool = True) -> Iterator[tuple[Expr, str | None]]:
+    """What must not vanish for `expr` to be analytic, inner parts first; and the operation, if it must be positive.
+
+    Without those `of_roots`, they still make it continuous.
+    """
     for part in walk(expr):
         if isinstance(part, Product):
             for base, power in part.factors.items():
-                if base.free and (power < 0 or power.q != 1):
+                if base.free and (power < 0 or (of_roots and power.q != 1)):
                     yield base, None if power.q == 1 else "a root or a fractional power"
         elif isinstance(part, Apply):
             if part.function.parameters_may_vary:

@@ -37,6 +37,11 @@ def has_floors(expr: Expr) -> bool:
     return any(argument_of(whole_part, part) for part in walk(expr))
 
 
+def may_jump(expr: Expr) -> bool:
+    """Other than at a pole."""
+    return expr.kinked or has_floors(expr)
+
+
 def with_kinks_for_floors(expr: Expr, over: Interval, most: int) -> Expr | None:
     """The same for the values of its variable in `over`, unless some floor takes more than the `most` values."""
     while part := next((each for each in walk(expr) if argument_of(whole_part, each)), None):

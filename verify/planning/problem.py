@@ -10,6 +10,7 @@ from flint import arb, fmpq
 
 from verify.algebra.expr import INF, NEG_INF, ONE, ZERO, Expr, Variable, is_positive, product
 from verify.algebra.functions import at_most, less
+from verify.bounds.floors import may_jump
 from verify.factors.slots import Filling, NotPlanned, Real, stated
 from verify.planning.conditions import Conditions
 from verify.planning.templates import Filled, Stretch, Template, stretches
@@ -51,7 +52,7 @@ class Problem:
         counts = [count for draw in draws for count in _counts(*draw)]
         # One that is analytic in the unknown alone is zero only at points.
         totals = (total for law in (*children, *(law for law, _ in draws)) for total in law.normalisers)
-        positive = [Requirement(less(ZERO, t), NotPlanned()) for t in totals if t.kinked or t.free != {x}]
+        positive = [Requirement(less(ZERO, t), NotPlanned()) for t in totals if may_jump(t) or t.free != {x}]
         self.conditions = Conditions.of(x, support, [*definition.requirements, *positive], counts)
         # These must hold on all of the prior's range: an event cannot vouch for its own domain.
         certain = [gap.avoided for event in definition.events for gap in event.gaps]

@@ -21,14 +21,14 @@ from verify.algebra.expr import (
     add,
     as_expr,
     cite,
-    factors_of,
     is_positive,
 )
 from verify.algebra.functions import at_most, equal, less
 from verify.algebra.rewrite import children, substitute, walk
 from verify.algebra.values import at, ball, compare, decided, floor, in_order, sign
 from verify.analysis.lattice import count, first_true, points_of
-from verify.analysis.segments import Segment
+from verify.analysis.segments import Segment, guards
+from verify.bounds.floors import may_jump
 from verify.errors import IllPosed, Unsupported
 from verify.probability.branches import monotone_parts
 from verify.probability.densities import Densities
@@ -60,13 +60,13 @@ class Compound(Law):
         """A continuous function maps a connected support onto an interval."""
         joint = self.joint
         laws = list(map(joint.law_of, joint.lineage(self.g)))
-        if self.g.kinked or any(law.atoms or len(law.pieces) > 1 or law.pieces[0].lattice for law in laws):
+        if any(law.atoms or len(law.pieces) > 1 or law.pieces[0].lattice for law in laws):
             return False
         ends_of_pieces = [end for law in laws for end in (law.pieces[0].lower, law.pieces[0].upper)]
-        parts = (part for expr in (self.g, *ends_of_pieces) for part in walk(expr))
-        poles = (b for part in parts for b, power in factors_of(part) if power < 0)
-        smooth = not any(expr.kinked for expr in (*ends_of_pieces, *(law.pieces[0].density for law in laws)))
-        return smooth and all(map(self.has_no_zero, poles))
+        if any(map(may_jump, (self.g, *ends_of_pieces, *(law.pieces[0].density for law in laws)))):
+            return False
+        poles = (pole for expr in (self.g, *ends_of_pieces) for pole, _ in guards(expr, of_roots=False))
+        return all(self.has_no_zero(pole) for pole in poles if pole.free)
 
     def has_no_zero(self, expr: Expr) -> bool:
         """For variables that each fill an open interval."""
@@ -104,7 +104,7 @@ class Compound(Law):
 
     def may_be_atom(self, quantile: Expr) -> bool:
         """Without kinks, a variable that has only a density smooths every atom away, unless a factor is zero."""
-        smooth = not self.g.kinked and all(law.has_only_density for law in self._laws)
+        smooth = not may_jump(self.g) and all(law.has_only_density for law in self._laws)
         return not smooth
 
     def _ladders(self, low: Expr, high: Expr) -> Iterator[Ladder]:

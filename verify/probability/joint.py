@@ -34,6 +34,7 @@ from verify.algebra.functions import at_most, equal, less, maximum, phi, pi
 from verify.algebra.identity import is_zero
 from verify.algebra.rewrite import children, coefficients, expand, score, separate, substitute, walk
 from verify.algebra.values import at, ball, sign
+from verify.bounds.floors import may_jump
 from verify.errors import NoDistribution, Unsupported
 from verify.probability.distribution import Distribution, Formulas, Piece
 from verify.probability.elimination import NotSeparable
@@ -155,7 +156,7 @@ class Joint:
                 yield equal(equal(separate(piece.unchecked, x)[0], ZERO), ZERO)
         for total in law.normalisers:
             yield _where_defined(total)
-            if total.kinked or self.support.has_atoms(total):  # else it is analytic, and zero only at points
+            if may_jump(total) or self.support.has_atoms(total):  # else it is analytic, and zero only at points
                 yield select(_where_defined(total), ONE, ONE, less(ZERO, total))
         for piece in law.pieces:
             if piece.unchecked and not is_positive(piece.unchecked):

@@ -13,6 +13,7 @@ from verify.algebra.rewrite import substitute
 from verify.algebra.values import at, ball, sign
 from verify.analysis.lattice import points_of
 from verify.analysis.segments import Segment
+from verify.bounds.floors import may_jump
 from verify.cubature.factors import Factor, Range, whole
 from verify.cubature.inner import is_inner
 from verify.cubature.regions import Region
@@ -50,7 +51,7 @@ class Remainder:
         """Whether g is shown to have the law of -g, by reflecting variables about zero or swapping two."""
         region, *others = self.regions
         weight = whole(region.factors)
-        if others or region.places or weight.kinked or g.kinked:
+        if others or region.places or may_jump(weight) or may_jump(g):
             return False
         centred = [x for x, lower, upper, _ in region.ranges if lower == -upper]
         changes: list[dict[Variable, Expr]] = [
