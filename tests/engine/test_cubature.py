@@ -189,8 +189,8 @@ def test_three_coefficients():
 @pytest.mark.parametrize(
     "effects",
     [
-        "b[j] ~ Normal(0, sd=s) for j in 1:4; y[j] ~ Binomial(9, expit(b[j] - 0.5)) for j in 1:4",
-        "z[j] ~ Normal(0, 1) for j in 1:4; b[j] = s*z[j] for j in 1:4; y[j] ~ Binomial(9, expit(b[j] - 0.5)) for j in 1:4",
+        "b[j] ~ Normal(0, sd=s) for j in 1:4",
+        "z[j] ~ Normal(0, 1) for j in 1:4; b[j] = s*z[j] for j in 1:4",
     ],
 )
 def test_an_integral_for_each_group_is_the_same_centred_or_not(effects):
@@ -215,7 +215,8 @@ def test_an_integral_for_each_group_is_the_same_centred_or_not(effects):
         "mean(b[1])": grid.mean(lambda s: group(s, 0, lambda b: b) / group(s, 0)),
         "evidence()": grid.total,
     }
-    agrees(f"s ~ HalfNormal(sd=1); {effects}; observe y = [0, 4, 4, 7]", truths)
+    rows = "y[j] ~ Binomial(9, expit(b[j] - 0.5)) for j in 1:4"
+    agrees(f"s ~ HalfNormal(sd=1); {effects}; {rows}; observe y = [0, 4, 4, 7]", truths)
 
 
 def test_an_integral_for_each_group_inside_two():
@@ -234,7 +235,8 @@ def test_an_integral_for_each_group_inside_two():
 
 
 def test_a_spike_and_a_slab():
-    model = "a ~ Normal(0, 1); b ~ 0.5*Point(0) + 0.5*Normal(0, 1); y ~ Binomial(6, expit(a + b)); observe y = 5; k ~ Poisson(exp(a - b)); observe k = 1"
+    model = """a ~ Normal(0, 1); b ~ 0.5*Point(0) + 0.5*Normal(0, 1)
+    y ~ Binomial(6, expit(a + b)); observe y = 5; k ~ Poisson(exp(a - b)); observe k = 1"""
 
     def log_density(a, b):
         return stats.norm.logpdf(a) + stats.binom.logpmf(5, 6, special.expit(a + b)) + a - b - np.exp(a - b)
@@ -253,7 +255,8 @@ def test_an_order_of_three_normals():
 
 
 def test_a_zero_needs_the_symmetry_of_the_posterior():
-    model = "a ~ Normal(0, 1); b ~ Normal(0, 1); y[i] ~ Binomial(4, expit(a + b*(i - 2))) for i in 1:3; observe y = [1, 2, 3]"
+    model = """a ~ Normal(0, 1); b ~ Normal(0, 1)
+    y[i] ~ Binomial(4, expit(a + b*(i - 2))) for i in 1:3; observe y = [1, 2, 3]"""
     a, b = values(model, "mean(a)", "mean(b)")
     assert a == 0 and b > 0.5
 

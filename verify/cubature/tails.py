@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import combinations, product
 from typing import NamedTuple, TypeAlias
@@ -62,11 +63,16 @@ class Tails:
         self.weight, self.crude = whole(factors), crude(factors)
         self.concave = Concave(self.weight, self._variables, frame)
         self._cones: dict[tuple[Block, Edges, int], Cone] = {}
+        self._is_frugal = len(factors) > _FEW_FACTORS  # many rows are at first bounded only by their ceilings
         self._blocks: list[Block] = []  # those that the last integral ended with
 
     def outside(self, g: Expr, tolerance: float) -> Outside:
         """For the weight times g. Each block's mass is below exp(`tolerance`). Raises `Divergent`."""
         with working_precision(_BITS):
+            if self._is_frugal:
+                with suppress(Unbounded):
+                    return self._outside(g, tolerance)
+                self._is_frugal = False
             return self._outside(g, tolerance)
 
     def _outside(self, g: Expr, tolerance: float) -> Outside:
@@ -82,7 +88,7 @@ class Tails:
                 box = [(min(a, c), max(b, d)) for (a, b), (c, d) in zip(box, self._held(block, reach), strict=True)]
                 mass += reach.mass
                 done.append(block)
-            elif not reach and (side := self._diverges(block, g)) not in (0, *infinite):
+            elif not (reach or self._is_frugal) and (side := self._diverges(block, g)) not in (0, *infinite):
                 infinite.add(side)
                 pending.append(block)
             else:
@@ -177,6 +183,8 @@ class Tails:
             yield [Factor(self.crude), Factor(g)]
         if ceiling and (ceiling := self.concave.ceiling(block, 1)):
             yield [Factor(ceiling * self.concave.others * g)]
+        if self._is_frugal:
+            return
         capped = [factor for factor in self._factors if factor.ceiling]
         yield [Factor(self._uncapped), Factor(g), *capped]
         if g != ONE:  # its exponent may cancel against the weight's

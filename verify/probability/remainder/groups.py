@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
-from flint import ctx
+from flint import arb, ctx
 
 from verify.algebra.expr import (
     HALF,
@@ -88,6 +88,8 @@ def _expanded(expr: Expr) -> Expr:
 @lru_cache(maxsize=4096)
 def _area(kernel: Expr, precision: int) -> Expr | None:
     """No less than its integral over √(2π)."""
+    if not all(ball(kernel, arb(far)) < 1e-100 for far in (-1e4, 1e4)):
+        return None
     with suppress(Divergent):
         return as_expr(ball(integrate(segments(kernel, LINE, NEG_INF, INF), LINE, 4) / (2 * pi) ** HALF).upper().fmpq())
     return None
