@@ -27,6 +27,7 @@ from derive.language.model import Model
 from derive.rules.derivation import Derivation
 from derive.rules.steps import Step
 from derive.rules.textbook.figures import as_typed, shown_parts
+from derive.rules.textbook.setting import supposed_model
 from derive.terms import printing
 from derive.terms.arithmetic import elementary, rational, substituted
 from derive.terms.arrays import has_arrays
@@ -74,7 +75,12 @@ class _Auditing(Asking):
             return self(self.at[term])
         if isinstance(term, Given):
             question = term.subject if isinstance(term.subject, Question) else P(term.subject <= self._edge)
-            return self(reduce(Conditional, reversed(term.suppositions), question))
+            if not term.suppositions:
+                return self(question)
+            model = reduce(
+                supposed_model, (e if e is None else substituted(e, self.at) for e in term.suppositions), self.model
+            )
+            return Asking(model, self._values, self.methods)(substituted(question, self.at))
         if isinstance(term, Between):
             return Partial(self._between(term))
         if isinstance(term, Law):

@@ -20,7 +20,8 @@ from derive.rules.symbols import free_symbols
 from derive.rules.textbook import calculus
 from derive.rules.textbook.figures import as_typed, is_numeric, shown_parts
 from derive.rules.textbook.integral import write_integral
-from derive.rules.textbook.page import SLACK, NotCovered, Page
+from derive.rules.textbook.page import NotCovered, Page
+from derive.rules.textbook.reckoning import SLACK
 from derive.rules.textbook.summaries import write_answer, write_laws
 from derive.terms import printing
 from derive.terms.arithmetic import elementary, folded, is_call, is_number, rebuilt, substituted, unnamed
@@ -284,7 +285,8 @@ def _is_unwieldy(steps: tuple[Step, ...]) -> bool:
 
 def _reads_better(own: Any, closed: Any, is_formula: bool) -> bool:
     """A formula keeps the book's form unless it simplifies, and a number keeps it if it was multiplied out."""
-    if is_formula:
+    parts = list(walk(*flattened(own)))
+    if is_formula or all(any(is_call(part, *names) for part in parts) for names in (["sqrt"], ["Phi", "Phi_inv"])):
         return _length(own) <= _length(closed) + SLACK
     numbers = [part.value for part in walk(*flattened(closed)) if isinstance(part, Number)]
     is_rational = all(isinstance(term, Number) for term in flattened(closed))

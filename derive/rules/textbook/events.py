@@ -3,6 +3,7 @@
 from flint import fmpq
 
 from derive.rules.textbook import calculus, counts, mixtures
+from derive.rules.textbook.components import cases
 from derive.rules.textbook.dependence import alike, are_independent, is_unobserved, variables
 from derive.rules.textbook.figures import figure
 from derive.rules.textbook.linear import powered
@@ -13,6 +14,7 @@ from derive.rules.textbook.probabilities import from_one_law
 from derive.rules.textbook.truncation import truncated_probability
 from derive.terms.arithmetic import is_call, is_number, rational, total, unnamed
 from derive.terms.core import Call, Term, Variable
+from derive.terms.notation import DATA_ALONE
 from derive.terms.questions import P
 
 _OPPOSITE = {">": "<=", ">=": "<", "!=": "=="}
@@ -73,14 +75,14 @@ def _either(page: Page, event: Term) -> Term:
 
 
 def _conditional(page: Page, event: Term) -> Term:
-    if page.samples or not page.events or is_unobserved(page, *variables(event)):
+    if not page.events or is_unobserved(page, *variables(event)):
         raise NotCovered
     asked, given = page.given(P(event)), Call("and", *page.events) if page.events[1:] else page.events[0]
     both, sentence = event & given, say("Divide the probability of both events by that of the condition.")
     with page.attempt():
         both = span_of(page, both).event
         sentence = say("Both events hold just when {}.", both)
-    with page.supposing(None):
+    with page.supposing(DATA_ALONE):
         bottom = page.held(probability(page, given))
         value = page.held(probability(page, both)) / bottom
         general = page.given(P(both)) / page.given(P(given))
@@ -101,7 +103,7 @@ def masses_of(page: Page, x: Variable) -> dict[fmpq, Term]:
 
 def _over_cases(page: Page, event: Term) -> Term:
     """Conditioning on a variable with few values."""
-    x = mixtures.cases(page, event)
+    x = cases(page, event)
     general, values = [], []
     for at, mass in masses_of(page, x).items():
         with page.supposing(x == figure(at)):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
+from dataclasses import replace
 from typing import Any
 
 from derive.families.family import Distribution
@@ -12,7 +13,7 @@ from derive.rules.textbook.figures import as_typed, figure
 from derive.terms import printing
 from derive.terms.arithmetic import folded, substituted
 from derive.terms.core import Conditional, Question, Symbol, Term, Variable, walk
-from derive.terms.notation import Given
+from derive.terms.notation import DATA_ALONE, Given
 
 _MOST_NAMED = 3  # of the things that a statement is conditional on
 
@@ -35,6 +36,12 @@ def conditions_of(model: Model, observed: Sequence[Sample]) -> list[Term]:
     return names + events if len(names + events) <= _MOST_NAMED else [Symbol("data")]
 
 
+def supposed_model(model: Model, event: Term | None) -> Model:
+    if event is DATA_ALONE:
+        return replace(model.copy(), observations=[seen for seen in model.observations if seen.values is not None])
+    return model.supposing(Conditional(Question("evidence"), event))
+
+
 class Setting:
     def __init__(self, model: Model, observed: list[Sample]) -> None:
         self.model, self.samples = model, observed
@@ -46,9 +53,9 @@ class Setting:
 
     @contextmanager
     def supposing(self, event: Term | None) -> Iterator[None]:
-        """As if the event were observed too or, with None, as if nothing were."""
+        """As if the event were observed too; or, with `DATA_ALONE`, no event; or, with None, nothing at all."""
         if (key := f"supposing {'' if event is None else printing.code(event)}") not in self.found:
-            model = self.model.supposing(Conditional(Question("evidence"), event))
+            model = supposed_model(self.model, event)
             self.found[key] = vars(Setting(model, samples(model))) | {"suppositions": (*self.suppositions, event)}
         supposed = {
             name: copy(value) if name in ("laws", "found") else value for name, value in self.found[key].items()
