@@ -7,6 +7,7 @@ from pathlib import Path
 from derive.families import DISTRIBUTIONS, FAMILIES, VECTOR_LAWS
 from derive.language.expressions import usage
 from derive.rules.rewriter import RULES
+from derive.rules.tied import chains, conjugate_normal, dirichlet, elimination, linear_model, networks, preparing
 from derive.terms import printing
 from derive.terms.core import Value, as_term
 
@@ -39,7 +40,30 @@ A rule applies only if each of its hypotheses is shown, or can be stated as a co
 and is zero only by exact algebra.
 
 {rules}
+
+## Rules for tied unknowns
+
+[Several unknowns](several.md) shows what they give. The first that covers a question is taken. Those that reduce a
+model are applied in turn, and what they leave is an integral.
+
+{tied}
 """
+_TIED = {
+    "Dirichlet": dirichlet,
+    "Network": networks,
+    "Chain": chains,
+    "Conjugate normal": conjugate_normal,
+    "Centre": preparing.centre,
+    "Logarithm of a scale": preparing.unlog,
+    "Censoring": preparing.censor,
+    "Cases": preparing.by_case,
+    "Sufficient statistics": preparing.pool,
+    "Normal": elimination.normal,
+    "Conjugate": elimination.conjugate,
+    "Labels": elimination.by_values,
+    "Groups": elimination.by_groups,
+    "Linear model": linear_model,
+}
 
 
 def _table(*rows: tuple[str, ...]) -> str:
@@ -75,6 +99,7 @@ def catalogue() -> str:
         distributions=_table(("Written as", "Note"), *spellings),
         families=_table(("Family", "Density or mass at x", "Support", "Also declared"), *_families()),
         rules=_table(("Order", "Rule", "Variables", "What it matches, and why it holds"), *rules),
+        tied=_table(("Rule", "What it matches"), *((name, inspect.getdoc(rule) or "") for name, rule in _TIED.items())),
     )
 
 

@@ -83,6 +83,8 @@ def test_a_marginal_is_named(text, law):
     ("text", "value", "piece"),
     [
         (f"{REFERENCE}; mean(s)", mp.sqrt(5) * mp.gamma(1.5), "Γ(a₁ - 1/2)/Γ(a₁)"),
+        (f"{REFERENCE}; sd(s)", mp.sqrt(5 - 5 * mp.pi / 4), "E[s | y]²"),
+        (SAMPLE.format("u ~ Density(1); y ~ Normal(mu, sd=exp(u))") + "; mean(exp(2*u))", 5, "σ = exp(u)"),
         (f"{CONJUGATE}; mean(v)", R(10) / 7, "InverseGamma(a + n/2, scale=b + S₁/2)"),
         (f"{CONJUGATE}; evidence()", (2 * mp.pi) ** -1.5 / 2 * mp.gamma(4.5) * 8 / (2 * R(5) ** 4.5), "√(κ/κ₁)"),
         (f"{FLAT_LINE}; mean(a)", "0.5", "β̂ = V Xᵀ y = (0.5, 0.8)"),
@@ -100,7 +102,12 @@ def test_a_marginal_is_named(text, law):
         (f"{WALK}; cov(x[1], x[3])", R(1) / 13, "1/Cₜ = 1/Rₜ + 1/r"),
         (f"{WALK}; log(evidence())", -(3 * mp.log(2 * mp.pi) + mp.log(13) + 14 - R(151) / 13) / 2, "Σₜ eₜ²/Qₜ"),
         (f"{NESTED}; P(t > mu)", Phi(mp.sqrt(R(2) / 3)), "y | μ ~ Normal(μ, var=2)"),
-        (f"{NESTED}; evidence()", mp.npdf(2, 0, mp.sqrt(3)), "|V| |Λ|"),
+        (f"{NESTED}; evidence()", mp.npdf(2, 0, mp.sqrt(3)), "p(y) = Normal(y | 0, var="),
+        (
+            LINE.format("a ~ Normal(0, 1); b ~ Normal(0, 1); s = 1") + "; evidence()",
+            mp.exp(-(30 - R(1505) / 55) / 2) / (4 * mp.pi**2 * mp.sqrt(55)),
+            "|V| |Λ|",
+        ),
         (f"{LAWN}; P(rain = 1)", "0.6", "P(wet = 1 | rain = 1, hose)"),
     ],
 )

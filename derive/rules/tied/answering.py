@@ -25,7 +25,7 @@ from derive.rules.tied.marginals import GeneralRules
 from derive.rules.tied.networks import Network
 from derive.rules.tied.nodes import Node, joint_density
 from derive.rules.tied.pairs import Pair, pair_of
-from derive.rules.tied.preparing import abbreviate, by_case, censor, centre, pool
+from derive.rules.tied.preparing import abbreviate, by_case, censor, centre, pool, unlog
 from derive.rules.tied.provisos import provisos
 from derive.rules.tied.reading import Reading
 from derive.rules.tied.remainder import Remainder, write_density
@@ -63,6 +63,7 @@ class Tied:
     def _reading(self) -> Reading | None:
         with suppress(NotCovered):
             centre(reading := Reading(self.model))
+            unlog(reading)
             return reading
         return None
 
@@ -127,6 +128,7 @@ class Tied:
         yield partial(self._chain, question)
         yield partial(self._conjugate_normal, question)
         if question.name == "evidence":
+            yield partial(self._reduced, question, set(), True)
             yield partial(self._normal_evidence, question)
         if question.is_law:
             yield partial(self._reduced, question, set(), True)

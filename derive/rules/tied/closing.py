@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from derive.rules.textbook.figures import short
 from derive.rules.textbook.known import Known
 from derive.rules.textbook.page import NotCovered, say
 from derive.rules.textbook.updates import conclude
@@ -11,7 +12,7 @@ from derive.rules.tied.forms import tidied, unknowns_in
 from derive.rules.tied.joint import Joint
 from derive.rules.tied.marginals import GeneralRules, carriers, one_sided, write_from_law
 from derive.rules.tied.spreads import covariances, is_normal, law_given, spread_of
-from derive.terms.arithmetic import is_call, rebuilt, total
+from derive.terms.arithmetic import elementary, is_call, rebuilt, total
 from derive.terms.arrays import Indexed, has_arrays
 from derive.terms.core import Named, Number, Question, Term
 from derive.terms.functions import sqrt
@@ -48,6 +49,18 @@ def write_closed(joint: Joint, question: Question, general: GeneralRules) -> Any
     """With every unknown taken out."""
     if question.name in ("cov", "corr"):
         return write_covariance(joint, question)
+    if question.name == "evidence":
+        if has_arrays(value := joint.density_left) or not joint.keeps_constants or len(joint.nodes) != 1:
+            raise NotCovered
+        sentence = say("No unknown is left, so it is this density at what was observed.")
+        joint.page.write(
+            "Marginal likelihood",
+            sentence,
+            joint.page.given(question),
+            joint.nodes[0].row,
+            short(joint.page.exact(elementary(value))),
+        )
+        return value
     if question.name == "joint_mode":
         return [write_normal_peak(joint, question, place) for place in range(len(question.parts))]
 
@@ -84,6 +97,8 @@ def write_normal_peak(joint: Joint, question: Question, place: int) -> Term:
     """One coordinate of a joint mode."""
     if not is_normal(joint, spread := spread_of(joint, joint.reading.translated(question.parts[place]))):
         raise NotCovered
+    if unknowns_in(*spread.own.values(), *spread.in_block.values()):
+        raise NotCovered  # it is declared on another scale, whose Jacobian would move the peak
     value = in_letters(joint, spread.mean, "M", "A")
     words = (
         "Likewise."

@@ -30,7 +30,7 @@ class ConjugateNormal:
     def __init__(self, joint: Joint, design: Design) -> None:
         self.joint, self.page, self.design = joint, joint.page, design
         self.scale = scale = conjugate_scale(joint, design)
-        self.variable = next(variable for variable, meaning in joint.reading.meanings.items() if meaning is scale.x)
+        self.variable = joint.reading.variable_of(scale.x)
         self.is_reference = is_number(scale.a, 0) and is_number(scale.b, 0) and not design.priors
         self.regression = None if is_a_sample(design) else LinearModel(joint, design)
         if self.regression:
@@ -98,21 +98,18 @@ class ConjugateNormal:
         return conclude(page, RECOGNISE, say("It is that of a Student t."), subject, found, name_them=False)
 
     def _of_the_scale(self, question: Question, general: GeneralRules) -> Any:
-        power = abs(self.scale.k)
+        """By the outermost power of it that the question holds: the variance, its reciprocal, or a root."""
+        x, power = self.scale.x, abs(self.scale.k)
         for carrier in carriers(question):
             own = monomial(self.joint.reading.translated(carrier))
-            is_a_power = is_number(own.constant, 1) and [
-                base for base, _ in own.powers.values() if base is self.scale.x
-            ]
-            if is_a_power and len(own.powers) == 1 and abs(k := own.power_of(self.scale.x)) == power:
+            k = own.power_of(x) if [base is x for base, _ in own.powers.values()] == [True] else 0
+            if is_number(own.constant, 1) and k in (power, -power, 1):
                 law = self._scale_law()
-                if k < 0:
+                if k == -power:
                     law = law._replace(name="Gamma" if law.name == "InverseGamma" else "InverseGamma")
                     conclude(self.page, "Change of variable", say("Take the reciprocal."), carrier, law, False)
-                return write_from_law(self.page, question, carrier, law, general)
-        if self.variable not in set(carriers(question)):
-            raise NotCovered
-        return write_from_law(self.page, question, self.variable, self._scale_law(), general, power)
+                return write_from_law(self.page, question, carrier, law, general, None if abs(k) == power else power)
+        raise NotCovered
 
     def _evidence(self, question: Question) -> Term:
         page, a, b = self.page, self.scale.a, self.scale.b

@@ -1,6 +1,6 @@
 """Integrating out, one plate or one unknown at a time, whatever is conjugate given the rest."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -12,25 +12,31 @@ from derive.rules.tied.forms import ONE, ZERO, index_of, is_reciprocal, line_in,
 from derive.rules.tied.joint import INTEGRATE, SQUARE, Joint
 from derive.rules.tied.kernels import kernel_in
 from derive.rules.tied.nodes import Node, divided, factor, joint_density, member
-from derive.rules.tied.wording import names
+from derive.rules.tied.wording import joined, names
 from derive.terms.arithmetic import is_number, product, rational, total
 from derive.terms.arrays import Conditioned, Element, Integral, Range, Unknown, has_arrays
-from derive.terms.core import INFINITY, PI, Named, Term, walk
+from derive.terms.core import INFINITY, PI, Named, Term, as_term, walk
 from derive.terms.functions import beta, gamma, phi, sqrt
 
-_Rule = Callable[[Joint, Unknown, Node, list[Node]], None]
+_FEW_VALUES = 4
 
 
 def eliminate(joint: Joint, kept: Collection[Term]) -> None:
     """Plates go before single unknowns, and normals before the rest, since what they leave is of their own family."""
-    order: list[tuple[bool, _Rule]] = [(True, normal), (True, conjugate), (False, normal), (False, conjugate)]
-    order.insert(2, (True, by_groups))
+    plates, singles = (by_values, normal, conjugate, by_groups), (normal, conjugate)
+    order = [*((True, rule) for rule in plates), *((False, rule) for rule in singles)]
     for is_plate, rule in order:
         for x in joint.unknowns[:: -1 if is_plate or rule is normal else 1]:
             own = joint.touching(x)
             prior = next((node for node in own if node.subject is x), None)
             children = [node for node in own if node is not prior]
-            if prior and bool(x.index) == is_plate and x not in kept and not x.atoms and _is_rowwise(x, children):
+            if (
+                prior
+                and bool(x.index) == is_plate
+                and x not in kept
+                and bool(x.atoms) == (rule is by_values)
+                and _is_rowwise(x, children)
+            ):
                 with suppress(NotCovered):  # a rule writes nothing until it knows that it applies
                     rule(joint, x, prior, children)
 
@@ -88,7 +94,7 @@ def normal(joint: Joint, x: Unknown, prior: Node, children: list[Node]) -> None:
         and child.count == x.count
         and is_number(child.weight, 1)
         and prior.name
-        and unknowns_in(*prior.arguments)
+        and (unknowns_in(*prior.arguments) or not joint.wanted)
     ):
         _normal_layer(joint, x, prior, child, c, shift)
         return
@@ -147,11 +153,7 @@ def _normal_layer(joint: Joint, x: Unknown, prior: Node, child: Node, c: Term, s
 
     law, both = conditional(s2 / v), joint_density([prior, child])
     conditions = names(node.subject for node in joint.declared if mentions(marginal.law, {node.subject}))
-    sentence = (
-        Phrase("Take out")
-        .then(_each(x))
-        .then(Phrase("first: a normal about a normal is normal, and the variances add."))
-    )
+    sentence = joined("Take out ", _each(x), ". A normal about a normal is normal, and the variances add.")
     left = Conditioned(y, conditions, both / law.over_rows(law.density))
     joint.write_law(INTEGRATE, sentence, left, marginal.law)
 
@@ -212,7 +214,26 @@ def by_groups(joint: Joint, x: Unknown, prior: Node, children: list[Node]) -> No
     page.unsaid.append(say("{} is {} for a standard normal {}", x, value, z))
     if x in joint.wanted:
         joint.means[x] = joint.named(Integral(value, body, over) / likelihood, "A", "H")
-    both = product(*(node.density for node in (prior, *children)))
-    _taken_out(
-        joint, [prior, *children], [factor(likelihood, x.count)], Node(x, count=x.count, formula=both / likelihood)
-    )
+    _taken_out_by_rows(joint, x, [prior, *children], likelihood)
+
+
+def by_values(joint: Joint, x: Unknown, prior: Node, children: list[Node]) -> None:
+    """Labels with a few values each, as in a mixture. Each row is summed over its own."""
+    if len(x.atoms) > _FEW_VALUES or any(
+        unknowns_in(node.subject) or not is_number(node.weight, 1) for node in children
+    ):
+        raise NotCovered
+    cases = []
+    for value in map(as_term, x.atoms):
+        chance, *rows = (node.at({x: value}).through(tidied) for node in (prior, *children))
+        cases.append(product(tidied(chance.density), *(node.row for node in rows)))
+    likelihood = joint.named(total(cases), "L", "G")
+    if x in joint.wanted:
+        weighted = tidied(total(product(value, case) for value, case in zip(x.atoms, cases, strict=True)))
+        joint.means[x] = joint.named(weighted / likelihood, "A", "H")
+    _taken_out_by_rows(joint, x, [prior, *children], likelihood)
+
+
+def _taken_out_by_rows(joint: Joint, x: Unknown, old: list[Node], likelihood: Term) -> None:
+    both = product(*(node.density for node in old))
+    _taken_out(joint, old, [factor(likelihood, x.count)], Node(x, count=x.count, formula=both / likelihood))

@@ -1,6 +1,7 @@
 """The shapes that the rules look for in a term, however it was spelt: sums of multiples, and products of powers."""
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from flint import fmpq
@@ -8,7 +9,7 @@ from flint import fmpq
 from derive.rules.textbook.figures import figure
 from derive.rules.textbook.page import NotCovered
 from derive.terms import printing
-from derive.terms.arithmetic import folded, is_call, is_number, product, rational, total, unnamed
+from derive.terms.arithmetic import folded, is_call, is_number, product, rational, rebuilt, substituted, total, unnamed
 from derive.terms.arrays import Element, Indexed, Unknown
 from derive.terms.core import Call, Term, as_term, walk
 from derive.terms.notation import Over
@@ -27,6 +28,18 @@ def is_reciprocal(term: Term) -> bool:
 def negated(term: Term) -> Term:
     """Term by term."""
     return tidied(total(-part for part in term.parts) if is_call(term, "+") else -term)
+
+
+def powers_for_logs(term: Term) -> Term:
+    """With exp(k log x) as x^k, for an unknown x."""
+    term = rebuilt(term, powers_for_logs) if unknowns_in(term) else term
+    logs = [part for part in walk(term) if is_call(part, "log") and isinstance(part.parts[0], Unknown)]
+    if is_call(term, "exp") and logs:
+        with suppress(NotCovered):
+            slopes, shift = line_in(substituted(term.parts[0], dict.fromkeys(logs, t := Unknown("", ZERO, ZERO))), {t})
+            if len({each.parts[0] for each in logs}) == 1 and is_number(shift, 0) and rational(slopes[t]):
+                return tidied(logs[0].parts[0] ** slopes[t])
+    return term
 
 
 def cancelled(term: Term) -> Term:

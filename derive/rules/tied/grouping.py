@@ -55,7 +55,9 @@ class Trace:
     def _as_data(self, model: Model, leaf: Term) -> Term:
         if not isinstance(leaf, PerRow):
             return model.data.get(leaf, [leaf])[0]
-        seen = [model.data[entry][0] for entry in leaf.entries if entry in model.data] if leaf.random else []
+        seen = (
+            [model.data[entry][0] for entry in map(as_term, leaf.entries) if entry in model.data] if leaf.random else []
+        )
         self.is_even &= not leaf.random or (
             len(seen) in (0, len(leaf.entries)) and {*map(type, leaf.entries)} == {Variable}
         )

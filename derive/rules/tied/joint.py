@@ -5,7 +5,7 @@ from typing import Protocol
 
 from derive.rules.steps import Phrase
 from derive.rules.textbook.page import Page, say
-from derive.rules.tied.forms import index_of, mentions, unknowns_in
+from derive.rules.tied.forms import index_of, unknowns_in
 from derive.rules.tied.nodes import Node, joint_density
 from derive.rules.tied.reading import Reading, subscripted
 from derive.rules.tied.values import Values
@@ -74,7 +74,7 @@ class Joint:
             self.put_off.pop()()
 
     def touching(self, x: Unknown) -> list[Node]:
-        return [node for node in self.nodes if any(mentions(term, {x}) for term in node.terms)]
+        return [node for node in self.nodes if node.speaks_of(x)]
 
     def exchange(self, old: Sequence[Node], new: Sequence[Node]) -> None:
         self.nodes = [*(node for node in self.nodes if node not in old), *new]

@@ -131,7 +131,7 @@ def _moment_of_a_power(page: Page, question: Question, law: Known, r: fmpq) -> T
     value = folded(second, figure) - page.held(first) ** 2
     sentence = say("It is the mean square less the square of the mean.")
     general = second - page.given(mean(subject)) ** 2
-    page.write("The variance", sentence, page.given(var(subject)), general, *page.valued(value))
+    page.write("The variance", sentence, page.given(var(subject)), general, page.worked(value)[-1])
     if question.name == "sd":
         sentence = say("It is the square root of the variance.")
         page.write(

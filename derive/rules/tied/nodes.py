@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from derive.families import DISTRIBUTIONS
@@ -12,7 +12,7 @@ from derive.rules.samples import variance_of
 from derive.rules.textbook.facts import FACTS
 from derive.rules.textbook.integral import factors
 from derive.rules.textbook.known import Known, formula
-from derive.rules.tied.forms import ONE, index_of, negated, tidied, unknowns_in
+from derive.rules.tied.forms import ONE, index_of, mentions, negated, tidied, unknowns_in
 from derive.terms import printing
 from derive.terms.arithmetic import holds, is_call, is_number, product, rational, rebuilt, substituted, total
 from derive.terms.arrays import Unknown
@@ -82,9 +82,15 @@ class Node:
         inside = [lower <= y] * bool(unknowns_in(lower)) + [y <= upper] * bool(unknowns_in(upper))
         return product(formula(self.family, _without_phi(form.density), self.arguments, y), *inside)
 
-    def at(self, values: Mapping[Term, Term]) -> Node:
-        subject, *arguments, own, weight = (substituted(term, values) for term in self.terms)
+    def speaks_of(self, x: Unknown) -> bool:
+        return any(mentions(term, {x}) for term in self.terms)
+
+    def through(self, change: Callable[[Term], Term]) -> Node:
+        subject, *arguments, own, weight = map(change, self.terms)
         return replace(self, subject=subject, arguments=tuple(arguments), formula=own, weight=weight)
+
+    def at(self, values: Mapping[Term, Term]) -> Node:
+        return self.through(lambda term: substituted(term, values))
 
     def over_rows(self, each: Term) -> Term:
         if not is_number(self.weight, 1):

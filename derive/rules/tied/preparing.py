@@ -7,7 +7,17 @@ from flint import fmpq
 
 from derive.rules.textbook.known import formula
 from derive.rules.textbook.page import NotCovered, say
-from derive.rules.tied.forms import ONE, index_of, line_in, mentions, tidied, unknowns_in, whole_of
+from derive.rules.tied.forms import (
+    ONE,
+    ZERO,
+    index_of,
+    line_in,
+    mentions,
+    powers_for_logs,
+    tidied,
+    unknowns_in,
+    whole_of,
+)
 from derive.rules.tied.grouping import stem_of
 from derive.rules.tied.joint import Joint
 from derive.rules.tied.laws import bound_in
@@ -17,8 +27,8 @@ from derive.rules.tied.wording import MOST_LISTED, equation, figures, names
 from derive.terms import printing
 from derive.terms.arithmetic import holds, is_call, is_number, product, rational, substituted, total
 from derive.terms.arrays import Array, Element, Indexed, Unknown
-from derive.terms.core import INFINITY, Call, Named, Question, Term, as_term, walk
-from derive.terms.functions import sqrt
+from derive.terms.core import INFINITY, Call, Named, Question, Symbol, Term, as_term, walk
+from derive.terms.functions import exp, log, sqrt
 from derive.terms.notation import Given, Label, Over
 
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
@@ -30,7 +40,7 @@ def centre(reading: Reading) -> None:
     """A plate of normals z that enters only as m + s z, with an unknown scale s, gives way to that, which is normal."""
     for node in list(reading.nodes):
         if isinstance(z := node.subject, Unknown) and z.index and node.name == "Normal":
-            users = [each for each in reading.nodes if each is not node and any(mentions(t, {z}) for t in each.terms)]
+            users = [each for each in reading.nodes if each is not node and each.speaks_of(z)]
             wholes = (part for part in walk(*users[0].arguments) if mentions(part, {z})) if len(users) == 1 else ()
             candidates = (part for part in wholes if part in reading.definitions or is_call(part, "*"))
             any(_centred(reading, node, z, users[0], whole) for whole in candidates)
@@ -51,7 +61,7 @@ def _centred(reading: Reading, node: Node, z: Unknown, user: Node, whole: Term) 
     places = own.places if isinstance(own, Element) else range(z.count)
     picked = reading.picked(theta, list(places), own.index) if isinstance(own, Element) else theta
     changed = user.at({whole: picked})
-    if any(mentions(term, {z}) for term in changed.terms):
+    if changed.speaks_of(z):
         return False
     m, s = node.arguments
     law = member("Normal", theta, tidied(total([shift, product(scale, m)])), tidied(product(scale, s)), count=z.count)
@@ -64,6 +74,23 @@ def _centred(reading: Reading, node: Node, z: Unknown, user: Node, whole: Term) 
     shown = Label(theta, "{}", tidied(total([shift, product(scale, z)])))
     reading.remarks.append(say("{}", Call("==", theta, shown)))
     return True
+
+
+def unlog(reading: Reading) -> None:
+    """A flat prior on the logarithm of a scale gives way to the prior 1/σ on the scale itself."""
+    for node in list(reading.nodes):
+        if node.is_flat and isinstance(x := node.subject, Unknown) and not x.index:
+            sigma, others = Unknown("", ZERO, INFINITY), [each for each in reading.nodes if each is not node]
+            users = {each: each.at({x: log(sigma)}).through(powers_for_logs) for each in others if each.speaks_of(x)}
+            is_a_spread = all(each.name == "Normal" and not mentions(each.arguments[0], {x}) for each in users)
+            left = walk(*(term for each in users.values() for term in each.terms))
+            if users and is_a_spread and not any(is_call(part, "log") and part.parts[0] is sigma for part in left):
+                sigma.name = reading.free_name("σ")
+                users[node] = Node(sigma, formula=1 / sigma)
+                reading.nodes = [users.get(each, each) for each in reading.nodes]
+                variable = reading.variable_of(x)
+                reading.meanings[variable], reading.restored[sigma] = log(sigma), Named(sigma.name, exp(variable))
+                reading.remarks.append(say("{}", Call("==", Symbol(sigma.name), exp(Symbol(x.name)))))
 
 
 def censor(joint: Joint) -> None:

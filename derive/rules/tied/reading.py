@@ -12,11 +12,11 @@ from derive.rules.samples import spelling
 from derive.rules.steps import Phrase
 from derive.rules.textbook.figures import as_typed
 from derive.rules.textbook.page import NotCovered
-from derive.rules.tied.forms import ONE
+from derive.rules.tied.forms import ONE, powers_for_logs
 from derive.rules.tied.grouping import Group, Leaf, Row, Rows, groups_of, meaning_of, stem_of
 from derive.rules.tied.laws import as_node, restated, truncating, unknown_of
 from derive.rules.tied.nodes import Node, factor, indicator
-from derive.terms.arithmetic import rational, rebuilt
+from derive.terms.arithmetic import is_call, rational, rebuilt
 from derive.terms.arrays import Array, Element, Unknown
 from derive.terms.core import Call, Named, Term, Variable, as_term
 from derive.terms.lettering import GREEK, SUBSCRIPTS
@@ -42,6 +42,7 @@ class Reading:
         self.nodes: list[Node] = []
         self.predictions: dict[Unknown, Node] = {}
         self.meanings: dict[Term, Term] = {}  # of the model's variables
+        self.restored: dict[Term, Term] = {}  # in those variables, each unknown that stands for a function of one
         self.definitions: dict[Term, list[Term]] = {}
         self.invented: list[Array] = []  # columns that have no name in the model
         self.remarks: list[Phrase] = []  # on what has been restated
@@ -156,12 +157,18 @@ class Reading:
         self.own_names.append(next(name for name in names if not any(name in each for each in taken)))
         return self.own_names[-1]
 
+    def variable_of(self, x: Unknown) -> Term:
+        if x in self.restored:
+            return self.restored[x]
+        return next(variable for variable, meaning in self.meanings.items() if meaning is x)
+
     def translated(self, term: Term) -> Term:
         """A term of a question, in the nodes' unknowns."""
         if term in self.meanings:
             return self.meanings[term]
         if not isinstance(term, Variable):
-            return rebuilt(term, self.translated) if term.random else as_typed(term)
+            own = rebuilt(term, self.translated) if term.random else as_typed(term)
+            return powers_for_logs(own) if self.restored and is_call(own, "exp") else own
         if term in self.model.data:
             return as_typed(self.model.data[term][0])
         law = self.model.declarations[term].law

@@ -31,7 +31,7 @@ def write_density(joint: Joint, whole: bool = False) -> None:
     if gone:
         rule = INTEGRATE
         is_exact = all(node.name for node in joint.conditionals.values())
-        what = "the constant of each kernel" if is_exact else "one integral for each group"
+        what = "the constant of each kernel" if is_exact else "a likelihood for each group"
         sentence = joined("Taking out ", in_words(gone), f" leaves {what}.")
     elif len(page.spelt(right)) > _LONGEST and not whole:
         return  # the families' names say it better
