@@ -25,13 +25,19 @@ def tilted_chi(a, y):
     return mp.gamma(a) * mp.exp(y * y / 4) * mp.pcfd(-a, -y)
 
 
-def range_of_three(a, y):
+def range_of_three(a, v):
     """For three variables, the inner integral is an error function."""
     with mp.workdps(20):
+        y = 1 / v
         peak = mp.sqrt(abs(a / (2 * y + 0.5)))
-        return mp.quad(
-            lambda w: w ** (a - 1) * mp.exp(-(y + 0.25) * w * w) * mp.erf(w / mp.sqrt(12)), [0, peak, 3 * peak, mp.inf]
-        ) / (2 * mp.sqrt(mp.pi))
+        return (
+            mp.quad(
+                lambda w: w ** (a - 1) * mp.exp(-(y + 0.25) * w * w) * mp.erf(w / mp.sqrt(12)),
+                [0, peak, 3 * peak, mp.inf],
+            )
+            * y ** ((a + 1) / 2)
+            / (2 * mp.sqrt(mp.pi))
+        )
 
 
 SHAPE, SIZE = (0.05, 60), (0.01, 400)
@@ -41,7 +47,7 @@ FUNCTIONS = {
     "tilted_chi": (ours.tilted_chi, tilted_chi, [(0.05, 200), (-25, 25)]),
     "besselk": (ours.besselk, mp.besselk, [(0.05, 20), (0.01, 50)]),
     "zeta": (ours.zeta_past_one, lambda u: mp.zeta(1 + u), [(0.001, 30)]),
-    "range": (lambda a, y: weighted_range(1, a, y), range_of_three, [(2, 30), (0.05, 300)]),
+    "range": (lambda a, y: weighted_range(1, a, y), range_of_three, [(2, 30), (0.003, 20)]),
     "zeta before 1": (ours.zeta_before_one, mp.zeta, [(-9, 0.9)]),
     "signed hyp0f1": (ours.hyp0f1_anywhere, mp.hyp0f1, [(0.5, 5), (-9, 9)]),
 }
@@ -168,7 +174,7 @@ def poisson_mixture(mean, tail):
     return mp.fsum(mp.exp(-mean) * mean**j / mp.factorial(j) * tail(j) for j in range(150))
 
 
-def noncentral_t(df, ncp, t):
+def noncentral_t(df, t, ncp):
     return mp.quad(
         lambda s: mp.ncdf(t * s / mp.sqrt(df) - ncp) * s ** (df - 1) * mp.exp(-s * s / 2), [0, 1, 3, 6, 20]
     ) / (2 ** (df / 2 - 1) * mp.gamma(df / 2))
@@ -181,25 +187,25 @@ def owens_t(h, a):
 SUMS = [
     (
         "noncentral_gamma",
-        (1.5, 20, 0.25),
-        lambda a, m, z: poisson_mixture(m, lambda j: mp.gammainc(a + j, 0, z, regularized=True)),
+        (1.5, 0.25, 20),
+        lambda a, z, m: poisson_mixture(m, lambda j: mp.gammainc(a + j, 0, z, regularized=True)),
     ),
     (
         "noncentral_gamma_upper",
-        (1.5, 2, 200),
-        lambda a, m, z: poisson_mixture(m, lambda j: mp.gammainc(a + j, z, regularized=True)),
+        (1.5, 200, 2),
+        lambda a, z, m: poisson_mixture(m, lambda j: mp.gammainc(a + j, z, regularized=True)),
     ),
     (
         "noncentral_beta",
-        (2, 0.5, 9, 3),
-        lambda a, b, m, w: poisson_mixture(m, lambda j: mp.betainc(a + j, b, 0, w / (1 + w), True)),
+        (2, 0.5, 3, 9),
+        lambda a, b, w, m: poisson_mixture(m, lambda j: mp.betainc(a + j, b, 0, w / (1 + w), True)),
     ),
     (
         "noncentral_beta_upper",
-        (2, 30, 9, 7),
-        lambda a, b, m, w: poisson_mixture(m, lambda j: mp.betainc(b, a + j, 0, 1 / (1 + w), True)),
+        (2, 30, 7, 9),
+        lambda a, b, w, m: poisson_mixture(m, lambda j: mp.betainc(b, a + j, 0, 1 / (1 + w), True)),
     ),
-    *(("noncentral_t", (5, ncp, t), noncentral_t) for ncp in (-1.5, 0, 2) for t in (-1, 3)),
+    *(("noncentral_t", (5, t, ncp), noncentral_t) for ncp in (-1.5, 0, 2) for t in (-1, 3)),
     ("owens_t", (2, -0.75), owens_t),
     ("owens_t", (-0.5, 3), owens_t),
     (
