@@ -1,6 +1,6 @@
 """A block of jointly normal unknowns, as matrices. Each of its priors is one more row, beside the observations."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from math import prod
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from derive.rules.textbook.page import NotCovered
 from derive.rules.tied.forms import Monomial, index_of, line_in, mentions, monomial, tidied, unknowns_in
 from derive.rules.tied.nodes import Node
 from derive.rules.tied.values import Values
+from derive.terms import printing
 from derive.terms.arithmetic import product, total
 from derive.terms.arrays import Array, Element, Unknown
 from derive.terms.core import Term
@@ -44,7 +45,7 @@ class Solution(NamedTuple):
         return self.covariance[row, column]
 
 
-def normal_block(nodes: list[Node], kept: Collection[Term]) -> list[Unknown]:
+def normal_block(nodes: Sequence[Node], kept: Collection[Term]) -> list[Unknown]:
     """The normal and flat unknowns that stand only in the means of normals, and linearly."""
     own = (node.subject for node in nodes if node.name == "Normal" or node.is_flat)
     block = {x: None for x in own if isinstance(x, Unknown) and x not in kept}
@@ -71,7 +72,7 @@ def _is_linear(term: Term, block: Collection[Term]) -> bool:
 class Design:
     """`starts` has each member's first column, and `others` are the nodes that do not speak of the block."""
 
-    def __init__(self, nodes: list[Node], block: list[Unknown], values: Values) -> None:
+    def __init__(self, nodes: Sequence[Node], block: list[Unknown], values: Values) -> None:
         self.values, self.starts, self.size = values, dict[Term, int](), 0
         for x in block:
             self.starts[x], self.size = self.size, self.size + x.count
@@ -118,6 +119,11 @@ class Design:
     @property
     def has_known_variances(self) -> bool:
         return not any(rows.spread.powers for rows in self.rows)
+
+    @property
+    def shares_a_scale(self) -> bool:
+        """Whether every variance is a multiple of one unknown one."""
+        return len({printing.code(rows.spread.scale) for rows in self.rows}) == 1 and not self.has_known_variances
 
     @property
     def is_small(self) -> bool:

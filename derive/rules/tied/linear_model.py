@@ -54,6 +54,7 @@ class LinearModel:
         self.spread = Named(self.page.name("V", "C"), inverted(total(divided(part.precision, v) for part, v in pairs)))
         self.centre = Named(name, product(self.spread, total(divided(part.pull, v) for part, v in pairs)))
         numbers = Numbers(self.design.solution.mean, self.design.solution.entry) if in_numbers else None
+        self.joint.values.is_exact &= self.design.values.is_exact
         self.page.unsaid.append(say("{}", Call("==", inverted(self.spread), self.spread.meaning.parts[0])))
         if numbers and len(numbers.mean) <= MOST_LISTED:
             self.page.unsaid.append(equation(self.centre, self.centre.meaning, figures(numbers.mean)))

@@ -18,7 +18,7 @@ from derive.rules.textbook.known import Known
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.summaries import write_answer
 from derive.terms.arithmetic import folded, is_call, rational, rebuilt, substituted, unnamed
-from derive.terms.core import Call, Named, Question, Term, Variable, as_term, walk
+from derive.terms.core import Call, Named, Question, Symbol, Term, Variable, as_term, walk
 from derive.terms.functions import gamma, sqrt
 from derive.terms.notation import Item
 from derive.terms.questions import P, interval, mean, var
@@ -98,7 +98,8 @@ def _answered(page: Page, question: Question, x: Variable, law: Known, general: 
         words = Phrase("The density is symmetric with one peak, so the region has equal tails.")
         page.steps[first] = replace(page.steps[first], sentence=words.then(page.steps[first].sentence))
         return None if ends is None else [ends]
-    if question.is_law or (found := general(page.model, question)).closed is None:
+    has_symbols = any(isinstance(part, Symbol) for part in walk(question, *page.model.declarations[x].law.terms))
+    if question.is_law or has_symbols or (found := general(page.model, question)).closed is None:
         if subject is x and not question.is_law:
             return None  # the law itself is all that there is to say
         raise NotCovered

@@ -14,6 +14,7 @@ from derive.terms import printing
 from derive.terms.arithmetic import is_number, product
 from derive.terms.arrays import Array, Element, Matrix, Unknown, transposed
 from derive.terms.core import INFINITY, Call, Named, Term, as_term
+from derive.terms.lettering import SUBSCRIPTS
 
 _MOST_CHARACTERS = 60  # of a row of the design that is shown
 
@@ -21,7 +22,7 @@ _MOST_CHARACTERS = 60  # of a row of the design that is shown
 class Part(NamedTuple):
     """Rows whose variances are multiples of one `variance`.
 
-    For the data, `left` is Xᵀ or XᵀW, `target` is y and `design` is X. For the prior, they are Λ, b and nothing.
+    For the data, `weight` is W or nothing, `design` is X and `target` is y. For a prior they are Λ, nothing and b.
     """
 
     height: Term
@@ -55,15 +56,17 @@ class Notation:
     def __init__(self, joint: Joint, design: Design) -> None:
         self.joint, self.design, page = joint, design, joint.page
         members = [x for x in design.starts if isinstance(x, Unknown)]
-        stems = {stem_of(x.name[:-1] if x.index else x.name) for x in members}
-        name = stems.pop() if len(stems) == 1 else page.name("beta", "theta", "gamma", "u")
+        stem = stem_of(members[0].name[:-1] if members[0].index else members[0].name)
+        in_order = [f"{stem}[{k + 1}]" for k in range(len(members))]
+        is_whole = len(members) == 1 or [x.name for x in members] == in_order
+        name = stem if is_whole else page.name("beta", "theta", "gamma", "u")
         self.vector = Unknown(name, -INFINITY, INFINITY, design.size)
-        if stems:
+        if not is_whole:
             page.unsaid.append(say("{}", Call("==", self.vector, listed(names(members), self.vector))))
         sorts: dict[object, list[Rows]] = {}
         for rows in (*design.data, *design.priors):
             sorts.setdefault((rows.is_prior, printing.code(rows.spread.scale)), []).append(rows)
-        self.data = self._parts([each for each in sorts.values() if not each[0].is_prior])
+        self.data = [self._part(*each) for each in _marked([sort for sort in sorts.values() if not sort[0].is_prior])]
         self.priors = self._prior_parts([each for each in sorts.values() if each[0].is_prior])
         self.parts = [*self.data, *self.priors]
 
@@ -83,38 +86,40 @@ class Notation:
     def _precisions(self, name: str, sort: list[Rows]) -> Matrix:
         return self._stacked(name, sort, [[1 / rows.spread.constant] for rows in sort])
 
-    def _parts(self, sorts: list[list[Rows]]) -> list[Part]:
-        page, parts = self.joint.page, []
-        for place, sort in enumerate(sorts):
-            mark, first = "₁₂₃₄₅₆₇₈₉"[place % 9] * (len(sorts) > 1), sort[0]
-            seen = {stem_of(printing.text(each)) for rows in sort for each in names([rows.node.subject])} or {"y"}
-            is_plain = len(seen) == 1 and all(rows.response is rows.node.subject for rows in sort) and not mark
-            is_plain = is_plain and len(name := seen.pop()) == 1
-            name = name if is_plain else page.name("y" + mark, "z" + mark, "r" + mark)
-            y = self._stacked(name, sort, [[rows.response] for rows in sort])
-            x = self._stacked(
-                "X" + mark if "X" in page.model.given else page.name("X" + mark, "Z" + mark),
-                sort,
-                [rows.columns for rows in sort],
-            )
-            n = page.letter(sum(rows.node.count for rows in sort), "n" + mark, "N" + mark)
-            self._describe(x, None if is_plain else y, sort)
-            constants = {printing.code(rows.spread.constant) for rows in sort}
-            if len(constants) == 1 and not index_of(first.spread.constant):
-                if is_number(first.spread.constant, 1) or not first.spread.powers:
-                    parts.append(Part(n, first.node.variance, [], [x], y))
-                    continue
-            w = self._precisions(page.name("W" + mark, "D" + mark), sort)
-            page.unsaid.append(self._in_units("{} is diagonal with the precisions of the rows", w, first))
-            parts.append(Part(n, first.spread.scale, [w], [x], y))
-        return parts
+    def _part(self, sort: list[Rows], mark: str) -> Part:
+        page, first = self.joint.page, sort[0]
+        name = "X" + mark if "X" in page.model.given else page.name("X" + mark, "Z" + mark)
+        x = self._stacked(name, sort, [rows.columns for rows in sort])
+        self._describe(x, sort)
+        y, n = self._response(sort, mark), page.letter(sum(rows.node.count for rows in sort), "n" + mark, "N" + mark)
+        constant, powers = first.spread
+        is_even = len({printing.code(rows.spread.constant) for rows in sort}) == 1 and not index_of(constant)
+        if is_even and (is_number(constant, 1) or not powers):
+            return Part(n, first.node.variance, [], [x], y)
+        w = self._precisions(page.name("W" + mark, "D" + mark), sort)
+        page.unsaid.append(self._in_units("{} is diagonal with the precisions of the rows", w, first))
+        return Part(n, first.spread.scale, [w], [x], y)
+
+    def _response(self, sort: list[Rows], mark: str) -> Matrix:
+        """Under the model's own name, if that is one letter and stands for just these values."""
+        page, columns = self.joint.page, [[rows.response] for rows in sort]
+        stems = {stem_of(printing.text(rows.node.subject)).rstrip("".join(SUBSCRIPTS.values())) for rows in sort}
+        is_plain = not mark and all(rows.response is rows.node.subject for rows in sort)
+        if is_plain and [len(stem) for stem in stems] == [1]:
+            return self._stacked(stems.pop(), sort, columns)
+        y = self._stacked(page.name("y" + mark, "z" + mark, "r" + mark), sort, columns)
+        if sort[1:]:
+            page.unsaid.append(say("{} holds the observed values, less any constant in their means", y))
+        else:
+            page.unsaid.append(say("{} has the rows {}", y, sort[0].response))
+        return y
 
     def _in_units(self, words: str, matrix: Term, rows: Rows) -> Phrase:
         if not rows.spread.powers:
             return say(words, matrix)
         return say(words + " in units of {}", matrix, tidied(1 / rows.spread.scale))
 
-    def _describe(self, x: Matrix, y: Matrix | None, sort: list[Rows]) -> None:
+    def _describe(self, x: Matrix, sort: list[Rows]) -> None:
         page, rows = self.joint.page, sort[0]
         is_simple = not sort[1:] and not any(isinstance(x, Unknown) and x.index for x in self.design.starts)
         if is_simple and len(printing.text(row := listed(rows.columns))) <= _MOST_CHARACTERS:
@@ -122,13 +127,6 @@ class Notation:
             self.joint.introduce(*rows.columns)
         else:
             page.unsaid.append(say("{} holds the multiples of {} in the mean of each row", x, self.vector))
-        if y is not None:
-            words = (
-                "{} has the rows {}"
-                if not sort[1:]
-                else "{} holds the observed values, less any constant in their means"
-            )
-            page.unsaid.append(say(words, y, *[rows.response] * (not sort[1:])))
 
     def _prior_parts(self, sorts: list[list[Rows]]) -> list[Part]:
         page, parts, centre = self.joint.page, [], None
@@ -136,11 +134,8 @@ class Notation:
             centre = Array(page.name("b", "b₀", "m₀"), "", mean)
             is_short = len(mean) <= MOST_LISTED
             page.unsaid.append(say("the prior mean is {}" + " = {}" * is_short, centre, *[figures(mean)] * is_short))
-        for place, sort in enumerate(sorts):
-            a, mark = (
-                self._stacked("", sort, [rows.columns for rows in sort]),
-                "₁₂₃₄₅₆₇₈₉"[place % 9] * (len(sorts) > 1),
-            )
+        for sort, mark in _marked(sorts):
+            a = self._stacked("", sort, [rows.columns for rows in sort])
             own = Named(page.name("Λ" + mark), Call("*", transposed(a), self._precisions("", sort), a))
             if sorts[1:]:
                 first, last = (names([rows.node.subject])[0] for rows in (sort[0], sort[-1]))
@@ -152,3 +147,8 @@ class Notation:
                 page.unsaid.append(self._in_units("{} is the prior's precision matrix", own, sort[0]))
             parts.append(Part(as_term(sum(rows.node.count for rows in sort)), sort[0].spread.scale, [own], [], centre))
         return parts
+
+
+def _marked(sorts: list[list[Rows]]) -> list[tuple[list[Rows], str]]:
+    """With subscripts, if there are several."""
+    return [(sort, "₁₂₃₄₅₆₇₈₉"[place % 9] * (len(sorts) > 1)) for place, sort in enumerate(sorts)]
