@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 __all__ = ["Derivation", "Deriver", "concluded", "not_finite"]
 
 _MOST_STEPS, _LONGEST_FORMULA = 11, 200
+_MOST_STATEMENTS = 200
 _LONGEST_APPENDED = 40  # characters of a closed form that is put at the end of the last step
 _OPAQUE = "The value is a sum or an integral against the densities and masses that the model declares."
 
@@ -183,7 +184,8 @@ class Deriver:
                 return self._piece_by_piece(term)
             if found := _finished(self._several.derive(term)):
                 return found
-            if not self._is_opaque and (found := _finished(self._written(write_answer, term))):
+            is_small = len(self.model.declarations) <= _MOST_STATEMENTS  # the question may be of an untied part
+            if is_small and not self._is_opaque and (found := _finished(self._written(write_answer, term))):
                 return found
         return Derivation(None, (self._several.in_outline(self._tied),))
 
