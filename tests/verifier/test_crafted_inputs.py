@@ -1,5 +1,7 @@
 """Inputs written to draw a wrong `proven` or a false error, which once did. Truths are formulas, or mpmath's."""
 
+import time
+
 import pytest
 from engine.truth import Phi, R, assert_rounded, mp, posterior_mean, proves
 
@@ -10,6 +12,9 @@ CENSORED = "x ~ Exponential(1); z ~ Normal(x, 1); w ~ LogNormal(log(x), sd=1); o
 PLATE = "y ~ Normal(x + s, sd=sqrt(s)); z ~ Normal(x + 3, sd=sqrt(s)); observe y = [1, 2, 3]; observe z = [4, 5, 7]"
 SHELVES = "a ~ Density(1 + (abs(a) < 0.5), -4, 4); b ~ Uniform(-1.5, 1.5)"  # the sum is flat, at 4/27, from -1 to 1
 ORDERED = "a ~ Uniform(0, 1); b ~ Uniform(-1, 1); observe b > a"
+UNLIKE = "a ~ Uniform(0, 1); b ~ Exponential(1)"
+HOLED = "k ~ Poisson(2); y ~ Poisson((k - 3)^2); observe y = 1"
+SLOPED = "a ~ Density(1); y ~ Normal(k*a, 1); observe y = 1"
 SPIKE_OR_SLAB = "{0}*Point(0) + (1 - {0})*Normal(0, 1)"
 
 
@@ -65,6 +70,44 @@ def sliver():
             "evidence()",
             mp.npdf(0) / 2,
         ),
+        # A variable's formula for a density misses the event on which the quantity does not move with it.
+        (f"k ~ Bernoulli(0.5); {UNLIKE}", "pdf(k*a + (1 - k)*b, 0.3)", (1 + mp.exp(R("-0.3"))) / 2),
+        (f"k ~ Bernoulli(0.5); {UNLIKE}", "pdf(k*b, 0.3)", mp.exp(R("-0.3")) / 2),
+        (f"{UNLIKE}; c ~ Logistic(0, 1)", "pdf(b*(c + 1) - b*c + a, 0.3)", 1 - mp.exp(R("-0.3"))),
+        ("p ~ Dirichlet([1, 2, 3])", "pdf(p[1] + p[2] + p[3], 1)", 1),
+        ("p ~ Dirichlet([1.5, 2, 3])", "mode(p[2] + p[3])", R(8) / 9),
+        # A whole number inside a lattice that has no mass is no atom.
+        (HOLED, "quantile(-(k - 3)^2, 1)", -1),
+        (HOLED, "modes(k)", [2]),
+        # A flat prior's slope is zero only where another observation has left no weight.
+        (f"k ~ Bernoulli(0.5); {SLOPED}; z ~ Bernoulli(k/2); observe z = 1", "mean(a)", 1),
+        (f"k ~ Poisson(2); {SLOPED}; z ~ Poisson(k); observe z = 1", "mean(k)", 2 / mp.e / -mp.expm1(-2 / mp.e)),
+        # A parameter is in range because of an earlier observation that it is written in.
+        ("n ~ Poisson(2); y ~ Binomial(n, 0.5); z ~ Binomial(n - y, 0.5); observe y = 1", "mean(z)", "0.5"),
+        ("n ~ Poisson(2); y ~ Multinomial(n, [0.5, 0.25, 0.25]); observe y[1] = 1", "mean(n)", 2),
+        (
+            "t ~ Exponential(1); y ~ Uniform(0, t); z ~ Density(1, y, t); observe y = 1; observe z = 2",
+            "mean(t)",
+            mean_of(lambda t: mp.exp(-t) / t / (t - 1), 2, 4, 20, 80),
+        ),
+        # Only whole numbers count, for the sign of a mass as for its logarithm.
+        (
+            "x ~ Uniform(0, 1); k ~ Mass(x^k*(k - 0.3)*(k - 0.6), 0, 1); observe k = 0",
+            "mean(x)",
+            mean_of(lambda x: 1 / (18 + 28 * x), 0, 1),
+        ),
+        (
+            "k ~ Mass((k - 3)^2/2^k, 0); j ~ Geometric(0.5, start=0)",
+            "kl(k, j)",
+            lambda: mp.fsum((k - 3) ** 2 * mp.log(R((k - 3) ** 2) / 6) / 12 / 2**k for k in range(200) if k != 3),
+        ),
+        ("k ~ Poisson(3)", "mean(choose(k - 2, k))", -2 * mp.exp(-3)),
+        ("x ~ Exponential(1); observe floor(x) == 0", "P(x < 0.5)", mp.expm1(R("-0.5")) / mp.expm1(-1)),
+        ("a ~ Gamma(3, rate=1); b ~ Normal(1, sd=a)", "joint_mode(a, b)", [1, 1]),
+        ("a ~ Normal(1, 1); b ~ Normal(2, 1); c ~ Normal(a + b, 1)", "joint_mode(a, b, c)", [1, 2, 3]),
+        # A change of coordinates moves no peak.
+        ("a ~ Beta(4, 2); b ~ Beta(2, 4); observe a > b", "joint_mode(a, b)", ["0.75", "0.25"]),
+        ("a ~ Gamma(6, rate=1); b ~ Density(b*(a - b), 0, a)", "joint_mode(a, b)", [4, 2]),
         # What an observation rules out need not be defined.
         ("k ~ Poisson(2); y ~ Binomial(k, 0.5); observe y > 0", "mean(y/k)", (1 + mp.exp(-1)) / 2),
         (f"{ORDERED}; y ~ Bernoulli(b); observe y = 1", "mean(b)", "0.75"),
@@ -87,6 +130,9 @@ def test_the_value_is_right(model, question, truth):
         ("s ~ Density(s^-2, 1, inf); y ~ Binomial(2, 0.5 + 0.4/s^2); mean(s*max(min(y - 1, 1), -1))", "undefined"),
         (f"{SHELVES}; mode(a + b)", -1),
         (f"{SHELVES}; hpd(a + b, 2/27)", [[-1, "-0.5"]]),
+        # A jump, or a function's pole, leaves a gap about the centre. The median is its left end.
+        ("a ~ Uniform(-2000, 2000); b ~ Uniform(-1/4, 1/4); median(floor(a) - floor(-a) + b)", "-0.75"),
+        ("a ~ Uniform(-1, 1); b ~ Uniform(-1, 1); median(a*(a^2)^(b^2 - 2))", -1),
     ],
 )
 def test_the_value_is_right_or_refused(text, truth):
@@ -118,6 +164,16 @@ def test_the_value_is_right_or_refused(text, truth):
         "k ~ Bernoulli(0.5); z ~ Density(exp(-k*z^2)); mean(k)",
         "k ~ Bernoulli(0.5); y ~ Density(exp(-k*y^2)); observe y = 0.5; mean(k)",
         "x ~ Uniform(1, 2); y ~ Density(1); observe y = 1; mean(x)",
+        # Only the observations that a distribution is written in can put its parameters in range, and they may not.
+        "n ~ Poisson(2); y ~ Binomial(n, 0.5); z ~ Binomial(n - 1, 0.5); observe y = 1; mean(n)",
+        "t ~ Exponential(1); y ~ Uniform(0, t); z ~ Bernoulli(2*y/t); observe y = 1; observe z = 1; mean(t)",
+        # The event would be another one before the observation.
+        "x ~ Normal(0, 1); y ~ Normal(x, 1); observe y = 1; bayes_factor(x > mean(x), x < mean(x))",
+        # For some values of its parent, a truncation leaves nothing, or a mass is negative at one whole number.
+        "x ~ Uniform(0, 2); z ~ Truncated(Atoms({0: 0.5, 1: 0.5}), lower=x); mean(x)",
+        "x ~ Normal(0, 1); z ~ Truncated(Point(x), lower=0); mean(z)",
+        "x ~ Uniform(-1, 2); z ~ Truncated(0.5*Density(exp(-x*z), 0) + 0.5*Point(-1), lower=-2); mean(x)",
+        "x ~ Uniform(0, 1); k ~ Mass(3 + x - 4*(k == 1), 0, 2); observe k = 0; mean(x)",
         # Nothing is left of the prior.
         "x ~ Bernoulli(0.25); observe x > 2; median(x)",
         "x ~ Beta(2, 3); observe x < -2; mode(x)",
@@ -134,9 +190,10 @@ def test_a_model_without_an_answer_is_an_error(text):
     [
         "x ~ Uniform(0, 2); z ~ Density(z^-x*exp(-z^2 - z), 0, inf); P(z > 0)",
         "x ~ Uniform(-1, 2); z ~ Density(exp(-x*z^2)/(1 + z^2)); mean(x)",
+        "k ~ Mass(sin(pi*k)^2, 0, 100); mean(k)",
     ],
 )
-def test_a_density_whose_integral_has_no_formula_and_may_be_infinite_gives_no_number(text):
+def test_a_law_whose_total_may_be_infinite_or_zero_gives_no_number(text):
     with pytest.raises(derive.DeriveError):
         derive.solve(text, DIGITS, seconds=2)
 
@@ -153,3 +210,58 @@ def test_a_density_whose_integral_has_no_formula_and_may_be_infinite_gives_no_nu
 def test_a_row_whose_observation_is_undefined_has_no_answer(observed, bad):
     missing, half = derive.tabulate(f"x ~ Normal(0, 1); {observed}; mean(x)", {"a": [bad, 1]}, jobs=1)["mean(x)"]
     assert missing is None and float(half) == 0.5
+
+
+@pytest.mark.parametrize("slope", ["k ~ Bernoulli(0.5)", "k ~ Poisson(2)", "s ~ Uniform(-1, 2); k = max(s, 0)"])
+def test_a_flat_prior_whose_slope_may_be_zero_is_improper(slope):
+    with pytest.raises(derive.InputError, match="improper"):
+        derive.solve(f"{slope}; {SLOPED}; mean(a)")
+
+
+def test_a_closed_form_that_cancels_beyond_reach_is_left_out():
+    (result,) = derive.solve("x ~ Bernoulli(0.5); v ~ Logistic(x*x, 1e-9); observe v >= 1.3; sd(x)", DIGITS)
+    assert_rounded(result.value, mp.exp(-500_000_000), DIGITS)
+    assert result.status == "proven" and result.exact is None and result.check_steps() is None
+
+
+def test_exact_algebra_keeps_the_time_limit():
+    start = time.process_time()
+    with pytest.raises(derive.NotEstablished):
+        derive.solve("betainc(19000, 19000, 0.1234567) + betainc(19000, 19000, 0.8765433) - 1", seconds=0.3)
+    assert time.process_time() - start < 2
+
+
+def test_a_formula_says_what_must_be_whole():
+    (result,) = derive.solve("symbol n > 0; symbol 0 < p < 1; k ~ Binomial(n/2, p); mean(k)")
+    assert result.to_dict()["whole"] == ["n/2"] and "Provided n/2 is a whole number." in str(result)
+
+
+def test_the_symmetry_of_tied_priors_does_not_place_a_mode():
+    """With s = a + b, the density of a is φ(a) times the mean of expit(s) for s ~ Normal(a, 1)."""
+    tied = "a ~ Normal(0, 1); b ~ Normal(0, 1); y ~ Bernoulli(expit(a + b)); observe y = 1"
+
+    def slope(a):
+        return mp.quad(lambda s: (s - 2 * a) * mp.npdf(s - a) / (1 + mp.exp(-s)), [-9, 0, 9])
+
+    with mp.workdps(15):
+        proves(tied, "mode(a)", mp.findroot(slope, (0.2, 0.5), solver="anderson"), 5)
+
+
+@pytest.mark.parametrize(
+    ("text", "bad"),
+    [
+        ("x ~ Uniform(0, 1); corr(x, a*x + 1)", 0),
+        ("k ~ Bernoulli(a); corr(k, 2*k)", 1),
+        ("x ~ Gamma(2, rate=1); y ~ Poisson(a*x); observe y = 3; evidence()", -2),
+        ("k ~ Bernoulli(a); y ~ Bernoulli(0.9*k + 0.2*(1 - k)); observe y = 1; bayes_factor(k = 1, k = 0)", 0),
+    ],
+)
+def test_a_formulas_conditions_shut_out_a_value_that_has_no_answer(text, bad):
+    provided = " and ".join(derive.solve(f"symbol a; {text}")[0].to_dict()["provided"])
+    assert [derive.solve(f"a = {a}; P({provided})")[0].value for a in (bad, 0.5)] == ["0", "1"]
+
+
+def test_a_row_whose_truncation_leaves_nothing_has_no_answer():
+    text = "x ~ Gamma(2, rate=1); z ~ Truncated(Poisson(a*x), lower=1); mean(x)"
+    missing, two = derive.tabulate(text, {"a": [0, 1]}, jobs=1)["mean(x)"]
+    assert missing is None and float(two) == 2

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from verify.algebra.expr import Expr, Variable, as_expr, product
+from verify.algebra.expr import Expr, Sum, Variable, as_expr, factors_of, is_positive, multiply, product
 from verify.cubature.pooling import pooled
 
 
@@ -37,5 +37,12 @@ def whole(factors: Iterable[Factor]) -> Expr:
 
 
 def crude(factors: Iterable[Factor]) -> Expr:
-    """With each ceiling in place of its factor."""
-    return pooled(product(factor.ceiling or factor.expr for factor in factors))
+    """With each ceiling in place of its factor, and without its divisors 1 + z², so that the ceilings merge."""
+    return pooled(product(_simpler(factor.ceiling) if factor.ceiling else factor.expr for factor in factors))
+
+
+def _simpler(ceiling: Expr) -> Expr:
+    def is_above_one(base: Expr) -> bool:
+        return isinstance(base, Sum) and base.constant >= 1 and is_positive(base)
+
+    return multiply((base, power) for base, power in factors_of(ceiling) if not (power < 0 and is_above_one(base)))

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from verify.algebra.expr import Expr, terms_of
 from verify.algebra.functions import sqrt
@@ -15,8 +15,8 @@ from verify.factors.formulas import by_formula
 from verify.factors.integration import KernelForm, moments
 from verify.factors.panels import Moments
 from verify.factors.quantiles import Masses
-from verify.factors.recognition import Pivot
-from verify.factors.slots import NotPlanned, Real, is_nil, stated
+from verify.factors.recognition import Pivot, Reading
+from verify.factors.slots import Filling, NotPlanned, Real, is_nil, stated
 from verify.planning.problem import Instance
 from verify.planning.templates import Filled, Stretch, Template, at_most
 from verify.precision import goal_bits
@@ -27,7 +27,6 @@ from verify.proof import Theorem, by
 
 _NONE, _ALL = fmpq(0), fmpq(1)
 _LEAST_SHARE = 1e-20  # further out, panels that reach there from the peak are wasteful
-_MOST_BITS_FOR_A_SEARCH = 500  # each step needs a new Gauss rule; beyond this, Taylor series are cheaper
 
 
 class Planner:
@@ -113,8 +112,6 @@ class Planner:
         found = self.instance.stretches()
         # The pieces of a mixture overlap, and only stretches that follow one another can be run through.
         if g.expr != self.problem.x or len(self.problem.pieces) > 1 or not found or not least > _LEAST_SHARE:
-            raise NotPlanned
-        if ctx.prec > _MOST_BITS_FOR_A_SEARCH:
             raise NotPlanned
         masses = Masses([part for _, stretch in found for part in self._densities(stretch)], least)
         self._used |= {Theorem.GAUSS, Theorem.BRACKET}
@@ -229,7 +226,10 @@ class Planner:
             ranges = [(Pivot(right, -1), lower, upper)]
         for pivot, start, stop in ranges:
             readings = [(template.reading(pivot), filling) for template, filling in parts]
-            yield Density(readings, points[pivot.point], pivot.way) if pivot else Density(readings), start, stop
+            if pivot:
+                yield Density(readings, points[pivot.point], pivot.way), start, stop
+            else:
+                yield from _with_heavy_tails(readings, start, stop)
 
     def _total(self, masses: list[Real]) -> Real:
         if not (total := _sum(masses)) > 0:
@@ -253,6 +253,21 @@ _QUESTIONS: dict[str, Callable[..., Expr | Answer]] = {
     "median": lambda planner, g: planner.quantiles(g, [fmpq(1, 2)])[0],
     "interval": Planner.interval,
 }
+
+
+def _with_heavy_tails(
+    parts: list[tuple[Reading, Filling]], lower: Real, upper: Real
+) -> Iterator[tuple[Density, Real, Real]]:
+    """From left to right. A tail that falls as a power is drawn in the logarithm of its distance."""
+    density = Density(parts)
+    if (arb(lower).is_finite() and arb(upper).is_finite()) or not (core := density.core()):
+        yield density, lower, upper
+        return
+    centre, radius = core
+    cuts = [lower, *(cut for cut in (centre - radius, centre + radius) if lower < cut < upper), upper]
+    for start, stop in pairwise(cuts):
+        way = 1 if start >= centre + radius else -1 if stop <= centre - radius else 0
+        yield Density(parts, centre, way) if way else density, start, stop
 
 
 def _rest(stretch: Stretch) -> Stretch:
