@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,7 +13,7 @@ from derive.rules.samples import variance_of
 from derive.rules.textbook.facts import FACTS
 from derive.rules.textbook.integral import factors
 from derive.rules.textbook.known import Known, formula
-from derive.rules.tied.forms import ONE, index_of, negated, tidied, unknowns_in
+from derive.rules.tied.forms import ONE, index_of, mentions, negated, tidied, unknowns_in
 from derive.terms import printing
 from derive.terms.arithmetic import holds, is_call, is_number, product, rational, rebuilt, substituted, total
 from derive.terms.arrays import Unknown
@@ -87,9 +87,15 @@ class Node:
     def of_all_rows(self) -> Term:
         return self.over_rows(self.density)
 
-    def at(self, values: Mapping[Term, Term]) -> Node:
-        subject, *arguments, own, weight = (substituted(term, values) for term in self.terms)
+    def speaks_of(self, x: Unknown) -> bool:
+        return any(mentions(term, {x}) for term in self.terms)
+
+    def through(self, change: Callable[[Term], Term]) -> Node:
+        subject, *arguments, own, weight = map(change, self.terms)
         return replace(self, subject=subject, arguments=tuple(arguments), formula=own, weight=weight)
+
+    def at(self, values: Mapping[Term, Term]) -> Node:
+        return self.through(lambda term: substituted(term, values))
 
     def over_rows(self, each: Term) -> Term:
         if not is_number(self.weight, 1):
