@@ -102,6 +102,8 @@ class _Refinement:
             is_open = self.heap and -self.heap[0][0] > self.scale * tolerance
             # If no mass has turned up for long, it may lie in a tail whose height was only guessed.
             is_lost = step % _PATIENCE == _PATIENCE - 1 and not self.scale > 0 and any(e[2].guessed for e in self.heap)
+            # Cells whose bounds are astronomical would keep a tail waiting that is plainly infinite.
+            is_lost |= step == 4 * _PATIENCE and any(entry[2].guessed for entry in self.heap)
             if is_open and not is_lost and (most_steps is None or step < most_steps):
                 _, _, cell, window, _ = heapq.heappop(self.heap)
                 self._replace(cell, window, window.ray.improve(cell, self.scale))

@@ -36,10 +36,6 @@ from verify.proof import Theorem, by
 if TYPE_CHECKING:
     from verify.probability.joint import Joint
 
-SCOPE = (
-    "two may be left once those that are jointly normal, conjugate or finite are integrated out; giving one of them"
-    " a value, or a prior of such a kind, would remove it"
-)
 EXCHANGE = by(Theorem.FUBINI)
 Mean = Callable[[Expr], Expr]
 
@@ -138,7 +134,7 @@ def one_fewer(joint: Joint, ways: list[Inner]) -> Expr:
     for g, law, scale, nonnegative in ways:
         others = (g.free | law.parents) - {law.x}
         if len(others) != 1:
-            raise Unsupported(f"this question ties three or more variables together; {SCOPE}")
+            raise Unsupported("this question ties three or more variables together")
         (other,) = others
         if joint.is_discrete(other):
             return Pointwise(g, law, other, joint.support).function(other) * scale

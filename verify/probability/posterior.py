@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from typing import TYPE_CHECKING
 
 from verify.algebra.expr import (
     INF,
@@ -19,7 +20,7 @@ from verify.algebra.expr import (
 )
 from verify.algebra.rewrite import expand, walk
 from verify.algebra.values import ball, sign
-from verify.errors import IllPosed, Impossible, NoDistribution
+from verify.errors import IllPosed, Impossible, NoDistribution, Unsupported
 from verify.probability.compound import Compound
 from verify.probability.conditioning import Conditioned
 from verify.probability.convolution import in_roots
@@ -34,18 +35,23 @@ from verify.probability.shape import Peak, Region
 from verify.probability.transformed import Transformed
 from verify.proof import CHOSEN
 
+if TYPE_CHECKING:
+    from verify.probability.remainder.joint import TiedJoint
+
 
 class Posterior(Conditioned):
     def __init__(self, definition: Definition, methods: Methods, kept: frozenset[Variable] = frozenset()) -> None:
         super().__init__(definition, methods, kept)
         self._variants: dict[frozenset[Variable], Posterior] = {}
         self._laws: dict[Expr, Law] = {}
+        self._all_at_once: TiedJoint | None = None
         self._peaks: dict[Expr, Peaks] = {}
 
     def extended(self, laws: Sequence[Distribution]) -> "Posterior":
         """The same, with more variables of which nothing is observed."""
         other = copy(self)
         other.joint, other._laws, other._peaks = self.joint.extended(laws), {}, {}
+        other._all_at_once = None
         return other
 
     def require_defined(self, argument: Partial) -> None:
@@ -75,7 +81,7 @@ class Posterior(Conditioned):
         return [root for x, root in self.joint.roots.items() if x not in self.joint.tied]
 
     def _chance(self, bits: int | None, exact: bool = False) -> Expr:
-        if isinstance(chance := self.joint.mean(self._condition, bits, exact), Extreme):
+        if isinstance(chance := self._joint_mean(self._condition, bits, exact), Extreme):
             names = sorted(map(repr, self.joint.lineage(self._condition)))
             raise NoDistribution(
                 f"the posterior of {' and '.join(names)} is improper: its total mass is infinite", names[0]
@@ -94,8 +100,20 @@ class Posterior(Conditioned):
 
     def mean(self, g: Expr, bits: int | None = None, exact: bool = False) -> Expr:
         about = self.about(g)
-        chance, value = about._chance(bits, exact), about.joint.mean(g * about._condition, bits, exact)
+        chance, value = about._chance(bits, exact), about._joint_mean(g * about._condition, bits, exact)
         return value if isinstance(value, Extreme) else value / chance
+
+    def _joint_mean(self, g: Expr, bits: int | None, exact: bool) -> Expr:
+        """Two or three variables that cannot be taken one at a time go to the cubature."""
+        try:
+            return self.joint.mean(g, bits, exact)
+        except Unsupported as refusal:
+            if self.joint.tied or len(self.joint.lineage(g)) < 2:
+                raise
+            from verify.probability.remainder.joint import TiedJoint  # it loads NumPy
+
+            self._all_at_once = self._all_at_once or TiedJoint(self.joint, ())
+            return self._all_at_once.all_at_once(g, bits, refusal)
 
     def central_moment(self, g: Expr, order: int) -> Expr:
         """Of order 2 or 3. An infinite mean makes the variance infinite; an undefined one leaves it undefined."""

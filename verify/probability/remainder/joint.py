@@ -7,6 +7,7 @@ from copy import copy
 
 from verify.algebra.expr import ONE, ZERO, Expr, Extreme, Variable, cite, product, terms_of
 from verify.algebra.rewrite import expand, separate
+from verify.errors import Unsupported
 from verify.probability.distribution import Distribution
 from verify.probability.iterated import EXCHANGE, Mean
 from verify.probability.joint import Joint
@@ -118,6 +119,14 @@ class TiedJoint(Joint):
     def last_child(self, g: Expr) -> Distribution | None:
         return next((law for x, law in reversed(self.children.items()) if x in g.free and not self._is_kept(x)), None)
 
+    def all_at_once(self, g: Expr, bits: int | None, refusal: Unsupported) -> Expr:
+        """For variables that nothing ties but g. If this fails too, the first `refusal` says why."""
+        self.widened(g.free, MOST_UNKNOWNS, bits)
+        try:
+            return self._by_widening(g, bits)
+        except Unsupported:
+            raise refusal from None
+
     def _by_widening(self, g: Expr, bits: int | None) -> Expr:
         wider, mass = self.widened(g.free, MOST_UNKNOWNS, bits)
         return mean_under(wider.weight, mass, g, bits, self.floor)
@@ -129,15 +138,13 @@ class TiedJoint(Joint):
             found = self.ancestry(found | more)
         return [self.law_of(x) for x in (*self.roots, *self.children) if x in found]
 
-    def _fits(self, variables: Set[Variable], most: int) -> bool:
-        laws = self._needed(variables)
-        return sum(map(is_continuous, laws)) <= most and all(map(is_listed, laws))
-
     def widened(self, variables: Set[Variable], most: int, bits: int | None) -> tuple[Remainder, Expr]:
         """A remainder that holds these variables too, and its mass."""
         laws = self._needed(variables)
-        if not self._fits(variables, most):
-            raise too_many([law.x for law in laws])
+        if endless := [law.x for law in laws if not is_listed(law)]:
+            raise Unsupported(f"{endless[0]} has too many values to be summed over, beside unknowns that it is tied to")
+        if len(continuous := [law.x for law in laws if is_continuous(law)]) > most:
+            raise too_many(continuous)
         names = frozenset(law.x for law in laws)
         owners = [each for each in self.remainders if each.variables <= names]
         if names not in self._wider:
