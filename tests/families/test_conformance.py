@@ -282,7 +282,7 @@ def test_the_moments_stop_where_they_are_declared_to(law):
         (inside,) = floats(law, "mean(abs(x)^20)")
         assert math.isfinite(inside)
         return
-    inside, at_the_limit = floats(law, f"mean(abs(x)^({limit} - 0.25))", f"mean(abs(x)^{limit})")
+    inside, at_the_limit = floats(law, f"mean(abs(x)^({limit} - 0.25))", f"mean(abs(x)^({limit}))")
     assert math.isfinite(inside) and at_the_limit == math.inf
 
 

@@ -3,7 +3,7 @@
 from collections import ChainMap
 from collections.abc import Mapping
 from contextlib import suppress
-from math import inf
+from math import comb, inf, prod
 
 import sympy
 from sympy import Add, Dummy, Mul, Rational, S
@@ -21,6 +21,7 @@ from derive.terms.arithmetic import elementary, is_call, substituted
 from derive.terms.core import Call, Named, Number, Symbol, Term
 from derive.terms.notation import Running
 
+_MOST_TERMS = 150
 _MOST_PARTS = 400  # of a formula that is worth simplifying
 
 
@@ -92,7 +93,7 @@ class Algebra:
         plain = tidy(S(expr).replace(sympy.Abs, Abs).replace(Log, _in_primes).replace(phi, _even))
         if not plain.has(Add) or sympy.count_ops(plain) > _MOST_PARTS:
             return plain
-        if any(power.base.is_Add and power.exp.is_Integer and abs(power.exp) > 6 for power in plain.atoms(sympy.Pow)):
+        if _terms_when_spread(plain) > _MOST_TERMS:
             return plain  # multiplied out, it would be long, and slow to find so
         spread = Add(*map(tidy, Add.make_args(sympy.expand_mul(sympy.expand_multinomial(plain)))))
         if not (spread.is_Add or spread.free_symbols):
@@ -108,6 +109,14 @@ class Algebra:
     def spread(self, expr: Expr, *variables: Expr) -> list[Expr]:
         """Its terms, with like ones gathered."""
         return list(Add.make_args(Add(*map(tidy, expanded(expr, *variables)))))
+
+
+def _terms_when_spread(expr: Expr) -> int:
+    """A bound on them, with those of denominators counted too."""
+    if expr.is_Pow and expr.exp.is_Rational:
+        count = _terms_when_spread(expr.base)
+        return comb(count + (power := min(abs(expr.exp.p) // expr.exp.q, _MOST_TERMS)) - 1, power) if count > 1 else 1
+    return (sum if expr.is_Add else prod)(map(_terms_when_spread, expr.args)) if expr.is_Add or expr.is_Mul else 1
 
 
 def _even(z: Expr) -> Expr:
