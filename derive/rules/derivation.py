@@ -20,7 +20,8 @@ from derive.rules.symbols import free_symbols
 from derive.rules.textbook import calculus
 from derive.rules.textbook.figures import as_typed, is_numeric, shown_parts
 from derive.rules.textbook.integral import write_integral
-from derive.rules.textbook.page import SLACK, NotCovered, Page
+from derive.rules.textbook.page import NotCovered, Page
+from derive.rules.textbook.reckoning import SLACK
 from derive.rules.textbook.summaries import write_answer, write_laws
 from derive.terms import printing
 from derive.terms.arithmetic import elementary, folded, is_call, is_number, rebuilt, substituted, unnamed
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
 __all__ = ["Derivation", "Deriver", "concluded", "not_finite", "withdrawn"]
 
 _MOST_STEPS, _LONGEST_FORMULA = 11, 200
+_MOST_STATEMENTS = 200
 _LONGEST_APPENDED = 40  # characters of a closed form that is put at the end of the last step
 _OPAQUE = "The value is a sum or an integral against the densities and masses that the model declares."
 
@@ -190,7 +192,8 @@ class Deriver:
                 return self._piece_by_piece(term)
             if found := _finished(self._several.derive(term)):
                 return found
-            if not self._is_opaque and (found := _finished(self._written(write_answer, term))):
+            is_small = len(self.model.declarations) <= _MOST_STATEMENTS  # the question may be of an untied part
+            if is_small and not self._is_opaque and (found := _finished(self._written(write_answer, term))):
                 return found
         return Derivation(None, (self._several.in_outline(self._tied),))
 
@@ -284,7 +287,8 @@ def _is_unwieldy(steps: tuple[Step, ...]) -> bool:
 
 def _reads_better(own: Any, closed: Any, is_formula: bool) -> bool:
     """A formula keeps the book's form unless it simplifies, and a number keeps it if it was multiplied out."""
-    if is_formula:
+    parts = list(walk(*flattened(own)))
+    if is_formula or all(any(is_call(part, *names) for part in parts) for names in (["sqrt"], ["Phi", "Phi_inv"])):
         return _length(own) <= _length(closed) + SLACK
     numbers = [part.value for part in walk(*flattened(closed)) if isinstance(part, Number)]
     is_rational = all(isinstance(term, Number) for term in flattened(closed))

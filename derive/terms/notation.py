@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from derive.terms.core import Named, Number, Term
+from derive.terms.core import Constant, Named, Number, Term
 
 
 class Draw(NamedTuple):
@@ -107,6 +107,14 @@ class Law(Term):
         return True
 
 
+class _DataAlone(Constant):
+    def __reduce__(self) -> str:
+        return "DATA_ALONE"
+
+
+DATA_ALONE = _DataAlone("data")  # the supposition that no event was observed, but only values
+
+
 class Given(Term):
     """A quantity, or a question in a book's notation, with what it is conditional on: θ | y, or E[θ | y].
 
@@ -117,4 +125,4 @@ class Given(Term):
         self, subject: Term, conditions: Sequence[Term] = (), suppositions: Sequence[Term | None] = ()
     ) -> None:
         self.subject, self.conditions, self.suppositions = subject, tuple(conditions), tuple(suppositions)
-        self._hold(subject, *(event for event in suppositions if event is not None))
+        self._hold(subject, *(event for event in suppositions if event is not None and event.parts))

@@ -9,7 +9,8 @@ from sympy import Add, Dummy, S
 from derive.rules.steps import Phrase
 from derive.rules.textbook.calculus import UNBOUNDED
 from derive.rules.textbook.calculus.algebra import Algebra
-from derive.rules.textbook.calculus.antiderivatives import Unbounded, antiderivative, limit
+from derive.rules.textbook.calculus.antiderivatives import antiderivative
+from derive.rules.textbook.calculus.limits import Unbounded, limit
 from derive.rules.textbook.calculus.regions import Piece, Region
 from derive.rules.textbook.page import NotCovered, say
 from derive.symbolic.algebra import Factors, powers_of
@@ -70,12 +71,17 @@ def over_pieces(region: Region, g: Expr, x: Expr, pieces: list[Piece[Expr]]) -> 
 def value_of(algebra: Algebra, parts: tuple[Definite, ...]) -> Expr:
     if any(part.value is None for part in parts):
         raise NotCovered
-    return algebra.neat(Add(*(part.value for part in parts)))
+    value = algebra.neat(Add(*(part.value for part in parts)))
+    return (
+        Region(algebra).oriented(value) if value.free_symbols <= algebra.bounds.keys() and value.free_symbols else value
+    )
 
 
 def _definite(region: Region, x: Expr, part: Piece[Expr]) -> Definite:
     algebra, inside = region.algebra, region.within(x, part.lower, part.upper)
     found = Definite(f := tidy(part.value) if not part.value.has(phi) else part.value, part.lower, part.upper)
+    if f.is_rational_function(x) and not f.is_polynomial(x) and (plain := sympy.cancel(f)).is_polynomial(x):
+        found = found._replace(f=(f := plain))
     whole = _standard(found, x)
     terms = [whole] if whole else [_standard(found._replace(f=each), x) for each in algebra.spread(f, x)]
     standard = tuple(each for each in terms if each) if all(terms) else ()
@@ -91,7 +97,7 @@ def _definite(region: Region, x: Expr, part: Piece[Expr]) -> Definite:
                 first, last = (limit(region, function, x, *end) for end in ((part.lower, -1), (part.upper, 1)))
             except Unbounded:
                 return found._replace(is_unbounded=True)
-            return found._replace(value=algebra.neat(last - first))
+            return found._replace(value=algebra.neat(last - first), primitive=region.oriented(found.primitive))
     with region.attempt(x):
         for each in standard:
             region.require(each.a)
