@@ -105,6 +105,12 @@ def sliver():
         ("x ~ Exponential(1); observe floor(x) == 0", "P(x < 0.5)", mp.expm1(R("-0.5")) / mp.expm1(-1)),
         ("a ~ Gamma(3, rate=1); b ~ Normal(1, sd=a)", "joint_mode(a, b)", [1, 1]),
         ("a ~ Normal(1, 1); b ~ Normal(2, 1); c ~ Normal(a + b, 1)", "joint_mode(a, b, c)", [1, 2, 3]),
+        (
+            "a ~ Normal(0, 1); b ~ Normal(0, 1); y ~ Bernoulli(expit(a + b)); observe y = 1; c ~ Normal(0, 1);"
+            "d ~ Normal(0, 1); observe c > d",
+            "evidence()",
+            "0.25",
+        ),
         # A change of coordinates moves no peak.
         ("a ~ Beta(4, 2); b ~ Beta(2, 4); observe a > b", "joint_mode(a, b)", ["0.75", "0.25"]),
         ("a ~ Gamma(6, rate=1); b ~ Density(b*(a - b), 0, a)", "joint_mode(a, b)", [4, 2]),
@@ -234,6 +240,12 @@ def test_exact_algebra_keeps_the_time_limit():
 def test_a_formula_says_what_must_be_whole():
     (result,) = derive.solve("symbol n > 0; symbol 0 < p < 1; k ~ Binomial(n/2, p); mean(k)")
     assert result.to_dict()["whole"] == ["n/2"] and "Provided n/2 is a whole number." in str(result)
+
+
+@pytest.mark.parametrize("tail", ["k ~ Atoms({-1/a: 0.5, 1/a: 0.5}); mean(k)", "k ~ Bernoulli(b); mean((k - b)/a)"])
+def test_infinite_parts_do_not_cancel_in_a_sum_beside_tied_unknowns(tail):
+    tied = "a ~ Uniform(0, 1); b ~ Uniform(0, 1); y ~ Bernoulli(expit(a*b)); observe y = 1"
+    assert derive.solve(f"{tied}; {tail}", 4)[0].value == "undefined"
 
 
 def test_the_symmetry_of_tied_priors_does_not_place_a_mode():

@@ -244,8 +244,7 @@ class Joint:
         if bounded or not piece.standard:
             with suppress(NotSeparable):
                 parts = [
-                    self.eliminator.integrate_out(term, alone)
-                    for term in ([g] if bounded else self._signed(g, x, piece))
+                    self.eliminator.integrate_out(term, alone) for term in ([g] if bounded else self._signed(g, alone))
                 ]
                 if total := self._total([(part, mean(part)) for part in parts]):
                     return cite(total, EXCHANGE)
@@ -253,13 +252,14 @@ class Joint:
             return mean((piece.mass or ONE) * self.standardised(g, x, piece))
         return iterated(self, [Inner(g, alone, ONE)], mean)
 
-    def _signed(self, g: Expr, x: Variable, piece: Piece) -> Iterator[Expr]:
+    def _signed(self, g: Expr, law: Distribution) -> Iterator[Expr]:
         """Terms of g whose sign does not turn on x. Such a term is integrable just if E[term | parents] is."""
+        x, has_only_moments = law.x, any(piece.formulas.low_moment and not piece.tails for piece in law.pieces)
         for term, c in terms_of(expand(g, lambda base: x in base.free)):
             other, own = separate(term * c, x)
             if (ends := self.support.span(own)).low >= 0 or ends.high <= 0:
                 yield term * c
-            elif piece.formulas.low_moment and not piece.tails and own in (x, x**3):  # only moments are known
+            elif has_only_moments and own in (x, x**3):
                 yield from (other * (above := 1 + own * x + own), other * (own - above))
             elif own == log(x):  # two parts with formulas, as its positive and negative parts have not
                 yield from (other * x, other * (own - x))

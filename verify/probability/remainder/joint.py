@@ -107,7 +107,7 @@ class TiedJoint(Joint):
         law, ratio = (
             (family, ONE) if layer and g.kinked and (family := layer.as_family()) else (with_smooth_tails(law), ratio)
         )
-        terms = [g] if bounded or not law.pieces else list(self._signed(g, x, law.pieces[0]))
+        terms = [g] if bounded else list(self._signed(g, law))
         found = [closed(self, term * ratio, law) for term in terms]
         parts = [part for part in found if part]
         if len(parts) == len(found):
