@@ -282,8 +282,15 @@ def test_the_moments_stop_where_they_are_declared_to(law):
         (inside,) = floats(law, "mean(abs(x)^20)")
         assert math.isfinite(inside)
         return
-    inside, at_the_limit = floats(law, f"mean(abs(x)^({limit} - 0.25))", f"mean(abs(x)^{limit})")
+    inside, at_the_limit = floats(law, f"mean(abs(x)^({limit} - 0.25))", f"mean(abs(x)^({limit}))")
     assert math.isfinite(inside) and at_the_limit == math.inf
+
+
+@declaring("ceiling")
+def test_the_declared_ceiling_is_above_the_density(law):
+    for c in (f"{LAWS[law].ppf(p):.6g}" for p in (1e-4, 0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98, 0.9999)):
+        (ceiling,) = floats(law, written(law, component(law).family.form.ceiling, f"({c})"))
+        assert LAWS[law].pdf(float(c)) <= ceiling
 
 
 @declaring("standard")
@@ -300,6 +307,8 @@ def test_the_studentized_range_is_scipys():
     found = results(DEAR, "pdf(x, 3)", "P(x <= 1)", "P(x > 5)", "quantile(x, 0.95)", digits=10)
     outside = LAWS[DEAR]
     assert list(map(float, found)) == close([outside.pdf(3), outside.cdf(1), outside.sf(5), outside.ppf(0.95)])
+    table = derive.tabulate(f"x ~ {DEAR}; P(x <= 1); P(x > c)", {"c": [5]}, digits=10, jobs=1, progress=False)
+    assert [table["P(x <= 1)"][0], table["P(x > c)"][0]] == [found[1].value, found[2].value]
 
 
 @pytest.mark.parametrize(

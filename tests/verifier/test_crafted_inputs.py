@@ -105,6 +105,12 @@ def sliver():
         ("x ~ Exponential(1); observe floor(x) == 0", "P(x < 0.5)", mp.expm1(R("-0.5")) / mp.expm1(-1)),
         ("a ~ Gamma(3, rate=1); b ~ Normal(1, sd=a)", "joint_mode(a, b)", [1, 1]),
         ("a ~ Normal(1, 1); b ~ Normal(2, 1); c ~ Normal(a + b, 1)", "joint_mode(a, b, c)", [1, 2, 3]),
+        (
+            "a ~ Normal(0, 1); b ~ Normal(0, 1); y ~ Bernoulli(expit(a + b)); observe y = 1; c ~ Normal(0, 1);"
+            "d ~ Normal(0, 1); observe c > d",
+            "evidence()",
+            "0.25",
+        ),
         # A change of coordinates moves no peak.
         ("a ~ Beta(4, 2); b ~ Beta(2, 4); observe a > b", "joint_mode(a, b)", ["0.75", "0.25"]),
         ("a ~ Gamma(6, rate=1); b ~ Density(b*(a - b), 0, a)", "joint_mode(a, b)", [4, 2]),
@@ -130,6 +136,9 @@ def test_the_value_is_right(model, question, truth):
         ("s ~ Density(s^-2, 1, inf); y ~ Binomial(2, 0.5 + 0.4/s^2); mean(s*max(min(y - 1, 1), -1))", "undefined"),
         (f"{SHELVES}; mode(a + b)", -1),
         (f"{SHELVES}; hpd(a + b, 2/27)", [[-1, "-0.5"]]),
+        # A jump, or a function's pole, leaves a gap about the centre. The median is its left end.
+        ("a ~ Uniform(-2000, 2000); b ~ Uniform(-1/4, 1/4); median(floor(a) - floor(-a) + b)", "-0.75"),
+        ("a ~ Uniform(-1, 1); b ~ Uniform(-1, 1); median(a*(a^2)^(b^2 - 2))", -1),
     ],
 )
 def test_the_value_is_right_or_refused(text, truth):
@@ -231,6 +240,12 @@ def test_exact_algebra_keeps_the_time_limit():
 def test_a_formula_says_what_must_be_whole():
     (result,) = derive.solve("symbol n > 0; symbol 0 < p < 1; k ~ Binomial(n/2, p); mean(k)")
     assert result.to_dict()["whole"] == ["n/2"] and "Provided n/2 is a whole number." in str(result)
+
+
+@pytest.mark.parametrize("tail", ["k ~ Atoms({-1/a: 0.5, 1/a: 0.5}); mean(k)", "k ~ Bernoulli(b); mean((k - b)/a)"])
+def test_infinite_parts_do_not_cancel_in_a_sum_beside_tied_unknowns(tail):
+    tied = "a ~ Uniform(0, 1); b ~ Uniform(0, 1); y ~ Bernoulli(expit(a*b)); observe y = 1"
+    assert derive.solve(f"{tied}; {tail}", 4)[0].value == "undefined"
 
 
 def test_the_symmetry_of_tied_priors_does_not_place_a_mode():

@@ -34,6 +34,7 @@ from verify.algebra.functions import at_most, equal, less, maximum, phi, pi
 from verify.algebra.identity import is_zero
 from verify.algebra.rewrite import children, coefficients, expand, score, separate, substitute, walk
 from verify.algebra.values import at, ball, sign
+from verify.bounds.floors import may_jump
 from verify.errors import NoDistribution, Unsupported
 from verify.probability.distribution import Distribution, Formulas, Piece
 from verify.probability.elimination import NotSeparable
@@ -155,7 +156,7 @@ class Joint:
                 yield equal(equal(separate(piece.unchecked, x)[0], ZERO), ZERO)
         for total in law.normalisers:
             yield _where_defined(total)
-            if total.kinked or self.support.has_atoms(total):  # else it is analytic, and zero only at points
+            if may_jump(total) or self.support.has_atoms(total):  # else it is analytic, and zero only at points
                 yield select(_where_defined(total), ONE, ONE, less(ZERO, total))
         for piece in law.pieces:
             if piece.unchecked and not is_positive(piece.unchecked):
@@ -243,8 +244,7 @@ class Joint:
         if bounded or not piece.standard:
             with suppress(NotSeparable):
                 parts = [
-                    self.eliminator.integrate_out(term, alone)
-                    for term in ([g] if bounded else self._signed(g, x, piece))
+                    self.eliminator.integrate_out(term, alone) for term in ([g] if bounded else self._signed(g, alone))
                 ]
                 if total := self._total([(part, mean(part)) for part in parts]):
                     return cite(total, EXCHANGE)
@@ -252,13 +252,14 @@ class Joint:
             return mean((piece.mass or ONE) * self.standardised(g, x, piece))
         return iterated(self, [Inner(g, alone, ONE)], mean)
 
-    def _signed(self, g: Expr, x: Variable, piece: Piece) -> Iterator[Expr]:
+    def _signed(self, g: Expr, law: Distribution) -> Iterator[Expr]:
         """Terms of g whose sign does not turn on x. Such a term is integrable just if E[term | parents] is."""
+        x, has_only_moments = law.x, any(piece.formulas.low_moment and not piece.tails for piece in law.pieces)
         for term, c in terms_of(expand(g, lambda base: x in base.free)):
             other, own = separate(term * c, x)
             if (ends := self.support.span(own)).low >= 0 or ends.high <= 0:
                 yield term * c
-            elif piece.formulas.low_moment and not piece.tails and own in (x, x**3):  # only moments are known
+            elif has_only_moments and own in (x, x**3):
                 yield from (other * (above := 1 + own * x + own), other * (own - above))
             elif own == log(x):  # two parts with formulas, as its positive and negative parts have not
                 yield from (other * x, other * (own - x))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
-from flint import ctx
+from flint import arb, ctx
 
 from verify.algebra.expr import (
     HALF,
@@ -49,7 +49,7 @@ class Group:
             (b, a),
             support,
         )
-        # The mean is also at most the kernel's area over a √(2π). The lesser of two bounds is below their harmonic mean.
+        # The mean is also at most the kernel's area over a √(2π), and so at most the harmonic mean of the two.
         area = _area(kernel, ctx.prec)
         self.mass = Factor(self._mean(ONE, 0, ONE), 2 / (1 / height + a / area) if area and a.free else height)
 
@@ -88,6 +88,8 @@ def _expanded(expr: Expr) -> Expr:
 @lru_cache(maxsize=4096)
 def _area(kernel: Expr, precision: int) -> Expr | None:
     """No less than its integral over √(2π)."""
+    if not all(ball(kernel, arb(far)) < 1e-100 for far in (-1e4, 1e4)):
+        return None
     with suppress(Divergent):
         return as_expr(ball(integrate(segments(kernel, LINE, NEG_INF, INF), LINE, 4) / (2 * pi) ** HALF).upper().fmpq())
     return None
