@@ -69,7 +69,7 @@ def _sides(result: Result, printer: printing.Code) -> list[Tree]:
 def _is_worked_in_decimals(result: Result) -> bool:
     """Where the steps have rounded a long number, a closed form that spells it out is no help at a glance."""
     text = listed(result.exact)
-    if not (re.search(r"(?<![\d.])\d{4}", text) and re.search("[a-z]", text)):
+    if not (re.search(r"(?<![\d.])\d{4}", text) and re.search("[a-z]", text)) and not re.search(r"\d{16}", text):
         return False
     return any(isinstance(part, Rounded) for step in result.steps for part in shown_parts(*step.sides))
 

@@ -291,7 +291,11 @@ def _reads_better(own: Any, closed: Any, is_formula: bool) -> bool:
     parts = list(walk(*flattened(own)))
     roots = [rational(part.parts[0]) for part in parts if is_call(part, "sqrt")]
     is_standardised = any(is_call(part, "Phi", "Phi_inv") for part in parts)
-    if is_formula or (is_standardised and roots and all(root is not None and root.q == 1 for root in roots)):
+    if is_formula or (
+        is_standardised
+        and (roots or isinstance(own, list | tuple))
+        and all(root is not None and root.q == 1 for root in roots)
+    ):
         return _length(own) <= _length(closed) + SLACK
     if any(is_call(part, *_INCOMPLETE) for part in walk(*flattened(closed))) and _length(own) <= 2 * _length(closed):
         return not any(is_call(part, *_INCOMPLETE) for part in parts)

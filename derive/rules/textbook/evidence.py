@@ -32,6 +32,8 @@ def of_one_value(page: Page, question: Question) -> Term:
     inner, law = predicted(page, sample.family, arguments, x, prior)
     value = law.density(page.letter(seen, own=y.name))
     words = f"Averaged over the {{}} prior, the {inner.facts.noun} becomes {law.a_noun}."
+    if inner.name == law.name == "Normal":
+        words = "Averaged over the {} prior, the observation is still normal, and the variances add."
     page.write("Marginal likelihood", say(words, prior.law), page.given(question), *page.worked(value))
     return value
 

@@ -93,6 +93,8 @@ def _outermost(page: Page, whole: Term) -> Map | None:
             return Map(term, inner, "reciprocal", False, lambda c: 1 / c, lambda c: [c])
     elif name in ("*", "/") and (side := page.sign(factor := product(*others))):
         size = folded(side * (factor if name == "*" else 1 / factor))
+        if side < 0 and name == "*":
+            return Map(term, inner, "line", False, lambda c: -(c / size), size=size)
         return Map(term, inner, "line", side > 0, lambda c: c / factor if name == "*" else factor * c, size=size)
     return None
 

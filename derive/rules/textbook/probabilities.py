@@ -64,6 +64,7 @@ def from_one_law(page: Page, event: Term) -> Term:
         rule, words = "Standardise", f"{start}, and divide by the standard deviation."
     else:
         rule, words = "The distribution function", f"Use that of {law.a_noun}."
+        words = words.replace("that", "the distribution function") if sentence.words else words
     closed, sides = value, page.worked(value)
     if any(isinstance(part, Over) for part in walk(value)) or (law.name == "Poisson" and not span.is_point):
         closed = _by_tails(page, law, span)

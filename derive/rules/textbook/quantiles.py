@@ -47,6 +47,8 @@ def _of_a_named_law(page: Page, question: Question, level: Term) -> Answer:
     if law.name == "Gamma" and rational(page.exact(law.parameters[0])) == 1:
         law = Known("Exponential", law.parameters[1:])
         page.opening = page.opening.then(say("A gamma of shape 1 is an exponential."))
+    if law.name == "Beta" and name != "interval" and rational(page.exact(law.parameters[1])) == 1:
+        raise NotCovered  # its distribution function is a power, which `calculus` inverts
     q = law.running(page.name("q", "c"))
     if change.kind != "same":
         words = "{} is strictly %s in {}, so these two events are the same. Quantiles therefore pass through the map%s."

@@ -139,7 +139,8 @@ def conclude(page: Page, rule: str, sentence: Phrase, subject: Term, law: Known,
     if not name_them:
         return law
     stems = [(wishes or key).split()[0] for key, wishes in zip(law.facts.keys, law.facts.letters, strict=True)]
-    mark, parameters = page.free_mark(stems), []
+    new = [stem for stem, value in zip(stems, law.parameters, strict=True) if not isinstance(value, Letter)]
+    mark, parameters = page.free_mark(new), []
     for key, stem, value in zip(law.facts.keys, stems, law.parameters, strict=True):
         named = value if isinstance(value, Number) and law.name != "Beta" else _named(page, key, value, [stem + mark])
         parameters.append(named)

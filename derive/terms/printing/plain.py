@@ -37,6 +37,12 @@ class Text(Code):
         stem = name.partition("[")[0].rstrip("0123456789₀₁₂₃₄₅₆₇₈₉′")
         return GREEK.get(stem, stem) + name[len(stem) :]
 
+    def _operator(self, name: str, parts: tuple[Term, ...]) -> Printed | None:
+        """The sign of a leading number goes before the whole product."""
+        if name == "*" and is_call(parts[0], "neg") and isinstance(parts[0].parts[0], Number):
+            return super()._operator("neg", (Call("*", parts[0].parts[0], *parts[1:]),))
+        return super()._operator(name, parts)
+
     def _family(self, name: str, arguments: Iterable[tuple[str, Term]]) -> str:
         """A letter needs no key that only repeats it."""
         keyed = (("" if isinstance(value, Letter) and value.name == key else key, value) for key, value in arguments)
