@@ -19,7 +19,7 @@ from derive.rules.steps import Derivation, Phrase, Step
 from derive.rules.symbols import free_symbols
 from derive.rules.textbook import calculus
 from derive.rules.textbook.figures import as_typed, is_numeric, shown_parts
-from derive.rules.textbook.integral import write_integral
+from derive.rules.textbook.integral import PEAKS, write_integral
 from derive.rules.textbook.page import NotCovered, Page
 from derive.rules.textbook.reckoning import SLACK
 from derive.rules.textbook.summaries import write_answer, write_laws
@@ -170,7 +170,11 @@ class Deriver:
         if term.is_law:
             return Derivation(None, ())
         found = self.by_rules(term)
-        if isinstance(term, Question) and (found.closed is None or _is_unwieldy(found.steps)):
+        if isinstance(term, Question) and term.name in PEAKS and not is_open:
+            start = next((i for i, step in enumerate(found.steps) if step.rule == "Score equation"), None)
+            if start is not None and (written := self._written(write_integral, term)):
+                return replace(found, steps=(*written[0].steps, *found.steps[start:]))
+        elif isinstance(term, Question) and (found.closed is None or _is_unwieldy(found.steps)):
             if written := written if is_open else self._written(write_integral, term):
                 return replace(found, steps=_ending_in(written[0].steps, found.closed))
         return found

@@ -17,8 +17,9 @@ from derive.terms.notation import Column, Draw, Label, Mean, Over, Running
 from derive.terms.questions import P, mean, pdf, quantile, sd
 
 RULE = "The integral"
+PEAKS = "mode", "modes"  # for these only the density is written
 _OF_COUNTS = "mean", "P", "var", "sd", "evidence"
-_QUESTIONS = ("mean", "P", "var", "sd", "skewness", "pdf", "evidence", "median", "quantile", "interval")
+_QUESTIONS = ("mean", "P", "var", "sd", "skewness", "pdf", "evidence", "median", "quantile", "interval", *PEAKS)
 
 
 def write_integral(page: Page, question: Question) -> None:
@@ -35,7 +36,7 @@ def write_integral(page: Page, question: Question) -> None:
     x, (prior, *others) = model.declarations[unknowns[0]].variable, model.declarations[unknowns[0]].law.components
     if others or prior.is_atom or (prior.is_discrete and not (prior.family and question.name in _OF_COUNTS)):
         raise NotCovered
-    if question.name == "pdf" and question.parts[0] is not x:
+    if question.name in ("pdf", *PEAKS) and question.parts[0] is not x:
         raise NotCovered
     whole = question.name == "evidence"  # it needs every constant
     if prior.family:
@@ -57,7 +58,8 @@ def write_integral(page: Page, question: Question) -> None:
     page.write(
         rule, say(words), page.given(P(x == at) if at.whole else pdf(x, at)), f, kernel, relation="∝", shared=True
     )
-    _write_answer(page, question, x, at, f)
+    if question.name not in PEAKS:
+        _write_answer(page, question, x, at, f)
 
 
 def _write_answer(page: Page, question: Question, x: Term, at: Running, f: Term) -> None:

@@ -39,8 +39,13 @@ class Text(Code):
 
     def _operator(self, name: str, parts: tuple[Term, ...]) -> Printed | None:
         """The sign of a leading number goes before the whole product."""
-        if name == "*" and is_call(parts[0], "neg") and isinstance(parts[0].parts[0], Number):
-            return super()._operator("neg", (Call("*", parts[0].parts[0], *parts[1:]),))
+        if (
+            name == "*"
+            and isinstance(first := parts[0], Number)
+            and first.value < 0
+            and not isinstance(parts[-1], Number)
+        ):
+            return super()._operator("neg", (Call("*", type(first)(-first.value), *parts[1:]),))
         return super()._operator(name, parts)
 
     def _family(self, name: str, arguments: Iterable[tuple[str, Term]]) -> str:
