@@ -1,4 +1,4 @@
-"""Models with several unknowns, to 15 proven digits: beside `dblquad`, and from the command line beside `import sympy`."""
+"""Several unknowns, to 15 proven digits: beside `dblquad`, and from the command line beside `import sympy`."""
 
 import json
 import math

@@ -555,7 +555,8 @@ def select(test: Expr, negative: Expr, zero: Expr, positive: Expr) -> Expr:
         return zero if not test.value else positive if test.value > 0 else negative
     if is_positive(test) or negative == zero == positive:
         return positive
-    if test.kinked and isinstance(test, Sum) and is_positive(-test):  # as in `a or b`, once a is known to hold
+    # As in `a or b`, once a is known to hold; or in expit(z) - 1.
+    if isinstance(test, Sum) and (test.kinked or _is_product(test)) and is_positive(-test):
         return negative
     return Select(test, (negative, zero, positive))
 

@@ -6,6 +6,7 @@ interval share the parts along it.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial, reduce
 from operator import add, mul, truediv
@@ -39,6 +40,9 @@ class Nodes:
         centre, radius = (start + stop) / 2, (stop - start) / 2
         nodes, weights = gauss_legendre(count, ctx.prec)
         return cls(axis, dimension, [centre + radius * node for node in nodes], [radius * each for each in weights])
+
+
+SUMMED = Nodes(0, 1, [arb(0)], [arb(1)])  # stands for an axis that has been summed
 
 
 class Part:
@@ -131,6 +135,16 @@ class Grids:
             sums[next(each for each in widest if set(part.axes) <= set(each.axes))].append(part)
         return [Part(np.exp, _folded(add, each)) for each in sums.values()]
 
+    def _factors(self, base: Expr) -> list[Part]:
+        """c + k exp(s) exp(t) is k exp(s) (c/(k exp(s)) + exp(t)): one operation on the whole grid."""
+        constant, terms = self.linears[base]
+        if len(terms) == 1 and len(base.free) > 1 and (exponent := argument_of(exp, atom := next(iter(terms)))):
+            first, *others = self._exponentials(exponent)
+            if others and terms[atom] > 0:
+                first = first if terms[atom] == 1 else Part(partial(np.multiply, terms[atom]), first)
+                return [first, Part(add, Part(partial(np.divide, constant), first), _folded(mul, others))]
+        return [self.part(base)]
+
     def _product(self, expr: Product) -> Part:
         """Bases with one power and one set of axes are multiplied before they are raised."""
         alike: dict[tuple[fmpq, Axes], list[Part]] = {}
@@ -142,7 +156,8 @@ class Grids:
             if exponent := argument_of(exp, base):
                 above += self._exponentials(exponent)
             else:
-                alike.setdefault((power, (part := self.part(base)).axes), []).append(part)
+                for part in self._factors(base):
+                    alike.setdefault((power, part.axes), []).append(part)
         for (power, axes), bases in alike.items():
             is_divided = power == -1 and len(axes) == len(expr.free) and len(alike) + len(above) > 1
             whole = _folded(mul, bases)
@@ -183,8 +198,9 @@ def summed(values: Balls, nodes: Sequence[Nodes], kept: Axes = ()) -> Balls:
     """The rule's sum along each axis that is not `kept`. With none kept it is one ball."""
     values = np.asarray(values, object).reshape(np.shape(values) or [1] * len(nodes))
     for axis in reversed(range(len(nodes))):
-        if axis not in kept:
+        if axis not in kept and nodes[axis] is not SUMMED:
             weights = nodes[axis].weights
             line = weights if values.shape[axis] > 1 else weights.sum(keepdims=True)
-            values = np.expand_dims(np.asarray(np.moveaxis(values, axis, -1) @ line, object), axis)
+            shape = (*values.shape[:axis], 1, *values.shape[axis + 1 :])
+            values = (line @ values.reshape(math.prod(shape[:axis]), len(line), -1)).reshape(shape)
     return values if kept else values.item()

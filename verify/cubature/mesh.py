@@ -14,12 +14,12 @@ from verify.algebra.expr import ONE, Expr, Variable
 from verify.cubature.doubles.bounds import Bounds
 from verify.cubature.doubles.forms import PAD, Array
 from verify.cubature.ellipses import RHOS, blur, counts_for, error_of, in_halves, in_strips, needed
-from verify.cubature.grids import Axes, Balls, Grids, Nodes, summed
+from verify.cubature.grids import SUMMED, Axes, Balls, Grids, Nodes, summed
 from verify.cubature.linear import Linears
 from verify.cubature.nesting import apart, bounds_of, integrated
 from verify.errors import Undecided, Unsupported
 
-_FEW, _PER_NAT = 6, 0.65  # a cell that needs more nodes than this along a side is cheaper in halves
+_FEW, _PER_NAT = 6, {1: 1.0, 2: 0.8, 3: 0.55}  # a cell that needs more nodes along a side is cheaper in halves
 _FIRST_CUTS = (4.0, 12.0, 50.0)  # in spreads from the middle
 _MOST_CELLS, _MOST_NODES = 60_000, 30_000_000
 Box = list[tuple[float, float]]
@@ -129,7 +129,7 @@ class Mesh:
             scales = volume[tried, None, None] + strips
             needs = needed(scales, RHOS, tolerance - math.log(len(centres)))
             nats = np.clip(masses[tried] - tolerance, 0, 0.75 * bits + 10)
-            fits = needs.max(1) <= _FEW + _PER_NAT * nats
+            fits = needs.max(1) <= _FEW + _PER_NAT[min(len(centres), 3)] * nats
             has_reason = np.isfinite(needs).any(1) & (masses[tried] - tolerance < bits + 20)
             worst = np.argmax(np.minimum(needs, 1e6) + 1e-3 * self._widths(centres, radii).T[tried], axis=1)
             axes[tried] = np.where(has_reason, worst, axes[tried])
@@ -215,7 +215,7 @@ class Mesh:
             part = self._grids.part(atom)
             found += c * summed(
                 self._sums(cell, part.axes) * self._grids.values(part, cell.nodes),
-                [cell.nodes[k] if k in part.axes else _POINT for k in range(len(counts))],
+                [cell.nodes[k] if k in part.axes else SUMMED for k in range(len(counts))],
             )
         found += 0 if constant.is_zero() else constant * self._sums(cell, ())
         if not found.is_finite():
@@ -227,7 +227,7 @@ class Mesh:
             source = min((axes for axes in cell.sums if set(kept) <= set(axes)), key=len)
             if not kept and len(source) > 1:
                 source = source[:1]
-            nodes = [each if k in source else _POINT for k, each in enumerate(cell.nodes)]
+            nodes = [each if k in source else SUMMED for k, each in enumerate(cell.nodes)]
             cell.sums[kept] = summed(self._sums(cell, source), nodes, kept)
         return cell.sums[kept]
 
@@ -257,9 +257,6 @@ class Mesh:
         found: arb = mass + summed(self._grids.values(self._weight, nodes, nats), nodes) + slip
         cell.known[axis] = [*cell.known.get(axis, [])[-5:], (point, found)]
         return found
-
-
-_POINT = Nodes(0, 1, [arb(0)], [arb(1)])  # stands for an axis that has been summed
 
 
 def _geometry(cells: list[Cell]) -> tuple[Array, Array]:

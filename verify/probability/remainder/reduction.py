@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from typing import NamedTuple
 
-from verify.algebra.expr import ONE, ZERO, Apply, Expr, Variable, factors_of, product, terms_of
+from verify.algebra.expr import ONE, ZERO, Apply, Expr, Sum, Variable, factors_of, product, terms_of
 from verify.algebra.functions import betainc, betainc_upper
 from verify.algebra.rewrite import substitute, walk
 from verify.algebra.values import decided
@@ -179,12 +179,18 @@ def closed(joint: Joint, g: Expr, law: Distribution) -> Expr | None:
 def _mass(joint: Joint, law: Distribution, factors: Sequence[Factor]) -> Factor | None:
     """The mean of a product is at most its ceiling. A root stays if it would leave a kink or a sum of many terms."""
     g = product(each.expr for each in factors)
-    if not law.parents and (g.kinked or _terms_in(g) > _MOST_TERMS):
+    if not law.parents and (g.kinked or _is_buried(law.x, g) or _terms_in(g) > _MOST_TERMS):
         return None
     if (mass := closed(joint, g, law)) is None:
         return None
     ceilings = [each.ceiling for each in factors if each.ceiling and law.x not in each.ceiling.free]
     return Factor(mass, product(ceilings) if law.parents and len(ceilings) == len(factors) else None)
+
+
+def _is_buried(x: Variable, g: Expr) -> bool:
+    """Whether it stands with another variable in a function inside a sum, as in no textbook kernel."""
+    sums = (base for base, _ in factors_of(g) if isinstance(base, Sum) and x in base.free)
+    return any(isinstance(part, Apply) and part.free > {x} for base in sums for part in walk(base))
 
 
 def _terms_in(g: Expr) -> int:
