@@ -14,10 +14,17 @@ from derive.rules.tied.values import Values
 from derive.terms import printing
 from derive.terms.arithmetic import product, total
 from derive.terms.arrays import Array, Element, Unknown
-from derive.terms.core import Term
+from derive.terms.core import Call, Term, walk
 
 _MOST_COLUMNS = 300
 _MOST_EXACT = 60, 400_000  # columns and entries, of a design that is worked out in rationals
+_MOST_ROUNDED = 6000  # entries such as logarithms, each of which costs as much as a hundred rational ones
+_RATIONAL = ("+", "*", "/", "^", "neg", "abs", "min", "max", "<", "<=", ">", ">=", "==", "!=", "and", "or", "not")
+
+
+def _functions_of_data(terms: list[Term]) -> int:
+    calls = {part for term in terms for part in walk(term) if isinstance(part, Call) and part.name not in _RATIONAL}
+    return sum(any(isinstance(part, Array) for part in walk(call)) for call in calls)
 
 
 class Rows(NamedTuple):
@@ -125,9 +132,10 @@ class Design:
         """Whether every variance is a multiple of one unknown one."""
         return len({printing.code(rows.spread.scale) for rows in self.rows}) == 1 and not self.has_known_variances
 
-    @property
+    @cached_property
     def is_small(self) -> bool:
-        return self.size <= _MOST_EXACT[0] and self.size * self.height <= _MOST_EXACT[1]
+        rounded = sum(rows.node.count * _functions_of_data([*rows.columns, rows.response]) for rows in self.rows)
+        return self.size <= _MOST_EXACT[0] and self.size * self.height <= _MOST_EXACT[1] and rounded <= _MOST_ROUNDED
 
     def _matrix(self, rows: Rows, terms: list[Term]) -> fmpq_mat:
         """With a row for each term."""
