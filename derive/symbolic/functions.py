@@ -123,7 +123,7 @@ def _known_gammainc(a: Expr, z: Expr, upper: bool) -> Expr:
 
 def _trigonometric(theirs: Any) -> Callable[[Expr], Expr]:
     def known(z: Expr) -> Expr:
-        value = theirs(z) if z.is_Number or (z.func is Mul and not z.free_symbols) else None
+        value = theirs(z) if z.is_Number or z is S.Pi or (z.func is Mul and not z.free_symbols) else None
         plain = value is not None and not (value.atoms(sympy.Function) or value.has(S.ImaginaryUnit, Add))
         return value if plain else None
 

@@ -27,15 +27,19 @@ def area(page: Page, asked: Term, span: Span) -> Term:
     if any(law.name != "Uniform" for law in laws) or not all(page.sign(c) for c, _ in weights):
         raise NotCovered
     pairs = [(c, page.sign(c), law.parameters[0], law.parameters[1]) for (c, _), law in zip(weights, laws, strict=True)]
+    if len(pairs) == 2 and not page.are_alike([side * c for c, side, _, _ in pairs]):
+        raise NotCovered  # an integral shows the slope better
     least = page.exact(total([shift, *(c * (a if side > 0 else b) for c, side, a, b in pairs)]))
     widths = [page.exact(side * c * (b - a)) for c, side, a, b in pairs]
     (rule, whole, corner), n = _SHAPES.get(len(widths), ("Volume", "box", "simplex")), len(widths)
     if not (is_cube := page.are_alike(widths)) and n not in _SHAPES:
         raise NotCovered
 
-    def below(edge: Term, left: Term) -> Term:
+    def tail(edge: Term, left: Term, upper: bool = False) -> Term:
         reach, terms = page.exact(edge - least), []
-        page.require(reach, total(widths) - reach)
+        page.require(reach, beyond := page.exact(total(widths) - reach))
+        if is_opposite := page.sign(reach - beyond) > 0:
+            reach = beyond
         for size in range(n):
             ways = (
                 [(1, passed) for passed in combinations(widths, size)]
@@ -54,15 +58,19 @@ def area(page: Page, asked: Term, span: Span) -> Term:
             exact = page.exact(total(terms) / product(prod(range(1, n + 1)), sizes))
         else:
             exact = page.exact(value)
-        words = f"The point is uniform on a {whole}. From one corner, {{}} cuts off a {corner}"
+        if is_rest := is_opposite != upper:
+            value, exact = 1 - value, page.exact(1 - exact)
+        words = f"The point is uniform on a {whole}. " * (not page.has_written(rule))
+        words += f"From one corner, {{}} cuts off a {corner}"
         words += (
             ", less the parts of it that lie outside" * bool(terms[1:])
             + ", by inclusion and exclusion" * bool(terms[2:] and n > 2)
             + "."
         )
+        words += f" Divide by the {rule.lower()} of the whole{', and take that from 1' * is_rest}."
         page.write(
             rule,
-            say(words + f" Divide by the {rule.lower()} of the whole.", span.subject <= edge),
+            say(words, span.subject > edge if is_opposite else span.subject <= edge),
             left,
             *page.worked(value)[:-1] or [value],
             page.worked(exact)[-1],
@@ -70,9 +78,11 @@ def area(page: Page, asked: Term, span: Span) -> Term:
         return exact
 
     if span.lower is None and span.upper is not None:
-        return below(span.upper, asked)
-    ends = [(None if end is None else page.given(P(span.subject <= end)), end) for end in (span.upper, span.lower)]
-    values = [as_term(1) if left is None or end is None else below(end, left) for left, end in ends]
-    top, bottom = (as_term(1) if left is None else left for left, _ in ends)
+        return tail(span.upper, asked)
+    if span.upper is None and span.lower is not None:
+        return tail(span.lower, asked, upper=True)
+    assert span.lower is not None and span.upper is not None
+    top, bottom = (page.given(P(span.subject <= end)) for end in (span.upper, span.lower))
+    values = tail(span.upper, top), tail(span.lower, bottom)
     page.write("Subtract", say("The event is what remains."), asked, top - bottom, *page.worked(values[0] - values[1]))
     return folded(values[0] - values[1])

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from derive.families import FAMILIES
 from derive.families.family import Family
 from derive.rules.samples import variance_of
-from derive.terms.arithmetic import is_number, product
+from derive.rules.textbook.figures import figure
+from derive.terms.arithmetic import folded, is_call, is_number, product
 from derive.terms.core import PI, Call, Term, Value, as_term
 from derive.terms.functions import Phi_inv, beta, exp, gamma, log, logit, tan
 
@@ -38,6 +39,15 @@ def factorial(k: Value) -> Term:
 
 _SHAPE_AND_RATE = "a alpha a₀", "b beta b₀"
 _PLACE_AND_SCALE = "m mu m₀", "s sigma s₀"
+
+
+def _rest(p: Term) -> Term:
+    """1 - p, which is c/(b + c) if p is b/(b + c)."""
+    if is_call(p, "/") and is_call(whole := p.parts[1], "+") and whole.parts[0] is p.parts[0] and not whole.parts[2:]:
+        return whole.parts[1] / whole
+    return 1 - p
+
+
 FACTS = {
     "Normal": Facts(
         "normal",
@@ -140,7 +150,7 @@ FACTS = {
         ("k a", "s lambda"),
         mean=lambda k, s: s * gamma(1 + 1 / k),
         var=lambda k, s: s**2 * (gamma(1 + 2 / k) - gamma(1 + 1 / k) ** 2),
-        quantile=lambda p, k, s: s * (-log(1 - p)) ** (1 / k),
+        quantile=lambda p, k, s: s * log(1 / (1 - p)) ** (1 / k),
     ),
     "Pareto": Facts(
         "Pareto",
@@ -177,7 +187,7 @@ FACTS = {
         ("r a", "p q"),
         mean=lambda r, p: r * (1 - p) / p,
         var=lambda r, p: r * (1 - p) / p**2,
-        density=lambda k, r, p: product(choose(r + k - 1, k), p**r, (1 - p) ** k),
+        density=lambda k, r, p: product(choose(r + k - 1, k), p**r, _rest(p) ** k),
     ),
     "Geometric": Facts(
         "geometric",
@@ -186,6 +196,7 @@ FACTS = {
         ("p q", ""),
         mean=lambda p, start: 1 / p if is_number(start, 1) else (1 - p) / p,
         var=lambda p, start: (1 - p) / p**2,
+        density=lambda k, p, start: product(p, folded(_rest(p) ** folded(k - start), figure)),
     ),
     "Hypergeometric": Facts(
         "hypergeometric",
@@ -204,6 +215,10 @@ FACTS = {
         ("n m", *_SHAPE_AND_RATE),
         mean=lambda n, a, b: n * a / (a + b),
         var=lambda n, a, b: n * a * b * (a + b + n) / ((a + b) ** 2 * (a + b + 1)),
-        density=lambda k, n, a, b: choose(n, k) * beta(a + k, b + n - k) / beta(a, b),
+        density=lambda k, n, a, b: (
+            choose(n, k) * beta(k + 1, n - k + 1)
+            if is_number(a, 1) and is_number(b, 1)
+            else choose(n, k) * beta(a + k, b + n - k) / beta(a, b)
+        ),
     ),
 }

@@ -7,7 +7,7 @@ from derive.rules.samples import family_of, variance_of
 from derive.rules.textbook.facts import FACTS, Facts
 from derive.rules.textbook.figures import figure
 from derive.rules.textbook.page import NotCovered, Page
-from derive.terms.arithmetic import folded, is_call, is_number, substituted, total
+from derive.terms.arithmetic import folded, is_call, is_number, rational, substituted, total
 from derive.terms.core import Number, Term, Value, X, as_term
 from derive.terms.functions import Phi, exp, sqrt
 from derive.terms.notation import Law, Running
@@ -33,6 +33,8 @@ class Known(NamedTuple):
     def a_noun(self) -> str:
         if self.alias and self.alias.name == "Bernoulli":
             return "a Bernoulli"
+        if self.alias and self.alias.name == "ChiSquared":
+            return "a chi-squared"
         return ("an " if self.facts.noun[0] in "ei" else "a ") + self.facts.noun
 
     @property
@@ -73,6 +75,8 @@ class Known(NamedTuple):
             edge = value if isinstance(value := folded(at, figure), Number) else at
             below = Phi((edge - self.parameters[0]) / self.parameters[1])
             return 1 - below if upper else below
+        if self.name == "Gamma" and rational(self.parameters[0]) == 1:
+            return Known("Exponential", self.parameters[1:]).tail(at, upper)
         if upper and self.name in ("Normal", "LogNormal", "Beta"):
             return 1 - self._formula(tails[0], at)
         return self._formula(tails[upper], at)
@@ -126,12 +130,19 @@ def parameter(page: Page, key: str, value: Term, *wishes: str) -> Term:
 
 
 def declared(page: Page, x: Term) -> tuple[str, tuple[Term, ...]]:
-    return family_of(page.law(x))
+    """A rate that was typed as 1/5 is one number, so that it is not taken for a scale of 5."""
+    name, arguments = family_of(law := page.law(x))
+    if name in ("Exponential", "Gamma") and is_call(rate := arguments[-1], "/") and isinstance(rate.parts[1], Number):
+        if any(rule.subject is rate for rule in law.rules):
+            arguments = (*arguments[:-1], folded(rate, figure))
+    return name, arguments
 
 
 def generating_function(law: Known, t: Term) -> Term:
     """The mean of exp(t x), for a gamma or a count."""
     a, b = law.parameters[0], law.parameters[-1]
+    if law.name == "Gamma" and is_call(b, "/") and is_number(b.parts[0], 1) and not isinstance(b.parts[1], Number):
+        return folded((1 - b.parts[1] * t) ** -a)
     if law.name == "Gamma" and isinstance(rate := folded(b), Number) and rate.value.p == 1:  # as for a chi-squared
         return folded((1 - t / b) ** -a)
     return folded((b / (b - t)) ** a) if law.name == "Gamma" else law.power_series(exp(t))

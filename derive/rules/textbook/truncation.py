@@ -1,17 +1,17 @@
 """A variable that is known to lie in a range."""
 
 from derive.rules.samples import variance_of
-from derive.rules.textbook.dependence import events_of, parents, samples_of
+from derive.rules.textbook.dependence import events_of
 from derive.rules.textbook.figures import as_typed
 from derive.rules.textbook.known import Known
-from derive.rules.textbook.laws import prior_of
+from derive.rules.textbook.laws import law_of
 from derive.rules.textbook.maps import Span, intersection, solved, span_of
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.probabilities import mass
 from derive.terms.arithmetic import folded, is_number, total
 from derive.terms.core import INFINITY, Question, Term, Variable
 from derive.terms.functions import Phi, phi
-from derive.terms.notation import Given, Label, Running
+from derive.terms.notation import DATA_ALONE, Running
 from derive.terms.questions import P
 
 
@@ -21,12 +21,11 @@ def is_truncated(page: Page, x: Term) -> bool:
 
 def _window(page: Page, x: Term) -> tuple[Known, Span]:
     """The law of x before it was truncated, and what is left of its range."""
-    if samples_of(page, x) or parents(page, x):
-        raise NotCovered
     window = intersection(page, [solved(page, span_of(page, event))[0] for event in events_of(page, x)])
     if window.subject is not x:
         raise NotCovered
-    return prior_of(page, x), window
+    with page.supposing(DATA_ALONE):
+        return law_of(page, x), window
 
 
 def truncated_probability(page: Page, event: Term) -> Term:
@@ -38,7 +37,8 @@ def truncated_probability(page: Page, event: Term) -> Term:
         raise NotCovered
     both = intersection(page, [span, window])
     top, bottom = (mass(page, law, each) for each in (both, window))
-    named = [Label(value, "{}", Given(P(each.event))) for value, each in ((top, both), (bottom, window))]
+    with page.supposing(DATA_ALONE):
+        named = [page.given(P(each.event)) for each in (both, window)]
     sentence = say("Both events hold just when {}.", both.event)
     page.write("Conditional probability", sentence, asked, named[0] / named[1])
     page.write("The distribution function", say(f"Use that of {law.a_noun}."), asked, *page.worked(top / bottom))
@@ -65,7 +65,11 @@ def truncated_moment(page: Page, name: str, x: Term) -> Term:
         ends.append(z := page.result((as_typed(end) - m) / s, letter, "z"))
         which = "lower" if letter == "alpha" else "upper"
         page.write(
-            "Standardise", say(f"Measure the {which} end in standard deviations."), z, *page.worked((end - m) / s)
+            "Standardise",
+            say(f"Measure the {which} end in standard deviations."),
+            z,
+            *page.worked((end - m) / s),
+            z.figure,
         )
     a, b = ends
     u = Running(page.name("z", "u"), -INFINITY if a is None else a, INFINITY if b is None else b)

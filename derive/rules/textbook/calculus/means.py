@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from sympy import Add, S, expand
+from sympy import Add, Mul, S, expand
 
 from derive.rules.steps import Phrase
 from derive.rules.textbook.calculus.algebra import Algebra
@@ -33,6 +33,7 @@ from derive.rules.textbook.dependence import (
     events_of,
     halves,
     in_terms_of,
+    is_unobserved,
     parents,
     require_independent,
     samples_of,
@@ -45,7 +46,7 @@ from derive.rules.textbook.page import NotCovered, Page, say
 from derive.symbolic.functions import KINKS, Exp, Expr, phi
 from derive.symbolic.simplification import tidy
 from derive.terms.arithmetic import is_call, product, substituted, unnamed
-from derive.terms.core import INFINITY, Call, Question, Term, Variable
+from derive.terms.core import INFINITY, Call, Question, Term, Variable, as_term
 from derive.terms.notation import Draw, Given, Label, Mean
 from derive.terms.questions import P, mean, pdf
 
@@ -64,7 +65,33 @@ def mean_of(page: Page, g: Term) -> Term:
         with page.attempt():
             return _standardised(algebra, g, inner)
         return _against(algebra, g, density_of(page, inner))
-    return _conditioned(algebra, g)
+    with page.attempt():
+        if not (value := _conditioned(algebra, g)).asks:
+            return value
+        raise NotCovered
+    with page.attempt():
+        if not g.is_event and not (value := _against(algebra, g, density_of(page, inner))).asks:
+            return value
+        raise NotCovered
+    with page.attempt():
+        return _conditioned(algebra, g)
+    return _double_integral(algebra, g)
+
+
+def _double_integral(algebra: Algebra, g: Term) -> Term:
+    """As it stands, for two independent variables."""
+    page, both = algebra.page, variables(g)
+    if len(both) != 2:
+        raise NotCovered
+    require_independent(page, [*both])
+    first, second = (density_of(page, x) for x in both)
+    at: dict[Term, Term] = {each.subject: algebra.terms[each.x] for each in (first, second)}
+    heights = (Label(algebra.term(d.at(d.x)), "{}", page.given(pdf(d.subject, at[d.subject]))) for d in (first, second))
+    whole = second.integral(algebra, first.integral(algebra, Call("*", substituted(as_typed(g), at), *heights)))
+    page.write(
+        "Definition", say("The joint density is the product of the two."), asked := page.given(_question(g)), whole
+    )
+    return asked
 
 
 def _question(g: Term) -> Question:
@@ -143,6 +170,8 @@ def _conditioned(algebra: Algebra, g: Term) -> Term:
     """Of two independent parts, the order that leaves the fewest pieces is taken."""
     page, own = algebra.page, variables(g)
     children = [x for x in own if parents(page, x)]
+    if g.is_event and children and len(children) == len(own) and not any(is_continuous(page, x) for x in own):
+        return _over_masses(algebra, g, children)
     if len(children) == 1 and {*own} <= {children[0], *parents(page, children[0])}:
         (child,), (parent, *others) = children, parents(page, children[0])
         if others or samples_of(page, child) or events_of(page, child):
@@ -165,8 +194,6 @@ def _iterated(algebra: Algebra, g: Term, whole: Term, inner: Term, outer: Term) 
     page, top, held = algebra.page, Region(algebra), density_of(algebra.page, outer)
     y, at = held.x, {outer: held.x}
     is_child = isinstance(inner, Variable) and any(parent is outer for parent in parents(page, inner))
-    if is_child and not is_continuous(page, inner):
-        return _over_masses(algebra, g, inner, held)
     if isinstance(inner, Variable) and is_child:
         x = argument(algebra, inner, at)
         moved = Density(inner, x, declared_pieces(top.within(y, *held.ends), inner, x, at))
@@ -224,23 +251,39 @@ def _outer_mean(algebra: Algebra, g: Term, sentence: Phrase, pieces: list[Piece[
     return _result(algebra, asked, parts)
 
 
-def _over_masses(algebra: Algebra, event: Term, child: Term, held: Density) -> Term:
-    """A few values of a count, or all but a few, whose parent has a density."""
-    page, y = algebra.page, held.x
-    if (span := span_of(page, event)).subject is not child:
+def _over_masses(algebra: Algebra, event: Term, children: list[Variable]) -> Term:
+    """For each of some counts, a few values or all but a few. Their one parent has a density."""
+    page, term = algebra.page, unnamed(event)
+    parent, *others = {x: None for child in children for x in parents(page, child)}
+    spans = [span_of(page, part) for part in (term.parts if children[1:] and is_call(term, "and") else [term])]
+    if (
+        others
+        or not is_unobserved(page, *children)
+        or sorted(id(span.subject) for span in spans) != sorted(map(id, children))
+    ):
         raise NotCovered
-    first, last = whole_range(page, span)
-    lowest = 0 if first is None else first
-    values = range(lowest) if last is None else range(lowest, last + 1)
-    if not 0 < len(values) <= _MOST_MASSES:
-        raise NotCovered
-    masses = Add(*(likelihood(algebra, child, S(k), {held.subject: y}) for k in values))
-    chance = tidy(Region(algebra).within(y, *held.ends).smooth(1 - masses if last is None else masses))
+    y, factors = (held := density_of(page, parent)).x, []
+    for span in spans:
+        first, last = whole_range(page, span)
+        ends = (
+            part.family.form.lower if part.family else part.arguments[0] for part in page.law(span.subject).components
+        )
+        if not all(algebra.expr(as_term(end)).is_nonnegative and algebra.expr(as_term(end)).is_integer for end in ends):
+            raise NotCovered
+        values = range(first or 0) if last is None else range(first or 0, last + 1)
+        if not 0 < len(values) <= _MOST_MASSES:
+            raise NotCovered
+        masses = Add(*(likelihood(algebra, span.subject, S(k), {parent: y}) for k in values))
+        factors.append(1 - masses if last is None else masses)
+    chance = tidy(Region(algebra).within(y, *held.ends).smooth(Mul(*factors)))
     shown = on(algebra, y, whole := Piece(*held.ends, chance))
     left = _conditional(page, event, event, held.subject, shown[y], True)
     page.write(
         "Condition",
-        say("Hold {} fixed, and use the mass function of {}.", held.subject, child),
+        say(
+            "Hold {} fixed" + ", so that the others are independent" * bool(children[1:]) + ". Use the mass function.",
+            parent,
+        ),
         left,
         algebra.term(chance, shown),
     )
