@@ -63,7 +63,7 @@ def trial_value(x: Running, trial: int, values: Mapping[str, fmpq]) -> Term:
     centre, spread = map(rough, x.near) if x.near else (mp.nan, mp.nan)
     point = centre + spread * _DEVIATIONS[trial]
     if x.whole:
-        point = mp.floor(point) + trial if lower <= point else lower + trial
+        point = (mp.floor(point) if lower <= point else lower if mp.isfinite(lower) else -1) + trial
         return Number(fmpq(int(min(point, upper - 1 if upper > lower else upper))))
     if not (lower < point < upper and spread > 0):
         if mp.isfinite(lower) and mp.isfinite(upper):

@@ -120,7 +120,7 @@ def _assembled(page: Page, asked: Term, expression: Term, sentence: Phrase) -> T
         sentence,
         *[Given(asked, (), page.suppositions)] * is_question,
         general,
-        *page.in_numbers(value),
+        *(page.in_numbers(value) or [value]),
     )
     return value
 
