@@ -55,7 +55,7 @@ def held_value(model: Model, symbol: Symbol, generator: random.Random) -> fmpq:
 
 
 def trial_value(x: Running, trial: int, values: Mapping[str, fmpq]) -> Term:
-    def rough(term: Term) -> mp.mpf:  # type: ignore[name-defined]
+    def rough(term: Term) -> mp.mpf:
         plain = elementary(term)
         return evaluate(plain, 30, {part: values[part.name] for part in walk(plain) if isinstance(part, Symbol)})
 
