@@ -40,6 +40,7 @@ __all__ = ["Derivation", "Deriver", "concluded", "not_finite", "withdrawn"]
 
 _MOST_STEPS, _LONGEST_FORMULA = 11, 200
 _MOST_STATEMENTS = 200
+_MOST_GROUPS_ASKED = 200  # each one's derivation would take several times as long as its proof
 _LONGEST_APPENDED = 40  # characters of a closed form that is put at the end of the last step
 _OPAQUE = "The value is a sum or an integral against the densities and masses that the model declares."
 
@@ -180,6 +181,8 @@ class Deriver:
 
     def _of_tied_unknowns(self, term: Term) -> Derivation:
         """The general rules take none."""
+        if min(len(self.model.asks), len(self.model.declarations) - len(self.model.data)) > _MOST_GROUPS_ASKED:
+            return Derivation(None, (self._several.in_outline(self._tied),))
         if free_symbols(self.model, term, self._values):
             if (
                 isinstance(term, Question)

@@ -11,6 +11,7 @@ from flint import arb
 import derive
 from derive.engine.definition import definition
 from derive.engine.lowering import Lowering
+from derive.rules.derivation import Deriver
 from verify import working_precision
 from verify.bounds.discs import Disc
 from verify.bounds.intervals import Interval
@@ -206,6 +207,13 @@ def test_a_chain_with_an_unknown_variance_agrees_with_kalmans_filter(sds, run):
     ):
         assert_rounded(result.value, truth)
         assert "from the poles" in result.check["method"]
+
+
+def test_the_rules_do_not_write_out_a_long_chain():
+    text = "q ~ HalfCauchy(1); x[1] ~ Normal(0, 1); x[t] ~ Normal(x[t - 1], sd=q) for t in 2:250"
+    model = derive.parse(f"{text}; y[t] ~ Normal(x[t], 1) for t in 1:250; observe y", data={"y": EFFECTS["y"][:250]})
+    (step,) = Deriver(model).derive(derive.mean(model.names["q"])).steps
+    assert len(step.formula()) < 200
 
 
 def test_a_mixed_model_agrees_with_its_covariance_matrix():

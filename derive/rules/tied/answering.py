@@ -34,6 +34,7 @@ from derive.terms.notation import Label
 from derive.terms.vectors import Vector
 
 _MOST_NAMED, _MANY_ROWS = 3, 100
+_MOST_NODES = 400  # as of a long chain that no filter takes; each other way would go through them all again
 Way = Callable[[Question, Page, Values], Any]  # it writes the steps, and gives the closed form or None
 
 
@@ -126,7 +127,10 @@ class Tied:
         """Closed forms come first. Then as much is taken out as still lets the question be put as an integral."""
         yield lambda question, page, values: Network(page, question, values).write(question)
         if reducer := self._reducer:
-            yield from (partial(way, reducer) for way in (self._chain, self._conjugate_normal))
+            yield partial(self._chain, reducer)
+            if len(reducer.reading.nodes) > _MOST_NODES:
+                return
+            yield partial(self._conjugate_normal, reducer)
             for kept in [Kept()] if question.is_law else self._choices(question):
                 yield partial(self._reduced, reducer, kept)
                 if question.name == "evidence" and not kept:
