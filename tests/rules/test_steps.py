@@ -64,7 +64,7 @@ def test_a_mode_with_no_closed_form_shows_its_score_equation():
     model = derive.parse(PROBIT.format(GOLDEN, 1, "mode"))
     result = answer(model)
     assert result.exact is None and rules(result) == ["Bayes' rule", "Score equation"]
-    assert "φ(b)/Φ(b)" in result.steps[0].formula() and "equation" in result.check
+    assert "φ(b)/Φ(b)" in result.steps[1].formula() and "equation" in result.check
 
 
 def test_a_mean_with_no_closed_form_shows_its_integral_and_says_none_was_found():
