@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from flint import arb
@@ -20,9 +21,22 @@ _SHARE = 4.0  # each cell's error is so many nats below the whole's
 _SPARE_BITS = 3  # in the weight's own rules, so that they serve for its moments too
 
 
-class Integrals:
-    """Each is wanted to so many `bits` of the integral of its modulus, or of a `floor` if that is larger."""
+class Wanted(NamedTuple):
+    """So many `bits` of the integral of its modulus, or of a `floor` if that is larger.
 
+    `size` is a bound on the function's modulus.
+    """
+
+    bits: int
+    floor: arb | None
+    size: arb | None
+
+    @property
+    def least(self) -> float:
+        return -math.inf if self.floor is None else _log(self.floor)
+
+
+class Integrals:
     def __init__(self, located: Located, shears: Sequence[tuple[int, int, float]]) -> None:
         self._located, self._sheared, tails = located, Sheared(located, shears), located.tails
         crude = None if tails.crude == tails.weight or tails.concave.ties_all else self._sheared(tails.crude)
@@ -33,15 +47,15 @@ class Integrals:
         self._size = located.frame.peak + float(np.log(2.5 * self._sheared.spread).sum())  # the logarithm of its mass
         self._done: dict[Expr, tuple[float, list[Rule], arb, arb]] = {}
 
-    def of(self, g: Expr, bits: int, floor: arb | None = None) -> arb:
+    def of(self, g: Expr, wanted: Wanted) -> arb:
         """Of the weight times g, which is in terms of the variables themselves. Raises `Divergent`."""
-        least = -math.inf if floor is None else _log(floor)
+        bits, least = wanted.bits, wanted.least
         if g == ONE:
             return self._settled(ONE, self._size, bits + _SPARE_BITS, least)[2]
         drawn = self._located.drawn(g)
         if is_positive(drawn) and self._located.tails.concave.ties_all and self._located.never_falls(drawn):
             raise Divergent(1)
-        return self._settled(drawn, self._size + self._typical(self._sheared(drawn)), bits, least)[2]
+        return self._settled(drawn, self._size + self._typical(self._sheared(drawn)), bits, least, wanted.size)[2]
 
     def _typical(self, g: Expr) -> float:
         middle, spread = self._sheared.middle, self._sheared.spread
@@ -55,18 +69,24 @@ class Integrals:
         found = float(self._mesh.bounds(g).at(points)[0].max()) - 1
         return found if math.isfinite(found) else 0
 
-    def _settled(self, g: Expr, size: float, bits: int, least: float) -> tuple[list[Rule], arb, arb]:
+    def _settled(
+        self, g: Expr, size: float, bits: int, least: float, most: arb | None = None
+    ) -> tuple[list[Rule], arb, arb]:
         """Its rules, what lies outside them, and its value. `size` is a guess at the logarithm of its modulus."""
         sheared, share = self._sheared(g), _SHARE
+        cap = math.inf if most is None else _log(most) + 2.0**-20
         if g in self._done and (known := self._done[g])[3].rad() <= arb(max(known[0], least) - bits * _LOG_2 + 1).exp():
             return known[1:]
         for _ in range(8):
             wanted = max(size, least) - bits * _LOG_2
-            box, outside = self._located.outside(g, wanted - share)
+            box, outside = self._located.outside(
+                g if most is None else ONE, wanted - share - (0 if most is None else cap)
+            )
+            outside = outside if most is None else (outside * most).upper()
             self._mesh.cover(self._sheared.box(box))
-            rules = self._mesh.rules(sheared, wanted - share, bits)
+            rules = self._mesh.rules(sheared, wanted - share, bits, cap)
             if (excess := _error(rules) - wanted) > 0.3:  # there are more cells than were reckoned with
-                rules = self._mesh.rules(sheared, wanted - (share := share + min(excess, 6) + 0.2), bits)
+                rules = self._mesh.rules(sheared, wanted - (share := share + min(excess, 6) + 0.2), bits, cap)
             values = [self._mesh.value(rule, sheared) for rule in rules]
             value, modulus = sum(values, arb(0, outside)), sum((abs(each.mid()) for each in values), arb(0))
             bounded = float(np.logaddexp(_log(outside), _error(rules)))
@@ -79,7 +99,7 @@ class Integrals:
             share += 2 * (bounded > wanted)
         raise Undecided("an integral is too small to be told from zero")
 
-    def between(self, x: Variable, lower: Expr | None, upper: Expr | None, bits: int, floor: arb | None) -> arb | None:
+    def between(self, x: Variable, lower: Expr | None, upper: Expr | None, wanted: Wanted) -> arb | None:
         """Of the weight, with a variable that is not sheared cut off. None if that is too little of the whole."""
         axis = self._located.variables.index(x)
         inverse = self._located.charts[axis].inverse
@@ -87,7 +107,7 @@ class Integrals:
             far if end is None else ball(at(inverse, x, end))
             for end, far in ((lower, arb.neg_inf()), (upper, arb.pos_inf()))
         )
-        least = -math.inf if floor is None else _log(floor)
+        bits, least = wanted.bits, wanted.least
         size = max(least, self._size - 3)
         for _ in range(2):
             more = math.ceil((self._size - size) / _LOG_2)

@@ -89,8 +89,11 @@ class Mesh:
             sides.append(list(pairwise(sorted({start, stop, *(cut for cut in inner if start < cut < stop)}))))
         self._cells += [Cell(*zip(*each, strict=True)) for each in product(*sides) if list(each) != old]
 
-    def rules(self, g: Expr, tolerance: float, bits: int) -> list[Rule]:
-        """For the weight times g, each with a logarithm of its error below `tolerance`. Cells are split as need be."""
+    def rules(self, g: Expr, tolerance: float, bits: int, cap: float) -> list[Rule]:
+        """For the weight times g, each with a logarithm of its error below `tolerance`. Cells are split as need be.
+
+        `cap` is a bound on log |g| at real points.
+        """
         own = None if g == ONE else self.bounds(g)
         rules: list[Rule] = []
         pending, floor = self._cells, self.peak
@@ -99,20 +102,22 @@ class Mesh:
                 raise Unsupported("the integral has a ridge or a singularity that too many cells would be needed for")
             with np.errstate(all="ignore"):
                 # A higher peak than the search found raises the tolerance with it.
-                pending = self._round(pending, own, tolerance + max(0, self.peak - floor - 5), bits, rules)
+                pending = self._round(pending, own, cap, tolerance + max(0, self.peak - floor - 5), bits, rules)
         self._cells = [rule.cell for rule in rules]
         if sum(math.prod(rule.counts) for rule in rules) > _MOST_NODES:
             raise Unsupported("the integral would need too many nodes for so many digits")
         return rules
 
     def _round(
-        self, cells: list[Cell], own: Bounds | None, tolerance: float, bits: int, rules: list[Rule]
+        self, cells: list[Cell], own: Bounds | None, cap: float, tolerance: float, bits: int, rules: list[Rule]
     ) -> list[Cell]:
         """Give a rule to each cell that can have one, and return the halves of the others."""
         self._bound([cell for cell in cells if cell.halves is None])
         centres, radii = _geometry(cells)
         volume = np.log(2 * radii).sum(0)
-        halves = np.array([cell.halves for cell in cells]) + (in_halves(own, centres, radii) if own else 0)
+        halves = np.array([cell.halves for cell in cells]) + (
+            np.minimum(in_halves(own, centres, radii), cap) if own else 0
+        )
         halves = np.fmin(halves + (volume - math.log(2))[:, None, None], np.inf)
         masses = np.logaddexp(halves[..., 0], halves[..., 1]).min(1)
         typical = np.array([cell.typical for cell in cells]) + volume + (own.at(centres)[0] if own else 0)

@@ -10,7 +10,7 @@ from verify.analysis.segments import guards
 from verify.cubature.charts import Chart, charts_for
 from verify.cubature.coordinates import Located, shears
 from verify.cubature.factors import whole
-from verify.cubature.integrals import Integrals
+from verify.cubature.integrals import Integrals, Wanted
 from verify.cubature.regions import Part, Region, Signs, smooth_parts
 from verify.cubature.tails import Unbounded
 from verify.errors import Divergent
@@ -25,18 +25,21 @@ class Weight:
         self._eager: set[object] = set()  # the regions whose first charts did not do
         self._integrals: dict[tuple[Located, object], Integrals] = {}
 
-    def integral(self, g: Expr, bits: int, floor: arb | None = None) -> Expr:
-        """To so many bits of the integral of its modulus, or of `floor` if that is larger. Raises `Divergent`."""
+    def integral(self, g: Expr, bits: int, floor: arb | None = None, size: arb | None = None) -> Expr:
+        """To so many bits of the integral of its modulus, or of `floor` if that is larger. Raises `Divergent`.
+
+        `size` is a bound on |g|, if one is known.
+        """
         values, infinite = [], set()
         for region in self.regions:
             own = region.placed(g)
             for part in smooth_parts(Part(region, own, self._poles(region, own)), self._signs):
                 try:
-                    values.append(self._of_part(region, part, bits, floor))
-                    size = ball(values[-1]).abs_lower()
-                    floor = size if floor is None or size > floor else floor
-                except Divergent as found:
-                    infinite.add(found.sign)
+                    values.append(self._of_part(region, part, Wanted(bits, floor, size)))
+                    found = ball(values[-1]).abs_lower()
+                    floor = found if floor is None or found > floor else floor
+                except Divergent as divergent:
+                    infinite.add(divergent.sign)
         if infinite:
             raise Divergent(infinite.pop() if len(infinite) == 1 else 0)
         return add(values)
@@ -46,20 +49,20 @@ class Weight:
         bases = {base: None for guard, _ in guards(g) for base, _ in factors_of(guard) if base.free and not base.kinked}
         return add(abs(base) for base in bases if self._signs(region.ranges, base) >= {-1, 1})
 
-    def _of_part(self, whole_region: Region, part: Part, bits: int, floor: arb | None) -> Expr:
+    def _of_part(self, whole_region: Region, part: Part, wanted: Wanted) -> Expr:
         region, g = part[:2]
         if not region.ranges:
             return defined(whole(region.factors) * g)
         scale, g = (g, ONE) if not g.free else (ONE, g)
-        floor = None if floor is None else floor / abs(ball(scale))
+        wanted = wanted._replace(floor=None if wanted.floor is None else wanted.floor / abs(ball(scale)))
         try:
-            found = self._in_some_charts(whole_region, part._replace(g=g), bits, floor)
+            found = self._in_some_charts(whole_region, part._replace(g=g), wanted)
         except Divergent as infinite:
             raise Divergent(infinite.sign * sign(scale)) from None
         proof = frozenset().union(g.proof, *(each.expr.proof for each in region.factors))
         return scale * Ball(found, proof | by(Theorem.CUBATURE))
 
-    def _in_some_charts(self, whole_region: Region, part: Part, bits: int, floor: arb | None) -> arb:
+    def _in_some_charts(self, whole_region: Region, part: Part, wanted: Wanted) -> arb:
         region, g, _, cut, sources = part
 
         def integrals(own: Region, first: Variable | None = None) -> Integrals:
@@ -74,14 +77,14 @@ class Weight:
             if cut and g == ONE:
                 new, old = region.range_of(cut[1]), cut[0].range_of(cut[1])
                 lower, upper = (None if end == own else end for end, own in zip(new[1:3], old[1:3], strict=True))
-                if (found := integrals(*cut).between(cut[1], lower, upper, bits, floor)) is not None:
+                if (found := integrals(*cut).between(cut[1], lower, upper, wanted)) is not None:
                     return found
-            return integrals(region).of(g, bits, floor)
+            return integrals(region).of(g, wanted)
         except Unbounded:
             if region in self._eager or self._charts(region, g) == self._charts(region, g, True):
                 raise
             self._eager |= {region, *(cut or ())[:1]}
-            return self._in_some_charts(whole_region, part, bits, floor)
+            return self._in_some_charts(whole_region, part, wanted)
 
     def _charts(self, region: Region, g: Expr, is_eager: bool = False) -> tuple[Chart, ...]:
         return charts_for(region.ranges, [g, *(each.expr for each in region.factors)], is_eager)

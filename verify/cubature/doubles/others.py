@@ -49,7 +49,14 @@ class Monotone:
         centres, radii = (z.low + z.high) / 2, (z.high - z.low) / 2 + z.drift + PAD * z.magnitude
         centres, radii, heights = np.broadcast_arrays(centres, radii, z.swing)
         steep = np.exp(np.maximum(self._slope(centres.reshape(1, -1), radii.reshape(1, -1), 0, heights.ravel()), -690))
-        steep = steep.reshape(centres.shape)
+        # Its derivative may go on past the end of its domain, where the table does not.
+        ends = [
+            far if end is None else float(ball(end))
+            for end, far in zip(self._function.domain, (-np.inf, np.inf), strict=True)
+        ]
+        steep = np.where(
+            (centres - radii > ends[0]) & (centres + radii < ends[1]), steep.reshape(centres.shape), np.nan
+        )
         return _level(low, high, steep * (z.drift + z.swing), steep * z.swing, value)
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence, Set
 from copy import copy
 
+from flint import arb
+
 from verify.algebra.expr import ONE, ZERO, Expr, Extreme, Variable, cite, product, terms_of
 from verify.algebra.rewrite import expand, separate
 from verify.errors import Unsupported
@@ -28,6 +30,7 @@ class TiedJoint(Joint):
         self._layers = {x: layer for each in remainders for x, layer in each.reduction.layers.items()}
         self._owners = {x: each for each in remainders for x in (*each.variables, *each.reduction.layers)}
         self._wider: dict[frozenset[Variable], tuple[Remainder, Expr]] = {}
+        self._sizes: dict[Expr, arb] = {}  # bounds on conditional means, which their formulas may not show
         self.tied = frozenset(self._owners)
 
     @classmethod
@@ -56,23 +59,23 @@ class TiedJoint(Joint):
             return super().is_odd(g)
         return any(g.free <= each.variables and each.is_odd(g) for each in self.remainders)
 
-    def _is_kept(self, x: Variable) -> bool:
-        return x in self._owners and x not in self._layers
-
     def _mean(self, g: Expr, mean: Mean, bits: int | None, exact: bool) -> Expr:
         if self.tied.isdisjoint(super().ancestry(g.free)):
             return super()._mean(g, mean, bits, exact)
-        loose = [x for x in (*reversed(self.children), *self._layers) if x in g.free and not self._is_kept(x)]
-        if loose:
-            return self._without(loose[0], g, mean, bits)
+        if child := self.last_child(g):
+            return self._without(child.x, g, mean, bits)
+        if layer := next((x for x in self._layers if x in g.free), None):  # in the order in which they were taken off
+            return self._without(layer, g, mean, bits)
         blocks = {self._owners[x].variables if x in self._owners else frozenset([x]) for x in g.free}
         if len(blocks) == 1:
             remainder = self._owners[next(iter(g.free))]
             if self.methods.exact and bits is None and remainder.is_odd(g):  # no ball can show a zero
                 rough = self.mean(g, 4)
                 return rough if isinstance(rough, Extreme) else cite(ZERO, rough.proof | by(Theorem.SYMMETRY))
-            weight, g = remainder.with_inner_integrals(g)
-            return mean_under(weight, remainder.mass(bits), g, bits, self.floor)
+            weight, rest = remainder.with_inner_integrals(g)
+            return mean_under(
+                weight, remainder.mass(bits), rest, bits, self.floor, self._sizes.get(g) if rest == g else None
+            )
         if total := self._by_blocks(g, blocks, mean):
             return total
         free = self.inner_first(product(x for x in g.free if x not in self._owners))
@@ -98,7 +101,8 @@ class TiedJoint(Joint):
 
     def _without(self, x: Variable, g: Expr, mean: Mean, bits: int | None) -> Expr:
         """By a formula, or else with x as one more dimension."""
-        law, layer, bounded = self.law_of(x), self._layers.get(x), self.support.span(g).magnitude.is_finite()
+        law, layer = self.law_of(x), self._layers.get(x)
+        bounded = (size := self._sizes.get(g, self.support.span(g).magnitude)).is_finite()
         if not (bounded or layer) and law.parents and law.has_only_density and all(p.standard for p in law.pieces):
             return super()._mean(g, mean, bits, False)
         if layer and layer.group:
@@ -112,12 +116,14 @@ class TiedJoint(Joint):
         found = [closed(self, term * ratio, law) for term in terms]
         parts = [part for part in found if part]
         if len(parts) == len(found):
+            if bounded:
+                self._sizes[parts[0]] = size
             if total := self._total([(part, mean(part)) for part in parts]):
                 return cite(total, EXCHANGE)
         return self._by_widening(g, bits)
 
     def last_child(self, g: Expr) -> Distribution | None:
-        return next((law for x, law in reversed(self.children.items()) if x in g.free and not self._is_kept(x)), None)
+        return next((law for x, law in reversed(self.children.items()) if x in g.free and x not in self.tied), None)
 
     def all_at_once(self, g: Expr, bits: int | None, refusal: Unsupported) -> Expr:
         """For variables that nothing ties but g. If this fails too, the first `refusal` says why."""
@@ -134,7 +140,7 @@ class TiedJoint(Joint):
     def _needed(self, variables: Set[Variable]) -> list[Distribution]:
         """The laws of these variables, and of all that their laws given the observations depend on."""
         found = self.ancestry(variables)
-        while more := {y for x in found if x in self._layers for y in self._layers[x].mass.expr.free} - found:
+        while more := {y for x in found if x in self._layers for y in self._layers[x].ratio.free} - found:
             found = self.ancestry(found | more)
         return [self.law_of(x) for x in (*self.roots, *self.children) if x in found]
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import combinations, islice
 
+from flint import arb
+
 from verify.algebra.expr import EXTREMES, INF, NEG_INF, ONE, ZERO, Apply, Expr, Variable, as_expr, factors_of, multiply
 from verify.algebra.functions import less
 from verify.algebra.identity import is_zero
@@ -113,9 +115,11 @@ class Remainder:
         return mass
 
 
-def mean_under(weight: Weight, mass: Expr, g: Expr, bits: int | None, floor: Expr | None) -> Expr:
+def mean_under(
+    weight: Weight, mass: Expr, g: Expr, bits: int | None, floor: Expr | None, size: arb | None = None
+) -> Expr:
     try:
-        return weight.integral(g, bits or goal_bits(), ball(floor * mass) if floor else None) / mass
+        return weight.integral(g, bits or goal_bits(), ball(floor * mass) if floor else None, size) / mass
     except Divergent as infinite:
         return EXTREMES[infinite.sign]
 
