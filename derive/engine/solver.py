@@ -111,6 +111,8 @@ class Solver:
             raise InputError("a distribution has no value to check")
         subject = (ask.term.question if isinstance(ask.term, Conditional) else ask.term).parts[0]
         if found.closed is None:
+            if not free_symbols(self.model, ask.term, self.session.values):  # a fault in the model comes first
+                self.session.enclose(ask._replace(term=Question("mean", 1)), 1)
             raise NotEstablished("no named distribution was found", ask.place, "Ask for a summary, such as a quantile.")
         claim = replace(found, steps=(Step("", Phrase(""), Given(subject), found.closed, "~"),))
         points = check_steps(self._source, ask.term, claim, [ask.text], POINTS)

@@ -4,7 +4,6 @@ import errno
 import io
 import itertools
 import os
-import secrets
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
@@ -34,7 +33,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         yield path
         return
     target = path.resolve()
-    scratch = target.with_name(f".{secrets.token_hex(6)}{path.suffix}")
+    scratch = target.with_name(f".{os.urandom(6).hex()}{path.suffix}")
     try:
         try:
             scratch.touch(exist_ok=False)

@@ -273,6 +273,37 @@ def test_data_that_leave_a_flat_prior_improper(x, y):
         derive.solve(f"x = {places}; a ~ Density(1); b ~ Density(1); {rows}; mean(a)")
 
 
+def test_a_weibull_sample_under_the_reference_prior():
+    """Its scale has a textbook integral, which leaves k^(n - 2) Π t^k/(Σ t^k)^n."""
+    times = np.array([2.5, 1.2, 2.1, 2.9, 3.3, 1.7])
+    logs = np.log(times)
+    grid = Grid(
+        lambda k: 4 * np.log(k) + k * logs.sum() - 6 * special.logsumexp(k[:, None] * logs, 1), positive(3, reach=3)
+    )
+    model = (
+        f"k ~ Density(1/k, lower=0); s ~ Density(1/s, lower=0); t ~ Weibull(k, scale=s); observe t = {times.tolist()}"
+    )
+    agrees(model, {"mean(k)": grid.mean(lambda k: k)})
+
+
+def test_a_tail_that_is_level_is_seen_past_cells_with_huge_bounds():
+    with pytest.raises(derive.InputError, match="improper"):
+        derive.solve("a ~ Density(1); y ~ Binomial(9, expit(a - 0.5)); observe y = 0; distribution(a)", seconds=20)
+
+
+def test_independent_variables_that_no_formula_separates():
+    model = "a ~ Gamma(2, rate=1); b ~ Beta(2, 3); c ~ Normal(0, 1)"
+    grid = Grid(
+        lambda a, b, c: np.log(a * b * (1 - b) ** 2) - a - c * c / 2,
+        positive(2, reach=4, count=150),
+        unit(count=90),
+        line(0, 2, reach=2.5, count=130),
+    )
+    assert values(model, "mean(expit(a*b + c))", digits=6)[0] == pytest.approx(
+        grid.mean(lambda a, b, c: special.expit(a * b + c)), rel=2e-6
+    )
+
+
 def test_a_heavy_tail_has_only_some_moments():
     """Far out the scale's density is its prior 1/s, times s^-4 from the data, times s from the location."""
     model = "m ~ Density(1); s ~ Density(1/s, lower=0); y ~ Logistic(m, s); observe y = [0, 1, 3, 4]"

@@ -42,16 +42,17 @@ def children(expr: Expr) -> tuple[Expr, ...]:
 
 def walk(expr: Expr) -> Iterator[Expr]:
     """Every distinct part of `expr` that holds a variable, the inner ones first."""
-    seen: set[Expr] = set()
+    found: dict[Expr, None] = {}
 
-    def visit(part: Expr) -> Iterator[Expr]:
-        if part.free and part not in seen:
-            seen.add(part)
-            for child in children(part):
-                yield from visit(child)
-            yield part
+    def visit(part: Expr) -> None:
+        for child in children(part):
+            if child.free and child not in found:
+                visit(child)
+        found[part] = None
 
-    return visit(expr)
+    if expr.free:
+        visit(expr)
+    return iter(found)
 
 
 def rebuild(expr: Expr, change: Callable[[Expr], Expr]) -> Expr:

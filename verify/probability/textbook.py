@@ -114,7 +114,7 @@ def _stretched_gamma(kernel: Expr, slope: Expr, x: Variable) -> Expr | None:
     ((power, weight),) = parts.items()
     if x in (n := expand(score(power, x) * x)).free or at(power, x, ONE) != ONE:
         return None
-    shape, rate = first / n, -weight / n
+    shape, rate = expand(first / n), expand(-weight / n)  # so that the rate cancels against the kernel's own
     return decided(at(kernel, x, ONE) * exp(rate + log_gamma(shape)) / abs(n) / _positive(rate) ** shape)
 
 

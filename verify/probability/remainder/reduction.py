@@ -181,7 +181,11 @@ def _mass(joint: Joint, law: Distribution, factors: Sequence[Factor]) -> Factor 
     g = product(each.expr for each in factors)
     if not law.parents and (g.kinked or _is_buried(law.x, g) or _terms_in(g) > _MOST_TERMS):
         return None
-    if (mass := closed(joint, g, law)) is None:
+    if not law.parents and _terms_in(g) == 1 and len(law.pieces) == 1 and not law.atoms:
+        mass = certain_integral(g * law.pieces[0].density, law.x, law.pieces[0], joint.support)
+    else:
+        mass = closed(joint, g, law)
+    if mass is None:
         return None
     ceilings = [each.ceiling for each in factors if each.ceiling and law.x not in each.ceiling.free]
     return Factor(mass, product(ceilings) if law.parents and len(ceilings) == len(factors) else None)
