@@ -17,3 +17,8 @@ SECONDS = 60.0  # for one question, unless the caller allows more
 def check_digits(digits: int) -> None:
     if isinstance(digits, bool) or not isinstance(digits, int) or not 1 <= digits <= DIGITS:
         raise InputError(f"digits must be a whole number from 1 to {DIGITS}, not {digits!r}")
+
+
+def check_seconds(seconds: float) -> None:
+    if not seconds > 0:
+        raise InputError(f"the time allowed for a value must be positive, not {seconds}")

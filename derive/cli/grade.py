@@ -8,9 +8,10 @@ from typer import Exit, Option
 
 from derive.cli import arguments
 from derive.cli.arguments import Format, Jobs, Output, Plot, RowFormats, as_json, check_plot, chosen_format
+from derive.cli.process import INTERRUPTED, partial_output
 from derive.cli.source import DataFile, ModelFile, ModelText, model_text
 from derive.errors import InputError
-from derive.tabular.atomic import protect, text_output
+from derive.tabular.atomic import protect
 
 
 def grade(
@@ -25,6 +26,7 @@ def grade(
     rtol: Annotated[float, Option(metavar="R", help="The relative tolerance.")] = 1e-12,
     atol: Annotated[float, Option(metavar="A", help="An absolute tolerance, which is added to it.")] = 0.0,
     decimals: Annotated[bool, Option("--decimals", help="The inputs were exact decimals, not doubles.")] = False,
+    seconds: Annotated[float | None, Option(metavar="S", help="The time allowed for one reference.")] = None,
     plot: Plot = None,
     format: Annotated[RowFormats | None, Format] = None,
     output: Output = None,
@@ -51,6 +53,7 @@ def grade(
     """
     from derive.grading.groups import grade_groups
     from derive.grading.models import grade as grade_model
+    from derive.grading.result import Interrupted
     from derive.grading.text import as_text, findings
     from derive.tabular.writing import write_csv
 
@@ -60,23 +63,29 @@ def grade(
     fit |= {"residual_sd": residual_sd, "group": group, "y": y, "eta": eta, "trials": trials}
     fit = {name: value for name, value in fit.items() if value is not None}
     options: dict[str, Any] = {"question": question, "rtol": rtol, "atol": atol, "jobs": jobs}
+    options |= {} if seconds is None else {"seconds": seconds}
     if groups is None and fit:
         raise InputError(f"--{next(iter(fit)).replace('_', '-')} describes a GLMM, and so needs --groups DATA.csv")
     if groups is not None and (file or text or data or decimals):
         raise InputError("--groups goes with no model, --data or --decimals")
     form = chosen_format(format, output, RowFormats)
-    with text_output(output) as stream:
-        if groups is not None:
-            result = grade_groups(groups, inputs, column, **options | fit)
-        elif inputs is None or column is None:
-            raise InputError("--inputs ROWS.csv and --column NAME must say which values to score")
-        else:
-            result = grade_model(model_text(file, text), column, inputs, data=data, doubles=not decimals, **options)
+    with partial_output(output, finished=lambda: result.finished) as stream:
+        try:
+            if groups is not None:
+                result = grade_groups(groups, inputs, column, **options | fit)
+            elif inputs is None or column is None:
+                raise InputError("--inputs ROWS.csv and --column NAME must say which values to score")
+            else:
+                result = grade_model(model_text(file, text), column, inputs, data=data, doubles=not decimals, **options)
+        except Interrupted as stop:
+            result = stop.grade
         if form == "csv":
             write_csv(result.columns(), stream)
             print(*findings(result), sep="\n", file=sys.stderr)
         else:
             print(as_json(result.to_dict()) if form == "json" else as_text(result), file=stream)
+    if not result.finished:
+        raise Exit(INTERRUPTED)
     if plot is not None:
         result.plot(plot)
     raise Exit(1 if result.failures else 0 if result.passed else 3)

@@ -7,6 +7,7 @@ from decimal import Context, Decimal, localcontext
 from typing import Literal
 
 from derive.errors import InputError
+from derive.tables.evaluation import BOUNDS
 
 Outcome = Literal["ok", "out of range", "inaccurate", "nan", "underflow", "overflow", "raised", "no reference"]
 
@@ -51,11 +52,11 @@ class Score:
 
 
 def as_double(reference: str | None) -> float:
-    return math.nan if reference in (None, "undefined") else float(str(reference))
+    return math.nan if reference in (None, "undefined") else float(BOUNDS.get(str(reference), str(reference)))
 
 
 def score(value: float, reference: str | None, tolerance: Tolerance) -> Score:
-    """`reference` is a decimal, `inf`, `-inf` or `undefined`, for which the right double is NaN."""
+    """`reference` is a decimal, one of `BOUNDS`, `inf`, `-inf` or `undefined`, for which the right double is NaN."""
     if reference is None:
         return Score("no reference")
     nearest = as_double(reference)
@@ -68,7 +69,7 @@ def score(value: float, reference: str | None, tolerance: Tolerance) -> Score:
     if math.isinf(value):
         return Score("out of range") if value == nearest else Score("overflow", math.inf, 0.0, math.inf)
     with localcontext(_WIDE):
-        figures, _, exponent = reference.partition("e")
+        figures, _, exponent = BOUNDS.get(reference, reference).partition("e")
         exact = Decimal(figures).scaleb(max(-_FAR_EXPONENT, min(int(exponent or 0), _FAR_EXPONENT)))
         error = abs(Decimal(value) - exact)
         relative = float(error / abs(exact)) if error else 0.0

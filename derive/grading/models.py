@@ -1,20 +1,22 @@
 """Grading a function, or a column of its values, as the answer to a model's question."""
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from derive import limits
 from derive.errors import InputError, NotEstablished
 from derive.grading.accuracy import DEFAULT_RTOL, REFERENCE_DIGITS, Tolerance, as_double
 from derive.grading.caller import Caller
 from derive.grading.conventions import sample_quantiles
 from derive.grading.misreadings import misreadings
 from derive.grading.regions import Column
-from derive.grading.result import Attempt, Grade, assess
+from derive.grading.result import Attempt, Grade, Interrupted, assess
 from derive.grading.slips import Suspect
 from derive.language.data import read_data
 from derive.language.model import Model
@@ -40,6 +42,7 @@ def grade(
     rtol: float = DEFAULT_RTOL,
     atol: float = 0.0,
     doubles: bool = True,
+    seconds: float = limits.SECONDS,
     jobs: int | None = None,
     progress: bool = True,
 ) -> Grade:
@@ -48,12 +51,14 @@ def grade(
     `inputs`, `grid` and `data` are as for `tabulate`. A function is called with each row's doubles: by name where it
     has parameters with the model's free names, and otherwise in the order of the columns. The reference is for those
     very doubles, or with `doubles=False` for the decimals. `question` is needed if the model does not ask just one.
+    `seconds` is the time allowed for one reference.
 
     >>> import math
     >>> grade("v ~ Normal(0, 1); P(v > x)", lambda x: math.erfc(x / 2**0.5) / 2, grid={"x": "0:8"}).passed
     True
     """
     tolerance = Tolerance(rtol, atol)
+    limits.check_seconds(seconds)
     table = None if inputs is None else read_table(inputs)
     if isinstance(candidate, str) and table is not None and not grid:
         name, given = candidate, table.doubles(candidate, finite=False).tolist()
@@ -66,27 +71,33 @@ def grade(
     stated = read_data(data)
     read = read_inputs(text, stated, table, grid, aside)
     position = _position(parsed(text, tuple(read.bound), stated), question, name)
-    evaluator, rows = (
-        Evaluator(text, tuple(read.bound), (position,), REFERENCE_DIGITS, doubles, data=stated),
-        read.rows(),
-    )
+    evaluator = Evaluator(text, tuple(read.bound), (position,), REFERENCE_DIGITS, doubles, seconds, stated, bounds=True)
+    rows = read.rows()
     ask = evaluator.model.asks[position]
     if ask.term.is_list:
         raise InputError("this question gives several numbers", ask.place, "Grade one, such as quantile(x, 0.025).")
-    if isinstance(candidate, str):
-        answers = [(value, "") for value in given]
-    else:
+    answers: Iterable[tuple[float, str]] = ((value, "") for value in given)
+    if not isinstance(candidate, str):
         call = Caller(candidate, list(read.bound), rows[0])
-        name, answers = name + call.order, list(map(call, rows))
-    cells = run_jobs(evaluator, rows, jobs=jobs, progress="rows" if progress else None)
-    attempts = [
-        Attempt(dict(zip(read.bound, row, strict=True)), value, cell.value, cell.reason or error, bool(error))
-        for row, (value, error), (cell,) in zip(rows, answers, cells, strict=True)
-    ]
-    numbers = {free: np.array(read.columns[column], dtype=float) for free, column in read.bound.items()}
-    logarithm = any(isinstance(term, Call) and term.name == "log" for term in walk(ask.term))
-    suspects = _suspects(evaluator, rows, [value for value, _ in answers], jobs)
-    return assess(name, ask.text, attempts, numbers, tolerance, suspects, logarithm=logarithm)
+        name, answers = name + call.order, map(call, rows)
+    attempts: list[Attempt] = []
+
+    def assessed(suspects: Iterable[Suspect]) -> Grade:
+        columns = {free: read.columns[column][: len(attempts)] for free, column in read.bound.items()}
+        numbers = {free: np.array(cells, dtype=float) for free, cells in columns.items()}
+        logarithm = any(isinstance(term, Call) and term.name == "log" for term in walk(ask.term))
+        return assess(name, ask.text, attempts, numbers, tolerance, suspects, logarithm=logarithm)
+
+    try:
+        with closing(run_jobs(evaluator, rows, jobs=jobs, progress="rows" if progress else None)) as cells:
+            for row, (value, error), (cell,) in zip(rows, answers, cells, strict=True):
+                named = dict(zip(read.bound, row, strict=True))
+                attempts.append(Attempt(named, value, cell.value, cell.reason or error, bool(error)))
+        return assessed(_suspects(evaluator, rows, [attempt.value for attempt in attempts], jobs))
+    except KeyboardInterrupt:
+        if not attempts:
+            raise
+        raise Interrupted(assessed(())) from None
 
 
 def assert_accurate(model: str, candidate: Callable[..., Any] | str, inputs: Any = None, **options: Any) -> Grade:
@@ -117,7 +128,7 @@ def _suspects(
 ) -> Iterator[Suspect]:
     def predict(text: str, chosen: Sequence[int]) -> Column:
         """Of several numbers, the one nearest to the candidate's."""
-        misread = replace(evaluator, text=text, digits=17, seconds=_SECONDS_FOR_A_SUSPECT)
+        misread = replace(evaluator, text=text, digits=17, seconds=min(evaluator.seconds, _SECONDS_FOR_A_SUSPECT))
         cells = run_jobs(misread, [rows[row] for row in chosen], jobs=jobs)
         options = (np.array(list(map(as_double, flattened(cell.value)))) for (cell,) in cells)
         return np.array([each[abs(each - values[row]).argmin()] for row, each in zip(chosen, options, strict=True)])

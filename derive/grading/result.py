@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -48,7 +48,10 @@ class GradedRow:
 
 @dataclass(frozen=True, repr=False)
 class Grade:
-    """How `candidate` did on `question`. It is true only if every row has a reference and passes."""
+    """How `candidate` did on `question`. It is true only if every row has a reference and passes.
+
+    `finished` is False if the run was interrupted, and `rows` are then the first of those that were given.
+    """
 
     candidate: str
     question: str
@@ -57,6 +60,7 @@ class Grade:
     inputs: Mapping[str, Column] = field(compare=False)
     region: Region | None
     slips: tuple[Slip, ...]
+    finished: bool = field(default=True, kw_only=True)
 
     @property
     def failures(self) -> list[GradedRow]:
@@ -68,7 +72,7 @@ class Grade:
 
     @property
     def passed(self) -> bool:
-        return not self.failures and not self.outcomes["no reference"]
+        return self.finished and not self.failures and not self.outcomes["no reference"]
 
     def __bool__(self) -> bool:
         return self.passed
@@ -93,6 +97,7 @@ class Grade:
             "question": self.question,
             **asdict(self.tolerance),
             "passed": self.passed,
+            "finished": self.finished,
             "outcomes": dict(self.outcomes),
             "worst": [row.number for row in self.worst()],
             "region": asdict(self.region) if self.region else None,
@@ -113,6 +118,14 @@ class Grade:
             "note": [row.note for row in self.rows],
         }
         return columns | {name + "_" * (name in columns): values for name, values in measures.items()}
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during `grade`. Its `grade` is of the rows that were finished."""
+
+    def __init__(self, grade: Grade) -> None:
+        super().__init__("what was finished is in this exception's `grade`")
+        self.grade = replace(grade, finished=False)
 
 
 def assess(

@@ -15,6 +15,8 @@ _SHARE = 0.9  # of the rows must fit: code with a slip may also lose accuracy in
 _LOOSEST_FIT = 1e-4  # a mode from an optimiser, or a printed value, is seldom better
 _FEWEST_REPEATS = 2  # rows that must confirm a constant, besides the one that gave it
 _TRIAL_ROWS = 4
+_NEAR_UNDERFLOW = 1e-280  # a zero for less than this needs no slip to explain it
+_NEAR_CANCELLATION = 1e-32  # 1 - x loses its digits about 1e-16, and zeros far below that could have any cause
 _MOST_COUNTS = 8  # columns of whole numbers, of which every subset is tried as the observed counts
 DROPPED_CONSTANT = "a constant dropped from a log-likelihood"
 
@@ -57,7 +59,8 @@ def known(name: str, explanation: str, predictions: Column) -> Suspect:
 
 def find_slips(evidence: Evidence, suspects: Iterable[Suspect], *, logarithm: bool) -> tuple[Slip, ...]:
     """The suspects that fit or, failing those, the first plain pattern that does. `logarithm` says what is graded."""
-    if not (evidence.failed & evidence.usable).any():
+    underflowed = (evidence.values == 0) & (abs(evidence.references) < _NEAR_UNDERFLOW)
+    if not (evidence.failed & evidence.usable & ~underflowed).any():
         return ()
     with np.errstate(all="ignore"):
         best: dict[str, Slip] = {}  # of each name
@@ -72,17 +75,22 @@ def find_slips(evidence: Evidence, suspects: Iterable[Suspect], *, logarithm: bo
 def _try(suspect: Suspect, e: Evidence) -> Slip | None:
     rows, failing = np.flatnonzero(e.usable), np.flatnonzero(e.usable & e.failed)
     trial = failing[np.unique(np.linspace(0, len(failing) - 1, _TRIAL_ROWS).astype(int))].tolist()
-    if 2 * _matches(suspect, e, trial).sum() < len(trial):  # each prediction may cost a verified evaluation
+    if 2 * _matches(suspect.predict(trial), e, trial).sum() < len(
+        trial
+    ):  # each prediction may cost a verified evaluation
         return None
-    fits = _matches(suspect, e, rows.tolist())
+    predictions = suspect.predict(rows.tolist())
+    fits = _matches(predictions, e, rows.tolist())
+    if (~fits & ~e.failed[rows] & ~np.isnan(predictions)).any():  # right, where code with this slip would be wrong
+        return None
     if fits.mean() < _SHARE or fits[e.failed[rows]].mean() < _SHARE:
         return None
     return Slip(suspect.name, suspect.explanation, int(fits.sum()), len(rows))
 
 
-def _matches(suspect: Suspect, e: Evidence, rows: list[int]) -> Mask:
+def _matches(predictions: Column, e: Evidence, rows: list[int]) -> Mask:
     """Close to the prediction and, in a row that failed, a hundred times closer to it than to the reference."""
-    values, predictions = e.values[rows], suspect.predict(rows)
+    values = e.values[rows]
     miss = abs(values - predictions)
     close = miss <= e.tolerance.atol + max(e.tolerance.rtol, _LOOSEST_FIT) * abs(values)
     return np.asarray(close & (~e.failed[rows] | (100 * miss <= abs(values - e.references[rows]))))
@@ -93,11 +101,14 @@ def _patterns(e: Evidence) -> Iterator[Suspect]:
     yield known("the wrong sign", "it returns minus the right value", -exact)
     yield known("a logarithm too many", "it returns the logarithm of the right value", np.log(exact))
     yield known("a logarithm too few", "it returns exp of the right value", np.exp(exact))
-    if ((exact[e.usable] >= 0) & (exact[e.usable] <= 1)).all() and (exact[telling] > 0).all():
-        # 1 - x, for x near 1, is a whole multiple of 2^-53, and wrong by no more than x is.
-        grained = (e.values * 2.0**53 % 1 == 0) & (abs(e.values - exact) <= 2.0**-51)
+    probabilities = ((exact[e.usable] >= 0) & (exact[e.usable] <= 1)).all()
+    if probabilities and (exact[telling] > 0).all() and exact[telling].max() > _NEAR_CANCELLATION:
+        # 1 - x, for x near 1, is a whole multiple of 2^-53, and wrong by no more than x is. It may then be halved.
+        grained = (e.values * 2.0**54 % 1 == 0) & (abs(e.values - exact) <= 2.0**-51)
         explanation = "it computes a small probability as 1 minus a large one"
-        yield known("cancellation", explanation, np.where(grained, e.values, np.where(e.failed, np.nan, exact)))
+        yield known(
+            "cancellation", explanation, np.where(grained, e.values, np.where(e.failed, np.nan, 1 - (1 - exact)))
+        )
     if len(np.unique(e.values[telling])) > _FEWEST_REPEATS:
         factor, shift = np.median((e.values / exact)[telling]), np.median((e.values - exact)[telling])
         yield known("a constant factor", f"it returns {factor:.10g} times the right value", factor * exact)

@@ -32,6 +32,8 @@ def findings(grade: Grade) -> Iterator[str]:
     verdict = "FAIL" if failures else "PASS" if grade.passed else "INCOMPLETE"
     count = f"{failures:,} of {len(grade.rows):,} rows fail"
     yield f"{verdict}: {grade.candidate} as {grade.question}: {count} at {grade.tolerance}"
+    if not grade.finished:
+        yield "Interrupted: only the rows that were finished are graded."
     for outcome, meaning in _OUTCOMES.items():
         if outcomes[outcome]:
             first = next(row for row in grade.rows if row.score.outcome == outcome)

@@ -2,10 +2,10 @@
 
 import math
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import NamedTuple
 
-from flint import fmpq
+from flint import arb, fmpq
 
 from derive import limits
 from derive.engine.planning import Lowered
@@ -16,15 +16,23 @@ from derive.language.model import Ask, Model
 from derive.language.parser import parse
 from derive.tables.names import names_in
 from derive.terms.core import Symbol, exact_decimal
-from verify import Tree, flattened, mapped
+from verify import Enclosed, Tree, flattened, mapped
+
+# What stands for a value that is only known to lie far outside the doubles, and a number that is as good to a double.
+_TINY, _HUGE, _HUGE_NEGATIVE = "within 1e-400 of 0", "above 1e400", "below -1e400"
+BOUNDS = {_TINY: "1e-400", _HUGE: "1e400", _HUGE_NEGATIVE: "-1e400"}
 
 
 class Cell(NamedTuple):
-    """`value` is a correctly rounded decimal, or lists of them. It is None if there is a `reason`."""
+    """`value` is a correctly rounded decimal, or lists of them. It is None if there is a `reason`.
+
+    `invalid` says that the fault is the row's: the model has no meaning there.
+    """
 
     value: Tree
     status: str
     reason: str = ""
+    invalid: bool = False
 
 
 @lru_cache(maxsize=16)
@@ -40,7 +48,10 @@ def _lowered(model: Model, names: tuple[str, ...]) -> Lowered:
 
 @dataclass(frozen=True)
 class Evaluator:
-    """Answers the questions with these positions in the text. With `doubles`, a numeral means its nearest double."""
+    """Answers the questions with these positions in the text. With `doubles`, a numeral means its nearest double.
+
+    With `bounds`, a value far outside the doubles need not be rounded, and may be one of `BOUNDS`.
+    """
 
     text: str
     names: tuple[str, ...]
@@ -49,6 +60,7 @@ class Evaluator:
     doubles: bool
     seconds: float = limits.SECONDS
     data: Data = field(default_factory=Data)
+    bounds: bool = False
 
     @property
     def model(self) -> Model:
@@ -84,7 +96,7 @@ class Evaluator:
 
         def rounds(value: Tree, _: bool) -> bool:
             nonlocal shown
-            shown = mapped(partial(rounded, digits=self.digits), value)
+            shown = mapped(self._written, value)
             return all(flattened(shown))
 
         try:
@@ -98,6 +110,15 @@ class Evaluator:
         except InputError as error:
             return _refused(error)
         return Cell(shown, enclosure.status)
+
+    def _written(self, value: Enclosed) -> str | None:
+        digits = rounded(value, self.digits)
+        if digits or not (self.bounds and isinstance(value, arb)):
+            return digits
+        far = arb("1e400")
+        return (
+            _TINY if value.abs_upper() * far < 1 else _HUGE if value > far else _HUGE_NEGATIVE if value < -far else None
+        )
 
     def _solved(self, session: Session, ask: Ask, first_error: NotEstablished) -> Cell:
         """A distribution function in balls cannot decide a tie or a zero, which this row's own derivation may."""
@@ -114,4 +135,5 @@ class Evaluator:
 
 
 def _refused(error: DeriveError) -> Cell:
-    return Cell(None, "not established", error.reason if isinstance(error, Declined) else error.cause)
+    reason = error.reason if isinstance(error, Declined) else error.cause
+    return Cell(None, "not established", reason, isinstance(error, InputError))

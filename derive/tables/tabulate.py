@@ -57,8 +57,7 @@ def empty_table(
 ) -> ReferenceTable:
     """All that can be wrong with a request is found here, before the first row."""
     limits.check_digits(digits)
-    if not seconds > 0:
-        raise InputError(f"the time allowed for a value must be positive, not {seconds}")
+    limits.check_seconds(seconds)
     given = read_data(data)
     inputs = read_inputs(model, given, rows, grid)
     asks = parsed(model, tuple(inputs.bound), given).asks

@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 from derive import InputError, NotEstablished, assert_accurate, grade
 from derive.cli.app import app
 from derive.grading.accuracy import Tolerance, score
+from derive.tables.evaluation import Evaluator
 
 TAIL = "v ~ Normal(0, 1); P(v > x)"
 GAMMA, SHAPES = "v ~ Gamma(a, rate=r); ", {"a": [1.5, 2, 7], "r": [0.5, 3]}
@@ -148,3 +149,44 @@ def test_the_command(tmp_path):
     rows = list(csv.DictReader(io.StringIO(run(*words, "--format", "csv").stdout)))
     assert [row["relative_error"] for row in rows] == ["0.5", "0.3333", "inf"]
     assert "would replace" in str(run(*words, "-o", str(path)).exception)
+
+
+@pytest.mark.parametrize("grid", ["0:38:0.25", "37.75,38,38.25", "0,1,2,38"])
+def test_plain_underflow_is_no_slip(grid):
+    result = grade(TAIL, lambda x: stats.norm.sf(x) * (x < 37.6), grid={"x": grid})
+    assert result.outcomes["underflow"] and not result.slips
+
+
+def test_a_row_that_passes_refutes_a_slip():
+    def tail(x):
+        return stats.norm.sf(x) if x == 30 else 1 - stats.norm.cdf(x)
+
+    assert [slip.name for slip in grade(TAIL, tail, grid={"x": "0:29"}).slips] == ["cancellation"]
+    assert not grade(TAIL, tail, grid={"x": "0:30"}).slips
+    assert not grade("x", lambda x: x if x == 30 else -x, grid={"x": "1:30"}).slips
+
+
+def test_a_bound_far_outside_the_doubles_is_a_reference():
+    result = grade("erfc(x)", math.erfc, grid={"x": [1e200]})
+    assert result.passed and result.rows[0].reference == "within 1e-400 of 0"
+    assert grade("erfc(x)", lambda x: 1e-300, grid={"x": [1e200]}).failures
+    assert grade(TAIL, stats.norm.sf, grid={"x": [1e10, 1e300]}, seconds=5).passed
+
+
+def test_an_interrupted_grade_keeps_its_rows(tmp_path, monkeypatch):
+    evaluate = Evaluator.__call__
+
+    def until_three(self, row):
+        if row == ("3",):
+            raise KeyboardInterrupt
+        return evaluate(self, row)
+
+    monkeypatch.setattr(Evaluator, "__call__", until_three)
+    with pytest.raises(KeyboardInterrupt) as stop:
+        grade(TAIL, stats.norm.sf, grid={"x": "1:5"})
+    assert len(stop.value.grade.rows) == 2 and not stop.value.grade.passed
+    (rows := tmp_path / "rows.csv").write_text("x,y\n1,2\n2,4\n3,6\n")
+    words = ["grade", "-e", "2*x", "--inputs", str(rows), "--column", "y", "--seconds", "5", "--format", "json"]
+    ran = CliRunner().invoke(app, words)
+    record = json.loads(ran.stdout)
+    assert (ran.exit_code, record["finished"], len(record["rows"])) == (130, False, 2)
