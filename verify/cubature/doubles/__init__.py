@@ -4,5 +4,5 @@ forms      what is known of a function on a box and beside it, and the arithmeti
 curves     the functions of one argument
 tables     inner integrals
 others     the functions that have no curve
-bounds     an expression as a list of such operations, with terms of one shape as the rows of one array
+bounds     an expression as a list of such operations, with terms that have one of `shapes` as one array
 """

@@ -32,16 +32,15 @@ from verify.cubature.doubles.forms import (
     total,
 )
 from verify.cubature.doubles.others import Monotone, by_discs, incomplete
+from verify.cubature.doubles.shapes import CURVED, Rows, Shapes, arguments_of, factors_by_place
 from verify.cubature.inner import Inner, is_inner
 from verify.cubature.linear import Linears, is_atom
 from verify.cubature.pooling import rising
 from verify.precision import check_time
 
-Rows: TypeAlias = tuple[Expr, ...]  # of one shape
 Slot: TypeAlias = int  # the place of a form in the list
 Reading: TypeAlias = Callable[[Rows], Slot]
 Nested: TypeAlias = Callable[[list[Inner]], Callable[..., Form]]  # the moduli of inner integrals, from their arguments
-_CURVED = (exp, log, expm1, Phi, log_gamma, rising)
 _Z = Variable("⟨argument⟩")
 _ELEMENTS = 8000  # in one array, so that it stays in the cache
 _MOST_TERMS_BY_LOGARITHMS = 6
@@ -55,7 +54,7 @@ def _slope_of(part: Apply) -> Expr | None:
     slope = function.derivative(*parameters, _Z)
     return (
         slope
-        if not slope.kinked and all(each.function in _CURVED for each in walk(slope) if isinstance(each, Apply))
+        if not slope.kinked and all(each.function in CURVED for each in walk(slope) if isinstance(each, Apply))
         else None
     )
 
@@ -69,8 +68,8 @@ class Bounds:
         self._variables, self._linears, self._nested = list(variables), linears, nested
         self._steps: list[tuple[Callable[..., Form], tuple[Slot, ...]]] = []
         self._slots: dict[tuple[str, Rows], Slot] = {}
-        self._shapes: dict[Expr, Hashable] = {}
-        self._rows, self._free = 1, expr.free
+        self._shapes = Shapes(linears)
+        self._rows = 1
         with np.errstate(all="ignore"):
             self._result = self._modulus((expr,))
 
@@ -111,33 +110,6 @@ class Bounds:
         self._steps.append((operation, slots))
         return len(self._variables) + len(self._steps) - 1
 
-    def _shape(self, expr: Expr) -> Hashable:
-        """All that decides which operations bound it."""
-        if expr not in self._shapes:
-            shape: object = expr if isinstance(expr, Variable) else None
-            if expr.free and not is_atom(expr):
-                line = self._linears[expr]
-                shape = (self._sign(expr), line.constant.is_zero(), *map(self._shape, line.terms))
-            elif isinstance(expr, Product):
-                shape = tuple((self._shape(base), str(power)) for base, power in expr.factors.items())
-            elif isinstance(expr, Apply) and is_inner(expr):
-                shape = (Inner, expr.arguments)
-            elif isinstance(expr, Apply) and expr.free:
-                shape = (expr.function, self._shape(expr.arguments[-1])) if expr.function in _CURVED else expr
-            self._shapes[expr] = shape
-        return self._shapes[expr]
-
-    def _sign(self, expr: Expr) -> int:
-        """By its form. Zero is allowed, and 0 says that the sign is not known."""
-        if isinstance(expr, Product) and is_atom(expr):
-            return int(all(p.q != 1 or p.p % 2 == 0 or self._sign(base) > 0 for base, p in expr.factors.items()))
-        if is_atom(expr):
-            return int(isinstance(expr, Apply) and expr.function in (exp, Phi, rising))
-        start, terms = self._linears[expr]
-        if not all(map(self._sign, terms)):
-            return 0
-        return next((side for side in (1, -1) if start * side >= 0 and all(c * side > 0 for c in terms.values())), 0)
-
     def _once(self, way: str, rows: Rows, make: Reading) -> Slot:
         rows = rows[:1] if all(row is rows[0] or row == rows[0] for row in rows) else rows
         if (way, rows) not in self._slots:
@@ -151,7 +123,7 @@ class Bounds:
         if len(constants) == 1:
             alike: dict[Hashable, tuple[Reading, list[Expr], list[arb]]] = {}
             for read, (row,), (weight,) in terms:
-                _, rows, weights = alike.setdefault((read, self._shape(row)), (read, [], []))
+                _, rows, weights = alike.setdefault((read, self._shapes.shape(row)), (read, [], []))
                 rows.append(row)
                 weights.append(weight)
             terms = [(read, tuple(rows), weights) for read, rows, weights in alike.values()]
@@ -170,13 +142,6 @@ class Bounds:
 
         return self._step(operation, *(read(rows) for read, rows, _ in terms))
 
-    def _terms(self, rows: Rows) -> tuple[list[arb], list[tuple[Rows, list[arb]]]]:
-        lines = [self._linears[row] for row in rows]
-        columns = zip(*(line.terms.items() for line in lines), strict=True)
-        return [line.constant for line in lines], [
-            (tuple(a for a, _ in each), [c for _, c in each]) for each in columns
-        ]
-
     def _plain(self, rows: Rows) -> Slot:
         return self._once("plain", rows, self._make_plain)
 
@@ -185,12 +150,12 @@ class Bounds:
         if isinstance(first, Variable):
             return self._variables.index(first)
         if not is_atom(first):
-            constants, terms = self._terms(rows)
+            constants, terms = self._shapes.terms(rows)
             return self._sum(constants, [(self._plain, *term) for term in terms])
         if isinstance(first, Product):
             return self._product(rows)
         assert isinstance(first, Apply)
-        function, inner = first.function, _arguments(rows)
+        function, inner = first.function, arguments_of(rows)
         if function is log:
             return self._logarithm(inner)
         if function is exp or function is rising:
@@ -225,11 +190,11 @@ class Bounds:
         """Whole powers of what may change sign are multiplied as they are, and the rest by their logarithms."""
         parts: list[Slot] = []
         logarithms: list[tuple[Reading, Rows, list[arb]]] = []
-        for bases, power in _factors(rows):
+        for bases, power in factors_by_place(rows):
             if (
                 power.q == 1
                 and power.p % 2
-                and (self._sign(bases[0]) < 1 or (not isinstance(bases[0], Apply) and power > 0))
+                and (self._shapes.sign(bases[0]) < 1 or (not isinstance(bases[0], Apply) and power > 0))
             ):
                 parts.append(self._plain(bases))
                 power -= 1
@@ -248,7 +213,7 @@ class Bounds:
                 return self._of_factors(
                     [[each for each in factors if each[0].free]], [_log_of(factors)], of_whole_powers
                 )
-            constants, terms = self._terms(rows)
+            constants, terms = self._shapes.terms(rows)
             if not terms:
                 return self._sum([abs(each).log() for each in constants], [])
             if len(terms) > 1 or not constants[0].is_zero():
@@ -258,7 +223,7 @@ class Bounds:
             )
         if isinstance(rows[0], Product):
             return self._of_factors(list(map(factors_of, rows)), [arb(0)] * len(rows), of_whole_powers)
-        return self._plain(_arguments(rows)) if argument_of(exp, rows[0]) else None
+        return self._plain(arguments_of(rows)) if argument_of(exp, rows[0]) else None
 
     def _of_factors(self, lists: list[list[tuple[Expr, fmpq]]], constants: list[arb], of_whole_powers: Reading) -> Slot:
         terms: list[tuple[Reading, Rows, list[arb]]] = []
@@ -285,15 +250,19 @@ class Bounds:
             return slot
         first = rows[0]
         if argument_of(Phi, first):
-            return self._step(curves.log_normal_tail, self._plain(_arguments(rows)))
+            return self._step(curves.log_normal_tail, self._plain(arguments_of(rows)))
         if argument_of(rising, first):
             rest = curves.LogRising(column([ball(row.arguments[0]) for row in rows if isinstance(row, Apply)])[0])
-            return self._step(lambda w: added(w, rest(w)), self._logarithm(_arguments(rows)))
+            return self._step(lambda w: added(w, rest(w)), self._logarithm(arguments_of(rows)))
         other = None
         if argument_of(expm1, first):
-            inner = _arguments(rows)
+            inner = arguments_of(rows)
             other = self._step(lambda z, w: added(curves.log_growth(z), w), self._plain(inner), self._logarithm(inner))
-        elif not is_atom(first) and self._sign(first) and len(self._linears[first].terms) <= _MOST_TERMS_BY_LOGARITHMS:
+        elif (
+            not is_atom(first)
+            and self._shapes.sign(first)
+            and len(self._linears[first].terms) <= _MOST_TERMS_BY_LOGARITHMS
+        ):
             other = self._chain(rows)
             if all(argument_of(exp, atom) for atom in self._linears[first].terms):
                 return other
@@ -302,14 +271,14 @@ class Bounds:
 
     def _chain(self, rows: Rows) -> Slot:
         """The logarithm of a sum whose terms have one sign, from theirs."""
-        constants, terms = self._terms(rows)
+        constants, terms = self._shapes.terms(rows)
         parts, ones = self._logs_of_terms(rows, self._logarithm), [arb(1)] * len(rows)
         if len(terms) == 1 and all(abs(each) == one for each, one in zip(constants, ones, strict=True)):
             return self._step(curves.softplus, parts[-1])
         return reduce(partial(self._step, curves.log_of_sum), parts)
 
     def _logs_of_terms(self, rows: Rows, read: Reading) -> list[Slot]:
-        constants, terms = self._terms(rows)
+        constants, terms = self._shapes.terms(rows)
         parts = [] if constants[0].is_zero() else [self._sum([abs(each).log() for each in constants], [])]
         terms.sort(key=lambda term: not argument_of(exp, term[0][0]))  # first comes one that cannot be zero
         return parts + [
@@ -332,7 +301,7 @@ class Bounds:
                 *(self._plain((each,)) for each in first.arguments),
             )
         if argument_of(Phi, first):
-            return self._step(curves.log_normal_tail_from_above, self._plain(_arguments(rows)))
+            return self._step(curves.log_normal_tail_from_above, self._plain(arguments_of(rows)))
         if argument_of(rising, first):
             return self._logarithm(rows)
         is_curved = not is_atom(first) and not all(isinstance(atom, Variable) for atom in self._linears[first].terms)
@@ -353,14 +322,6 @@ def _with_zeros(logarithm: Form, plain: Form, *terms: Form) -> Form:
 
 def _log_of(factors: list[tuple[Expr, fmpq]]) -> arb:
     return sum((abs(ball(base)).log() * power for base, power in factors if not base.free and base != ONE), arb(0))
-
-
-def _arguments(rows: Rows) -> Rows:
-    return tuple(row.arguments[-1] for row in rows if isinstance(row, Apply))
-
-
-def _factors(rows: Rows) -> Iterator[tuple[Rows, fmpq]]:
-    return ((tuple(base for base, _ in each), each[0][1]) for each in zip(*map(factors_of, rows), strict=True))
 
 
 def _spread(array: Array, size: int) -> Array:
