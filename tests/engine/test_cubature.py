@@ -219,18 +219,18 @@ def test_an_integral_for_each_group_is_the_same_centred_or_not(effects):
     agrees(f"s ~ HalfNormal(sd=1); {effects}; {rows}; observe y = [0, 4, 4, 7]", truths)
 
 
-def test_an_integral_for_each_group_inside_two():
-    model = """a ~ Normal(0, sd=1); s ~ HalfNormal(sd=0.5); b[j] ~ Normal(a, sd=s) for j in 1:3
+def test_an_integral_for_each_group_inside_two_under_a_flat_prior():
+    model = """a ~ Density(1); s ~ HalfNormal(sd=0.5); b[j] ~ Normal(a, sd=s) for j in 1:3
     y[j] ~ Poisson(exp(b[j])) for j in 1:3; observe y = [1, 4, 9]"""
     z, weights = line(0, 0.7, reach=3.3, count=150)
 
     def log_density(a, s):
         rates = np.exp(np.clip(a[..., None] + s[..., None] * z, -200, 200))
         groups = ((stats.poisson.pmf(y, rates) * stats.norm.pdf(z) * weights).sum(-1) for y in (1, 4, 9))
-        return -a * a / 2 - 2 * s * s + sum(map(np.log, groups))
+        return -2 * s * s + sum(map(np.log, groups))
 
     sds = np.linspace(0, 4, 61)  # the density is even in s
-    truth = Grid(log_density, line(1.2, 0.6, reach=3.2, count=70), (sds, np.where(sds, 1, 0.5))).mean(lambda a, s: a)
+    truth = Grid(log_density, line(1.2, 0.6, reach=3.6, count=80), (sds, np.where(sds, 1, 0.5))).mean(lambda a, s: a)
     assert values(model, "mean(a)", digits=6)[0] == pytest.approx(truth, rel=1e-5)
 
 

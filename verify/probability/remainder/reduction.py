@@ -139,7 +139,7 @@ def _with_groups(joint: Joint, reduction: Reduction) -> Reduction | None:
     neighbours = {x: frozenset[Variable]().union(*(each.expr.free for each in own)) for x, own in holding.items()}
     effects, groups = [], {}
     for law in sorted(kept, key=lambda law: -len(neighbours[law.x]))[::-1]:
-        if law.x not in barred and (group := Group.of(law, holding[law.x], joint.support)):
+        if law.x not in barred and (group := Group.of(law, holding[law.x], joint)):
             effects.append(law)
             groups[law.x] = group
             barred |= neighbours[law.x]
