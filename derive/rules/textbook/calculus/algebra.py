@@ -3,7 +3,7 @@
 from collections import ChainMap
 from collections.abc import Mapping
 from contextlib import suppress
-from math import comb, inf, prod
+from math import ceil, comb, inf, prod
 
 import sympy
 from sympy import Add, Dummy, Mul, Rational, S
@@ -115,10 +115,10 @@ class Algebra:
 
 
 def _terms_when_spread(expr: Expr) -> int:
-    """A bound on them, with those of denominators counted too."""
+    """A bound on them, with those of denominators and of roots counted too."""
     if expr.is_Pow and expr.exp.is_Rational:
         count = _terms_when_spread(expr.base)
-        return comb(count + (power := min(abs(expr.exp.p) // expr.exp.q, _MOST_TERMS)) - 1, power) if count > 1 else 1
+        return comb(count + (power := min(ceil(abs(expr.exp)), _MOST_TERMS)) - 1, power) if count > 1 else 1
     return (sum if expr.is_Add else prod)(map(_terms_when_spread, expr.args)) if expr.is_Add or expr.is_Mul else 1
 
 
