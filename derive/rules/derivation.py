@@ -89,8 +89,9 @@ def concluded(found: Derivation, exact: Any, figure: str | None, asked: Term) ->
         as_typed(_unconditional(asked))
     )
     if figure and is_own and any(isinstance(part, Integral) for part in walk(last.right)):
-        value = Label(last.left, "{}", Rounded(Number(exact_decimal(figure)), figure))
-        last = replace(last, further=(("≈", value),))
+        with suppress(InputError):  # an answer may be smaller than any number that can be typed
+            value = Label(last.left, "{}", Rounded(Number(exact_decimal(figure)), figure))
+            last = replace(last, further=(("≈", value),))
     return replace(found, closed=exact, steps=(*steps, last))
 
 

@@ -248,6 +248,13 @@ def test_infinite_parts_do_not_cancel_in_a_sum_beside_tied_unknowns(tail):
     assert derive.solve(f"{tied}; {tail}", 4)[0].value == "undefined"
 
 
+def test_an_answer_may_be_smaller_than_a_number_that_can_be_typed():
+    tied = "s ~ Gamma(3, rate=2); m ~ Normal(0, 1); y ~ Normal(m, sd=s); observe y = 1"
+    (result,) = derive.solve(f"{tied}; w ~ Normal(0, sd=0.001); observe w = 1; evidence()", 4)
+    mass = mp.quad(lambda s: 4 * s**2 * mp.exp(-2 * s) * mp.npdf(1, 0, mp.hypot(1, s)), [0, 2, 30])
+    assert abs(mp.mpf(result.value) / (mass * mp.npdf(1, 0, R("0.001"))) - 1) < 1e-3
+
+
 def test_the_symmetry_of_tied_priors_does_not_place_a_mode():
     """With s = a + b, the density of a is φ(a) times the mean of expit(s) for s ~ Normal(a, 1)."""
     tied = "a ~ Normal(0, 1); b ~ Normal(0, 1); y ~ Bernoulli(expit(a + b)); observe y = 1"

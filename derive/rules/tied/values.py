@@ -5,6 +5,7 @@ from itertools import repeat
 
 from flint import fmpq
 
+from derive import limits
 from derive.rules.textbook.page import NotCovered
 from derive.symbolic.numeric import evaluate, mp
 from derive.terms.arithmetic import EXACT
@@ -72,7 +73,8 @@ class Values:
         return self._rounded(Call(name, *operands)) if value is None else value
 
     def _rounded(self, term: Term) -> fmpq:
-        if not mp.isfinite(value := evaluate(term, _DIGITS + 10)):
+        value = evaluate(term, _DIGITS + 10)
+        if not mp.isfinite(value) or (value and abs(mp.mag(value)) > limits.NUMBER_LENGTH):
             raise NotCovered
         self.is_exact = False
         return exact_decimal(mp.nstr(value, _DIGITS))
