@@ -212,8 +212,9 @@ class Density:
         if factors := self.in_x.algebraic:
             near = (centre - reach).exp()
             if all(near > 1.25 * factor.radius(self.pivot) for factor in factors):
-                value, degree = map(sum, zip(*(factor.far_out(self.pivot, near) for factor in factors), strict=True))
-                return value + degree * centre, arb(degree)
+                values, degrees = zip(*(factor.far_out(self.pivot, near) for factor in factors), strict=True)
+                degree = sum(degrees, NIL)
+                return sum(values, degree * centre), degree
         middle, width, top = self.rectangle_of_x(centre, reach, height)
         value, slope = self.in_x.on_rectangle(middle, width, top)
         if self.in_x.bell.is_curved or not (slope > 0 or slope < 0):

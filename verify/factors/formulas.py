@@ -71,8 +71,10 @@ def _times_polynomial(density: Density, lower: Real, upper: Real, degree: int) -
             a, scale = a + power, scale * arb(last) ** factor.p
         elif last == 0 and is_beta:
             b, scale = b + power, scale * arb(first) ** factor.p
-        elif factor.is_whole and (count := count + int(power)) <= _HIGHEST_DEGREE and first * last > 0:
-            polynomial *= arb_poly([first, last]) ** int(power)
+        elif (
+            factor.is_whole and (count := count + (times := int(float(power)))) <= _HIGHEST_DEGREE and first * last > 0
+        ):
+            polynomial *= arb_poly([first, last]) ** times
         else:
             return None
     if not (0 < a < _LARGEST_SHAPE and 0 < b < _LARGEST_SHAPE):
