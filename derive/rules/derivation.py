@@ -308,7 +308,7 @@ def _reads_better(own: Any, closed: Any, is_formula: bool) -> bool:
         return not any(is_call(part, *_INCOMPLETE) for part in parts)
     numbers = [part.value for part in walk(*flattened(closed)) if isinstance(part, Number)]
     is_rational = all(isinstance(term, Number) for term in flattened(closed))
-    is_spread = any(each.height_bits() > 16 for each in numbers) or any(is_call(part, "^") for part in parts)
+    is_spread = any(each.height_bits() > 16 for each in numbers) or any(is_call(part, "^", "phi") for part in parts)
     return not is_rational and _length(own) < _length(closed) and is_spread
 
 

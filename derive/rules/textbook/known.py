@@ -94,6 +94,10 @@ class Known(NamedTuple):
         """The table's mean, var, mode or quantile."""
         if not (entry := getattr(self.facts, what)):
             raise NotCovered
+        if self.alias and self.alias.name == "ChiSquared" and what in ("mean", "var"):
+            df = self.parameters[0].parts[0] if is_call(self.parameters[0], "/") else page.exact(2 * self.parameters[0])
+            if not is_call(self.parameters[0], "/") or is_number(self.parameters[0].parts[1], 2):
+                return df if what == "mean" else folded(2 * df)
         if needs := self.facts.needs.get(what):
             page.require(*needs(*self.parameters))
         return folded(as_term(entry(*first, *self.parameters)), figure)

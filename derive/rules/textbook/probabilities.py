@@ -258,9 +258,9 @@ def _next_lifetime(page: Page, asked: Term, span: Span) -> Term:
         raise NotCovered
     page.require(edge)
     (a, b), at = law.parameters, law.running(x.name)
-    chance = exp(-(edge * at))
+    chance = exp(-product(edge, at))
     average = page.integral(Call("*", chance, Label(law.density(at), "{}", page.given(pdf(x, at)))), at)
-    value = (b / (b + edge)) ** a
+    value = b / (b + edge) if is_number(a, 1) else (b / (b + edge)) ** a
     sentence = say("Given {}, the chance is {}. Average it over {}, which is a gamma integral.", x, chance, x)
     page.write("Predict", sentence, page.given(P(new > edge)), average, *page.worked(value))
     if span.upper is None:
