@@ -67,7 +67,7 @@ class Result:
 
     @property
     def steps(self) -> tuple[Step, ...]:
-        return self.derivation.steps
+        return tuple(self.derivation.steps)
 
     def check_steps(self) -> str | None:
         """Check each step numerically, once. Gives None, or the reason why that could not be finished.

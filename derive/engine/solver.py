@@ -1,6 +1,6 @@
 """Derive, evaluate, verify: one result for each question."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -12,6 +12,7 @@ from derive.engine.audit import Origin, check_steps
 from derive.engine.confirmation import Disagreement, confirm, confirm_root
 from derive.engine.formulas import POINTS, check_formula, free_symbols, whole_conditions
 from derive.engine.lowering import Lowering
+from derive.engine.postponing import Postponed, kind_of
 from derive.engine.result import Result, Verified
 from derive.engine.session import Established, Session, reporting, rounded
 from derive.engine.verdicts import decidable, judge, same_shape
@@ -20,7 +21,7 @@ from derive.language.model import Ask, Model
 from derive.language.parser import as_model
 from derive.rules.derivation import Derivation, Deriver, concluded, not_finite, withdrawn
 from derive.rules.steps import Phrase, Step
-from derive.terms.core import Conditional, Number, Question, Value, as_term
+from derive.terms.core import Conditional, Number, Question, Term, Value, as_term
 from derive.terms.notation import Given
 from verify import Enclosed, Tree, Undecided, enclosed, flattened, mapped, methods, settle
 
@@ -63,10 +64,19 @@ class Solver:
         self.session = Session(model, values, seconds=seconds)
         self._source = Origin(model, values or {}, seconds)
         self._deriver = Deriver(model, values)
+        self._without_closed_form: set[Hashable] = set()
 
     def derivation(self, ask: Ask) -> Callable[[], Derivation]:
         """It is made when it is first wanted, so that the verifier finds any fault in the model before the rules do."""
-        return cache(lambda: self._deriver.derive(ask.term))
+        return cache(lambda: self._derived(ask.term))
+
+    def _derived(self, term: Term) -> Derivation:
+        if (kind := kind_of(term, self.model)) in self._without_closed_form:
+            return Derivation(None, Postponed(lambda: self._deriver.derive(term).steps))
+        found = self._deriver.derive(term)
+        if kind and found.closed is None and not free_symbols(self.model, term, self.session.values):
+            self._without_closed_form.add(kind)
+        return found
 
     def solve(self, ask: Ask, digits: int = 15) -> Result:
         derivation = self.derivation(ask)
@@ -98,7 +108,10 @@ class Solver:
                 is_rational = all(isinstance(leaf, fmpq) for leaf in flattened(verified.value))
                 is_single = isinstance(ask.term, Question) and not ask.term.is_list and not is_rational
                 figure = rounded(verified.value, min(digits, _STEP_DIGITS)) if is_single else None
-                found = concluded(found, mapped(Number, verified.value) if is_rational else None, figure, ask.term)
+                exact = mapped(Number, verified.value) if is_rational else None
+                ended = partial(concluded, found, exact, figure, ask.term)
+                is_postponed = isinstance(found.steps, Postponed)
+                found = Derivation(exact, Postponed(lambda: ended().steps)) if is_postponed else ended()
             shown = mapped(partial(rounded, digits=digits), verified.value)
             claim = None if ask.claim is None else judge(ask.claim, verified.value, shown)
             details = self._details(ask, digits, verified)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -288,7 +288,7 @@ def _finished(written: tuple[Page, Any] | None) -> Derivation | None:
     return Derivation(closed, _ending_in(written[0].steps, closed))
 
 
-def _is_unwieldy(steps: tuple[Step, ...]) -> bool:
+def _is_unwieldy(steps: Sequence[Step]) -> bool:
     """Whether the sum or the integral, as it stands, would say more than these steps of the general rules."""
     is_long = len(steps) > _MOST_STEPS or any(len(step.formula()) > _LONGEST_FORMULA for step in steps)
     return is_long or any(step.rule == "Finite sum" for step in steps)

@@ -1,6 +1,6 @@
 """A derivation is data: a tuple of steps. Renderers only read it, and the audit checks each step numerically."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -98,7 +98,7 @@ class Derivation:
     """
 
     closed: Any
-    steps: tuple[Step, ...]
+    steps: Sequence[Step]
     provided: tuple[Term, ...] = ()
     equation: Equation | None = None
     narrowed: Mapping[Term, Symbol] = field(default_factory=dict)

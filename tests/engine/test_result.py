@@ -206,3 +206,11 @@ def test_results_and_errors_come_back_from_another_process():
     assert_rounded(f"{result:.40g}", Phi(-2), 40)
     assert isinstance(unnamed, derive.InputError) and "sd=" in unnamed.mend and "sd" in unnamed.readings
     assert (placed.cause, placed.place.line, placed.exit_status) == ("y is not defined", 2, 2)
+
+
+def test_an_element_has_the_same_steps_whether_or_not_another_was_asked_about_first():
+    model = """se = [1, 2, 3]; mu ~ Normal(0, sd=5); tau ~ HalfCauchy(5); t[j] ~ Normal(mu, sd=tau) for j in 1:3
+    y[j] ~ Normal(t[j], sd=se[j]) for j in 1:3; observe y = [1, 5, -2]"""
+    (alone,), (_, second) = derive.solve(f"{model}; sd(t[2])"), derive.solve(f"{model}; sd(t[1]); sd(t[2])")
+    assert pickle.loads(pickle.dumps(second)).to_dict()["steps"] == alone.to_dict()["steps"]
+    assert len(second.steps) > 3
