@@ -37,6 +37,7 @@ from verify.precision import check_time
 
 Signs = Callable[[tuple[Range, ...], Expr], set[int]]  # holds each sign that an expression has on part of a box
 _MOST_PARTS = 200
+_SIDES = Variable("⟨below⟩"), Variable("⟨level⟩"), Variable("⟨above⟩")
 _INSIDE = Function("inside", lambda x, edge: x - edge)  # the test x - edge, where the edge is known to be in x's range
 
 
@@ -159,13 +160,17 @@ def _solved(part: Part, test: Expr, signs: Signs) -> Part:
         if over.x not in (edge := over.x - test).free:
             return _from_edge(part, test, over, edge, signs)
         with suppress(NotInvertible):
-            solved = isolate(select(test, -ONE, ZERO, ONE), over.x)
+            solved = isolate(select(test, *_SIDES), over.x)
             if not any(
                 len(other.free) > 1 and over.x in other.free and over.x in (over.x - other).free
                 for other in open_tests(solved)
             ):
-                return _retested(part, test, partial(isolate, x=over.x))
+                return _retested(part, test, partial(_with_branches, solved))
     raise NotInvertible
+
+
+def _with_branches(solved: Expr, choice: Select) -> Expr:
+    return substitute(solved, dict(zip(_SIDES, choice.branches, strict=True)))
 
 
 def _from_edge(part: Part, test: Expr, over: Range, edge: Expr, signs: Signs) -> Part:
