@@ -7,16 +7,24 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
+from derive.engine.trials import distribution_of
+from derive.rules.samples import family_of
 from derive.rules.steps import Phrase, Step
-from derive.rules.textbook.figures import shown_parts
+from derive.rules.textbook.figures import is_numeric, shown_parts
 from derive.rules.textbook.page import listing
+from derive.symbolic.cancellation import significant
 from derive.terms import printing
-from derive.terms.core import Call, Symbol, Term
+from derive.terms.arithmetic import elementary, is_call, rational
+from derive.terms.core import Call, Constant, Number, Symbol, Term, walk
 from derive.terms.functions import NOTATIONS
+from derive.terms.notation import Law
+from verify import Tree
 
 if TYPE_CHECKING:
     from derive.engine.result import Result
 
+_SLACK = 16  # characters by which the steps' spelling may be the longer
+_DIGITS = 30
 Earlier = set[str]  # the shared steps that one model's questions have shown so far
 _SPECIAL = {name: (each.letters, each.noun) for name, each in NOTATIONS.items() if each.noun}
 
@@ -26,6 +34,40 @@ def steps_to_show(result: Result, earlier: Earlier | None, printer: printing.Cod
     earlier = set() if earlier is None else earlier
     steps = list(_abridged(list(result.steps[: min(result.unchecked_steps, default=None)]), earlier))
     return [_defining(step, earlier) for step in steps] if isinstance(printer, printing.Latex) else steps
+
+
+def headline_form(result: Result) -> Tree:
+    """The closed form as the last steps spell it. Steps may be unchecked, so it must have the closed form's value."""
+    closed, steps = result.derivation.closed, result.steps
+    if isinstance(closed, Term):
+        return _as_spelt(closed, steps[-1]) if steps else closed
+    if closed is not None and len(closed) <= len(steps) and all(isinstance(end, Term) for end in closed):
+        return list(map(_as_spelt, closed, steps[-len(closed) :]))
+    return closed
+
+
+def _as_spelt(closed: Term, step: Step) -> Term:
+    exact = [side for sign, side in step.links if sign != "≈"]
+    if not exact or not all(isinstance(part, Number | Call | Constant | Law) for part in shown_parts(exact[-1])):
+        return closed
+    end = exact[-1]
+    if isinstance(closed, Number):
+        is_a_fraction = is_call(end, "/") and all(isinstance(part, Number) for part in end.parts)
+        is_reduced = is_a_fraction and rational(end.parts[1]) == closed.value.q
+        return end if is_reduced and rational(end) == closed.value else closed
+    if len(printing.text(end)) > len(printing.text(closed)) + _SLACK or not is_numeric(closed):
+        return closed
+    if isinstance(closed, Law) and isinstance(end, Law) and closed.name == end.name:
+        (_, ours), (_, theirs) = (family_of(distribution_of(law)) for law in (closed, end))
+        return end if ours and len(ours) == len(theirs) and all(map(_are_equal, ours, theirs)) else closed
+    return end if _are_equal(closed, end) else closed
+
+
+def _are_equal(first: Term, second: Term) -> bool:
+    if any(isinstance(part, Law) for part in walk(first, second)):
+        return False
+    a, b = (significant(elementary(term), _DIGITS + 5, 2 * _DIGITS) for term in (first, second))
+    return bool(abs(a - b) * 10**_DIGITS <= abs(a))
 
 
 def _abridged(steps: list[Step], earlier: Earlier) -> Iterator[Step]:

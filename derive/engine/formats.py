@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from derive.engine.display import Earlier, steps_to_show
+from derive.engine.display import Earlier, headline_form, steps_to_show
 from derive.engine.verdicts import listed
 from derive.rules.steps import Phrase, Step
 from derive.rules.textbook.figures import shown_parts
@@ -14,7 +14,7 @@ from derive.terms import printing
 from derive.terms.lettering import escape_latex
 from derive.terms.notation import Rounded
 from derive.terms.printing import Latex, MarkdownMath
-from verify import Tree
+from verify import Tree, mapped
 
 if TYPE_CHECKING:
     from derive.engine.result import Result
@@ -58,8 +58,9 @@ def verdict(result: Result) -> str:
 
 def _sides(result: Result, printer: printing.Code) -> list[Tree]:
     """The closed form and the value, without saying anything twice."""
-    closed, value = result.closed_form(printer), result.value
-    same = closed is None or listed(result.exact) in (listed(value), printing.code(result.term))
+    form, value = headline_form(result), result.value
+    closed = None if form is None else mapped(printer, form)
+    same = form is None or listed(mapped(printing.code, form)) in (listed(value), printing.code(result.term))
     short = value is None or len(listed(result.exact)) <= _LONGEST_SHOWN
     short = short and (value is None or not re.search(r"(?<![\d.])\d{13}", listed(result.exact)))
     short = short and not (value is not None and _is_worked_in_decimals(result))
@@ -69,7 +70,9 @@ def _sides(result: Result, printer: printing.Code) -> list[Tree]:
 def _is_worked_in_decimals(result: Result) -> bool:
     """Where the steps have rounded a long number, a closed form that spells it out is no help at a glance."""
     text = listed(result.exact)
-    if not (re.search(r"(?<![\d.])\d{4}", text) and re.search("[a-z]", text)) and not re.search(r"\d{16}", text):
+    if not (re.search(r"(?<![\d.])\d{3}", text) and re.search("[a-z]", text)) and not re.search(r"\d{16}", text):
+        return False
+    if any(printing.code(side) == text for step in result.steps[-1:] for side in step.sides):
         return False
     return any(isinstance(part, Rounded) for step in result.steps for part in shown_parts(*step.sides))
 

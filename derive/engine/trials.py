@@ -6,15 +6,15 @@ from collections.abc import Iterator, Mapping
 from flint import fmpq
 
 from derive.engine.formulas import sample
-from derive.families import DISTRIBUTIONS
-from derive.families.family import Distribution
+from derive.families import DISTRIBUTIONS, FAMILIES
+from derive.families.family import Distribution, Family
 from derive.language.model import Model
 from derive.rules.samples import family_of
 from derive.rules.textbook.facts import FACTS
-from derive.rules.textbook.known import Known
+from derive.rules.textbook.known import Known, formula
 from derive.symbolic.numeric import evaluate, mp
-from derive.terms.arithmetic import elementary, rational
-from derive.terms.core import INFINITY, Number, Symbol, Term, Variable, as_term, exact_decimal, walk
+from derive.terms.arithmetic import elementary, is_call, rational
+from derive.terms.core import INFINITY, Call, Number, Symbol, Term, Variable, as_term, exact_decimal, walk
 from derive.terms.notation import Law, Mean, Over, Running
 
 TRIALS = 3
@@ -41,7 +41,22 @@ def probe(term: Term) -> Running:
         name, arguments = family_of(distribution_of(law))
         if name in FACTS:
             return Known(name, arguments).running("c")
+        if name in FAMILIES:
+            family = FAMILIES[name]
+            ends = (formula(family, end, arguments) for end in (family.form.lower, family.form.upper))
+            lower, upper = (
+                end if not is_call(end, "if") else sign * INFINITY for end, sign in zip(ends, (-1, 1), strict=True)
+            )
+            return Running("c", lower, upper, family.form.lattice, _bulk(family, arguments))
     return Running("c", as_term(0), INFINITY, whole=True)
+
+
+def _bulk(family: Family, arguments: tuple[Term, ...]) -> tuple[Term, Term] | None:
+    """A centre and a spread, from its standard form."""
+    if not family.form.standard:
+        return None
+    near, far = (formula(family, family.form.standard[0], arguments, as_term(1) / k) for k in (2, 1))
+    return near, Call("abs", far - near)
 
 
 def held_value(model: Model, symbol: Symbol, generator: random.Random) -> fmpq:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from flint import fmpq
@@ -13,10 +14,11 @@ from flint import fmpq
 from derive.errors import InputError
 from derive.language.model import Model
 from derive.rules.editing import edited
+from derive.rules.numerals import in_one_style
 from derive.rules.obstacles import is_out_of_reach
 from derive.rules.samples import Sample, samples
 from derive.rules.steps import Derivation, Phrase, Step
-from derive.rules.symbols import free_symbols
+from derive.rules.symbols import free_symbols, model_terms
 from derive.rules.textbook import calculus
 from derive.rules.textbook.figures import as_typed, is_numeric, shown_parts
 from derive.rules.textbook.integral import PEAKS, write_integral
@@ -24,10 +26,31 @@ from derive.rules.textbook.page import NotCovered, Page
 from derive.rules.textbook.reckoning import SLACK
 from derive.rules.textbook.summaries import write_answer, write_laws
 from derive.terms import printing
-from derive.terms.arithmetic import elementary, folded, is_call, is_number, rational, rebuilt, substituted, unnamed
+from derive.terms.arithmetic import (
+    elementary,
+    folded,
+    is_call,
+    is_number,
+    product,
+    rational,
+    rebuilt,
+    substituted,
+    unnamed,
+)
 from derive.terms.arrays import Integral
-from derive.terms.core import INFINITY, Compound, Conditional, Number, Question, Term, Variable, exact_decimal, walk
-from derive.terms.notation import Given, Item, Label, Mean, Over, Rounded
+from derive.terms.core import (
+    INFINITY,
+    Compound,
+    Conditional,
+    Named,
+    Number,
+    Question,
+    Term,
+    Variable,
+    exact_decimal,
+    walk,
+)
+from derive.terms.notation import Figure, Given, Item, Label, Mean, Over, Rounded
 from derive.terms.vectors import Vector
 from verify import flattened, mapped
 
@@ -43,6 +66,7 @@ _INCOMPLETE = "betainc", "gammainc", "gammainc_upper"
 _MOST_STATEMENTS = 200
 _MOST_GROUPS_ASKED = 200  # each one's derivation would take several times as long as its proof
 _LONGEST_APPENDED = 40  # characters of a closed form that is put at the end of the last step
+_LONGEST_CHAIN = 150
 _OPAQUE = "The value is a sum or an integral against the densities and masses that the model declares."
 
 
@@ -85,10 +109,7 @@ def concluded(found: Derivation, exact: Any, figure: str | None, asked: Term) ->
     last = replace(
         last, sentence=last.sentence.then(Phrase(words, tuple(flattened(exact)) if exact is not None else ()))
     )
-    is_own = isinstance(last.left, Given) and printing.text(last.left.subject) == printing.text(
-        as_typed(_unconditional(asked))
-    )
-    if figure and is_own and any(isinstance(part, Integral) for part in walk(last.right)):
+    if figure and _answers(last, asked) and any(isinstance(part, Integral) for part in walk(last.right)):
         with suppress(InputError):  # an answer may be smaller than any number that can be typed
             value = Label(last.left, "{}", Rounded(Number(exact_decimal(figure)), figure))
             last = replace(last, further=(("≈", value),))
@@ -151,9 +172,15 @@ class Deriver:
         return None
 
     def derive(self, term: Term) -> Derivation:
+        found = self._derived(term)
+        if self._tied or self._dirichlets or len(self.model.declarations) > _MOST_STATEMENTS:
+            return found
+        return _agreeing(in_one_style(found, [*model_terms(self.model), term]), term)
+
+    def _derived(self, term: Term) -> Derivation:
         """The steps of a conditional question speak of the model in which its event was observed."""
         if isinstance(term, Conditional):
-            return Deriver(self.model.supposing(term), self._values).derive(term.question)
+            return Deriver(self.model.supposing(term), self._values)._derived(term.question)
         if isinstance(term, Question) and self._dirichlets and not free_symbols(self.model, term, self._values):
             if found := _finished(self._several.of_a_dirichlet(self._dirichlets, term)):
                 return found
@@ -340,6 +367,10 @@ def _closed_form(page: Page, value: Any) -> Any:
                 return folded(base.parts[0] ** 2 / base.parts[1].parts[0])
         if is_call(term, "/") and isinstance(top := term.parts[0], Number) and top.value < 0:
             return -(Number(-top.value) / term.parts[1])
+        if is_call(term, "/") and is_call(above := term.parts[0], "*"):
+            a, b = rational(above.parts[0]), rational(term.parts[1])
+            if a and b and a.q == b.q == 1 and (a / b).q < b:  # in lowest terms
+                return folded(product(Number(fmpq((a / b).p)), *above.parts[1:]) / int((a / b).q))
         return term
 
     if any(isinstance(part, Over | Mean | Question) for part in walk(*flattened(value))):
@@ -368,6 +399,34 @@ def _ending_in(steps: list[Step], closed: Any) -> tuple[Step, ...]:
         return tuple(steps)
     if len(text) >= len(printing.text(end)) * (0.7 if is_numeric(end) else 1):
         return tuple(steps)
-    if len(last.formula()) + len(text) > 150 or text in map(printing.text, last.sides):
+    if len(last.formula()) + len(text) > _LONGEST_CHAIN or text in map(printing.text, last.sides):
         return tuple(steps)
     return (*before, replace(last, further=(*last.further, ("=", closed))))
+
+
+def _agreeing(found: Derivation, asked: Term) -> Derivation:
+    """The last chain passes through the closed form, if that is the shorter. If not, the headline follows the chain."""
+    closed = found.closed
+    if not found.steps or not isinstance(closed, Term) or isinstance(closed, Number) or not is_numeric(closed):
+        return found
+    *before, last = found.steps
+    exact = list(takewhile(lambda link: link[0] == "=", last.links))
+    if not exact or not _answers(last, asked) or not is_numeric(end := exact[-1][1]):
+        return found
+    text, shown = printing.text(closed), list(shown_parts(end))
+    if any(isinstance(part, Named) for part in shown):  # the numbers have yet to be put in
+        return found
+    if is_call(end, "sqrt") and isinstance(end.parts[0], Figure):  # the root of a variance, as it was found
+        return found
+    if text in map(printing.text, last.sides) or len(text) > min(0.85 * len(printing.text(end)), _LONGEST_APPENDED):
+        return found
+    if len(last.formula()) + len(text) > _LONGEST_CHAIN:
+        return found
+    further = (*exact[1:], ("=", closed), *last.links[len(exact) :])
+    return replace(found, steps=(*before, replace(last, further=further)))
+
+
+def _answers(step: Step, asked: Term) -> bool:
+    """Whether its left side is the question."""
+    question = printing.text(as_typed(_unconditional(asked)))
+    return isinstance(step.left, Given) and printing.text(step.left.subject) == question

@@ -22,7 +22,8 @@ def edited(steps: Sequence[Step], conditions: Sequence[Term]) -> list[Step]:
         steps = _without_repeats(steps)
     else:
         steps = [_substituted(step, steps[:i]) if step.rule == SUBSTITUTE else step for i, step in enumerate(steps)]
-    steps = _merged_ending(list(steps))
+    steps = [_as_an_average(step, conditions) if step.rule == "Evidence" else step for step in steps]
+    steps = _merged_ending(steps)
     ambiguous = single_laws([draw for step in steps for draw in step.draws]) is None
 
     def given(term: Term) -> Term:
@@ -44,6 +45,17 @@ def edited(steps: Sequence[Step], conditions: Sequence[Term]) -> list[Step]:
     ]
 
 
+def _as_an_average(step: Step, data: Sequence[Term]) -> Step:
+    """p(y) = E[p(y | θ)], before this model's own likelihood is put in."""
+    unknowns = list({printing.code(draw.x): draw.x for draw in step.draws}.values())
+    if not data or not unknowns:
+        return step
+    letter = "f" if "p" in map(printing.text, unknowns) else "p"
+    seen, given = (", ".join(["{}"] * len(each)) for each in (data, unknowns))
+    general = Label(step.right, f"E[{letter}({seen} | {given})]", *data, *unknowns)
+    return replace(step, right=general, further=step.links)
+
+
 def _merged_ending(steps: list[Step]) -> list[Step]:
     """A last step that only repeats the one before it is folded into that one."""
     if len(steps) < 2 or steps[-1].rule != _RESULT or steps[-2].relation != "=":
@@ -55,7 +67,7 @@ def _merged_ending(steps: list[Step]) -> list[Step]:
         and printing.text(before.right) == printing.text(last.right)
     ):
         if printing.text(before.left) != printing.text(Given(last.left)):
-            return steps
+            return [*earlier, replace(before, left=last.left, right=before.left, further=before.links)]
         return [*earlier, replace(before, left=last.left)]
     if printing.text(before.left) == printing.text(last.left):
         further = [("=", last.right)] * (printing.text(last.right) not in map(printing.text, before.sides))

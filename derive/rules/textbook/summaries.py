@@ -18,6 +18,7 @@ from derive.rules.textbook.events import probability
 from derive.rules.textbook.figures import as_typed
 from derive.rules.textbook.laws import law_of
 from derive.rules.textbook.page import NotCovered, Page, say
+from derive.rules.textbook.placement import placed_law
 from derive.rules.textbook.quantiles import Answer, quantiles
 from derive.terms.arithmetic import holds, is_call, rational, rebuilt, substituted
 from derive.terms.core import INFINITY, PI, Call, Compound, Conditional, Question, Term, Variable, as_term, walk
@@ -173,7 +174,7 @@ _WRITERS: dict[str, list[Callable[[Page, Question], Answer]]] = {
     "corr": [covariances.correlation],
     "skewness": [covariances.skewness],
     "bayes_factor": [mixtures.bayes_factor],
-    "distribution": [_distribution, lambda page, question: calculus.named_law(page, question.parts[0])],
+    "distribution": [_distribution, placed_law, lambda page, question: calculus.named_law(page, question.parts[0])],
     "pdf": [_named_density, lambda page, question: calculus.density_at(page, question)],
     "evidence": [mixtures.answer, evidence.of_one_value, evidence.by_constants],
     "hpd": [peaks.highest_density],

@@ -221,9 +221,12 @@ def _pareto(page: Page, x: Variable, prior: Known, sample: Sample) -> Known:
     after = Known("Pareto", (a + n, Call("max", m, top)))
     at = after.running(x.name)
     words = "The prior is {}. Each of the {} values has density {}, provided that {} is at least their largest, {}."
+    sentence = say(words, prior.law, n, 1 / at, at, top)
+    if not values[1:]:
+        sentence = say(
+            "The prior is {}. The value {} has density {}, provided that {}.", prior.law, top, 1 / at, at >= top
+        )
     both = Label(at ** -(a + 1) * at**-n, "{} × {}", at ** -(a + 1) * (at >= m), at**-n * (at >= top))
-    sides = both, at ** -(a + n + 1) * (at >= after.parameters[1])
-    page.write(
-        BAYES, say(words, prior.law, n, 1 / at, at, top), page.given(pdf(x, at)), *sides, relation="∝", shared=True
-    )
+    sides = both, at ** -(a + n + 1 if values[1:] else a + 2) * (at >= after.parameters[1])
+    page.write(BAYES, sentence, page.given(pdf(x, at)), *sides, relation="∝", shared=True)
     return conclude(page, UPDATE, say("That is the kernel of a Pareto."), x, after)

@@ -1,0 +1,73 @@
+"""Notation that cuts across rules, and laws that are named from a family's standard form."""
+
+import pytest
+
+import derive
+from derive.engine.formats import as_text
+
+
+def shown(model):
+    result = derive.solve(model, digits=6)[-1]
+    assert result.check_steps() is None
+    return as_text(result, steps=True)
+
+
+@pytest.mark.parametrize(
+    ("model", "wanted", "unwanted"),
+    [
+        ("n ~ Poisson(4); x ~ Binomial(n, 0.2); var(x)", "variance 0.16 n and mean 0.2 n", "n/5"),
+        ("x ~ Beta(2, 3); P(x < 0.5)", "∫[0, 0.5]", "1/2"),
+        ("x ~ Beta(2, 3); P(x < 1/2)", "∫[0, 1/2]", "0.5"),
+        ("x ~ Density(1.5*x^2, -1, 1); var(x)", "p(x) = 1.5 x²", "/2"),
+        ("x ~ Normal(0, 1); mean(exp(0.5*x))", "0.5 x - x²/2", "1/8"),
+    ],
+)
+def test_numbers_are_written_as_the_problem_has_them(model, wanted, unwanted):
+    text = shown(model).partition("✓")[0]
+    assert wanted in text
+    assert unwanted not in text
+
+
+@pytest.mark.parametrize(
+    ("model", "form"),
+    [
+        ("x ~ Normal(500, sd=100); quantile(x, 0.9)", "500 + 100 Φ⁻¹(0.9)"),
+        ("x ~ Exponential(rate=0.5); median(x)", "2 log(2)"),
+        ("x ~ Poisson(3.5); P(x >= 2)", "1 - 4.5 exp(-3.5)"),
+        ("x ~ Poisson(4); P(x = 3)", "32 exp(-4)/3"),
+        ("r ~ Gamma(1.5, rate=0.25); y ~ Poisson(2.5*r); observe y = 7; distribution(r)", "Gamma(8.5, rate=2.75)"),
+        ("x ~ Normal(0, 1); y ~ Normal(1, 1); distribution(x + y)", "Normal(1, var=2)"),
+    ],
+)
+def test_the_headline_and_the_last_step_agree(model, form):
+    lines = shown(model).partition("✓")[0].strip().splitlines()
+    assert f"= {form}" in lines[0]
+    assert f"= {form}" in lines[-1]
+
+
+def test_the_evidence_is_an_average_of_the_likelihood():
+    text = shown("b ~ Normal(0, var=2); y ~ Bernoulli(Phi(b)); observe y = [1, 1]; evidence()")
+    assert "p(y) = E[p(y | b)] = E[Φ(b)²]" in text
+
+
+@pytest.mark.parametrize(
+    ("law", "subject", "found"),
+    [
+        ("Gumbel(0, 1)", "x", "Gumbel(0, 1)"),
+        ("Gumbel(0, 1)", "2*x + 1", "Gumbel(1, 2)"),
+        ("Laplace(1, 2)", "3 - 2*x", "Laplace(1, 4)"),
+        ("LogLogistic(shape=3, scale=2)", "5*x", "LogLogistic(shape=3, scale=10)"),
+        ("HalfNormal(sd=2)", "3*x", "HalfNormal(sd=6)"),
+        ("Zipf(3)", "x", "Zipf(3)"),
+    ],
+)
+def test_a_line_moves_the_location_and_the_scale(law, subject, found):
+    result = derive.solve(f"x ~ {law}; distribution({subject})")[0]
+    assert result.exact == found
+    assert result.check_steps() is None
+
+
+@pytest.mark.parametrize(("law", "subject"), [("Gumbel(0, 1)", "1 - x"), ("LogLogistic(shape=3, scale=2)", "x + 1")])
+def test_a_line_that_leaves_the_family_is_not_named(law, subject):
+    with pytest.raises(derive.NotEstablished):
+        derive.solve(f"x ~ {law}; distribution({subject})")
