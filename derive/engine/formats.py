@@ -70,7 +70,8 @@ def _sides(result: Result, printer: printing.Code) -> list[Tree]:
 def _is_worked_in_decimals(result: Result) -> bool:
     """Where the steps have rounded a long number, a closed form that spells it out is no help at a glance."""
     text = listed(result.exact)
-    if not (re.search(r"(?<![\d.])\d{3}", text) and re.search("[a-z]", text)) and not re.search(r"\d{16}", text):
+    is_a_long_formula = re.search(r"(?<![\d.])\d{3}", text) and re.search("[a-z]", text)
+    if not is_a_long_formula and not re.search(r"\d{16}|\.\d{9}", text):
         return False
     if any(printing.code(side) == text for step in result.steps[-1:] for side in step.sides):
         return False

@@ -18,7 +18,8 @@ from derive.engine.verdicts import decidable, judge, same_shape
 from derive.errors import InputError, NotEstablished
 from derive.language.model import Ask, Model
 from derive.language.parser import as_model
-from derive.rules.derivation import Derivation, Deriver, concluded, not_finite, withdrawn
+from derive.rules.derivation import Derivation, Deriver
+from derive.rules.endings import concluded, not_finite, withdrawn
 from derive.rules.steps import Phrase, Step
 from derive.terms.core import Conditional, Number, Question, Value, as_term
 from derive.terms.notation import Given

@@ -6,51 +6,36 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from flint import fmpq
 
 from derive.errors import InputError
 from derive.language.model import Model
+from derive.rules.closed_forms import closed_form, is_simplest, length, reads_better
 from derive.rules.editing import edited
+from derive.rules.endings import agreeing, ending_in, is_rounded
 from derive.rules.numerals import in_one_style
 from derive.rules.obstacles import is_out_of_reach
 from derive.rules.samples import Sample, samples
 from derive.rules.steps import Derivation, Phrase, Step
 from derive.rules.symbols import free_symbols, model_terms
 from derive.rules.textbook import calculus
-from derive.rules.textbook.figures import as_typed, is_numeric, shown_parts
 from derive.rules.textbook.integral import PEAKS, write_integral
 from derive.rules.textbook.page import NotCovered, Page
-from derive.rules.textbook.reckoning import SLACK
 from derive.rules.textbook.summaries import write_answer, write_laws
-from derive.terms import printing
 from derive.terms.arithmetic import (
-    elementary,
     folded,
-    is_call,
-    is_number,
-    product,
-    rational,
-    rebuilt,
     substituted,
-    unnamed,
 )
-from derive.terms.arrays import Integral
 from derive.terms.core import (
-    INFINITY,
     Compound,
     Conditional,
-    Named,
-    Number,
     Question,
     Term,
     Variable,
-    exact_decimal,
-    walk,
 )
-from derive.terms.notation import Figure, Given, Item, Label, Mean, Over, Rounded
+from derive.terms.notation import Item
 from derive.terms.vectors import Vector
 from verify import flattened, mapped
 
@@ -59,65 +44,12 @@ if TYPE_CHECKING:
     from derive.rules.tied.answering import Tied
     from derive.rules.tied.pairs import Pair
 
-__all__ = ["Derivation", "Deriver", "concluded", "not_finite", "withdrawn"]
+__all__ = ["Derivation", "Deriver"]
 
 _MOST_STEPS, _LONGEST_FORMULA = 11, 200
-_INCOMPLETE = "betainc", "gammainc", "gammainc_upper"
 _MOST_STATEMENTS = 200
 _MOST_GROUPS_ASKED = 200  # each one's derivation would take several times as long as its proof
-_LONGEST_APPENDED = 40  # characters of a closed form that is put at the end of the last step
-_LONGEST_CHAIN = 150
 _OPAQUE = "The value is a sum or an integral against the densities and masses that the model declares."
-
-
-def not_finite(term: Term, value: object, attempt: Derivation) -> Derivation:
-    """For a number, the rules take every mean to exist. If the verifier proves otherwise, their steps are void."""
-    if isinstance(value, list):
-        return Derivation(None, attempt.steps)
-    sentence = "The value is unbounded: a tail falls no faster than 1/x, or a range or a density has no upper bound."
-    if value == "undefined":
-        sentence = "The value does not exist: it would set one infinite quantity against another, or divide by zero."
-    term = _unconditional(term)
-    places = [i for i, step in enumerate(attempt.steps) if step.rule == calculus.UNBOUNDED]
-    if places and type(term) is Question:  # the integral that fails has been written out
-        sentence = "So it is infinite." if value != "undefined" else "So it does not exist."
-    shown = (
-        Label(term, "{}", INFINITY if value == "inf" else -INFINITY)
-        if value in ("inf", "-inf")
-        else Label(term, str(value))
-    )
-    left = Given(term, last.conditions) if places and isinstance(last := attempt.steps[places[0]].left, Given) else term
-    opening = attempt.steps[: places[0] + 1] if places else ()
-    return Derivation(None, (*opening, Step("Divergence", Phrase(sentence), left, shown)))
-
-
-def withdrawn(term: Term) -> Derivation:
-    """In place of one whose closed form could not be held against the verifier."""
-    term = _unconditional(term)
-    sentence = "The closed form that was found cancels too badly to be checked, so the value is computed numerically."
-    return Derivation(None, (Step("Numerical value", Phrase(sentence), term, term),))
-
-
-def concluded(found: Derivation, exact: Any, figure: str | None, asked: Term) -> Derivation:
-    """For a number. `exact` is its value if the verifier has found it to be rational, and `figure` is it rounded."""
-    if found.closed is not None:
-        return found
-    words = "No closed form was found, so the value is computed numerically."
-    if exact is not None:
-        words = f"Exact arithmetic gives {', '.join('{}' for _ in flattened(exact))}."
-    *steps, last = found.steps
-    last = replace(
-        last, sentence=last.sentence.then(Phrase(words, tuple(flattened(exact)) if exact is not None else ()))
-    )
-    if figure and _answers(last, asked) and any(isinstance(part, Integral) for part in walk(last.right)):
-        with suppress(InputError):  # an answer may be smaller than any number that can be typed
-            value = Label(last.left, "{}", Rounded(Number(exact_decimal(figure)), figure))
-            last = replace(last, further=(("≈", value),))
-    return replace(found, closed=exact, steps=(*steps, last))
-
-
-def _unconditional(term: Term) -> Term:
-    return term.question if isinstance(term, Conditional) else term
 
 
 class Deriver:
@@ -175,7 +107,7 @@ class Deriver:
         found = self._derived(term)
         if self._tied or self._dirichlets or len(self.model.declarations) > _MOST_STATEMENTS:
             return found
-        return _agreeing(in_one_style(found, [*model_terms(self.model), term]), term)
+        return agreeing(in_one_style(found, [*model_terms(self.model), term]), term)
 
     def _derived(self, term: Term) -> Derivation:
         """The steps of a conditional question speak of the model in which its event was observed."""
@@ -205,7 +137,7 @@ class Deriver:
                 return replace(found, steps=(*written[0].steps, *found.steps[start:]))
         elif isinstance(term, Question) and (found.closed is None or _is_unwieldy(found.steps)):
             if written := written if is_open else self._written(write_integral, term):
-                return replace(found, steps=_ending_in(written[0].steps, found.closed))
+                return replace(found, steps=ending_in(written[0].steps, found.closed))
         return found
 
     def pair(self, first: Term, second: Term) -> Pair | None:
@@ -247,7 +179,7 @@ class Deriver:
         closed = folded(substituted(whole, {question: each.closed for question, each in found.items()}))
         page = Page(self.model, [], self._values)
         result = Step("Result", Phrase("Put in what has been found."), term, page.worked(closed)[-1])
-        result = replace(result, relation="≈" if _is_rounded(result.right) else "=")
+        result = replace(result, relation="≈" if is_rounded(result.right) else "=")
         return Derivation(closed, (*steps, *edited([result], self._several.conditions)))
 
     def by_rules(self, term: Term) -> Derivation:
@@ -263,17 +195,17 @@ class Deriver:
 
     def _as_in_a_book(self, question: Term, page: Page, value: Any) -> Derivation | None:
         """The general rules still give a formula its conditions, and a number its simplest form."""
-        own = None if value is None else _closed_form(page, value)
+        own = None if value is None else closed_form(page, value)
         is_formula = bool(free_symbols(self.model, question, self._values))
-        if own is not None and not is_formula and (question.is_law or all(map(_is_simplest, flattened(own)))):
-            return Derivation(own, _ending_in(page.steps, own))
+        if own is not None and not is_formula and (question.is_law or all(map(is_simplest, flattened(own)))):
+            return Derivation(own, ending_in(page.steps, own))
         is_worked = page.algebra is not None and own is not None  # the general rules have nothing to add
         if is_worked and not question.is_law:
             with page.attempt():
                 simpler = mapped(lambda part: calculus.simplified(page, part), own)
                 if not is_formula:
-                    return Derivation(simpler, _ending_in(page.steps, simpler))
-                own = simpler if _length(simpler) < _length(own) else own
+                    return Derivation(simpler, ending_in(page.steps, simpler))
+                own = simpler if length(simpler) < length(own) else own
         elif own is not None and is_formula and not question.is_law:
             own = mapped(page.shortened, own)
         rules = self._rules(question)
@@ -284,9 +216,9 @@ class Deriver:
         if is_formula and (found.closed is None or not rules.has_shown(page.assumed)):
             return None
         closed = found.closed
-        if own is not None and (closed is None or _reads_better(own, closed, is_formula)):
+        if own is not None and (closed is None or reads_better(own, closed, is_formula)):
             closed = own
-        steps = _ending_in(page.steps, closed)
+        steps = ending_in(page.steps, closed)
         if value is None and closed is not None:
             ends = (
                 [(Item(question, i), end) for i, end in enumerate(closed)] if question.is_list else [(question, closed)]
@@ -304,129 +236,14 @@ def _questions_in(term: Term) -> list[Question]:
     return [term] if isinstance(term, Question) else [each for part in term.parts for each in _questions_in(part)]
 
 
-def _is_rounded(*terms: Term) -> bool:
-    return any(isinstance(part, Rounded) for part in shown_parts(*terms))
-
-
 def _finished(written: tuple[Page, Any] | None) -> Derivation | None:
     if written is None:
         return None
-    closed = None if written[1] is None else _closed_form(*written)
-    return Derivation(closed, _ending_in(written[0].steps, closed))
+    closed = None if written[1] is None else closed_form(*written)
+    return Derivation(closed, ending_in(written[0].steps, closed))
 
 
 def _is_unwieldy(steps: tuple[Step, ...]) -> bool:
     """Whether the sum or the integral, as it stands, would say more than these steps of the general rules."""
     is_long = len(steps) > _MOST_STEPS or any(len(step.formula()) > _LONGEST_FORMULA for step in steps)
     return is_long or any(step.rule == "Finite sum" for step in steps)
-
-
-def _reads_better(own: Any, closed: Any, is_formula: bool) -> bool:
-    """A formula keeps the book's form unless it simplifies, and a number keeps it if it was multiplied out."""
-    parts = list(walk(*flattened(own)))
-    roots = [rational(part.parts[0]) for part in parts if is_call(part, "sqrt")]
-    is_standardised = any(is_call(part, "Phi", "Phi_inv") for part in parts)
-    if is_formula or (
-        is_standardised
-        and (roots or isinstance(own, list | tuple))
-        and all(root is not None and root.q == 1 for root in roots)
-    ):
-        return _length(own) <= _length(closed) + SLACK
-    if any(is_call(part, *_INCOMPLETE) for part in walk(*flattened(closed))) and _length(own) <= 2 * _length(closed):
-        return not any(is_call(part, *_INCOMPLETE) for part in parts)
-    numbers = [part.value for part in walk(*flattened(closed)) if isinstance(part, Number)]
-    is_rational = all(isinstance(term, Number) for term in flattened(closed))
-    is_spread = any(each.height_bits() > 16 for each in numbers) or any(is_call(part, "^", "phi") for part in parts)
-    return not is_rational and _length(own) < _length(closed) and is_spread
-
-
-def _length(closed: Any) -> int:
-    return sum(len(printing.code(term)) for term in flattened(closed))
-
-
-def _closed_form(page: Page, value: Any) -> Any:
-    """In the model language; None if it holds a sum or an integral."""
-
-    def plain(term: Term) -> Term:
-        if isinstance(term := unnamed(term), Number):
-            return Number(term.value)
-        term = rebuilt(term, plain)
-        if (
-            is_call(term, "+")
-            and len(term.parts) == 2
-            and is_number(term.parts[0], 1)
-            and is_call(term.parts[1], "neg")
-        ):
-            if is_call(tail := term.parts[1].parts[0], "Phi"):
-                return rebuilt(tail, lambda z: folded(-z))
-            if is_call(tail, "+") and len(tail.parts) == 2 and is_number(tail.parts[0], 1):
-                return folded(-tail.parts[1])
-        if is_call(term, "^") and is_number(term.parts[1], 2):
-            base = term.parts[0].parts[0] if is_call(term.parts[0], "neg") else term.parts[0]
-            if is_call(base, "/") and is_call(base.parts[1], "sqrt"):
-                return folded(base.parts[0] ** 2 / base.parts[1].parts[0])
-        if is_call(term, "/") and isinstance(top := term.parts[0], Number) and top.value < 0:
-            return -(Number(-top.value) / term.parts[1])
-        if is_call(term, "/") and is_call(above := term.parts[0], "*"):
-            a, b = rational(above.parts[0]), rational(term.parts[1])
-            if a and b and a.q == b.q == 1 and (a / b).q < b:  # in lowest terms
-                return folded(product(Number(fmpq((a / b).p)), *above.parts[1:]) / int((a / b).q))
-        return term
-
-    if any(isinstance(part, Over | Mean | Question) for part in walk(*flattened(value))):
-        return None
-    return mapped(lambda term: folded(plain(elementary(page.exact(term)))), value)
-
-
-def _is_simplest(term: Term) -> bool:
-    """Whether the general rules would only spell it the same way."""
-    if is_call(term, "+") and len(term.parts) == 2 and is_call(term.parts[1], "neg"):
-        return all(is_call(part, "exp") and _is_simplest(part) for part in (term.parts[0], term.parts[1].parts[0]))
-    return isinstance(term, Number) or (is_call(term, "Phi", "exp") and isinstance(term.parts[0], Number))
-
-
-def _ending_in(steps: list[Step], closed: Any) -> tuple[Step, ...]:
-    """The last chain goes on to the closed form, if that is short and is not there already."""
-    *before, last = steps
-    if not isinstance(closed, Term) or last.relation != "=" or not isinstance(last.left, Given):
-        return tuple(steps)
-    end, text = last.sides[-1], printing.text(closed)
-    if _is_rounded(*last.sides) or len(text) > _LONGEST_APPENDED:
-        return tuple(steps)
-    if not isinstance(last.left.subject, Question) or any(part.asks for part in last.left.subject.parts):
-        return tuple(steps)
-    if isinstance(end, Number) or is_call(closed, "Phi", *_INCOMPLETE):
-        return tuple(steps)
-    if len(text) >= len(printing.text(end)) * (0.7 if is_numeric(end) else 1):
-        return tuple(steps)
-    if len(last.formula()) + len(text) > _LONGEST_CHAIN or text in map(printing.text, last.sides):
-        return tuple(steps)
-    return (*before, replace(last, further=(*last.further, ("=", closed))))
-
-
-def _agreeing(found: Derivation, asked: Term) -> Derivation:
-    """The last chain passes through the closed form, if that is the shorter. If not, the headline follows the chain."""
-    closed = found.closed
-    if not found.steps or not isinstance(closed, Term) or isinstance(closed, Number) or not is_numeric(closed):
-        return found
-    *before, last = found.steps
-    exact = list(takewhile(lambda link: link[0] == "=", last.links))
-    if not exact or not _answers(last, asked) or not is_numeric(end := exact[-1][1]):
-        return found
-    text, shown = printing.text(closed), list(shown_parts(end))
-    if any(isinstance(part, Named) for part in shown):  # the numbers have yet to be put in
-        return found
-    if is_call(end, "sqrt") and isinstance(end.parts[0], Figure):  # the root of a variance, as it was found
-        return found
-    if text in map(printing.text, last.sides) or len(text) > min(0.85 * len(printing.text(end)), _LONGEST_APPENDED):
-        return found
-    if len(last.formula()) + len(text) > _LONGEST_CHAIN:
-        return found
-    further = (*exact[1:], ("=", closed), *last.links[len(exact) :])
-    return replace(found, steps=(*before, replace(last, further=further)))
-
-
-def _answers(step: Step, asked: Term) -> bool:
-    """Whether its left side is the question."""
-    question = printing.text(as_typed(_unconditional(asked)))
-    return isinstance(step.left, Given) and printing.text(step.left.subject) == question

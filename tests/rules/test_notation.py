@@ -34,6 +34,8 @@ def test_numbers_are_written_as_the_problem_has_them(model, wanted, unwanted):
         ("x ~ Normal(500, sd=100); quantile(x, 0.9)", "500 + 100 Φ⁻¹(0.9)"),
         ("x ~ Exponential(rate=0.5); median(x)", "2 log(2)"),
         ("x ~ Poisson(3.5); P(x >= 2)", "1 - 4.5 exp(-3.5)"),
+        ("x ~ Normal(12, var=9); quantile(x, 0.05)", "12 + 3 Φ⁻¹(0.05)"),
+        ("x ~ Normal(330, sd=10); P(x > 345)", "1 - Φ(1.5)"),
         ("x ~ Poisson(4); P(x = 3)", "32 exp(-4)/3"),
         ("r ~ Gamma(1.5, rate=0.25); y ~ Poisson(2.5*r); observe y = 7; distribution(r)", "Gamma(8.5, rate=2.75)"),
         ("x ~ Normal(0, 1); y ~ Normal(1, 1); distribution(x + y)", "Normal(1, var=2)"),

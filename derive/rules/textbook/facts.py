@@ -48,6 +48,11 @@ def _rest(p: Term) -> Term:
     return 1 - p
 
 
+def _over_rate(term: Term, rate: Term) -> Term:
+    """A scale is written first."""
+    return rate.parts[1] * term if is_call(rate, "/") and is_number(rate.parts[0], 1) else term / rate
+
+
 FACTS = {
     "Normal": Facts(
         "normal",
@@ -106,7 +111,7 @@ FACTS = {
         ("lambda r",),
         mean=lambda r: 1 / r,
         var=lambda r: 1 / r**2,
-        quantile=lambda p, r: log(1 / (1 - p)) / r,
+        quantile=lambda p, r: _over_rate(log(1 / (1 - p)), r),
     ),
     "StudentT": Facts(
         "Student t",

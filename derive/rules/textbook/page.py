@@ -213,6 +213,8 @@ class Page(Reckoning):
         first = links[0][0] if relation == "=" else relation
         sentence, self.opening = self.opening.then(sentence), Phrase("")
         sentence = sentence.then(self._here(sentence, left, *kept))
+        if sentence.words and any(_reads_the_same(step, rule, sentence) for step in self.steps[-1:]):
+            rule, sentence = "Likewise", Phrase("")
         self.steps.append(Step(rule, sentence, left, kept[0], first, tuple(links[1:]), shared))
 
     def _here(self, sentence: Phrase, *sides: Term) -> Phrase:
@@ -231,6 +233,10 @@ class Page(Reckoning):
             return Phrase("")
         words = listing([clause.words for clause in clauses])
         return Phrase(f"Here {words}.", tuple(piece for clause in clauses for piece in clause.pieces))
+
+
+def _reads_the_same(step: Step, rule: str, sentence: Phrase) -> bool:
+    return step.rule == rule and step.sentence.render(printing.text) == sentence.render(printing.text)
 
 
 def say(words: str, *pieces: Value) -> Phrase:

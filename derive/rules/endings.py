@@ -1,0 +1,147 @@
+"""How a derivation ends: in its closed form, in a computed number, or in no finite value."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+from itertools import takewhile
+from typing import Any
+
+from derive.errors import InputError
+from derive.rules.closed_forms import INCOMPLETE
+from derive.rules.steps import Derivation, Phrase, Step
+from derive.rules.textbook import calculus
+from derive.rules.textbook.figures import as_typed, figure, is_numeric, shown_parts
+from derive.terms import printing
+from derive.terms.arithmetic import (
+    folded,
+    is_call,
+    rational,
+)
+from derive.terms.arrays import Integral
+from derive.terms.core import (
+    INFINITY,
+    Conditional,
+    Named,
+    Number,
+    Question,
+    Term,
+    exact_decimal,
+    walk,
+)
+from derive.terms.functions import Phi
+from derive.terms.notation import Figure, Given, Label, Rounded
+from verify import flattened
+
+_LONGEST_APPENDED = 40  # characters of a closed form that is put at the end of the last step
+_LONGEST_CHAIN = 150
+_SHORTER = 0.85  # the share of a side's length below which another spelling is worth adding
+
+
+def not_finite(term: Term, value: object, attempt: Derivation) -> Derivation:
+    """For a number, the rules take every mean to exist. If the verifier proves otherwise, their steps are void."""
+    if isinstance(value, list):
+        return Derivation(None, attempt.steps)
+    sentence = "The value is unbounded: a tail falls no faster than 1/x, or a range or a density has no upper bound."
+    if value == "undefined":
+        sentence = "The value does not exist: it would set one infinite quantity against another, or divide by zero."
+    term = _unconditional(term)
+    places = [i for i, step in enumerate(attempt.steps) if step.rule == calculus.UNBOUNDED]
+    if places and type(term) is Question:  # the integral that fails has been written out
+        sentence = "So it is infinite." if value != "undefined" else "So it does not exist."
+    shown = (
+        Label(term, "{}", INFINITY if value == "inf" else -INFINITY)
+        if value in ("inf", "-inf")
+        else Label(term, str(value))
+    )
+    left = Given(term, last.conditions) if places and isinstance(last := attempt.steps[places[0]].left, Given) else term
+    opening = attempt.steps[: places[0] + 1] if places else ()
+    return Derivation(None, (*opening, Step("Divergence", Phrase(sentence), left, shown)))
+
+
+def withdrawn(term: Term) -> Derivation:
+    """In place of one whose closed form could not be held against the verifier."""
+    term = _unconditional(term)
+    sentence = "The closed form that was found cancels too badly to be checked, so the value is computed numerically."
+    return Derivation(None, (Step("Numerical value", Phrase(sentence), term, term),))
+
+
+def concluded(found: Derivation, exact: Any, rounded: str | None, asked: Term) -> Derivation:
+    """For a number. `exact` is its value if the verifier has found it to be rational, and `rounded` is its decimal."""
+    if found.closed is not None:
+        return found
+    words = "No closed form was found, so the value is computed numerically."
+    if exact is not None:
+        words = f"Exact arithmetic gives {', '.join('{}' for _ in flattened(exact))}."
+    *steps, last = found.steps
+    last = replace(
+        last, sentence=last.sentence.then(Phrase(words, tuple(flattened(exact)) if exact is not None else ()))
+    )
+    if rounded and _answers(last, asked) and any(isinstance(part, Integral) for part in walk(last.right)):
+        with suppress(InputError):  # an answer may be smaller than any number that can be typed
+            value = Label(last.left, "{}", Rounded(Number(exact_decimal(rounded)), rounded))
+            last = replace(last, further=(("≈", value),))
+    return replace(found, closed=exact, steps=(*steps, last))
+
+
+def ending_in(steps: list[Step], closed: Any) -> tuple[Step, ...]:
+    """The last chain goes on to the closed form, if that is short and is not there already."""
+    *before, last = steps
+    if not isinstance(closed, Term) or last.relation != "=" or not isinstance(last.left, Given):
+        return tuple(steps)
+    end, text = last.sides[-1], printing.text(closed)
+    if is_rounded(*last.sides) or len(text) > _LONGEST_APPENDED:
+        return tuple(steps)
+    if not isinstance(last.left.subject, Question) or any(part.asks for part in last.left.subject.parts):
+        return tuple(steps)
+    if isinstance(end, Number) or is_call(closed, "Phi", *INCOMPLETE):
+        return tuple(steps)
+    if len(text) >= len(printing.text(end)) * (0.7 if is_numeric(end) else 1):
+        return tuple(steps)
+    if len(last.formula()) + len(text) > _LONGEST_CHAIN or text in map(printing.text, last.sides):
+        return tuple(steps)
+    return (*before, replace(last, further=(*last.further, ("=", closed))))
+
+
+def agreeing(found: Derivation, asked: Term) -> Derivation:
+    """The last chain passes through the closed form, if that is the shorter. If not, the headline follows the chain."""
+    closed = found.closed
+    if not found.steps or not isinstance(closed, Term) or isinstance(closed, Number) or not is_numeric(closed):
+        return found
+    *before, last = found.steps
+    exact = list(takewhile(lambda link: link[0] == "=", last.links))
+    if not exact or not _answers(last, asked) or not is_numeric(end := exact[-1][1]):
+        return found
+    text, shown = printing.text(closed), list(shown_parts(end))
+    if any(isinstance(part, Named) for part in shown):  # the numbers have yet to be put in
+        return found
+    if is_call(closed, "Phi"):  # a table is entered at a positive decimal
+        if not isinstance(z := closed.parts[0], Number) or z.value < 0:
+            return found
+        text = printing.text(closed := Phi(figure(z.value)))
+    if is_call(end, "sqrt") and isinstance(end.parts[0], Figure):  # the root of a variance, as it was found
+        return found
+    if any(is_call(part, "sqrt") and rational(part) is not None for part in shown):  # as √9
+        text = printing.text(closed := folded(end, figure))
+    elif len(text) > min(_SHORTER * len(printing.text(end)), _LONGEST_APPENDED):
+        return found
+    if text in map(printing.text, last.sides):
+        return found
+    if len(last.formula()) + len(text) > _LONGEST_CHAIN:
+        return found
+    further = (*exact[1:], ("=", closed), *last.links[len(exact) :])
+    return replace(found, steps=(*before, replace(last, further=further)))
+
+
+def is_rounded(*terms: Term) -> bool:
+    return any(isinstance(part, Rounded) for part in shown_parts(*terms))
+
+
+def _answers(step: Step, asked: Term) -> bool:
+    """Whether its left side is the question."""
+    question = printing.text(as_typed(_unconditional(asked)))
+    return isinstance(step.left, Given) and printing.text(step.left.subject) == question
+
+
+def _unconditional(term: Term) -> Term:
+    return term.question if isinstance(term, Conditional) else term
