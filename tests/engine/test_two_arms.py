@@ -55,6 +55,6 @@ def test_combinations(model, question, truth):
 
 
 def test_a_model_out_of_scope_is_refused_with_the_reason():
-    text = f"{NORMALS}; c ~ Normal(3, 1); mean(expit(a*b*c + 1))"
-    with pytest.raises(derive.NotEstablished, match=r"three or more.*would remove it"):
+    text = f"{NORMALS}; c ~ Normal(3, 1); d ~ Normal(1, 1); mean(expit(a*b*c*d + 1))"
+    with pytest.raises(derive.NotEstablished, match=r"4 unknowns remain.*would remove one"):
         answer(text)
