@@ -18,6 +18,7 @@ ALL = [
     "groups",
     "tables",
     "tails",
+    "search",
     "draws",
     "documents",
 ]

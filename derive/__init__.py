@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from derive.errors import DeriveError as DeriveError
     from derive.errors import InputError as InputError
     from derive.errors import NotEstablished as NotEstablished
+    from derive.grading.distributions import grade_distribution as grade_distribution
     from derive.grading.groups import grade_groups as grade_groups
     from derive.grading.models import assert_accurate as assert_accurate
     from derive.grading.models import grade as grade
@@ -37,6 +38,7 @@ _EXPORTS = {
     "tabulate": "derive.tables.tabulate",
     "grade": "derive.grading.models",
     "assert_accurate": "derive.grading.models",
+    "grade_distribution": "derive.grading.distributions",
     "grade_groups": "derive.grading.groups",
     "summarize_draws": "derive.draws.summary",
 }

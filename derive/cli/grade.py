@@ -8,6 +8,7 @@ from typer import Exit, Option
 
 from derive.cli import arguments
 from derive.cli.arguments import Format, Jobs, Output, Plot, RowFormats, as_json, check_plot, chosen_format
+from derive.cli.distributions import grade_scipy
 from derive.cli.process import INTERRUPTED, partial_output
 from derive.cli.source import DataFile, ModelFile, ModelText, model_text
 from derive.errors import InputError
@@ -31,6 +32,12 @@ def grade(
     format: Annotated[RowFormats | None, Format] = None,
     output: Output = None,
     jobs: Jobs = None,
+    scipy: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="In place of a model: search a distribution of SciPy's; repeatable, or all."),
+    ] = None,
+    budget: Annotated[float | None, Option(metavar="S", help="Seconds for each of those.  [default: 60]")] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Another seed searches other points.")] = None,
     groups: Annotated[
         Path | None, Option(metavar="FIT.json|DATA.csv", help="In place of a model: a fitted GLMM.")
     ] = None,
@@ -64,6 +71,17 @@ def grade(
     fit = {name: value for name, value in fit.items() if value is not None}
     options: dict[str, Any] = {"question": question, "rtol": rtol, "atol": atol, "jobs": jobs}
     options |= {} if seconds is None else {"seconds": seconds}
+    if scipy:
+        if fit or decimals or any((file, text, data, inputs, column, question, groups, plot)):
+            raise InputError("--scipy has its own models and inputs, and draws no plot")
+        del options["question"]
+        raise Exit(
+            grade_scipy(
+                scipy, chosen_format(format, output, RowFormats), output, budget=budget, seed=seed or 0, **options
+            )
+        )
+    if budget is not None or seed is not None:
+        raise InputError("--budget and --seed are for a search, and so need --scipy NAME")
     if groups is None and fit:
         raise InputError(f"--{next(iter(fit)).replace('_', '-')} describes a GLMM, and so needs --groups DATA.csv")
     if groups is not None and (file or text or data or decimals):

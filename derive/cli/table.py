@@ -8,8 +8,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from derive import limits
-from derive.cli.arguments import Digits, Format, Jobs, Output, RowFormats, Seconds, chosen_format
+from derive.cli.arguments import Digits, Format, Jobs, Output, RowFormats, chosen_format
 from derive.cli.process import INTERRUPTED, partial_output, uninterrupted
 from derive.cli.source import DataFile, ModelFile, ModelText, model_text
 from derive.tabular.atomic import protect
@@ -23,9 +22,16 @@ def table(
     data: DataFile = None,
     inputs: Annotated[Path | None, Option(metavar="ROWS.csv", help="Its columns bind the model's free names.")] = None,
     grid: Annotated[list[str] | None, Option(metavar="NAME=VALUES", help="x=0.5,1,2 or x=0:1:0.1; repeatable.")] = None,
+    search: Annotated[
+        list[str] | None, Option(metavar="NAME=LOW:HIGH", help="Draw hard doubles from this range; repeatable.")
+    ] = None,
+    rows: Annotated[int | None, Option(metavar="N", help="The rows that --search draws.  [default: 1000]")] = None,
+    seed: Annotated[int, Option(metavar="N", help="Another seed draws other rows.")] = 0,
     digits: Digits = 15,
     doubles: Annotated[bool, Option("--doubles", help="An input is its nearest double, not its decimal.")] = False,
-    seconds: Seconds = limits.SECONDS,
+    seconds: Annotated[
+        float | None, Option(metavar="S", help="The time for one value.  [default: 60; with --search, 1]")
+    ] = None,
     format: Annotated[RowFormats | None, Format] = None,
     output: Output = None,
     jobs: Jobs = None,
@@ -36,17 +42,18 @@ def table(
     derive table -e "v ~ Gamma(a, rate=1); P(v > x)" --grid a=1,2 --grid x=0:5
     """
     from derive.tables.grid import read_axes
-    from derive.tables.tabulate import empty_table, fill
+    from derive.tables.tabulate import prepare
 
     protect([file, data, inputs], output)
     form = chosen_format(format, output, RowFormats)
-    result = empty_table(model_text(file, text), inputs, read_axes(grid or ()), digits, doubles, seconds, data)
+    axes, ranges = read_axes(grid or ()), read_axes(search or (), "--search")
+    result, fill = prepare(model_text(file, text), inputs, axes, ranges, rows, seed, digits, doubles, seconds, data)
     written, due = 0, time.monotonic() + _SECONDS_BETWEEN_WRITES
     with partial_output(output, finished=lambda: result.finished) as stream:
         try:
             # Rows that stream to a terminal show their own progress, and a bar would be drawn over them.
-            with closing(fill(result, jobs, progress=not (form == "csv" and stream.isatty()))) as rows:
-                for _ in rows:
+            with closing(fill(jobs, not (form == "csv" and stream.isatty()))) as filling:
+                for _ in filling:
                     if form == "csv" and time.monotonic() > due:
                         with uninterrupted():  # so that no row is half written, or written twice
                             result.write_csv(stream, written)

@@ -9,7 +9,9 @@ from typing import Literal
 from derive.errors import InputError
 from derive.tables.evaluation import BOUNDS
 
-Outcome = Literal["ok", "out of range", "inaccurate", "nan", "underflow", "overflow", "raised", "no reference"]
+Outcome = Literal[
+    "ok", "out of range", "ill-conditioned", "inaccurate", "nan", "underflow", "overflow", "raised", "no reference"
+]
 
 REFERENCE_DIGITS = 25  # enough to give an error in ulps to eight places
 DEFAULT_RTOL = 1e-12
@@ -39,6 +41,7 @@ class Score:
     """`digits` is -log10 of the relative error, from 0 to 17. An ulp is the spacing of doubles at the reference.
 
     `out of range` passes: no normal double holds the reference, and the value is as near as a double can be.
+    So does `ill-conditioned`, which only a search gives: the last bits of the inputs account for the error.
     """
 
     outcome: Outcome

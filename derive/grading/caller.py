@@ -2,7 +2,8 @@
 
 import inspect
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from inspect import Parameter
 from typing import Any
 
@@ -13,10 +14,13 @@ from derive.errors import InputError
 
 class Caller:
     """By keyword if the function takes every name so. Otherwise by position: a name that is one of its parameters
-    stands in that place, and the others fill the rest in the order of the columns."""
+    stands in that place, and the others fill the rest in the order of the columns.
+    The names that are `whole` are passed as ints."""
 
-    def __init__(self, function: Callable[..., Any], names: list[str], first_row: Sequence[str]) -> None:
-        self.function, self.names = function, names
+    def __init__(
+        self, function: Callable[..., Any], names: list[str], first_row: Sequence[str], whole: Collection[str] = ()
+    ) -> None:
+        self.function, self.names, self.whole = function, names, whole
         self.positions = self._positions(first_row)
 
     @property
@@ -33,8 +37,17 @@ class Caller:
         except Exception as error:  # whatever the candidate raises is a finding
             return math.nan, f"{type(error).__name__}: {error}"
 
+    def written(self, inputs: Mapping[str, str]) -> str:
+        """The arguments of that row's call, as Python."""
+        given = self._given([inputs[name] for name in self.names])
+        if self.positions is None:
+            fixed = self.function.keywords if isinstance(self.function, partial) else {}
+            return ", ".join(f"{name}={x!r}" for name, x in (fixed | given).items())
+        return ", ".join(repr(given[name]) for name in self.positions)
+
     def _given(self, row: Sequence[str]) -> dict[str, float]:
-        return dict(zip(self.names, map(float, row), strict=True))
+        doubles = zip(self.names, map(float, row), strict=True)
+        return {name: int(x) if name in self.whole else x for name, x in doubles}
 
     def _positions(self, row: Sequence[str]) -> list[str] | None:
         """None stands for a call by keyword."""

@@ -17,11 +17,15 @@ from derive.grading.conventions import sample_quantiles
 from derive.grading.misreadings import misreadings
 from derive.grading.regions import Column
 from derive.grading.result import Attempt, Grade, Interrupted, assess
+from derive.grading.search.result import Search
+from derive.grading.search.running import SEARCH_DIGITS, Effort, run_search
 from derive.grading.slips import Suspect
 from derive.language.data import read_data
-from derive.language.model import Model
+from derive.language.model import Ask, Model
 from derive.tables.evaluation import Evaluator, parsed
+from derive.tables.hard import with_whole_numbers
 from derive.tables.inputs import read_inputs
+from derive.tables.ranges import read_ranges
 from derive.tabular.jobs import run_jobs
 from derive.tabular.table import read_table
 from derive.terms.core import Call, walk
@@ -29,6 +33,7 @@ from verify import flattened
 
 _SECONDS_FOR_A_SUSPECT = 3.0
 _MOST_MISREADINGS = 60
+_ROWS_FOR_SLIPS = 40
 
 
 def grade(
@@ -37,12 +42,16 @@ def grade(
     inputs: Any = None,
     *,
     grid: Mapping[str, Any] | None = None,
+    search: Mapping[str, Any] | None = None,
+    budget: float | None = None,
+    points: int | None = None,
+    seed: int = 0,
     data: Any = None,
     question: str | None = None,
     rtol: float = DEFAULT_RTOL,
     atol: float = 0.0,
     doubles: bool = True,
-    seconds: float = limits.SECONDS,
+    seconds: float | None = None,
     jobs: int | None = None,
     progress: bool = True,
 ) -> Grade:
@@ -53,29 +62,45 @@ def grade(
     very doubles, or with `doubles=False` for the decimals. `question` is needed if the model does not ask just one.
     `seconds` is the time allowed for one reference.
 
+    In place of rows, `search` gives each free name a range, such as `(-50, 50)`. Failing inputs are then looked for
+    during `budget` seconds (60 by default), or among so many `points`, and the result has `findings`.
+
     >>> import math
     >>> grade("v ~ Normal(0, 1); P(v > x)", lambda x: math.erfc(x / 2**0.5) / 2, grid={"x": "0:8"}).passed
     True
     """
     tolerance = Tolerance(rtol, atol)
-    limits.check_seconds(seconds)
+    text, stated = model if question is None else f"{model}\n{question}", read_data(data)
+    if seconds is not None:
+        limits.check_seconds(seconds)
+
+    def evaluating(names: Iterable[str], name: str, digits: int, usual_seconds: float) -> Evaluator:
+        position = _position(parsed(text, free := tuple(names), stated), question, name)
+        return Evaluator(text, free, (position,), digits, doubles, seconds or usual_seconds, stated, True)
+
+    if search is not None:
+        if inputs is not None or grid or not doubles or not callable(candidate):
+            raise InputError("a search calls a function with doubles of its own choice, and takes no inputs or grid")
+        effort, ranges = Effort(budget, points, seed, jobs, progress), read_ranges(text, stated, search)
+        evaluator = evaluating(ranges, _name(candidate), SEARCH_DIGITS, effort.seconds_for_a_point)
+        drawn = with_whole_numbers(evaluator, ranges.values())
+        found = run_search(evaluator, drawn, candidate, _name(candidate), tolerance, effort)
+        if found.invalid and not found.tried:
+            raise InputError(f"the model has no value at any point that was tried: {found.why_invalid}")
+        return _with_slips(found, evaluator)
+    if budget is not None or points is not None:
+        raise InputError("a budget or a number of points needs ranges to search", mend='Add search={"x": (-50, 50)}.')
     table = None if inputs is None else read_table(inputs)
     if isinstance(candidate, str) and table is not None and not grid:
         name, given = candidate, table.doubles(candidate, finite=False).tolist()
         aside = [name] if name in table.names else [other for other in table.names if other.lower() == name.lower()]
     elif callable(candidate):
-        name, given, aside = getattr(candidate, "__name__", "").strip("<>") or "the function", [], []
+        name, given, aside = _name(candidate), [], []
     else:
         raise InputError("what is graded must be a function or, without a grid, the name of a column of the inputs")
-    text = model if question is None else f"{model}\n{question}"
-    stated = read_data(data)
     read = read_inputs(text, stated, table, grid, aside)
-    position = _position(parsed(text, tuple(read.bound), stated), question, name)
-    evaluator = Evaluator(text, tuple(read.bound), (position,), REFERENCE_DIGITS, doubles, seconds, stated, bounds=True)
-    rows = read.rows()
-    ask = evaluator.model.asks[position]
-    if ask.term.is_list:
-        raise InputError("this question gives several numbers", ask.place, "Grade one, such as quantile(x, 0.025).")
+    evaluator, rows = evaluating(read.bound, name, REFERENCE_DIGITS, limits.SECONDS), read.rows()
+    ask = evaluator.model.asks[evaluator.questions[0]]
     answers: Iterable[tuple[float, str]] = ((value, "") for value in given)
     if not isinstance(candidate, str):
         call = Caller(candidate, list(read.bound), rows[0])
@@ -85,8 +110,7 @@ def grade(
     def assessed(suspects: Iterable[Suspect]) -> Grade:
         columns = {free: read.columns[column][: len(attempts)] for free, column in read.bound.items()}
         numbers = {free: np.array(cells, dtype=float) for free, cells in columns.items()}
-        logarithm = any(isinstance(term, Call) and term.name == "log" for term in walk(ask.term))
-        return assess(name, ask.text, attempts, numbers, tolerance, suspects, logarithm=logarithm)
+        return assess(name, ask.text, attempts, numbers, tolerance, suspects, logarithm=_has_logarithm(ask))
 
     try:
         with closing(run_jobs(evaluator, rows, jobs=jobs, progress="rows" if progress else None)) as cells:
@@ -112,7 +136,40 @@ def assert_accurate(model: str, candidate: Callable[..., Any] | str, inputs: Any
     return result
 
 
+def _name(function: Callable[..., Any]) -> str:
+    return getattr(function, "__name__", "").strip("<>") or "the function"
+
+
+def _has_logarithm(ask: Ask) -> bool:
+    return any(isinstance(term, Call) and term.name == "log" for term in walk(ask.term))
+
+
+def _with_slips(found: Search, evaluator: Evaluator) -> Search:
+    """From a spread of the rows, since each suspect is verified again on all of them."""
+    step = len(found.rows) // _ROWS_FOR_SLIPS + 1
+    rows = [row for row in found.rows[::step] if row.score.failed or row.score.outcome == "ok"]
+    if not found.failures:
+        return found
+    attempts = [Attempt(row.inputs, row.value, row.reference) for row in rows]
+    numbers = {free: np.array([float(row.inputs[free]) for row in rows]) for free in evaluator.names}
+    suspects = _suspects(evaluator, [tuple(row.inputs.values()) for row in rows], [row.value for row in rows], 1)
+    logarithm = _has_logarithm(evaluator.model.asks[evaluator.questions[0]])
+    try:
+        return replace(
+            found, slips=assess("", "", attempts, numbers, found.tolerance, suspects, logarithm=logarithm).slips
+        )
+    except KeyboardInterrupt:
+        raise Interrupted(found) from None
+
+
 def _position(model: Model, question: str | None, name: str) -> int:
+    position = _asked(model, question, name)
+    if (ask := model.asks[position]).term.is_list:
+        raise InputError("this question gives several numbers", ask.place, "Grade one, such as quantile(x, 0.025).")
+    return position
+
+
+def _asked(model: Model, question: str | None, name: str) -> int:
     """Of the question to grade: the one given, the only one, or the one that heads the column."""
     asked = [ask.text for ask in model.asks]
     if question is not None and asked and "".join(asked[-1].split()) in "".join(question.split()):

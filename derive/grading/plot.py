@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _PANELS_ACROSS, _MOST_PANELS = 3, 9
 _MARKS = (
-    ("passes", ("ok",), "o", "#0072B2"),
+    ("passes", ("ok", "ill-conditioned"), "o", "#0072B2"),
     ("beyond the tolerance", ("inaccurate",), "^", "#D55E00"),
     ("underflow or overflow", ("underflow", "overflow"), "v", "#CC79A7"),
     ("NaN or exception", ("nan", "raised"), "x", "black"),

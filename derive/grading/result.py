@@ -17,6 +17,8 @@ from derive.grading.text import as_text
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from derive.grading.scoreboard import DistributionGrade
+
 
 @dataclass(frozen=True)
 class Attempt:
@@ -27,6 +29,14 @@ class Attempt:
     reference: str | None
     note: str = ""
     raised: bool = False
+
+    def score(self, tolerance: Tolerance) -> Score:
+        if self.raised and self.reference not in (None, "undefined"):
+            return Score("raised", math.inf, 0.0, math.inf)
+        return score(self.value, self.reference, tolerance)
+
+    def row(self, number: int, score: Score) -> "GradedRow":
+        return GradedRow(number, self.inputs, self.value, self.reference, score, self.note)
 
 
 @dataclass(frozen=True)
@@ -41,8 +51,8 @@ class GradedRow:
     note: str
 
     def to_dict(self) -> dict[str, Any]:
-        measures = {name: _for_json(value) for name, value in asdict(self.score).items()}
-        given = {"row": self.number, "inputs": dict(self.inputs), "value": _for_json(self.value)}
+        measures = {name: for_json(value) for name, value in asdict(self.score).items()}
+        given = {"row": self.number, "inputs": dict(self.inputs), "value": for_json(self.value)}
         return {**given, "reference": self.reference, **measures, "note": self.note}
 
 
@@ -123,9 +133,9 @@ class Grade:
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C during `grade`. Its `grade` is of the rows that were finished."""
 
-    def __init__(self, grade: Grade) -> None:
+    def __init__(self, grade: "Grade | DistributionGrade") -> None:
         super().__init__("what was finished is in this exception's `grade`")
-        self.grade = replace(grade, finished=False)
+        self.grade: Any = replace(grade, finished=False)
 
 
 def assess(
@@ -139,10 +149,7 @@ def assess(
     logarithm: bool,
 ) -> Grade:
     """Score each attempt, then look for what the failures have in common. `inputs` are those that are numbers."""
-    rows = tuple(
-        GradedRow(number, each.inputs, each.value, each.reference, _score(each, tolerance), each.note)
-        for number, each in enumerate(attempts, 1)
-    )
+    rows = tuple(each.row(number, each.score(tolerance)) for number, each in enumerate(attempts, 1))
     values, references = np.array([row.value for row in rows]), np.array([as_double(row.reference) for row in rows])
     failed, judged = np.array([row.score.failed for row in rows]), np.array([bool(row.reference) for row in rows])
     region = None
@@ -152,13 +159,7 @@ def assess(
     return Grade(candidate, question, tolerance, rows, inputs, region, slips)
 
 
-def _score(attempt: Attempt, tolerance: Tolerance) -> Score:
-    if attempt.raised and attempt.reference not in (None, "undefined"):
-        return Score("raised", math.inf, 0.0, math.inf)
-    return score(attempt.value, attempt.reference, tolerance)
-
-
-def _for_json(value: Any) -> Any:
+def for_json(value: Any) -> Any:
     return repr(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 

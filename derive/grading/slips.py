@@ -13,6 +13,7 @@ from derive.grading.regions import Column, Mask
 
 _SHARE = 0.9  # of the rows must fit: code with a slip may also lose accuracy in a corner
 _LOOSEST_FIT = 1e-4  # a mode from an optimiser, or a printed value, is seldom better
+_TIGHTEST_REFUTATION = 1e-13  # predictions are made in doubles
 _FEWEST_REPEATS = 2  # rows that must confirm a constant, besides the one that gave it
 _TRIAL_ROWS = 4
 _NEAR_UNDERFLOW = 1e-280  # a zero for less than this needs no slip to explain it
@@ -81,7 +82,8 @@ def _try(suspect: Suspect, e: Evidence) -> Slip | None:
         return None
     predictions = suspect.predict(rows.tolist())
     fits = _matches(predictions, e, rows.tolist())
-    if (~fits & ~e.failed[rows] & ~np.isnan(predictions)).any():  # right, where code with this slip would be wrong
+    allowed = e.tolerance.atol + max(e.tolerance.rtol, _TIGHTEST_REFUTATION) * abs(e.values[rows])
+    if (~e.failed[rows] & (abs(predictions - e.values[rows]) > 4 * allowed)).any():  # right, where the slip is not
         return None
     if fits.mean() < _SHARE or fits[e.failed[rows]].mean() < _SHARE:
         return None

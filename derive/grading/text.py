@@ -11,13 +11,14 @@ from derive.tabular.layout import aligned
 if TYPE_CHECKING:
     from derive.grading.result import Grade, GradedRow
 
-_OUTCOMES = {
+OUTCOMES = {
     "inaccurate": "beyond the tolerance",
     "nan": "NaN or missing",
     "underflow": "0 where the right value is not (underflow)",
     "overflow": "infinite where the right value is not (overflow)",
     "raised": "raised an exception",
     "out of range": "outside the range of doubles, and as near as a double can be",
+    "ill-conditioned": "beyond the tolerance, but no more than the last bits of the inputs account for",
     "no reference": "not graded, for want of a reference",
 }
 _DIGITS_OF_AN_OPTIMISER = 4
@@ -34,7 +35,7 @@ def findings(grade: Grade) -> Iterator[str]:
     yield f"{verdict}: {grade.candidate} as {grade.question}: {count} at {grade.tolerance}"
     if not grade.finished:
         yield "Interrupted: only the rows that were finished are graded."
-    for outcome, meaning in _OUTCOMES.items():
+    for outcome, meaning in OUTCOMES.items():
         if outcomes[outcome]:
             first = next(row for row in grade.rows if row.score.outcome == outcome)
             yield f"  {outcomes[outcome]:,} {meaning}" + (f" (row {first.number}: {first.note})" if first.note else "")
@@ -42,13 +43,17 @@ def findings(grade: Grade) -> Iterator[str]:
         yield f"Correct digits: {min(digits):.1f} at worst, {statistics.median(digits):.1f} at the median."
     if failures and failures == outcomes["inaccurate"] and min(digits) >= _DIGITS_OF_AN_OPTIMISER:
         yield f"If that is accurate enough, an rtol of 1e-{int(min(digits))} passes these rows."
+    yield from named_slips(grade)
+    if region := grade.region:
+        others = f"{region.elsewhere:,} of the other {len(grade.rows) - outcomes['no reference'] - region.rows:,}"
+        yield f"Where: {region.failures:,} of the {region.rows:,} rows with {region.condition} fail, and {others}."
+
+
+def named_slips(grade: Grade) -> Iterator[str]:
     for slip in grade.slips:
         yield f"Likely slip: {slip.name}: {slip.explanation}. This fits {slip.fits:,} of {slip.rows:,} rows."
     if len(grade.slips) > 1:
         yield "These rows cannot tell those slips apart."
-    if region := grade.region:
-        others = f"{region.elsewhere:,} of the other {len(grade.rows) - outcomes['no reference'] - region.rows:,}"
-        yield f"Where: {region.failures:,} of the {region.rows:,} rows with {region.condition} fail, and {others}."
 
 
 def _worst_rows(grade: Grade) -> Iterator[str]:

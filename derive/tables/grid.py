@@ -15,15 +15,18 @@ _RANGE = re.compile(rf"(?P<start>{DECIMAL}):(?P<stop>{DECIMAL})(:(?P<times>\*?)(
 _FORMS = "Write a list such as x=0.5,1,2, or a range such as x=0:1:0.1 or x=1e-9:1:*10."
 
 
-def read_axes(options: Iterable[str]) -> dict[str, str]:
+def read_axes(options: Iterable[str], flag: str = "--grid") -> dict[str, str]:
     """`name=values`, as typed on the command line."""
     axes: dict[str, str] = {}
     for option in options:
         name, equals, values = (part.strip() for part in option.partition("="))
         if not (name and equals):
-            raise InputError(f"--grid {option} does not begin with a name and =", mend=_FORMS)
+            raise InputError(
+                f"{flag} {option} does not begin with a name and =", mend=_FORMS if flag == "--grid" else None
+            )
         if name in axes:
-            raise InputError(f"--grid gives {name} twice", mend=f"Join its values with a comma: {name}=1,2.")
+            mend = f"Join its values with a comma: {name}=1,2." if flag == "--grid" else None
+            raise InputError(f"{flag} gives {name} twice", mend=mend)
         axes[name] = values
     return axes
 

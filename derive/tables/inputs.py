@@ -52,6 +52,10 @@ def read_inputs(
     return Inputs(columns, bound, count)
 
 
+def free_names(model: str, given: Collection[str]) -> list[str]:
+    return [name for name in names_in(model).free if name not in _CONSTANTS and name not in given]
+
+
 def _cells(table: Table, name: str, numeric: bool) -> list[str]:
     if not numeric:
         return table.copied(name).fill_null("").to_list()
@@ -68,7 +72,7 @@ def _bind(model: str, given: Collection[str], headings: Sequence[str], table: Ta
     if clashes := set(spelled) & {*names.defined, *(name for name in names.free if name in _CONSTANTS)}:
         mend = "Rename one of them. To take the value from the inputs, delete its definition."
         raise InputError(f"{min(clashes)} is one of the inputs, but also has a meaning in the model", mend=mend)
-    free = [name for name in names.free if name not in _CONSTANTS]
+    free = free_names(model, given)
     bound = {name: spelled[name] for name in free if name in spelled}
     for name in free:
         alike = [heading for key, heading in spelled.items() if key.casefold() == name.casefold()]

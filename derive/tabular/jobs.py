@@ -20,26 +20,45 @@ _BATCH_SECONDS = 0.25
 
 
 def run_jobs(
-    work: Callable[[Item], Result], items: Sequence[Item], *, jobs: int | None = None, progress: str | None = None
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    *,
+    jobs: int | None = None,
+    progress: str | None = None,
+    recurring: bool = False,
 ) -> Generator[Result, None, None]:
     """Yield `work(item)` for each item, in order, so that a caller stopped by Ctrl-C has all results up to then.
 
     `work` and slices of `items` must be picklable. Inside `joblib.parallel_config`, that backend does all the work.
     Otherwise the job starts here and moves to `jobs` processes (default: all cores) if it proves long.
     `progress` names the items, such as "rows"; a job that lasts then counts them on stderr.
+    A `recurring` job is one of a long series, which shares its processes, and so moves to them at once.
     """
-    if jobs is not None and jobs < 1:
-        raise InputError(f"the number of jobs must be at least 1, not {jobs}")
-    with closing(Progress(progress, len(items))) as meter, closing(_results(work, items, jobs)) as results:
+    check_jobs(jobs)
+    with closing(Progress(progress, len(items))) as meter, closing(_results(work, items, jobs, recurring)) as results:
         for result in results:
             meter.advance()
             yield result
 
 
-def _results(work: Callable[[Item], Result], items: Sequence[Item], jobs: int | None) -> Generator[Result, None, None]:
+def check_jobs(jobs: int | None) -> None:
+    if jobs is not None and jobs < 1:
+        raise InputError(f"the number of jobs must be at least 1, not {jobs}")
+
+
+def _results(
+    work: Callable[[Item], Result], items: Sequence[Item], jobs: int | None, recurring: bool
+) -> Generator[Result, None, None]:
     if jobs != 1 and _caller_chose_backend():
         yield from _in_workers(work, items, max(1, min(len(items) // 64, 100)), n_jobs=jobs or _chosen_jobs())
         return
+    if recurring and jobs != 1:
+        import joblib
+
+        if (workers := jobs or joblib.cpu_count()) > 1:
+            size = max(1, len(items) // (8 * workers))
+            yield from _in_workers(work, items, size, n_jobs=workers, initializer=_leave_ctrl_c_to_parent)
+            return
     spent, may_move = 0.0, jobs != 1
     for done, item in enumerate(items):
         # The first item is not timed: it pays for imports and caches.

@@ -22,7 +22,10 @@ class Progress:
         self._display: rich.progress.Progress | None = None
 
     def advance(self) -> None:
-        self._done += 1
+        self.reach(self._done + 1)
+
+    def reach(self, done: int) -> None:
+        self._done = done
         if self._noun is None or self._done == self._total or (now := time.monotonic()) < self._due:
             return
         display = self._display or self._start(self._noun)
@@ -61,14 +64,14 @@ class Progress:
 class Activity:
     """What is being done and for how long, on a terminal only. One step may be long, so a thread keeps the time."""
 
-    def __init__(self, doing: str = "") -> None:
-        self._doing, self._start = doing, time.monotonic()
+    def __init__(self, doing: str = "", shown: bool = True) -> None:
+        self._doing, self._shown, self._start = doing, shown, time.monotonic()
         self._ended, self._screen = threading.Event(), threading.Lock()
         self._clock = threading.Thread(target=self._show, daemon=True)
         self._display: rich.live.Live | None = None
 
     def __enter__(self) -> Self:
-        if sys.stderr and sys.stderr.isatty():
+        if self._shown and sys.stderr and sys.stderr.isatty():
             self._clock.start()
         return self
 
