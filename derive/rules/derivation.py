@@ -19,7 +19,7 @@ from derive.rules.steps import Derivation, Phrase, Step
 from derive.rules.symbols import free_symbols
 from derive.rules.textbook import calculus
 from derive.rules.textbook.figures import as_typed, is_numeric, shown_parts
-from derive.rules.textbook.integral import write_integral
+from derive.rules.textbook.integral import PEAKS, write_integral
 from derive.rules.textbook.page import NotCovered, Page
 from derive.rules.textbook.reckoning import SLACK
 from derive.rules.textbook.summaries import write_answer, write_laws
@@ -39,7 +39,9 @@ if TYPE_CHECKING:
 __all__ = ["Derivation", "Deriver", "concluded", "not_finite", "withdrawn"]
 
 _MOST_STEPS, _LONGEST_FORMULA = 11, 200
+_INCOMPLETE = "betainc", "gammainc", "gammainc_upper"
 _MOST_STATEMENTS = 200
+_MOST_GROUPS_ASKED = 200  # each one's derivation would take several times as long as its proof
 _LONGEST_APPENDED = 40  # characters of a closed form that is put at the end of the last step
 _OPAQUE = "The value is a sum or an integral against the densities and masses that the model declares."
 
@@ -87,8 +89,9 @@ def concluded(found: Derivation, exact: Any, figure: str | None, asked: Term) ->
         as_typed(_unconditional(asked))
     )
     if figure and is_own and any(isinstance(part, Integral) for part in walk(last.right)):
-        value = Label(last.left, "{}", Rounded(Number(exact_decimal(figure)), figure))
-        last = replace(last, further=(("≈", value),))
+        with suppress(InputError):  # an answer may be smaller than any number that can be typed
+            value = Label(last.left, "{}", Rounded(Number(exact_decimal(figure)), figure))
+            last = replace(last, further=(("≈", value),))
     return replace(found, closed=exact, steps=(*steps, last))
 
 
@@ -169,7 +172,11 @@ class Deriver:
         if term.is_law:
             return Derivation(None, ())
         found = self.by_rules(term)
-        if isinstance(term, Question) and (found.closed is None or _is_unwieldy(found.steps)):
+        if isinstance(term, Question) and term.name in PEAKS and not is_open:
+            start = next((i for i, step in enumerate(found.steps) if step.rule == "Score equation"), None)
+            if start is not None and (written := self._written(write_integral, term)):
+                return replace(found, steps=(*written[0].steps, *found.steps[start:]))
+        elif isinstance(term, Question) and (found.closed is None or _is_unwieldy(found.steps)):
             if written := written if is_open else self._written(write_integral, term):
                 return replace(found, steps=_ending_in(written[0].steps, found.closed))
         return found
@@ -180,6 +187,8 @@ class Deriver:
 
     def _of_tied_unknowns(self, term: Term) -> Derivation:
         """The general rules take none."""
+        if min(len(self.model.asks), len(self.model.declarations) - len(self.model.data)) > _MOST_GROUPS_ASKED:
+            return Derivation(None, (self._several.in_outline(self._tied),))
         if free_symbols(self.model, term, self._values):
             if (
                 isinstance(term, Question)
@@ -290,11 +299,18 @@ def _reads_better(own: Any, closed: Any, is_formula: bool) -> bool:
     parts = list(walk(*flattened(own)))
     roots = [rational(part.parts[0]) for part in parts if is_call(part, "sqrt")]
     is_standardised = any(is_call(part, "Phi", "Phi_inv") for part in parts)
-    if is_formula or (is_standardised and roots and all(root is not None and root.q == 1 for root in roots)):
+    if is_formula or (
+        is_standardised
+        and (roots or isinstance(own, list | tuple))
+        and all(root is not None and root.q == 1 for root in roots)
+    ):
         return _length(own) <= _length(closed) + SLACK
+    if any(is_call(part, *_INCOMPLETE) for part in walk(*flattened(closed))) and _length(own) <= 2 * _length(closed):
+        return not any(is_call(part, *_INCOMPLETE) for part in parts)
     numbers = [part.value for part in walk(*flattened(closed)) if isinstance(part, Number)]
     is_rational = all(isinstance(term, Number) for term in flattened(closed))
-    return not is_rational and _length(own) < _length(closed) and any(each.height_bits() > 16 for each in numbers)
+    is_spread = any(each.height_bits() > 16 for each in numbers) or any(is_call(part, "^", "phi") for part in parts)
+    return not is_rational and _length(own) < _length(closed) and is_spread
 
 
 def _length(closed: Any) -> int:
@@ -348,7 +364,7 @@ def _ending_in(steps: list[Step], closed: Any) -> tuple[Step, ...]:
         return tuple(steps)
     if not isinstance(last.left.subject, Question) or any(part.asks for part in last.left.subject.parts):
         return tuple(steps)
-    if isinstance(end, Number) or is_call(closed, "Phi", "betainc", "gammainc", "gammainc_upper"):
+    if isinstance(end, Number) or is_call(closed, "Phi", *_INCOMPLETE):
         return tuple(steps)
     if len(text) >= len(printing.text(end)) * (0.7 if is_numeric(end) else 1):
         return tuple(steps)

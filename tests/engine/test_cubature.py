@@ -219,18 +219,18 @@ def test_an_integral_for_each_group_is_the_same_centred_or_not(effects):
     agrees(f"s ~ HalfNormal(sd=1); {effects}; {rows}; observe y = [0, 4, 4, 7]", truths)
 
 
-def test_an_integral_for_each_group_inside_two():
-    model = """a ~ Normal(0, sd=1); s ~ HalfNormal(sd=0.5); b[j] ~ Normal(a, sd=s) for j in 1:3
+def test_an_integral_for_each_group_inside_two_under_a_flat_prior():
+    model = """a ~ Density(1); s ~ HalfNormal(sd=0.5); b[j] ~ Normal(a, sd=s) for j in 1:3
     y[j] ~ Poisson(exp(b[j])) for j in 1:3; observe y = [1, 4, 9]"""
     z, weights = line(0, 0.7, reach=3.3, count=150)
 
     def log_density(a, s):
         rates = np.exp(np.clip(a[..., None] + s[..., None] * z, -200, 200))
         groups = ((stats.poisson.pmf(y, rates) * stats.norm.pdf(z) * weights).sum(-1) for y in (1, 4, 9))
-        return -a * a / 2 - 2 * s * s + sum(map(np.log, groups))
+        return -2 * s * s + sum(map(np.log, groups))
 
     sds = np.linspace(0, 4, 61)  # the density is even in s
-    truth = Grid(log_density, line(1.2, 0.6, reach=3.2, count=70), (sds, np.where(sds, 1, 0.5))).mean(lambda a, s: a)
+    truth = Grid(log_density, line(1.2, 0.6, reach=3.6, count=80), (sds, np.where(sds, 1, 0.5))).mean(lambda a, s: a)
     assert values(model, "mean(a)", digits=6)[0] == pytest.approx(truth, rel=1e-5)
 
 
@@ -271,6 +271,37 @@ def test_data_that_leave_a_flat_prior_improper(x, y):
     places = [1, 2, 3, 4, 5] if y == [0, 0, 0, 1, 1] else [1, 2, 2, 4, 5]
     with pytest.raises(derive.InputError, match="improper"):
         derive.solve(f"x = {places}; a ~ Density(1); b ~ Density(1); {rows}; mean(a)")
+
+
+def test_a_weibull_sample_under_the_reference_prior():
+    """Its scale has a textbook integral, which leaves k^(n - 2) Π t^k/(Σ t^k)^n."""
+    times = np.array([2.5, 1.2, 2.1, 2.9, 3.3, 1.7])
+    logs = np.log(times)
+    grid = Grid(
+        lambda k: 4 * np.log(k) + k * logs.sum() - 6 * special.logsumexp(k[:, None] * logs, 1), positive(3, reach=3)
+    )
+    model = (
+        f"k ~ Density(1/k, lower=0); s ~ Density(1/s, lower=0); t ~ Weibull(k, scale=s); observe t = {times.tolist()}"
+    )
+    agrees(model, {"mean(k)": grid.mean(lambda k: k)})
+
+
+def test_a_tail_that_is_level_is_seen_past_cells_with_huge_bounds():
+    with pytest.raises(derive.InputError, match="improper"):
+        derive.solve("a ~ Density(1); y ~ Binomial(9, expit(a - 0.5)); observe y = 0; distribution(a)", seconds=20)
+
+
+def test_independent_variables_that_no_formula_separates():
+    model = "a ~ Gamma(2, rate=1); b ~ Beta(2, 3); c ~ Normal(0, 1)"
+    grid = Grid(
+        lambda a, b, c: np.log(a * b * (1 - b) ** 2) - a - c * c / 2,
+        positive(2, reach=4, count=150),
+        unit(count=90),
+        line(0, 2, reach=2.5, count=130),
+    )
+    assert values(model, "mean(expit(a*b + c))", digits=6)[0] == pytest.approx(
+        grid.mean(lambda a, b, c: special.expit(a * b + c)), rel=2e-6
+    )
 
 
 def test_a_heavy_tail_has_only_some_moments():

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from typing import NamedTuple
 
-from verify.algebra.expr import ONE, ZERO, Apply, Expr, Variable, factors_of, product, terms_of
+from verify.algebra.expr import ONE, ZERO, Apply, Expr, Sum, Variable, factors_of, product, terms_of
 from verify.algebra.functions import betainc, betainc_upper
 from verify.algebra.rewrite import substitute, walk
 from verify.algebra.values import decided
@@ -139,7 +139,7 @@ def _with_groups(joint: Joint, reduction: Reduction) -> Reduction | None:
     neighbours = {x: frozenset[Variable]().union(*(each.expr.free for each in own)) for x, own in holding.items()}
     effects, groups = [], {}
     for law in sorted(kept, key=lambda law: -len(neighbours[law.x]))[::-1]:
-        if law.x not in barred and (group := Group.of(law, holding[law.x], joint.support)):
+        if law.x not in barred and (group := Group.of(law, holding[law.x], joint)):
             effects.append(law)
             groups[law.x] = group
             barred |= neighbours[law.x]
@@ -179,12 +179,22 @@ def closed(joint: Joint, g: Expr, law: Distribution) -> Expr | None:
 def _mass(joint: Joint, law: Distribution, factors: Sequence[Factor]) -> Factor | None:
     """The mean of a product is at most its ceiling. A root stays if it would leave a kink or a sum of many terms."""
     g = product(each.expr for each in factors)
-    if not law.parents and (g.kinked or _terms_in(g) > _MOST_TERMS):
+    if not law.parents and (g.kinked or _is_buried(law.x, g) or _terms_in(g) > _MOST_TERMS):
         return None
-    if (mass := closed(joint, g, law)) is None:
+    if not law.parents and _terms_in(g) == 1 and len(law.pieces) == 1 and not law.atoms:
+        mass = certain_integral(g * law.pieces[0].density, law.x, law.pieces[0], joint.support)
+    else:
+        mass = closed(joint, g, law)
+    if mass is None:
         return None
     ceilings = [each.ceiling for each in factors if each.ceiling and law.x not in each.ceiling.free]
     return Factor(mass, product(ceilings) if law.parents and len(ceilings) == len(factors) else None)
+
+
+def _is_buried(x: Variable, g: Expr) -> bool:
+    """Whether it stands with another variable in a function inside a sum, as in no textbook kernel."""
+    sums = (base for base, _ in factors_of(g) if isinstance(base, Sum) and x in base.free)
+    return any(isinstance(part, Apply) and part.free > {x} for base in sums for part in walk(base))
 
 
 def _terms_in(g: Expr) -> int:
