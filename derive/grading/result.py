@@ -117,7 +117,8 @@ class Grade:
 
     def columns(self) -> dict[str, list[Any]]:
         """The inputs, then the measures. A measure whose name an input has taken gets an underscore after it."""
-        columns: dict[str, list[Any]] = {name: [row.inputs[name] for row in self.rows] for name in self.rows[0].inputs}
+        names = self.rows[0].inputs if self.rows else self.inputs
+        columns: dict[str, list[Any]] = {name: [row.inputs[name] for row in self.rows] for name in names}
         measures: dict[str, list[Any]] = {
             "value": [row.value for row in self.rows],
             "reference": [row.reference for row in self.rows],

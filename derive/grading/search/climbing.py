@@ -41,12 +41,12 @@ class Climb:
         if trial is not None and trial.attempt.reference is not None:
             self.has_failed |= trial.failed
             place = patch(trial.point, self._hard.ranges)
-            if _rank(trial) > _rank(self.worst.setdefault(place, trial)):
+            if trial.rank > self.worst.setdefault(place, trial).rank:
                 self.worst[place] = trial
 
     def _steps(self, count: int) -> Iterator[tuple[Point, Trial]]:
         """Most start from the passes that came nearest to failing, since those may lead to a new region."""
-        ranked = sorted(self.worst.values(), key=_rank, reverse=True)
+        ranked = sorted(self.worst.values(), key=lambda trial: trial.rank, reverse=True)
         failing, passing = [each for each in ranked if each.failed], [each for each in ranked if not each.failed]
         for _ in range(count if ranked else 0):
             among = failing if failing and (not passing or self._random.random() < 0.3) else passing
@@ -88,10 +88,6 @@ def patch(point: Point, ranges: list[Range]) -> Patch:
         size = math.copysign(14 + round(2 * math.asinh(math.log10(abs(x)))), x) if x else 0
         places += int(x / width - each.low / width) if width else 0, int(size)
     return tuple(places)
-
-
-def _rank(trial: Trial) -> tuple[bool, float]:
-    return trial.failed, trial.error
 
 
 def _jump(one: Trial, other: Trial) -> float:

@@ -58,7 +58,7 @@ def _joined(found: list[list[Trial]], failure: Trial, members: list[Trial], tria
 
 def _far_apart(failures: Mapping[Patch, Trial]) -> Iterator[Trial]:
     """The worst, and then always the one furthest from those before it, so that a small region is not crowded out."""
-    ranked = sorted(failures, key=lambda place: -failures[place].error)
+    ranked = sorted(failures, key=lambda place: failures[place].rank, reverse=True)
     places, distances = np.array(ranked), np.full(len(ranked), math.inf)
     for _ in range(min(len(ranked), _MOST_FAILURES)):
         at = int(distances.argmax())

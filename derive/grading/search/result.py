@@ -28,8 +28,7 @@ class Finding:
 
     def lines(self) -> Iterator[str]:
         row = self.simplest
-        gives = f"raises {row.note}" if row.score.outcome == "raised" else f"gives {row.value!r}"
-        yield f"At {place(row)} it {gives}, and the right value is {row.reference}."
+        yield f"At {_told(row)}"
         condition = "not known" if self.condition is None else f"{self.condition:.3g}"
         yield f"Correct digits: {row.score.digits:.1f}. The condition number there is {condition}."
         if any(low < high for low, high in self.span.values()):
@@ -37,7 +36,9 @@ class Finding:
                 f"{name} = {low:.6g}" if low == high else f"{name} from {low:.6g} to {high:.6g}"
                 for name, (low, high) in self.span.items()
             )
-            yield f"Seen for {', '.join(spans)}; {self.worst.score.digits:.1f} digits at worst."
+            yield f"Seen for {', '.join(spans)}."
+        if (self.worst.score.relative_error or 0) > 2 * (row.score.relative_error or 0):
+            yield f"At worst, at {_told(self.worst)}"
         yield self.test
 
     def to_dict(self) -> dict[str, Any]:
@@ -108,6 +109,11 @@ class Search(Grade):
 
 def place(row: GradedRow) -> str:
     return ", ".join(f"{name} = {numeral}" for name, numeral in row.inputs.items())
+
+
+def _told(row: GradedRow) -> str:
+    gives = f"raises {row.note}" if row.score.outcome == "raised" else f"gives {row.value!r}"
+    return f"{place(row)} it {gives}, and the right value is {row.reference}."
 
 
 def pytest_line(call: str, reference: str | None, rtol: float, atol: float) -> str:

@@ -91,7 +91,7 @@ def run_search(
     rows = dict(_numbered(kept))
 
     def finding(simplest: Trial, region: list[Trial]) -> Finding:
-        row, worst = rows[simplest.point], rows[max(region, key=lambda trial: trial.error).point]
+        row, worst = rows[simplest.point], rows[max(region, key=lambda trial: trial.rank).point]
         columns = zip(evaluator.names, zip(*(trial.point for trial in region), strict=True), strict=True)
         written = f"{name if _is_a_name(name) else 'f'}({call.written(row.inputs)})"
         test = pytest_line(written, row.reference, tolerance.rtol, tolerance.atol)

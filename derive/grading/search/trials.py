@@ -36,6 +36,11 @@ class Trial:
     def failed(self) -> bool:
         return self.score.failed
 
+    @property
+    def rank(self) -> tuple[bool, float, float]:
+        """The worse trial has the greater."""
+        return self.failed, self.error, self.score.relative_error or 0.0
+
 
 class Trials:
     """`deadline` is by `time.time`, which other processes share."""
