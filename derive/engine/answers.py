@@ -71,7 +71,11 @@ class Asking(Lowering):
         if not isinstance(term, Question):
             return super().leaf(term)
         found = self.answer(term)
-        return Partial(found.operand() if found.operand else found.value)
+        try:
+            return Partial(found.operand() if found.operand else found.value)
+        except verify.NotPlanned:  # the planner finds a complement only when asked, and may then give up
+            self._answers[term] = self._general_answer(term)
+            return self.leaf(term)
 
     def answer(self, term: Term) -> Answer:
         if term.is_law:

@@ -225,7 +225,7 @@ class Operation:
 
     def by_sign(self, test: Expr, *branches: Callable[[], Expr]) -> Expr:
         """For a negative, a zero and a positive test. A branch that cannot be taken is not built."""
-        signs = self.support.signs(test)
+        signs = self.support.signs(test) or {0}  # on an empty support, any branch will do
         built = {side: branches[side + 1]() for side in signs}
         return select(test, *(built.get(side, built[max(signs)]) for side in (-1, 0, 1)))
 
