@@ -57,6 +57,9 @@ def grade(
 
     Text gives the worst rows; CSV and JSON give every row. The options after --groups go with it, and are those of
     `derive groups`. Without --inputs, an exported fit's own modes are scored.
+
+    \b
+    derive grade --scipy nct --budget 30
     """
     from derive.grading.groups import grade_groups
     from derive.grading.models import grade as grade_model

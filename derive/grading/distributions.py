@@ -122,7 +122,10 @@ def methods(distribution: Any) -> Iterator[tuple[str, Method]]:
     model, x, reach = entry.pop("model"), "k" if counts else "x", _LARGEST_COUNT if counts else _FURTHEST
     support = (max(distribution.a, -reach), min(distribution.b, reach), *[1] * counts)
     arguments: Mapping[str, Any] = {x: entry.pop(x, support), "q": entry.pop("q", _LEVELS)}
+    left_out = entry.pop("left_out", "").split()
     for name, question in _QUESTIONS.items():
+        if name in left_out:
+            continue
         argument = {x: arguments[x]} if "{}" in question else {"q": arguments["q"]} if name in ("ppf", "isf") else {}
         text, own = f"{model}; {question.format(x)}", name.replace("pdf", "pmf") if counts else name
         ranges = read_ranges(text, (), argument | entry) if argument or entry else {}

@@ -56,3 +56,15 @@ def test_the_command():
 def test_what_is_not_a_known_family_is_refused(given, message):
     with pytest.raises(InputError, match=message):
         grade_distribution(given)
+
+
+def test_the_logarithm_of_a_near_certainty_whose_complement_the_planner_gives_up():
+    table = tabulate("v ~ NoncentralT(df, nc); log(P(v <= x)); P(v > x)", grid={"x": 64, "df": 64, "nc": -1}, digits=8)
+    logarithm, rest = table.rows[0]
+    assert logarithm.value == f"-{rest.value}"
+
+
+def test_shapes_that_leave_no_support_are_refused():
+    model = dict(methods(stats.nchypergeom_fisher))["mean"].model
+    table = tabulate(model, grid={"M": 3, "n": 5, "N": 4, "odds": 2})
+    assert table.rows[0][0].invalid

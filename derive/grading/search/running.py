@@ -107,12 +107,14 @@ def run_search(
 
 
 def _explore(climb: Climb, trials: Trials, effort: Effort, start: float) -> None:
+    def deadline() -> float:
+        return start + effort.seconds * (1 - (_SHARE_FOR_SORTING + _SHARE_FOR_SHRINKING) * climb.has_failed)
+
     drawn, left = 0, effort.points or math.inf
     noun, total = ("points", effort.points) if effort.points else ("seconds", math.ceil(effort.seconds))
     with closing(Progress(noun if effort.progress else None, total)) as meter:
         while drawn < left:
-            share = 1 - (_SHARE_FOR_SORTING + _SHARE_FOR_SHRINKING) * climb.has_failed
-            trials.deadline, now = start + share * effort.seconds, time.time()
+            trials.deadline, now = deadline(), time.time()
             if trials.out_of_time:
                 return
             count = int(min(max(_FIRST_ROUND, drawn // 2), _LARGEST_ROUND, left - drawn))
@@ -121,6 +123,7 @@ def _explore(climb: Climb, trials: Trials, effort: Effort, start: float) -> None
             )
             before = trials.outcomes.total() + trials.invalid
             for done, _ in enumerate(climb.round(count, effort.jobs if is_long else 1)):
+                trials.deadline = deadline()
                 meter.reach(drawn + done if effort.points else int(time.time() - start))
             drawn += count
             if count == _LARGEST_ROUND and trials.outcomes.total() + trials.invalid == before:

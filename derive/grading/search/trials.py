@@ -79,6 +79,8 @@ class Trials:
                 if cell is not None and not late:
                     yield self._judged(point, cell)
                     late = self.out_of_time
+                if late and jobs == 1:  # workers are left to finish, since stopping them would mean starting them anew
+                    return
 
     def condition(self, trial: Trial) -> float | None:
         """The sum, over the real inputs, of the answer's relative change for one in that input."""
