@@ -1,6 +1,7 @@
 """A failure, moved to numbers that are short to write, while it stays nearly as bad."""
 
 import itertools
+import sys
 from collections.abc import Iterator
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
@@ -48,6 +49,7 @@ def length(point: Point) -> tuple[int, int, float, Point]:
     """Fewer digits are simpler, then a rounder and a smaller exponent, then smaller digits."""
     numbers = [Decimal(repr(x)).normalize() for x in point if x]
     digits = sum(len(x.as_tuple().digits) + len(str(abs(x.adjusted())).rstrip("0")) // 2 for x in numbers)
+    digits += 17 * sum(0 < abs(x) < sys.float_info.min for x in point)  # nobody would call a subnormal simple
     leading = sum(x.as_tuple().digits[0] + x.is_signed() / 2 for x in numbers)
     return digits, sum(abs(x.adjusted()) for x in numbers), leading, point
 
