@@ -109,4 +109,5 @@ def test_sigterm_leaves_no_workers_and_no_scratch_file(folder, send):
             if members(run.pid):
                 os.killpg(run.pid, signal.SIGKILL)
         assert "Traceback" not in run.stderr.read()
-    assert [path.name for path in folder.iterdir()] == ["rows.csv"]
+    assert sorted(path.name for path in folder.iterdir()) == ["out.csv", "rows.csv"]
+    assert 1 < len((folder / "out.csv").read_text().splitlines()) < 200_000  # the rows that were finished
