@@ -120,7 +120,7 @@ def test_bad_arguments_exit_2(words, message):
 
 
 def test_a_refusal_exits_3_and_the_other_answers_stand():
-    text = "a, b, d ~ Normal(0, 1); c ~ Normal(1, 1); mean(expit(a*b*c*d + 1)); mean(c) ≈ 2"
+    text = "".join(f"{x} ~ Normal(1, 1); " for x in "abcd") + "mean(expit(a*b*c*d + 1)); mean(c) ≈ 2"
     ran = command("solve", "-e", text, "--format", "json")
     assert ran.status == 3 and "4 unknowns remain" in ran.err
     assert [record["question"] for record in json.loads(ran.out)] == ["mean(c)"]

@@ -92,7 +92,7 @@ FAULTS = {
         ("wrong", "with_bystander"),
     ),
     "an operation loses its gap": (
-        "verify.problem.operations:Operation._exclude",
+        "verify.problem.operations:Operation.exclude",
         lambda *_: None,
         same(f"{HEAVY}; mean(sqrt(x)^2)", f"{HEAVY}; mean(sqrt(x)*sqrt(x + x^3)/sqrt(1 + x^2))"),
         ("wrong", "respelled"),

@@ -10,12 +10,12 @@ from derive.rules.textbook.maps import Span, peeled
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.probabilities import mass
 from derive.terms.arithmetic import folded, rational, total
-from derive.terms.core import Question, Term, as_term
+from derive.terms.core import INFINITY, Question, Term, as_term
 from derive.terms.notation import Label, Running
 from derive.terms.questions import P, quantile
 
 Answer = Term | list[Any] | None  # None, if the steps end in an equation
-_MOST_VALUES = 300  # of a count that are added up
+_MOST_VALUES, _FURTHEST_PEAK = 300, 60  # of a count whose masses are added up
 
 
 def quantiles(page: Page, question: Question) -> Answer:
@@ -96,6 +96,10 @@ def _of_a_count(page: Page, law: Known, subject: Term, p: Term, asked: Term) -> 
     """The first value at which the distribution function reaches p."""
     if (lowest := rational(page.exact(law.support[0]))) is None or page.is_symbolic(page.exact(p)):
         raise NotCovered
+    far = as_term(int(lowest) + _FURTHEST_PEAK)
+    if law.support[1] is INFINITY or page.is_positive(law.support[1] - far):
+        if page.is_positive(law.density(far + 1) / law.density(far) - 1):  # no book adds up so many
+            raise NotCovered
     sums: list[Term] = []
     for k in range(int(lowest), int(lowest) + _MOST_VALUES):
         sums.append(page.exact(total([*sums[-1:], law.density(as_term(k))])))
