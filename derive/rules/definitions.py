@@ -65,6 +65,8 @@ def define(posterior: SymbolicPosterior, question: Question) -> Equation | None:
     if not posterior.model.observations:
         template = template.replace(" L]/E[L]", "]").replace("E[L]", "1")
         words = _WITHOUT_DATA.get(question.name, words.replace("posterior ", "").replace(" of the posterior", ""))
+    else:
+        template = template.replace("≤ x)", "≤ x | data)").replace("f(x)", "f(x | data)")
     shown = [question.parts[int(piece[0])] for piece in template.split("{")[1:]]
     first = Item(question, *[0] * (1 + (question.name == "hpd"))) if question.is_list else question
     right = Label(first, template.replace("{0}", "{}").replace("{1}", "{}"), *shown)

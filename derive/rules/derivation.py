@@ -14,7 +14,7 @@ from derive.errors import InputError
 from derive.language.model import Model
 from derive.rules.closed_forms import closed_form, is_simplest, length, reads_better
 from derive.rules.editing import edited
-from derive.rules.endings import agreeing, ending_in, is_rounded
+from derive.rules.endings import agreeing, ending_in, is_rounded, trimmed
 from derive.rules.numerals import in_one_style
 from derive.rules.obstacles import is_out_of_reach
 from derive.rules.samples import Sample, samples
@@ -107,7 +107,7 @@ class Deriver:
         found = self._derived(term)
         if self._tied or self._dirichlets or len(self.model.declarations) > _MOST_STATEMENTS:
             return found
-        return agreeing(in_one_style(found, [*model_terms(self.model), term]), term)
+        return agreeing(trimmed(in_one_style(found, [*model_terms(self.model), term])), term)
 
     def _derived(self, term: Term) -> Derivation:
         """The steps of a conditional question speak of the model in which its event was observed."""

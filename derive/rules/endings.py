@@ -25,6 +25,7 @@ from derive.terms.core import (
     Named,
     Number,
     Question,
+    Symbol,
     Term,
     exact_decimal,
     walk,
@@ -34,7 +35,7 @@ from derive.terms.notation import Figure, Given, Label, Rounded
 from verify import flattened
 
 _LONGEST_APPENDED = 40  # characters of a closed form that is put at the end of the last step
-_LONGEST_CHAIN = 150
+_LONGEST_CHAIN, _LONGEST_LINE, _LONGEST_SIDE = 150, 160, 110
 _SHORTER = 0.85  # the share of a side's length below which another spelling is worth adding
 
 
@@ -55,6 +56,9 @@ def not_finite(term: Term, value: object, attempt: Derivation) -> Derivation:
         else Label(term, str(value))
     )
     left = Given(term, last.conditions) if places and isinstance(last := attempt.steps[places[0]].left, Given) else term
+    if not places and isinstance(term, Question):
+        own = (step.left for step in attempt.steps if _answers(step, term))
+        left = next((Given(term, each.conditions) for each in own if isinstance(each, Given) and each.conditions), left)
     opening = attempt.steps[: places[0] + 1] if places else ()
     return Derivation(None, (*opening, Step("Divergence", Phrase(sentence), left, shown)))
 
@@ -101,6 +105,22 @@ def ending_in(steps: list[Step], closed: Any) -> tuple[Step, ...]:
     if len(last.formula()) + len(text) > _LONGEST_CHAIN or text in map(printing.text, last.sides):
         return tuple(steps)
     return (*before, replace(last, further=(*last.further, ("=", closed))))
+
+
+def trimmed(found: Derivation) -> Derivation:
+    """A line that is overfull loses a side that only spells out the one before it in numbers."""
+
+    def is_spelt_out(side: Term) -> bool:
+        return len(printing.text(side)) > _LONGEST_SIDE and not any(isinstance(part, Symbol) for part in walk(side))
+
+    def fitted(step: Step) -> Step:
+        if not step.further or len(step.formula()) <= _LONGEST_LINE:
+            return step
+        return replace(
+            step, further=tuple(link for link in step.further if link[0] != "=" or not is_spelt_out(link[1]))
+        )
+
+    return replace(found, steps=tuple(map(fitted, found.steps)))
 
 
 def agreeing(found: Derivation, asked: Term) -> Derivation:

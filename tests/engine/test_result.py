@@ -111,9 +111,9 @@ def test_the_record_is_json_with_the_contracts_fields():
 
 def test_a_notebook_shows_the_derivation():
     result = answer(MODEL + "P(x > 1)", 5)
-    assert result._repr_markdown_().startswith(r"$$P(x > 1) = \Phi(-1) = 0.15866$$")
+    assert result._repr_markdown_().startswith(r"$$P(x > 1) = 1 - \Phi(1) = 0.15866$$")
     assert "1. **" in result._repr_markdown_()
-    assert repr(result).split() == ["P(x", ">", "1)", "=", "Φ(-1)", "=", "0.15866", "proven"]
+    assert repr(result).split() == ["P(x", ">", "1)", "=", "1", "-", "Φ(1)", "=", "0.15866", "proven"]
 
 
 def normal_quantile(p):

@@ -73,3 +73,19 @@ def test_a_line_moves_the_location_and_the_scale(law, subject, found):
 def test_a_line_that_leaves_the_family_is_not_named(law, subject):
     with pytest.raises(derive.NotEstablished):
         derive.solve(f"x ~ {law}; distribution({subject})")
+
+
+@pytest.mark.parametrize(
+    ("model", "wanted"),
+    [
+        ("n ~ Poisson(9); y ~ Binomial(n, 0.2); observe y = [1, 3]; interval(n, 0.9)", "P(n ≤ x | data)"),
+        ("x ~ Cauchy(0, 1); observe x > 0; mean(x^3)", "| x > 0]"),
+    ],
+)
+def test_a_definition_or_a_divergence_says_what_is_given(model, wanted):
+    assert wanted in shown(model)
+
+
+def test_an_overfull_line_loses_its_spelt_out_side():
+    result = derive.solve("x ~ Normal(1000000, sd=1); observe 0 < x < 1000; var(x)", digits=6)[0]
+    assert max(len(step.formula()) for step in result.steps) <= 160
