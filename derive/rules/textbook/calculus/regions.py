@@ -20,6 +20,7 @@ from verify import check_time
 
 T = TypeVar("T")
 _MOST_PIECES = 12
+_MOST_OPERATIONS = 70  # in what is factored for its sign: SymPy cannot be stopped, and its time grows steeply
 
 
 class Piece(Generic[T]):
@@ -112,6 +113,8 @@ class Region:
             return side if power.is_odd else abs(side)
         if isinstance(expr, Log):
             return self.sign(expr.args[0] - 1)
+        if sympy.count_ops(expr) > _MOST_OPERATIONS:
+            raise NotCovered
         if expr.free_symbols <= self.algebra.bounds.keys():
             for known in self.algebra.positive:
                 for side in (1, -1):
