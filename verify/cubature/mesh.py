@@ -19,7 +19,7 @@ from verify.cubature.linear import Linears
 from verify.cubature.nesting import apart, bounds_of, integrated
 from verify.errors import Undecided, Unsupported
 
-_FEW, _PER_NAT = 6, {1: 1.0, 2: 0.8, 3: 0.55}  # a cell that needs more nodes along a side is cheaper in halves
+_FEW, _PER_NAT = 6, {1: 1.0, 2: 1.0, 3: 0.55}  # a cell that needs more nodes along a side is cheaper in halves
 _FIRST_CUTS = (4.0, 12.0, 50.0)  # in spreads from the middle
 _MOST_CELLS, _MOST_NODES = 60_000, 30_000_000
 Box = list[tuple[float, float]]
