@@ -19,7 +19,8 @@ from verify.cubature.linear import Linears
 from verify.cubature.nesting import apart, bounds_of, integrated
 from verify.errors import Undecided, Unsupported
 
-_FEW, _PER_NAT = 6, {1: 1.0, 2: 1.0, 3: 0.55}  # a cell that needs more nodes along a side is cheaper in halves
+# A cell that needs more nodes along a side is cheaper in halves; and sooner so if values are dear beside bounds.
+_FEW, _PER_NAT = 6, {False: 1.0, True: 0.6}
 _FIRST_CUTS = (4.0, 12.0, 50.0)  # in spreads from the middle
 _MOST_CELLS, _MOST_NODES = 60_000, 30_000_000
 Box = list[tuple[float, float]]
@@ -61,6 +62,7 @@ class Mesh:
         self._grids = Grids(variables, self._linears, integrated)
         self._weight = self._grids.part(weight)
         self._apart = apart(weight)
+        self._per_nat = _PER_NAT[len(variables) > 2 or self._apart > -math.inf]
         # Its inner integrals have a second way into the complex plane.
         self._ways = [self._bounds, *[bounds_of(weight, variables, self._linears, False)] * (self._apart > -math.inf)]
         self._nodes: dict[tuple[int, float, float, int], Nodes] = {}
@@ -134,7 +136,7 @@ class Mesh:
             scales = volume[tried, None, None] + strips
             needs = needed(scales, RHOS, tolerance - math.log(len(centres)))
             nats = np.clip(masses[tried] - tolerance, 0, 0.75 * bits + 10)
-            fits = needs.max(1) <= _FEW + _PER_NAT[min(len(centres), 3)] * nats
+            fits = needs.max(1) <= _FEW + self._per_nat * nats
             has_reason = np.isfinite(needs).any(1) & (masses[tried] - tolerance < bits + 20)
             worst = np.argmax(np.minimum(needs, 1e6) + 1e-3 * self._widths(centres, radii).T[tried], axis=1)
             axes[tried] = np.where(has_reason, worst, axes[tried])
