@@ -38,10 +38,12 @@ def steps_to_show(result: Result, earlier: Earlier | None, printer: printing.Cod
 
 def headline_form(result: Result) -> Tree:
     """The closed form as the last steps spell it. Steps may be unchecked, so it must have the closed form's value."""
-    closed, steps = result.derivation.closed, result.steps
+    if (closed := result.derivation.closed) is None:  # without reading the steps, which may not be written yet
+        return None
+    steps = result.steps
     if isinstance(closed, Term):
         return _as_spelt(closed, steps[-1]) if steps else closed
-    if closed is not None and len(closed) <= len(steps) and all(isinstance(end, Term) for end in closed):
+    if len(closed) <= len(steps) and all(isinstance(end, Term) for end in closed):
         return list(map(_as_spelt, closed, steps[-len(closed) :]))
     return closed
 
