@@ -253,9 +253,9 @@ def folded(term: Term, number: Callable[[fmpq], Term] = Number) -> Term:
     if name == "/" and is_call(parts[0], "*") and isinstance(top := parts[0].parts[0], Number):
         if isinstance(parts[1], Number) and parts[1].value and top.value.q == (top.value / parts[1].value).q == 1:
             return product(number(top.value / parts[1].value), *parts[0].parts[1:])
-    if name == "/" and _is_reciprocal(parts[1]):
+    if name == "/" and is_reciprocal(parts[1]):
         return product(parts[0], parts[1].parts[1])
-    if name == "^" and _is_reciprocal(parts[0]) and is_number(parts[1], 2):
+    if name == "^" and is_reciprocal(parts[0]) and is_number(parts[1], 2):
         return 1 / parts[0].parts[1] ** 2
     if name == "^" and is_call(parts[0], "exp") and all(isinstance(p, Number) for p in (parts[0].parts[0], parts[1])):
         return Call("exp", folded(parts[0].parts[0] * parts[1], number))
@@ -266,7 +266,7 @@ def folded(term: Term, number: Callable[[fmpq], Term] = Number) -> Term:
     return term
 
 
-def _is_reciprocal(term: Term) -> bool:
+def is_reciprocal(term: Term) -> bool:
     return is_call(term, "/") and is_number(term.parts[0], 1)
 
 
@@ -283,8 +283,8 @@ def _collected(name: str, parts: tuple[Term, ...], number: Callable[[fmpq], Term
     if name == "+":
         rest.insert(places[0] if places and value > 0 else len(rest), number(value))
         return total(rest)
-    if value and (under := [part.parts[1] for part in rest if _is_reciprocal(part)]):
-        above = _collected("*", (number(abs(value)), *(p for p in rest if not _is_reciprocal(p))), number)
+    if value and (under := [part.parts[1] for part in rest if is_reciprocal(part)]):
+        above = _collected("*", (number(abs(value)), *(p for p in rest if not is_reciprocal(p))), number)
         return above / product(*under) if value > 0 else -(above / product(*under))
     if value < 0 and rest:
         return -product(number(-value), *rest)

@@ -8,7 +8,7 @@ from derive.rules.textbook.page import NotCovered, say
 from derive.rules.textbook.updates import conclude
 from derive.rules.tied.closing import at_the_peak, from_a_law, in_letters, write_covariance, write_normal_peak
 from derive.rules.tied.design import Design
-from derive.rules.tied.forms import ONE, is_reciprocal, monomial, tidied, unknowns_in
+from derive.rules.tied.forms import ONE, monomial, tidied, unknowns_in
 from derive.rules.tied.joint import INTEGRATE, Joint
 from derive.rules.tied.linear_model import LinearModel
 from derive.rules.tied.marginals import GeneralRules, carriers, write_from_law
@@ -16,7 +16,7 @@ from derive.rules.tied.normal_sample import is_a_sample, take_out_mean, variance
 from derive.rules.tied.scale import conjugate_scale
 from derive.rules.tied.spreads import covariances, is_normal, spread_of
 from derive.rules.tied.wording import in_words, joined, names
-from derive.terms.arithmetic import is_number, product, substituted, total
+from derive.terms.arithmetic import is_number, is_reciprocal, product, substituted, total
 from derive.terms.arrays import Unknown
 from derive.terms.core import INFINITY, PI, Call, Question, Term
 from derive.terms.functions import gamma, sqrt

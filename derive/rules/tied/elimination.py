@@ -8,12 +8,12 @@ from functools import partial
 from derive.rules.steps import Phrase
 from derive.rules.textbook.known import Known, parameter
 from derive.rules.textbook.page import NotCovered, say
-from derive.rules.tied.forms import ONE, ZERO, index_of, is_reciprocal, line_in, mentions, negated, tidied, unknowns_in
+from derive.rules.tied.forms import ONE, ZERO, index_of, line_in, mentions, negated, tidied, unknowns_in
 from derive.rules.tied.joint import INTEGRATE, SQUARE, Joint
 from derive.rules.tied.kernels import kernel_in
 from derive.rules.tied.nodes import Node, divided, factor, joint_density, member
 from derive.rules.tied.wording import joined, names
-from derive.terms.arithmetic import is_number, product, rational, total
+from derive.terms.arithmetic import is_number, is_reciprocal, product, rational, total
 from derive.terms.arrays import Conditioned, Element, Integral, Range, Unknown, has_arrays
 from derive.terms.core import INFINITY, PI, Named, Term, as_term, walk
 from derive.terms.functions import beta, gamma, phi, sqrt

@@ -21,10 +21,6 @@ def tidied(term: Term) -> Term:
     return folded(term, figure)
 
 
-def is_reciprocal(term: Term) -> bool:
-    return is_call(term, "/") and is_number(term.parts[0], 1)
-
-
 def negated(term: Term) -> Term:
     """Term by term."""
     return tidied(total(-part for part in term.parts) if is_call(term, "+") else -term)
