@@ -185,6 +185,9 @@ class _DistributionFunction(Factor):
         if not self.rises:
             raise NotPlanned
 
+    def beyond(self, z: arb, rate: arb, span: arb) -> Slope:
+        return (NIL, NIL, NIL) if z > 0 else super().beyond(z, rate, span)
+
 
 class NormalTail(_DistributionFunction):
     """K = Φ(z). It is the integral of φ(t + iy) over t < x, so |K(x + iy)| ≤ exp(y²/2) K(x)."""
@@ -201,9 +204,6 @@ class NormalTail(_DistributionFunction):
             return self.p * ((h * h - nearest * nearest) * _HALF).exp(), NIL
         value = Phi.ball(z)
         return self.p * (value.log() + h * h * _HALF), self.p * (-z * z * _HALF).exp() / (2 * arb.pi()).sqrt() / value
-
-    def beyond(self, z: arb, rate: arb, span: arb) -> Slope:
-        return (NIL, NIL, NIL) if z > 0 else super().beyond(z, rate, span)
 
     def evaluate(self, nodes: list[arb], heights: Heights) -> None:
         heights.multiply(self._tails(nodes, heights), self.p)
@@ -272,9 +272,6 @@ class GompertzTail(_DistributionFunction):
         cosine = h.cos()
         rate = z.exp() * cosine
         return self.p * (-(-rate).expm1() / cosine).log(), self.p * rate / rate.expm1()
-
-    def beyond(self, z: arb, rate: arb, span: arb) -> Slope:
-        return (NIL, NIL, NIL) if z > 0 else super().beyond(z, rate, span)
 
     def evaluate(self, nodes: list[arb], heights: Heights) -> None:
         heights.multiply((-(-z.exp()).expm1() for z in self.arguments(nodes)), self.p)
