@@ -11,7 +11,6 @@ from typer.testing import CliRunner
 from derive import InputError, NotEstablished, assert_accurate, grade
 from derive.cli.app import app
 from derive.grading.accuracy import Tolerance, score
-from derive.tables.evaluation import Evaluator
 
 TAIL = "v ~ Normal(0, 1); P(v > x)"
 GAMMA, SHAPES = "v ~ Gamma(a, rate=r); ", {"a": [1.5, 2, 7], "r": [0.5, 3]}
@@ -173,15 +172,7 @@ def test_a_bound_far_outside_the_doubles_is_a_reference():
     assert grade(TAIL, stats.norm.sf, grid={"x": [1e10, 1e300]}, seconds=5).passed
 
 
-def test_an_interrupted_grade_keeps_its_rows(tmp_path, monkeypatch):
-    evaluate = Evaluator.__call__
-
-    def until_three(self, row):
-        if row == ("3",):
-            raise KeyboardInterrupt
-        return evaluate(self, row)
-
-    monkeypatch.setattr(Evaluator, "__call__", until_three)
+def test_an_interrupted_grade_keeps_its_rows(tmp_path, ctrl_c_at_three):
     with pytest.raises(KeyboardInterrupt) as stop:
         grade(TAIL, stats.norm.sf, grid={"x": "1:5"})
     assert len(stop.value.grade.rows) == 2 and not stop.value.grade.passed

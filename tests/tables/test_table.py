@@ -14,7 +14,6 @@ import pytest
 from distributed import Client, get_task_stream
 
 from derive import InputError, tabulate
-from derive.tables.evaluation import Evaluator
 from derive.tables.grid import axis
 from derive.tables.tabulate import Interrupted
 
@@ -121,15 +120,7 @@ def test_bad_requests_are_refused_before_any_row(model, inputs, grid, message):
         tabulate(model, inputs, grid=grid)
 
 
-def test_ctrl_c_in_python_keeps_the_finished_rows(monkeypatch):
-    evaluate = Evaluator.__call__
-
-    def until_three(self, row):
-        if row == ("3",):
-            raise KeyboardInterrupt
-        return evaluate(self, row)
-
-    monkeypatch.setattr(Evaluator, "__call__", until_three)
+def test_ctrl_c_in_python_keeps_the_finished_rows(ctrl_c_at_three):
     with pytest.raises(Interrupted) as stop:
         tabulate("2*x", grid={"x": "1:5"})
     assert (stop.value.table["2*x"], stop.value.table.finished) == (["2", "4"], False)
