@@ -10,6 +10,7 @@ from benchmarks.harness import Row
 
 ALL = [
     "closed_forms",
+    "steps",
     "posteriors",
     "cases",
     "scaling",

@@ -1,14 +1,15 @@
-"""The pace of a search of SciPy's upper tails, in one process and by its clock."""
+"""The pace of a search of SciPy's upper tails, as it runs by default, and in one process by that process's clock."""
 
 import time
 from collections.abc import Iterator
+from functools import partial
 
 from scipy import stats
 
 import derive
 from benchmarks.harness import Row
 
-POINTS, TARGET = 10_000, 2_000
+POINTS, BUDGET, TARGET = 10_000, 20, 2_000
 SHAPE = (1e-3, 1e3)
 SEARCHES = {
     "Normal(0, 1)": (stats.norm.sf, {"x": (-50, 50)}),
@@ -20,9 +21,14 @@ SEARCHES = {
 
 def run() -> Iterator[Row]:
     for law, (function, ranges) in SEARCHES.items():
-        for points in (100, POINTS):  # the first run loads the family
-            start = time.process_time()
-            found = derive.grade(f"v ~ {law}; P(v > x)", function, search=ranges, points=points, jobs=1, progress=False)
-            spent = time.process_time() - start
-        work = f"Search of {law}: {found.tried:,} points, {found.tried / spent:,.0f} a second"
-        yield Row(work, spent, f"{TARGET:,} a second", found.tried / TARGET, 1)
+        search = partial(derive.grade, f"v ~ {law}; P(v > x)", function, search=ranges, progress=False)
+        search(points=100, jobs=1)  # loads the family
+        for how, clock, effort in (
+            ("all cores", time.perf_counter, {"budget": BUDGET}),
+            ("one process", time.process_time, {"points": POINTS, "jobs": 1}),
+        ):
+            start = clock()
+            tried = search(**effort).tried
+            spent = clock() - start
+            work = f"Search of {law}, {how}: {tried / spent:,.0f} points a second"
+            yield Row(work, spent, f"{TARGET:,} a second", tried / TARGET, 1)

@@ -12,6 +12,7 @@ from pathlib import Path
 import mpmath as mp
 from scipy.special import gammaincc
 
+import derive
 from benchmarks.harness import Row, command, geometric_mean, seconds, solving
 from derive.tables.tabulate import tabulate
 
@@ -132,12 +133,19 @@ def run() -> Iterator[Row]:
 
 def _from_text(generator: random.Random) -> Iterator[Row]:
     """One row of each table that has no closed form, typed as a model: parsed, derived, verified and recorded."""
+    values = []
     for name, (model, ranges, peer) in list(TABLES.items())[5:]:
         row = {key: f"{generator.uniform(*ends):.4f}" for key, ends in ranges.items()}
         text = "".join(f"{key} = {value}; " for key, value in row.items()) + model
         with mp.workdps(15):
             theirs = seconds(partial(peer, *map(mp.mpf, row.values())), 7)
         yield Row(f"From text at 15 digits: {name}", solving(text, 15, 7), "mpmath.quad", theirs, 5)
+        values.append(Row(name, seconds(partial(_values, text), 7), "mpmath.quad", theirs))
+    yield geometric_mean("From text at 15 digits, the steps not read", values, 5)
+
+
+def _values(text: str) -> list[object]:
+    return [result.value for result in derive.solve(text)]
 
 
 def _commands(generator: random.Random) -> Iterator[Row]:

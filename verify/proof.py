@@ -27,6 +27,7 @@ class Theorem(Enum):
     PARAMETER = "an integral with a parameter, by dominated convergence"
     NESTED = "nested Gauss–Legendre rules with bounds in both variables"
     CUBATURE = "Gauss–Legendre cells in several variables, with bounded tails"
+    PROFILE = "polynomials that follow a marginal density"
     FUBINI = "Tonelli's or Fubini's theorem"
     INVERSE = "the inverse of a monotone branch"
     DISTRIBUTION_FUNCTION = "the family's distribution function in ball arithmetic"

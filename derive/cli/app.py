@@ -3,47 +3,38 @@
 import atexit
 import gc
 import sys
-from collections.abc import Callable
-from typing import Annotated
 
-import typer
+import click
 
 from derive.cli.draws import draws
 from derive.cli.examples import examples
 from derive.cli.grade import grade
 from derive.cli.groups import groups
-from derive.cli.process import as_a_process
+from derive.cli.process import as_a_process, exit_statuses
 from derive.cli.render import render
 from derive.cli.report import report
 from derive.cli.solve import solve
 from derive.cli.table import table
 from derive.errors import DeriveError
 
-COMMANDS: list[Callable[..., None]] = [solve, report, render, groups, table, grade, draws, examples]
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order in which a newcomer needs them."""
+        return list(self.commands)
+
+    # Click would give Ctrl-C and a closed pipe the status 1, which says that a check failed.
+    make_context = exit_statuses()(click.Group.make_context)
+    invoke = exit_statuses()(click.Group.invoke)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[solve, report, render, groups, table, grade, draws, examples],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
-for command in COMMANDS:
-    app.command()(command)
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print("derive-verify", version("derive-verify"))
-        raise typer.Exit
-
-
-@app.callback()
-def overview(
-    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
-) -> None:
+@click.version_option(package_name="derive-verify", message="%(package)s %(version)s", help="Show the version.")
+def app() -> None:
     """Derive, evaluate and verify the answers of probability models.
 
     \b

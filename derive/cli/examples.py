@@ -1,31 +1,28 @@
 """`derive examples`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
+from click import option
 
 from derive import limits
-from derive.cli.arguments import Digits
+from derive.cli import arguments
+from derive.cli.arguments import PATH
 from derive.errors import InputError
 
 
-def examples(
-    names: Annotated[list[str] | None, typer.Argument(metavar="NAME", help="Only these, such as probit.")] = None,
-    digits: Digits = 15,
-    output: Annotated[
-        Path | None, typer.Option("-o", "--output", metavar="FOLDER", help="Write the documents and figures there.")
-    ] = None,
-    folder: Annotated[
-        Path | None, typer.Option("--sources", metavar="FOLDER", help="Your own copies of the examples' sources.")
-    ] = None,
-) -> None:
+@click.command()
+@click.argument("names", nargs=-1, help="Only these, such as probit.")
+@arguments.digits()
+@option("-o", "--output", type=PATH, metavar="FOLDER", help="Write the documents and figures there.")
+@option("--sources", "folder", type=PATH, metavar="FOLDER", help="Your own copies of the examples' sources.")
+def examples(names: tuple[str, ...], digits: int, output: Path | None, folder: Path | None) -> None:
     """Regenerate the worked examples, and check every printed figure."""
     from derive.documents.document import filled, naming, read
     from derive.documents.examples import account, sources
 
     limits.check_digits(digits)
-    paths, documents = sources(names or [], folder), {}
+    paths, documents = sources(list(names), folder), {}
     if output and output.resolve() == paths[0].parent.resolve():
         raise InputError("the output would replace its own sources", mend="Choose another folder.")
     for path in paths:

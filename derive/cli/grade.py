@@ -2,56 +2,63 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Exit, Option
+import click
+from click import option
 
 from derive.cli import arguments
-from derive.cli.arguments import Format, Jobs, Output, Plot, RowFormats, as_json, check_plot, chosen_format
+from derive.cli.arguments import PATH, ROW_FORMATS, as_json, check_plot, chosen_format
 from derive.cli.distributions import grade_scipy
 from derive.cli.process import INTERRUPTED, partial_output
-from derive.cli.source import DataFile, ModelFile, ModelText, model_text
+from derive.cli.source import model_text
 from derive.errors import InputError
 from derive.tabular.atomic import protect
 
 
+@click.command()
+@arguments.model
+@option("--inputs", type=PATH, metavar="ROWS.csv", help="The model's free names, and the column to score.")
+@option("--column", metavar="NAME", help="The other implementation's values.")
+@option("--question", metavar="Q", help="What the column claims to be, if in doubt.")
+@option("--rtol", default=1e-12, metavar="R", help="The relative tolerance.")
+@option("--atol", default=0.0, metavar="A", help="An absolute tolerance, which is added to it.")
+@option("--decimals", is_flag=True, help="The inputs were exact decimals, not doubles.")
+@option("--seconds", type=float, metavar="S", help="The time allowed for one reference.")
+@arguments.plot
+@arguments.format_among(ROW_FORMATS)
+@arguments.output
+@arguments.jobs
+@option(
+    "--scipy",
+    multiple=True,
+    metavar="NAME",
+    help="In place of a model: search a distribution of SciPy's; repeatable, or all.",
+)
+@option("--budget", type=float, metavar="S", help="Seconds for each of those.  [default: 60]")
+@option("--seed", type=int, metavar="N", help="Another seed searches other points.")
+@option("--groups", type=PATH, metavar="FIT.json|DATA.csv", help="In place of a model: a fitted GLMM.")
+@arguments.fitted_glmm
 def grade(
-    file: ModelFile = None,
-    text: ModelText = None,
-    data: DataFile = None,
-    inputs: Annotated[
-        Path | None, Option(metavar="ROWS.csv", help="The model's free names, and the column to score.")
-    ] = None,
-    column: Annotated[str | None, Option(metavar="NAME", help="The other implementation's values.")] = None,
-    question: Annotated[str | None, Option(metavar="Q", help="What the column claims to be, if in doubt.")] = None,
-    rtol: Annotated[float, Option(metavar="R", help="The relative tolerance.")] = 1e-12,
-    atol: Annotated[float, Option(metavar="A", help="An absolute tolerance, which is added to it.")] = 0.0,
-    decimals: Annotated[bool, Option("--decimals", help="The inputs were exact decimals, not doubles.")] = False,
-    seconds: Annotated[float | None, Option(metavar="S", help="The time allowed for one reference.")] = None,
-    plot: Plot = None,
-    format: Annotated[RowFormats | None, Format] = None,
-    output: Output = None,
-    jobs: Jobs = None,
-    scipy: Annotated[
-        list[str] | None,
-        Option(metavar="NAME", help="In place of a model: search a distribution of SciPy's; repeatable, or all."),
-    ] = None,
-    budget: Annotated[float | None, Option(metavar="S", help="Seconds for each of those.  [default: 60]")] = None,
-    seed: Annotated[int | None, Option(metavar="N", help="Another seed searches other points.")] = None,
-    groups: Annotated[
-        Path | None, Option(metavar="FIT.json|DATA.csv", help="In place of a model: a fitted GLMM.")
-    ] = None,
-    family: Annotated[str | None, arguments.Family] = None,
-    link: arguments.Link = None,
-    sd: arguments.Sd = None,
-    slope: arguments.Slope = None,
-    cov: arguments.Cov = None,
-    size: arguments.Size = None,
-    residual_sd: arguments.ResidualSd = None,
-    group: Annotated[str | None, arguments.Group] = None,
-    y: Annotated[str | None, arguments.Y] = None,
-    eta: Annotated[str | None, arguments.Eta] = None,
-    trials: arguments.Trials = None,
+    file: Path | None,
+    text: str | None,
+    data: Path | None,
+    inputs: Path | None,
+    column: str | None,
+    question: str | None,
+    rtol: float,
+    atol: float,
+    decimals: bool,
+    seconds: float | None,
+    plot: Path | None,
+    format: str | None,
+    output: Path | None,
+    jobs: int | None,
+    scipy: tuple[str, ...],
+    budget: float | None,
+    seed: int | None,
+    groups: Path | None,
+    **glmm: Any,
 ) -> None:
     """Score another implementation's values, and name its slip.
 
@@ -69,27 +76,21 @@ def grade(
 
     protect([file, data, inputs, groups], output, plot)
     check_plot(plot)
-    fit: dict[str, Any] = {"family": family, "link": link, "sd": sd, "slope": slope, "cov": cov, "size": size}
-    fit |= {"residual_sd": residual_sd, "group": group, "y": y, "eta": eta, "trials": trials}
-    fit = {name: value for name, value in fit.items() if value is not None}
+    form = chosen_format(format, output, ROW_FORMATS)
+    fit = {name: value for name, value in glmm.items() if value is not None}
     options: dict[str, Any] = {"question": question, "rtol": rtol, "atol": atol, "jobs": jobs}
     options |= {} if seconds is None else {"seconds": seconds}
     if scipy:
         if fit or decimals or any((file, text, data, inputs, column, question, groups, plot)):
             raise InputError("--scipy has its own models and inputs, and draws no plot")
         del options["question"]
-        raise Exit(
-            grade_scipy(
-                scipy, chosen_format(format, output, RowFormats), output, budget=budget, seed=seed or 0, **options
-            )
-        )
+        sys.exit(grade_scipy(list(scipy), form, output, budget=budget, seed=seed or 0, **options))
     if budget is not None or seed is not None:
         raise InputError("--budget and --seed are for a search, and so need --scipy NAME")
     if groups is None and fit:
         raise InputError(f"--{next(iter(fit)).replace('_', '-')} describes a GLMM, and so needs --groups DATA.csv")
     if groups is not None and (file or text or data or decimals):
         raise InputError("--groups goes with no model, --data or --decimals")
-    form = chosen_format(format, output, RowFormats)
     with partial_output(output, finished=lambda: result.finished) as stream:
         try:
             if groups is not None:
@@ -106,7 +107,7 @@ def grade(
         else:
             print(as_json(result.to_dict()) if form == "json" else as_text(result), file=stream)
     if not result.finished:
-        raise Exit(INTERRUPTED)
+        sys.exit(INTERRUPTED)
     if plot is not None:
         result.plot(plot)
-    raise Exit(1 if result.failures else 0 if result.passed else 3)
+    sys.exit(1 if result.failures else 0 if result.passed else 3)

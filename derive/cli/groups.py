@@ -3,66 +3,75 @@
 import sys
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, Exit, Option
+import click
+from click import option
 
 from derive.cli import arguments
-from derive.cli.arguments import Format, Jobs, Output, Plot, RowFormats, check_plot, chosen_format
+from derive.cli.arguments import PATH, ROW_FORMATS, check_plot, chosen_format
 from derive.tabular.atomic import protect, text_output
 
 
-def _option(metavar: str, meaning: str, *names: str) -> Any:
-    return Option(*names, metavar=metavar, help=meaning)
-
-
-def _print_r_script(asked: bool) -> None:
+def _print_r_script(context: click.Context, _: click.Parameter, asked: bool) -> None:
     if asked:
         from importlib.resources import files
 
         print(files("derive.groups").joinpath("export_fit.R").read_text("utf-8"), end="")
-        raise Exit
+        context.exit()
 
 
+@click.command()
+@click.argument(
+    "data",
+    type=PATH,
+    metavar="FIT.json|DATA.csv",
+    help="An exported fit, or a row for each observation; - is standard input.",
+)
+@arguments.fitted_glmm
+@option("--digits", type=int, metavar="N", help="Significant digits, all of them right.  [default: 15]")
+@option("--fast", is_flag=True, help="Doubles, within 1e-10 × max(1, |x|), without proof.")
+@option("--interval", "--level", metavar="P", help="Add equal-tail intervals at P.")
+@option("--p-positive", is_flag=True, help="Add P(b > 0).")
+@option("--response", is_flag=True, help="Add the response-scale mean and plug-in.")
+@option("--response-at", metavar="ETA", help="As --response, at this eta instead of the rows'.")
+@option("--marginal-modes", is_flag=True, help="With --slope: add each marginal's mode.")
+@option("--nagq", metavar="K,...", help="Nodes of the quadrature in the totals.  [default: 9]")
+@option("--fit", is_flag=True, help="Maximise the exact likelihood, and give the groups there.")
+@option("--average", is_flag=True, help="As --fit, and average over its uncertainty too.")
+@option("--explain", metavar="GROUP", help="Only print this group, as a model for solve or report.")
+@option("--seconds", type=float, metavar="S", help="The time allowed for one group, and for --fit.  [default: 600]")
+@arguments.plot
+@arguments.format_among(ROW_FORMATS)
+@arguments.output
+@arguments.jobs
+@option(
+    "--r-script",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_print_r_script,
+    help="Only print the exporter for R.",
+)
 def groups(
-    data: Annotated[
-        Path,
-        Argument(
-            metavar="FIT.json|DATA.csv", help="An exported fit, or a row for each observation; - is standard input."
-        ),
-    ],
-    family: Annotated[str | None, arguments.Family] = None,
-    link: arguments.Link = None,
-    sd: arguments.Sd = None,
-    slope: arguments.Slope = None,
-    cov: arguments.Cov = None,
-    size: arguments.Size = None,
-    residual_sd: arguments.ResidualSd = None,
-    digits: Annotated[int | None, _option("N", "Significant digits, all of them right.  [default: 15]")] = None,
-    fast: Annotated[bool, Option("--fast", help="Doubles, within 1e-10 × max(1, |x|), without proof.")] = False,
-    interval: Annotated[str | None, _option("P", "Add equal-tail intervals at P.", "--interval", "--level")] = None,
-    p_positive: Annotated[bool, Option("--p-positive", help="Add P(b > 0).")] = False,
-    response: Annotated[bool, Option("--response", help="Add the response-scale mean and plug-in.")] = False,
-    response_at: Annotated[str | None, _option("ETA", "As --response, at this eta instead of the rows'.")] = None,
-    marginal_modes: Annotated[bool, Option("--marginal-modes", help="With --slope: add each marginal's mode.")] = False,
-    nagq: Annotated[str | None, _option("K,...", "Nodes of the quadrature in the totals.  [default: 9]")] = None,
-    fit: Annotated[bool, Option("--fit", help="Maximise the exact likelihood, and give the groups there.")] = False,
-    average: Annotated[bool, Option("--average", help="As --fit, and average over its uncertainty too.")] = False,
-    explain: Annotated[str | None, _option("GROUP", "Only print this group, as a model for solve or report.")] = None,
-    group: Annotated[str | None, arguments.Group] = None,
-    y: Annotated[str | None, arguments.Y] = None,
-    eta: Annotated[str | None, arguments.Eta] = None,
-    trials: arguments.Trials = None,
-    seconds: Annotated[
-        float | None, _option("S", "The time allowed for one group, and for --fit.  [default: 600]")
-    ] = None,
-    plot: Plot = None,
-    format: Annotated[RowFormats | None, Format] = None,
-    output: Output = None,
-    jobs: Jobs = None,
-    r_script: Annotated[
-        bool, Option("--r-script", is_eager=True, callback=_print_r_script, help="Only print the exporter for R.")
-    ] = False,
+    data: Path,
+    digits: int | None,
+    fast: bool,
+    interval: str | None,
+    p_positive: bool,
+    response: bool,
+    response_at: str | None,
+    marginal_modes: bool,
+    nagq: str | None,
+    fit: bool,
+    average: bool,
+    explain: str | None,
+    seconds: float | None,
+    plot: Path | None,
+    format: str | None,
+    output: Path | None,
+    jobs: int | None,
+    **glmm: Any,
 ) -> None:
     """Give each group's random effect in a fitted GLMM.
 
@@ -83,9 +92,8 @@ def groups(
 
     protect([data], output, plot)
     check_plot(plot)
-    form = chosen_format(format, output, RowFormats)
-    model: dict[str, Any] = {"family": family, "link": link, "sd": sd, "slope": slope, "cov": cov, "size": size}
-    fitted = read_fitted(data, **model, residual_sd=residual_sd, group=group, y=y, eta=eta, trials=trials)
+    form = chosen_format(format, output, ROW_FORMATS)
+    fitted = read_fitted(data, **glmm)
     lone = not fitted.request.has_slope
     request = asking(
         fitted.request,
@@ -127,4 +135,4 @@ def groups(
         print(f"Values are missing in {len(refused):,} of {len(table):,} groups; {first}", file=sys.stderr)
     if plot is not None:
         result.plot(plot)
-    raise Exit(3 if result.status == NOT_ESTABLISHED else 0)
+    sys.exit(3 if result.status == NOT_ESTABLISHED else 0)

@@ -22,15 +22,19 @@ def as_a_process() -> Iterator[None]:
     """Every stop unwinds the command as Ctrl-C does, which ends its workers and removes its scratch files."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    with exit_statuses(), _on_stop(_interrupt):
+        try:
+            yield
+        except SystemExit:
+            sys.stdout.flush()  # here, where a failure can still be given its status
+            raise
+
+
+@contextmanager
+def exit_statuses() -> Iterator[None]:
+    """An interruption, or a failure of the system, ends the command with a status of its own."""
     try:
-        with _on_stop(_interrupt):
-            try:
-                yield
-            except SystemExit as stop:
-                if isinstance(stop.__context__, BrokenPipeError):  # Typer turns it into status 1, a failed check
-                    raise stop.__context__ from None
-                sys.stdout.flush()  # here, where a failure can still be given its status
-                raise
+        yield
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except BrokenPipeError:

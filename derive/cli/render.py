@@ -2,25 +2,22 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
 
-from typer import Argument, Exit, Option
+import click
 
-from derive import limits
-from derive.cli.arguments import Output, Seconds
-from derive.cli.source import DataFile
+from derive.cli import arguments
 from derive.tabular.progress import Activity
 
-Formats = Literal["markdown", "pandoc", "latex"]
 
-
+@click.command()
+@click.argument("source", type=arguments.PATH, help="A Markdown or LaTeX document.")
+@arguments.data
+@click.option("--check", is_flag=True, help="Write nothing; exit 1 with a diff if OUT is stale.")
+@arguments.seconds
+@arguments.format_among(("markdown", "pandoc", "latex"), "By default what the suffixes name.")
+@arguments.output
 def render(
-    source: Annotated[Path, Argument(metavar="SOURCE", help="A Markdown or LaTeX document.")],
-    data: DataFile = None,
-    check: Annotated[bool, Option("--check", help="Write nothing; exit 1 with a diff if OUT is stale.")] = False,
-    seconds: Seconds = limits.SECONDS,
-    format: Annotated[Formats | None, Option(help="By default what the suffixes name.")] = None,
-    output: Output = None,
+    source: Path, data: Path | None, check: bool, seconds: float, format: str | None, output: Path | None
 ) -> None:
     """Put derived numbers into a Markdown or LaTeX document.
 
@@ -38,4 +35,4 @@ def render(
     elif rendered.stale:
         print(rendered.stale, end="", flush=True)
         print(f"{output} is stale. Run the same command without --check.", file=sys.stderr)
-        raise Exit(1)
+        sys.exit(1)

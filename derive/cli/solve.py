@@ -1,30 +1,38 @@
 """`derive solve`."""
 
 import sys
-from typing import Annotated, Literal
+from pathlib import Path
 
-from typer import Exit, Option
+import click
 
 from derive import limits
-from derive.cli.arguments import Digits, Format, Output, Seconds, as_json, chosen_format
+from derive.cli import arguments
+from derive.cli.arguments import as_json, chosen_format
 from derive.cli.process import partial_output
-from derive.cli.source import DataFile, ModelFile, ModelText, model_text
+from derive.cli.source import model_text
 from derive.errors import InputError, NotEstablished
 from derive.tabular.atomic import protect
 from derive.tabular.progress import Activity
 
-Formats = Literal["text", "json", "markdown", "latex"]
+_FORMATS = "text", "json", "markdown", "latex"
 
 
+@click.command()
+@arguments.model
+@arguments.digits()
+@click.option("--steps", is_flag=True, help="Show the derivation.")
+@arguments.seconds
+@arguments.format_among(_FORMATS)
+@arguments.output
 def solve(
-    file: ModelFile = None,
-    text: ModelText = None,
-    data: DataFile = None,
-    digits: Digits = 15,
-    steps: Annotated[bool, Option("--steps", help="Show the derivation.")] = False,
-    seconds: Seconds = limits.SECONDS,
-    format: Annotated[Formats | None, Format] = None,
-    output: Output = None,
+    file: Path | None,
+    text: str | None,
+    data: Path | None,
+    digits: int,
+    steps: bool,
+    seconds: float,
+    format: str | None,
+    output: Path | None,
 ) -> None:
     """Answer a model's questions.
 
@@ -49,7 +57,7 @@ def solve(
     from derive.engine.solver import Solver
 
     writers = {"text": formats.as_text, "markdown": formats.as_markdown, "latex": formats.as_latex}
-    write = writers.get(chosen_format(format, output, Formats))
+    write = writers.get(chosen_format(format, output, _FORMATS))
     earlier: set[str] = set()
     solver, results, status = Solver(model, seconds=seconds), [], 0
     with partial_output(output, finished=lambda: not status) as stream, Activity() as activity:
@@ -68,4 +76,4 @@ def solve(
                 activity.print(write(result, steps, earlier), stream)
         if not write and (results or output is None):
             activity.print(as_json([result.to_dict() for result in results]), stream)
-    raise Exit(status or int(any(result.claim and not result.claim.holds for result in results)))
+    sys.exit(status or int(any(result.claim and not result.claim.holds for result in results)))

@@ -2,17 +2,10 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
-
-import typer
 
 from derive import limits
 from derive.errors import InputError
 from derive.tabular.reading import decoded, origin_of, read_bytes
-
-ModelFile = Annotated[Path | None, typer.Argument(metavar="FILE", help="A model, or - for standard input.")]
-ModelText = Annotated[str | None, typer.Option("-e", "--expression", metavar="TEXT", help="The model itself.")]
-DataFile = Annotated[Path | None, typer.Option("--data", metavar="FILE", help="The model's data: Stan's JSON, or CSV.")]
 
 
 def model_text(file: Path | None, text: str | None) -> str:

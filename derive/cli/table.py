@@ -4,37 +4,47 @@ import sys
 import time
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated
 
-from typer import Exit, Option
+import click
+from click import option
 
-from derive.cli.arguments import Digits, Format, Jobs, Output, RowFormats, chosen_format
+from derive.cli import arguments
+from derive.cli.arguments import PATH, ROW_FORMATS, chosen_format
 from derive.cli.process import INTERRUPTED, partial_output, uninterrupted
-from derive.cli.source import DataFile, ModelFile, ModelText, model_text
+from derive.cli.source import model_text
 from derive.tabular.atomic import protect
 
 _SECONDS_BETWEEN_WRITES = 0.5
 
 
+@click.command()
+@arguments.model
+@option("--inputs", type=PATH, metavar="ROWS.csv", help="Its columns bind the model's free names.")
+@option("--grid", multiple=True, metavar="NAME=VALUES", help="x=0.5,1,2 or x=0:1:0.1; repeatable.")
+@option("--search", multiple=True, metavar="NAME=LOW:HIGH", help="Draw hard doubles from this range; repeatable.")
+@option("--rows", type=int, metavar="N", help="The rows that --search draws.  [default: 1000]")
+@option("--seed", default=0, metavar="N", help="Another seed draws other rows.")
+@arguments.digits()
+@option("--doubles", is_flag=True, help="An input is its nearest double, not its decimal.")
+@option("--seconds", type=float, metavar="S", help="The time for one value.  [default: 60; with --search, 1]")
+@arguments.format_among(ROW_FORMATS)
+@arguments.output
+@arguments.jobs
 def table(
-    file: ModelFile = None,
-    text: ModelText = None,
-    data: DataFile = None,
-    inputs: Annotated[Path | None, Option(metavar="ROWS.csv", help="Its columns bind the model's free names.")] = None,
-    grid: Annotated[list[str] | None, Option(metavar="NAME=VALUES", help="x=0.5,1,2 or x=0:1:0.1; repeatable.")] = None,
-    search: Annotated[
-        list[str] | None, Option(metavar="NAME=LOW:HIGH", help="Draw hard doubles from this range; repeatable.")
-    ] = None,
-    rows: Annotated[int | None, Option(metavar="N", help="The rows that --search draws.  [default: 1000]")] = None,
-    seed: Annotated[int, Option(metavar="N", help="Another seed draws other rows.")] = 0,
-    digits: Digits = 15,
-    doubles: Annotated[bool, Option("--doubles", help="An input is its nearest double, not its decimal.")] = False,
-    seconds: Annotated[
-        float | None, Option(metavar="S", help="The time for one value.  [default: 60; with --search, 1]")
-    ] = None,
-    format: Annotated[RowFormats | None, Format] = None,
-    output: Output = None,
-    jobs: Jobs = None,
+    file: Path | None,
+    text: str | None,
+    data: Path | None,
+    inputs: Path | None,
+    grid: tuple[str, ...],
+    search: tuple[str, ...],
+    rows: int | None,
+    seed: int,
+    digits: int,
+    doubles: bool,
+    seconds: float | None,
+    format: str | None,
+    output: Path | None,
+    jobs: int | None,
 ) -> None:
     """Tabulate verified values over rows of inputs, or a grid.
 
@@ -45,8 +55,8 @@ def table(
     from derive.tables.tabulate import prepare
 
     protect([file, data, inputs], output)
-    form = chosen_format(format, output, RowFormats)
-    axes, ranges = read_axes(grid or ()), read_axes(search or (), "--search")
+    form = chosen_format(format, output, ROW_FORMATS)
+    axes, ranges = read_axes(grid), read_axes(search, "--search")
     result, fill = prepare(model_text(file, text), inputs, axes, ranges, rows, seed, digits, doubles, seconds, data)
     written, due = 0, time.monotonic() + _SECONDS_BETWEEN_WRITES
     with partial_output(output, finished=lambda: result.finished) as stream:
@@ -71,5 +81,5 @@ def table(
         print(f"Values are missing in {len(refused):,} of {count:,} rows; {first}", file=sys.stderr)
     if not result.finished:
         print(f"Interrupted: the first {len(result.rows):,} of {count:,} rows were written.", file=sys.stderr)
-        raise Exit(INTERRUPTED)
-    raise Exit(3 if refused else 0)
+        sys.exit(INTERRUPTED)
+    sys.exit(3 if refused else 0)

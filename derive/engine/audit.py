@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import reduce
 from itertools import islice, pairwise
 from math import prod
@@ -21,7 +22,9 @@ from derive.engine.formulas import free_symbols, seeded_points
 from derive.engine.session import Session, reporting
 from derive.engine.trials import TRIALS, distribution_of, free_variables, held_value, probe, trial_value
 from derive.errors import Declined, InputError
+from derive.families import family
 from derive.families.cauchy import Cauchy
+from derive.families.truncated import Truncated
 from derive.families.uniform import Uniform
 from derive.language.model import Model
 from derive.rules.derivation import Derivation
@@ -29,10 +32,22 @@ from derive.rules.steps import Step
 from derive.rules.textbook.figures import as_typed, shown_parts
 from derive.rules.textbook.setting import supposed_model
 from derive.terms import printing
-from derive.terms.arithmetic import elementary, rational, substituted
+from derive.terms.arithmetic import elementary, holds, is_call, rational, substituted, unnamed
 from derive.terms.arrays import has_arrays
-from derive.terms.core import INFINITY, PI, Call, Conditional, Question, Symbol, Term, as_term, exact_decimal, walk
-from derive.terms.notation import Between, Column, Draw, Given, Item, Law, Mean, Over, Rounded
+from derive.terms.core import (
+    INFINITY,
+    PI,
+    Call,
+    Conditional,
+    Number,
+    Question,
+    Symbol,
+    Term,
+    as_term,
+    exact_decimal,
+    walk,
+)
+from derive.terms.notation import TRUNCATED, Between, Column, Draw, Given, Item, Law, Mean, Over, Rounded, Running
 from derive.terms.questions import P
 from verify import Definition, Distribution, Expr, Extreme, Methods, Partial, Tree, Undecided, ball, settle
 
@@ -42,6 +57,7 @@ if TYPE_CHECKING:
 DIGITS = 20
 _SMALLEST = arb(10) ** -60  # two sides this near zero are taken to be zero
 _SHARE = 1 / 3  # of the time that is left, which one step may take if others follow
+Seen = dict[tuple[object, ...], Term]  # answers are kept by identity, so steps that ask alike share one term
 _FAULT = "This is a fault in derive-verify. Please report the model."
 
 
@@ -58,9 +74,11 @@ class _Auditing(Asking):
 
     laws: list[Distribution] | None = None  # of the mean being evaluated
 
-    def __init__(self, asking: Asking, values: Mapping[str, fmpq], at: Mapping[Term, Term], edge: Term | None) -> None:
+    def __init__(
+        self, asking: Asking, values: Mapping[str, fmpq], seen: Seen, at: Mapping[Term, Term], edge: Term | None
+    ) -> None:
         super().__init__(asking.model, values, asking.methods)
-        self._values = values
+        self._values, self._seen = values, seen
         self.asking, self.at, self.edge = asking, at, edge
         self.generator = random.Random(2)
         self.points: dict[Term, Expr] = {}
@@ -68,7 +86,9 @@ class _Auditing(Asking):
     def answer(self, term: Term) -> verify.Answer:
         if any(isinstance(part, Item) for part in walk(term)):
             return super().answer(term)
-        return self.asking.answer(substituted(term, self.at))
+        term = substituted(term, self.at)
+        leaves = (part if not isinstance(part, Number) else part.value for part in walk(term) if not part.parts)
+        return self.asking.answer(self._seen.setdefault((printing.code(term), *leaves), term))
 
     def compute(self, term: Term) -> Partial:
         if term in self.at:
@@ -83,10 +103,10 @@ class _Auditing(Asking):
             return Asking(model, self._values, self.methods)(substituted(question, self.at))
         if isinstance(term, Between):
             return Partial(self._between(term))
-        if isinstance(term, Law):
-            model = Model()
-            below = P(model.random("z", distribution_of(term)) <= self._edge)
-            return Asking(model, self._values, Methods(self.methods.exact, tails=True))(below)
+        if isinstance(term, Law) or is_call(term, TRUNCATED):
+            return self._of_a_law(term, lambda z: P(z <= self._edge))
+        if isinstance(term, Question) and term.parts and isinstance(law := term.parts[0], Law):
+            return self._of_a_law(law, lambda z: substituted(term, {law: z}))
         if isinstance(term, Item):
             value = self.answer(term.question).value
             for index in term.path:
@@ -99,6 +119,11 @@ class _Auditing(Asking):
         if isinstance(term, Over):
             return verify.apply(term.operation, list(self._terms(term)), self.support)
         return Partial(self._mean(term)) if isinstance(term, Mean) else super().compute(term)
+
+    def _of_a_law(self, law: Term, question: Callable[[Term], Term]) -> Partial:
+        model = Model()
+        asked = question(model.random("z", _distribution(law)))
+        return Asking(model, self._values, Methods(self.methods.exact, tails=True))(asked)
 
     @property
     def _edge(self) -> Term:
@@ -182,6 +207,21 @@ class _Auditing(Asking):
         return self(Call("*", weight, *(a <= b for a, b in pairs))).expr
 
 
+def _distribution(law: Term) -> family.Distribution:
+    return distribution_of(law) if isinstance(law, Law) else Truncated(_distribution(law.parts[0]), *law.parts[1:])
+
+
+def _probe(law: Term) -> Running:
+    """Outside the ends of a truncated law, any two distribution functions would agree."""
+    whole = probe(law)
+    if not is_call(law, TRUNCATED):
+        return whole
+    lower, upper = (
+        own if holds(end, INFINITY) else end for end, own in zip(law.parts[1:], (whole.lower, whole.upper), strict=True)
+    )
+    return Running(whole.name, lower, upper, whole.whole, whole.near)
+
+
 def audit(
     model: Model,
     result: Result,
@@ -193,7 +233,17 @@ def audit(
     labels = [f"step {number} of {result.question}" for number in range(1, len(result.steps) + 1)]
     asked = result.term.question if isinstance(result.term, Conditional) else result.term
     source, known = Origin(model, values or {}, seconds), {printing.code(as_typed(asked)): result.verified.value}
-    check_steps(source, result.term, result.derivation, labels, 1, unchecked, known)
+    found = _from_the_law(result.derivation, asked.parts[0]) if asked.is_law else result.derivation
+    check_steps(source, result.term, found, labels, 1, unchecked, known)
+
+
+def _from_the_law(found: Derivation, subject: Term) -> Derivation:
+    """The law in the answer has been held against the model, so a last step that states it is held against that law."""
+    *before, last = found.steps
+    if last.relation != "~" or not isinstance(last.left, Given) or last.left.suppositions:
+        return found
+    ours, theirs = (printing.code(as_typed(unnamed(each))) for each in (last.left.subject, subject))
+    return replace(found, steps=(*before, replace(last, left=found.closed))) if ours == theirs else found
 
 
 def check_steps(
@@ -216,13 +266,14 @@ def check_steps(
     for point in islice(seeded_points(model, symbols, derivation), 80) if symbols else [{}]:
         values = {symbol.name: point[symbol] for symbol in symbols}
         own = Session(model, {**bound, **values}, seconds=seconds)
+        seen = Seen()
         try:
             stop = monotonic() + seconds
             for index, (step, label) in enumerate(zip(derivation.steps, labels, strict=True)):
                 share = 1 if unchecked is None or index == len(labels) - 1 else _SHARE
                 try:
                     with reporting(None, max(stop - monotonic(), 1e-9) * share):
-                        _check(own, {**bound, **values}, step, label, known or {})
+                        _check(own, {**bound, **values}, step, label, known or {}, seen)
                 except Declined as error:
                     if unchecked is None:
                         raise
@@ -249,10 +300,17 @@ def _is_left_after_doubles(session: Session, step: Step, where: str, known: Mapp
     return not has_arrays(*step.sides)
 
 
-def _check(session: Session, values: Mapping[str, fmpq], step: Step, where: str, known: Mapping[str, Tree]) -> None:
+def _check(
+    session: Session,
+    values: Mapping[str, fmpq],
+    step: Step,
+    where: str,
+    known: Mapping[str, Tree],
+    seen: Seen,
+) -> None:
     sides = [elementary(side) for side in step.sides] if _is_left_after_doubles(session, step, where, known) else []
     running = list(dict.fromkeys(x for side in sides for x in free_variables(side)))
-    edge = probe(sides[1]) if step.relation == "~" and sides else None
+    edge = _probe(sides[1]) if step.relation == "~" and sides else None
     trials: list[tuple[dict[Term, Term], Term | None]] = [
         (
             {x: trial_value(x, (i + j) % TRIALS, values) for j, x in enumerate(running)},
@@ -275,7 +333,7 @@ def _check(session: Session, values: Mapping[str, fmpq], step: Step, where: str,
 
     def attempt(exact: bool) -> None:
         with session.asking(exact) as asking:
-            audits = [_Auditing(asking, values, *trial) for trial in trials]
+            audits = [_Auditing(asking, values, seen, *trial) for trial in trials]
             rows = [[auditing(side).expr for side in sides] for auditing in audits]
             for row in rows:
                 for pair in pairwise(row[step.relation == "∝" :]):
@@ -290,6 +348,6 @@ def _check(session: Session, values: Mapping[str, fmpq], step: Step, where: str,
 
 def _check_rounding(value: arb, text: str, where: str) -> None:
     figures, _, exponent = text.partition("e")
-    half_unit = fmpq(10) ** (int(exponent or 0) - len(figures.partition(".")[2])) / 2
-    if abs(value - exact_decimal(text)) > half_unit:
+    half_unit = fmpq(10) ** -len(figures.partition(".")[2]) / 2
+    if abs(value / arb(10) ** int(exponent or 0) - exact_decimal(figures)) > half_unit:  # the exponent may be vast
         raise Disagreement(f"{where} is false: {value.str(12)} does not round to {text}", mend=_FAULT)

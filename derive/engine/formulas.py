@@ -20,7 +20,7 @@ from derive.rules.derivation import Derivation
 from derive.rules.symbols import free_symbols, model_terms
 from derive.symbolic.cancellation import significant
 from derive.terms import printing
-from derive.terms.core import Number, Symbol, Term, walk
+from derive.terms.core import Conditional, Number, Symbol, Term, walk
 from verify import flattened
 
 __all__ = ["check_formula", "free_symbols", "sample", "seeded_points", "whole_conditions"]
@@ -35,22 +35,24 @@ _FAR_DIGITS, _FAR_SECONDS = 10, 1.0  # a far point that is not settled quickly i
 _FAR_SHARE = 0.1  # of a question's time limit, after which no more far points are tried
 
 
-def _whole_terms(model: Model) -> list[Term]:
-    """The parameters and observed values that must be whole numbers."""
+def _whole_terms(model: Model, *asked: Term) -> list[Term]:
+    """The parameters and observed values that must be whole numbers, those after a bar included."""
     terms = [rule.subject for each in model.declarations.values() for rule in each.law.rules if rule.whole]
     for variable, values in model.data.items():
         parts = model.declarations[variable].law.components
         terms += values if all(part.is_discrete for part in parts) else ()
+    for question in (term for term in walk(*asked) if isinstance(term, Conditional)):
+        terms += _whole_terms(model.supposing(question), question.question)
     return terms
 
 
-def _counts(model: Model) -> set[Term]:
-    return set(walk(*_whole_terms(model)))
+def _counts(model: Model, *asked: Term) -> set[Term]:
+    return set(walk(*_whole_terms(model, *asked)))
 
 
-def whole_conditions(model: Model, symbols: list[Symbol]) -> list[str]:
+def whole_conditions(model: Model, asked: Term, symbols: list[Symbol]) -> list[str]:
     """What must be whole for a formula in these symbols to hold. No event of the language says that."""
-    own = (term for term in _whole_terms(model) if not set(symbols).isdisjoint(walk(term)))
+    own = (term for term in _whole_terms(model, asked) if not set(symbols).isdisjoint(walk(term)))
     return list(dict.fromkeys(map(printing.code, own)))
 
 
@@ -100,9 +102,9 @@ def _meets(derivation: Derivation, point: Point) -> bool:
     return all(significant(condition, 1, 60, point) == 1 for condition in derivation.provided)
 
 
-def seeded_points(model: Model, symbols: list[Symbol], derivation: Derivation) -> Iterator[Point]:
+def seeded_points(model: Model, symbols: list[Symbol], derivation: Derivation, *asked: Term) -> Iterator[Point]:
     """Points that meet the formula's conditions: ordinary ones first, and then, in case those do not, far ones."""
-    generator, counts = random.Random(1), _counts(model)
+    generator, counts = random.Random(1), _counts(model, *asked)
     constants = _constants(*derivation.provided)
 
     def value(symbol: Symbol, far: bool) -> fmpq:
@@ -120,7 +122,7 @@ def _far_points(
     model: Model, ask: Ask, symbols: list[Symbol], derivation: Derivation, ordinary: list[Point]
 ) -> Iterator[Point]:
     """Each moves one symbol away from an ordinary point."""
-    generator, counts = random.Random(2), _counts(model)
+    generator, counts = random.Random(2), _counts(model, ask.term)
     constants = _constants(ask.term, *model_terms(model))
     moves = [
         (symbol, value)
@@ -140,12 +142,14 @@ def _written(point: Point) -> dict[str, fmpq]:
 def check_formula(session: Session, ask: Ask, symbols: list[Symbol], derivation: Derivation) -> list[dict[str, str]]:
     """The points at which it was confirmed. One where the verifier has no answer is passed over."""
     failures: list[DeriveError] = []
+    failed_at: list[Point] = []
 
     def is_confirmed(point: Point, digits: int, seconds: float) -> bool:
         try:
             found = Session(session.model, {**session.values, **_written(point)}, seconds=seconds).enclose(ask, digits)
         except DeriveError as error:
             failures.append(error)
+            failed_at.append(point)
             return False
         if derivation.closed is None:
             mend = "Give the symbols values, or use `derive table` to evaluate it for many."
@@ -159,7 +163,7 @@ def check_formula(session: Session, ask: Ask, symbols: list[Symbol], derivation:
         return False
 
     points: list[Point] = []
-    for point in seeded_points(session.model, symbols, derivation):
+    for point in seeded_points(session.model, symbols, derivation, ask.term):
         points += [point] if is_confirmed(point, DIGITS, session.seconds) else []
         if len(points) == POINTS:
             stop = time.monotonic() + _FAR_SHARE * session.seconds
@@ -171,7 +175,10 @@ def check_formula(session: Session, ask: Ask, symbols: list[Symbol], derivation:
         if sum(isinstance(each, NotEstablished) for each in failures) > 2:
             break
     if failures and all(isinstance(each, InputError) for each in failures):
-        raise InputError(failures[0].cause, failures[0].place, "Bound the symbols, as in `symbol 0 < p < 1`.")
+        # Other values may be valid, so the fault is stated only for one at which it was found.
+        where = ", ".join(f"{name} = {value}" for name, value in _written(failed_at[0]).items())
+        mend = "No value that was tried is valid. Bound the symbols, as in `symbol 0 < p < 1`, or give them values."
+        raise InputError(f"at {where}, {failures[0].cause}", failures[0].place, mend)
     raise (
         failures[-1]
         if failures

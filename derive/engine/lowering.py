@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 
 from flint import arb, fmpq
@@ -13,7 +14,7 @@ from derive.errors import InputError, Place
 from derive.families.family import Component, Distribution, Family, Rule
 from derive.language.model import Model
 from derive.terms.arithmetic import is_call
-from derive.terms.core import INFINITY, PI, Call, Interpreter, Named, Number, Symbol, Term, Variable, X, as_term
+from derive.terms.core import INFINITY, PI, Call, Interpreter, Named, Number, Share, Symbol, Term, Variable, X, as_term
 from verify import Expr, Partial, Requirement, as_expr, ball
 
 _CONSTANTS: dict[Term, Partial] = {PI: verify.pi.partial, INFINITY: Partial(as_expr(float("inf")))}
@@ -35,13 +36,28 @@ class Formula(Interpreter[Partial]):
         verify.check_time()
         if term.name == "if" and not (event := self(term.parts[0])).variables:  # the other branch may be undefined
             return self(term.parts[1 if verify.sign(event.expr) else 2])
-        parts = [self(part) for part in term.parts]
+        try:
+            parts = [self(part) for part in term.parts]
+        except verify.IllPosed:  # at constants, which an event may guard as it would a variable
+            if guard := next(self._deciding_guards(term), None):
+                return guard._replace(is_event=term.is_event)
+            raise
+        if isinstance(term, Share) and self.support and 0 in self.support.signs(parts[1].expr):
+            return self(Call("if", term.parts[1] == 0, 0, Call("/", *term.parts)))
         if term.name in ("^", "exp", "gamma") and not any(part.expr.free for part in parts):
             self._check_magnitude(term.name, *(ball(part.expr) for part in parts))
         value = verify.apply(term.name, parts, self.support)
         if isinstance(value.expr, verify.Number) and value.expr.value.height_bits() > limits.EXACT_BITS:
             raise InputError(f"an exact number has grown past {limits.EXACT_BITS} bits, which is the limit")
         return value
+
+    def _deciding_guards(self, term: Call) -> Iterator[Partial]:
+        """The constant events that settle a product, an `and` or an `or`, whatever its other parts are."""
+        for part in term.parts if term.name in ("*", "and", "or") else ():
+            with suppress(verify.IllPosed):
+                if part.is_event and not (event := self(part)).variables:
+                    if bool(verify.sign(event.expr)) == (term.name == "or"):
+                        yield event
 
     def _check_magnitude(self, name: str, first: arb, exponent: arb | None = None) -> None:
         if name == "gamma" and X in self.known:  # in a density, other factors cancel it

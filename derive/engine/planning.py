@@ -30,7 +30,12 @@ class Lowered:
 
     @cached_property
     def may_be_planned(self) -> bool:
-        return 0 < len(self.model.declarations) - len(self.model.data) <= _MOST_VARIABLES and not self.model.tied()
+        """What can be seen without lowering anything."""
+        model = self.model
+        if not 0 < len(model.declarations) - len(model.data) <= _MOST_VARIABLES:
+            return False
+        prior = next(each.law for variable, each in model.declarations.items() if variable not in model.data)
+        return not (any(part.is_discrete for part in prior.components) or model.tied())
 
     def at_this_precision(self) -> "_Problem":
         if ctx.prec not in self._problems:

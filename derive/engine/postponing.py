@@ -1,7 +1,8 @@
 """Steps that are written only if someone reads them.
 
+Writing them can take as long as proving the value. They can wait wherever it is known that there is no closed form.
 The elements of a plate are derived alike, so if one has no closed form, the rules need not be run to learn that the
-next has none. That takes as long as proving it.
+next has none.
 """
 
 from collections.abc import Callable, Hashable, Sequence

@@ -72,7 +72,7 @@ class Solver:
         return cache(lambda: self._derived(ask.term))
 
     def _derived(self, term: Term) -> Derivation:
-        if (kind := kind_of(term, self.model)) in self._without_closed_form:
+        if (kind := kind_of(term, self.model)) in self._without_closed_form or self._deriver.has_only_an_integral(term):
             return Derivation(None, Postponed(lambda: self._deriver.derive(term).steps))
         found = self._deriver.derive(term)
         if kind and found.closed is None and not free_symbols(self.model, term, self.session.values):
@@ -94,7 +94,7 @@ class Solver:
                     "method": f"the formula agrees with the verifier at {len(points)} seeded points",
                     "points": points,
                 }
-                verified, whole = Verified(None, "checked", check), whole_conditions(self.model, symbols)
+                verified, whole = Verified(None, "checked", check), whole_conditions(self.model, ask.term, symbols)
                 details = {"whole": whole} if whole else {}
                 return Result(ask.text, ask.term, digits, derivation(), verified, details=details, source=source)
             verified = self.verify(

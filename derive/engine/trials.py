@@ -6,11 +6,10 @@ from collections.abc import Iterator, Mapping
 from flint import fmpq
 
 from derive.engine.formulas import sample
-from derive.families import DISTRIBUTIONS, FAMILIES
+from derive.families import DISTRIBUTIONS, FACTS, FAMILIES
 from derive.families.family import Distribution, Family
 from derive.language.model import Model
 from derive.rules.samples import family_of
-from derive.rules.textbook.facts import FACTS
 from derive.rules.textbook.known import Known, formula
 from derive.symbolic.numeric import evaluate, mp
 from derive.terms.arithmetic import elementary, is_call, rational

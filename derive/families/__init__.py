@@ -9,8 +9,10 @@ from importlib import import_module
 from types import ModuleType
 from typing import TypeVar
 
-from derive.families.family import Distribution, Family
+from derive.families.facts import Facts
+from derive.families.family import Distribution, Family, Form
 from derive.families.vectors import VectorLaw
+from derive.terms.core import X
 
 T = TypeVar("T")
 
@@ -51,6 +53,21 @@ class _Shelf(Mapping[str, T]):
         return len(self._names)
 
 
+class _Table(Mapping[str, Facts]):
+    """The families that a book's table has."""
+
+    def __getitem__(self, name: str) -> Facts:
+        if not (facts := FAMILIES[name].facts):
+            raise KeyError(name)
+        return facts
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in FAMILIES if name in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
 def _declared(file: ModuleType, name: str) -> Family:
     return next(each for each in vars(file).values() if isinstance(each, Family) and each.name == name)
 
@@ -58,3 +75,15 @@ def _declared(file: ModuleType, name: str) -> Family:
 FAMILIES: Mapping[str, Family] = _Shelf(_WITH_FORMULAS, _declared)
 DISTRIBUTIONS: Mapping[str, Callable[..., Distribution]] = _Shelf(_WITH_FORMULAS + _MADE_FROM_OTHERS, getattr)
 VECTOR_LAWS: Mapping[str, Callable[..., VectorLaw]] = _Shelf("Dirichlet Multinomial MultivariateNormal", getattr)
+FACTS: Mapping[str, Facts] = _Table()
+_FOR_THE_RULES: Mapping[str, Family] = _Shelf(_WITH_FORMULAS + "Bernoulli", _declared)
+_NO_PROPERTIES = Form(X)
+
+
+def family_named(name: str) -> Family:
+    return _FOR_THE_RULES[name]
+
+
+def form_of(name: str) -> Form:
+    """A law that is of no family has the name "", and none of the properties."""
+    return family_named(name).form if name else _NO_PROPERTIES

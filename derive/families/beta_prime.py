@@ -15,6 +15,7 @@ def odds_form(a: Term, b: Term, rate: Term) -> Form:
         tails=(betainc(a, b, odds / (1 + odds)), betainc(b, a, 1 / (1 + odds))),
         moment=lambda k: rising(a, k) / (rising(b - k, k) * rate**k),
         moments_below=b,
+        ceiling=a**0.5 / X,
     )
 
 

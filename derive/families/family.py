@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pkgutil import resolve_name
 from typing import NamedTuple
 
 from derive.errors import InputError
-from derive.terms.core import INFINITY, Call, Number, Symbol, Term, Value, as_term, walk
+from derive.families.facts import Facts
+from derive.terms.arithmetic import holds, is_call, substituted
+from derive.terms.core import INFINITY, Call, Number, Symbol, Term, Value, X, as_term, walk
 
 
 class Rule(NamedTuple):
@@ -20,6 +22,33 @@ class Rule(NamedTuple):
     subject: Term
     message: str
     whole: bool = False
+
+
+class Trials(NamedTuple):
+    """X counts the successes in this `number` of independent trials."""
+
+    chance: Term
+    number: Value
+
+
+class Waits(NamedTuple):
+    """X, less its lower end, counts the failures before this `number` of successes."""
+
+    chance: Term
+    number: Value
+
+
+class Rate(NamedTuple):
+    """The density holds `parameter` only as u^shape exp(-u statistic), where u is the parameter to this `power`.
+
+    So a gamma law for u is conjugate. If there is a `unit`, this holds only where that is 1.
+    """
+
+    parameter: Term
+    power: Value
+    shape: Value
+    statistic: Term
+    unit: Term | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +65,12 @@ class Form:
     `normal_in` is the function of X that is normal, with the two parameters for its mean and sd. `standard_slope` is
     the sign of T's slope, if means are better taken in Z. Each of `log_statistics` is (S, a, E[S]), where the density
     holds the parameter a only in a factor exp(a S) and in its constant. `as_gamma` is (shape, rate) and `as_beta`
-    is (a, b), if it is one of those laws.
+    is (a, b), if it is one of those laws. X to the `gamma_power` is gamma, with the two parameters for its shape and
+    rate. Above its lower end, the upper tail of a `power_law` falls as X to minus that power. `events` is the mean of a
+    count of events that come independently. A `memoryless` law's excess over any point has the law itself, and its
+    first parameter is its hazard. If a family `adds`, independent members that differ only in their first parameters
+    sum to a member, and those parameters add. If it is `stable`, so does any linear combination: the locations combine,
+    and the scales add when raised to this power.
     """
 
     density: Term
@@ -56,13 +90,49 @@ class Form:
     log_statistics: tuple[tuple[Term, Term, Term], ...] = ()
     as_gamma: tuple[Value, Term] | None = None
     as_beta: tuple[Term, Term] | None = None
+    gamma_power: int = 0
+    power_law: Term | None = None
+    trials: Trials | None = None
+    waits: Waits | None = None
+    events: Term | None = None
+    rates: tuple[Rate, ...] = ()
+    memoryless: bool = False
+    adds: bool = False
+    stable: int = 0
+
+    @property
+    def is_normal(self) -> bool:
+        return self.normal_in is X
+
+    @property
+    def is_normal_in_logarithm(self) -> bool:
+        return self.normal_in is not None and is_call(self.normal_in, "log")
+
+    @cached_property
+    def is_flat(self) -> bool:
+        """Whether all of its values are equally likely."""
+        return not holds(self.density, X)
+
+    @property
+    def is_one_trial(self) -> bool:
+        return self.trials is not None and isinstance(self.trials.number, int) and self.trials.number == 1
+
+    @property
+    def is_lifetime(self) -> bool:
+        """Whether it is the time to the first event at a constant rate, which is its parameter."""
+        return self.memoryless and not self.lattice
+
+    @property
+    def is_wait(self) -> bool:
+        """Whether it is the wait for the first success, whose chance is its first parameter."""
+        return self.memoryless and self.lattice
 
 
 class Family:
     """Wraps a function from parameters to a `Form`. The function's docstring goes into the catalogue."""
 
-    def __init__(self, name: str, describe: Callable[..., Form]) -> None:
-        self.name, self.summary = name, inspect.getdoc(describe) or ""
+    def __init__(self, name: str, describe: Callable[..., Form], facts: Facts | None = None) -> None:
+        self.name, self.summary, self.facts = name, inspect.getdoc(describe) or "", facts
         self._describe = describe
         self.parameters = tuple(Symbol(parameter) for parameter in inspect.signature(describe).parameters)
 
@@ -75,12 +145,16 @@ class Family:
         """In the symbols `parameters`."""
         return self._describe(*self.parameters)
 
+    def formula(self, term: Value, arguments: tuple[Term, ...], at: Term = X) -> Term:
+        """One of its formulas, for these arguments."""
+        return substituted(as_term(term), {X: at, **dict(zip(self.parameters, arguments, strict=True))})
+
     def __call__(self, *arguments: Value, rules: Iterable[Rule] = (), opaque: bool = False) -> Distribution:
         return Distribution((Component(as_term(1), self, tuple(map(as_term, arguments)), opaque=opaque),), tuple(rules))
 
 
-def family(name: str) -> Callable[[Callable[..., Form]], Family]:
-    return lambda describe: Family(name, describe)
+def family(name: str, facts: Facts | None = None) -> Callable[[Callable[..., Form]], Family]:
+    return lambda describe: Family(name, describe, facts)
 
 
 class Component(NamedTuple):
@@ -106,6 +180,28 @@ class Component(NamedTuple):
         return self.family is None and len(self.arguments) == 1
 
 
+class Moments(NamedTuple):
+    """Of a normal vector."""
+
+    means: Sequence[Term]
+    covariances: Sequence[Sequence[Term]]
+
+    @property
+    def terms(self) -> list[Term]:
+        return [entry for row in (self.means, *self.covariances) for entry in row]
+
+
+class Cells(NamedTuple):
+    """Of a vector of counts: each of the `trials` falls in one cell."""
+
+    trials: Term
+    chances: Sequence[Term]
+
+    @property
+    def terms(self) -> list[Term]:
+        return [self.trials, *self.chances]
+
+
 @dataclass(frozen=True, eq=False)
 class Distribution:
     """`weight * distribution` and `+` make mixtures."""
@@ -113,6 +209,7 @@ class Distribution:
     components: tuple[Component, ...]
     rules: tuple[Rule, ...] = ()
     weighted: bool = False  # its weights were given by the user, and must be checked
+    whole: Moments | Cells | None = None  # the law of the vector that it is one element of
 
     def __mul__(self, weight: Value) -> Distribution:
         weight = as_term(weight)

@@ -5,6 +5,7 @@ from math import comb
 
 from flint import fmpz
 
+from derive.terms.arithmetic import is_call, product
 from derive.terms.core import Call, Term, Value
 from derive.terms.functions import gamma, log1p
 
@@ -43,3 +44,15 @@ def ways(n: Term, k: Term) -> Term:
 def placed(loc: Term, scale: Term, standard_moment: Callable[[int], Value]) -> Callable[[int], Term]:
     """The moments of loc + scale × Z, for any Z."""
     return lambda k: Call("+", *(comb(k, j) * loc ** (k - j) * scale**j * standard_moment(j) for j in range(k + 1)))
+
+
+def falling_power(x: Term, order: int) -> Term:
+    """x (x - 1) ..., with so many factors."""
+    return product(x, *(x - j for j in range(1, order)))
+
+
+def rest_of(p: Term) -> Term:
+    """1 - p, which is c/(b + c) if p is b/(b + c)."""
+    if is_call(p, "/") and is_call(whole := p.parts[1], "+") and whole.parts[0] is p.parts[0] and not whole.parts[2:]:
+        return whole.parts[1] / whole
+    return 1 - p

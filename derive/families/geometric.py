@@ -3,13 +3,31 @@
 from math import prod
 
 from derive.errors import InputError
-from derive.families.family import Distribution, Form, family, positive, probability
-from derive.families.formulas import from_factorial_moments, placed
-from derive.terms.arithmetic import rational
+from derive.families.facts import Facts, Series
+from derive.families.family import Distribution, Form, Waits, family, positive, probability
+from derive.families.formulas import from_factorial_moments, placed, rest_of
+from derive.terms.arithmetic import folded, is_number, product, rational
 from derive.terms.core import Term, Value, X, as_term
+from derive.terms.notation import figure
+
+_FACTS = Facts(
+    "geometric",
+    ("", "start"),
+    ("p q", ""),
+    mean=lambda p, start: 1 / p if is_number(start, 1) else (1 - p) / p,
+    var=lambda p, start: (1 - p) / p**2,
+    density=lambda k, p, start: product(p, folded(rest_of(p) ** folded(k - start), figure)),
+    general=lambda p, start: ("NegativeBinomial", (as_term(1), p)) if rational(start) == 0 else None,
+    series=Series(
+        "The geometric series",
+        generating=lambda z, p, start: folded(p * z**start / (1 - (1 - p) * z)),
+        gathered=lambda z, k, p, start: (folded(p * z**start), ((1 - p) * z) ** folded(k - start)),
+        ratio=lambda z, p, start: (1 - p) * z,
+    ),
+)
 
 
-@family("Geometric")
+@family("Geometric", _FACTS)
 def geometric(p: Term, start: Term) -> Form:
     above = (1 - p) ** (X - start + 1)
     failures = from_factorial_moments(lambda j: prod(range(1, j + 1)) * ((1 - p) / p) ** j)
@@ -19,6 +37,8 @@ def geometric(p: Term, start: Term) -> Form:
         lattice=True,
         tails=(1 - above, above),
         moment=placed(start, as_term(1), failures),
+        waits=Waits(p, 1),
+        memoryless=True,
     )
 
 

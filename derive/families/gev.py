@@ -20,6 +20,7 @@ def gev(loc: Term, scale: Term, xi: Term) -> Form:
         tails=(below, 1 - below),
         moment=placed(loc - scale / xi, scale / xi, lambda k: gamma(1 - k * xi)),
         moments_below=Call("if", xi > 0, 1 / xi, INFINITY),
+        standard=(loc + scale * X, lambda: gev(0, 1, xi)),
         inside=1 + xi * z > 0,
     )
 

@@ -2,7 +2,7 @@
 
 from flint import fmpq
 
-from derive.families.family import Distribution, Form, family, one_of, positive
+from derive.families.family import Distribution, Form, Rate, family, one_of, positive
 from derive.terms.core import PI, Term, Value, X
 from derive.terms.functions import Phi, gamma, gammainc, phi, sqrt
 
@@ -16,6 +16,7 @@ def half_normal(sd: Term) -> Form:
         tails=(gammainc(fmpq(1, 2), z**2 / 2), 2 * Phi(-z)),
         moment=lambda k: (sd * sqrt(2)) ** k * gamma(fmpq(k + 1, 2)) / sqrt(PI),
         standard=(sd * X, lambda: half_normal(1)),
+        rates=(Rate(sd, -2, fmpq(1, 2), X**2 / 2),),
     )
 
 

@@ -1,12 +1,23 @@
 """The hypergeometric distribution."""
 
+from derive.families.facts import Facts
 from derive.families.family import Distribution, Form, at_least_zero, family, whole
 from derive.families.formulas import from_factorial_moments, rising, ways
 from derive.terms.core import Call, Term, Value, X, as_term
-from derive.terms.functions import maximum, minimum
+from derive.terms.functions import choose, maximum, minimum
+
+_FACTS = Facts(
+    "hypergeometric",
+    ("", "", ""),
+    ("N M", "K m", "n r"),
+    mean=lambda total, marked, n: n * marked / total,
+    var=lambda total, marked, n: n * marked * (total - marked) * (total - n) / (total**2 * (total - 1)),
+    density=lambda k, total, marked, n: choose(marked, k) * choose(total - marked, n - k) / choose(total, n),
+    needs={"mean": lambda total, marked, n: [total], "var": lambda total, marked, n: [total - 1]},
+)
 
 
-@family("Hypergeometric")
+@family("Hypergeometric", _FACTS)
 def hypergeometric(population: Term, marked: Term, draws: Term) -> Form:
     def falling(j: int) -> Term:
         ratio = rising(marked - j + 1, j) * rising(draws - j + 1, j) / rising(population - j + 1, j)

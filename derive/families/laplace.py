@@ -2,7 +2,7 @@
 
 from math import prod
 
-from derive.families.family import Distribution, Form, family, positive
+from derive.families.family import Distribution, Form, Rate, family, positive
 from derive.families.formulas import by_side, shifted
 from derive.terms.core import Term, Value, X
 from derive.terms.functions import exp
@@ -18,6 +18,7 @@ def laplace(loc: Term, scale: Term) -> Form:
         moment=shifted(loc, scale, lambda k: prod(range(1, k + 1))),
         standard=(loc + scale * X, lambda: laplace(0, 1)),
         bell=loc,
+        rates=(Rate(scale, -1, 1, abs(X - loc)),),
     )
 
 

@@ -2,13 +2,23 @@
 
 from flint import fmpq
 
+from derive.families.facts import PLACE_AND_SCALE, Facts
 from derive.families.family import Distribution, Form, family, positive
 from derive.families.formulas import shifted
 from derive.terms.core import PI, Term, Value, X
-from derive.terms.functions import exp, expit
+from derive.terms.functions import exp, expit, logit
+
+_FACTS = Facts(
+    "logistic",
+    ("", ""),
+    PLACE_AND_SCALE,
+    mean=lambda m, s: m,
+    var=lambda m, s: PI**2 * s**2 / 3,
+    quantile=lambda p, m, s: m + s * logit(p),
+)
 
 
-@family("Logistic")
+@family("Logistic", _FACTS)
 def logistic(loc: Term, scale: Term) -> Form:
     z = (X - loc) / scale
     return Form(

@@ -1,9 +1,10 @@
 """The multivariate normal distribution."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from derive.errors import InputError
-from derive.families.family import Rule, positive
+from derive.families.family import Moments, Rule, positive
 from derive.families.normal import normal
 from derive.families.vectors import Draw, VectorLaw, listed, worked_out
 from derive.terms.arithmetic import rational
@@ -23,10 +24,12 @@ def MultivariateNormal(mean: Sequence[Value] | Vector, *, cov: Sequence[Sequence
     symmetric = [Rule(a == b, a - b, "cov must be symmetric: its mirrored entries must differ by 0") for a, b in pairs]
 
     def chain(draw: Draw) -> None:
+        moments = Moments(centres, entries)  # each vector that is drawn has its own
         means, rest = list(centres), [list(row) for row in entries]
         for k in range(size):
             rule = positive(variance := rest[k][k], "cov must be positive definite: each conditional variance")
-            surprise = draw(normal(means[k], sqrt(variance), rules=[*(symmetric if k == 0 else ()), rule])) - means[k]
+            law = normal(means[k], sqrt(variance), rules=[*(symmetric if k == 0 else ()), rule])
+            surprise = draw(replace(law, whole=moments)) - means[k]
             for i in range(k + 1, size):
                 if rational(slope := worked_out(rest[i][k] / variance)) != 0:
                     means[i] = means[i] + slope * surprise

@@ -1,6 +1,7 @@
 """Parameters that several families read in the same way."""
 
 from derive.families.family import Rule, at_least_zero, positive, whole
+from derive.terms.arithmetic import is_call, rational
 from derive.terms.core import Term, Value
 from derive.terms.functions import sqrt
 
@@ -16,3 +17,10 @@ def as_rate(name: str, spelling: str, value: Term) -> tuple[Term, list[Rule]]:
 
 def whole_trials(n: Value, name: str) -> list[Rule]:
     return [whole(n, f"the n of {name}"), at_least_zero(n, f"the n of {name}")]
+
+
+def variance_of(sd: Term) -> Term:
+    """As it was given, if a variance or a precision was."""
+    if is_call(sd, "/") and rational(sd.parts[0]) == 1 and is_call(sd.parts[1], "sqrt"):
+        return 1 / sd.parts[1].parts[0]
+    return sd.parts[0] if is_call(sd, "sqrt") else sd**2

@@ -3,7 +3,7 @@
 from flint import fmpq
 
 from derive.families.exponential import exponential
-from derive.families.family import Distribution, Form, family, positive
+from derive.families.family import Distribution, Form, Rate, family, positive
 from derive.terms.core import Term, Value, X
 from derive.terms.functions import exp, gamma, sqrt
 
@@ -18,6 +18,7 @@ def rayleigh(scale: Term) -> Form:
         moment=lambda k: (scale * sqrt(2)) ** k * gamma(fmpq(k + 2, 2)),
         standard=(scale * sqrt(2 * X), lambda: exponential(1)),
         standard_slope=1,
+        rates=(Rate(scale, -2, 1, X**2 / 2),),
     )
 
 

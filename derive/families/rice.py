@@ -18,7 +18,8 @@ def rice(nu: Term, scale: Term) -> Form:
         return (scale * sqrt(2)) ** k * gamma(fmpq(k + 2, 2)) * exp(-mean) * hyp1f1(fmpq(k + 2, 2), 1, mean)
 
     density = X / scale**2 * exp(-z - mean) * besseli(0, X * nu / scale**2)
-    return Form(density, 0, moment=moment, summed=noncentral_gamma_tails(as_term(1), mean, z))
+    ceiling = X / scale**2 * exp(-(((X - nu) / scale) ** 2) / 2)  # as I₀(t) ≤ e^t
+    return Form(density, 0, moment=moment, summed=noncentral_gamma_tails(as_term(1), mean, z), ceiling=ceiling)
 
 
 def Rice(nu: Value, scale: Value) -> Distribution:

@@ -2,13 +2,35 @@
 
 from flint import fmpq
 
+from derive.families.facts import PLACE_AND_SCALE, Alias, Facts, Tabulated
 from derive.families.family import Distribution, Form, family, positive
 from derive.families.formulas import by_side, shifted
-from derive.terms.core import Call, Term, Value, X
+from derive.terms.arithmetic import rational
+from derive.terms.core import Call, Term, Value, X, as_term
 from derive.terms.functions import beta, betainc, sqrt
 
+_FACTS = Facts(
+    "Student t",
+    ("", "loc", "scale"),
+    ("nu d", *PLACE_AND_SCALE),
+    mean=lambda df, m, s: m,
+    var=lambda df, m, s: s**2 * df / (df - 2),
+    mode=lambda df, m, s: m,
+    needs={"mean": lambda df, m, s: [df - 1], "var": lambda df, m, s: [df - 2]},
+    alias=Alias(
+        "StudentT",
+        "Student t",
+        "nu d",
+        lambda df, m, s: df if rational(m) == 0 and rational(s) == 1 else None,
+        lambda df: (df, as_term(0), as_term(1)),
+    ),
+    tabulated=Tabulated(
+        "T", "Student's distribution function", lambda z, df: betainc(df / 2, as_term(1) / 2, df / (df + z**2)) / 2
+    ),
+)
 
-@family("StudentT")
+
+@family("StudentT", _FACTS)
 def student(df: Term, loc: Term, scale: Term) -> Form:
     z = (X - loc) / scale
 

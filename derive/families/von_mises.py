@@ -11,6 +11,7 @@ def von_mises(loc: Term, kappa: Term) -> Form:
         exp(kappa * cos(X - loc)) / (2 * PI * besseli(0, kappa)),
         loc - PI,
         loc + PI,
+        ceiling=(1 + kappa) ** 0.5,  # as cos t ≥ 1 - t²/2 in the integral for I₀
         standard=(loc + X, lambda: von_mises(0, kappa)),
         summed=(Call("von_mises", kappa, X - loc), Call("von_mises", kappa, loc - X)),
     )

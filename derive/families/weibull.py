@@ -1,12 +1,22 @@
 """The Weibull distribution."""
 
 from derive.families.exponential import exponential
-from derive.families.family import Distribution, Form, family, one_of, positive
+from derive.families.facts import Facts
+from derive.families.family import Distribution, Form, Rate, family, one_of, positive
 from derive.terms.core import Term, Value, X
 from derive.terms.functions import exp, gamma, log
 
+_FACTS = Facts(
+    "Weibull",
+    ("", "scale"),
+    ("k a", "s lambda"),
+    mean=lambda k, s: s * gamma(1 + 1 / k),
+    var=lambda k, s: s**2 * (gamma(1 + 2 / k) - gamma(1 + 1 / k) ** 2),
+    quantile=lambda p, k, s: s * log(1 / (1 - p)) ** (1 / k),
+)
 
-@family("Weibull")
+
+@family("Weibull", _FACTS)
 def weibull(shape: Term, scale: Term) -> Form:
     above = exp(-((X / scale) ** shape))
     return Form(
@@ -17,6 +27,7 @@ def weibull(shape: Term, scale: Term) -> Form:
         standard=(scale * X ** (1 / shape), lambda: exponential(1)),
         ceiling=shape / (X * (1 + (shape * log(X / scale)) ** 2)),
         standard_slope=1,
+        rates=(Rate(scale, -shape, 1, X**shape),),
     )
 
 

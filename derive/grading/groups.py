@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,17 @@ from scipy.special import expit, gammaln, log_ndtr
 
 from derive.errors import InputError
 from derive.grading.accuracy import DEFAULT_RTOL, REFERENCE_DIGITS, Tolerance, as_double
-from derive.grading.claims import exported_claims, read_claims
+from derive.grading.claims import Claims, exported_claims, read_claims
 from derive.grading.curvature import laplace_columns
 from derive.grading.regions import Column
-from derive.grading.result import Attempt, Grade, assess
+from derive.grading.result import Attempt, Grade, Interrupted, assess
 from derive.grading.slips import DROPPED_CONSTANT, known
 from derive.groups.data import GroupedData
 from derive.groups.fitted import read_fitted
-from derive.groups.predict import check_export, predict_to_digits
+from derive.groups.precise import Refusal, Stopped
+from derive.groups.predict import as_predictions, check_export, predict_to_digits
 from derive.groups.request import Request, asking
+from derive.groups.result import GroupPredictions
 
 _CONFUSED = (("mode", "mean"), ("laplace_sd", "sd"))
 _DIGITS_WITH_A_SLOPE = 21  # two dimensions are dearer
@@ -53,7 +56,18 @@ def grade_groups(
         mend = "Only an exported fit has modes of its own, which are scored if both are left out."
         raise InputError("--inputs ROWS.csv and --column NAME must say which values to score", mend=mend)
     digits = _DIGITS_WITH_A_SLOPE if request.has_slope else REFERENCE_DIGITS
-    right = predict_to_digits(request, rows, digits, jobs, progress)
+    try:
+        right = predict_to_digits(request, rows, digits, jobs, progress)
+    except Stopped as stop:
+        if not (reached := [claim for claim in claims.rows if claim.group < len(stop.rows)]):
+            raise
+        right = as_predictions(request, rows, stop.rows + [Refusal("")] * (len(rows) - len(stop.rows)))
+        raise Interrupted(_assessed(replace(claims, rows=reached), right, rows, digits, tolerance)) from None
+    return _assessed(claims, right, rows, digits, tolerance)
+
+
+def _assessed(claims: Claims, right: GroupPredictions, rows: GroupedData, digits: int, tolerance: Tolerance) -> Grade:
+    request = right.request
     exact = {name: right[name] for name in request.columns}
     if request.has_slope:
         exact |= laplace_columns(right, rows, digits)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -38,6 +39,14 @@ class Refusal:
     reason: str
 
 
+class Stopped(KeyboardInterrupt):
+    """Ctrl-C, after these first groups were finished."""
+
+    def __init__(self, rows: list[Established[str] | Refusal]) -> None:
+        super().__init__()
+        self.rows = rows
+
+
 def establish_all(
     request: Request, groups: Sequence[TypedGroup], digits: int, jobs: int | None, progress: bool
 ) -> tuple[list[Established[str] | Refusal], dict[str, str] | None]:
@@ -46,12 +55,16 @@ def establish_all(
         work = partial(_establish, request, request.columns, aim, partial(_as_digits, digits))
         rows: list[Established[str] | Refusal] = []
         sums = [arb(0)] * len(request.totals)
-        for row in run_jobs(work, groups, jobs=jobs, progress="groups" if progress else None):
-            rows.append(row)
-            if isinstance(row, Established):
-                with verify.working_precision(verify.bits_for(aim) + 96):
-                    sums = [total + term for total, term in zip(sums, row.evidences, strict=True)]
-                row.evidences.clear()
+        try:
+            with closing(run_jobs(work, groups, jobs=jobs, progress="groups" if progress else None)) as results:
+                for row in results:
+                    rows.append(row)
+                    if isinstance(row, Established):
+                        with verify.working_precision(verify.bits_for(aim) + 96):
+                            sums = [total + term for total, term in zip(sums, row.evidences, strict=True)]
+                        row.evidences.clear()
+        except KeyboardInterrupt:
+            raise Stopped(rows) from None
         if any(isinstance(row, Refusal) for row in rows):
             break
         totals = [verify.to_digits(total, digits) for total in sums]

@@ -127,7 +127,14 @@ def check_export(fitted: FittedModel, seconds: float, jobs: int | None, progress
 def predict_to_digits(
     request: Request, data: GroupedData, digits: int, jobs: int | None, progress: bool
 ) -> GroupPredictions:
-    rows, totals = establish_all(request, data.typed(np.arange(len(data))), digits, jobs, progress)
+    return as_predictions(
+        request, data, *establish_all(request, data.typed(np.arange(len(data))), digits, jobs, progress)
+    )
+
+
+def as_predictions(
+    request: Request, data: GroupedData, rows: list[Established[str] | Refusal], totals: dict[str, str] | None = None
+) -> GroupPredictions:
     columns = {
         name: pl.Series([None if isinstance(row, Refusal) else row.cells[name] for row in rows], dtype=pl.String)
         for name in request.columns

@@ -14,7 +14,7 @@ _MENDS = {
     "|": "A bar stands inside a question, as in P(x > 1 | x > 0). For a magnitude, write abs(x).",
     "[": f"{ROUND_BRACKETS} Only a name takes an index.",
     ":": "A range stands only after `for`, as in sum(x[i] for i in 1:3) or [x[i] for i in 1:3].",
-    ",": "Write a decimal with a point, and one statement to a line.",
+    ",": "Write a decimal with a point, several values in brackets, as in [0.8, 1.7], and one statement to a line.",
 }
 
 

@@ -80,6 +80,8 @@ class Questions:
                 require_premises(self.posterior, part)
                 if question.name == "bayes_factor":  # odds need both events to be possible
                     self.work.require(self.translate(Question("P", part)), POSITIVE)
+                elif question.name == "excess_kurtosis":  # the variance may have cancelled from the formula
+                    self.work.require(shortest(self.translate(Question("var", part))), POSITIVE)
             for terms, signs in ((positive, POSITIVE), (divisors, NONZERO)):
                 for term in terms:
                     self.work.require(self.translate(elementary(term)), signs)

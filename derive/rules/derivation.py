@@ -14,15 +14,18 @@ from derive.errors import InputError
 from derive.language.model import Model
 from derive.rules.closed_forms import closed_form, is_simplest, length, reads_better
 from derive.rules.editing import edited
-from derive.rules.endings import agreeing, ending_in, is_rounded, trimmed
+from derive.rules.endings import agreeing, ending_in, is_rounded
 from derive.rules.numerals import in_one_style
 from derive.rules.obstacles import is_out_of_reach
 from derive.rules.samples import Sample, samples
 from derive.rules.steps import Derivation, Phrase, Step
 from derive.rules.symbols import free_symbols, model_terms
 from derive.rules.textbook import calculus
-from derive.rules.textbook.integral import PEAKS, write_integral
+from derive.rules.textbook.integral import PEAKS, QUESTIONS, write_integral
+from derive.rules.textbook.masses import with_atoms
+from derive.rules.textbook.mixtures import of_models
 from derive.rules.textbook.page import NotCovered, Page
+from derive.rules.textbook.placement import placed_law
 from derive.rules.textbook.summaries import write_answer, write_laws
 from derive.terms.arithmetic import (
     folded,
@@ -34,7 +37,9 @@ from derive.terms.core import (
     Question,
     Term,
     Variable,
+    walk,
 )
+from derive.terms.lettering import respell_squares
 from derive.terms.notation import Item
 from derive.terms.vectors import Vector
 from verify import flattened, mapped
@@ -57,6 +62,7 @@ class Deriver:
 
     def __init__(self, model: Model, values: Mapping[str, fmpq] | None = None) -> None:
         self.model, self._values = model, values or {}
+        respell_squares(model.names)
 
     @cached_property
     def _samples(self) -> list[Sample]:
@@ -98,16 +104,26 @@ class Deriver:
         return self._shared
 
     def _written(self, write: Callable[[Page, Any], Any], term: Term) -> tuple[Page, Any] | None:
+        events = [seen.subject for seen in self.model.observations if seen.values is None]
+        if any(part in self.model.data for part in walk(*events)):  # a page would take that value for an unknown
+            return None
         with suppress(NotCovered, InputError):  # a formula may grow past the limits on terms
             page = Page(self.model, self._samples, self._values)
-            return page, write(page, term)
+            value = write(page, term)
+            return (page, value) if page.steps else None
         return None
+
+    def has_only_an_integral(self, term: Term) -> bool:
+        """Whether that can be seen without deriving anything."""
+        if type(term) is not Question or term.name not in QUESTIONS or free_symbols(self.model, term, self._values):
+            return False
+        return not self._tied and is_out_of_reach(self.model, self._samples, term)
 
     def derive(self, term: Term) -> Derivation:
         found = self._derived(term)
         if self._tied or self._dirichlets or len(self.model.declarations) > _MOST_STATEMENTS:
             return found
-        return agreeing(trimmed(in_one_style(found, [*model_terms(self.model), term])), term)
+        return agreeing(in_one_style(found, [*model_terms(self.model), term]), term)
 
     def _derived(self, term: Term) -> Derivation:
         """The steps of a conditional question speak of the model in which its event was observed."""
@@ -119,12 +135,11 @@ class Deriver:
         if term.asks and self._tied:
             return self._of_tied_unknowns(term)
         if term.asks and self._is_opaque:
-            if term.is_law:
-                return Derivation(None, ())
-            return Derivation(None, (Step("Definition", Phrase(_OPAQUE), term, term),))
+            return self._of_opaque_laws(term)
         if is_out_of_reach(self.model, self._samples, term) and (written := self._written(write_integral, term)):
             return Derivation(None, tuple(written[0].steps))
         written = self._written(write_answer, term)
+        written = written if written and written[0].steps else None  # a value that is merely read off leaves no step
         is_open = bool(written and any(isinstance(part, Term) and part.asks for part in flattened(written[1])))
         if written and not is_open and (found := self._as_in_a_book(term, *written)):
             return found
@@ -139,6 +154,17 @@ class Deriver:
             if written := written if is_open else self._written(write_integral, term):
                 return replace(found, steps=ending_in(written[0].steps, found.closed))
         return found
+
+    def _of_opaque_laws(self, term: Term) -> Derivation:
+        """The general rules take none."""
+        if term.is_law:
+            return _finished(self._written(placed_law, term)) or Derivation(None, ())
+        if written := self._written(lambda page, _: with_atoms(page), term):
+            found = Deriver(written[1], self._values)._derived(term)
+            return replace(found, steps=(*written[0].steps, *found.steps))
+        if isinstance(term, Question) and term.name not in PEAKS and (written := self._written(write_integral, term)):
+            return Derivation(None, tuple(written[0].steps))
+        return Derivation(None, (Step("Definition", Phrase(_OPAQUE), term, term),))
 
     def pair(self, first: Term, second: Term) -> Pair | None:
         """Their joint density, for drawing."""
@@ -156,12 +182,14 @@ class Deriver:
             ):
                 return replace(found, provided=both[1])
         else:
+            is_small = len(self.model.declarations) <= _MOST_STATEMENTS and not self._is_opaque
+            if is_small and (found := _finished(self._written(of_models, term))):
+                return found
             if not isinstance(term, Question) or (isinstance(term, Compound) and term.name not in ("cov", "corr")):
                 return self._piece_by_piece(term)
             if found := _finished(self._several.derive(term)):
                 return found
-            is_small = len(self.model.declarations) <= _MOST_STATEMENTS  # the question may be of an untied part
-            if is_small and not self._is_opaque and (found := _finished(self._written(write_answer, term))):
+            if is_small and (found := _finished(self._written(write_answer, term))):  # it may be of an untied part
                 return found
         return Derivation(None, (self._several.in_outline(self._tied),))
 
@@ -224,6 +252,7 @@ class Deriver:
                 [(Item(question, i), end) for i, end in enumerate(closed)] if question.is_list else [(question, closed)]
             )
             sentence = Phrase("For these parameters the equation can be solved.")
+            steps = steps[: len(steps) - is_rounded(*steps[-1].sides)]  # the decimals of its roots
             steps += tuple(edited([Step("Solve", sentence, *pair) for pair in ends], page.conditions))
         return replace(found, closed=closed, steps=steps, equation=None)
 
@@ -237,7 +266,7 @@ def _questions_in(term: Term) -> list[Question]:
 
 
 def _finished(written: tuple[Page, Any] | None) -> Derivation | None:
-    if written is None:
+    if written is None or not written[0].steps:
         return None
     closed = None if written[1] is None else closed_form(*written)
     return Derivation(closed, ending_in(written[0].steps, closed))

@@ -69,6 +69,8 @@ def _merged_ending(steps: list[Step]) -> list[Step]:
         if printing.text(before.left) != printing.text(Given(last.left)):
             return [*earlier, replace(before, left=last.left, right=before.left, further=before.links)]
         return [*earlier, replace(before, left=last.left)]
+    if isinstance(before.left, Mean) and any((step.rule, step.relation) == ("Bayes' rule", "=") for step in earlier):
+        return steps  # it is a mean under one part of a mixture, which only reads like the question
     if printing.text(before.left) == printing.text(last.left):
         further = [("=", last.right)] * (printing.text(last.right) not in map(printing.text, before.sides))
         return [*earlier, replace(before, further=(*before.further, *further))]

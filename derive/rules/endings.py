@@ -8,10 +8,11 @@ from itertools import takewhile
 from typing import Any
 
 from derive.errors import InputError
-from derive.rules.closed_forms import INCOMPLETE
 from derive.rules.steps import Derivation, Phrase, Step
 from derive.rules.textbook import calculus
-from derive.rules.textbook.figures import as_typed, figure, is_numeric, shown_parts
+from derive.rules.textbook.figures import as_typed, is_brief, is_numeric, shown_parts
+from derive.rules.textbook.probabilities import INCOMPLETE
+from derive.rules.textbook.quantiles import EQUAL_TAILS
 from derive.terms import printing
 from derive.terms.arithmetic import (
     folded,
@@ -25,17 +26,16 @@ from derive.terms.core import (
     Named,
     Number,
     Question,
-    Symbol,
     Term,
     exact_decimal,
     walk,
 )
 from derive.terms.functions import Phi
-from derive.terms.notation import Figure, Given, Label, Rounded
+from derive.terms.notation import Figure, Given, Label, Mean, Over, Rounded, figure
 from verify import flattened
 
 _LONGEST_APPENDED = 40  # characters of a closed form that is put at the end of the last step
-_LONGEST_CHAIN, _LONGEST_LINE, _LONGEST_SIDE = 150, 160, 110
+_LONGEST_CHAIN = 150
 _SHORTER = 0.85  # the share of a side's length below which another spelling is worth adding
 
 
@@ -59,8 +59,13 @@ def not_finite(term: Term, value: object, attempt: Derivation) -> Derivation:
     if not places and isinstance(term, Question):
         own = (step.left for step in attempt.steps if _answers(step, term))
         left = next((Given(term, each.conditions) for each in own if isinstance(each, Given) and each.conditions), left)
-    opening = attempt.steps[: places[0] + 1] if places else ()
+    # A covariance that was found before it took the same mean to exist.
+    opening = [step for step in attempt.steps[: places[0] + 1] if not _finds_a_covariance(step)] if places else []
     return Derivation(None, (*opening, Step("Divergence", Phrase(sentence), left, shown)))
+
+
+def _finds_a_covariance(step: Step) -> bool:
+    return isinstance(step.left, Given) and isinstance(asked := step.left.subject, Question) and asked.name == "cov"
 
 
 def withdrawn(term: Term) -> Derivation:
@@ -78,13 +83,19 @@ def concluded(found: Derivation, exact: Any, rounded: str | None, asked: Term) -
     if exact is not None:
         words = f"Exact arithmetic gives {', '.join('{}' for _ in flattened(exact))}."
     *steps, last = found.steps
+    if exact is None and last.rule == EQUAL_TAILS:  # its quantile is a table's entry
+        return found
     last = replace(
         last, sentence=last.sentence.then(Phrase(words, tuple(flattened(exact)) if exact is not None else ()))
     )
-    if rounded and _answers(last, asked) and any(isinstance(part, Integral) for part in walk(last.right)):
+    if (
+        rounded
+        and _answers(last, asked)
+        and any(isinstance(part, Integral | Mean | Over) for part in walk(last.sides[-1]))
+    ):
         with suppress(InputError):  # an answer may be smaller than any number that can be typed
             value = Label(last.left, "{}", Rounded(Number(exact_decimal(rounded)), rounded))
-            last = replace(last, further=(("≈", value),))
+            last = replace(last, further=(*last.further, ("≈", value)))
     return replace(found, closed=exact, steps=(*steps, last))
 
 
@@ -98,7 +109,7 @@ def ending_in(steps: list[Step], closed: Any) -> tuple[Step, ...]:
         return tuple(steps)
     if not isinstance(last.left.subject, Question) or any(part.asks for part in last.left.subject.parts):
         return tuple(steps)
-    if isinstance(end, Number) or is_call(closed, "Phi", *INCOMPLETE):
+    if isinstance(end, Number) or is_call(closed, "Phi", *INCOMPLETE) or _is_other_tail(closed, end):
         return tuple(steps)
     if len(text) >= len(printing.text(end)) * (0.7 if is_numeric(end) else 1):
         return tuple(steps)
@@ -107,33 +118,21 @@ def ending_in(steps: list[Step], closed: Any) -> tuple[Step, ...]:
     return (*before, replace(last, further=(*last.further, ("=", closed))))
 
 
-def trimmed(found: Derivation) -> Derivation:
-    """A line that is overfull loses a side that only spells out the one before it in numbers."""
-
-    def is_spelt_out(side: Term) -> bool:
-        return len(printing.text(side)) > _LONGEST_SIDE and not any(isinstance(part, Symbol) for part in walk(side))
-
-    def fitted(step: Step) -> Step:
-        if not step.further or len(step.formula()) <= _LONGEST_LINE:
-            return step
-        return replace(
-            step, further=tuple(link for link in step.further if link[0] != "=" or not is_spelt_out(link[1]))
-        )
-
-    return replace(found, steps=tuple(map(fitted, found.steps)))
-
-
 def agreeing(found: Derivation, asked: Term) -> Derivation:
     """The last chain passes through the closed form, if that is the shorter. If not, the headline follows the chain."""
     closed = found.closed
-    if not found.steps or not isinstance(closed, Term) or isinstance(closed, Number) or not is_numeric(closed):
+    if not found.steps or not isinstance(closed, Term) or not is_numeric(closed):
         return found
     *before, last = found.steps
+    if isinstance(closed, Number):
+        return replace(found, steps=(*before, _through(last, closed))) if _answers(last, asked) else found
     exact = list(takewhile(lambda link: link[0] == "=", last.links))
     if not exact or not _answers(last, asked) or not is_numeric(end := exact[-1][1]):
         return found
     text, shown = printing.text(closed), list(shown_parts(end))
     if any(isinstance(part, Named) for part in shown):  # the numbers have yet to be put in
+        return found
+    if not is_call(closed, "Phi") and _is_other_tail(closed, end):
         return found
     if is_call(closed, "Phi"):  # a table is entered at a positive decimal
         if not isinstance(z := closed.parts[0], Number) or z.value < 0:
@@ -149,8 +148,24 @@ def agreeing(found: Derivation, asked: Term) -> Derivation:
         return found
     if len(last.formula()) + len(text) > _LONGEST_CHAIN:
         return found
-    further = (*exact[1:], ("=", closed), *last.links[len(exact) :])
+    is_halfway = bool(exact[1:]) and is_numeric(exact[-2][1]) and is_call(end, "*")  # as (4/3) π is
+    further = (*exact[1 : len(exact) - is_halfway], ("=", closed), *last.links[len(exact) :])
     return replace(found, steps=(*before, replace(last, further=further)))
+
+
+def _through(step: Step, exact: Number) -> Step:
+    """A chain that rounds only at its end shows a brief value exactly, and a fraction keeps its decimal."""
+    *before, (_, end) = step.links
+    if not (before and before[-1][0] == "=" and isinstance(end, Rounded) and is_brief(exact)):
+        return step
+    shown = figure(exact.value)
+    return replace(step, further=(*before[1:], ("=", shown), *[("≈", end)] * ("/" in printing.text(shown))))
+
+
+def _is_other_tail(closed: Term, end: Term) -> bool:
+    """Whether both look up tails as often, so that one only respells the other."""
+    ours, theirs = (sum(is_call(part, "Phi", *INCOMPLETE) for part in shown_parts(term)) for term in (closed, end))
+    return 0 < ours == theirs
 
 
 def is_rounded(*terms: Term) -> bool:

@@ -69,6 +69,8 @@ def _height(work: Workspace, parts: list[Part], y: Expr, value: Expr, side: int)
                 raise NoClosedForm
         with work.quietly():
             height = Rewriter(work)(weight) * (law.density * rest).xreplace({y: value}) * inside
+        if height.has(S.NaN, S.ComplexInfinity):
+            raise NoClosedForm  # the density is a limit there
         (masses if law.lattice else densities).append(height)
     if (mass := work.resolve_kinks(Add(*masses))) != 0:
         if (

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from flint import fmpq
 
 from derive.rules.steps import Derivation, Phrase, Step
 from derive.rules.textbook.figures import shown_parts
 from derive.terms import printing
-from derive.terms.arithmetic import is_call, product, rational, rebuilt
+from derive.terms.arithmetic import is_call, is_number, product, rational, rebuilt
 from derive.terms.core import Call, Named, Number, Term, walk
 from derive.terms.notation import Figure, Label, Mean, Rounded
 from verify import mapped
@@ -34,7 +35,8 @@ def in_one_style(found: Derivation, problem: Iterable[Term]) -> Derivation:
         """A plain number has its decimal printed beside it."""
         return term if isinstance(term, Number) else _in_decimals(term, divisors([term]))
 
-    steps = tuple(_restyled(step, divisors(_terms(step))) for step in found.steps)
+    has_a_half = 2 not in kept and any(isinstance(part, Number) and 2 * part.value == 1 for part in typed)
+    steps = tuple(_restyled(step, divisors(_terms(step)), has_a_half) for step in found.steps)
     return replace(found, closed=None if found.closed is None else mapped(answer, found.closed), steps=steps)
 
 
@@ -66,21 +68,24 @@ def _has_a_decimal_factor(term: Term) -> bool:
     return has_a_decimal and (is_call(term, "*") or any(map(_divisor, parts)))
 
 
-def _restyled(step: Step, divisors: set[int]) -> Step:
-    pieces = (_in_decimals(each, divisors) if isinstance(each, Term) else each for each in step.sentence.pieces)
-    links = [(sign, _in_decimals(side, divisors)) for sign, side in step.links]
+def _restyled(step: Step, divisors: set[int], has_a_half: bool) -> Step:
+    written = partial(_in_decimals, divisors=divisors, has_a_half=has_a_half)
+    pieces = (written(each) if isinstance(each, Term) else each for each in step.sentence.pieces)
+    links = [(sign, written(side)) for sign, side in step.links]
     texts = [printing.text(side) for _, side in links] if links[1:] else []
     further = (link for i, link in enumerate(links[1:], 1) if texts[i] != texts[i - 1])
     return replace(
         step,
         sentence=Phrase(step.sentence.words, tuple(pieces)),
-        left=_in_decimals(step.left, divisors),
+        left=written(step.left),
         right=links[0][1],
         further=tuple(further),
     )
 
 
-def _in_decimals(term: Term, divisors: set[int]) -> Term:
+def _in_decimals(term: Term, divisors: set[int], has_a_half: bool = False) -> Term:
+    """If the problem has a 0.5, so do the steps."""
+
     def written(part: Term) -> Term:
         if isinstance(part, Number):
             return Figure(part.value) if type(part) is Number and part.value.q > 1 and _is_short(part) else part
@@ -88,10 +93,12 @@ def _in_decimals(term: Term, divisors: set[int]) -> Term:
             return part
         if isinstance(part, Label):
             return Label(part.meaning, part.template, *map(written, part.shown))
-        if is_call(part, "^") and isinstance(part.parts[1], Number):  # a root keeps its fraction
+        if is_call(part, "^") and rational(part.parts[1]) is not None:  # a root keeps its fraction
             return Call("^", written(part.parts[0]), part.parts[1])
         if is_call(part, "+", "*") and any(isinstance(each, Number) and not _is_short(each) for each in part.parts):
             return part  # thirds have no decimal, so their neighbours stay fractions
+        if has_a_half and _divisor(part) == 2 and is_number(part.parts[0], 1):
+            return Figure(fmpq(1, 2))
         if (k := _divisor(part)) and k in divisors and not (k == 2 and is_call(part.parts[0], "^", "+")):
             return _times(fmpq(1, k), written(part.parts[0]))  # but the half in exp(-x²/2) belongs to the formula
         if isinstance(part, Mean):

@@ -8,14 +8,15 @@ from collections.abc import Iterator
 
 from flint import fmpq
 
+from derive.families import family_named
+from derive.families.family import Form
 from derive.language.model import Model
 from derive.rules.samples import Row, Sample, family_of, spelling
-from derive.terms.arithmetic import is_call, line, rational, scaled, unnamed
-from derive.terms.core import Call, Question, Term, as_term
+from derive.terms.arithmetic import holds, is_call, is_number, line, rational, scaled, unnamed
+from derive.terms.core import Call, Question, Term, X, as_term, walk
 
 # Symmetry gives the mean of one expit, and the orthant rule that of a product of three Φ.
 _TOO_MANY_TRIALS = {"expit": 2, "Phi": 4}
-_NOT_CONJUGATE_TO_A_SCALE = ("Gamma", "Exponential", "LogNormal", "Weibull")
 
 
 def is_out_of_reach(model: Model, observed: list[Sample], question: Term) -> bool:
@@ -27,12 +28,12 @@ def is_out_of_reach(model: Model, observed: list[Sample], question: Term) -> boo
         return False
     if not _needs_the_integral(question, x, as_term(prior.form.lower), as_term(prior.form.upper)):
         return False
-    if any(_obstacle(sample.family, sample.rows[0], x, prior.name) is None for sample in observed):
+    if any(_obstacle(sample.family, sample.rows[0], x, prior.form) is None for sample in observed):
         return False
     reached = fmpq(0)
     for sample in observed:
         for row in sample.rows:
-            if (reached := reached + (_obstacle(sample.family, row, x, prior.name) or 0)) >= 1:
+            if (reached := reached + (_obstacle(sample.family, row, x, prior.form) or 0)) >= 1:
                 return True
     return False
 
@@ -58,14 +59,14 @@ def _moves(term: Term, x: Term) -> bool:
     return bool((found := line(term, x)) and found[1])
 
 
-def _obstacle(family: str, row: Row, x: Term, prior: str) -> fmpq | None:
+def _obstacle(family: str, row: Row, x: Term, prior: Form) -> fmpq | None:
     """How far this row goes towards putting the integral out of reach, which 1 does. None if we cannot tell."""
     if not family:
         return None
-    first, *others = map(unnamed, row.arguments)
-    if family in ("Bernoulli", "Binomial"):
-        trials = rational(first) if others else fmpq(1)
-        links = list(_links(others[0] if others else first))
+    own = family_named(family)
+    if (form := own.form).trials:
+        trials = rational(own.formula(form.trials.number, row.arguments))
+        links = list(_links(own.formula(form.trials.chance, row.arguments)))
         if trials is None or len(links) != 1 or not is_call(link := _named(links[0], x), *_TOO_MANY_TRIALS):
             return None
         assert isinstance(link, Call)
@@ -73,19 +74,30 @@ def _obstacle(family: str, row: Row, x: Term, prior: str) -> fmpq | None:
     varying = [i for i, term in enumerate(row.arguments) if term.random]
     if len(varying) != 1:
         return None
-    place, argument = (family, varying[0]), unnamed(row.arguments[varying[0]])
-    if place == ("Poisson", 0):
+    place, argument = own.parameters[varying[0]], unnamed(row.arguments[varying[0]])
+    if place is form.events:
         factor, rate = scaled(argument) or (fmpq(1), argument)
         stuck = bool(factor) and (
-            _moves(rate.parts[0], x) if is_call(rate, "exp") else rate is x and prior == "LogNormal"
+            _moves(rate.parts[0], x) if is_call(rate, "exp") else rate is x and prior.is_normal_in_logarithm
         )
-    elif place in (("StudentT", 1), ("Cauchy", 0), ("Logistic", 0)):
-        stuck = prior == "Normal" and _moves(argument, x)
-    elif place == ("Weibull", 1):
-        stuck = argument is x and prior in _NOT_CONJUGATE_TO_A_SCALE and all(map(rational, row.values))
+    elif place is form.bell and _has_poles(form):
+        stuck = prior.is_normal and _moves(argument, x)
+    elif any(place is each for each in _raised_to_a_shape(form)):
+        is_unmatched = bool(prior.as_gamma or prior.is_normal_in_logarithm or _raised_to_a_shape(prior))
+        stuck = argument is x and is_unmatched and all(map(rational, row.values))
     else:
-        stuck = place == ("Gamma", 0) and argument is x
+        stuck = form.as_gamma is not None and place is form.as_gamma[0] and argument is x
     return fmpq(1) if stuck else None
+
+
+def _has_poles(form: Form) -> bool:
+    """Whether the density holds 1 + g(X), which no normal density can take in."""
+    return any(is_call(part, "+") and is_number(part.parts[0], 1) and holds(part, X) for part in walk(form.density))
+
+
+def _raised_to_a_shape(form: Form) -> list[Term]:
+    """The parameters that stand in the density's exponent to a power that is itself a parameter."""
+    return [rate.parameter for rate in form.rates if isinstance(rate.power, Term)]
 
 
 def _named(p: Term, x: Term) -> Term:

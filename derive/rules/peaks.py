@@ -3,7 +3,7 @@
 from itertools import pairwise
 from typing import NamedTuple
 
-from sympy import Add, Derivative, S
+from sympy import Add, Derivative, Function, S
 
 from derive.rules.cells import cells, poles_within, roots_within, side_on, singular_factors, turning_points
 from derive.rules.conditions import NoClosedForm
@@ -13,7 +13,7 @@ from derive.rules.rewriter import Rewriter
 from derive.rules.signs import NONZERO, POSITIVE
 from derive.rules.workspace import Workspace
 from derive.symbolic.algebra import score
-from derive.symbolic.functions import Atan, Expr
+from derive.symbolic.functions import Expr
 from derive.symbolic.laws import RangedLaw, expect
 from derive.symbolic.numeric import mp
 from derive.symbolic.simplification import tidy
@@ -71,8 +71,8 @@ def runs(work: Workspace, marginal: Marginal) -> list[Stretch]:
     found: list[Stretch] = []
     for height, cell in heights(work, marginal):
         slope = score(height, cell.x)
-        if any(poles_within(work, angle.args[0], cell) for angle in height.atoms(Atan)):
-            raise NoClosedForm  # it jumps there, though its slope does not show it
+        if any(poles_within(work, inner, cell) for call in height.atoms(Function) for inner in call.args):
+            raise NoClosedForm  # it may jump there, as atan(1/x) and expit(1/x) do, though its slope does not show it
         if slope.has(Derivative):
             raise NoClosedForm  # as of an incomplete function in its shape
         turns, zeros = turning_points(work, slope, cell)

@@ -14,9 +14,9 @@ from derive.terms.core import Term
 
 def pooled_rows(sample: Sample, unknown: Term, x: Expr) -> Expr | None:
     """For normal rows whose means are lines in x, and Poisson rows whose rates are multiples of it."""
-    if sample.family == "Normal":
+    if sample.form.is_normal:
         return _normal(sample, unknown, x)
-    return _poisson(sample, unknown, x) if sample.family == "Poisson" else None
+    return _poisson(sample, unknown, x) if sample.form.events is not None else None
 
 
 def _normal(sample: Sample, unknown: Term, x: Expr) -> Expr | None:

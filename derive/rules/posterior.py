@@ -34,7 +34,7 @@ class SymbolicPosterior:
         self._samples = observed
         self.translate, self.model, self.work = translate, translate.model, translate.work
         self._updates: dict[Expr, tuple[list[Part], list[Step]]] = {}
-        self.censored: set[Expr] = set()
+        self._censored: set[Expr] = set()
         self.shown: set[Expr] = set()  # the unknowns whose update is among the current steps
 
     @cached_property
@@ -67,6 +67,12 @@ class SymbolicPosterior:
                 raise NoClosedForm
         return {x: Mul(*parts) for x, parts in factors.items()}
 
+    @property
+    def censored(self) -> set[Expr]:
+        """The children of which an event was observed, or of whose descendants one was."""
+        self.likelihoods  # noqa: B018  (it finds them)
+        return self._censored
+
     def _factors(self) -> Iterator[Expr]:
         work = self.work
         events = [
@@ -74,7 +80,7 @@ class SymbolicPosterior:
         ]
         for child in self.children:
             if own := [event for event in events if child in event.free_symbols]:
-                self.censored.add(child)
+                self._censored.add(child)
                 with work.quietly():
                     chance = Rewriter(work)(self._over(Mul(*own), child, self.priors[child]))
                 events = [event for event in events if event not in own] + [chance]
@@ -176,7 +182,7 @@ class SymbolicPosterior:
 
     def without_children(self, g: Expr) -> Expr:
         """E[g | the unknowns]."""
-        self.likelihoods  # noqa: B018  (it finds the censored children, and refuses what is out of reach)
+        self.likelihoods  # noqa: B018  (it refuses what is out of reach)
         for child in self.children:
             if child in g.free_symbols:
                 if child in self.censored:

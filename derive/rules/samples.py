@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from derive.families.family import Distribution
+from derive.families import family_named, form_of
+from derive.families.bernoulli import bernoulli
+from derive.families.family import Distribution, Form
 from derive.language.model import Model
 from derive.terms.arithmetic import is_call, is_number, line, rational, rebuilt
-from derive.terms.core import Call, Number, Term, Variable
+from derive.terms.core import Call, Number, Term, Value, Variable
 from derive.terms.notation import Column
 
 
@@ -27,6 +29,21 @@ class Sample:
 
     family: str
     rows: list[Row] = field(default_factory=list)
+
+    @property
+    def form(self) -> Form:
+        return form_of(self.family)
+
+    def first(self, term: Value) -> Term:
+        """One of the family's formulas, in the first row."""
+        return family_named(self.family).formula(term, self.rows[0].arguments)
+
+    def each(self, term: Value) -> list[Term]:
+        """One of the family's formulas, for each observed value."""
+        own = family_named(self.family)
+        if places := [i for i, parameter in enumerate(own.parameters) if parameter is term]:
+            return [row.arguments[places[0]] for row in self.rows for _ in row.values]
+        return [own.formula(term, row.arguments, y) for row in self.rows for y in row.values]
 
     @property
     def values(self) -> list[Term]:
@@ -67,15 +84,8 @@ def family_of(law: Distribution) -> tuple[str, tuple[Term, ...]]:
         return first.family.name, first.arguments
     if len(law.components) == 2 and first.is_atom and last.is_atom:
         if is_number(first.arguments[0], 0) and is_number(last.arguments[0], 1):
-            return "Bernoulli", (last.weight,)
+            return bernoulli.name, (last.weight,)
     return "", ()
-
-
-def variance_of(sd: Term) -> Term:
-    """As it was given, if a variance or a precision was."""
-    if is_call(sd, "/") and rational(sd.parts[0]) == 1 and is_call(sd.parts[1], "sqrt"):
-        return 1 / sd.parts[1].parts[0]
-    return sd.parts[0] if is_call(sd, "sqrt") else sd**2
 
 
 def samples(model: Model) -> list[Sample]:

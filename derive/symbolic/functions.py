@@ -125,6 +125,8 @@ def _trigonometric(theirs: Any) -> Callable[[Expr], Expr]:
     def known(z: Expr) -> Expr:
         value = theirs(z) if z.is_Number or z is S.Pi or (z.func is Mul and not z.free_symbols) else None
         plain = value is not None and not (value.atoms(sympy.Function) or value.has(S.ImaginaryUnit, Add))
+        if not plain and theirs is sympy.atan and z.is_Rational and z < 0:  # so that a Cauchy's two tails add up
+            return -Atan(-z)
         return value if plain else None
 
     return known

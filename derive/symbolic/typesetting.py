@@ -1,6 +1,7 @@
 """From SymPy back to terms, arranged as a textbook would: positive terms first, one fraction bar, one root."""
 
 from collections.abc import Mapping
+from functools import cache
 
 from flint import fmpq
 from sympy import Mul, Pow, S
@@ -13,6 +14,7 @@ from derive.terms.notation import Draw, Mean
 from derive.terms.printing import decimal
 
 _KEYWORDS = ("sd", "rate", "scale", "p")
+_CONSTANTS: dict[Expr, Term] = {S.Pi: PI, S.Infinity: INFINITY, S.NegativeInfinity: -INFINITY}
 
 
 class Unwritable(Exception):
@@ -55,14 +57,14 @@ def _turned(negative: Expr) -> Expr | None:
 class Typesetter:
     def __init__(self, symbols: Mapping[Expr, Term]) -> None:
         self.symbols = symbols
-        self._done: dict[Expr, Term] = {S.Pi: PI, S.Infinity: INFINITY, S.NegativeInfinity: -INFINITY}
+        self._once = cache(self._compute)
 
     def __call__(self, expr: Expr) -> Term:
-        if expr not in self._done:
-            self._done[expr] = self._compute(expr)
-        return self._done[expr]
+        return self._once(expr)
 
     def _compute(self, expr: Expr) -> Term:
+        if expr in _CONSTANTS:
+            return _CONSTANTS[expr]
         if expr.is_Rational:
             return _number(expr)
         if expr.is_Symbol:

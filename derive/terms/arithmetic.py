@@ -77,6 +77,7 @@ def _betainc(a: fmpq, b: fmpq, z: fmpq) -> fmpq | None:
     return sum(((_choose(n, fmpq(k)) or ZERO) * z**k * (1 - z) ** int(n - k) for k in range(int(a), int(n) + 1)), ZERO)
 
 
+_ODD = "sin", "tan", "asin", "atan", "sinh", "tanh", "erf"
 EXACT: dict[str, Callable[..., fmpq | None]] = {
     "+": lambda *parts: sum(parts, ZERO),
     "*": lambda *parts: prod(parts, start=ONE),
@@ -246,6 +247,8 @@ def folded(term: Term, number: Callable[[fmpq], Term] = Number) -> Term:
     is_even = name == "phi" or (name == "^" and is_number(parts[1], 2))
     if is_even and is_call(parts[0], "neg"):
         return Call(name, parts[0].parts[0], *parts[1:])
+    if name in _ODD and isinstance(parts[0], Number) and parts[0].value < 0:
+        return -Call(name, number(-parts[0].value))
     if name == "choose" and is_number(parts[1], 0):
         return number(ONE)
     if name == "/" and isinstance(parts[1], Number) and parts[1].value.p == 1:

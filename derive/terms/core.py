@@ -27,6 +27,7 @@ class Term:
 
     parts: tuple[Term, ...] = ()
     depth, size, random, asks, varies = 0, 1, False, False, False
+    respelt = ""  # how a name is typeset, where that turns on the model's other names
 
     def _hold(self, *parts: Term) -> None:
         self.parts = parts
@@ -185,6 +186,13 @@ class Call(Term):
     @property
     def is_event(self) -> bool:
         return self.name in EVENTS
+
+
+class Share(Call):
+    """A part over its whole. It is 0, and not undefined, where the whole is 0."""
+
+    def __init__(self, part: Term, whole: Term) -> None:
+        super().__init__("/", part, whole)
 
 
 class Question(Term):

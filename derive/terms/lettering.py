@@ -2,13 +2,22 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import groupby
+
+from derive.terms.arrays import Indexed
+from derive.terms.core import Named, Symbol, Term, Variable
+from derive.terms.notation import Running
 
 GREEK = {
     unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda"): letter
     for letter in "αβγδεζηθικλμνξρστυχψω"
 }
+_SPELLINGS = {"lam": "λ", "pi": "π", "sigma2": "σ²", "σ2": "σ²"}  # as programs have them
+# thetaA, theta_old and pi_; but x_ keeps its mark, which is there to tell it from x
+_LABELLED = re.compile(r"(?!._$)([a-zα-ω]+)(?:([A-Z])|_(?!bar|hat|tilde)([A-Za-z]*))")
+_SPREADS = "s", "sigma", "σ", "tau", "τ"
+LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 SUBSCRIPTS = dict(zip("ijklmt", "ᵢⱼₖₗₘₜ", strict=True))
 LETTERS = {letter: "\\" + name for name, letter in GREEK.items()} | {"φ": r"\varphi", "π": r"\pi", "ς": r"\varsigma"}
 LETTERS |= {letter.upper(): "\\" + LETTERS[letter][1:].capitalize() for letter in "γδθλξπσυψω"} | {"Φ": r"\Phi"}
@@ -32,8 +41,42 @@ _SPECIAL |= {
 }
 
 
+def respell_squares(names: Mapping[str, object]) -> None:
+    """`s2`, `tau2` and `sigma2` are squares, unless the names have an `s1`, a `tau1` or a `sigma1` beside them."""
+    for stem in _SPREADS:
+        if isinstance(term := names.get(stem + "2"), Term):
+            term.respelt = stem + ("₂" if stem + "1" in names else "²")
+
+
+def shown_name(term: Symbol | Named | Variable | Running | Indexed) -> str:
+    return term.respelt or term.name
+
+
+def _as_one_letter(stem: str) -> str:
+    """Empty if it is a word."""
+    return letter if len(letter := _SPELLINGS.get(stem, GREEK.get(stem, stem))) == 1 else ""
+
+
+def name_in_text(name: str) -> str:
+    """`theta1` and `theta[1]` are θ₁, `ybar` is ȳ and `sigma2` is σ²."""
+    if element := re.fullmatch(r"([^\[]*[^\[0-9₀-₉²])\[([0-9, ]+)\]", name):
+        places = element[2].split(", ")
+        return name_in_text(element[1]) + ("," * (max(map(len, places)) > 1)).join(places).translate(LOWERED)
+    if (labelled := _LABELLED.fullmatch(name)) and (letter := _as_one_letter(labelled[1])):
+        return letter + "_" * bool(label := labelled[2] or labelled[3] or "") + label
+    if len(name) == 4 and name.endswith("bar"):
+        return name[0] + "\N{COMBINING MACRON}"
+    whole, bracket, index = re.sub(r"^([^\W_]+)_(?=[0-9]+$)", r"\1", name).partition("[")
+    stem = whole if whole in _SPELLINGS else whole.rstrip("0123456789₀₁₂₃₄₅₆₇₈₉′²")
+    letter, marks = _SPELLINGS.get(stem, GREEK.get(stem, stem)), whole[len(stem) :]
+    return letter + marks.translate(LOWERED) + bracket + index if len(letter) == 1 or stem == whole else name
+
+
 def name_in_math(name: str, word: Callable[[str], str]) -> str:
     """`theta1` is θ₁, `ybar` is ȳ and `sigma2` is σ². `word` sets a run of letters that is no mathematical symbol."""
+    name = _SPELLINGS.get(name, name)
+    if (labelled := _LABELLED.fullmatch(name)) and not labelled[3] and _as_one_letter(labelled[1]):
+        name = labelled[1] + f"_{labelled[2]}" * bool(labelled[2])
     if name.endswith("′"):
         return name_in_math(name[:-1], word) + "'"
     if element := re.fullmatch(r"(.+)\[([0-9, ]+)\]", name):
@@ -41,7 +84,7 @@ def name_in_math(name: str, word: Callable[[str], str]) -> str:
     if running := re.fullmatch(rf"(.+?)(?:\[(.+)\]|([{''.join(SUBSCRIPTS.values())}][₊₋]?[₀-₉]*))", name):
         index = name_in_math(running[2], word) if running[2] else unicodedata.normalize("NFKC", running[3])
         return _subscripted(name_in_math(running[1], word), index.replace("−", "-"))
-    if name.endswith("²") or name in ("sigma2", "σ2"):
+    if name.endswith("²"):
         return f"{{{name_in_math(name[:-1], word)}^{{2}}}}"
     if name[0] == "Σ" and name[1:]:
         return rf"{{\textstyle\sum}} {name_in_math(name[1:], word)}"
@@ -59,7 +102,7 @@ def _subscripted(stem: str, index: str) -> str:
 
 
 def _stem(stem: str, word: Callable[[str], str]) -> str:
-    letters = list(_letters(GREEK.get(stem, stem)))
+    letters = list(_letters(_SPELLINGS.get(stem, GREEK.get(stem, stem))))
     if len(letters) == 1 and (symbol := _symbol(letters[0])):
         return symbol
     runs = groupby(letters, lambda letter: _symbol(letter) if letter[0] in LETTERS else None)

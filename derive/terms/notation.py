@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from flint import fmpq
+
 from derive.terms.core import Constant, Named, Number, Term
 
 
@@ -50,6 +52,11 @@ class Item(Term):
 
 class Figure(Number):
     """A number that is shown as a decimal, as it was typed."""
+
+
+def figure(value: fmpq) -> Number:
+    """A short decimal, or else a fraction."""
+    return Figure(value) if 10**6 % value.q == 0 else Number(value)
 
 
 class Rounded(Term):
@@ -105,6 +112,9 @@ class Law(Term):
 
     def __bool__(self) -> bool:
         return True
+
+
+TRUNCATED = "Truncated"  # the name of a `Call` that keeps a `Law` between two ends
 
 
 class _DataAlone(Constant):

@@ -1,7 +1,7 @@
 """Models with data and indices."""
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import derive
 from derive.cli.app import app

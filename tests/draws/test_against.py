@@ -2,9 +2,9 @@ import json
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from draws.simulated import autoregressive, two_modes
 from scipy import stats
-from typer.testing import CliRunner
 
 from derive import InputError, parse, summarize_draws
 from derive.cli.app import app

@@ -4,10 +4,10 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from draws.simulated import autoregressive, two_modes
 from hypothesis import given
 from hypothesis import strategies as st
-from typer.testing import CliRunner
 
 from derive.cli.app import app
 from derive.draws.summary import summarize_draws

@@ -64,7 +64,7 @@ def test_a_theorem_gives_a_single_peak(model, quantity, truth, theorem, flags):
         ("a ~ Logistic(0, 2); b ~ Logistic(0, 2)", "expit(a - b)"),  # the change of scale is not log-concave
         (NORMALS, "a/b"),  # neither factor has its peak at zero, and there is a second peak near -26.6
         ("t ~ Uniform(2, 4); z ~ Gamma(t, rate=1)", "z"),  # the conditional peaks differ
-        ("r ~ 0.5*Gamma(20, rate=10) + 0.5*Gamma(200, rate=2); k ~ Poisson(r)", "k"),
+        ("r ~ 0.5*LogNormal(1, sd=0.2) + 0.5*LogNormal(3, sd=0.1); k ~ Poisson(r)", "k"),
         ("a ~ Poisson(3.3); b ~ Poisson(0.5)", "a + 40*b"),
         ("a ~ 0.5*Poisson(2) + 0.5*Poisson(40); b ~ Poisson(3)", "a + b"),
     ],

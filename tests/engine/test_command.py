@@ -135,7 +135,7 @@ def fresh(*words, **options):
 
 def test_help_loads_no_heavy_library():
     ran = fresh("--help")
-    assert "solve" in ran.stdout and "typer" in ran.stderr.split()
+    assert "solve" in ran.stdout and "click" in ran.stderr.split()
     assert not {"sympy", "numpy", "mpmath", "scipy", "matplotlib", "polars", "rich"} & set(ran.stderr.split())
 
 

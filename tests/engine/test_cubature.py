@@ -1,10 +1,11 @@
 """Two and three unknowns that no formula separates, against sums of SciPy's densities on a grid."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 import pytest
-from scipy import optimize, special, stats
+from scipy import integrate, optimize, special, stats
 
 import derive
 from derive.errors import Declined
@@ -186,6 +187,20 @@ def test_three_coefficients():
     agrees(model, {"mean(b[2])": grid.mean(lambda a, b, c: b)})
 
 
+def test_three_unknowns_that_are_not_log_concave():
+    x, y = [0, 1, 2, 3, 4], [1.1, 2.3, 3.2, 7.4, 12.9]
+    model = f"""x = {x}; a ~ Normal(0, sd=1); b ~ Normal(0, sd=1); k ~ Gamma(4, rate=1)
+    y[i] ~ Gamma(k, rate=k/exp(a + b*x[i])) for i in 1:5; observe y = {y}"""
+
+    def log_density(a, b, k):
+        rows = (stats.gamma.logpdf(seen, k, scale=np.exp(a + b * at) / k) for at, seen in zip(x, y, strict=True))
+        return sum(rows) + stats.gamma.logpdf(k, 4) - (a * a + b * b) / 2
+
+    grid = Grid(log_density, line(0, 0.5, 3.4, 150), line(0.6, 0.2, 4.2, 170), positive(5, reach=3, count=90))
+    (found,) = values(model, "mean(b)", digits=13)
+    assert found == pytest.approx(grid.mean(lambda a, b, k: b), rel=1e-11)
+
+
 @pytest.mark.parametrize(
     "effects",
     [
@@ -336,6 +351,9 @@ y[i] ~ Normal(a + b*x[i], sd=s) for i in 1:5; observe y = [1, 3, 2, 5, 4]"""  # 
         ("v ~ Normal(0, sd=3); x ~ Normal(1, sd=exp(v/2))", "joint_mode(v, x)", [-4.5, 1]),
         ("a ~ Bernoulli(0.55); b ~ Binomial(3, 0.05 + 0.45*a)", "joint_mode(a, b)", [0, 0]),
         ("a ~ 0.6*Normal(1, sd=1) + 0.4*Normal(30, sd=0.5); b ~ Normal(a, 1)", "joint_mode(a, b)", [30, 30]),
+        ("a ~ Exponential(rate=1); b ~ Normal(a + 1, 1)", "joint_mode(a, b)", [0, 1]),
+        ("a ~ Uniform(0, 2); b ~ Uniform(1, 3); y ~ Poisson(a + 4 - b); observe y = 0", "joint_mode(a, b)", [0, 3]),
+        ("a ~ Laplace(1, 1); b ~ Normal(expit(a), 1)", "joint_mode(a, b)", [1, special.expit(1)]),
     ],
 )
 def test_joint_modes(model, question, truth):
@@ -343,14 +361,241 @@ def test_joint_modes(model, question, truth):
 
 
 @pytest.mark.parametrize(
-    "model",
+    ("model", "reason"),
     [
-        "a ~ Exponential(rate=1); b ~ Normal(a, 1)",
-        "a ~ HalfCauchy(1); b ~ Normal(0, sd=a)",
-        "a ~ 0.5*Normal(-3, 1) + 0.5*Normal(3, 1); b ~ Normal(a, 1)",
+        ("a ~ HalfCauchy(1); b ~ Normal(0, sd=a)", "not shown to have a highest point|could not be bounded"),
+        ("a ~ 0.5*Normal(-3, 1) + 0.5*Normal(3, 1); b ~ Normal(a, 1)", "two peaks"),
     ],
-    ids=["on an edge", "unbounded", "tied"],
+    ids=["unbounded", "tied"],
 )
-def test_no_joint_mode_is_given_where_there_is_no_one_peak(model):
-    with pytest.raises(Declined):
-        derive.solve(f"{model}; joint_mode(a, b)", seconds=5)
+def test_no_joint_mode_is_given_where_there_is_no_one_peak(model, reason):
+    with pytest.raises(Declined, match=reason):
+        derive.solve(f"{model}; joint_mode(a, b)", seconds=20)
+
+
+TIMES = [2.1, 3.4, 1.2, 5.6, 2.8, 4.1, 0.9, 3.3]
+
+
+def test_a_gamma_sample_under_heavy_priors():
+    def log_density(a, b):
+        priors = stats.halfcauchy.logpdf(a, 0, 5) + stats.halfcauchy.logpdf(b, 0, 5)
+        return priors + sum(stats.gamma.logpdf(y, a, scale=1 / b) for y in TIMES)
+
+    grid = Grid(log_density, positive(3, reach=3), positive(1, reach=3.5))
+    model = f"a ~ HalfCauchy(5); b ~ HalfCauchy(5); y ~ Gamma(a, rate=b); observe y = {TIMES}"
+    agrees(model, {"mean(b)": grid.mean(lambda a, b: b)})
+
+
+def test_a_truncated_normal_sample():
+    def log_density(m, s):
+        return -(m * m + s * s) / 8 + sum(stats.norm.logpdf(y, m, s) - special.log_ndtr(m / s) for y in TIMES)
+
+    grid = Grid(log_density, line(2, 1, reach=3.3), positive(2, reach=2.3))
+    model = f"m ~ Normal(0, sd=2); s ~ HalfNormal(sd=2); y ~ Truncated(Normal(m, sd=s), lower=0); observe y = {TIMES}"
+    agrees(model, {"mean(m)": grid.mean(lambda m, s: m)})
+
+
+def test_a_negative_binomial_whose_size_has_a_heavy_tail():
+    def log_density(m, k):
+        rows = (sum(np.log(k + j) for j in range(y)) - k * np.log1p(m / k) + y * np.log(m / (m + k)) for y in (0, 3, 7))
+        return sum(rows) - m - np.log1p(k * k)
+
+    grid = Grid(log_density, positive(2, reach=3.5), positive(1, reach=4.3))
+    model = "m ~ Exponential(rate=1); k ~ HalfCauchy(1); y ~ NegativeBinomial(k, mean=m); observe y = [0, 3, 7]"
+    agrees(model, {"mean(m)": grid.mean(lambda m, k: m)})
+
+
+def test_a_stationary_autoregression_whose_constant_is_integrated_out():
+    series = [0.3, 0.9, 1.4, 0.8, 1.1, 0.2, -0.5]
+    model = f"""c ~ Normal(0, 1); r ~ Uniform(-1, 1); s ~ HalfNormal(sd=1); y[1] ~ Normal(0, sd=s/sqrt(1 - r^2))
+    y[t] ~ Normal(c + r*y[t - 1], sd=s) for t in 2:7; observe y = {series}"""
+
+    def log_density(c, angle, s):
+        r, steps = np.sin(angle), pairwise(series)
+        first = stats.norm.logpdf(series[0], 0, s / np.cos(angle)) + np.log(np.cos(angle))
+        return first - (c * c + s * s) / 2 + sum(-(((y - c - r * x) / s) ** 2) / 2 - np.log(s) for x, y in steps)
+
+    nodes, weights = np.polynomial.legendre.leggauss(40)
+    axes = line(0.3, 0.5, reach=3.3, count=110), (nodes * math.pi / 2, weights), positive(0.7, reach=2, count=70)
+    agrees(model, {"mean(r)": Grid(log_density, *axes).mean(lambda c, angle, s: np.sin(angle))})
+
+
+class Marginal:
+    """Of the first variable, by a rule in the second."""
+
+    def __init__(self, log_density, other, lower, upper):
+        self.height = lambda x: Grid(lambda y: log_density(x, y), other).total
+        self.total = self.mass(lower, upper)
+
+    def mass(self, lower, upper):
+        return integrate.quad(self.height, lower, upper, epsabs=0, epsrel=1e-10)[0]
+
+    def peak(self, lower, upper):
+        return optimize.brentq(lambda x: self.height(x + 1e-5) / self.height(x - 1e-5) - 1, lower, upper)
+
+    def holds(self, region, level):
+        heights = [self.height(end) for end in region.flat if end]
+        assert heights == pytest.approx([heights[0]] * len(heights), rel=1e-6)
+        assert sum(self.mass(*piece) for piece in region) / self.total == pytest.approx(level, rel=1e-7)
+
+
+def test_the_peak_of_a_marginal_that_is_not_log_concave():
+    def log_density(s, m):
+        return -m * m / 8 - s - sum(2.5 * np.log1p(((y - m) / s) ** 2 / 4) + np.log(s) for y in SAMPLE)
+
+    model = f"m ~ Normal(0, sd=2); s ~ Exponential(rate=1); y ~ StudentT(4, m, s); observe y = {SAMPLE}"
+    mode, inverse, region = values(model, "mode(s)", "mode(1/s)", "hpd(s, 0.9)")
+    places = line(1.2, 0.3, count=900)
+    truth = Marginal(log_density, places, 0.01, 40)
+    assert mode == pytest.approx(truth.peak(0.3, 2), rel=2e-8)
+    turned = Marginal(lambda w, m: log_density(1 / w, m) - 2 * np.log(w), places, 0.5, 1)
+    assert inverse == pytest.approx(turned.peak(0.3, 2), rel=2e-8)
+    truth.holds(region, 0.9)
+
+
+def test_a_region_in_two_pieces_and_the_higher_of_two_peaks():
+    model = "a ~ Normal(0.2, 1); b ~ Normal(0, 1); y ~ Poisson(exp(a^2/2 + b/4)); observe y = 9"
+
+    def log_density(a, b):
+        return stats.poisson.logpmf(9, np.exp(a * a / 2 + b / 4)) - ((a - 0.2) ** 2 + b * b) / 2
+
+    truth = Marginal(log_density, line(0, 1), -4, 4)
+    mode, region = values(model, "mode(a)", "hpd(a, 0.9)")
+    assert mode == pytest.approx(truth.peak(1, 3), rel=2e-8) and region.shape == (2, 2)
+    truth.holds(region, 0.9)
+
+
+def test_a_region_that_starts_at_an_edge():
+    model = "a ~ Uniform(0, 9); b ~ Normal(0, 1); y ~ Binomial(4, expit(a + b)); observe y = 1"
+    (region,) = values(model, "hpd(a, 0.8)")
+    assert region[0, 0] == 0
+    truth = Marginal(lambda a, b: stats.binom.logpmf(1, 4, special.expit(a + b)) - b * b / 2, line(0, 1), 0, 9)
+    truth.holds(region, 0.8)
+
+
+def test_the_peak_of_a_share():
+    """Given a + b = t, the share w has the density of the two priors times t."""
+    model = "a ~ Gamma(3, rate=1); b ~ Gamma(4, rate=1); y ~ Cauchy(a - b, 1); observe y = 1"
+
+    def log_density(w, t):
+        return np.log(w**2 * (1 - w) ** 3 * t**6 / (1 + (t * (2 * w - 1) - 1) ** 2)) - t
+
+    truth = Marginal(log_density, positive(6, reach=2.5, count=600), 0, 1)
+    agrees(model, {"mode(a/(a + b))": truth.peak(0.3, 0.8), "pdf(a/(a + b), 0.4)": truth.height(0.4) / truth.total})
+
+
+@pytest.mark.parametrize(
+    ("mean", "sd", "row"),
+    [
+        ("a*exp(-r*i)", "s", lambda i, a, r, s: (a * np.exp(-r * i), s)),
+        ("a", "s*exp(r*i/4)", lambda i, a, r, s: (a, s * np.exp(r * i / 4))),
+    ],
+    ids=["curved", "unlike variances"],
+)
+def test_a_normal_unknown_behind_rows_that_no_matrix_sums_up(mean, sd, row):
+    rows = [3.1, 0.7, 1.9, -0.4]
+    model = f"""a ~ Normal(2, 1); r ~ Uniform(0, 1); s ~ Exponential(rate=1)
+    y[i] ~ Normal({mean}, sd={sd}) for i in 1:4; observe y = {rows}"""
+
+    def log_density(a, r, s):
+        return sum(stats.norm.logpdf(y, *row(i, a, r, s)) for i, y in enumerate(rows, 1)) - (a - 2) ** 2 / 2 - s
+
+    nodes, weights = np.polynomial.legendre.leggauss(24)
+    axes = line(2, 1, reach=2.8, count=120), ((nodes + 1) / 2, weights), positive(1.3, reach=2.3, count=70)
+    agrees(model, {"mean(r)": Grid(log_density, *axes).mean(lambda a, r, s: r)})
+
+
+SIZES, SHARES = [1.2, 0.8, 1.9, 2.5], [0.21, 0.35, 0.5, 0.71]
+GAMMAS = "a ~ Gamma(3, rate=1); b ~ Gamma(3, rate=1)"
+
+
+@pytest.mark.parametrize(
+    ("law", "outside", "seen"),
+    [
+        ("F(a, b)", stats.f, SIZES),
+        ("Rice(a, b)", lambda a, b: stats.rice(a / b, scale=b), SIZES),
+        ("InverseGaussian(a, b)", lambda a, b: stats.invgauss(a / b, scale=b), SIZES),
+        ("Skellam(a, b)", stats.skellam, [0, 2, -1]),
+    ],
+)
+def test_a_sample_whose_two_parameters_are_unknown(law, outside, seen):
+    def log_density(a, b):
+        row = outside(a, b).logpmf if "Skellam" in law else outside(a, b).logpdf
+        return sum(map(row, seen)) + stats.gamma.logpdf(a, 3) + stats.gamma.logpdf(b, 3)
+
+    grid = Grid(log_density, *[positive(2, reach=3.3, count=200)] * 2)
+    agrees(f"{GAMMAS}; y ~ {law}; observe y = {seen}", {"mean(a)": grid.mean(lambda a, b: a)})
+
+
+def test_a_beta_sample_whose_precision_has_a_heavy_tail():
+    def log_density(m, k):
+        return sum(stats.beta.logpdf(y, m * k, (1 - m) * k) for y in SHARES) + stats.halfcauchy.logpdf(k, scale=5)
+
+    grid = Grid(log_density, unit(), positive(5, reach=3.6))
+    model = f"m ~ Beta(1, 1); k ~ HalfCauchy(5); y ~ Beta(m*k, (1 - m)*k); observe y = {SHARES}"
+    agrees(model, {"mean(m)": grid.mean(lambda m, k: m), "mean(k)": grid.mean(lambda m, k: k)})
+
+
+def test_angles_whose_middle_and_concentration_are_unknown():
+    """Values are not wrapped, so the middle is within π of each."""
+    points, weights = np.polynomial.legendre.leggauss(200)
+    low, high = max(SIZES) - math.pi, math.pi
+
+    def log_density(m, k):
+        return sum(stats.vonmises.logpdf(y, k, m) for y in SIZES) + stats.gamma.logpdf(k, 2, scale=2)
+
+    grid = Grid(log_density, ((low + high + (high - low) * points) / 2, weights), positive(2, reach=3.3))
+    model = f"m ~ Uniform(-pi, pi); k ~ Gamma(2, rate=0.5); y ~ VonMises(m, k); observe y = {SIZES}"
+    agrees(model, {"mean(k)": grid.mean(lambda m, k: k)})
+
+
+TIE = "b ~ Normal(0, 1); y ~ Binomial(3, expit(a + b)); observe y = 2"
+
+
+def tie(a, b):
+    return stats.norm.logpdf(b) + 2 * special.log_expit(a + b) + special.log_expit(-a - b)
+
+
+def test_terms_that_are_alike_only_once_their_exponents_are_multiplied_out():
+    grid = Grid(lambda a, b: stats.norm.logpdf(a) + tie(a, b), line(0, 1), line(0, 1))
+    question = "mean(sin(exp(a*(b + 1)/9 - a*b/9) + exp(a*(b + 2)/9 - a*b/9 - a/9)))"
+    agrees(f"a ~ Normal(0, 1); {TIE}", {question: grid.mean(lambda a, b: np.sin(2 * np.exp(a / 9)))})
+
+
+def test_a_finite_unknown_that_only_chooses_a_prior():
+    def part(k):
+        return Grid(lambda a, b: stats.norm.logpdf(a, 4 * k, 0.5) + tie(a, b), line(4 * k, 1), line(0, 1))
+
+    low, high = part(0), part(1)
+    share = 0.3 * high.total / (0.7 * low.total + 0.3 * high.total)
+    mean = (1 - share) * low.mean(lambda a, b: a) + share * high.mean(lambda a, b: a)
+    agrees(f"k ~ Bernoulli(0.3); a ~ Normal(4*k, sd=0.5); {TIE}", {"P(k == 1)": share, "mean(a)": mean})
+
+
+def test_the_peak_under_a_prior_whose_constant_is_an_integral():
+    def log_weight(a, b):
+        return -(a**2) / 2 + np.log((a - 1) ** 2 + 0.1) + tie(a, b)
+
+    def height(a):
+        points, weights = line(0, 1)
+        return np.exp(log_weight(a, points)) @ weights
+
+    top = optimize.brentq(lambda a: height(a + 1e-5) - height(a - 1e-5), -2, 0.5)
+    (result,) = derive.solve(f"a ~ Density(exp(-a^2/2)*((a - 1)^2 + 0.1)); {TIE}; mode(a)", 6)
+    assert float(result.value) == pytest.approx(top, abs=5e-7)
+    total = Grid(log_weight, line(0, 1), line(0, 1)).total
+    assert float(result.details["height"]) == pytest.approx(height(top) / total, abs=5e-7)
+
+
+def test_a_censored_value_that_ties_an_unknown_with_a_parent_to_another():
+    def part(k):
+        def log_density(a, b):
+            priors = stats.gamma.logpdf(a, 3, scale=1 / (4 + k)) + stats.gamma.logpdf(b, 3, scale=1 / 5)
+            return priors + special.log_ndtr((a + b - 1) / 2)
+
+        return Grid(log_density, positive(0.6), positive(0.6))
+
+    low, high = part(0), part(1)
+    evidence = 0.7 * low.total + 0.3 * high.total
+    model = "k ~ Bernoulli(0.3); a ~ Gamma(3, rate=4 + k); b ~ Gamma(3, rate=5); y ~ Normal(a + b, sd=2); observe y > 1"
+    agrees(model, {"evidence()": evidence, "mean(k)": 0.3 * high.total / evidence})

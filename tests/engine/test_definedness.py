@@ -157,3 +157,21 @@ def test_a_result_is_not_changed_by_a_later_observation():
     (result,) = derive.solve(model, 5)
     model.observe(model.names["x"] > 0)
     assert_rounded(f"{result:.40g}", mp.exp(0.5), 40)
+
+
+def test_a_constant_event_guards_as_a_random_one_does():
+    hinge = "b ~ Normal(0, 1); y[i] ~ Normal(b*(i > 3)*log(i - 3), 1) for i in 1:5; observe y = [1, 2, 1, 3, 2]"
+    found = derive.solve(f"{hinge}; mean(b); P(1 > 0 or log(-1) > 0)")
+    assert_rounded(found[0].value, 2 * mp.log(2) / (1 + mp.log(2) ** 2), 15)
+    assert found[1].value == "1"
+    with pytest.raises(derive.InputError, match="log is undefined at -1"):
+        derive.solve("(1 > 0)*log(-1)")
+
+
+def test_a_count_after_the_bar_must_be_whole():
+    (found,) = derive.solve("symbol n, k; x ~ Beta(1, 1); y ~ Binomial(n, x); mean(x | y = k)")
+    assert found.to_dict()["whole"] == ["n", "k"]
+    assert (
+        found.to_sympy().subs({symbol: {"n": 7, "k": 3}[symbol.name] for symbol in found.to_sympy().free_symbols}) * 9
+        == 4
+    )

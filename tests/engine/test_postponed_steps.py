@@ -19,3 +19,12 @@ def test_a_headline_does_not_run_the_rules_again_but_the_steps_do(monkeypatch):
     assert len(derived) == 1
     assert results[-1].steps
     assert len(derived) == 2
+
+
+def test_an_integral_that_no_rule_reaches_is_written_only_when_read(monkeypatch):
+    derived, derive = [], Deriver.derive
+    monkeypatch.setattr(Deriver, "derive", lambda self, term: derived.append(term) or derive(self, term))
+    model = parse("b ~ Normal(0, 1); y ~ Binomial(9, expit(b)); observe y = 2; mean(b)")
+    result = Solver(model).solve(model.asks[0])
+    assert (result.exact, derived) == (None, [])
+    assert [step.rule for step in result.steps] == ["Bayes' rule", "The integral"]

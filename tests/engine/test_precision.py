@@ -1,5 +1,7 @@
 """Many digits, and the status that they get."""
 
+import math
+
 from engine.truth import Phi, R, answer, assert_rounded, mp, phi
 
 PROBIT = "t = (1 + sqrt(5))/2; b ~ Normal(0, var=t); y ~ Bernoulli(Phi(b)); observe y = 1"
@@ -48,3 +50,9 @@ def test_a_closed_form_that_cancels_keeps_its_digits():
 def test_an_exact_tie_of_an_integral_goes_to_even():
     found = [answer(f"x ~ Beta({a}, {8 - a}); mean(x)", 2) for a in (1, 3)]
     assert [(each.value, each.status) for each in found] == [("0.12", "proven"), ("0.38", "proven")]
+
+
+def test_a_tie_under_a_polynomial_density_is_decided_exactly():
+    assert sum(math.comb(16, k) for k in range(12)) / 2**16 == 0.9615936279296875
+    found = answer("p ~ Beta(1, 1); y ~ Binomial(15, p); observe y = 11; P(p > 0.5)", 15)
+    assert (found.value, found.status) == ("0.961593627929688", "proven")

@@ -100,6 +100,18 @@ def test_a_formula_has_no_float():
         float(result)
 
 
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        ("symbol n; x ~ Binomial(3, 0.2); y ~ Binomial(4, 0.2); mean(x | x + y = n)", "impossible"),  # but for 0 to 7
+        ("symbol n; x ~ Density(x^(100 - n)*(2 + expit(x)), lower=1); mean(x)", "improper"),  # but for n > 101
+    ],
+)
+def test_a_fault_at_some_values_of_a_symbol_is_not_stated_for_all(text, says):
+    with pytest.raises(derive.InputError, match=rf"at n = [-\d/]+, .*{says}"):
+        answer(text)
+
+
 def test_the_record_is_json_with_the_contracts_fields():
     record = json.loads(json.dumps(answer(MODEL + "P(x > 1)", 5).to_dict()))
     assert list(record) == ["question", "value", "exact", "steps", "status", "check", "claim", "steps_checked"]

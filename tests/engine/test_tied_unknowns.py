@@ -107,8 +107,9 @@ def test_a_table_row_whose_density_has_no_integral_has_no_value():
 
 
 def test_a_top_that_a_shelf_flattens_is_not_called_a_point():
-    with pytest.raises(derive.NotEstablished):
-        derive.solve("a ~ 0.5*Uniform(-4, 4) + 0.5*Uniform(-0.5, 0.5); b ~ Uniform(-1.5, 1.5); mode(a + b)")
+    """The narrow part lies wholly within b's reach of the sums from -1 to 1."""
+    (result,) = derive.solve("a ~ 0.5*Uniform(-4, 4) + 0.5*Uniform(-0.5, 0.5); b ~ Uniform(-1.5, 1.5); mode(a + b)")
+    assert (result.value, result.details["until"], result.flags["flat"]) == ("-1", "1", True)
 
 
 def test_a_kink_in_the_parameter_of_a_normaliser_is_refused_or_answered():

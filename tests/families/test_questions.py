@@ -13,6 +13,7 @@ CASES = {
     (SEVERAL, "kl(j, k)"): 3 - mp.log(R(4) * 6**2 * 18) / 4,
     (SEVERAL, "entropy(x + y)"): (1 + LOG_2PI + mp.log(5)) / 2,
     (SEVERAL, "entropy(exp(y + 1))"): (3 + LOG_2PI) / 2,
+    (SEVERAL, "entropy(-u - u^5)"): mp.quad(lambda u: mp.log(1 + 5 * u**4), [0, 1]),
     (SEVERAL, "entropy(abs(y))"): (1 + LOG_2PI) / 2 - mp.log(2),
     (SEVERAL, "entropy(y | y > 0)"): (1 + LOG_2PI) / 2 - mp.log(2),
     (SEVERAL, "entropy((j - 1)^2)"): mp.log(2),
@@ -25,6 +26,9 @@ CASES = {
     ("k ~ Geometric(0.5, start=0)", "mean(floor(k/3))"): R(1) / 7,
     ("k ~ Zipf(1.25)", "P(k > 10)"): mp.zeta(1.25, 11) / mp.zeta(1.25),
     ("k ~ Mass(1/(1 + k^2))", "P(k == 0)"): mp.tanh(mp.pi) / mp.pi,
+    ("k ~ Mass(gamma(k)/gamma(k + 5.5), lower=1)", "P(k > 2)"): 2 / (R(11) / 2 * R(13) / 2),  # Yule–Simon
+    ("x ~ Density(besselk(1/3, x), lower=9, upper=60)", "pdf(x, 30)"): mp.besselk(R(1) / 3, 30)
+    / mp.quad(lambda t: mp.exp(-9 * mp.cosh(t)) * mp.cosh(t / 3) / mp.cosh(t), [0, 1, 2, 4]),
     ("k ~ Skellam(6.5, 2)", "mode(k)"): 4,
     ("x ~ Truncated(Normal(0, 1), lower=40, upper=41)", "pdf(x, 40)"): mp.npdf(40) / (Phi(-40) - Phi(-41)),
     ("x ~ Truncated(0.5*Normal(0, 1) + 0.5*Point(1), lower=1)", "P(x == 1)"): 1 / (1 + Phi(-1)),

@@ -1,9 +1,9 @@
 import json
 
 import pytest
+from click.testing import CliRunner
 from scipy import stats
 from scipy.stats._distr_params import distcont, distdiscrete
-from typer.testing import CliRunner
 
 from derive import InputError, grade_distribution, tabulate
 from derive.cli.app import app

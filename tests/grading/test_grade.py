@@ -5,8 +5,8 @@ import math
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from scipy import special, stats
-from typer.testing import CliRunner
 
 from derive import InputError, NotEstablished, assert_accurate, grade
 from derive.cli.app import app

@@ -8,6 +8,7 @@ from engine.truth import command
 from groups.exports import FITS, record_of
 from scipy import optimize, stats
 
+import verify
 from derive import InputError, grade_groups
 
 DATA = {"group": list("aabbcc"), "y": [0, 1, 4, 5, 2, 0], "trials": [5] * 6, "eta": [-0.5, 0.2, 0.1, 0.4, -1, 0.3]}
@@ -134,3 +135,20 @@ def test_expected_information_is_named_with_weights_and_coefficients():
 def test_a_group_without_a_reference_is_not_graded():
     result = grade_groups(FITS / "correlated.json", seconds=1e-9)
     assert result.outcomes == {"no reference": 12} and result.rows[0].note.startswith("not established")
+
+
+def test_ctrl_c_keeps_the_groups_that_were_finished(monkeypatch):
+    enclose, calls = verify.enclose_group, []
+
+    def until_the_third(*arguments):
+        if len(calls) == 2:
+            raise KeyboardInterrupt
+        calls.append(arguments)
+        return enclose(*arguments)
+
+    monkeypatch.setattr(verify, "enclose_group", until_the_third)
+    with pytest.raises(KeyboardInterrupt) as stop:
+        grade_groups(DATA, like_lme4(), "condval", jobs=1, **FIT)
+    kept = stop.value.grade
+    assert sorted(row.inputs["group"] for row in kept.rows) == ["a", "b"]
+    assert not kept.finished and kept.outcomes == {"ok": 2}

@@ -5,8 +5,8 @@ import time
 
 import mpmath as mp
 import pytest
+from click.testing import CliRunner
 from scipy import special, stats
-from typer.testing import CliRunner
 
 from derive import InputError, assert_accurate, grade, tabulate
 from derive.cli.app import app

@@ -8,8 +8,8 @@ import pickle
 import pandas as pd
 import polars as pl
 import pytest
+from click.testing import CliRunner
 from joblib import parallel_config
-from typer.testing import CliRunner
 
 import derive
 from derive.cli.app import app

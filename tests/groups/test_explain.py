@@ -1,8 +1,8 @@
 """A group's model text, given to the general solver, has the group's own values."""
 
 import pytest
+from click.testing import CliRunner
 from groups.reference import FAMILIES
-from typer.testing import CliRunner
 
 import derive
 from derive.cli.app import app

@@ -8,11 +8,15 @@ from flint import arb, fmpq
 
 from verify import working_precision
 from verify.bounds.discs import TooWide
-from verify.factors import kinds
+from verify.factors import gamma_kinds, kinds
 
 
 def Phi(z):
     return mp.erfc(-z / mp.sqrt(2)) / 2
+
+
+def gamma_tail(*shape_and_ends):
+    return mp.gammainc(*shape_and_ends, regularized=True)
 
 
 # The kind, its own arguments, the powers that it may have, and K.
@@ -22,8 +26,12 @@ KINDS = {
     "normal tail": (kinds.NormalTail, (), (1, 5), Phi),
     "raised normal tail": (kinds.offset_normal_tail, (fmpq(1, 30),), (1, 5), lambda z: mp.mpf(1) / 30 + Phi(z)),
     "lowered normal tail": (kinds.offset_normal_tail, (fmpq(-5, 4),), (1, 5), lambda z: 1.25 - Phi(z)),
-    "Gompertz tail": (kinds.GompertzTail, (), (1, 4), lambda z: -mp.expm1(-mp.exp(z))),
-    "gamma function": (kinds.GammaFunction, (), (-3, 2), mp.gamma),
+    "Gompertz tail": (kinds.GompertzTail, (), (1, 4, -3), lambda z: -mp.expm1(-mp.exp(z))),
+    "gamma function": (gamma_kinds.GammaFunction, (), (-3, 2), mp.gamma),
+    "gamma ratio": (gamma_kinds.GammaRatio, (fmpq(1, 2),), (-3, 2), lambda z: mp.rf(z, 0.5)),
+    "wide gamma ratio": (gamma_kinds.GammaRatio, (fmpq(17, 2),), (-3, 2), lambda z: mp.rf(z, 8.5)),
+    "lower gamma tail": (gamma_kinds.GammaTail, (fmpq(7, 2), fmpq(1)), (1, 3), lambda z: gamma_tail(3.5, 0, mp.exp(z))),
+    "upper gamma tail": (gamma_kinds.GammaTail, (fmpq(1, 4), fmpq(-1)), (1, 3), lambda z: gamma_tail(0.25, mp.exp(z))),
     "Student": (kinds.Student, (fmpq(3),), (-5, 2), lambda z: z * z + 3),
     "bump": (kinds.Bump, (fmpq(3),), (-50, 2), lambda z: mp.exp(1 / (z * z + 3))),
     "power": (kinds.Power, (), (-5, 3), lambda z: z),
@@ -100,7 +108,7 @@ def test_a_power_lies_above_an_algebraic_factor_far_out(name):
         kinds.Softplus(fmpq(1), fmpq(0), fmpq(-1)),
         kinds.Student(fmpq(1), fmpq(0), fmpq(-1), fmpq(1)),
         kinds.Power(fmpq(1), fmpq(0), fmpq(1, 2)),
-        kinds.GammaFunction(fmpq(1), fmpq(0), fmpq(1)),
+        gamma_kinds.GammaFunction(fmpq(1), fmpq(0), fmpq(1)),
         kinds.NormalTail(fmpq(1), fmpq(0), fmpq(1, 2)),
     ],
 )

@@ -67,6 +67,20 @@ TAKEN = [
     f"v ~ Gamma(2, rate=1); y ~ Weibull(1.7, scale=v); observe y = [0.4, 2]; {ALL}; mean(log(v))",
     f"v ~ Gamma(2, rate=1); y ~ Weibull(v, scale=2); observe y = [0.4, 3]; {ALL}",
     f"v ~ Exponential(rate=1); y ~ Gamma(v, rate=1); observe y = [2.5, 4]; {ALL}",
+    *(
+        f"v ~ Gamma(2, rate=0.5); y ~ {law}; observe y {seen}; mean(v); evidence(); P(v > 9)"
+        for law, seen in [
+            ("StudentT(v)", "= [0.3, -4]"),
+            ("Beta(v, 2.5)", "= 0.8"),
+            ("NegativeBinomial(v, p=0.4)", "= [0, 3, 40, 3]"),
+            ("NegativeBinomial(v, mean=2.5)", "= [0, 6]"),
+            ("GEV(v, 2, xi=0.2)", "= 1.5"),
+            ("BetaBinomial(12, v, 2*v)", "= [2, 9]"),
+            ("Truncated(Poisson(v), lower=1)", "= [1, 1]"),
+            ("Poisson(2*v)", ">= 3"),
+            ("Gamma(2.5, rate=v)", "> 1.5"),
+        ]
+    ),
     f"v ~ Gamma(2.5, rate=2); y ~ Poisson(0.7 + 3*v); observe y = [4, 0, 2]; {ALL}",
     f"v ~ Uniform(-1, 3); y ~ Binomial(10, (3 - v)/4); z ~ Binomial(3, (v + 2)/8); observe y = 4; observe z = 1; {ALL}",
     f"v ~ HalfCauchy(2); y ~ Normal(0, var=3 + v^2); observe y = [4, -1, 9]; {ALL}",

@@ -1,5 +1,7 @@
 """Models that once drew a wrong number, a crash or a refusal. Each expected value is worked out here, in mpmath."""
 
+import math
+
 import pytest
 
 import derive
@@ -179,13 +181,20 @@ def test_a_median_at_a_kink_under_a_map_with_no_inverse():
         # Heavy tails make each density unbounded at an end, where it holds next to no mass.
         "x ~ Cauchy(0, 1); y ~ InverseGamma(exp(x/2), scale=1.5); observe y = [5.928, 7.755]\n"
         "c ~ InverseGamma(exp(x/2), scale=1.5); observe c > 4.341; modes(Phi(x/2))",
-        "v ~ InverseGamma(20, scale=2); z ~ LogNormal(0, var=v); mode(z)",
-        "v ~ InverseGamma(20, scale=2); z ~ Normal(0, var=v); hpd(exp(z), 0.9)",
     ],
 )
 def test_a_peak_at_an_end_is_not_passed_over(text):
     with pytest.raises(derive.NotEstablished, match=r"ruled out|could not be bounded"):
         derive.solve(text)
+
+
+def test_the_pole_of_a_log_student_prediction_is_found():
+    """log z is Student with 40 degrees of freedom, so the density of z is equally high at the three inner ends."""
+    mode, region = derive.solve("v ~ InverseGamma(20, scale=2); z ~ LogNormal(0, var=v); mode(z); hpd(z, 0.9)")
+    assert mode.value == "0" and mode.flags["unbounded"]
+    (zero, *ends) = (float(end) for piece in region.value for end in piece)
+    heights = [(1 + math.log(z) ** 2 / 4) ** -20.5 / z for z in ends]
+    assert zero == 0 and heights == pytest.approx([heights[0]] * 3, rel=1e-9)
 
 
 def test_an_exact_answer_does_not_claim_the_methods_of_an_earlier_question():

@@ -7,8 +7,8 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
+from click.testing import CliRunner
 from markdown_it import MarkdownIt
-from typer.testing import CliRunner
 
 import derive
 from derive.cli.app import app
@@ -88,7 +88,7 @@ def test_the_command(tmp_path):
 def test_a_figure_that_cannot_be_written_leaves_the_old_report(tmp_path):
     (old := tmp_path / "a.md").write_text("old")
     words = ["report", "-e", MODEL, "--effect", "x", "-o", str(old), "--figure", str(tmp_path / "no/a.svg")]
-    assert isinstance(CliRunner().invoke(app, words).exception, FileNotFoundError)
+    assert (ran := CliRunner().invoke(app, words)).exit_code == 2 and "No such file" in ran.stderr
     assert old.read_text() == "old" and list(tmp_path.iterdir()) == [old]
 
 

@@ -125,8 +125,8 @@ def test_atoms_that_crowd_towards_a_limit():
 
 
 def test_without_a_density_the_curve_averages_probabilities_over_bins():
-    profile = derive.report("a ~ Uniform(0, 1); b ~ Uniform(0, 1)", "abs(a - b)").profile
-    assert profile.binned and profile.height(0.3) == pytest.approx(2 * 0.7, abs=0.03)
+    profile = derive.report("a ~ Uniform(0, 1); b ~ Uniform(0, 1)", "abs(a*b - 1)").profile
+    assert profile.binned and profile.height(0.3) == pytest.approx(-np.log(0.7), abs=0.03)
 
 
 def test_a_ratio_of_two_arms():

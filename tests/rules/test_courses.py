@@ -11,6 +11,7 @@ import verify
 from derive.engine import audit, formats
 from derive.engine.confirmation import Disagreement
 from derive.rules.derivation import Deriver
+from derive.rules.textbook import quantiles, truncation
 from derive.rules.textbook.calculus import integrals
 from derive.symbolic.cancellation import significant
 from derive.terms import printing
@@ -23,7 +24,7 @@ NESTED = "x ~ Uniform(0, 1); y ~ Uniform(0, x)"
 ARMS = "p ~ Beta(1, 1); y ~ Binomial(1, p); observe y = 1; q ~ Beta(1, 1); z ~ Binomial(1, q); observe z = 0"
 # Each question has its value, and a piece of its derivation.
 CASES = {
-    "x ~ Normal(1, sd=2); mean(x^4)": (73, "m⁴ + 6 m² s² + 3"),
+    "x ~ Normal(1, sd=2); mean(x^4)": (73, "μ⁴ + 6 μ² σ² + 3"),
     "x ~ Gamma(2, rate=1/3); P(x > 3)": (2 / exp(1), "by parts"),
     "x ~ ChiSquared(1); y ~ ChiSquared(3); mean(1/(x + y))": (R(1) / 2, "ChiSquared(4)"),
     "x[i] ~ Geometric(1/2, start=0) for i in 1:4; P(sum(x) = 1)": (R(1) / 8, "NegativeBinomial(4, p) ="),
@@ -51,9 +52,9 @@ CASES = {
     f"{NESTED}; corr(x, y)": (sqrt(R(3) / 7), "Cov(x, x/2)"),
     f"{NESTED}; pdf(y, 1/2)": (log(2), "-log(y)"),
     "x ~ Density(x + 1/2, lower=0, upper=1); y ~ Density(x + y, lower=0, upper=1); mean(y)": (R(7) / 12, "E[y | x]"),
-    "x[i] ~ Uniform(0, 10) for i in 1:6; var(max(x))": (R(75) / 49, "M = max(x[1], …, x[6])"),
+    "x[i] ~ Uniform(0, 10) for i in 1:6; var(max(x))": (R(75) / 49, "M = max(x₁, …, x₆)"),
     "x[i] ~ Uniform(0, 1) for i in 1:5; P(sum(x) < 2)": (R(9) / 40, "(2⁵ - 5 (2 - 1)⁵)/5!"),
-    "x[i] ~ Normal(100, sd=15) for i in 1:25; P(sum(x)/25 > 105)": (Phi(R(-5) / 3), "var=s²/25"),
+    "x[i] ~ Normal(100, sd=15) for i in 1:25; P(sum(x)/25 > 105)": (Phi(R(-5) / 3), "var=σ²/25"),
     f"{DICE}; P(a = 6 | a + b >= 10)": (R(1) / 2, "(6, 4), (6, 5) and (6, 6)"),
     f"{DICE}; mean(max(a, b))": (R(161) / 36, "5 × 9 + 6 × 11)/36"),
     "n ~ DiscreteUniform(1, 6); k ~ Binomial(n, 1/2); P(k = 0)": (R(21) / 128, "P(k = 0 | n = j) = (1/2)^j"),
@@ -70,6 +71,18 @@ CASES = {
     "r ~ Gamma(2, rate=10); t ~ Exponential(rate=r); observe t > 12; mean(r)": (R(1) / 11, "without a failure"),
     "r ~ Gamma(2, rate=1); y ~ Poisson(r); observe y = [2, 0, 3]; evidence()": (R(15) / 4096, "Πᵢ 1/yᵢ!"),
     "m ~ Normal(0, 1); y ~ Normal(m, 1); observe y = 0; mean(m | m > 0)": (1 / sqrt(pi), "Truncated moment"),
+    "X ~ Density(2*X*exp(-X^2), lower=0); P(X > 1)": (exp(-1), "u = x². Here p_X(x) = 2 x exp(-x²)"),
+    "x ~ Exponential(rate=2); y ~ Exponential(rate=3); mean(min(x, y))": (R(1) / 5, "1/(λ₁ + λ₂) = 1/(2 + 3)"),
+    "x[i] ~ Uniform(0, 1) for i in 1:4; mean(max(x) - min(x))": (R(3) / 5, "E[M - L] = E[M] - E[L]"),
+    "x ~ Geometric(1/2, start=1); P(x > 7 | x > 4)": (R(1) / 8, "(1 - p)⁷/(1 - p)⁴ = (1 - p)³"),
+    "x ~ Hypergeometric(10, 4, 3); P(x >= 1)": (R(5) / 6, "1 - C(6, 3)/C(10, 3)"),
+    "x ~ Mass(x^2, lower=1, upper=3); mean(x)": (R(18) / 7, "1 + 4 + 9 = 14"),
+    "x ~ Mass(x, lower=1, upper=4); median(x)": (3, "1/10 + 2/10 + 3/10"),
+    "x ~ Atoms({1: 0.2, 4: 0.5, 6: 0.3}); mode(x)": (4, "The largest mass is 0.5"),
+    "t ~ Normal(0, sd=2); y ~ Normal(t, sd=2); observe y = 3; mean(t)": (R(3) / 2, "1/τ₁² = 1/τ² + 1/σ²"),
+    "p ~ Density(2*p, lower=0, upper=1); x ~ Binomial(4, p); observe x = 3; mean(p)": (R(5) / 7, "∝ p × p^x"),
+    "h ~ Uniform(0, 10); x ~ Uniform(0, h); observe x = 4; mean(h)": (6 / log(R(5) / 2), "= log(5/2)"),
+    "v ~ InverseGamma(3, scale=4); y ~ Normal(0, var=v); observe y = [1, 3]; mean(v)": (3, "a₁ = a + n/2 = 4"),
     f"{ARMS}; P(p > q)": (R(5) / 6, "The tail of a beta"),
 }
 LAWS = {
@@ -78,7 +91,7 @@ LAWS = {
     "z ~ Normal(0, 1); v ~ ChiSquared(5); distribution(z/sqrt(v/5))": "StudentT(5)",
     "u ~ ChiSquared(4); v ~ ChiSquared(6); distribution((u/4)/(v/6))": "F(4, 6)",
     "x ~ Exponential(rate=1); y ~ Exponential(rate=1); distribution(x - y)": "Laplace(0, 1)",
-    "x ~ LogNormal(0, sd=3); y ~ LogNormal(1, sd=4); distribution(x/y)": "LogNormal(-1, sd=5)",
+    "x ~ LogNormal(0, sd=3); y ~ LogNormal(1, sd=4); distribution(x/y)": "LogNormal(-1, var=25)",
     "x ~ Cauchy(1, 2); y ~ Cauchy(3, 1); distribution(x - y)": "Cauchy(-2, 3)",
     f"{SQUARE}; distribution(x + y)": "Triangular(0, 1, 2)",
     "x ~ Exponential(rate=1); distribution(x^(1/3))": "Weibull(3, scale=1)",
@@ -86,6 +99,10 @@ LAWS = {
     "u ~ Uniform(0, 1); distribution(log(u/(1 - u)))": "Logistic(0, 1)",
     "x[i] ~ Exponential(rate=2) for i in 1:10; distribution(sum(x))": "Gamma(10, rate=2)",
     "x ~ Poisson(3); y ~ Poisson(5); distribution(x | x + y = 10)": "Binomial(10, 3/8)",
+    "x ~ Truncated(Poisson(3), lower=1); distribution(x)": "Truncated(Poisson(3), lower=1)",
+    "x ~ Normal(5, sd=2); distribution(x | 4 < x < 9)": "Truncated(Normal(5, sd=2), lower=4, upper=9)",
+    "x ~ Poisson(3); distribution(x | x > 0)": "Truncated(Poisson(3), lower=1)",
+    "p ~ Uniform(0, 0.5); y ~ Binomial(4, p); observe y = 1; distribution(p)": "Truncated(Beta(2, 4), upper=0.5)",
     "n ~ Binomial(10, 0.5); k ~ Binomial(n, 0.4); distribution(k)": "Binomial(10, 0.2)",
     "n ~ Geometric(1/4, start=1); s ~ Gamma(n, rate=2); distribution(s)": "Exponential(rate=1/2)",
 }
@@ -123,6 +140,55 @@ def test_a_formula_comes_with_just_its_conditions(text, expected):
     model = derive.parse(text)
     found = Deriver(model).derive(model.asks[0].term)
     assert tuple(map(printing.code, (found.closed, *found.provided))) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "ending"),
+    [  # from tables of the normal, Student and chi-squared distributions
+        ("x ~ Normal(10, sd=2); interval(x, 0.95)", "≈ 10 ± 1.960 × 2 ≈ [6.080, 13.92]"),
+        ("x ~ StudentT(5, loc=0, scale=10); interval(x, 0.95)", "≈ 0 ± 2.571 × 10 ≈ [-25.71, 25.71]"),
+        ("x ~ ChiSquared(10); interval(x, 0.9)", "= [q₁, q₂] ≈ [3.940, 18.31]"),
+        ("x ~ ChiSquared(10); interval(1/x, 0.9)", "= [1/q₂, 1/q₁] ≈ [0.05462, 0.2538]"),
+        ("x ~ Beta(2, 2); hpd(x, 0.6875)", "= [l, u] ≈ [0.2500, 0.7500]"),  # 3 x² - 2 x³ is 27/32 at 3/4
+    ],
+)
+def test_the_steps_of_an_interval_reach_its_ends(text, ending):
+    result = answer(text, 6)
+    assert result.steps[-1].formula().endswith(ending) and result.check_steps() is None
+
+
+def test_a_wrong_end_of_an_interval_is_caught(monkeypatch):
+    honest = quantiles.root_of
+    monkeypatch.setattr(quantiles, "root_of", lambda *given: honest(*given) * 1.001)
+    for law in ("StudentT(5)", "ChiSquared(10)"):
+        with pytest.raises(Disagreement, match="does not round to"):
+            answer(f"x ~ {law}; interval(x, 0.9)", 6).check_steps()
+
+
+def test_a_law_that_is_truncated_at_the_wrong_end_is_caught(monkeypatch):
+    honest = truncation.truncation_of
+    monkeypatch.setattr(truncation, "truncation_of", lambda law, lower, upper: honest(law, lower + 1, upper))
+    with pytest.raises(Disagreement):
+        answer("x ~ Normal(0, 1); distribution(x | x > 5)")
+
+
+def test_a_last_step_that_misstates_the_law_in_the_answer_is_caught():
+    result, other = (answer(f"x ~ Poisson(2); y ~ Poisson({rate}); distribution(x + y)") for rate in (3, 4))
+    steps = (*result.steps[:-1], replace(result.steps[-1], further=other.steps[-1].further))
+    with pytest.raises(Disagreement, match="step 3 of"):
+        replace(result, derivation=replace(result.derivation, steps=steps)).check_steps()
+
+
+def test_an_endless_mass_function_ends_in_its_own_sum():
+    result = answer("x ~ Truncated(Poisson(3), lower=1); mean(x)", 8)
+    assert_rounded(result.value, 3 / (1 - exp(-3)), 8)
+    assert result.steps[0].formula().endswith("3^k/k!") and result.check_steps() is None
+
+
+def test_a_chain_that_would_overfill_its_line_goes_on_in_another_step():
+    steps = answer("x ~ Poisson(3); y ~ Poisson(5); distribution(x | x + y = 10)").steps
+    assert max(len(step.formula()) for step in steps) <= 150
+    assert steps[-2].formula().startswith("P(x = k | x + y = 10) = C(n, k)")
 
 
 def test_with_no_formula_the_greatest_of_normals_ends_in_its_own_integral():

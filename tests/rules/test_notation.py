@@ -4,6 +4,7 @@ import pytest
 
 import derive
 from derive.engine.formats import as_text
+from derive.terms import printing
 
 
 def shown(model):
@@ -86,6 +87,16 @@ def test_a_definition_or_a_divergence_says_what_is_given(model, wanted):
     assert wanted in shown(model)
 
 
-def test_an_overfull_line_loses_its_spelt_out_side():
+def test_a_long_part_is_named_so_that_no_line_is_overfull():
     result = derive.solve("x ~ Normal(1000000, sd=1); observe 0 < x < 1000; var(x)", digits=6)[0]
-    assert max(len(step.formula()) for step in result.steps) <= 160
+    assert max(len(step.formula()) for step in result.steps) <= 160 and result.check_steps() is None
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [("theta1", "θ₁"), ("mu_0", "μ₀"), ("lam", "λ"), ("sigma2^2", "(σ²)²"), ("ybar", "y\u0304"), ("dose2", "dose2")],
+)
+def test_plain_text_sets_a_name_as_a_book_would(typed, shown):
+    name = typed.partition("^")[0]
+    model = derive.parse(f"symbol {name}; {typed}")
+    assert printing.text(model.asks[0].term) == shown

@@ -48,7 +48,7 @@ def test_many_rows_out_of_reach_are_one_product(monkeypatch):
     monkeypatch.delattr(Deriver, "by_rules")
     model, b = rows(derive.Normal(0, 1), lambda b, x: derive.Poisson(derive.exp(b + x)), 1000)
     first, _ = Deriver(model).derive(derive.mean(b)).steps
-    assert "Πᵢ exp(b + xᵢ)^yᵢ" in first.formula()
+    assert "Πᵢ exp(-exp(b + xᵢ)) exp(b + xᵢ)^yᵢ" in first.formula()
 
 
 def test_many_rows_are_pooled():

@@ -10,8 +10,9 @@ from engine.truth import Phi, Phi_inv, R, answer, assert_rounded, command, mp, p
 import derive
 from derive.engine import formats
 from derive.engine.confirmation import Disagreement
+from derive.families import FACTS
 from derive.rules.derivation import Deriver
-from derive.rules.textbook import facts, figures, updates
+from derive.rules.textbook import figures, updates
 from derive.terms import printing
 from derive.terms.notation import Rounded
 
@@ -25,7 +26,7 @@ hazard = phi(0.5) / Phi(-0.5)
 # Each question has its value, and a piece of its derivation.
 CASES = {
     f"{COIN}; mean(theta)": (R(9) / 25, "θ | y ~ Beta(a + y, b + n - y) = Beta(9, 16)"),
-    f"{COIN}; mode(theta)": (R(8) / 23, "(a₁ - 1)/(a₁ + b₁ - 2)"),
+    f"{COIN}; mode(theta)": (R(8) / 23, "(a + y - 1)/(a + b + n - 2)"),
     f"{COIN}; mean(theta/(1 - theta))": (R(9) / 15, "B(a₁ + 1, b₁ - 1)/B(a₁, b₁)"),
     f"{COIN}; z ~ Binomial(9, theta); P(z >= 5)": (
         mp.fsum(mp.binomial(9, k) * mp.beta(9 + k, 25 - k) for k in range(5, 10)) / mp.beta(9, 16),
@@ -34,12 +35,12 @@ CASES = {
     f"{COUNTS}; var(r)": (R(6.5) / 49, "Gamma(a + Σy, rate=b + n)"),
     f"{COUNTS}; z ~ Poisson(r); P(z = 0)": ((R(7) / 8) ** 6.5, "NegativeBinomial(a₁, p=b₁/(b₁ + 1))"),
     f"{COUNTS}; t ~ Exponential(rate=r); P(t < 2)": (1 - (R(7) / 9) ** 6.5, "(b₁/(b₁ + 2))^a₁"),
-    f"{HEIGHTS}; mean(mu)": (R(18930) / 109, "1/t₁² = 1/t² + n/s²"),
-    f"{HEIGHTS}; z ~ Normal(mu, sd=6); sd(z)": (sqrt(36 + R(900) / 109), "var=t₁² + s²"),
+    f"{HEIGHTS}; mean(mu)": (R(18930) / 109, "1/τ₁² = 1/τ² + n/σ²"),
+    f"{HEIGHTS}; z ~ Normal(mu, sd=6); sd(z)": (sqrt(36 + R(900) / 109), "var=τ₁² + σ²"),
     "x ~ Normal(100, sd=15); P(x > 130)": (Phi(-2), "1 - Φ((130 - 100)/15) = 1 - Φ(2)"),
     "x ~ Normal(-0.2, sd=0.18); quantile(exp(-x), 0.9)": (exp(R("0.2") + R("0.18") * Phi_inv("0.9")), "decreasing"),
     f"{SCREEN}; P(D = 1 | T = 1)": (R(11) / 566, "P(T = 1) = 0.99 × 0.001 + 0.05 × 0.999 = 0.05094"),
-    f"{POINT_NULL}; bayes_factor(m = 0, m != 0)": (phi("0.196", 0, R("0.1")) / phi("0.196", 0, sqrt("1.01")), "m₁/m₂"),
+    f"{POINT_NULL}; bayes_factor(m = 0, m != 0)": (phi("0.196", 0, R("0.1")) / phi("0.196", 0, sqrt("1.01")), "M₁/M₂"),
     "x ~ 0.65*Normal(-5, sd=1) + 0.35*Normal(1, sd=1); mean(x)": ("-2.9", "0.65 (-5) + 0.35 × 1"),
     "x ~ Normal(1, sd=2); mean(x | x > 2)": (1 + 2 * hazard, "φ(α)/(1 - Φ(α))"),
     "x ~ Normal(1, sd=2); var(x | x > 2)": (4 * (1 + hazard / 2 - hazard**2), "α φ(α)"),
@@ -49,7 +50,7 @@ CASES = {
     "x ~ Uniform(-1, 3); pdf(abs(x), 2)": ("0.25", "For 1 < w < 3"),
     "n ~ Poisson(8); k ~ Binomial(n, 0.25); var(k)": (2, "Total variance"),
     "n ~ Poisson(8); k ~ Binomial(n, 0.25); cov(n, k)": (2, "Total covariance"),
-    "x ~ Normal(0.4, sd=0.9); mean(sin(x))": (mp.sin("0.4") * exp(R("-0.405")), "exp(-s²/2)"),
+    "x ~ Normal(0.4, sd=0.9); mean(sin(x))": (mp.sin("0.4") * exp(R("-0.405")), "exp(-σ²/2)"),
 }
 LAWS = {
     f"{COIN}; posterior(theta)": "Beta(9, 16)",
@@ -129,11 +130,11 @@ def off_by_one(self, name, value):
     vars(self)[name] = value[:-1] + str((int(value[-1]) + 1) % 10) if name == "text" else value
 
 
-@pytest.mark.parametrize("name", facts.FACTS)
+@pytest.mark.parametrize("name", FACTS)
 def test_the_table_of_families_is_right(name):
     arguments = {"Uniform": (2, 5), "Binomial": (7, 0.3), "NegativeBinomial": (2.5, 0.3), "BetaBinomial": (7, 2, 3)}
     arguments |= {"Geometric": (0.3, 1), "Hypergeometric": (20, 7, 5)}
-    entry = facts.FACTS[name]
+    entry = FACTS[name]
     values = arguments.get(name, (4.5, 1.5, 2)[: len(entry.keys)])
     spelt = (f"{key}={value}" if key else str(value) for key, value in zip(entry.keys, values, strict=True))
     law = f"{name}({', '.join(spelt)})"

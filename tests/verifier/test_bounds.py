@@ -8,7 +8,7 @@ from engine.truth import R, mp
 from flint import arb, fmpq
 from verifier.balls import exactly, holds
 
-from verify.algebra import expr, functions
+from verify.algebra import expr, functions, sigmoids
 from verify.analysis.gauss import rule_for
 from verify.bounds.discs import OnDisc, TooWide
 from verify.bounds.intervals import Interval, span
@@ -18,7 +18,7 @@ from verify.errors import Divergent
 from verify.precision import working_precision
 
 x = expr.Variable("x")
-OURS = SimpleNamespace(**(vars(functions) | vars(expr)), ratio=fmpq)
+OURS = SimpleNamespace(**(vars(functions) | vars(expr) | vars(sigmoids)), ratio=fmpq)
 
 
 def _Phi(z):
@@ -58,6 +58,8 @@ FUNCTIONS = {
     "hazard": (lambda m, x: m.hazard(x), -12, 6),
     "Phi_inv": (lambda m, x: m.Phi_inv(x), 0, 1),
     "log_gamma": (lambda m, x: m.log_gamma(x), 0, 6),
+    "ratio of gammas": (lambda m, x: m.log_gamma(x + m.ratio(1, 3)) - 2 * m.log_gamma(x - m.ratio(1, 2)), 1, 9),
+    "balanced gammas": (lambda m, x: m.log_gamma(3 * x + 1) - m.log_gamma(3 * x), 0, 9),
     "digamma": (lambda m, x: m.polygamma(0, x), 0, 6),
     "trigamma": (lambda m, x: m.polygamma(1, x), 0, 6),
     "waves": (lambda m, x: m.sin(3 * x) + m.cos(x) / 2, -4, 4),
@@ -112,7 +114,7 @@ def test_a_disc_bound_is_tight_at_a_sharp_peak():
     [
         (1 / (1 + x**2), 1.01),
         (functions.sqrt(1 + x**2), 1.01),
-        (expr.atan(x), 1.01),
+        (sigmoids.atan(x), 1.01),
         (functions.expit(x), 3.15),
         (expr.log(x + 1), 1),
         (functions.log_gamma(x + 1), 1.01),
@@ -158,7 +160,7 @@ def test_an_interval_holds_every_value(name):
 
 
 def test_an_interval_is_exact_for_a_monotone_function_of_a_wide_range():
-    ends = span(expr.Phi(x), Interval(arb(-30), arb(2)))
+    ends = span(sigmoids.Phi(x), Interval(arb(-30), arb(2)))
     assert abs(exactly(ends.low) / _Phi(-30) - 1) < 1e-6 and abs(exactly(ends.high) / _Phi(2) - 1) < 1e-6
     whole = span(expr.exp(-(x**2)), Interval(arb.neg_inf(), arb.pos_inf()))
     assert (whole.low, whole.high) == (0, 1)
@@ -176,6 +178,8 @@ TAILS = {
     "hazard": lambda m, t: m.hazard(-t) - t,
     "Stirling": lambda m, t: m.exp(m.log_gamma(t + 1) + t - (t + m.ratio(1, 2)) * m.log(t)),
     "log_gamma near zero": lambda m, t: m.log_gamma(1 / t) - m.log(t),
+    "trigamma": lambda m, t: t**2 * (m.polygamma(1, t) - 1 / t),
+    "tetragamma": lambda m, t: t**3 * (m.polygamma(2, t + 2) - m.polygamma(2, t)),
     "digamma": lambda m, t: t * (m.polygamma(0, t) - m.log(t)),
     "upper gamma": lambda m, t: m.gammainc_upper(m.ratio(5, 2), t) * m.exp(t) * t ** m.ratio(-3, 2),
     "upper gamma of a small shape": lambda m, t: m.gammainc_upper(m.ratio(1, 2), t) * m.exp(t) * m.sqrt(t),

@@ -271,6 +271,7 @@ def test_the_symmetry_of_tied_priors_does_not_place_a_mode():
     [
         ("x ~ Uniform(0, 1); corr(x, a*x + 1)", 0),
         ("k ~ Bernoulli(a); corr(k, 2*k)", 1),
+        ("x ~ Normal(0, 1); excess_kurtosis(a*x)", 0),
         ("x ~ Gamma(2, rate=1); y ~ Poisson(a*x); observe y = 3; evidence()", -2),
         ("k ~ Bernoulli(a); y ~ Bernoulli(0.9*k + 0.2*(1 - k)); observe y = 1; bayes_factor(k = 1, k = 0)", 0),
     ],

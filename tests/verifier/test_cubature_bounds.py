@@ -9,15 +9,23 @@ import pytest
 from flint import arb, fmpq
 
 from verify.algebra import functions as fn
-from verify.algebra.expr import ONE, Phi, Variable, atan, exp, log
+from verify.algebra.expr import INF, NEG_INF, ONE, ZERO, Variable, exp, log
+from verify.algebra.hypergeometric import hyp0f1
 from verify.algebra.rewrite import substitute
+from verify.algebra.sigmoids import Phi, atan
+from verify.algebra.steps import log1p
 from verify.algebra.values import ball
 from verify.bounds.intervals import Interval, around
+from verify.cubature.factors import Factor, Range
 from verify.cubature.growth import Cone, Course
 from verify.cubature.inner import LINE, normal_mean
 from verify.cubature.linear import Linears
+from verify.cubature.majorants import majorants
 from verify.cubature.nesting import bounds_of
+from verify.cubature.piecewise import highest
 from verify.cubature.pooling import pooled, rising
+from verify.cubature.profiles import Profile
+from verify.cubature.regions import Region
 from verify.precision import working_precision
 
 x, y = Variable("x"), Variable("y")
@@ -65,6 +73,15 @@ PAIRS = {
         fn.gammainc_upper(3, exp(x + y)) * (2 + atan(x * y)),
         lambda x, y: (1 + (z := mp.exp(x + y)) + z * z / 2) * mp.exp(-z) * (2 + mp.atan(x * y)),
     ),
+    "size": (
+        exp(-exp(x) * log1p(exp(y - x))),
+        lambda x, y: mp.exp(-mp.exp(x) * mp.log(1 + mp.exp(y - x))),
+    ),
+    "bessel": (
+        hyp0f1(1, exp(x + y)) * hyp0f1(1, 3 * exp(x + y)) * hyp0f1(40, exp(2 * y)),
+        lambda x, y: mp.hyp0f1(1, mp.exp(x + y)) * mp.hyp0f1(1, 3 * mp.exp(x + y)) * mp.hyp0f1(40, mp.exp(2 * y)),
+    ),
+    "over a bessel": (exp(y) / hyp0f1(1, exp(x)) ** 3, lambda x, y: mp.exp(y) / mp.hyp0f1(1, mp.exp(x)) ** 3),
     "wave": (exp(3 * fn.cos(x - y)), lambda x, y: mp.exp(3 * mp.cos(x - y))),
 }
 
@@ -191,3 +208,46 @@ def test_pooling_keeps_the_value():
         assert float(ball(log(substitute(found, {x: ONE * 0.75, y: ONE * 2.5})))) == pytest.approx(
             float(truth), rel=1e-13
         )
+
+
+@pytest.mark.parametrize(
+    ("weight", "truth", "count"),
+    [
+        (
+            exp((3 * y + 1) * exp(x) - 5 * exp(y + 1) - 3 * fn.log_gamma(exp(x))),
+            lambda x, y: (3 * y + 1) * mp.exp(x) - 5 * mp.exp(y + 1) - 3 * mp.loggamma(mp.exp(x)),
+            2,
+        ),
+        (
+            exp(-((x - 1) ** 2) * exp(2 * y)) / Phi(x * exp(y)) ** 2,
+            lambda x, y: -((x - 1) ** 2) * mp.exp(2 * y) - 2 * mp.log(normal_tail(x * mp.exp(y))),
+            1,
+        ),
+        (
+            exp(2 * fn.log_gamma(exp(x) + fmpq(1, 2)) - 2 * fn.log_gamma(exp(x)) - y**2),
+            lambda x, y: 2 * mp.log(mp.rf(mp.exp(x), 0.5)) - y**2,
+            1,
+        ),
+    ],
+    ids=["gamma", "truncated", "student"],
+)
+def test_a_majorant_is_nowhere_lower(weight, truth, count):
+    with working_precision(120), mp.workdps(40):
+        found = list(majorants(weight, [x, y]))
+        assert len(found) == count
+        for a, b in ((a, b) for a in range(-9, 10, 2) for b in range(-9, 10, 2)):
+            for each in found:
+                assert float(ball(log(substitute(each, {x: ONE * a / 2, y: ONE * b / 2})))) >= truth(a / 2, b / 2)
+
+
+@pytest.mark.parametrize("bits", [6, 30])
+def test_polynomials_follow_a_marginal_to_within_their_error(bits):
+    """x is a gamma variable, and y is normal about log x, with a mass of √(π/x)."""
+    weight = Factor(x**3 * exp(-x - x * (y - log(x)) ** 2))
+    with working_precision(160), mp.workdps(45):
+        profile = Profile([Region((weight,), (Range(x, ZERO, INF), Range(y, NEG_INF, INF)))], x, bits)
+        profile.sharpen(highest(profile.pieces)[0][0], 3 * bits)
+        for point in (fmpq(1, 10**9), fmpq(1, 7), fmpq(3, 2), fmpq(5, 2), fmpq(19), fmpq(4000)):
+            found, at = ball(profile.at(ONE * point)), mp.mpf(int(point.p)) / int(point.q)
+            assert found.contains(arb(str(mp.sqrt(mp.pi) * at**2.5 * mp.exp(-at))))
+            assert found.rad() < 2.0 ** (6 - (3 * bits if point == fmpq(5, 2) else bits))

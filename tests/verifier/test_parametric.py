@@ -8,9 +8,10 @@ from engine.truth import R, mp
 from flint import arb, fmpq
 from verifier.balls import exactly, holds
 
-from verify.algebra.expr import INF, NEG_INF, ONE, ZERO, Phi, Variable, exp, log
+from verify.algebra.expr import INF, NEG_INF, ONE, ZERO, Variable, exp, log
 from verify.algebra.functions import betainc, cos, expit, gammainc, gammainc_upper, log_gamma, phi, sqrt
 from verify.algebra.rewrite import derivative
+from verify.algebra.sigmoids import Phi
 from verify.algebra.values import ball
 from verify.analysis.gram import gram_rule, nodes_for
 from verify.analysis.parametric import parametric_integral

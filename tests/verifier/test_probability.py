@@ -12,8 +12,8 @@ from verifier.balls import holds, relative_width
 from verify import Definition, Partial, Posterior, Sample
 from verify.algebra import functions as f
 from verify.algebra.expr import HALF, INF, ONE, UNDEFINED, ZERO, Variable, as_expr, exp
-from verify.algebra.expr import Phi as Phi_of
 from verify.algebra.identity import is_zero
+from verify.algebra.sigmoids import Phi as Phi_of
 from verify.algebra.values import ball
 from verify.attempts import settle
 from verify.errors import IllPosed

@@ -16,16 +16,14 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from flint import arb, arb_series, fmpq, fmpz
 
-from verify.algebra import normal
 from verify.algebra.disc import Scaled
-from verify.algebra.power_series import about_zero, arctangent, logarithm
+from verify.algebra.power_series import about_zero, logarithm
 from verify.proof import CHOSEN, UNSUPPORTED, Proof
 
 if TYPE_CHECKING:
     from verify.algebra.polydiscs import Polydisc
     from verify.algebra.shapes import InShapes
     from verify.algebra.transforms import Transform
-    from verify.bounds.intervals import Interval
     from verify.bounds.own import OwnBounds
 
 _LARGEST_EXACT_BITS = 200_000  # a rational power that would be longer stays a power
@@ -234,6 +232,8 @@ class Function:
     image: tuple[Expr | None, Expr | None] = (None, None)  # the values lie between these
     inverse: Callable[..., Expr] | None = None
     known: Callable[..., Expr | None] | None = None  # exact values at special arguments
+    complement: Callable[..., Expr] | None = None  # 1 minus it, in a form that keeps its digits
+    positive_at_one: bool = False  # so that the form of π shows its sign
     rough: Callable[..., arb] | None = None  # a cheaper, wider `ball`, for bounds
     near_one: Callable[..., arb] | None = None  # `ball`, given 1 minus the last argument, which keeps its digits
     proof: Proof = CHOSEN  # of its values, if they are themselves integrals or roots
@@ -401,8 +401,8 @@ def no_complements() -> Iterator[None]:
 
 def _complement(constant: fmpq, coefficient: fmpq, term: Expr) -> Expr | None:
     """1 - Φ(z) = Φ(-z), exp(z) - 1 = expm1(z), 1 - a/(a + b) = b/(a + b): a small tail is never a difference."""
-    if (z := argument_of(Phi, term)) and constant == -coefficient:
-        return Phi(-z) * constant
+    if isinstance(term, Apply) and term.function.complement and constant == -coefficient:
+        return term.function.complement(*term.arguments) * constant
     if (z := argument_of(exp, term)) and constant == -coefficient:
         return expm1(z) * coefficient
     if (z := argument_of(expm1, term)) and constant == coefficient:
@@ -519,7 +519,9 @@ def is_positive(expr: Expr, analytic: bool = False) -> bool:
     if isinstance(expr, Number | Ball):
         return bool(expr.value > 0)
     if isinstance(expr, Apply):
-        return expr is QUARTER_PI or (expr.function.image[0] is ZERO and (analytic or not _may_vanish(expr)))
+        if expr.function.positive_at_one:
+            return expr.arguments[-1] == ONE
+        return expr.function.image[0] is ZERO and (analytic or not _may_vanish(expr))
     if isinstance(expr, Product):
         return all(is_positive(base, analytic) for base in expr.factors)
     if isinstance(expr, Sum):
@@ -590,30 +592,7 @@ def _known_log(z: Expr) -> Expr | None:
     return combine([*((log(b), p) for b, p in loose), (log(rest), _1)]) if loose else None
 
 
-def phi(z: Operand) -> Expr:
-    return exp(as_expr(z) ** 2 * fmpq(-1, 2)) / _ROOT_TWO_PI
-
-
-def _far_normal_cdf(course: int, ends: Interval, z: Expr) -> Asymptote:
-    """Gordon's inequality: 1/w - 1/w³ < Φ(-w)/φ(w) < 1/w for w > 0."""
-    if course <= 0 or not ends.sign:
-        return None
-    main = phi(z) / -z
-    return (main if ends.sign < 0 else 1 + main), (0, 1), phi(z) / z**3
-
-
-def _far_hazard(course: int, ends: Interval, z: Expr) -> Asymptote:
-    if course <= 0 or not ends.sign:
-        return None
-    return (-z, (0, 1), 1 / -z) if ends.sign < 0 else (phi(z), (0, 1), phi(z))
-
-
-def _far_arctangent(course: int, ends: Interval, z: Expr) -> Asymptote:
-    """atan z = ±π/2 - atan(1/z), and atan w lies between w and w - w³/3."""
-    return (2 * ends.sign * QUARTER_PI - 1 / z, (0, 1), 1 / (3 * z**3)) if course > 0 and ends.sign else None
-
-
-# The functions that the normal form itself knows. The others are in `functions`.
+# The functions that the normal form is written in. The others are in `sigmoids` and `functions`.
 exp: Function = Function(
     "exp",
     arb.exp,
@@ -638,55 +617,4 @@ expm1: Function = Function(
     series=lambda z: about_zero(z.exp()) + z[0].expm1(),
     asymptote=lambda course, ends, z: (exp(z), (-1, -1), ONE) if course > 0 else None,
 )
-atan: Function = Function(
-    "atan",
-    arb.atan,
-    lambda z: 1 / (1 + z**2),
-    1,
-    image=(Number(fmpq(-11, 7)), Number(fmpq(11, 7))),
-    known=lambda z: ZERO if z == ZERO else None,
-    series=arctangent,
-    asymptote=_far_arctangent,
-)
-QUARTER_PI, _LOG_ZERO = Apply(atan, (ONE,)), Apply(log, (ZERO,))
-_ROOT_TWO_PI = (8 * QUARTER_PI) ** HALF
-Phi: Function = Function(
-    "Phi",
-    normal.cdf,
-    lambda z: Phi(z) * hazard(z),
-    1,
-    image=(ZERO, ONE),
-    inverse=lambda p: Phi_inv(p),
-    known=lambda z: HALF if z == ZERO else argument_of(Phi_inv, z),
-    disc=normal.cdf_on_disc,
-    series=normal.cdf_series,
-    asymptote=_far_normal_cdf,
-)
-Phi_inv: Function = Function(
-    "Phi_inv",
-    normal.quantile,
-    lambda p: _ROOT_TWO_PI * exp(Phi_inv(p) ** 2 / 2),
-    1,
-    domain=(ZERO, ONE),
-    inverse=Phi,
-    known=lambda p: _known_normal_quantile(p),
-    disc=normal.quantile_on_disc,
-    series=normal.quantile_series,
-)
-# φ(z)/Φ(z), kept whole because its two parts vanish together.
-hazard: Function = Function(
-    "hazard",
-    normal.hazard,
-    lambda z: -hazard(z) * (z + hazard(z)),
-    -1,
-    image=(ZERO, None),
-    disc=normal.hazard_on_disc,
-    series=normal.hazard_series,
-    asymptote=_far_hazard,
-)
-
-
-def _known_normal_quantile(p: Expr) -> Expr | None:
-    if isinstance(p, Number) and 2 * p.value >= 1:
-        return ZERO if p == HALF else -Phi_inv(1 - p)
-    return argument_of(Phi, p)
+_LOG_ZERO = Apply(log, (ZERO,))

@@ -12,14 +12,12 @@ from verify.algebra.disc import FLAT, Disc, Scaled, inverse_on_disc
 from verify.algebra.expr import (
     HALF,
     ONE,
-    QUARTER_PI,
     ZERO,
     Asymptote,
     Expr,
     Function,
     Number,
     Operand,
-    Phi,
     as_expr,
     exp,
     expm1,
@@ -27,11 +25,12 @@ from verify.algebra.expr import (
     select,
     terms_of,
 )
-from verify.algebra.expr import phi as phi
 from verify.algebra.gammas import log_gamma as log_gamma
 from verify.algebra.gammas import polygamma as polygamma
 from verify.algebra.incomplete import lower_beta, lower_beta_near_one, lower_gamma, upper_beta, upper_gamma
 from verify.algebra.shapes import Incomplete, InShapes
+from verify.algebra.sigmoids import QUARTER_PI, Phi
+from verify.algebra.sigmoids import phi as phi
 
 if TYPE_CHECKING:
     from verify.bounds.intervals import Interval

@@ -177,6 +177,20 @@ tilted_chi: Function = Transform(_log_tilted_chi, _chi_between, (0, 1), is_on_th
 )
 
 
+def _log_bessel_k(n: arb, x: arb) -> arb:
+    """Short of its asymptotic range, Arb's series loses 3x bits; if that is half, Arb integrates, which is far dearer.
+
+    More bits make up for that only at an exact point, so a ball is left to its corners.
+    """
+    if not 4 < x < ctx.prec / 2:
+        return x.bessel_k(n).log()
+    if not (n.is_exact() and x.is_exact()):
+        return arb.nan()
+    lost = 3 * int(float(x) + 4)
+    with working_precision(max(ctx.prec, lost) + lost):
+        return x.bessel_k(n).log()
+
+
 def _bessel_k_between(size: Size, n: Expr, x: Expr) -> tuple[Expr, Expr]:
     """With v = exp(t), the integrand lies between v^(n-1) exp(-x (v + 1)/2)/2 and v^(n-1) exp(-x max(v/2, 1)).
 
@@ -187,7 +201,7 @@ def _bessel_k_between(size: Size, n: Expr, x: Expr) -> tuple[Expr, Expr]:
 
 
 # ∫ exp(n t - x cosh t) dt/2, over the line, for n ≥ 0.
-besselk: Function = Transform(lambda n, x: x.bessel_k(n).log(), _bessel_k_between, (1, -1)).function(
+besselk: Function = Transform(_log_bessel_k, _bessel_k_between, (1, -1)).function(
     "besselk", lambda n, x: n / x * besselk(n, x) - besselk(n + 1, x)
 )
 

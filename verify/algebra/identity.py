@@ -16,17 +16,14 @@ from verify.algebra.expr import (
     Expr,
     Function,
     Number,
-    Phi,
     Product,
     Sum,
     argument_of,
     as_expr,
-    atan,
     combine,
     exp,
     expm1,
     factors_of,
-    hazard,
     is_positive,
     log,
     multiply,
@@ -35,6 +32,7 @@ from verify.algebra.expr import (
 )
 from verify.algebra.functions import asin, betainc, cos, gammainc, gammainc_upper, log_gamma, phi, pi, polygamma, sin
 from verify.algebra.rewrite import expand, rebuild
+from verify.algebra.sigmoids import Phi, atan, hazard
 from verify.precision import check_time
 
 _LONGEST_RECURRENCE = 20_000

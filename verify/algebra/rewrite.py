@@ -119,7 +119,7 @@ def separate(term: Expr, x: Variable) -> tuple[Expr, Expr]:
     without, having = [], []
     for base, power in factors_of(term):
         if x in base.free and (exponent := argument_of(exp, base)):
-            parts = terms_of(exponent if exponent.free == {x} else expand(exponent))
+            parts = terms_of(exponent if exponent.free == {x} else expand(exponent, lambda part: x in part.free))
             without.append((exp(combine(part for part in parts if x not in part[0].free)), power))
             having.append((exp(combine(part for part in parts if x in part[0].free)), power))
         else:

@@ -68,8 +68,8 @@ def _far_step(course: int, ends: object, order: Expr, c: Expr, z: Expr, _: arb, 
 
 def _known_log1p(z: Expr) -> Expr | None:
     """Where the 1 cancels, as it does along a chart toward z = -1."""
-    if z == ZERO:
-        return ZERO
+    if z in (ZERO, -ONE):  # log 0 stands in a power of zero, as at the end of a support
+        return log(1 + z)
     if not z.free or not any(argument_of(exp, part) for part in walk(z)):
         return None
     whole = expand(1 + z)

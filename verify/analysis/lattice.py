@@ -83,7 +83,8 @@ class _Sum(LatticeRay):
         slopes = list(accumulate(range(4), lambda g, _: derivative(g, t), initial=f))
         with suppress(Divergent):
             error = (Tail(slopes[4], n).integral_bound() / 720).upper()
-            if error.is_finite() and error * 1000 < plain.error:
+            # The integral is dear, so it waits until it is likely to be the last.
+            if error * 1000 < plain.error and error < abs(ball(f, arb(0))).max(plain.error) * arb(2) ** -self.bits:
                 area = ball(integrate([Segment(f, as_expr(n.fmpz()), INF)], t, self.bits))
                 value = area + ball(f / 2 - slopes[1] / 12 + slopes[3] / 720, n)
                 return Cell(n, tail.high, error, value, abs(value).lower())

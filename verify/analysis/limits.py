@@ -5,7 +5,6 @@ from flint import fmpq
 from verify.algebra.expr import (
     INF,
     ONE,
-    QUARTER_PI,
     Expr,
     Extreme,
     Number,
@@ -13,12 +12,12 @@ from verify.algebra.expr import (
     add,
     argument_of,
     as_expr,
-    atan,
     exp,
     factors_of,
     multiply,
 )
 from verify.algebra.rewrite import rebuild, separate
+from verify.algebra.sigmoids import QUARTER_PI, atan
 from verify.algebra.values import ball
 from verify.analysis import charts
 from verify.analysis.segments import segments

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from flint import arb, arb_poly, ctx, fmpq
 
-from verify.algebra.expr import Expr, Phi, argument_of, exp, expm1, factors_of, multiply
+from verify.algebra.expr import Expr, argument_of, exp, expm1, factors_of, multiply
 from verify.algebra.rewrite import walk
+from verify.algebra.sigmoids import Phi
 from verify.analysis.patches import patch
 from verify.analysis.zeros import split_point
 from verify.bounds.discs import Disc, TooWide

@@ -237,7 +237,7 @@ class Ruled(Section):
         return nodes.points, weights, error * radius
 
     def _for_a_sum(self, cell: Cell, log_size: arb) -> tuple[list[arb], list[arb], arb]:
-        terms = int((cell.high - cell.low).fmpz())
+        terms = int(cell.high.fmpz() - cell.low.fmpz())  # far out, a difference of balls would be rounded
         count, error = nodes_for(log_size, arb(WIDER), -(self.bits + 6) * math.log(2))
         if terms <= 3 * count:
             points = [cell.low + k for k in range(terms)]

@@ -18,7 +18,6 @@ from verify.algebra.expr import (
     Apply,
     Ball,
     Expr,
-    Phi,
     Select,
     Sum,
     Variable,
@@ -35,6 +34,7 @@ from verify.algebra.expr import (
 )
 from verify.algebra.functions import log_gamma
 from verify.algebra.rewrite import expand, separate
+from verify.algebra.sigmoids import Phi
 from verify.bounds.intervals import Interval, span
 from verify.proof import CHOSEN
 

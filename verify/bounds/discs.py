@@ -2,13 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
-from flint import arb
+from flint import arb, fmpq
 
 from verify.algebra.disc import FLAT, UNIT, Disc, Scaled, TooWide, bounded_by, flatten, inverse_on_disc, second_variable
-from verify.algebra.expr import Apply, Expr, Product, Sum, Variable, exp, expm1, factors_of, log
+from verify.algebra.expr import (
+    Apply,
+    Expr,
+    Product,
+    Sum,
+    Variable,
+    argument_of,
+    combine,
+    exp,
+    expm1,
+    factors_of,
+    log,
+    terms_of,
+)
 from verify.algebra.functions import log_gamma
+from verify.algebra.gammas import log_gamma_sum
 from verify.algebra.rewrite import derivative, walk
 from verify.algebra.shapes import InShapes
 from verify.algebra.steps import with_steps
@@ -17,6 +31,7 @@ from verify.algebra.values import ball
 __all__ = ["Disc", "OnDisc", "TooWide", "bounded_by", "has_bounds", "inverse_on_disc", "second_variable"]
 
 _0, _1 = arb(0), arb(1)
+_FAR_OUT = 2  # times their shifts, from where gamma functions are bounded better together than apart
 
 
 class OnDisc:
@@ -58,8 +73,12 @@ class OnDisc:
 
     def _compute_plain(self, expr: Expr) -> Disc:
         if isinstance(expr, Sum):
-            total = Disc(arb(expr.constant))
-            for term, coefficient in expr.terms.items():
+            total, terms = Disc(arb(expr.constant)), expr.terms
+            for z, shifts, members in _gamma_ratios(expr):
+                if (disc := self.plain(z)).value - disc.reach > _FAR_OUT * max(abs(ball(d)).upper() for d, _ in shifts):
+                    total += log_gamma_sum(disc, [(ball(d), c) for d, c in shifts])
+                    terms = {term: c for term, c in terms.items() if term not in members}
+            for term, coefficient in terms.items():
                 total += self.plain(term).times(coefficient)
             return total
         if isinstance(expr, Product) and all(p.q == 1 and 0 < p <= 4 for p in expr.factors.values()):
@@ -191,6 +210,18 @@ class OnDisc:
         if not value.is_finite():
             raise TooWide
         return Disc(value, slope, error)
+
+
+def _gamma_ratios(expr: Sum) -> Iterator[tuple[Expr, list[tuple[Expr, fmpq]], list[Expr]]]:
+    """Each z for which the sum has terms c log Γ(z + d) of both signs; their (d, c); and those terms."""
+    alike: dict[Expr, list[tuple[Expr, Expr, fmpq]]] = {}
+    for term, c in expr.terms.items():
+        if term.free and (argument := argument_of(log_gamma, term)):
+            z = combine(pair for pair in terms_of(argument) if pair[0].free)
+            alike.setdefault(z, []).append((term, argument - z, c))
+    for z, found in alike.items():
+        if len({c > 0 for *_, c in found}) > 1:
+            yield z, [(d, c) for _, d, c in found], [term for term, *_ in found]
 
 
 def _log_modulus(f: Disc, may_vanish: bool) -> Disc:

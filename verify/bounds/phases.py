@@ -15,7 +15,6 @@ from verify.algebra.expr import (
     Apply,
     Ball,
     Expr,
-    Phi,
     Product,
     Sum,
     Variable,
@@ -29,6 +28,7 @@ from verify.algebra.expr import (
     terms_of,
 )
 from verify.algebra.functions import cos, log_gamma, pi, sin
+from verify.algebra.sigmoids import Phi
 from verify.algebra.transforms import Transform
 from verify.bounds.discs import OnDisc, TooWide
 from verify.bounds.tails import Tail

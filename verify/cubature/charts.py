@@ -4,9 +4,28 @@ from collections.abc import Sequence
 from math import inf
 from typing import NamedTuple
 
-from verify.algebra.expr import INF, NEG_INF, ONE, ZERO, Expr, Extreme, Variable, exp, log
+from flint import fmpq
+
+from verify.algebra.expr import (
+    INF,
+    NEG_INF,
+    ONE,
+    ZERO,
+    Expr,
+    Extreme,
+    Sum,
+    Variable,
+    add,
+    argument_of,
+    as_expr,
+    exp,
+    factors_of,
+    log,
+    multiply,
+    no_complements,
+)
 from verify.algebra.functions import expit, logit
-from verify.algebra.rewrite import substitute
+from verify.algebra.rewrite import factored, rational_polynomial, rebuild, substitute
 from verify.algebra.values import ball
 from verify.analysis.segments import guards
 from verify.bounds.intervals import Interval, around, span
@@ -30,7 +49,8 @@ def charts_for(ranges: Sequence[Range], integrand: Sequence[Expr], is_eager: boo
     If it `is_eager`, the ends of the variables' whole ranges are taken for singular, as a ridge into a corner needs.
     """
     box = {each.x: Interval(ball(each.lower), ball(each.upper)) for each in ranges}
-    doubtful = list(dict.fromkeys(guard for expr in integrand for guard, _ in guards(expr)))
+    bases = (base for expr in integrand for guard, _ in guards(expr) for base, _ in factors_of(factored(guard)))
+    doubtful = [base for base in dict.fromkeys(bases) if not argument_of(exp, base)]
 
     def pivot(x: Variable, *ends: Expr) -> Expr | None:
         for index, end in enumerate(ends):
@@ -49,11 +69,9 @@ def charts_for(ranges: Sequence[Range], integrand: Sequence[Expr], is_eager: boo
 def _chart(over: Range, left: Expr | None, right: Expr | None) -> Chart:
     x, lower, upper, _ = over
     if left and right:
-        position, inverse, slope = (
-            left + (right - left) * expit(x),
-            logit((x - left) / (right - left)),
-            (right - left) * expit(x) * expit(-x),
-        )
+        with no_complements():  # as a tanh, its distances from the ends would be differences
+            position = left + (right - left) * expit(x)
+        inverse, slope = logit((x - left) / (right - left)), (right - left) * expit(x) * expit(-x)
         start, stop = (
             far if end == pivot else logit((end - left) / (right - left))
             for end, pivot, far in ((lower, left, NEG_INF), (upper, right, INF))
@@ -78,5 +96,24 @@ def _chart(over: Range, left: Expr | None, right: Expr | None) -> Chart:
 def moved(chart: Chart, origin: Expr, unit: Expr = ONE) -> Chart:
     """With origin + unit × its coordinate for its coordinate. Its `ends` are left to the caller."""
     change = {chart.variable: origin + unit * chart.variable}
-    position, slope = (substitute(each, change) for each in (chart.position, chart.slope))
+    with no_complements():
+        position, slope = (substitute(each, change) for each in (chart.position, chart.slope))
     return chart._replace(position=position, slope=slope * unit, inverse=(chart.inverse - origin) / unit)
+
+
+def drawn(expr: Expr, charts: Sequence[Chart]) -> Expr:
+    """In their coordinates. Polynomials are factored first, so that 1 - x² keeps its digits at both ends of (-1, 1)."""
+    has_roots = {chart.variable for chart in charts if chart.is_logarithmic}
+
+    def split(part: Expr) -> Expr:
+        if part.free.isdisjoint(has_roots):
+            return part
+        x = next(iter(part.free))
+        if len(part.free) == 1 and isinstance(part, Sum) and (found := rational_polynomial(part, x, 4)):
+            constant, factors = found.factor()
+            if len(factors) > 1:
+                bases = ((add(x**k * c for k, c in enumerate(each.coeffs())), fmpq(n)) for each, n in factors)
+                return as_expr(constant) * multiply(bases)
+        return rebuild(part, split)
+
+    return substitute(split(expr), {chart.variable: chart.position for chart in charts})

@@ -13,7 +13,6 @@ from flint import arb, fmpq
 from verify.algebra.expr import (
     Apply,
     Expr,
-    Phi,
     Product,
     Variable,
     add,
@@ -27,6 +26,7 @@ from verify.algebra.expr import (
     terms_of,
 )
 from verify.algebra.rewrite import substitute
+from verify.algebra.sigmoids import Phi
 from verify.cubature.doubles.bounds import Bounds
 from verify.cubature.doubles.forms import PAD, Array
 from verify.cubature.factors import exactly
@@ -97,23 +97,31 @@ class Curvature:
 class Concave:
     """The log-concave factors of a weight, and a ceiling on them far from its middle."""
 
-    def __init__(self, weight: Expr, variables: Sequence[Variable], frame: Frame) -> None:
-        self._variables, self._frame = variables, frame
+    def __init__(self, weight: Expr, variables: Sequence[Variable], frame: Frame, is_measure: bool) -> None:
+        self._variables, self._frame, self._is_measure = variables, frame, is_measure
         self.factors, self.others = Curvature().parted(weight)
         self._falls: list[Fall] = []
 
     @cached_property
     def ties_all(self) -> bool:
         """Whether they hold every variable, and all that ties the variables together."""
-        parts = (term for base, _ in factors_of(self.others) for term, _ in terms_of(argument_of(exp, base) or base))
-        return all(len(part.free) < 2 for part in parts) and self.factors.free == set(self._variables)
+        return not _ties(self.others) and self.factors.free == set(self._variables)
+
+    @cached_property
+    def _may_fall(self) -> bool:
+        """For heights, also if other factors tie the variables, as a prior does once a sum has taken one's place.
+
+        Not for a mass: a fall widens the first blocks, and it is then harder to show that one is infinite.
+        """
+        is_wanted = not self._is_measure and _ties(self.factors) and self.factors.free == set(self._variables)
+        return self.ties_all or is_wanted
 
     @cached_property
     def _more_falls(self) -> Iterator[Fall]:
         return _falls(self.factors, self._variables, self._frame)
 
     def fall(self, index: int) -> Fall | None:
-        if self.ties_all and index >= len(self._falls):
+        if self._may_fall and index >= len(self._falls):
             self._falls += islice(self._more_falls, 1)
         return self._falls[index] if index < len(self._falls) else None
 
@@ -129,6 +137,11 @@ class Concave:
                 distances.append((x - exactly(middle)) / exactly(width if low > middle else -width))
                 is_beyond |= max(low - middle, middle - high) > width * 1.0001
         return exp(exactly(fall.top) - add(distances) * exactly(fall.depth) / len(distances)) if is_beyond else None
+
+
+def _ties(weight: Expr) -> bool:
+    parts = (term for base, _ in factors_of(weight) for term, _ in terms_of(argument_of(exp, base) or base))
+    return any(len(part.free) > 1 for part in parts)
 
 
 class Fall(NamedTuple):

@@ -11,13 +11,14 @@ from flint import arb
 from verify.algebra.expr import ONE, Expr, Variable, product
 from verify.algebra.rewrite import substitute
 from verify.bounds.intervals import Interval, span
-from verify.cubature.charts import Chart, moved
+from verify.cubature.charts import Chart, drawn, moved
 from verify.cubature.concavity import Curvature
 from verify.cubature.doubles.forms import PAD, Array
 from verify.cubature.factors import Factor, exactly, whole
-from verify.cubature.frames import frame_of
+from verify.cubature.frames import Frame, frame_of
 from verify.cubature.linear import Linears
-from verify.cubature.mesh import Box
+from verify.cubature.majorants import may_cancel
+from verify.cubature.mesh import Along, Box, Mesh
 from verify.cubature.nesting import bounds_of
 from verify.cubature.pooling import pooled
 from verify.cubature.recession import never_falls
@@ -31,22 +32,20 @@ class Located:
     """A weight in the coordinates of its charts, which are moved to its middle."""
 
     def __init__(self, factors: Sequence[Factor], charts: Sequence[Chart], tails: type[Tails] = Tails) -> None:
-        """With `Heights` for its tails it is no measure, and takes no Jacobian."""
+        """It takes each chart's slope for a Jacobian. With `Heights` for its tails, it is bounded and not summed."""
         self.variables = [chart.variable for chart in charts]
-        rough = _drawn(whole(factors), charts) * product(chart.slope for chart in charts if tails.is_measure)
+        rough = drawn(whole(factors), charts) * product(chart.slope for chart in charts)
         frame = frame_of(bounds_of(rough, self.variables, Linears()), charts)
         if not (math.isfinite(frame.peak) and np.isfinite(frame.covariance).all() and frame.spread.all()):
             raise Unsupported("the mass of this integral lies beyond the range in which it can be searched for")
         is_free = [chart.ends == (-math.inf, math.inf) for chart in charts]
         origin = np.where(is_free, [_short(*each) for each in zip(frame.middle, frame.spread, strict=True)], 0)
         self.charts = [moved(chart, exactly(place)) for chart, place in zip(charts, origin, strict=True)]
-        self.frame = frame._replace(middle=frame.middle - origin)
+        self.origin, self.frame = origin, frame._replace(middle=frame.middle - origin)
         capped = [each.changed(self.drawn) for each in factors if each.ceiling]
-        others = self.drawn(whole(each for each in factors if not each.ceiling)) * product(
-            c.slope for c in self.charts if tails.is_measure
-        )
+        others = self.drawn(whole(each for each in factors if not each.ceiling)) * product(c.slope for c in self.charts)
         self.tails = tails([Factor(others), *capped], self.charts, self.frame)
-        self._whole: tuple[Located, list[Expr]] | None = None
+        self._whole: tuple[Located, list[Expr], list[Expr]] | None = None
         self._guess = frame.middle
         if not (self.tails.concave.others.free or self.tails.concave.fall(0)) and self.never_falls(ONE):
             raise Divergent(1)
@@ -59,14 +58,17 @@ class Located:
             never_falls(concave, self.variables, [c.ends for c in self.charts], guess) for guess in guesses
         )
 
-    def inherit(self, whole: Located, sources: Mapping[Variable, Expr]) -> None:
+    def inherit(self, whole: Located, sources: Mapping[Variable, Expr], targets: Mapping[Variable, Expr]) -> None:
         """Its weight is part of another's, in other variables. What is outside that one's box has little mass."""
-        self._whole = whole, [whole.drawn(substitute(chart.inverse, sources)) for chart in self.charts]
+        own = [whole.drawn(substitute(chart.inverse, sources)) for chart in self.charts]
+        self._whole = whole, own, [self.drawn(substitute(chart.inverse, targets)) for chart in whole.charts]
 
     def outside(self, g: Expr, tolerance: float) -> Outside:
         if self._whole and g == ONE:
-            whole, coordinates = self._whole
-            box, mass = whole.outside(ONE, tolerance)
+            whole, coordinates, theirs = self._whole
+            box, mass, _ = whole.outside(ONE, tolerance)
+            sides = [(z, side) for z, side in zip(theirs, box, strict=True) if len(z.free) > 1]
+            fences = [fence for z, (low, high) in sides for fence in ((z, high), (-z, -low))]
             within = {x: Interval(arb(low), arb(high)) for x, (low, high) in zip(whole.variables, box, strict=True)}
             spans = (span(each, within) for each in coordinates)
             box = [
@@ -74,15 +76,11 @@ class Located:
                 for each, chart in zip(spans, self.charts, strict=True)
             ]
             if all(-1e120 < low < high < 1e120 for low, high in box):
-                return Outside(box, mass)
+                return Outside(box, mass, fences)
         return self.tails.outside(g, tolerance)
 
     def drawn(self, expr: Expr) -> Expr:
-        return _drawn(pooled(expr), self.charts)
-
-
-def _drawn(expr: Expr, charts: Sequence[Chart]) -> Expr:
-    return substitute(expr, {chart.variable: chart.position for chart in charts})
+        return drawn(pooled(expr), self.charts)
 
 
 def _beyond(end: arb, way: int) -> float:
@@ -121,7 +119,7 @@ class Sheared:
     """The coordinates after some shears, which keep volumes."""
 
     def __init__(self, located: Located, shears: Sequence[tuple[int, int, float]]) -> None:
-        variables, frame = located.variables, located.frame
+        self._located, variables, frame = located, located.variables, located.frame
         self._lean = np.zeros((len(variables), len(variables)))
         self._values: dict[Variable, Expr] = {}
         for j, i, slope in shears:
@@ -135,6 +133,13 @@ class Sheared:
 
     def __call__(self, expr: Expr) -> Expr:
         return substitute(expr, self._values)
+
+    def mesh(self, along: Along | None = None) -> Mesh:
+        located, tails = self._located, self._located.tails
+        crude = [] if tails.crude == tails.weight or tails.concave.ties_all else [tails.crude]
+        crude += tails.elementary if may_cancel(tails.weight) else []
+        frame = Frame(self.middle, np.diag(self.spread**2), located.frame.peak)
+        return Mesh(self(tails.weight), list(map(self, crude)), located.variables, frame, along)
 
     def box(self, box: Box) -> Box:
         """One in these coordinates that holds it."""

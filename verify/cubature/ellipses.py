@@ -37,19 +37,20 @@ def in_halves(bounds: Bounds, centres: Array, radii: Array) -> Array:
     return _in_parts(bounds, centres, radii, parts).reshape(-1, len(centres), 2)
 
 
-def in_strips(bounds: Bounds, centres: Array, radii: Array) -> Array:
-    """For each cell, each axis and each ellipse."""
-    found = (_in_parts(bounds, centres, radii, staircase(len(centres), k), k) for k in range(len(centres)))
+def in_strips(bounds: Bounds, centres: Array, radii: Array, rhos: Array) -> Array:
+    """For each cell, each axis and each of that axis's ellipses."""
+    parts = (staircase(len(centres), k, tuple(own)) for k, own in enumerate(rhos.tolist()))
+    found = (_in_parts(bounds, centres, radii, own, k) for k, own in enumerate(parts))
     return np.stack([each.reshape(len(each), len(RHOS), -1).max(2) for each in found], axis=1)
 
 
 @cache
-def staircase(dimension: int, axis: int) -> tuple[Array, Array, Array]:
+def staircase(dimension: int, axis: int, rhos: tuple[float, ...] = tuple(RHOS)) -> tuple[Array, Array, Array]:
     """Rectangles that together hold each ellipse, times parts of the other sides."""
     steps, across = np.array([-1, -0.7, -0.25, 0.25, 0.7, 1]), 3 if dimension < 3 else 2
     others = [((2 * k + 1) / across - 1, 1 / across) for k in range(across)]
     rows = []
-    for rho, (start, stop), rest in product(RHOS, pairwise(steps), product(others, repeat=dimension - 1)):
+    for rho, (start, stop), rest in product(rhos, pairwise(steps), product(others, repeat=dimension - 1)):
         long, short, nearest = (rho + 1 / rho) / 2, (rho - 1 / rho) / 2, max(start, -stop, 0)
         sides = [*rest[:axis], (long * (start + stop) / 2, long * (stop - start) / 2), *rest[axis:]]
         rows.append(

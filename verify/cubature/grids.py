@@ -1,31 +1,43 @@
 """An expression at the nodes of a tensor rule, in balls.
 
 Each part is computed only along the axes that it depends on, and exp(s + t) as exp(s) exp(t). Cells that share an
-interval share the parts along it.
+interval share the parts along it. Parts on several axes may be computed in `words`, if those have digits enough.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial, reduce
+from enum import IntEnum
+from functools import cached_property, partial, reduce
 from operator import add, mul, truediv
 from typing import Any, TypeAlias
 
 import numpy as np
 from flint import arb, ctx, fmpq
 
-from verify.algebra.expr import Apply, Expr, Product, Variable, argument_of, exp
+from verify.algebra.expr import Apply, Expr, Function, Product, Variable, argument_of, exp
+from verify.algebra.rewrite import separate
 from verify.algebra.values import ball, raise_ball
 from verify.analysis.patches import gauss_legendre
 from verify.cubature.inner import Inner, is_inner
 from verify.cubature.linear import Linears, is_atom
+from verify.cubature.words import functions
+from verify.cubature.words.arithmetic import Words
 from verify.precision import check_time
 
-Balls: TypeAlias = Any  # one `arb`, or a NumPy array of them with a dimension for each axis
+Balls: TypeAlias = Any  # one `arb`, or a NumPy array of them with a dimension for each axis; or `Words`
 Axes: TypeAlias = tuple[int, ...]
 Nested: TypeAlias = Callable[["Grids", dict[Expr, fmpq]], list["Part"]]  # factors of a product of inner integrals
 _MOST_KEPT = 1_000_000  # balls
+
+
+class Width(IntEnum):
+    """What holds the middle of a ball."""
+
+    DOUBLE = 1
+    PAIR = 2
+    ARB = 3
 
 
 class Nodes:
@@ -34,6 +46,11 @@ class Nodes:
     def __init__(self, axis: int, dimension: int, points: Sequence[arb], weights: Sequence[arb]) -> None:
         self.points = np.array(points, object).reshape([-1 if k == axis else 1 for k in range(dimension)])
         self.weights = np.array(weights, object)
+
+    @cached_property
+    def weights_in_words(self) -> list[Words]:
+        """In doubles and in pairs, each shaped like the points."""
+        return [Words.of(self.weights.reshape(self.points.shape), is_pair) for is_pair in (False, True)]
 
     @classmethod
     def gauss(cls, axis: int, dimension: int, start: arb, stop: arb, count: int) -> Nodes:
@@ -46,12 +63,19 @@ SUMMED = Nodes(0, 1, [arb(0)], [arb(1)])  # stands for an axis that has been sum
 
 
 class Part:
-    """An operation on other parts."""
+    """An operation on other parts; and the same `in_words`, unless that must go by way of Arb."""
 
-    __slots__ = ("axes", "inputs", "operation")
+    __slots__ = ("axes", "in_words", "inputs", "operation")
 
-    def __init__(self, operation: Callable[..., Balls] | None, *inputs: Part, axes: Axes = ()) -> None:
+    def __init__(
+        self,
+        operation: Callable[..., Balls] | None,
+        *inputs: Part,
+        axes: Axes = (),
+        in_words: Callable[..., Words] | None = None,
+    ) -> None:
         self.operation, self.inputs = operation, inputs
+        self.in_words = operation if operation in (add, mul, truediv) else in_words
         self.axes: Axes = axes or tuple(sorted({k for each in inputs for k in each.axes}))
 
 
@@ -61,36 +85,48 @@ class Grids:
         self.nodes: Sequence[Nodes] = ()  # those at hand, and the accuracy that is wanted of any integral at them
         self.nats = 0.0
         self._parts: dict[Expr, Part] = {x: Part(None, axes=(k,)) for k, x in enumerate(variables)}
-        self._shared: dict[tuple[Nodes, ...], dict[Part, Balls]] = {}
+        self._shared: dict[tuple[Width | Nodes, ...], dict[Part, Balls]] = {}
         self._reused: set[Part] = set()
         self._kept = 0
 
-    def values(self, part: Part, nodes: Sequence[Nodes], nats: float = 0) -> Balls:
+    def values(self, part: Part, nodes: Sequence[Nodes], nats: float = 0, width: Width = Width.ARB) -> Balls:
         self.nodes, self.nats = nodes, nats
-        return self.each([part], nodes, lambda values: values)[0]
+        return self.each([part], nodes, lambda values: values, width)[0]
 
-    def each(self, parts: Sequence[Part], nodes: Sequence[Nodes], then: Callable[[Balls], Balls]) -> list[Balls]:
-        """`then` of each part's values."""
+    def each(
+        self, parts: Sequence[Part], nodes: Sequence[Nodes], then: Callable[[Balls], Balls], width: Width = Width.ARB
+    ) -> list[Balls]:
+        """`then` of each part's values. Those of a part on one axis are Arb's, whatever the `width`."""
         if self._kept > _MOST_KEPT:
             self._shared, self._kept = {}, 0
-        known: dict[Axes, dict[Part, Balls]] = {tuple(range(len(nodes))): {}}
+        known: dict[tuple[Width, Axes], dict[Part, Balls]] = {(each, tuple(range(len(nodes)))): {} for each in Width}
 
-        def value(part: Part) -> Balls:
-            if not part.operation:
-                return nodes[part.axes[0]].points
-            if (table := known.get(part.axes)) is None:
-                table = known[part.axes] = self._shared.setdefault(tuple(nodes[k] for k in part.axes), {})
+        def computed(part: Part, width: Width) -> Balls:
+            if width is Width.ARB:
+                return part.operation(*map(value, part.inputs)) if part.operation else nodes[part.axes[0]].points
+            if len(part.axes) < 2:
+                return Words.of(value(part), width is Width.PAIR)
+            if part.in_words:
+                return part.in_words(*(value(each, width) for each in part.inputs))
+            assert part.operation
+            inputs = (value(each, width).balls() if len(each.axes) > 1 else value(each) for each in part.inputs)
+            return Words.of(part.operation(*inputs), width is Width.PAIR)
+
+        def value(part: Part, width: Width = Width.ARB) -> Balls:
+            if (table := known.get((width, part.axes))) is None:
+                table = known[width, part.axes] = self._shared.setdefault((width, *(nodes[k] for k in part.axes)), {})
             if (found := table.get(part)) is None:
                 check_time()
-                found = part.operation(*map(value, part.inputs))
+                found = computed(part, width)
                 if len(part.axes) < len(nodes):
                     table[part] = found
-                    self._kept += getattr(found, "size", 1)
+                    self._kept += getattr(found if width is Width.ARB else found.high, "size", 1)
                 elif part in self._reused:
                     table[part] = found
             return found
 
-        return [then(value(part)) for part in parts]
+        with np.errstate(all="ignore"):
+            return [then(value(part, width if len(part.axes) > 1 else Width.ARB)) for part in parts]
 
     def part(self, expr: Expr) -> Part:
         if expr in self._parts:
@@ -111,7 +147,7 @@ class Grids:
         assert isinstance(expr, Apply)
         if isinstance(expr.function, Inner):
             return self._inner({expr: fmpq(1)})[0]
-        return Part(np.frompyfunc(expr.function.ball, len(expr.arguments), 1), *map(self.part, expr.arguments))
+        return _applied(expr.function, *map(self.part, expr.arguments))
 
     def _inner(self, powers: dict[Expr, fmpq]) -> list[Part]:
         assert self._nested
@@ -120,11 +156,27 @@ class Grids:
     def _by_axes(self, expr: Expr) -> list[Part]:
         """Its terms, added up for each set of axes. The constant goes with the smallest."""
         constant, terms = self.linears[expr]
-        parts = (
-            self.part(atom) if c == 1 else Part(partial(np.multiply, c), self.part(atom)) for atom, c in terms.items()
-        )
+        return self._combination(constant, terms)
+
+    def _combination(self, constant: arb, terms: dict[Expr, arb]) -> list[Part]:
+        """Terms that share their factor in some variable are added up first, on the axes that are left."""
+        parts, terms = [], dict(terms)
+        for x in self.variables:
+            alike: dict[Expr, dict[Expr, Expr]] = {}
+            for atom in terms:
+                if x in atom.free and len(atom.free) > 1:
+                    rest, own = separate(atom, x)
+                    if own.free == {x}:
+                        alike.setdefault(own, {})[atom] = rest
+            for own, rests in alike.items():
+                if len(rests) > 1:
+                    inner = self.linears.combined((rest, terms.pop(atom)) for atom, rest in rests.items())
+                    parts.append(Part(mul, _folded(add, self._combination(*inner)), self.part(own)))
+        parts += [_times(c, self.part(atom)) for atom, c in terms.items()]
+        if not parts:  # the shared factor's cofactors were constants, once their exponents were multiplied out
+            return [_constant(constant)]
         first, *others = _gathered(add, parts)
-        return [first if constant.is_zero() else Part(partial(np.add, constant), first), *others]
+        return [first if constant.is_zero() else Part(add, first, _constant(constant)), *others]
 
     def _exponentials(self, exponent: Expr) -> list[Part]:
         """One exponential costs as much as seven products, so none is taken on more axes than need be."""
@@ -133,7 +185,7 @@ class Grids:
         sums: dict[Part, list[Part]] = {each: [] for each in widest}
         for part in parts:
             sums[next(each for each in widest if set(part.axes) <= set(each.axes))].append(part)
-        return [Part(np.exp, _folded(add, each)) for each in sums.values()]
+        return [_applied(exp, _folded(add, each)) for each in sums.values()]
 
     def _factors(self, base: Expr) -> list[Part]:
         """c + k exp(s) exp(t) is k exp(s) (c/(k exp(s)) + exp(t)): one operation on the whole grid."""
@@ -141,8 +193,8 @@ class Grids:
         if len(terms) == 1 and len(base.free) > 1 and (exponent := argument_of(exp, atom := next(iter(terms)))):
             first, *others = self._exponentials(exponent)
             if others and terms[atom] > 0:
-                first = first if terms[atom] == 1 else Part(partial(np.multiply, terms[atom]), first)
-                return [first, Part(add, Part(partial(np.divide, constant), first), _folded(mul, others))]
+                first = _times(terms[atom], first)
+                return [first, Part(add, Part(truediv, _constant(constant), first), _folded(mul, others))]
         return [self.part(base)]
 
     def _product(self, expr: Product) -> Part:
@@ -161,10 +213,32 @@ class Grids:
         for (power, axes), bases in alike.items():
             is_divided = power == -1 and len(axes) == len(expr.free) and len(alike) + len(above) > 1
             whole = _folded(mul, bases)
-            (below if is_divided else above).append(
-                whole if is_divided or power == 1 else Part(partial(raised, power), whole)
-            )
+            (below if is_divided else above).append(whole if is_divided else _power(whole, power))
         return reduce(partial(Part, truediv), below, _folded(mul, _gathered(mul, above)))
+
+
+def _constant(number: arb) -> Part:
+    return Part(lambda: number)
+
+
+def _times(number: arb, part: Part) -> Part:
+    """Of a product, it goes to the factor with the fewest axes."""
+    if number == 1:
+        return part
+    if part.operation is mul:
+        small, large = sorted(part.inputs, key=lambda each: len(each.axes))
+        if len(small.axes) < len(part.axes):
+            return Part(mul, _times(number, small), large)
+    return Part(mul, part, _constant(number))
+
+
+def _power(base: Part, power: fmpq) -> Part:
+    return base if power == 1 else Part(partial(raised, power), base, in_words=partial(functions.raised, power))
+
+
+def _applied(function: Function, *arguments: Part) -> Part:
+    in_words = partial(functions.applied, function) if function.series and len(arguments) == 1 else None
+    return Part(np.frompyfunc(function.ball, len(arguments), 1), *arguments, in_words=in_words)
 
 
 def _gathered(operation: Callable[[Balls, Balls], Balls], parts: Iterable[Part]) -> list[Part]:
@@ -195,7 +269,9 @@ def raised(power: fmpq, bases: Balls) -> Balls:
 
 
 def summed(values: Balls, nodes: Sequence[Nodes], kept: Axes = ()) -> Balls:
-    """The rule's sum along each axis that is not `kept`. With none kept it is one ball."""
+    """The rule's sum along each axis that is not `kept`. With none kept it is one ball, and with one it is Arb's."""
+    if isinstance(values, Words):
+        return _summed_in_words(values, nodes, kept)
     values = np.asarray(values, object).reshape(np.shape(values) or [1] * len(nodes))
     for axis in reversed(range(len(nodes))):
         if axis not in kept and nodes[axis] is not SUMMED:
@@ -204,3 +280,11 @@ def summed(values: Balls, nodes: Sequence[Nodes], kept: Axes = ()) -> Balls:
             shape = (*values.shape[:axis], 1, *values.shape[axis + 1 :])
             values = (line @ values.reshape(math.prod(shape[:axis]), len(line), -1)).reshape(shape)
     return values if kept else values.item()
+
+
+def _summed_in_words(values: Words, nodes: Sequence[Nodes], kept: Axes) -> Balls:
+    with np.errstate(all="ignore"):
+        for axis, each in enumerate(nodes):
+            if axis not in kept and each is not SUMMED:
+                values = (values * each.weights_in_words[values.low is not None]).total(axis)
+        return values if len(kept) > 1 else values.balls() if kept else values.balls().item()

@@ -10,8 +10,11 @@ from typing import NamedTuple, TypeAlias
 
 from flint import arb, fmpq
 
-from verify.algebra.expr import ONE, Apply, Expr, Phi, Product, Sum, Variable, exp, expm1, log, terms_of
+from verify.algebra.expr import ONE, Apply, Expr, Product, Sum, Variable, exp, expm1, is_positive, log, terms_of
 from verify.algebra.functions import log_gamma
+from verify.algebra.sigmoids import Phi
+from verify.algebra.steps import log1p
+from verify.algebra.transforms import smooth_size
 from verify.algebra.values import ball
 from verify.bounds.intervals import EVERYTHING, Interval, apply_to_interval, around, span
 from verify.cubature.inner import is_inner
@@ -150,6 +153,8 @@ class Cone:
             return self._flat(EVERYTHING)
         if function is log:
             return self.logs(z)
+        if function is log1p:
+            return self.logs(1 + z)
         if function is exp or function is rising:
             return self._from_logs(expr)
         if function is expm1:
@@ -178,6 +183,10 @@ class Cone:
             return side or other, _best(logs, plain)
         if isinstance(expr, Apply) and expr.free and (rule := _LOGS.get(expr.function)):
             return rule(self, *expr.arguments)
+        if isinstance(expr, Apply) and expr.free and (transform := expr.function.transform):
+            lower, upper = map(self.values, transform.logarithm_between(smooth_size, *expr.arguments))
+            between = [Interval(a.low, b.high) for a, b in zip(lower, upper, strict=True)]
+            return 1, _best(self._from_values(expr)[1], between)
         return self._from_values(expr)
 
     def _term(self, term: Expr, c: fmpq) -> tuple[int, Planes]:
@@ -191,6 +200,19 @@ class Cone:
         """It is z e^w, for a w between 0 and z."""
         _, apart = _of_sum([(1, self.values(z)), self._term(ONE, fmpq(-1))])
         return self.sign(z), _best(apart, plus(self.logs(z), self._flat(self.range(z).hull(_NIL))))
+
+    def _of_log(self, z: Expr) -> tuple[int, Planes]:
+        """The planes under log(1 + e^w) may follow w down, though it stays positive."""
+        side, logs = self._from_values(Apply(log, (z,)))
+        return 1 if isinstance(z, Sum) and z.constant >= 1 and is_positive(z) else side, logs
+
+    def _of_log1p(self, z: Expr) -> tuple[int, Planes]:
+        """It lies between z and z/(1 + z)."""
+        side, plain = self._from_values(Apply(log1p, (z,)))
+        if self.sign(z) <= 0:
+            return side, plain
+        between = zip(self.logs(z / (1 + z)), self.logs(z), strict=True)
+        return 1, _best(plain, [Interval(a.low, b.high) for a, b in between])
 
     def _of_normal_tail(self, z: Expr) -> tuple[int, Planes]:
         """For z ≤ 0, exp(-z²)/4 ≤ Φ(z) ≤ exp(-z²/2)."""
@@ -208,6 +230,8 @@ class Cone:
 _LOGS: dict[object, Callable[..., tuple[int, Planes]]] = {
     exp: Cone._of_exp,
     expm1: Cone._of_expm1,
+    log: Cone._of_log,
+    log1p: Cone._of_log1p,
     Phi: Cone._of_normal_tail,
     rising: Cone._of_rising,
 }

@@ -13,12 +13,15 @@ from flint import arb
 from verify.algebra.expr import ONE, Expr, Variable, is_positive
 from verify.algebra.values import at, ball
 from verify.cubature.coordinates import Located, Sheared
-from verify.cubature.mesh import Mesh, Rule
+from verify.cubature.mesh import Rule
+from verify.cubature.pooling import pooled
 from verify.errors import Divergent, Undecided
+from verify.precision import goal_bits
 
 _LOG_2 = math.log(2)
 _SHARE = 4.0  # each cell's error is so many nats below the whole's
 _SPARE_BITS = 3  # in the weight's own rules, so that they serve for its moments too
+_ROUGH_BITS, _SEARCH_BITS = 34, 11  # of a search's first steps; and beyond the goal, of its last
 
 
 class Wanted(NamedTuple):
@@ -38,12 +41,8 @@ class Wanted(NamedTuple):
 
 class Integrals:
     def __init__(self, located: Located, shears: Sequence[tuple[int, int, float]]) -> None:
-        self._located, self._sheared, tails = located, Sheared(located, shears), located.tails
-        crude = None if tails.crude == tails.weight or tails.concave.ties_all else self._sheared(tails.crude)
-        self._mesh = Mesh(
-            self._sheared(tails.weight), crude, located.variables, self._sheared.middle, self._sheared.spread
-        )
-        self._mesh.peak = located.frame.peak
+        self._located, self._sheared = located, Sheared(located, shears)
+        self._mesh = self._sheared.mesh()
         self._size = located.frame.peak + float(np.log(2.5 * self._sheared.spread).sum())  # the logarithm of its mass
         self._done: dict[Expr, tuple[float, list[Rule], arb, arb]] = {}
 
@@ -52,7 +51,7 @@ class Integrals:
         bits, least = wanted.bits, wanted.least
         if g == ONE:
             return self._settled(ONE, self._size, bits + _SPARE_BITS, least)[2]
-        drawn = self._located.drawn(g)
+        drawn = pooled(self._located.drawn(g))
         if is_positive(drawn) and self._located.tails.concave.ties_all and self._located.never_falls(drawn):
             raise Divergent(1)
         return self._settled(drawn, self._size + self._typical(self._sheared(drawn)), bits, least, wanted.size)[2]
@@ -77,16 +76,18 @@ class Integrals:
         cap = math.inf if most is None else _log(most) + 2.0**-20
         if g in self._done and (known := self._done[g])[3].rad() <= arb(max(known[0], least) - bits * _LOG_2 + 1).exp():
             return known[1:]
+        bits = _next_rung(bits) if g == ONE and g in self._done else bits
         for _ in range(8):
             wanted = max(size, least) - bits * _LOG_2
-            box, outside = self._located.outside(
+            box, outside, fences = self._located.outside(
                 g if most is None else ONE, wanted - share - (0 if most is None else cap)
             )
             outside = outside if most is None else (outside * most).upper()
             self._mesh.cover(self._sheared.box(box))
-            rules = self._mesh.rules(sheared, wanted - share, bits, cap)
+            fences = [(self._sheared(z), limit) for z, limit in fences]
+            rules = self._mesh.rules(sheared, wanted - share, bits, cap, fences)
             if (excess := _error(rules) - wanted) > 0.3:  # there are more cells than were reckoned with
-                rules = self._mesh.rules(sheared, wanted - (share := share + min(excess, 6) + 0.2), bits, cap)
+                rules = self._mesh.rules(sheared, wanted - (share := share + min(excess, 6) + 0.2), bits, cap, fences)
             values = [self._mesh.value(rule, sheared) for rule in rules]
             value, modulus = sum(values, arb(0, outside)), sum((abs(each.mid()) for each in values), arb(0))
             bounded = float(np.logaddexp(_log(outside), _error(rules)))
@@ -128,6 +129,13 @@ class Integrals:
             return arb(0)
         above = self._mesh.value(rule, ONE) if stop >= high else self._mesh.up_to(rule, axis, stop, tolerance)
         return above if start <= low else above - self._mesh.up_to(rule, axis, start, tolerance)
+
+
+def _next_rung(bits: int) -> int:
+    """A search asks for a few more bits at each step, and each rise costs all the nodes again. So it takes only two."""
+    if bits >= goal_bits():
+        return bits
+    return _ROUGH_BITS if bits <= _ROUGH_BITS < goal_bits() else goal_bits() + _SEARCH_BITS
 
 
 def _error(rules: list[Rule]) -> float:

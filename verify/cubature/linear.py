@@ -1,5 +1,6 @@
 """An expression as a constant plus multiples of its atoms, with irrational constants multiplied through."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from flint import arb
@@ -25,18 +26,24 @@ class Linears(dict[Expr, Linear]):
     """Each expression is read once, at the precision of the first reading."""
 
     def __missing__(self, expr: Expr) -> Linear:
-        constant, terms = arb(0), dict[Expr, arb]()
-        for term, c in terms_of(expr):
-            if not term.free:
-                constant += ball(term) * c
-            elif is_atom(term):
-                terms[term] = terms.get(term, 0) + arb(c)
-            else:
-                factors = factors_of(term)
-                scale = ball(multiply(each for each in factors if not each[0].free)) * c
-                inner = self[multiply(each for each in factors if each[0].free)]
-                constant += scale * inner.constant
-                for atom, weight in inner.terms.items():
-                    terms[atom] = terms.get(atom, 0) + scale * weight
-        found = self[expr] = Linear(constant, terms)
+        if not expr.free:
+            found = Linear(ball(expr), {})
+        elif is_atom(expr):
+            found = Linear(arb(0), {expr: arb(1)})
+        elif isinstance(expr, Sum):
+            found = self.combined((term, arb(c)) for term, c in terms_of(expr))
+        else:
+            factors = factors_of(expr)
+            scale = ball(multiply(each for each in factors if not each[0].free))
+            found = self.combined([(multiply(each for each in factors if each[0].free), scale)])
+        self[expr] = found
         return found
+
+    def combined(self, multiples: Iterable[tuple[Expr, arb]]) -> Linear:
+        """Their sum."""
+        constant, terms = arb(0), dict[Expr, arb]()
+        for expr, scale in multiples:
+            constant += scale * self[expr].constant
+            for atom, weight in self[expr].terms.items():
+                terms[atom] = terms.get(atom, 0) + scale * weight
+        return Linear(constant, terms)

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
-from itertools import pairwise, product
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import compress, pairwise, product
 from typing import NamedTuple
 
 import numpy as np
-from flint import arb
+from flint import arb, arb_mat, arb_poly, ctx, fmpq, fmpz_poly
 
-from verify.algebra.expr import ONE, Expr, Variable
+from verify.algebra.expr import ONE, Expr, Variable, exp
 from verify.cubature.doubles.bounds import Bounds
 from verify.cubature.doubles.forms import PAD, Array
 from verify.cubature.ellipses import RHOS, blur, counts_for, error_of, in_halves, in_strips, needed
-from verify.cubature.grids import SUMMED, Axes, Balls, Grids, Nodes, summed
+from verify.cubature.frames import Frame
+from verify.cubature.grids import SUMMED, Axes, Balls, Grids, Nodes, Width, summed
 from verify.cubature.linear import Linears
 from verify.cubature.nesting import apart, bounds_of, integrated
 from verify.errors import Undecided, Unsupported
@@ -23,11 +25,14 @@ from verify.errors import Undecided, Unsupported
 _FEW, _PER_NAT = 6, {False: 1.0, True: 0.6}
 _FIRST_CUTS = (4.0, 12.0, 50.0)  # in spreads from the middle
 _MOST_CELLS, _MOST_NODES = 60_000, 30_000_000
+_FEWEST_FOR_WORDS = 600  # nodes; on a smaller grid, NumPy's overhead outweighs what it saves
+_MOST_NATS = {Width.DOUBLE: 34, Width.PAIR: 75}  # for which each is tried; a cell's mass is often far below its bound
 Box = list[tuple[float, float]]
+Fences = Sequence[tuple[Expr, float]]
 
 
 class Cell:
-    __slots__ = ("apart", "halves", "high", "known", "low", "nodes", "strips", "sums", "typical")
+    __slots__ = ("apart", "halves", "high", "known", "low", "nodes", "strips", "sums", "typical", "width")
 
     def __init__(self, low: tuple[float, ...], high: tuple[float, ...]) -> None:
         self.low, self.high = low, high
@@ -37,6 +42,7 @@ class Cell:
         self.strips: Array | None = None  # bounds on log |weight|, for each axis and each ellipse
         self.nodes: Sequence[Nodes] = ()
         self.sums: dict[Axes, Balls] = {}  # the weight at its nodes, summed along all but these axes
+        self.width = Width.DOUBLE  # of those sums
         self.known: dict[int, list[tuple[arb, arb]]] = {}  # for an axis: points, and the mass up to each
 
 
@@ -46,19 +52,35 @@ class Rule(NamedTuple):
     cell: Cell
     counts: tuple[int, ...]
     error: float
-    nats: float  # of accuracy that its values need
+    nats: float = 0  # of accuracy that its values need
+    tolerance: float = 0
+
+
+class Along(NamedTuple):
+    """An axis along which a rule is interpolated, and not summed. Its ellipses are so many times as large as usual.
+
+    Through n Chebyshev points, a function that is at most M on the ellipse ρ is matched to within 4M ρ^-n/(1 - 1/ρ).
+    That is less than the error of Gauss's rule for twice the function on the ellipse √ρ, so the same sums serve.
+    """
+
+    axis: int
+    roundness: float
 
 
 class Mesh:
-    """`middle` and `spread` say roughly where the weight lies, and only steer. `crude` is at least the weight."""
+    """The `frame` says roughly where the weight lies, and only steers. Each `crude` is at least the weight."""
 
     def __init__(
-        self, weight: Expr, crude: Expr | None, variables: Sequence[Variable], middle: Array, spread: Array
+        self, weight: Expr, crude: list[Expr], variables: Sequence[Variable], frame: Frame, along: Along | None = None
     ) -> None:
+        middle, spread, self._along = frame.middle, frame.spread, along
+        self._is_summed = np.arange(len(variables)) != (along.axis if along else -1)
+        self._ellipses = np.where(self._is_summed[:, None], RHOS, RHOS * (along.roundness if along else 1))
+        self._rhos = np.where(self._is_summed[:, None], RHOS, np.sqrt(self._ellipses) * (1 - PAD))
         self.variables, self._linears = variables, Linears()
         self._middle, self._spread = middle[:, None], spread[:, None]
         self._bounds = self.bounds(weight)
-        self._crude = crude and self.bounds(crude)
+        self._crude = list(map(self.bounds, crude))
         self._grids = Grids(variables, self._linears, integrated)
         self._weight = self._grids.part(weight)
         self._apart = apart(weight)
@@ -68,7 +90,7 @@ class Mesh:
         self._nodes: dict[tuple[int, float, float, int], Nodes] = {}
         self._box: Box = []
         self._cells: list[Cell] = []
-        self.peak = -math.inf  # the greatest log(weight) that has been met
+        self.peak = frame.peak  # the greatest log(weight) that has been met
 
     def bounds(self, expr: Expr) -> Bounds:
         return bounds_of(expr, self.variables, self._linears)
@@ -91,15 +113,16 @@ class Mesh:
             sides.append(list(pairwise(sorted({start, stop, *(cut for cut in inner if start < cut < stop)}))))
         self._cells += [Cell(*zip(*each, strict=True)) for each in product(*sides) if list(each) != old]
 
-    def rules(self, g: Expr, tolerance: float, bits: int, cap: float) -> list[Rule]:
+    def rules(self, g: Expr, tolerance: float, bits: int, cap: float, fences: Fences = ()) -> list[Rule]:
         """For the weight times g, each with a logarithm of its error below `tolerance`. Cells are split as need be.
 
-        `cap` is a bound on log |g| at real points.
+        `cap` is a bound on log |g| at real points. A cell is left out if all through it a fence exceeds its limit.
         """
         own = None if g == ONE else self.bounds(g)
         rules: list[Rule] = []
         pending, floor = self._cells, self.peak
-        while pending:
+        lows = [(self.bounds(exp(-z)), -limit) for z, limit in fences]
+        while pending := _inside(pending, lows, rules):
             if len(rules) + len(pending) > _MOST_CELLS:
                 raise Unsupported("the integral has a ridge or a singularity that too many cells would be needed for")
             with np.errstate(all="ignore"):
@@ -116,15 +139,15 @@ class Mesh:
         """Give a rule to each cell that can have one, and return the halves of the others."""
         self._bound([cell for cell in cells if cell.halves is None])
         centres, radii = _geometry(cells)
-        volume = np.log(2 * radii).sum(0)
+        volume = np.log(2 * radii[self._is_summed]).sum(0)
         halves = np.array([cell.halves for cell in cells]) + (
             np.minimum(in_halves(own, centres, radii), cap) if own else 0
         )
-        halves = np.fmin(halves + (volume - math.log(2))[:, None, None], np.inf)
+        halves = np.fmin(halves + (volume[:, None] - math.log(2) * self._is_summed)[..., None], np.inf)
         masses = np.logaddexp(halves[..., 0], halves[..., 1]).min(1)
         typical = np.array([cell.typical for cell in cells]) + volume + (own.at(centres)[0] if own else 0)
         negligible = masses < tolerance
-        rules += [Rule(cells[i], (), masses[i], 0) for i in np.flatnonzero(negligible)]
+        rules += [Rule(cells[i], (), masses[i]) for i in np.flatnonzero(negligible)]
         # Where the bound is far above any height that was met, it is the bound that is at fault.
         is_loose = masses - np.maximum(typical, tolerance) > 60 + bits
         tried = np.flatnonzero(~negligible & ~is_loose)
@@ -132,9 +155,9 @@ class Mesh:
         is_split = ~negligible
         if len(tried):
             strips = self._strips([cells[i] for i in tried])
-            strips = strips + in_strips(own, centres[:, tried], radii[:, tried]) if own else strips
-            scales = volume[tried, None, None] + strips
-            needs = needed(scales, RHOS, tolerance - math.log(len(centres)))
+            strips = strips + in_strips(own, centres[:, tried], radii[:, tried], self._ellipses) if own else strips
+            scales = volume[tried, None, None] + strips + math.log(2) * ~self._is_summed[:, None]
+            needs = needed(scales, self._rhos, tolerance - math.log(len(centres)))
             nats = np.clip(masses[tried] - tolerance, 0, 0.75 * bits + 10)
             fits = needs.max(1) <= _FEW + self._per_nat * nats
             has_reason = np.isfinite(needs).any(1) & (masses[tried] - tolerance < bits + 20)
@@ -147,8 +170,9 @@ class Mesh:
                     Rule(
                         cells[i],
                         counts,
-                        float(np.logaddexp(error_of(scale, RHOS, counts), masses[i] + cells[i].apart)),
+                        float(np.logaddexp(error_of(scale, self._rhos, counts), masses[i] + cells[i].apart)),
                         masses[i] - tolerance,
+                        tolerance,
                     )
                 )
         return [half for i in np.flatnonzero(is_split) for half in self._halved(cells[i], axes[i])]
@@ -159,8 +183,8 @@ class Mesh:
         centres, radii = _geometry(cells)
         halves, typical = in_halves(self._bounds, centres, radii), self._bounds.at(centres)[0]
         natural = halves
-        if self._crude:
-            halves = np.minimum(halves, in_halves(self._crude, centres, radii))
+        for crude in self._crude:
+            halves = np.minimum(halves, in_halves(crude, centres, radii))
         self.peak = max(
             self.peak,
             float(self._bounds.at(centres[:, [typical.argmax()]])[1][0])
@@ -174,7 +198,9 @@ class Mesh:
     def _strips(self, cells: list[Cell]) -> Array:
         if new := [cell for cell in cells if cell.strips is None]:
             for cell, strips in zip(
-                new, np.minimum.reduce([in_strips(way, *_geometry(new)) for way in self._ways]), strict=True
+                new,
+                np.minimum.reduce([in_strips(way, *_geometry(new), self._ellipses) for way in self._ways]),
+                strict=True,
             ):
                 cell.strips = strips
         return np.array([cell.strips for cell in cells])
@@ -210,24 +236,50 @@ class Mesh:
 
     def value(self, rule: Rule, g: Expr) -> arb:
         """The cell's integral of the weight times g."""
-        cell, counts, error, nats = rule
-        found = blur(error)
+        cell, counts = rule[:2]
         if not counts:
-            return found
+            return blur(rule.error)
         if tuple(len(each.weights) for each in cell.nodes) != counts:
-            cell.nodes = self._gauss(cell, counts)
-            cell.sums = {tuple(range(len(counts))): self._grids.values(self._weight, cell.nodes, nats)}
+            cell.nodes, cell.sums = self._gauss(cell, counts), {}
+        held = cell.width if cell.sums else None
+        return self._in_fewest_words(partial(self._sum, rule, g), rule, held) + blur(rule.error)
+
+    def _in_fewest_words(self, compute: Callable[[Width], arb], rule: Rule, held: Width | None = None) -> arb:
+        """The first sum whose rounding is well within the tolerance. Values that are `held` already are tried first."""
+        is_large = math.prod(rule.counts) >= _FEWEST_FOR_WORDS and len(self._weight.axes) > 1
+        for width, most in _MOST_NATS.items() if is_large and self._apart == -math.inf else ():
+            is_tried = width == held or (width > (held or 0) and rule.nats < most)
+            if is_tried and (found := compute(width)).is_finite() and found.rad() < blur(rule.tolerance - 3).rad():
+                return found
+        if not (found := compute(Width.ARB)).is_finite():
+            raise Undecided("rounding errors in an integrand are too large")
+        return found
+
+    def _sum(self, rule: Rule, g: Expr, width: Width) -> arb:
+        (cell, counts), found = rule[:2], arb(0)
+        if not cell.sums or cell.width != width:
+            values = self._grids.values(self._weight, cell.nodes, rule.nats, width)
+            cell.width, cell.sums = width, {tuple(range(len(counts))): values}
         constant, terms = self._linears[g]
         for atom, c in terms.items():
             part = self._grids.part(atom)
-            found += c * summed(
-                self._sums(cell, part.axes) * self._grids.values(part, cell.nodes),
-                [cell.nodes[k] if k in part.axes else SUMMED for k in range(len(counts))],
-            )
-        found += 0 if constant.is_zero() else constant * self._sums(cell, ())
-        if not found.is_finite():
+            with np.errstate(all="ignore"):
+                values = self._sums(cell, part.axes) * self._grids.values(part, cell.nodes, 0, width)
+            found += c * summed(values, [cell.nodes[k] if k in part.axes else SUMMED for k in range(len(counts))])
+        return found if constant.is_zero() else found + constant * self._sums(cell, ())
+
+    def polynomial(self, rule: Rule) -> arb_poly:
+        """The weight's integral over the cell's other sides, to within the rule's error, as this side runs over ±1."""
+        assert self._along
+        (cell, counts, _, nats, _), axis = rule, self._along.axis
+        nodes, (points, coefficients) = self._gauss(cell, counts), _chebyshev(counts[axis], ctx.prec)
+        low, high = arb(cell.low[axis]), arb(cell.high[axis])
+        nodes[axis] = Nodes(axis, len(counts), [(low + high + (high - low) * t) / 2 for t in points], ())
+        sums = summed(self._grids.values(self._weight, nodes, nats), nodes, (axis,))
+        values = np.broadcast_to(sums.ravel(), len(points)).tolist()
+        if not all(map(arb.is_finite, values)):
             raise Undecided("rounding errors in an integrand are too large")
-        return found
+        return arb_poly((coefficients * arb_mat(len(points), 1, values)).entries())
 
     def _sums(self, cell: Cell, kept: Axes) -> Balls:
         if kept not in cell.sums:
@@ -244,7 +296,7 @@ class Mesh:
         It is reached from the nearest point whose integral is known well enough. An ellipse about a part of a side lies
         in the whole side's ellipse of the same shape, and a rounder one does if the part is short.
         """
-        cell, counts, error, nats = rule
+        cell, counts, error, nats, _ = rule
         if not counts or cell.strips is None:
             return blur(error)
         low, high = arb(cell.low[axis]), arb(cell.high[axis])
@@ -261,9 +313,32 @@ class Mesh:
             slip = blur(np.logaddexp(error_of(scale, rhos, fewer), error if self._apart > -math.inf else -math.inf))
         nodes = self._gauss(cell, fewer)
         nodes[axis] = Nodes.gauss(axis, len(counts), start, point, fewer[axis])
-        found: arb = mass + summed(self._grids.values(self._weight, nodes, nats), nodes) + slip
+        found = mass + slip
+        found += self._in_fewest_words(
+            lambda width: summed(self._grids.values(self._weight, nodes, nats, width), nodes),
+            Rule(cell, fewer, error, nats + math.log(share), tolerance),
+        )
         cell.known[axis] = [*cell.known.get(axis, [])[-5:], (point, found)]
         return found
+
+
+def _inside(cells: list[Cell], lows: Sequence[tuple[Bounds, float]], rules: list[Rule]) -> list[Cell]:
+    """Those on which no bound is below its limit. Each of the others gets a rule that adds nothing."""
+    for bounds, limit in lows:
+        if cells:
+            is_out = bounds.ceiling(*_geometry(cells)) < limit
+            rules += [Rule(cell, (), -math.inf) for cell in compress(cells, is_out)]
+            cells = list(compress(cells, ~is_out))
+    return cells
+
+
+@lru_cache(maxsize=256)
+def _chebyshev(count: int, precision: int) -> tuple[list[arb], arb_mat]:
+    """The zeros of Tₙ, and the matrix that takes values there to the coefficients of the polynomial through them."""
+    cosines = [[arb.cos_pi_fmpq(fmpq(k * (2 * j + 1), 2 * count)) for j in range(count)] for k in range(count)]
+    basis = [fmpz_poly.chebyshev_t(k) * (2 if k else 1) for k in range(count)]
+    powers = [[each[i] for each in basis] for i in range(count)]
+    return cosines[1], arb_mat(powers) * arb_mat(cosines) / count
 
 
 def _geometry(cells: list[Cell]) -> tuple[Array, Array]:

@@ -72,7 +72,7 @@ class _Integrals:
             if rules
             else [0] * len(errors)
         )
-        whole = np.ones([len(each.weights) for each in self._outer.nodes], object)
+        whole = np.ones([each.points.size for each in self._outer.nodes], object)
         return reduce(
             mul,
             (

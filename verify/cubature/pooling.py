@@ -7,6 +7,7 @@ from flint import arb, fmpq
 from verify.algebra.expr import (
     ONE,
     ZERO,
+    Apply,
     Expr,
     Function,
     Number,
@@ -17,6 +18,7 @@ from verify.algebra.expr import (
     combine,
     exp,
     factors_of,
+    is_positive,
     log,
     multiply,
     product,
@@ -24,6 +26,7 @@ from verify.algebra.expr import (
 )
 from verify.algebra.functions import log_gamma, polygamma
 from verify.algebra.rewrite import expand, rational_polynomial, rebuild
+from verify.algebra.steps import as_difference, gamma_step, log1p
 from verify.algebra.values import ball, evaluated
 from verify.precision import check_time
 
@@ -46,7 +49,7 @@ def pooled(expr: Expr) -> Expr:
         return expr
     if exponent := argument_of(exp, expr):
         exponent = rebuild(exponent, pooled)
-        for rewrite in (_risings, _logarithms, _lines, _squares, _parabolas):
+        for rewrite in (_risings, _logarithms, _ratios, _lines, _squares, _parabolas):
             exponent = rewrite(exponent)
         return exp(exponent)
     return rebuild(expr, pooled)
@@ -64,6 +67,24 @@ def _logarithms(exponent: Expr) -> Expr:
         else:
             rest.append((term, c))
     return combine([*rest, *((weight * combine(logs), fmpq(1)) for weight, logs in sums.items())])
+
+
+def _ratios(exponent: Expr) -> Expr:
+    """In a (log(a + b) - log a), the difference is log1p(b/a). Left as it is, it loses all its digits as a grows."""
+
+    def close(logs: Expr, weight: Expr) -> Expr:
+        for term, c in terms_of(logs):
+            whole = argument_of(log, term) or ZERO
+            for a in (a * d for a, d in terms_of(whole) if a.free and a.free == weight.free):
+                if is_positive(a) and len(terms_of(rest := logs + (log(a) - term) * c)) < len(terms_of(logs)) - 1:
+                    return rest + log1p((whole - a) / a) * c
+        return logs
+
+    def closed(term: Expr) -> Expr:
+        sums = [base for base, power in factors_of(term) if power == 1 and isinstance(base, Sum) and base.free]
+        return (weight := term / sums[0]) * close(sums[0], weight) if len(sums) == 1 else term
+
+    return combine((closed(term), c) for term, c in terms_of(exponent))
 
 
 def _lines(exponent: Expr) -> Expr:
@@ -94,11 +115,17 @@ def _shortest(z: Expr) -> Expr:
     return min(z, expand(z), key=lambda each: len(terms_of(each)))
 
 
+def _as_gammas(term: Expr) -> Expr:
+    if isinstance(term, Apply) and term.function is gamma_step and term.free and term.arguments[0] == -ONE:
+        return as_difference(*term.arguments)
+    return term
+
+
 def _risings(exponent: Expr) -> Expr:
     """Gamma functions a whole number apart are one of them times rising factorials."""
     ladders: dict[Expr, list[tuple[int, fmpq]]] = {}
     rest: Terms = []
-    for term, c in terms_of(exponent):
+    for term, c in terms_of(combine((_as_gammas(term), c) for term, c in terms_of(exponent))):
         if (z := argument_of(log_gamma, term)) and z.free:
             z = _shortest(z)
             rung = int(z.constant.floor()) if isinstance(z, Sum) else 0
@@ -126,7 +153,7 @@ def _squares(exponent: Expr) -> Expr:
             rest.append((term, c))
     for (others, atoms, _), rows in groups.items():
         order = [*sorted(atoms, key=repr), ONE]
-        if len(rows) > len(atoms) and (squares := _completed(order, [(_parts(line), c) for line, c, _ in rows])):
+        if len(rows) > len(atoms) and (squares := completed(order, [(_parts(z), Number(c)) for z, c, _ in rows])):
             rest += [(others * square, fmpq(1)) for square in squares]
         else:
             rest += [(term, c) for _, c, term in rows]
@@ -143,8 +170,11 @@ def _parts(line: Expr) -> dict[Expr, Expr]:
     return parts
 
 
-def _completed(atoms: list[Expr], rows: list[tuple[dict[Expr, Expr], fmpq]]) -> list[Expr]:
-    """By the LDL factors of their Gram matrix. There are none if a ball cannot tell a pivot from zero."""
+def completed(atoms: list[Expr], rows: list[tuple[dict[Expr, Expr], Expr]]) -> list[Expr]:
+    """The weighted squares of some lines as one square for each atom, which holds no earlier one. The last is ONE.
+
+    They come from the LDL factors of the Gram matrix. There are none if a ball cannot tell a pivot from zero.
+    """
 
     def short(number: Expr) -> Expr:
         return number if isinstance(number, Number) else evaluated(number)
@@ -152,7 +182,7 @@ def _completed(atoms: list[Expr], rows: list[tuple[dict[Expr, Expr], fmpq]]) -> 
     def entries(a: Expr) -> Iterator[Expr]:
         for b in atoms:
             check_time()
-            yield short(combine((row.get(a, ZERO) * row.get(b, ZERO), c) for row, c in rows))
+            yield short(add(row[a] * row[b] * c for row, c in rows if a in row and b in row))
 
     gram, squares = [list(entries(a)) for a in atoms], []
     for k in range(len(atoms) - 1):

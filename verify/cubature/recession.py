@@ -9,7 +9,6 @@ import numpy as np
 from verify.algebra.expr import (
     ZERO,
     Expr,
-    Phi,
     Product,
     Sum,
     Variable,
@@ -23,6 +22,7 @@ from verify.algebra.expr import (
     terms_of,
 )
 from verify.algebra.rewrite import derivative, expand, separate, substitute, walk
+from verify.algebra.sigmoids import Phi
 from verify.algebra.values import ascending, ball, sign
 from verify.cubature.concavity import Curvature
 from verify.cubature.doubles.forms import Array

@@ -4,7 +4,7 @@ That is a density only almost everywhere. It is the continuous one if, on a thin
 analytic and has an integrable bound. A slab's integral shows just that, as each of its bounds holds across the slab.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from flint import arb
@@ -15,8 +15,10 @@ from verify.algebra.rewrite import coefficients, substitute
 from verify.algebra.values import ball, compare
 from verify.cubature.charts import charts_for
 from verify.cubature.concavity import Curvature
-from verify.cubature.factors import Range, whole
-from verify.cubature.regions import Region, Signs
+from verify.cubature.cutting import Signs
+from verify.cubature.factors import Factor, Range, whole
+from verify.cubature.profiles import Profile
+from verify.cubature.regions import Region
 from verify.cubature.weights import Weight
 from verify.errors import Divergent, Unsupported
 from verify.proof import Theorem, by
@@ -29,7 +31,7 @@ class Marginal:
 
     def __init__(self, regions: Sequence[Region], g: Expr, signs: Signs) -> None:
         self._signs = signs
-        self._regions = [self._with_quantity(region, region.placed(g)) for region in regions]
+        self._regions = [self._with_quantity(region, region.placed(g))._replace(kept=_W) for region in regions]
 
     def _with_quantity(self, region: Region, g: Expr) -> Region:
         lines = [(over, line) for over in region.ranges if (line := coefficients(g, over.x)) and max(line) == 1]
@@ -53,11 +55,16 @@ class Marginal:
     def is_log_concave(self) -> bool:
         """In the quantity's own coordinate, by Prékopa's theorem. It is then continuous, and has one peak."""
         region, *others = Weight(self._regions, self._signs).regions
-        if others or region.range_of(_W)[1:3] != self.support or any(x == _W for x, _ in region.places):
+        if others or region.range_of(_W)[1:3] != self.support:
             return False
         charts = charts_for(region.ranges, [each.expr for each in region.factors])
         weight = substitute(whole(region.factors), {chart.variable: chart.position for chart in charts})
         return 1 not in Curvature().of_log(weight * product(chart.slope for chart in charts if chart.variable != _W))
+
+    def profile(self, divisor: Callable[[Expr], Expr], bits: int) -> Profile:
+        """Of the density over a positive function of the quantity."""
+        smooth = Weight(self._regions, self._signs).regions
+        return Profile([each._replace(factors=(Factor(1 / divisor(_W)), *each.factors)) for each in smooth], _W, bits)
 
     def at(self, point: Expr, bits: int) -> Expr:
         holding = [
@@ -87,7 +94,7 @@ class Marginal:
             is_smooth = not any(
                 chart.variable == _W and chart.is_logarithmic for chart in weight.located(region).charts
             )
-            if region.range_of(_W) != slab or any(x == _W for x, _ in region.places) or not is_smooth:
+            if region.range_of(_W) != slab or not is_smooth:
                 raise _unsettled()
         weight.integral(ONE, 1)
 

@@ -25,6 +25,7 @@ from verify.cubature.concavity import Concave
 from verify.cubature.factors import Factor, crude, whole
 from verify.cubature.frames import Frame
 from verify.cubature.growth import Cone, Course, Planes, plus
+from verify.cubature.majorants import majorants, nested, straightened
 from verify.errors import Divergent, Unsupported
 from verify.precision import working_precision
 
@@ -41,8 +42,11 @@ class Unbounded(Unsupported):
 
 
 class Outside(NamedTuple):
+    """The `mass` also holds all that lies beyond a fence, where its expression exceeds its number."""
+
     box: list[tuple[float, float]]
     mass: arb
+    fences: Sequence[tuple[Expr, float]] = ()
 
 
 class _Reach(NamedTuple):
@@ -61,7 +65,7 @@ class Tails:
         self._factors, self._charts, self._frame = factors, charts, frame
         self._variables = [chart.variable for chart in charts]
         self.weight, self.crude = whole(factors), crude(factors)
-        self.concave = Concave(self.weight, self._variables, frame)
+        self.concave = Concave(self.weight, self._variables, frame, self.is_measure)
         self._cones: dict[tuple[Block, Edges, int], Cone] = {}
         self._is_frugal = len(factors) > _FEW_FACTORS  # many rows are at first bounded only by their ceilings
         self._blocks: list[Block] = []  # those that the last integral ended with
@@ -178,17 +182,28 @@ class Tails:
     def _majorants(self, block: Block, g: Expr) -> Iterator[list[Factor]]:
         """A factor with a ceiling is taken by that on each cone where it is better."""
         if ceiling := self.concave.ceiling(block, 0):
-            yield [Factor(ceiling * self.concave.others * g)]
+            others = straightened(self.concave.others * g, self._cone(block, _corner(block)))
+            yield [Factor(ceiling * others)]
         if self.crude != self.weight:
             yield [Factor(self.crude), Factor(g)]
         if ceiling and (ceiling := self.concave.ceiling(block, 1)):
-            yield [Factor(ceiling * self.concave.others * g)]
+            yield [Factor(ceiling * others)]
         if self._is_frugal:
             return
         capped = [factor for factor in self._factors if factor.ceiling]
         yield [Factor(self._uncapped), Factor(g), *capped]
         if g != ONE:  # its exponent may cancel against the weight's
             yield [Factor(self._uncapped * g), *capped]
+        yield from ([Factor(each), Factor(g)] for each in self.elementary)
+        yield from ([Factor(each), Factor(g)] for k in _tails(block) if (each := self._nested[k]))
+
+    @cached_property
+    def _nested(self) -> list[Expr | None]:
+        return [None if chart.is_logarithmic else nested(self.weight, chart.variable) for chart in self._charts]
+
+    @cached_property
+    def elementary(self) -> list[Expr]:
+        return list(majorants(self.weight, self._variables))
 
     @cached_property
     def _uncapped(self) -> Expr:

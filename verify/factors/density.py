@@ -10,10 +10,13 @@ from functools import cached_property
 from flint import arb, fmpq
 
 from verify.algebra.expr import Expr
+from verify.algebra.rewrite import substitute
 from verify.analysis.patches import AtPoints
 from verify.bounds.discs import OnDisc, TooWide, has_bounds
 from verify.bounds.intervals import Interval, span
 from verify.bounds.series import has_integrals
+from verify.bounds.tails import Tail
+from verify.factors.gamma_kinds import GammaFunction, in_ratios
 from verify.factors.kinds import (
     NIL,
     UNIT,
@@ -52,6 +55,8 @@ class Group:
                 elif not is_nil(power):
                     self.factors.append(kind(a, b, power, *own))
         self.factors += [DoubleExponential(a, _NONE, power) for a, power in rates.items() if not is_nil(power)]
+        if sum(type(factor) is GammaFunction for factor in self.factors) > 1:
+            self.factors = in_ratios(self.factors)
         self.bell = Bell(linear, square)
 
     def on_rectangle(self, centre: arb, reach: arb, height: arb) -> Line:
@@ -107,6 +112,7 @@ class Density:
     """
 
     def __init__(self, parts: list[tuple[Reading, Filling]], pivot: Real | None = None, way: int = 1) -> None:
+        self.parts = parts
         self.pivot, self.way = None if pivot is None else arb(pivot), way
         self.exact_pivot = _NONE if pivot is None else pivot
         self.in_x = Group((reading.in_x, filling) for reading, filling in parts)
@@ -240,13 +246,20 @@ class Density:
                 own, rate = self.in_x.on_rectangle(self.pivot + distance * self.way / 2, distance / 2, NIL)
                 value += own + abs(rate) * distance / 2
             size, step = distance + abs(self.pivot - origin), (int(way > 0), 0)
-        onward = Interval(start, arb.pos_inf()) if way > 0 else Interval(arb.neg_inf(), start)
         height = value.exp()
         for expr in self.general:
-            height *= span(expr, onward).magnitude
+            height *= _greatest_beyond(expr, start, way)
         return [
             height * size**k * _integral(slope + k * step[0], power + k * step[1], scale) for k in range(degree + 1)
         ]
+
+
+def _greatest_beyond(expr: Expr, start: arb, way: int) -> arb:
+    """A bound on its magnitude: by intervals or, where they meet ∞ - ∞ or 0 × ∞, by its germ."""
+    bound = span(expr, Interval(start, arb.pos_inf()) if way > 0 else Interval(arb.neg_inf(), start)).magnitude
+    if bound.is_finite() or not start * way >= 3:
+        return bound
+    return Tail(substitute(expr, {w: w * way for w in expr.free}), start * way).span().magnitude
 
 
 def _integral(slope: arb, power: arb, span: arb) -> arb:

@@ -6,8 +6,8 @@ from operator import mul
 
 from flint import arb, arb_poly, fmpq
 
-from verify.algebra.expr import Phi
 from verify.algebra.incomplete import lower_beta, lower_gamma, upper_gamma
+from verify.algebra.sigmoids import Phi
 from verify.factors.density import Density
 from verify.factors.kinds import NIL, UNIT, Power
 from verify.factors.panels import Moments

@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeAlias
 
 from flint import arb, arb_poly, fmpq
 
-from verify.algebra.expr import Phi
+from verify.algebra.sigmoids import Phi
 from verify.bounds.discs import TooWide
 from verify.factors.kernels import PHI_HAS_NO_ZERO
 from verify.factors.slots import NotPlanned, Real, is_nil, side_of
@@ -25,7 +25,7 @@ Slope: TypeAlias = tuple[arb, arb, arb]  # (v, s, d): log |f| ≤ v + s t + d lo
 NIL, UNIT, _HALF = arb(0), arb(1), arb(0.5)
 _HIGHEST_DEGREE = 32
 _NEARLY_ALL = 1 - arb(2) ** -16
-_RIGHT_ANGLE, _STRAIGHT_ANGLE = arb(1.55), arb(3.1)  # just below π/2 and π
+RIGHT_ANGLE, _STRAIGHT_ANGLE = arb(1.55), arb(3.1)  # just below π/2 and π
 
 
 class Obstacle(NamedTuple):
@@ -46,6 +46,14 @@ class Heights:
         self.logs: list[arb] | None = None
         self.scales: list[arb] | None = None
         self.tails: list[tuple[list[arb], arb, arb, list[arb]]] = []  # the last few of w, a, b and Φ(aw + b)
+        self._gammas: list[tuple[list[arb], Real, Real, list[arb]]] = []  # and likewise of log Γ
+
+    def log_gammas(self, factor: "Factor", nodes: list[arb]) -> list[arb]:
+        """Of the factor's arguments. The ratios of many rows have one denominator."""
+        if not (found := next((v for w, a, b, v in self._gammas if w is nodes and (a, b) == factor.exact[:2]), None)):
+            found = list(map(arb.lgamma, factor.arguments(nodes)))
+        self._gammas = [(nodes, *factor.exact[:2], found), *self._gammas[:3]]
+        return found
 
     def add(self, logs: Iterable[arb]) -> None:
         self.logs = list(logs if self.logs is None else map(add, self.logs, logs))
@@ -119,7 +127,7 @@ class DoubleExponential(Factor):
 
     def ceiling(self, z: arb, r: arb, h: arb) -> Line:
         size = self.p * z.exp()
-        if not self.rises and h < _RIGHT_ANGLE:
+        if not self.rises and h < RIGHT_ANGLE:
             size *= h.cos()
             return size, size
         if (most := abs(size) * r.exp()) < 32:  # over a wide range, a constant does better than a line
@@ -175,8 +183,8 @@ class Softplus(Factor):
         heights.multiply(product.result(), factors[0].p)
 
 
-class _DistributionFunction(Factor):
-    """A log-concave one, to a positive power."""
+class NormalTail(Factor):
+    """K = Φ(z), to a positive power. It is the integral of φ(t + iy) over t < x, so |K(x + iy)| ≤ exp(y²/2) K(x)."""
 
     __slots__ = ()
 
@@ -187,12 +195,6 @@ class _DistributionFunction(Factor):
 
     def beyond(self, z: arb, rate: arb, span: arb) -> Slope:
         return (NIL, NIL, NIL) if z > 0 else super().beyond(z, rate, span)
-
-
-class NormalTail(_DistributionFunction):
-    """K = Φ(z). It is the integral of φ(t + iy) over t < x, so |K(x + iy)| ≤ exp(y²/2) K(x)."""
-
-    __slots__ = ()
 
     def obstacle(self) -> Obstacle:
         return self._at(0, math.sqrt(100 / float(self.p)) if self.is_whole else PHI_HAS_NO_ZERO)
@@ -258,8 +260,11 @@ def offset_normal_tail(a: Real, b: Real, power: Real, offset: Real) -> Factor:
     return NormalTail(a, b, power) if is_nil(offset) else RaisedNormalTail(a, b, power, offset)
 
 
-class GompertzTail(_DistributionFunction):
-    """K = 1 - exp(-v) for v = e^z. It is v ∫ exp(-tv) dt over 0 < t < 1, and has no zero if Re v > 0."""
+class GompertzTail(Factor):
+    """K = 1 - exp(-v) for v = e^z, whose logarithm is concave, with a slope between 0 and 1.
+
+    It is v ∫ exp(-tv) dt over 0 < t < 1. So |K(x + iy)| lies between K(x + log cos y) and that over cos y.
+    """
 
     __slots__ = ()
 
@@ -267,37 +272,22 @@ class GompertzTail(_DistributionFunction):
         return self._at(-math.inf, 1.5, wall=True)
 
     def ceiling(self, z: arb, r: arb, h: arb) -> Line:
-        if not h < _RIGHT_ANGLE:
+        if not h < RIGHT_ANGLE:
             raise TooWide
         cosine = h.cos()
+        if not self.rises:  # a convex function lies below its chord
+            left, right = (self.p * (-(-end.exp() * cosine).expm1()).log() for end in (z - r, z + r))
+            return ((left + right) / 2, (right - left) / (2 * r)) if r > 0 else (left, NIL)
         rate = z.exp() * cosine
         return self.p * (-(-rate).expm1() / cosine).log(), self.p * rate / rate.expm1()
 
+    def beyond(self, z: arb, rate: arb, span: arb) -> Slope:
+        if not self.rises:
+            return self.ceiling(z, NIL, NIL)[0], self.p * rate.min(NIL), NIL
+        return (NIL, NIL, NIL) if z > 0 else super().beyond(z, rate, span)
+
     def evaluate(self, nodes: list[arb], heights: Heights) -> None:
         heights.multiply((-(-z.exp()).expm1() for z in self.arguments(nodes)), self.p)
-
-
-class GammaFunction(Factor):
-    """K = Γ(z), whose logarithm is convex for x > 0. By its product, 1 ≥ |K(x + iy)|/K(x) ≥ exp(-y² ψ'(x)/2)."""
-
-    __slots__ = ()
-
-    def obstacle(self) -> Obstacle:
-        return self._at(0.25, 0)
-
-    def ceiling(self, z: arb, r: arb, h: arb) -> Line:
-        if not (least := z - r) > NIL:
-            raise TooWide
-        bend = (1 + 1 / least) / least * _HALF  # ψ'(x) < 1/x + 1/x²
-        return self.p * (z.lgamma() + bend * (r * r if self.rises else -h * h)), self.p * z.digamma()
-
-    def beyond(self, z: arb, rate: arb, span: arb) -> Slope:
-        if self.rises or not rate > 0:
-            raise TooWide
-        return super().beyond(z, rate, span)
-
-    def evaluate(self, nodes: list[arb], heights: Heights) -> None:
-        heights.add(map(self.p.__mul__, map(arb.lgamma, self.arguments(nodes))))
 
 
 class Student(Factor):

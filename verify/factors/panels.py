@@ -84,12 +84,12 @@ class Cover:
 
     def _lay_out(self, low: arb, high: arb, bits: int) -> None:
         density, degree = self.density, self.degree
-        self.peak, width, top = _peak(density, low, high)
+        self.obstacles = density.obstacles()
+        self.peak, width, top = _peak(density, low, high, self.obstacles)
         self.origin, beside = (position.mid() for position in density.positions([self.peak, self.peak + width]))
         self.width, self.spread = float(width), abs(beside - self.origin)
         self.nats = (bits + 2) * math.log(2)
         self.log_tolerance = (top + width.log() - self.nats).mid()
-        self.obstacles = density.obstacles()
         self.panels: list[Fitted] = []
         self.errors = [NIL] * (degree + 1)
         self.trials = 0
@@ -214,18 +214,23 @@ def _room(obstacle: Obstacle, centre: float, radius: float) -> float:
     return _CLEARANCE * max(height, math.sqrt((gap - radius) * (gap + radius)) if gap > radius else 0.0)
 
 
-def _peak(density: Density, low: arb, high: arb) -> tuple[arb, arb, arb]:
+def _peak(density: Density, low: arb, high: arb, obstacles: list[Obstacle]) -> tuple[arb, arb, arb]:
     """A point near a peak, a distance over which the density falls by a modest factor, and the peak's log height."""
     bell = density.in_w.bell
     centre, width = (bell.centre.mid(), (-2 * bell.square).rsqrt().mid()) if bell.is_curved else (NIL, arb(1))
     if (high - low).is_finite():
         width = width.min((high - low) / 8).mid()
+    if obstacles and 2 * float(width) < abs((place := obstacles[len(obstacles) // 2].place) - float(centre)) < math.inf:
+        # The bell's centre takes in the other factors' tilts, and may be far off. An obstacle marks where they bend.
+        starts = [start.max(low).min(high).mid() for start in (centre, arb(place))]
+        own, other = _log_heights(density, starts)
+        centre = starts[other > own]
     for _ in range(40):
         centre = centre.max(low).min(high).mid()
-        steps = [k for k in _PROBES if not k or low < centre + width * k < high]
-        points = [centre + width * k for k in steps]
-        logs = [abs(value).mid().log() for value in density.values(points, density.positions(points))]
-        known = [(float(value), k) for value, k in zip(logs, steps, strict=True) if abs(value) < 1e300]
+        first, last = float((low - centre).mid() / width), float((high - centre).mid() / width)
+        steps = [k for k in _PROBES if not k or first < k < last]
+        logs = _log_heights(density, [centre + width * k for k in steps])
+        known = [(value, k) for value, k in zip(logs, steps, strict=True) if abs(value) < 1e300]
         if len(known) < 2:
             centre, width = (centre + width * max(steps, key=abs) / 3).mid(), width / 2
             continue
@@ -241,3 +246,7 @@ def _peak(density: Density, low: arb, high: arb) -> tuple[arb, arb, arb]:
         else:
             return centre, (width / math.sqrt(2 * max(steep, 0.1))).mid(), arb(top)
     raise NotPlanned
+
+
+def _log_heights(density: Density, points: list[arb]) -> list[float]:
+    return [float(abs(value).mid().log()) for value in density.values(points, density.positions(points))]

@@ -15,7 +15,6 @@ from verify.algebra.expr import (
     ZERO,
     Apply,
     Expr,
-    Phi,
     Product,
     Sum,
     Variable,
@@ -32,9 +31,11 @@ from verify.algebra.expr import (
     select,
     terms_of,
 )
-from verify.algebra.functions import log_gamma
+from verify.algebra.functions import gammainc, gammainc_upper, log_gamma
 from verify.algebra.rewrite import coefficients, separate, substitute, walk
+from verify.algebra.sigmoids import Phi
 from verify.factors import kinds
+from verify.factors.gamma_kinds import GammaFunction, GammaTail
 
 u = Variable("⟨u⟩")
 
@@ -170,6 +171,12 @@ class _Matcher(InCoordinate):
             return self._found(kinds.NormalTail, (*line, power), outside**power)
         if (z := argument_of(expm1, own)) and (rate := _exponential(-z, w)):
             return self._found(kinds.GompertzTail, (rate[0], log(rate[1]), power), (-outside) ** power)
+        if isinstance(own, Apply) and own.function in (gammainc, gammainc_upper) and w not in own.arguments[0].free:
+            (k, v), side = own.arguments, ONE if own.function is gammainc else -ONE
+            if k == ONE:
+                return self.factor(outside * (-expm1(-v) if side == ONE else exp(-v)), power)
+            if rate := _exponential(v, w):
+                return self._found(GammaTail, (rate[0], log(rate[1]), power, k, side), outside**power)
         if (found := coefficients(expr, w)) and max(found) in (1, 2):
             if max(found) == 1:
                 return self._found(kinds.Power, (found[1], found.get(0, ZERO), power), ONE)
@@ -211,7 +218,7 @@ class _Matcher(InCoordinate):
         if rate := _exponential(own, w):
             return self._found(kinds.DoubleExponential, (rate[0], ZERO, weight * rate[1]), ONE)
         if (z := argument_of(log_gamma, own)) and (line := line_in(z, w)):
-            return self._found(kinds.GammaFunction, (*line, weight), ONE)
+            return self._found(GammaFunction, (*line, weight), ONE)
         if (found := coefficients(own, w)) and max(found) <= 2:
             self.constant += weight * found.get(0, ZERO)
             self.linear += weight * found.get(1, ZERO)

@@ -15,8 +15,8 @@ from verify.factors.formulas import by_formula
 from verify.factors.integration import KernelForm, moments
 from verify.factors.panels import Moments
 from verify.factors.quantiles import Masses
-from verify.factors.recognition import Pivot, Reading
-from verify.factors.slots import Filling, NotPlanned, Real, is_nil, stated
+from verify.factors.recognition import Pivot
+from verify.factors.slots import NotPlanned, Real, is_nil, stated
 from verify.planning.problem import Instance
 from verify.planning.templates import Filled, Stretch, Template, at_most
 from verify.precision import goal_bits
@@ -35,6 +35,7 @@ class Planner:
     def __init__(self, instance: Instance) -> None:
         self.instance, self.problem, self.filling = instance, instance.problem, instance.filling
         self._integrals: dict[tuple[int, ...], list[tuple[Moments, Theorem]]] = {}
+        self._products: dict[tuple[object, ...], Density] = {}
         self._used: set[Theorem] = set()
 
     @staticmethod
@@ -95,7 +96,7 @@ class Planner:
         lower, upper, parts = found[0][1]
         if g.expr != self.problem.x or arb(lower).is_finite() or arb(upper).is_finite():
             raise NotPlanned
-        density = Density([(template.reading(None), filling) for template, filling in parts])
+        density = self._product(parts, None)
         if not (form := KernelForm.of(density)):
             raise NotPlanned
         self._used.add(Theorem.CONCAVITY)
@@ -203,9 +204,8 @@ class Planner:
 
     def _integrated(self, stretch: Stretch, degree: int) -> list[tuple[Moments, Theorem]]:
         lower, upper, parts = stretch
-        readings = [(template.reading(None), filling) for template, filling in parts] if self.problem.by_formula else []
-        if readings and all(reading.has_only_powers for reading, _ in readings):
-            if found := by_formula(Density(readings), lower, upper, degree):
+        if self.problem.by_formula and all(template.reading(None).has_only_powers for template, _ in parts):
+            if found := by_formula(self._product(parts, None), lower, upper, degree):
                 return [(found, Theorem.INCOMPLETE_INTEGRAL)]
         return [moments(*part, degree) for part in self._densities(stretch)]
 
@@ -225,11 +225,15 @@ class Planner:
         elif right:
             ranges = [(Pivot(right, -1), lower, upper)]
         for pivot, start, stop in ranges:
+            density = self._product(parts, pivot)
+            yield from [(density, start, stop)] if pivot else _with_heavy_tails(density, start, stop)
+
+    def _product(self, parts: list[Filled], pivot: Pivot | None) -> Density:
+        """The stretches on the two sides of an event's edge share theirs."""
+        if (key := (pivot, *parts)) not in self._products:
             readings = [(template.reading(pivot), filling) for template, filling in parts]
-            if pivot:
-                yield Density(readings, points[pivot.point], pivot.way), start, stop
-            else:
-                yield from _with_heavy_tails(readings, start, stop)
+            self._products[key] = Density(readings, *((self.filling(pivot.point), pivot.way) if pivot else ()))
+        return self._products[key]
 
     def _total(self, masses: list[Real]) -> Real:
         if not (total := _sum(masses)) > 0:
@@ -255,11 +259,8 @@ _QUESTIONS: dict[str, Callable[..., Expr | Answer]] = {
 }
 
 
-def _with_heavy_tails(
-    parts: list[tuple[Reading, Filling]], lower: Real, upper: Real
-) -> Iterator[tuple[Density, Real, Real]]:
+def _with_heavy_tails(density: Density, lower: Real, upper: Real) -> Iterator[tuple[Density, Real, Real]]:
     """From left to right. A tail that falls as a power is drawn in the logarithm of its distance."""
-    density = Density(parts)
     if (arb(lower).is_finite() and arb(upper).is_finite()) or not (core := density.core()):
         yield density, lower, upper
         return
@@ -267,7 +268,7 @@ def _with_heavy_tails(
     cuts = [lower, *(cut for cut in (centre - radius, centre + radius) if lower < cut < upper), upper]
     for start, stop in pairwise(cuts):
         way = 1 if start >= centre + radius else -1 if stop <= centre - radius else 0
-        yield Density(parts, centre, way) if way else density, start, stop
+        yield Density(density.parts, centre, way) if way else density, start, stop
 
 
 def _rest(stretch: Stretch) -> Stretch:

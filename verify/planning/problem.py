@@ -173,7 +173,7 @@ class Instance:
             if not lower < upper:
                 raise NotPlanned
             for stretch in stretches([*more, Filled(prior, filling), *weights], lower, upper):
-                if not any(part.template.expr == ZERO for part in stretch.parts[len(more) :]):
+                if not any(part.template.vanishes for part in stretch.parts[len(more) :]):
                     yield piece, stretch
 
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from verify.algebra.expr import ZERO, Expr, Variable
+from verify.algebra.expr import ZERO, Expr, Variable, argument_of, log
 from verify.algebra.inverse import NotInvertible, isolate
-from verify.algebra.rewrite import coefficients
+from verify.algebra.rewrite import coefficients, replace, walk
+from verify.algebra.steps import log1p
 from verify.analysis.segments import choose, open_tests
 from verify.factors.recognition import Pivot, Reading, line_in, read, singular_points
 from verify.factors.slots import Filling, NotPlanned, Real, side_of
@@ -24,7 +25,10 @@ class Template:
                 expr = isolate(expr, x)
             except NotInvertible:
                 raise NotPlanned from None
-        self.expr, self.x, self.varies = expr, x, x in expr.free
+        for part in walk(expr):  # the kinds know a line under a logarithm
+            if (z := argument_of(log1p, part)) and x in z.free and line_in(z, x):
+                expr = replace(expr, part, log(1 + z))
+        self.expr, self.x, self.varies, self.vanishes = expr, x, x in expr.free, expr == ZERO
         self._branches: dict[tuple[int, ...], Template] = {}
         self._readings: dict[Pivot | None, Reading] = {}
 

@@ -4,12 +4,12 @@ import itertools
 import math
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from verify.algebra.expr import (
     HALF,
     INF,
     NEG_INF,
-    ONE,
     ZERO,
     Apply,
     Expr,
@@ -25,9 +25,9 @@ from verify.algebra.expr import (
 )
 from verify.algebra.functions import at_most, equal, less
 from verify.algebra.rewrite import children, substitute, walk
-from verify.algebra.values import at, ball, compare, decided, floor, in_order, sign
+from verify.algebra.values import at, ball, compare, decided, floor, in_order, is_whole, sign
 from verify.analysis.lattice import count, first_true, points_of
-from verify.analysis.segments import Segment, guards
+from verify.analysis.segments import guards
 from verify.bounds.floors import may_jump
 from verify.errors import IllPosed, Unsupported
 from verify.probability.branches import monotone_parts
@@ -36,7 +36,11 @@ from verify.probability.discrete import Stems
 from verify.probability.distribution import Atom, Distribution
 from verify.probability.joint import Joint
 from verify.probability.law import Ladder, Law
+from verify.probability.support import Support
 from verify.proof import Theorem, by
+
+if TYPE_CHECKING:
+    from verify.probability.peaks.base import Peaks
 
 _MOST_LISTED = 20_000
 
@@ -143,7 +147,7 @@ class Compound(Law):
     def _possible_atoms(self) -> Iterator[Expr]:
         kinks = (part for part in walk(self.g) if isinstance(part, Select))
         yield from (branch for part in kinks for branch in part.branches if not branch.free)
-        points = [_listed(law) for law in self._laws]
+        points = [_listed(law, self.joint.support) for law in self._laws]
         self._all_listed = all(whole for _, whole in points) and math.prod(len(p) for p, _ in points) <= _MOST_LISTED
         for values in itertools.islice(itertools.product(*(p for p, _ in points)), _MOST_LISTED):
             value = decided(substitute(self.g, {law.x: value for law, value in zip(self._laws, values, strict=True)}))
@@ -164,6 +168,8 @@ class Compound(Law):
         return 1 - add(self._mean(event, bits, False) for event in tails)
 
     def density(self, point: Expr, bits: int | None = None) -> Expr:
+        if self.joint.support.is_whole(self.g) and not is_whole(point):
+            return ZERO
         if not self.has_density or self._is_stepped(self.g):
             return self.probability(equal(self.g, point))
         if (self.may_be_atom(point) or not self.complete) and sign(self._mean(equal(self.g, point), 8, False)):
@@ -176,8 +182,8 @@ class Compound(Law):
             return self.joint.is_discrete(expr)
         return all(map(self._is_stepped, expr.branches if isinstance(expr, Select) else children(expr)))
 
-    def log_concave_support(self) -> tuple[Expr, Expr] | None:
-        """Its ends, if it is the marginal of a log-concave density that can only be integrated numerically."""
+    def own_peaks(self) -> "Peaks | None":
+        """If it has its own way to them, as a marginal does that can only be integrated numerically."""
         return None
 
     def densities(self) -> Densities:
@@ -216,10 +222,10 @@ class Compound(Law):
         return bool(excess > 0 if ball(p) > 0.5 else not excess < 0)
 
 
-def _listed(law: Distribution) -> tuple[list[Expr], bool]:
-    """The values that are known to be atoms, and whether the variable has no others."""
+def _listed(law: Distribution, support: Support) -> tuple[list[Expr], bool]:
+    """Values that may be atoms, and whether the variable has no others."""
     values = [atom.value for atom in law.atoms if not atom.value.free]
-    runs = [Segment(ONE, p.lower, p.upper) for p in law.pieces if p.lattice and not (p.lower.free or p.upper.free)]
+    runs = [support.reach(piece) for piece in law.pieces if piece.lattice]
     runs = [run for run in runs if count(run) <= _MOST_LISTED]
     whole = len(values) + len(runs) == len(law.atoms) + len(law.pieces)
     return values + [k for run in runs for k in points_of(run)], whole

@@ -26,7 +26,14 @@ from verify.probability.gaussian.block import find_block
 from verify.probability.gaussian.core import undetermined
 from verify.probability.gaussian.marginal import Marginal
 from verify.probability.joint import Joint
-from verify.probability.likelihoods import Mixed, by_unknowns, finite_density, is_possible, mixed_likelihood
+from verify.probability.likelihoods import (
+    Mixed,
+    by_unknowns,
+    density_by_cases,
+    finite_density,
+    is_possible,
+    mixed_likelihood,
+)
 from verify.probability.measure import Measure
 from verify.probability.methods import Methods
 from verify.probability.remainder.reduction import components, reduced
@@ -66,10 +73,14 @@ class Conditioned:
         kept |= joint.ancestry({x for sample in definition.samples for x in sample.law.parents})
         for x, child in reversed(joint.children.items()):
             if x not in kept and (own := [event for event in events if x in event.free]):
+                try:
+                    law = with_smooth_tails(child) if len(child.parents) > 1 else child
+                    chance = joint.given_parents(product(own), law)
+                except Unsupported:  # its events stay, and tie it to the others
+                    kept |= joint.ancestry({x})
+                    continue
                 self._censored |= {x}
-                events = [event for event in events if x not in event.free] + [
-                    joint.given_parents(product(own), with_smooth_tails(child) if len(child.parents) > 1 else child)
-                ]
+                events = [*(event for event in events if x not in event.free), chance]
         self._ceilings |= dict.fromkeys(events, ONE)
         self._weigh(events)
         self._in_ties = joint.lineage(self._condition)
@@ -171,7 +182,7 @@ class Conditioned:
         plain, mixed = [], []
         for law, value, n in counted:
             if not (mass := law.mass_at(value)).free:
-                plain.append((law.density_at(value) if mass == ZERO else mass) ** n)
+                plain.append((density_by_cases(law, value, self.joint) if mass == ZERO else mass) ** n)
                 if len(law.parents) > 1 and mass == ZERO and (ceiling := law.ceiling_at(value)):
                     self._ceilings[plain[-1]] = ceiling**n
                 continue

@@ -5,22 +5,41 @@ Any part of it may hold other variables, which are then its parents.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial, reduce
 from typing import NamedTuple
 
 from flint import ctx
 
-from verify.algebra.expr import INF, NEG_INF, ONE, UNDEFINED_VALUE, ZERO, Expr, Select, Variable, add, select
+from verify.algebra.expr import (
+    EXTREMES,
+    INF,
+    NEG_INF,
+    ONE,
+    UNDEFINED_VALUE,
+    ZERO,
+    Expr,
+    Extreme,
+    Select,
+    Variable,
+    add,
+    argument_of,
+    exp,
+    factors_of,
+    is_positive,
+    log,
+    multiply,
+    select,
+)
 from verify.algebra.functions import at_most, equal, less, maximum
 from verify.algebra.inverse import NotInvertible, isolate
 from verify.algebra.rewrite import children, derivative, rebuild, separate, substitute, walk
-from verify.algebra.values import ascending, at, ball, compare, decided, evaluated, is_whole, sign
+from verify.algebra.values import at, ball, compare, decided, evaluated, is_whole, sign
 from verify.analysis.limits import limit
-from verify.analysis.segments import segments, show
-from verify.errors import IllPosed, Unsupported
+from verify.analysis.segments import guards, segments, show
+from verify.errors import Divergent, IllPosed, Unsupported
 from verify.precision import goal_bits, working_precision
 
 
@@ -62,6 +81,11 @@ class Piece:
     @cached_property
     def tails(self) -> tuple[Expr, Expr] | None:
         return self.formulas.tails() if self.formulas.tails else None
+
+    @cached_property
+    def guards(self) -> list[Expr]:
+        """The density is analytic, but for its kinks, wherever none of these is zero."""
+        return list(dict.fromkeys(guard for guard, _ in guards(self.density) if not is_positive(guard)))
 
     @cached_property
     def summed(self) -> Piece | None:
@@ -198,30 +222,62 @@ class Distribution:
         if inside == ZERO:
             return ZERO
         height = _from_side(piece.density, self.x, value, side) if side else at(piece.density, self.x, value)
-        if height is UNDEFINED_VALUE and not (piece.lattice or value.free):
+        if not (piece.lattice or value.free) and (
+            height is UNDEFINED_VALUE or _is_singular(piece.guards, self.x, value)
+        ):
             height = self._limit(piece, value, side)
+        if height is INF:
+            if inside.free:  # the piece may never reach the value
+                return select(inside, ZERO, ZERO, UNDEFINED_VALUE)
+            raise IllPosed(f"the density of {self.x} is infinite at {show(value)}")
         if height.kinked and may_be_undefined(height):
             return select(inside, ZERO, ZERO, height)  # as 0^(n - y) is, outside the support
         return inside * height
 
     def _limit(self, piece: Piece, value: Expr, side: int) -> Expr:
-        """Where the formula divides by zero, as the lognormal's does at 0."""
-        scale, own = separate(piece.density, self.x)
-        if own.free != {self.x} or piece.lower.free or piece.upper.free:
+        """At a singular point of the formula, which would read x Γ(x) as 0 at 0, or the lognormal's as 0/0."""
+        x, heights = self.x, []
+        for way, end in ((-1, piece.lower), (1, piece.upper)):
+            if side != -way and (end.free or compare(end, value) == way):
+                heights.append(_part_by_part(piece.density, x, value, EXTREMES[way] if end.free else end, way))
+        if INF in heights:
+            return INF
+        if not all(height and height is not UNDEFINED_VALUE for height in heights):
             raise Unsupported(
-                f"the formula for the density of {self.x} divides by zero at {show(value)}; if that value can be"
+                f"the formula for the density of {x} divides by zero at {show(value)}; if that value can be"
                 f" observed, give it an atom, as in p*Point({show(value)}) + (1 - p)*..."
             )
-        limits = []
-        if side <= 0 and compare(piece.lower, value) < 0:
-            expr, start, _ = segments(own, self.x, piece.lower, value)[-1]
-            limits.append(limit(expr, self.x, start, value, 1))
-        if side >= 0 and compare(value, piece.upper) < 0:
-            expr, _, stop = segments(own, self.x, value, piece.upper)[0]
-            limits.append(limit(expr, self.x, value, stop, -1))
-        if INF in limits:
-            raise IllPosed(f"the density of {self.x} is infinite at {show(value)}")
-        return scale * max(limits, key=ascending)
+        return decided(reduce(maximum, filter(None, heights)))
+
+
+def _is_singular(guards: Iterable[Expr], x: Variable, value: Expr) -> bool:
+    return any(guard.free == {x} and ball(guard, ball(value)).contains(0) for guard in guards)
+
+
+def _part_by_part(density: Expr, x: Variable, value: Expr, end: Expr, way: int) -> Expr | None:
+    """The limit at the value, on its side toward `end`. None if one of several parts is infinite there."""
+
+    def own_limit(own: Expr) -> Expr:
+        expr, start, stop = segments(own, x, *(value, end)[::way])[::way][0]
+        return limit(expr, x, start, stop, -way)
+
+    def change(part: Expr, in_exponent: bool) -> Expr:
+        if not _is_singular((guard for guard, _ in guards(part)), x, value):
+            return part
+        if not (own := [pair for pair in factors_of(part) if pair[0].free == {x}]):
+            return rebuild(part, partial(change, in_exponent=in_exponent or bool(argument_of(exp, part))))
+        if isinstance(found := own_limit(multiply(own)), Extreme):
+            if not (in_exponent and argument_of(log, multiply(own))):  # that one stands in a power of zero
+                raise Divergent(found.sign)
+            found = multiply(own)
+        return found * change(multiply(pair for pair in factors_of(part) if pair not in own), in_exponent)
+
+    scale, own = separate(density, x)
+    if own.free == {x}:
+        return INF if isinstance(found := own_limit(own), Extreme) else scale * found  # the scale may be negative
+    with suppress(Divergent, IllPosed):
+        return _from_side(change(density, False), x, value, way)
+    return None
 
 
 def may_be_undefined(expr: Expr) -> bool:

@@ -5,6 +5,7 @@ On each, the integrand is a sum of products, and their factors in this variable 
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from verify.algebra.expr import (
@@ -24,6 +25,7 @@ from verify.algebra.expr import (
     select,
     terms_of,
 )
+from verify.algebra.functions import at_most
 from verify.algebra.inverse import NotInvertible, isolate
 from verify.algebra.rewrite import coefficients, expand, separate, walk
 from verify.algebra.values import at, ball, compare, floor
@@ -32,7 +34,8 @@ from verify.analysis.lattice import count, points_of, summation
 from verify.analysis.quadrature import integrate
 from verify.analysis.segments import Segment, by_sign, choose, open_tests, segments
 from verify.bounds.discs import has_bounds
-from verify.errors import Divergent
+from verify.errors import Divergent, IllPosed
+from verify.precision import check_time
 from verify.probability.certain import certain_integral
 from verify.probability.distribution import Distribution, Piece
 from verify.probability.support import Support
@@ -73,10 +76,17 @@ class Eliminator:
             if piece.lattice and not (run.lower.free or run.upper.free) and count(run) <= few:
                 parts += [at(g, x, k) * at(piece.density, x, k) for k in points_of(run)]
                 continue
-            try:
-                parts.append(over(piece))
-            except (NotInvertible, Divergent):
-                raise NotSeparable from None
+            is_short = piece.lattice and count(reach := self.support.reach(piece)) <= few
+            if not (is_short and g.kinked and len(g.free) > 1):  # whose cases would multiply
+                with suppress(NotInvertible, Divergent, NotSeparable):
+                    parts.append(over(piece))
+                    continue
+            if not is_short:
+                raise NotSeparable
+            for k in points_of(reach):  # its ends move, and beyond them neither factor need be defined
+                check_time()
+                inside = at_most(piece.lower, k) * at_most(k, piece.upper)
+                parts.append(select(inside, ZERO, ZERO, at(g, x, k) * at(piece.density, x, k)))
         return add(parts)
 
     def _separated(self, x: Variable, piece: Piece, g: Expr, start: Expr, stop: Expr) -> Expr:
@@ -94,7 +104,13 @@ class Eliminator:
             return self._cases(b, a, above, level, below)
         if (pair := _undone(a, b)) and isinstance(a, Apply):
             return self._cases(*pair, *(below, level, above)[:: a.function.direction])
-        built = {branch: branch() for branch in {below, level, above}}
+        built = {branch: branch() for branch in {below, above}}
+        try:
+            built[level] = built.get(level) or level()
+        except IllPosed:  # as x/|x| is at 0, which does no harm if that has no probability
+            if not self.support.is_diffuse(a - b):
+                raise
+            built[level] = built[above]
         return select(a - b, built[below], built[level], built[above])
 
     def _clipped(
@@ -123,6 +139,7 @@ class Eliminator:
     def _over(self, g: Expr, x: Variable, piece: Piece, smooth: Smooth, start: Expr, stop: Expr) -> Expr:
         if not any(isinstance(part, Select) and x in part.free for part in walk(g)):
             return smooth(g, start, stop)
+        check_time()
         test = max(open_tests(g), key=lambda test: x in test.free)
         choices = [choose(g, {test: side}) for side in (-1, 0, 1)]
         negative, zero, positive = (partial(self._over, choice, x, piece, smooth) for choice in choices)

@@ -35,10 +35,8 @@ def _of_atoms(joint: Joint, terms: list[Expr], side: int) -> Distribution | None
     if len(listed) < len(terms):
         return None
     values = in_order(dict.fromkeys(value for atoms in listed for value, _ in atoms))[::side]
-    steps = (
-        accumulate(add(mass for own, mass in atoms if not compare(own, value)) for value in values) for atoms in listed
-    )
-    heights = [ZERO, *map(product, zip(*steps, strict=True))]
+    masses = [[add(mass for own, mass in atoms if not compare(own, value)) for value in values] for atoms in listed]
+    heights = [ZERO, *map(product, zip(*map(accumulate, masses), strict=True))]
     return Distribution(w, tuple(Atom(v, b - a) for v, (a, b) in zip(values, pairwise(heights), strict=True)))
 
 

@@ -36,9 +36,7 @@ class _Values(NamedTuple):
         if measure.atoms or len(measure.pieces) > 1 or not value.free:
             return log(self.height(value)) - log(measure.total)
         (piece,) = measure.pieces
-        over = Interval(ball(piece.lower), ball(piece.upper))
-        logarithms = (_log_of_size(base, over) * power for base, power in factors_of(piece.density))
-        return add(logarithms) - log(measure.total)
+        return _log_of_product(piece.density, piece) - log(measure.total)
 
 
 def _within(piece: Piece, value: Expr) -> Expr:
@@ -46,6 +44,12 @@ def _within(piece: Piece, value: Expr) -> Expr:
     if not isinstance(piece.lower, Extreme):
         height = select(value - piece.lower, ZERO, ZERO, height)
     return height if isinstance(piece.upper, Extreme) else select(value - piece.upper, height, ZERO, ZERO)
+
+
+def _log_of_product(expr: Expr, piece: Piece) -> Expr:
+    """Of its magnitude, on the piece's range."""
+    over = Interval(ball(piece.lower), ball(piece.upper))
+    return add(_log_of_size(base, over) * power for base, power in factors_of(expr))
 
 
 def _log_of_size(base: Expr, over: Interval) -> Expr:
@@ -58,7 +62,7 @@ def _log_of_size(base: Expr, over: Interval) -> Expr:
 def _values(law: Law, what: str, may_relabel: bool = False) -> _Values:
     """With `may_relabel`, the values of a count stand for those of a function that is one to one on them."""
     if not isinstance(law, Transformed):
-        raise Unsupported(f"{what} is known only for one variable with no unknown parents, or for a function of it")
+        raise Unsupported(f"{what} needs the density or the masses of this quantity as a formula")
     law = law.without_holes()
     x, measure = law.x, law.measure
     if law.has_density and (law.atoms or law.ladders):
@@ -90,6 +94,11 @@ def _is_one_to_one(law: Transformed) -> bool:
 
 
 def entropy(law: Law) -> Expr:
+    if isinstance(law, Transformed) and law.has_density and len(law.branches) == 1 and not law.atoms:
+        # At g(x) the density is f(x)/|g′(x)|, so g need not be inverted.
+        (branch,), measure = law.branches, law.measure
+        logarithm = _log_of_product(branch.piece.density / derivative(branch.g, law.x), branch.piece)
+        return -measure.mean(logarithm - log(measure.total))
     own = _values(law, "entropy", may_relabel=True)
     if not own.measure.pieces:
         masses = [mass / own.measure.total for _, mass in merge_atoms(own.measure.atoms)]

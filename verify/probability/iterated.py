@@ -16,13 +16,13 @@ from verify.algebra.expr import (
     Extreme,
     add,
     argument_of,
-    atan,
     cite,
     factors_of,
     select,
 )
 from verify.algebra.functions import equal, maximum
 from verify.algebra.rewrite import factored, walk
+from verify.algebra.sigmoids import atan
 from verify.algebra.values import sign
 from verify.analysis.parametric import InfiniteInside, Known
 from verify.bounds.own import has_own_bounds

@@ -16,7 +16,6 @@ from verify.algebra.expr import (
     Apply,
     Expr,
     Extreme,
-    Phi,
     Select,
     Sum,
     Variable,
@@ -33,6 +32,7 @@ from verify.algebra.expr import (
 from verify.algebra.functions import at_most, equal, less, maximum, phi, pi
 from verify.algebra.identity import is_zero
 from verify.algebra.rewrite import children, coefficients, expand, score, separate, substitute, walk
+from verify.algebra.sigmoids import Phi
 from verify.algebra.values import at, ball, sign
 from verify.bounds.floors import may_jump
 from verify.errors import NoDistribution, Unsupported
@@ -126,6 +126,14 @@ class Joint:
         """One of a sequence of independent standard normals."""
         z = Variable("⟨z⟩")
         return self._helper(index, z, Piece(phi(z), mass=ONE, formulas=Formulas(lambda: (Phi(z), Phi(-z)))))
+
+    def is_normal_given_one(self, g: Expr) -> bool:
+        """Whether it is a line in the first `noise`, whose coefficients hold one root that has only a density."""
+        z = self._helpers.get(0)
+        if z not in g.free or len(others := [x for x in g.free if x != z]) != 1 or others[0] not in self.roots:
+            return False
+        is_line = z and not g.kinked and max(coefficients(g, z) or [0]) == 1
+        return bool(is_line) and self.law_of(others[0]).has_only_density
 
     def is_discrete(self, x: Variable) -> bool:
         """An atom that moves with a continuous parent is no atom of x's own law."""

@@ -8,11 +8,14 @@ from collections.abc import Callable, Iterable, Sequence
 from math import comb
 from typing import NamedTuple
 
-from verify.algebra.expr import ONE, ZERO, Expr, Variable, add
-from verify.algebra.functions import less
+from verify.algebra.expr import ONE, ZERO, Expr, Variable, add, select
+from verify.algebra.functions import equal, less
+from verify.algebra.values import at, in_order
 from verify.errors import IllPosed, Unsupported
 from verify.precision import check_time
-from verify.probability.distribution import Distribution, may_be_undefined
+from verify.probability.distribution import Atom, Distribution, Piece, may_be_undefined
+from verify.probability.joint import Joint
+from verify.probability.measure import Measure
 
 
 class Mixed(NamedTuple):
@@ -22,6 +25,40 @@ class Mixed(NamedTuple):
     density: Expr | None  # if it is known, and finite
     times: int
     moves: bool
+
+
+def density_by_cases(law: Distribution, value: Expr, joint: Joint) -> Expr:
+    """The density at a value. Where a discrete parent can put a singular point of its formula there, it is a limit."""
+    guarded = (guard for piece in law.pieces for guard in piece.guards if law.x in guard.free)
+    for guard in guarded if any(map(joint.support.has_atoms, law.parents)) else ():
+        there = at(guard, law.x, value)
+        if not all(map(joint.support.has_atoms, there.free)) or may_be_undefined(there):
+            continue
+        for parent in sorted(there.free or law.parents, key=repr) if 0 in joint.support.signs(there) else ():
+            if found := _apart(law, value, joint, parent, there):
+                return found
+    return law.density_at(value)
+
+
+def _apart(law: Distribution, value: Expr, joint: Joint, parent: Variable, guard: Expr) -> Expr | None:
+    """Each value of one parent at which the guard may be zero is taken by itself."""
+    own = joint.law_of(parent)
+    points = [atom.value for atom in own.atoms]
+    if any(part.free for part in (*points, *(end for piece in own.pieces for end in (piece.lower, piece.upper)))):
+        return None
+    if guard.free == {parent}:
+        lattices = [Piece(ONE, piece.lower, piece.upper, True) for piece in own.pieces if piece.lattice]
+        zeros = Measure(parent, [Atom(point, ONE) for point in points], lattices, joint.methods)
+        points = [atom.value for atom in zeros.weighted(equal(guard, ZERO)).atoms]
+    elif own.pieces:
+        return None
+    if not points:
+        return None
+    cases = {point: equal(parent, point) for point in in_order(points)}
+    found = add(case * density_by_cases(law.given(parent, point), value, joint) for point, case in cases.items())
+    if guard.free != {parent}:
+        return found
+    return select(add(cases.values()), ZERO, law.density_at(value), found)
 
 
 def finite_density(law: Distribution, value: Expr) -> Expr | None:

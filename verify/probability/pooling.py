@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from verify.algebra.expr import ONE, Expr, Extreme, Select, Sum, Variable, add, cite, terms_of
+from verify.algebra.expr import ONE, Expr, Extreme, Select, Sum, Variable, add, cite, select, terms_of
 from verify.algebra.functions import maximum, minimum
 from verify.algebra.rewrite import rebuild, substitute, walk
 from verify.probability import extremes, sums
@@ -19,17 +19,17 @@ if TYPE_CHECKING:
 _HOLE = Variable("⟨pool⟩")
 
 
-def pooled(joint: Joint, g: Expr) -> Expr:
-    """A quantity with the law of g, in as few variables as can be had."""
-    while len(g.free) > 1 and (fewer := next(_fewer(joint, g), None)):
+def pooled(joint: Joint, g: Expr, pairs: bool = False) -> Expr:
+    """A quantity with the law of g, in as few variables as can be had. A last sum of two is pooled only if `pairs`."""
+    while len(g.free) > 1 and (fewer := next(_fewer(joint, g, pairs), None)):
         g = fewer
     return g
 
 
 def pooled_mean(joint: Joint, g: Expr, mean: Callable[[Expr], Expr]) -> Expr | None:
     """For three variables or more. The terms of a sum may be pooled apart, as in a range, if each has a finite mean."""
-    if len(g.free) < 3:
-        return None
+    if (found := _of_two_normal_lines(joint, g, mean)) or len(g.free) < 3:
+        return found
     if len((fewer := pooled(joint, g)).free) < 3:
         return mean(fewer)
     parts = [pooled(joint, term * c) for term, c in terms_of(g)] if isinstance(g, Sum) and g.kinked else [g]
@@ -39,11 +39,22 @@ def pooled_mean(joint: Joint, g: Expr, mean: Callable[[Expr], Expr]) -> Expr | N
     return None if Extreme in map(type, means) else add(means)
 
 
-def _fewer(joint: Joint, g: Expr) -> Iterator[Expr]:
+def _of_two_normal_lines(joint: Joint, g: Expr, mean: Callable[[Expr], Expr]) -> Expr | None:
+    """max(a, b) is b + max(a - b, 0), and that difference may be one normal variable."""
+    if not isinstance(g, Select) or g.test.kinked or len(joint.merge_normals(g.test).free) == len(g.test.free):
+        return None
+    base = g.branches[0]
+    if len((rest := joint.merge_normals(select(g.test, *(branch - base for branch in g.branches)))).free) > 1:
+        return None
+    means = [mean(base), mean(rest)]
+    return None if Extreme in map(type, means) else add(means)
+
+
+def _fewer(joint: Joint, g: Expr, pairs: bool) -> Iterator[Expr]:
     for part in reversed(list(walk(g))):
         if isinstance(part, Select) and len(part.free) > 1:
             yield from _without_extreme(joint, g, part)
-        elif isinstance(part, Sum) and len(g.free) > 2:
+        elif isinstance(part, Sum) and (pairs or len(g.free) > 2):
             yield from _without_sum(joint, g, part)
 
 

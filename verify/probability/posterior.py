@@ -27,6 +27,7 @@ from verify.probability.convolution import in_roots
 from verify.probability.definition import Definition, Partial
 from verify.probability.distribution import Atom, Distribution
 from verify.probability.law import Law
+from verify.probability.marginals import marginal
 from verify.probability.measure import Measure
 from verify.probability.methods import Methods
 from verify.probability.peaks import Peaks, peaks_for
@@ -37,6 +38,9 @@ from verify.proof import CHOSEN
 
 if TYPE_CHECKING:
     from verify.probability.remainder.joint import TiedJoint
+
+_VALUE = Variable("⟨x⟩")
+_FEW_ATOMS = 2000  # each is a mean of its own
 
 
 class Posterior(Conditioned):
@@ -146,23 +150,38 @@ class Posterior(Conditioned):
         return self._laws[g]
 
     def _law(self, g: Expr) -> Law:
-        joint, conditioned = self.joint, self._condition != ONE
+        joint = self.joint
+        conditioned = not joint.lineage(g).isdisjoint(joint.lineage(self._condition))
         if _may_cancel(g) and (spread := expand(g)).free < g.free:
             return self._law(spread)
         if not g.free:
-            x = Variable("⟨x⟩")
-            return Transformed(Measure(x, [Atom(g, ONE)], [], self.methods), x)
-        if not joint.tied.isdisjoint(joint.lineage(g)):
-            from verify.probability.remainder.law import tied_law
-
-            if joint.lineage(g).isdisjoint(joint.lineage(self._condition)):
-                return tied_law(joint, g)
-            conditioned = True
+            return Transformed(Measure(_VALUE, [Atom(g, ONE)], [], self.methods), _VALUE)
         if not conditioned:
+            if not joint.tied.isdisjoint(joint.lineage(g)):
+                from verify.probability.remainder.law import tied_law
+
+                return tied_law(joint, g)
             simple = pooled(joint, in_roots(joint, g))
             if len(simple.free) == 1 and (root := joint.roots.get(next(iter(simple.free)))):
                 return Transformed(root, simple)
         return Compound(joint, g, self.mean, conditioned)
+
+    def make_explicit(self, g: Expr) -> bool:
+        """Whether a law that was known only by its means now has a formula."""
+        if not isinstance(law := self.law(g), Compound):
+            return False
+        about, simple = self.about(g), law.g
+        joint, weight = about.joint, about._condition if law.conditioned else ONE
+        if not law.conditioned and joint.tied.isdisjoint(joint.lineage(g)):
+            simple = simple if len(simple.free) == 1 else pooled(joint, in_roots(joint, simple), pairs=True)
+        measure = marginal(joint, next(iter(simple.free)), weight) if len(simple.free) == 1 else None
+        if not measure and not law.has_density and law.atom_count <= _FEW_ATOMS:
+            measure, simple = Measure(_VALUE, law.stems(ZERO).atoms, [], self.methods), _VALUE
+        if not measure:
+            return False
+        self._laws[g] = Transformed(measure, simple)
+        self._peaks.pop(g, None)
+        return True
 
     def _peaks_of(self, g: Expr) -> Peaks:
         if g not in self._peaks:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from verify.algebra.expr import EXTREMES, INF, NEG_INF, ZERO, Expr, Extreme, Phi, Variable, add, argument_of, hazard
+from verify.algebra.expr import EXTREMES, INF, NEG_INF, ZERO, Expr, Extreme, Variable, add, argument_of
 from verify.algebra.functions import at_most, phi
 from verify.algebra.rewrite import coefficients, derivative, rebuild, substitute
+from verify.algebra.sigmoids import Phi, hazard
 from verify.algebra.values import at, sign
 from verify.analysis.lattice import count, points_of
 from verify.analysis.segments import Segment, segments

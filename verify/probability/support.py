@@ -6,6 +6,9 @@ from functools import reduce
 from flint import arb, fmpq
 
 from verify.algebra.expr import (
+    INF,
+    NEG_INF,
+    ONE,
     Apply,
     Expr,
     Product,
@@ -13,6 +16,7 @@ from verify.algebra.expr import (
     Sum,
     Variable,
     argument_of,
+    as_expr,
     combine,
     exp,
     factors_of,
@@ -23,9 +27,10 @@ from verify.algebra.expr import (
 )
 from verify.algebra.rewrite import rational_polynomial, rebuild, walk
 from verify.algebra.values import is_whole, sign
+from verify.analysis.segments import Segment
 from verify.bounds.floors import has_floors, whole_part
 from verify.bounds.intervals import EVERYTHING, Interval, around, span
-from verify.probability.distribution import Distribution
+from verify.probability.distribution import Distribution, Piece
 
 
 class Support:
@@ -67,6 +72,12 @@ class Support:
 
     def span(self, expr: Expr) -> Interval:
         return span(expr, self._ranges)
+
+    def reach(self, lattice: Piece) -> Segment:
+        """A run that holds its whole numbers, for every value of its parents."""
+        low, high = self.span(lattice.lower).low, self.span(lattice.upper).high
+        first = as_expr(low.fmpq().ceil()) if low.is_finite() else NEG_INF
+        return Segment(ONE, first, as_expr(high.fmpq().floor()) if high.is_finite() else INF)
 
     def signs(self, expr: Expr) -> set[int]:
         """A set that holds each sign that `expr` has with positive probability."""

@@ -1,4 +1,4 @@
-"""Integrals of the kernels that are known by their score: normal, gamma, beta, power and exponential.
+"""Integrals of polynomials, and of the kernels that are known by their score: normal, gamma, beta, power, exponential.
 
 Each formula is undefined just where its integral diverges, and an undefined value is never given as an answer.
 """
@@ -14,7 +14,7 @@ from verify.algebra.expr import (
     ZERO,
     Expr,
     Extreme,
-    Phi,
+    Number,
     Variable,
     add,
     exp,
@@ -26,12 +26,15 @@ from verify.algebra.expr import (
 )
 from verify.algebra.functions import beta, betainc, betainc_upper, gammainc, gammainc_upper, log_gamma, pi
 from verify.algebra.identity import is_zero
-from verify.algebra.rewrite import coefficients, expand, score, separate, substitute
+from verify.algebra.rewrite import coefficients, expand, rational_polynomial, score, separate, substitute
+from verify.algebra.sigmoids import Phi
 from verify.algebra.values import at, ball, compare, decided
 from verify.analysis.segments import guards
 from verify.bounds.discs import has_bounds
 from verify.errors import Unsupported
 from verify.probability.distribution import Formulas, Piece
+
+_HIGHEST_DEGREE = 1000  # of a polynomial that is integrated term by term
 
 
 def term_by_term(integrand: Expr, x: Variable, integral: Callable[[Expr], Expr | None]) -> Expr | None:
@@ -80,6 +83,10 @@ def incomplete_integral(kernel: Expr, x: Variable, start: Expr, stop: Expr) -> E
 
 
 def textbook_integral(kernel: Expr, x: Variable, lower: Expr, upper: Expr) -> Expr | None:
+    if isinstance(lower, Number) and isinstance(upper, Number):
+        if (polynomial := rational_polynomial(kernel, x, _HIGHEST_DEGREE)) is not None:
+            area = polynomial.integral()
+            return Number(area(upper.value) - area(lower.value))
     if (lower, upper) == (NEG_INF, ZERO):
         return textbook_integral(substitute(kernel, {x: -x}), x, ZERO, INF)
     if (lower, upper) == (NEG_INF, INF) and not as_family(kernel, x, lower, upper):

@@ -6,22 +6,24 @@ defined and which signs a base can have. A constant is judged at once; anything 
 
 from collections.abc import Callable, Iterator, Sequence
 
+from flint import fmpq
+
 from verify.algebra import functions as fn
 from verify.algebra.expr import (
+    HALF,
     ONE,
     ZERO,
     Expr,
     Extreme,
     Function,
     Number,
-    Phi,
-    Phi_inv,
     add,
     as_expr,
-    atan,
     exp,
     expm1,
+    factors_of,
     log,
+    multiply,
     product,
     select,
 )
@@ -29,6 +31,7 @@ from verify.algebra.hypergeometric import (
     hyp0f1,
 )
 from verify.algebra.ranges import weighted_range
+from verify.algebra.sigmoids import Phi, Phi_inv, atan
 from verify.algebra.steps import log1p
 from verify.algebra.summed_tails import SUMMED
 from verify.algebra.values import compare, decided, floor, is_whole, sign
@@ -109,7 +112,6 @@ def _domain_of(function: Function) -> _Domain:
 _DOMAINS: dict[str, _Domain] = {
     **{f.name: _domain_of(f) for f in _RECORDS if any(f.domain)},
     "/": lambda a, b: [(b, _NIL)],
-    "sqrt": lambda z: [(z, _NEGATIVE)],
     "tan": lambda z: [(fn.cos(z), _NIL)],
     "logit": _domain_of(Phi_inv),
     "betainc_upper": _domain_of(fn.betainc),
@@ -206,7 +208,7 @@ class Operation:
         """0^a is 0 for a > 0, and 0^0 is 1. A negative base may have a whole exponent."""
         if isinstance(exponent, Number):
             barred = _NEGATIVE * (exponent.value.q != 1) + _NIL * (exponent.value < 0)
-            return self.within([(base, barred)] if barred else [], lambda: base**exponent)
+            return self.within([(base, barred)] if barred else [], lambda: self._root(base, exponent.value))
         if (signs := self.support.signs(base)) == {1}:
             return base**exponent
         if not exponent.free and is_whole(exponent):
@@ -223,6 +225,14 @@ class Operation:
             negative = ZERO if whole == ZERO else fn.cos(fn.pi * exponent) * (-base) ** exponent
         return select(base, negative, zero, positive)
 
+    def _root(self, base: Expr, power: fmpq) -> Expr:
+        """√(x²) has a kink where x changes sign, and is written |x| so that it shows."""
+        factors = factors_of(base) if power.q != 1 else []
+        even = [(b, p) for b, p in factors if p.q == 1 and p.p % 2 == 0 and self.support.signs(b) >= {-1, 1}]
+        if not even:
+            return multiply([(base, power)])
+        return multiply([(base / multiply(even), power), *((abs(b), p * power) for b, p in even)])
+
     def by_sign(self, test: Expr, *branches: Callable[[], Expr]) -> Expr:
         """For a negative, a zero and a positive test. A branch that cannot be taken is not built."""
         signs = self.support.signs(test) or {0}  # on an empty support, any branch will do
@@ -236,7 +246,11 @@ class Operation:
         return ZERO if self.support.is_diffuse(expr) else fn.equal(fn.sin(fn.pi * expr), ZERO)
 
 
-_SIGNED: dict[str, Callable[..., Expr]] = {"^": Operation.power, **special.BY_SIGNS}
+_SIGNED: dict[str, Callable[..., Expr]] = {
+    "^": Operation.power,
+    "sqrt": lambda at, z: at.power(z, HALF),
+    **special.BY_SIGNS,
+}
 
 
 def _is_order(order: Expr) -> bool:

@@ -6,7 +6,7 @@ from verify.algebra.expr import HALF, INF, ONE, UNDEFINED, ZERO, Expr, Extreme, 
 from verify.algebra.functions import at_most, equal, less, sqrt
 from verify.algebra.values import compare, sign
 from verify.analysis.segments import show
-from verify.errors import IllPosed
+from verify.errors import IllPosed, Undecided, Unsupported
 from verify.precision import goal_bits
 from verify.probability.definition import Partial
 from verify.probability.information import divergence, entropy
@@ -17,6 +17,8 @@ from verify.problem.answers import Answer, with_complement
 from verify.problem.enclosures import Tree, mapped
 from verify.problem.restating import by_conditional_moments, normal_line, restated
 from verify.proof import Theorem, by
+
+_OF_SHAPE = frozenset(["pdf", "mode", "modes", "hpd", "entropy", "quantile"])  # means alone may not answer these
 
 
 def answer(posterior: Posterior, name: str, arguments: Sequence[Partial]) -> Answer:
@@ -44,12 +46,20 @@ def _answer(posterior: Posterior, name: str, arguments: Sequence[Partial]) -> An
         arguments = [quantity, *arguments[1:]]
     for argument in arguments:
         posterior.require_defined(argument)
-    return _QUESTIONS[name](posterior, *(argument.expr for argument in arguments))
+    operands = [argument.expr for argument in arguments]
+    try:
+        return _QUESTIONS[name](posterior, *operands)
+    except (Unsupported, Undecided) as refusal:
+        is_final = isinstance(refusal, Unsupported) or name == "pdf"  # else more precision may settle it
+        if not (is_final and name in _OF_SHAPE and posterior.make_explicit(operands[0])):
+            raise
+    return _QUESTIONS[name](posterior, *operands)
 
 
 def _law(posterior: Posterior, quantity: Partial) -> Law:
     posterior, quantity = restated(posterior, quantity)
     posterior.require_defined(quantity)
+    posterior.make_explicit(quantity.expr)
     return posterior.law(quantity.expr)
 
 

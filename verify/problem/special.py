@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from flint import fmpq_poly
+
 from verify.algebra import functions as fn
-from verify.algebra.expr import ONE, ZERO, Expr, Number, as_expr, exp, log, product, select
+from verify.algebra.expr import ONE, ZERO, Expr, Number, add, as_expr, exp, log, product, select
 from verify.algebra.hypergeometric import (
     besselk,
     hyp0f1,
@@ -54,12 +56,22 @@ def _gamma(at: Operation, z: Expr) -> Expr:
     return _reflected(at, z, fn.gamma, lambda opposite: fn.pi / (fn.sin(fn.pi * z) * opposite))
 
 
-def _digamma(at: Operation, z: Expr) -> Expr:
-    return _reflected(at, z, fn.digamma, lambda opposite: opposite - fn.pi * fn.cos(fn.pi * z) / fn.sin(fn.pi * z))
+def _polygamma(at: Operation, order: Expr, z: Expr) -> Expr:
+    """ψ(z) = ψ(1 - z) - π cot πz, and each derivative of the cotangent is a polynomial in it."""
+
+    def mirrored(opposite: Expr) -> Expr:
+        n, polynomial, cot = floor(order), fmpq_poly([0, 1]), fn.cos(fn.pi * z) / fn.sin(fn.pi * z)
+        for _ in range(n):
+            polynomial = polynomial.derivative() * fmpq_poly([-1, 0, -1])
+        return opposite * as_expr(-1) ** n - fn.pi ** (n + 1) * add(
+            cot**k * c for k, c in enumerate(polynomial.coeffs())
+        )
+
+    return _reflected(at, z, lambda w: fn.polygamma(order, w), mirrored)
 
 
 def _beta(at: Operation, a: Expr, b: Expr) -> Expr:
-    return _gamma(at, a) * _gamma(at, b) / _gamma(at, a + b)
+    return _gamma(at, a) * _gamma(at, b) * _over_gamma(at, a + b)
 
 
 def _lgamma(at: Operation, z: Expr) -> Expr:
@@ -145,7 +157,8 @@ def _hyp1f1(at: Operation, a: Expr, b: Expr, z: Expr) -> Expr:
 BY_SIGNS: dict[str, Callable[..., Expr]] = {
     "factorial": lambda at, n: _gamma(at, n + 1),
     "gamma": _gamma,
-    "digamma": _digamma,
+    "digamma": lambda at, z: _polygamma(at, ZERO, z),
+    "polygamma": _polygamma,
     "beta": _beta,
     "lgamma": _lgamma,
     "choose": _choose,

@@ -1,5 +1,6 @@
 """Terms as arrays of doubles, of the shape (points, rows, columns). A density is kept as its logarithm."""
 
+import math
 from collections.abc import Callable, Mapping
 from functools import reduce
 from typing import Any, TypeAlias
@@ -16,6 +17,7 @@ from verify import check_time
 Block: TypeAlias = Any
 INNER_NODES, _PASSES = 31, 3
 _SHAKE = 1e-15
+_FEW, _MODERATE = 1000, 1000
 _SPECIAL = {"Phi": "ndtr", "Phi_inv": "ndtri", "betainc_upper": "betaincc", "gammainc_upper": "gammaincc"}
 _SPECIAL |= {name: name for name in ("gamma", "beta", "betainc", "gammainc", "digamma", "logit")}
 
@@ -65,6 +67,14 @@ def _special(name: str) -> Any:
     import scipy.special
 
     return getattr(scipy.special, name)
+
+
+def _log_gamma_or_beta(name: str, *parts: Block) -> Block:
+    """For a few moderate arguments, loading SciPy would take longer than all the rest of the check."""
+    if not all(part.size <= _FEW and ((part > 0) & (part < _MODERATE)).all() for part in parts):
+        return _special(name + "ln")(*parts)
+    log_gamma = np.vectorize(math.lgamma, otypes=[float])
+    return sum(map(log_gamma, parts)) - (log_gamma(sum(parts)) if name == "beta" else 0)
 
 
 def _operation(name: str) -> Callable[..., Block]:
@@ -160,7 +170,7 @@ class Doubles(Interpreter[Block]):
         if name in ("exp", "phi"):
             return self(parts[0]) if name == "exp" else -(self(parts[0]) ** 2 + np.log(2 * np.pi)) / 2
         if name in ("gamma", "beta"):
-            return _special(name + "ln")(*map(self, parts))
+            return _log_gamma_or_beta(name, *map(self, parts))
         if name == "det":
             return np.linalg.slogdet(self(parts[0]))[1][:, None, None]
         return _log(self(Call(name, *parts)))

@@ -3,13 +3,13 @@
 from itertools import combinations
 from math import comb, prod
 
-from derive.rules.textbook.facts import choose, factorial
 from derive.rules.textbook.laws import independent_laws
 from derive.rules.textbook.linear import combination, powered
 from derive.rules.textbook.maps import Span
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.terms.arithmetic import folded, is_number, product, total, unnamed
 from derive.terms.core import Term, as_term
+from derive.terms.functions import choose, factorial
 from derive.terms.notation import Over, Running
 from derive.terms.questions import P
 
@@ -24,7 +24,7 @@ def area(page: Page, asked: Term, span: Span) -> Term:
         raise NotCovered
     with page.in_figures():
         laws = independent_laws(page, [part for _, part in weights])
-    if any(law.name != "Uniform" for law in laws) or not all(page.sign(c) for c, _ in weights):
+    if any(not law.form.is_flat for law in laws) or not all(page.sign(c) for c, _ in weights):
         raise NotCovered
     pairs = [(c, page.sign(c), law.parameters[0], law.parameters[1]) for (c, _), law in zip(weights, laws, strict=True)]
     if len(pairs) == 2 and not page.are_alike([side * c for c, side, _, _ in pairs]):

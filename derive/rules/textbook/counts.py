@@ -1,11 +1,11 @@
 """Questions that a sum over the values of one count answers."""
 
+from derive.families import FACTS, form_of
 from derive.rules.steps import Phrase
 from derive.rules.textbook import calculus
 from derive.rules.textbook.dependence import is_unobserved, parents, variables
-from derive.rules.textbook.facts import FACTS
-from derive.rules.textbook.figures import as_typed, figure
-from derive.rules.textbook.known import Known, declared
+from derive.rules.textbook.figures import as_typed
+from derive.rules.textbook.known import Known, declared, is_uniform_count
 from derive.rules.textbook.laws import independent_laws, law_of
 from derive.rules.textbook.linear import combination, powered, times
 from derive.rules.textbook.maps import Span, span_of, whole_range
@@ -13,7 +13,7 @@ from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.probabilities import mass
 from derive.terms.arithmetic import folded, is_call, is_number, product, rational, substituted, total, unnamed
 from derive.terms.core import INFINITY, Call, Term, Variable, as_term
-from derive.terms.notation import Given, Label, Over, Running
+from derive.terms.notation import Given, Label, Over, Running, figure
 from derive.terms.questions import P, mean
 
 _MOST_TERMS, _FEW_TERMS = 60, 4
@@ -22,7 +22,7 @@ _MOST_TERMS, _FEW_TERMS = 60, 4
 def _masses(page: Page, n: Term) -> tuple[Running, Term]:
     """A variable over the values of a count, and the mass there."""
     name = page.index or page.name("j", "i")
-    if declared(page, n)[0] == "DiscreteUniform" and not parents(page, n) and is_unobserved(page, n):
+    if is_uniform_count(declared(page, n)[0]) and not parents(page, n) and is_unobserved(page, n):
         low, high = map(as_typed, declared(page, n)[1])
         return Running(name, low, high, True), 1 / folded(high - low + 1)
     if not (law := law_of(page, n)).lattice:
@@ -55,12 +55,12 @@ def of_a_sum(page: Page, event: Term) -> Term:
     weights, shift = combination(unnamed(span.subject))
     if len(weights) != 2 or not (span.is_point and is_number(shift, 0) and all(is_number(c, 1) for c, _ in weights)):
         raise NotCovered
-    laws, n = independent_laws(page, [part for _, part in weights]), whole_range(page, span)[0]
-    if n is None or not all(law.lattice for law in laws):
+    laws, (n, highest) = independent_laws(page, [part for _, part in weights]), whole_range(page, span)
+    if n is None or n != highest or not all(law.lattice for law in laws):
         raise NotCovered
     (a, b), (c, d) = (law.support for law in laws)
-    first, last = (a if d is INFINITY else Call("max", a, n - d)), (n - c if b is INFINITY else Call("min", b, n - c))
-    j = Running(page.name("j", "k"), page.exact(first), page.exact(last), True)
+    low, high = (a if d is INFINITY else Call("max", a, n - d)), (n - c if b is INFINITY else Call("min", b, n - c))
+    j = Running(page.name("j", "k"), page.exact(low), page.exact(high), True)
     if page.sign(j.upper - j.lower) < 0:
         raise NotCovered
     series = Over("+", product(laws[0].density(j), laws[1].density(n - j)), (j, j.lower, j.upper))
@@ -82,14 +82,14 @@ def of_a_comparison(page: Page, event: Term) -> Term:
     k, asked = first.running(page.index or page.name("k", "j")), page.given(P(event))
     rest = {"==": y == k, "<": y > k, ">": y > k}.get(term.name, y >= k)
     chance = second.density(k) if term.name == "==" else second.tail(k if "=" not in term.name else k - 1, True)
-    if term.name[1:] == "=" != term.name[0] and second.name != "Geometric":
+    if term.name[1:] == "=" != term.name[0] and not second.form.memoryless:
         raise NotCovered
     ends = k, k.lower, k.upper
     labels = Label(first.density(k), "{}", page.given(P(x == k))), Label(chance, "{}", page.given(P(rest)))
     series = Over("+", powered([folded(first.density(k)), folded(chance)]), ends)
     sentence = say("Add over the values of {}, which is independent of {}.", x, y)
     value = _write_sum(page, "Total probability", sentence, asked, [Over("+", Call("*", *labels), ends)], series)
-    if {first.name, second.name} != {"Geometric"}:
+    if not (first.form.memoryless and second.form.memoryless):
         return value
     ratio = (
         (1 - first.parameters[0]) * (1 - second.parameters[0])
@@ -110,12 +110,13 @@ def of_a_child(page: Page, event: Term) -> Term:
         raise NotCovered
     (name, arguments), n = declared(page, y), own[0]
     k, weight = _masses(page, n)
-    if name not in FACTS or name in ("Uniform", "Pareto", "Hypergeometric"):  # its support must not move
+    trials = form_of(name).trials
+    if name not in FACTS or (not trials and any(end.random for end in Known(name, arguments).support)):
         raise NotCovered
     law = Known(name, tuple(substituted(as_typed(each), {n: k}) for each in arguments))
-    if name == "Binomial" and span.is_point and span.lower is not None and arguments[0] is n:
+    if trials and span.is_point and span.lower is not None and arguments[0] is n:
         chance, k.lower = folded(law.density(span.lower), figure), page.exact(Call("max", k.lower, span.lower))
-    elif name != "Binomial" or not arguments[0].random:
+    elif not trials or not arguments[0].random:
         chance = mass(page, law, span)
     else:
         raise NotCovered
@@ -138,7 +139,7 @@ def with_a_kink(page: Page, g: Term) -> Term:
         raise NotCovered
     general, value = (substituted(line, {x: each}) for each in (page.given(mean(x)), law.quoted(page, "mean")))
     masses = {k: folded(law.density(as_term(k))) for k in gaps}
-    sentence = say("It agrees with {} at every value that can be taken.", line)
+    sentence = say("{} equals {} at every value that the count can take.", as_typed(g), line)
     if gaps:
         sentence = say(
             "From {} on, it equals {}. Take the mean of that, and put it right at the values before.",
@@ -154,7 +155,11 @@ def with_a_kink(page: Page, g: Term) -> Term:
     value = total([value, *(times(gap, masses[k]) for k, gap in gaps.items())])
     last = page.worked(value)
     page.write(
-        "Split the sum", sentence, page.given(mean(g)), *sides, *(last if len(gaps) <= _FEW_TERMS else last[-1:])
+        "Split the sum" if gaps else "Simplify",
+        sentence,
+        page.given(mean(g)),
+        *sides,
+        *(last if len(gaps) <= _FEW_TERMS else last[-1:]),
     )
     return value
 

@@ -1,7 +1,9 @@
 """Covariances, correlations and skewness."""
 
 from derive.rules.textbook import calculus
+from derive.rules.textbook.cell_counts import covariance_of_counts
 from derive.rules.textbook.dependence import are_independent, is_unobserved, kin, lineage, parents, variables
+from derive.rules.textbook.jointly_normal import covariance_of_elements
 from derive.rules.textbook.linear import ZERO, is_combination, spelt_out, times
 from derive.rules.textbook.moments import moment
 from derive.rules.textbook.page import NotCovered, Page, say
@@ -16,7 +18,8 @@ _MOST_PAIRS = 6
 def covariance(page: Page, first: Term, second: Term) -> Term:
     if page.key(first) == page.key(second):
         return moment(page, "var", first)
-    return page.once(cov(first, second), [_of_independent, _bilinear, _total_covariance, _by_definition], first, second)
+    ways = [_of_independent, covariance_of_elements, covariance_of_counts, _bilinear, _total_covariance, _by_definition]
+    return page.once(cov(first, second), ways, first, second)
 
 
 def _require_variances(page: Page, *terms: Term) -> None:
@@ -78,7 +81,9 @@ def _total_covariance(page: Page, first: Term, second: Term) -> Term:
     general, value, _ = _pairwise(page, *means)
     rest = "The two are then independent, so only their means covary."
     sentence = clauses[0].then(
-        clauses[1].then(say(rest)) if clauses[1:] else say("Only that mean covaries with the other.")
+        clauses[1].then(say(rest))
+        if clauses[1:]
+        else say("Its scatter about that mean adds nothing to the covariance.")
     )
     sides = page.given(cov(first, second)), page.given(cov(*means)), general
     page.write("Total covariance", sentence, *sides, *page.in_numbers(value))
@@ -86,7 +91,7 @@ def _total_covariance(page: Page, first: Term, second: Term) -> Term:
 
 
 def _by_definition(page: Page, first: Term, second: Term) -> Term:
-    both = calculus.simplified(page, first * second) if len(variables(first, second)) == 1 else first * second
+    both = calculus.simplified(page, first * second) if {*variables(first)} & {*variables(second)} else first * second
     terms = [first, second, both]
     a, b, ab = (page.held(moment(page, "mean", term)) for term in terms)
     general = page.given(mean(both)) - page.given(mean(first)) * page.given(mean(second))

@@ -1,19 +1,31 @@
 """Which variables, observations and events bear on one another."""
 
+from derive.families.family import Cells, Moments
 from derive.rules.samples import Sample
 from derive.rules.textbook.page import NotCovered, Page
 from derive.terms import printing
 from derive.terms.arithmetic import is_call, rebuilt, substituted, unnamed
 from derive.terms.core import Call, Term, Variable, X, as_term, walk
+from derive.terms.vectors import stem_and_index
 
 
 def variables(*terms: Term) -> list[Variable]:
-    return [term for term in walk(*terms) if isinstance(term, Variable)]
+    return [term for term in walk(*(each for each in terms if each.random or each.asks)) if isinstance(term, Variable)]
 
 
 def parents(page: Page, x: Term) -> list[Variable]:
     """Those that are unknown."""
     return variables(*page.law(x).terms)
+
+
+def whole_law(page: Page, term: Term) -> Moments | Cells | None:
+    """That of the vector of which the term is an element."""
+    return page.model.declarations[x].law.whole if isinstance(x := unnamed(term), Variable) else None
+
+
+def place_of(element: Term) -> int:
+    assert isinstance(element, Variable)
+    return stem_and_index(element.name)[1][0]
 
 
 def lineage(page: Page, *terms: Term) -> set[Term]:
@@ -74,6 +86,8 @@ def events_of(page: Page, x: Term) -> list[Term]:
 
 def alike(page: Page, terms: list[Term]) -> list[list[Term]]:
     """In groups that have one law: the same function of variables that were declared in the same way."""
+    if len(terms) == 1:
+        return [terms]
     groups: dict[object, list[Term]] = {}
     for term in terms:
         key: object = len(groups), id(term)
@@ -87,10 +101,8 @@ def alike(page: Page, terms: list[Term]) -> list[list[Term]]:
 
 def kin(page: Page, x: Term) -> list[Term]:
     """The variables of the question that were declared just as this one was, and of which nothing was seen."""
-    if "kin" not in page.found:
-        page.found["kin"] = {id(each): own for own in alike(page, page.roots) for each in own}
-    own: list[Term] = page.found["kin"].get(id(x), [x])
-    return own
+    groups = page.remembered("kin", lambda: {id(each): own for own in alike(page, page.roots) for each in own})
+    return groups.get(id(x), [x])
 
 
 def core(term: Term) -> Term:

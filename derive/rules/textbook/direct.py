@@ -1,15 +1,16 @@
 """Means and variances that need no other: from the table of families, or from one sum or integral."""
 
+from derive.families import form_of
 from derive.rules.textbook import mixtures
-from derive.rules.textbook.dependence import is_unobserved, parents
+from derive.rules.textbook.dependence import is_unobserved, parents, whole_law
 from derive.rules.textbook.expectations import from_the_definition, of_exponential, of_powers, of_wave
 from derive.rules.textbook.known import declared
 from derive.rules.textbook.laws import counted_part, law_of, rescaled_extreme
-from derive.rules.textbook.linear import ONE
+from derive.rules.textbook.linear import ONE, is_combination, times
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.truncation import is_truncated, truncated_moment
 from derive.terms.arithmetic import folded, is_call, product, total, unnamed
-from derive.terms.core import Question, Term, Variable
+from derive.terms.core import Number, Question, Term, Variable
 from derive.terms.questions import mean
 
 _NOUNS = {"mean": "mean", "var": "variance"}
@@ -22,21 +23,41 @@ def of_truncated(page: Page, name: str, subject: Term) -> Term:
 
 
 def of_mixture(page: Page, name: str, subject: Term) -> Term:
-    if isinstance(subject, Variable) and declared(page, subject)[0] == "Bernoulli" and is_unobserved(page, subject):
-        raise NotCovered  # it is in the table
+    is_in_table = isinstance(subject, Variable) and form_of(declared(page, subject)[0]).is_one_trial
+    if is_combination(subject) or (is_in_table and is_unobserved(page, subject)):
+        raise NotCovered
     return mixtures.answer(page, Question(name, subject))
 
 
-def from_the_table(page: Page, name: str, subject: Term) -> Term:
+def _is_wanted(page: Page, name: str, subject: Term) -> bool:
     """A family's own moment is derived, and not quoted, when it is itself the question and is asked in symbols."""
+    is_own = isinstance(x := unnamed(subject), Variable) and not page.conditions and not parents(page, x)
+    return is_own and any(map(page.is_symbolic, page.law(x).terms)) and page.key(Question(name, subject)) == page.asked
+
+
+def from_the_table(page: Page, name: str, subject: Term) -> Term:
     law, term = law_of(page, subject), unnamed(subject)
+    law = law.for_the_table(page)
     value = law.quoted(page, name)
-    is_own = isinstance(term, Variable) and not page.conditions and not parents(page, term)
-    if is_own and page.is_symbolic(value) and page.key(Question(name, subject)) == page.asked:
+    if _is_wanted(page, name, subject):
         with page.attempt():
             return from_the_definition(page, name, term, law)
-    page.write(f"The {_NOUNS[name]} of {law.a_noun}", say(""), page.given(Question(name, subject)), *page.worked(value))
+    is_a_parameter = law.form.is_normal and not law.is_derived and (name == "mean" or not is_call(value, "^"))
+    if is_a_parameter and page.key(Question(name, subject)) != page.asked:
+        page.state_in_figures()  # the next step reads it off the law
+        return page.exact(value)
+    sentence = say(law.facts.words.get(name, "") * law.is_derived)
+    page.write(
+        f"The {_NOUNS[name]} of {law.a_noun}", sentence, page.given(Question(name, subject)), *page.worked(value)
+    )
     return value
+
+
+def of_an_element(page: Page, name: str, subject: Term) -> Term:
+    """Of a vector, whose own law needs no conditioning on the earlier elements."""
+    if not whole_law(page, subject):
+        raise NotCovered
+    return from_the_table(page, name, subject)
 
 
 def of_rescaled(page: Page, name: str, subject: Term) -> Term:
@@ -49,7 +70,9 @@ def of_rescaled(page: Page, name: str, subject: Term) -> Term:
     inner = page.held(from_the_table(page, name, unit))
 
     def moved(term: Term) -> Term:
-        return total([shift, product(scale, term)]) if name == "mean" else product(folded(scale**2), term)
+        factor = scale if name == "mean" else folded(scale**2)
+        part = times(term, factor) if isinstance(term, Number) and page.is_symbolic(factor) else product(factor, term)
+        return total([shift, part]) if name == "mean" else part
 
     general = moved(page.given(Question(name, unit)))
     page.write("Change back", say(""), page.given(Question(name, subject)), general, *page.in_numbers(moved(inner)))

@@ -2,16 +2,15 @@
 
 from flint import fmpq
 
-from derive.rules.samples import variance_of
-from derive.rules.textbook import calculus
-from derive.rules.textbook.dependence import variables
-from derive.rules.textbook.figures import figure
+from derive.families.parameters import variance_of
+from derive.rules.textbook import calculus, mixtures
+from derive.rules.textbook.dependence import are_independent, variables
+from derive.rules.textbook.figures import put_in
 from derive.rules.textbook.known import Known, generating_function
 from derive.rules.textbook.laws import law_of
 from derive.rules.textbook.linear import ONE, combination, powers_in, times
 from derive.rules.textbook.page import NotCovered, Page, say
-from derive.rules.textbook.series import COUNTS, falling_moment
-from derive.rules.textbook.updates import as_conjugate
+from derive.rules.textbook.series import falling_moment
 from derive.terms.arithmetic import (
     folded,
     is_call,
@@ -23,10 +22,10 @@ from derive.terms.arithmetic import (
     total,
     unnamed,
 )
-from derive.terms.core import INFINITY, Call, Symbol, Term, Variable, as_term
+from derive.terms.core import INFINITY, Call, Number, Symbol, Term, as_term
 from derive.terms.functions import beta, cos, digamma, exp, gamma, log
-from derive.terms.notation import Running
-from derive.terms.questions import mean, var
+from derive.terms.notation import Label, Running, figure
+from derive.terms.questions import mean, pdf, var
 
 _MOST_STEPS = 4  # of a recurrence that is written out
 _z = Symbol("z")
@@ -40,8 +39,12 @@ def of_exponential(page: Page, name: str, subject: Term, exponent: Term) -> Term
         weights[0] if len(weights) == 1 and is_number(shift, 0) else (ONE, exponent),
         page.given(mean(subject)),
     )
+    if name == "mean" and weights[1:] and any(page.is_symbolic(c) for c, _ in weights):
+        if are_independent(page, [part for _, part in weights]):
+            raise NotCovered  # the factors are taken one by one, which asks nothing of the sign of a weight
     law = law_of(page, x)
-    if law.name == "Normal":
+    law = law if law.form.is_normal else law.in_letters(page)
+    if law.form.is_normal:
         first = _complete_the_square(page, asked, x, t, law)
         if name == "mean":
             return first
@@ -54,16 +57,20 @@ def of_exponential(page: Page, name: str, subject: Term, exponent: Term) -> Term
         sentence = say("It is the mean square less the square of the mean.")
         page.write("The variance", sentence, page.given(var(subject)), general, *page.worked(value, numbers=False))
         return value
-    law = Known(*as_conjugate(law.name, law.parameters)) if law.name == "Exponential" else law
-    if name != "mean" or law.name != "Gamma":
+    if name != "mean" or not law.form.as_gamma:
         raise NotCovered
-    at, value, (a, b) = law.running(page.name("u", "w")), generating_function(law, t), law.parameters
+    law = law if law.parameters[1:] else law.general
+    at, value, (a, b) = law.running(page.value_name(x)), generating_function(law, t), law.parameters
     page.require(b - t)
-    _write_definition(page, asked, exp(times(t, at)), at, law)
-    front = folded(b**a / gamma(a)) if not is_number(a, 1) else b
+    front, density = folded(b**a / gamma(a)) if not is_number(a, 1) else b, law.density(at)
+    if isinstance(rate := folded(b), Number) and rate.value.p == 1 < rate.value.q:  # as for a chi-squared
+        below = folded(Number(1 / rate.value) ** a * gamma(a))
+        front, density = 1 / below, folded(at ** (a - 1) * exp(-times(rate, at))) / below
+    sentence = say("Weight each value by its density.")
+    page.write("Definition", sentence, asked, page.integral(product(exp(times(t, at)), density), at))
     gathered = page.integral(product(front, folded(at ** (a - 1) * exp(-((b - t) * at)))), at)
     words = "Gather the exponents." + " That leaves a gamma kernel with another rate." * (not is_number(a, 1))
-    finite = say("") if page.is_positive(folded(-t)) else say("The integral is finite for {}.", Call(">", b, t))
+    finite = say("") if page.is_positive(folded(-t)) else say("The integral is finite for {}.", Call("<", t, b))
     page.write(
         "Integrate",
         say(words).then(finite),
@@ -80,24 +87,31 @@ def of_powers(page: Page, subject: Term) -> Term:
     x, *others = variables(term)
     if others:
         raise NotCovered
-    (j, k), found = powers_in(term, x), law_of(page, x)
-    law = Known(*as_conjugate(found.name, found.parameters))
-    if found.name != "Beta" and (law.name != "Gamma" or k):
+    (j, k), found = powers_in(term, x), law_of(page, x).in_letters(page)
+    law = found.general
+    is_beta = found.form.as_beta or (law.form.as_beta and j and k)  # one power of a uniform is sooner integrated
+    if not is_beta and (not found.form.as_gamma or k):
         raise NotCovered
-    (a, b), at = law.parameters, law.running(x.name)
-    a1, b1 = folded(a + j, figure), folded(b + k, figure)
+    (a, b), at = law.parameters, law.running(page.value_name(x))
+    a1, b1 = folded(a + j, figure), folded(b + k, figure) if k else b
     page.require(a1, b1)
-    integral = page.integral(product(substituted(term, {x: at}), law.density(at)), at)
-    page.write("Definition", say("Weight each value by its density."), asked, integral)
+    height = Label(law.density(at), "{}", page.given(pdf(x, at)))
+    if law.form.as_beta:
+        joined = at ** folded(a1 - 1, figure) * (1 - at) ** folded(b1 - 1, figure) / beta(a, b)
+    else:
+        joined = b**a * at ** folded(a1 - 1, figure) * exp(-(b * at)) / gamma(a)
+    integrals = (page.integral(body, at) for body in (product(substituted(term, {x: at}), height), folded(joined)))
+    page.write("Definition", say("Weight each value by its density, and gather the powers."), asked, *integrals)
     top, bottom = [beta(a1, b1)], [beta(a, b)]
-    if law.name == "Gamma":
+    if law.form.as_gamma:
         top, bottom = [gamma(a1)], [gamma(a)] * (not is_number(a, 1))
         (bottom if j > 0 else top).append(folded(b ** abs(j)))
     value = product(*top) / product(*bottom) if bottom and not is_number(product(*bottom), 1) else product(*top)
     sentence = say("The integrand is the kernel of {}, whose integral is known.", Known(law.name, (a1, b1)).law)
     if j.q == k.q == 1 and abs(j) + abs(k) <= _MOST_STEPS:
-        ratios = [(a, j, 1), *([(b, k, 1), (a + b, j + k, -1)] if law.name == "Beta" else [])]
-        general, value = value, _stepped(ratios, b, j if law.name == "Gamma" else fmpq(0))
+        ratios = [(a, j, 1), *([(b, k, 1), (a + b, j + k, -1)] if law.form.as_beta else [])]
+        general, value = value, _stepped(ratios, b, j if law.form.as_gamma else fmpq(0))
+        value = page.shortened(value, slack=2) if page.is_symbolic(value) and put_in(value) is value else value
         page.write("Recognise the kernel", sentence.then(_RECURRENCE), asked, general, *page.worked(value))
     else:
         page.write("Recognise the kernel", sentence, asked, *page.worked(value))
@@ -118,14 +132,14 @@ def of_logarithm(page: Page, subject: Term) -> Term:
     """Of a gamma or a beta: the logarithm comes down when the kernel is differentiated in its shape."""
     if not is_call(term := unnamed(subject), "log") or len(own := variables(term)) != 1:
         raise NotCovered
-    x, found = own[0], law_of(page, own[0])
-    law, powers = Known(*as_conjugate(found.name, found.parameters)), powers_in(term.parts[0], x)
-    if powers == (fmpq(0), fmpq(1)) and found.name == "Beta":
-        law = Known("Beta", law.parameters[::-1])
-    elif powers != (fmpq(1), fmpq(0)) or found.name not in ("Gamma", "Beta", "Exponential"):
+    x, found = own[0], law_of(page, own[0]).in_letters(page)
+    law, powers = found.general, powers_in(term.parts[0], x)
+    if powers == (fmpq(0), fmpq(1)) and found.form.as_beta:
+        law = Known(law.name, law.parameters[::-1])
+    elif powers != (fmpq(1), fmpq(0)) or not (found.form.as_gamma or found.form.as_beta):
         raise NotCovered
-    (a, b), at, c = law.parameters, law.running(x.name), Running(page.name("c", "s"), as_term(0), INFINITY)
-    if law.name == "Gamma":
+    (a, b), at, c = law.parameters, law.running(page.value_name(x)), Running(page.name("c", "s"), as_term(0), INFINITY)
+    if law.form.as_gamma:
         kernel, whole, rest = at ** (c - 1) * exp(-product(b, at)), gamma(c) / b**c, log(b)
     else:
         kernel, whole, rest = at ** (c - 1) * (1 - at) ** (b - 1), beta(c, b), digamma(c + b)
@@ -148,7 +162,7 @@ def of_logarithm(page: Page, subject: Term) -> Term:
 
 def of_wave(page: Page, asked: Term, term: Term) -> Term:
     """The mean of the sine or cosine of a normal."""
-    if (law := law_of(page, x := term.parts[0])).name != "Normal":
+    if not (law := law_of(page, x := term.parts[0])).form.is_normal:
         raise NotCovered
     m, v = law.parameters[0], variance_of(law.parameters[1])
     damping = folded(exp(-(v / 2)))
@@ -160,14 +174,9 @@ def of_wave(page: Page, asked: Term, term: Term) -> Term:
     return value
 
 
-def _write_definition(page: Page, asked: Term, g: Term, at: Running, law: Known) -> None:
-    sentence = say("Weight each value by its density.")
-    page.write("Definition", sentence, asked, page.integral(product(g, law.density(at)), at))
-
-
 def _complete_the_square(page: Page, asked: Term, x: Term, t: Term, law: Known) -> Term:
     m, v = law.parameters[0], variance_of(law.parameters[1])
-    at = law.running(x.name if isinstance(x, Variable) else page.name("u", "w"))
+    at = law.running(page.value_name(x))
     centre, left_over = folded(m + product(t, v)), folded(product(t, m) + product(t**2, v) / 2)
     before = folded(product(t, at) - (at - m) ** 2 / (2 * v))
     sentence = say("Add {} to the exponent of the normal density.", folded(product(t, at)))
@@ -183,13 +192,14 @@ def _complete_the_square(page: Page, asked: Term, x: Term, t: Term, law: Known) 
 def from_the_definition(page: Page, name: str, x: Term, law: Known) -> Term:
     """A family's own moment is derived, and not quoted, when it is asked for in symbols."""
     found: list[tuple[Term, Term]] = []
+    is_falling = law.facts.series is not None and not law.alias
     for order in (1,) if name == "mean" else (1, 2):
-        g = x if order == 1 else x * (x - 1) if law.lattice else x**2
-        if law.name in COUNTS:
+        g = x if order == 1 else x * (x - 1) if is_falling else x**2
+        if is_falling:
             value = falling_moment(page, x, order)
         elif law.lattice:
-            raise NotCovered
-        elif law.name in ("Beta", "Gamma", "Exponential"):
+            value = page.exact(mixtures.answer(page, mean(g)))
+        elif law.form.as_gamma or law.form.as_beta:
             value = of_powers(page, g)
         else:
             page.forget_letters()
@@ -200,9 +210,10 @@ def from_the_definition(page: Page, name: str, x: Term, law: Known) -> Term:
     quoted = law.quoted(page, name)
     if name == "var":
         general, value = (
-            total([second, *[first] * law.lattice, -(first**2)]) for first, second in zip(*found, strict=True)
+            total([second, *[first] * is_falling, -(first**2)]) for first, second in zip(*found, strict=True)
         )
         sentence = say("It is the mean square less the square of the mean.")
+        sentence = sentence.then(say("Write {}.", x**2 == x * (x - 1) + x)) if is_falling else sentence
         page.write("The variance", sentence, page.given(var(x)), general, value, quoted)
     return quoted
 
@@ -210,7 +221,7 @@ def from_the_definition(page: Page, name: str, x: Term, law: Known) -> Term:
 def of_a_normal_power(page: Page, subject: Term) -> Term:
     if not is_call(term := unnamed(subject), "^") or (order := rational(term.parts[1])) not in (3, 4):
         raise NotCovered
-    if (law := law_of(page, term.parts[0])).name != "Normal" or rational(page.exact(law.parameters[0])) == 0:
+    if not (law := law_of(page, term.parts[0])).form.is_normal or rational(page.exact(law.parameters[0])) == 0:
         raise NotCovered
     (m, s), z = law.parameters, Symbol(page.name("z", "u"))
     v = variance_of(s)

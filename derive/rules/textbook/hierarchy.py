@@ -1,8 +1,8 @@
 """Which variable of a hierarchy is averaged out first, and how a step speaks of its law."""
 
+from derive.families import FACTS
 from derive.rules.steps import Phrase
 from derive.rules.textbook.dependence import is_unobserved, parents, variables
-from derive.rules.textbook.facts import FACTS
 from derive.rules.textbook.figures import as_typed
 from derive.rules.textbook.known import Known, declared
 from derive.rules.textbook.page import NotCovered, Page, say

@@ -2,24 +2,26 @@
 
 from collections.abc import Iterator
 
+from derive.families import FACTS
+from derive.families.family import Family
 from derive.rules.samples import Sample
 from derive.rules.textbook.dependence import parents, samples_of, variables
-from derive.rules.textbook.facts import FACTS
-from derive.rules.textbook.figures import as_typed, figure
+from derive.rules.textbook.figures import as_typed
 from derive.rules.textbook.known import Known, declared, formula
-from derive.rules.textbook.maps import span_of
+from derive.rules.textbook.maps import Span, intersection, span_of, whole_range
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.probabilities import mass
 from derive.terms.arithmetic import folded, holds, is_call, product, substituted
-from derive.terms.core import Call, Question, Term, X, as_term, walk
+from derive.terms.core import INFINITY, Call, Question, Term, X, as_term, walk
 from derive.terms.functions import exp, sqrt
-from derive.terms.notation import Column, Draw, Label, Mean, Over, Running
+from derive.terms.lettering import shown_name
+from derive.terms.notation import Column, Draw, Label, Mean, Over, Running, figure
 from derive.terms.questions import P, mean, pdf, quantile, sd
 
 RULE = "The integral"
 PEAKS = "mode", "modes"  # for these only the density is written
 _OF_COUNTS = "mean", "P", "var", "sd", "evidence"
-_QUESTIONS = ("mean", "P", "var", "sd", "skewness", "pdf", "evidence", "median", "quantile", "interval", *PEAKS)
+QUESTIONS = ("mean", "P", "var", "sd", "skewness", "pdf", "evidence", "median", "quantile", "interval", *PEAKS)
 
 
 def write_integral(page: Page, question: Question) -> None:
@@ -31,27 +33,39 @@ def write_integral(page: Page, question: Question) -> None:
     ):
         raise NotCovered
     unknowns = [variable for variable in model.declarations if variable not in model.data and variable not in censored]
-    if len(unknowns) != 1 or question.name not in _QUESTIONS or any(part.asks for part in question.parts):
+    if len(unknowns) != 1 or question.name not in QUESTIONS or any(part.asks for part in question.parts):
         raise NotCovered
     x, (prior, *others) = model.declarations[unknowns[0]].variable, model.declarations[unknowns[0]].law.components
-    if others or prior.is_atom or (prior.is_discrete and not (prior.family and question.name in _OF_COUNTS)):
+    ends = prior.arguments[1:] if prior.on_lattice else None
+    if prior.parent and prior.on_lattice:  # it is that law, between other ends
+        prior, *others = prior.parent.components
+    if others or prior.is_atom or (prior.opaque and not prior.on_lattice) or (prior.parent and prior.opaque):
+        raise NotCovered
+    if prior.is_discrete and question.name not in _OF_COUNTS:
         raise NotCovered
     if question.name in ("pdf", *PEAKS) and question.parts[0] is not x:
         raise NotCovered
     whole = question.name == "evidence"  # it needs every constant
+    if whole and ends:
+        raise NotCovered
     if prior.family:
         form, arguments = prior.family.form, tuple(map(as_typed, prior.arguments))
         lower, upper = (formula(prior.family, as_term(end), arguments) for end in (form.lower, form.upper))
-        density = formula(prior.family, form.density, arguments, x)
+        density = _density(prior.family, arguments, x)
     elif whole:
         raise NotCovered
     else:
         density, lower, upper = substituted(prior.arguments[0], {X: x}), *prior.arguments[1:]
+    if ends:
+        first, last = whole_range(page, intersection(page, [_between(x, lower, upper), _between(x, *ends)]))
+        if first is None:
+            raise NotCovered
+        lower, upper = as_term(first), INFINITY if last is None else as_term(last)
     factors = [_kernel(density, x, whole), *(_likelihood(page, sample, x, whole) for sample in page.samples)]
-    at = Running(page.name("k", "j") if prior.is_discrete else x.name, lower, upper, prior.is_discrete)
+    at = Running(page.name("k", "j") if prior.is_discrete else shown_name(x), lower, upper, prior.is_discrete)
     kernel = substituted(product(*factors, *(_chance(page, x, event) for event in page.events)), {x: at})
     f = Label(kernel, page.name("f", "h", "q") + "({})", at)
-    rule, words = "The density", "Leave out its constant factors."
+    rule, words = "The mass function" if at.whole else "The density", "Leave out its constant factors."
     if page.samples or censored:
         rule, words = "Bayes' rule", "Multiply the prior by the likelihood" + "." * whole
         words += ", and leave out the constant factors." * (not whole)
@@ -60,6 +74,11 @@ def write_integral(page: Page, question: Question) -> None:
     )
     if question.name not in PEAKS:
         _write_answer(page, question, x, at, f)
+
+
+def _between(x: Term, *ends: Term) -> Span:
+    lower, upper = (None if holds(end, INFINITY) else end for end in ends)
+    return Span(x, lower, upper, (True, True))
 
 
 def _write_answer(page: Page, question: Question, x: Term, at: Running, f: Term) -> None:
@@ -71,6 +90,8 @@ def _write_answer(page: Page, question: Question, x: Term, at: Running, f: Term)
     name, subject = question.name, question.parts[0] if question.parts else as_term(1)
     g = substituted(as_typed(subject), {x: at})
     if name in ("median", "quantile", "interval"):
+        if any(part.random and (part.is_event or is_call(part, "min", "max", "floor")) for part in walk(subject)):
+            raise NotCovered  # at an atom the distribution function jumps past the level
         level = as_typed(question.parts[1]) if question.parts[1:] else as_term(1) / 2
         ends = [(quantile(question.parts[0], p), p) for p in ((1 - level) / 2, (1 + level) / 2)]
         for index, (end, p) in enumerate(ends if name == "interval" else [(question, level)]):
@@ -125,9 +146,16 @@ def _likelihood(page: Page, sample: Sample, x: Term, whole: bool) -> Term:
         form = family.form
         lower, upper = (formula(family, as_term(end), arguments) for end in (form.lower, form.upper))
         inside = [lower <= y] * holds(lower, x) + [y <= upper] * holds(upper, x)
-        density = product(formula(family, form.density, arguments, y), *inside)
+        density = product(_density(family, arguments, y), *inside)
     kernel = _kernel(density, x, whole)
     return Over("*", kernel) if isinstance(y, Column) and holds(kernel, y) else folded(kernel ** len(values), figure)
+
+
+def _density(family: Family, arguments: tuple[Term, ...], at: Term) -> Term:
+    """With factorials, where a book has them."""
+    if family.name in FACTS and FACTS[family.name].density:
+        return Known(family.name, arguments).density(at)
+    return formula(family, family.form.density, arguments, at)
 
 
 def _kernel(density: Term, x: Term, whole: bool) -> Term:

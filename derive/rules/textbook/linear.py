@@ -8,7 +8,17 @@ from derive.rules.textbook.dependence import variables
 from derive.rules.textbook.figures import as_typed
 from derive.rules.textbook.page import NotCovered
 from derive.terms import printing
-from derive.terms.arithmetic import folded, is_call, is_number, product, rational, total, unnamed
+from derive.terms.arithmetic import (
+    folded,
+    is_call,
+    is_number,
+    is_reciprocal,
+    product,
+    rational,
+    rebuilt,
+    total,
+    unnamed,
+)
 from derive.terms.core import Call, Named, Number, Term, as_term, walk
 from derive.terms.notation import Figure
 
@@ -74,6 +84,11 @@ def times(c: Term, term: Term) -> Term:
     return -size if value < 0 else size
 
 
+def rate_over(rate: Term, size: Term) -> Term:
+    """A rate that was given as a scale stays one."""
+    return 1 / folded(times(size, rate.parts[1])) if is_reciprocal(rate) else folded(rate / size)
+
+
 def _counted(terms: Iterable[Term]) -> list[tuple[int, Term]]:
     groups: dict[str, list[Term]] = {}
     for term in terms:
@@ -127,3 +142,18 @@ def factors_in(term: Term) -> list[Term]:
             for each in (*(times(c, part) for c, part in weights), *[shift] * (not is_number(shift, 0)))
         ]
     return [term]
+
+
+def cancelled(term: Term) -> Term:
+    """a + y + b - y as a + b, and 1 - (1 - q) as q, in each of its sums."""
+    if isinstance(term, Named) or not is_call(term := rebuilt(term, cancelled), "+"):
+        return term
+    kept = [each for part in term.parts for each in (part.parts if is_call(part, "+") else [part])]
+    if len(kept) == 2 and is_number(kept[0], 1) and is_call(kept[1], "neg") and is_call(rest := kept[1].parts[0], "+"):
+        if len(rest.parts) == 2 and is_number(rest.parts[0], 1) and is_call(rest.parts[1], "neg"):
+            return rest.parts[1].parts[0]
+    for part in [part for part in kept if is_call(part, "neg")]:
+        if (twin := next((each for each in kept if each is part.parts[0]), None)) is not None:
+            for gone in (part, twin):
+                del kept[next(i for i, each in enumerate(kept) if each is gone)]
+    return total(kept)

@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 from flint import fmpq
 
+from derive.families import form_of
 from derive.rules.textbook.dependence import parents, variables
-from derive.rules.textbook.figures import as_typed, figure
+from derive.rules.textbook.figures import as_typed
+from derive.rules.textbook.known import as_conjugate, declared
 from derive.rules.textbook.page import NotCovered, Page
-from derive.terms.arithmetic import folded, is_call, is_number, product, rational, substituted, total, unnamed
-from derive.terms.core import Call, Term, Variable, as_term
+from derive.terms.arithmetic import folded, is_call, is_number, line, product, rational, substituted, total, unnamed
+from derive.terms.core import Call, Number, Term, Variable, as_term
 from derive.terms.functions import Phi_inv, exp, expit, log, logit, sqrt
-from derive.terms.notation import Abbreviation
+from derive.terms.notation import Abbreviation, figure
 
 _INVERSES: dict[str, Callable[[Term], Term]] = {
     "exp": log,
@@ -39,6 +41,8 @@ class Map(NamedTuple):
     size: Term = as_term(1)
 
     def forward(self, value: Term) -> Term:
+        if self.whole is self.inner:
+            return value
         return folded(as_typed(substituted(self.whole, {self.inner: value})))
 
 
@@ -67,17 +71,24 @@ def peeled(page: Page, term: Term, once: bool = False) -> Map:
 
 def _as_a_line(change: Map) -> Map:
     """It is undone in one go: (c - b)/a, or (b - c)/a."""
-    start = change.forward(as_term(0))
-    return change._replace(
-        inverse=lambda c: folded(
-            (total([c, folded(-start)]) if change.rising else total([start, -c])) / change.size, figure
+    start, size = change.forward(as_term(0)), folded(change.size)
+    is_divided = isinstance(size, Number) and size.value.p == 1 and size.value.q > 1
+
+    def inverse(c: Term) -> Term:
+        terms = [c, folded(-start)] if change.rising else [start, -c]
+        return folded(
+            total(product(folded(1 / size), each) for each in terms) if is_divided else total(terms) / change.size,
+            figure,
         )
-    )
+
+    return change._replace(inverse=inverse)
 
 
 def _outermost(page: Page, whole: Term) -> Map | None:
     term = unnamed(whole)
     own = [part for part in term.parts if part.random]
+    if is_call(term, "/") and _is_a_chance(page, x := term.parts[0]) and line(term.parts[1], x) == (fmpq(1), fmpq(-1)):
+        return Map(term, x, "odds", True, lambda c: c / (1 + c), lambda c: [c])
     if not isinstance(term, Call) or len(own) != 1 or (isinstance(whole, Abbreviation) and variables(term)[1:]):
         return None
     inner, name, others = own[0], term.name, [as_typed(part) for part in term.parts if not part.random]
@@ -97,6 +108,10 @@ def _outermost(page: Page, whole: Term) -> Map | None:
             return Map(term, inner, "line", False, lambda c: -(c / size), size=size)
         return Map(term, inner, "line", side > 0, lambda c: c / factor if name == "*" else factor * c, size=size)
     return None
+
+
+def _is_a_chance(page: Page, x: Term) -> bool:
+    return isinstance(x, Variable) and form_of(as_conjugate(*declared(page, x))[0]).as_beta is not None
 
 
 def _is_positive(page: Page, x: Term) -> bool:

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 
+from derive.families import form_of
 from derive.rules.steps import Phrase
 from derive.rules.textbook import calculus, counts
 from derive.rules.textbook.components import cases
-from derive.rules.textbook.dependence import alike, are_independent, is_unobserved, kin, variables
+from derive.rules.textbook.dependence import alike, are_independent, is_unobserved, variables
 from derive.rules.textbook.direct import (
     from_the_table,
     of_a_power,
     of_a_wave,
+    of_an_element,
     of_an_exponential,
     of_mixture,
     of_rescaled,
@@ -17,7 +19,7 @@ from derive.rules.textbook.direct import (
 )
 from derive.rules.textbook.events import masses_of, probability
 from derive.rules.textbook.expectations import of_a_normal_power, of_logarithm
-from derive.rules.textbook.figures import as_typed, figure
+from derive.rules.textbook.figures import as_typed, short
 from derive.rules.textbook.hierarchy import given_its_parents, last_child
 from derive.rules.textbook.known import declared
 from derive.rules.textbook.laws import law_of
@@ -26,14 +28,14 @@ from derive.rules.textbook.maps import is_never_negative
 from derive.rules.textbook.outcomes import mean_by_listing
 from derive.rules.textbook.page import NotCovered, Page, have_one_law, say
 from derive.rules.textbook.series import of_count, of_uniform_count
-from derive.terms.arithmetic import folded, is_call, product, rational, total, unnamed
+from derive.terms.arithmetic import folded, is_call, is_number, is_reciprocal, product, rational, total, unnamed
 from derive.terms.core import Call, Question, Term, Variable
 from derive.terms.functions import log, sqrt
-from derive.terms.notation import DATA_ALONE
+from derive.terms.notation import DATA_ALONE, figure
 from derive.terms.questions import P, cov, mean, sd, var
 
 Way = Callable[[Page, Term], Term]
-_MOST_TERMS = 8
+_MOST_TERMS, _MOST_SPELT = 8, 3
 
 
 def moment(page: Page, name: str, subject: Term) -> Term:
@@ -47,14 +49,15 @@ def moment(page: Page, name: str, subject: Term) -> Term:
 
 def standard_deviation(page: Page, subject: Term) -> Term:
     def of_a_normal(page: Page, subject: Term) -> Term:
-        if (law := law_of(page, subject)).name != "Normal":
+        if not (law := law_of(page, subject)).form.is_normal:
             raise NotCovered
         page.write("The standard deviation of a normal", say(""), asked, *page.worked(law.parameters[1]))
         return law.parameters[1]
 
     def as_a_root(page: Page, subject: Term) -> Term:
         value = sqrt(page.held(moment(page, "var", subject)))
-        page.write("The standard deviation", say("It is the square root of the variance."), asked, *page.worked(value))
+        sides = page.worked(value) + [short(page.exact(value))] * (page.has_decimals or bool(page.samples))
+        page.write("The standard deviation", say("It is the square root of the variance."), asked, *sides)
         return value
 
     asked = page.given(sd(subject))
@@ -81,23 +84,40 @@ def term_by_term(page: Page, name: str, term: Term) -> tuple[Term, Term]:
     for own in kinds:
         value, sizes = page.held(moment(page, name, own[0])), [weight_of[id(part)] for part in own]
         is_long = len(own) > 2 and page.are_alike(sizes)
-        if own[1:] and not kin(page, own[0])[1:]:
+        if own[1:] and not page.has_named(own[-1]):
             page.opening = page.opening.then(have_one_law(own))
-        for c, part in [(product(len(own), sizes[0]), own[0])] if is_long else zip(sizes, own, strict=True):
-            general.append(times(c, page.given(P(part) if part.is_event and name == "mean" else Question(name, part))))
-            values.append(times(c, value))
-    return total([*general, shift]), total([*values, shift])
+        count = len(own) if is_long else 1
+        for c, part in zip(sizes[: 1 if is_long else None], own, strict=False):
+            asked = page.given(P(part) if part.is_event and name == "mean" else Question(name, part))
+            general.append(_several_times(count, c, asked))
+            values.append(_several_times(count, c, value))
+    is_leading = bool(general) and is_call(general[0], "neg")  # 1 - E[x], and not -E[x] + 1
+    first, last = ([shift], []) if is_leading else ([], [shift])
+    return total([*first, *general, *last]), total([*first, *values, *last])
+
+
+def _several_times(count: int, c: Term, term: Term) -> Term:
+    """The variance of a mean of n is n v/n², and is not yet cancelled."""
+    if count > 1 and is_call(c, "^") and is_reciprocal(c.parts[0]):
+        return Call("*", count, term) / c.parts[0].parts[1] ** c.parts[1]
+    return Call("*", count, term) / c.parts[1] if count > 1 and is_reciprocal(c) else times(product(count, c), term)
 
 
 def _linear(page: Page, name: str, subject: Term) -> Term:
-    if not is_combination(term := unnamed(subject)):
+    if not is_combination(term := unnamed(subject)) or not combination(term)[0]:
         raise NotCovered
     general, value = term_by_term(page, name, term)
-    rule, words = "Linearity", "The mean of a sum is the sum of the means, and constants come out."
+    _, *others = weights = combination(term)[0]
+    is_scaled = any(not (is_number(c, 1) or (is_number(c, -1) and name == "mean")) for c, _ in weights)
+    rule, words = (
+        "Linearity",
+        "The mean of a sum is the sum of the means" + ", and constants come out" * is_scaled + ".",
+    )
+    words = words if others else "Constants come out of a mean."
     if name == "var":
-        several = len(combination(term)[0]) > 1
-        words = "Variances of independent terms add, and a" if several else "A shift changes nothing, and a"
-        rule, words = "The variance of a sum", words + " constant factor comes out squared."
+        rule, words = "The variance of a sum", "Variances of independent terms add"
+        rule, words = (rule, words) if others else ("Shift and scale", "A shift changes nothing")
+        words += ", and a constant factor comes out squared." if is_scaled else "."
     page.write(rule, say(words), page.given(Question(name, subject)), general, *page.in_numbers(value))
     return value
 
@@ -108,7 +128,9 @@ def _mean_square(page: Page, subject: Term) -> Term:
         raise NotCovered
     if not is_combination(x := term.parts[0]) or len(variables(x)) < 2:
         with page.rehearsing():
-            law_of(page, x if not is_combination(x) else variables(x)[0]).quoted(page, "var")
+            (law := law_of(page, x if not is_combination(x) else variables(x)[0])).quoted(page, "var")
+        if isinstance(x, Variable) and law.form.is_flat and page.key(var(x)) not in page.found:
+            raise NotCovered  # against a flat density, the integral is shorter
     elif not are_independent(page, [part for _, part in spelt_out(x)[0]]):
         raise NotCovered
     value = page.held(moment(page, "var", x)) + page.held(moment(page, "mean", x)) ** 2
@@ -131,6 +153,8 @@ def _independent_factors(page: Page, subject: Term) -> Term:
         return product(*constants, *(t ** len(own) if own[1:] else t for t, own in zip(terms, kinds, strict=True)))
 
     general = multiplied([page.given(mean(own[0])) for own in kinds])
+    if len(random) <= _MOST_SPELT:
+        general = product(*constants, *(page.given(mean(factor)) for factor in random))
     sentence = say("The mean of the product is the product of the means.")
     page.write("Independence", sentence, page.given(mean(subject)), general, *page.in_numbers(multiplied(values)))
     return multiplied(values)
@@ -227,7 +251,7 @@ def _of_a_logarithm(page: Page, subject: Term) -> Term:
 def _of_two_normals(page: Page, subject: Term) -> Term:
     if not is_call(term := unnamed(subject), "min", "max") or len(term.parts) != 2:
         raise NotCovered
-    if not all(isinstance(x, Variable) and declared(page, x)[0] == "Normal" for x in term.parts):
+    if not all(isinstance(x, Variable) and form_of(declared(page, x)[0]).is_normal for x in term.parts):
         raise NotCovered
     x, y = term.parts
     other = (x + y + abs(x - y) if is_call(term, "max") else x + y - abs(x - y)) / 2
@@ -248,9 +272,10 @@ def _of_an_event(page: Page, subject: Term) -> Term:
 def _with_covariances(page: Page, subject: Term) -> Term:
     from derive.rules.textbook.covariances import covariance
 
-    weights = spelt_out(subject)[0]
+    if len(weights := spelt_out(subject)[0]) < 2:
+        raise NotCovered
     (kind, *others) = alike(page, [part for _, part in weights])
-    if len(weights) < 2 or (len(weights) > 3 and (others or not page.are_alike([c for c, _ in weights]))):
+    if len(weights) > 3 and (others or not page.are_alike([c for c, _ in weights])):
         raise NotCovered
     if len(weights) > 3:
         n, (c, x), y = len(kind), weights[0], kind[1]
@@ -280,7 +305,7 @@ def _from_the_mean_square(page: Page, subject: Term) -> Term:
 
 
 _MEANS: list[Way] = [
-    *_either("mean", of_truncated, of_mixture),
+    *_either("mean", of_truncated, of_an_element, of_mixture),
     *_either("mean", _linear, of_an_exponential),
     of_a_wave,
     _mean_square,
@@ -294,8 +319,8 @@ _MEANS: list[Way] = [
     mean_by_listing,
     of_uniform_count,
     _over_cases,
-    _expanded,
     _of_a_logarithm,
+    _expanded,
     _of_two_normals,
     counts.with_a_kink,
     lambda page, subject: calculus.mean_of(page, subject),
@@ -303,7 +328,7 @@ _MEANS: list[Way] = [
     counts.by_definition,
 ]
 _VARIANCES: list[Way] = [
-    *_either("var", of_truncated, of_mixture, _linear, of_an_exponential),
+    *_either("var", of_truncated, of_an_element, of_mixture, _linear, of_an_exponential),
     _of_an_event,
     _total_variance,
     *_either("var", from_the_table, of_rescaled),

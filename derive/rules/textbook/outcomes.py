@@ -8,14 +8,14 @@ from typing import NamedTuple
 from flint import fmpq
 
 from derive.rules.textbook.dependence import is_unobserved, lineage, parents
-from derive.rules.textbook.figures import as_typed, figure
+from derive.rules.textbook.figures import as_typed
 from derive.rules.textbook.known import formula
 from derive.rules.textbook.laws import law_of
 from derive.rules.textbook.linear import gathered, powered
-from derive.rules.textbook.page import NotCovered, Page, listing, say
+from derive.rules.textbook.page import NotCovered, Page, in_brackets, listing, say
 from derive.terms.arithmetic import elementary, evaluator, folded, is_call, product, rational, substituted, total
 from derive.terms.core import Call, Number, Term, Variable, as_term
-from derive.terms.notation import Label, Over, Running
+from derive.terms.notation import Over, Running, figure
 from derive.terms.questions import P, mean
 
 _MOST_OUTCOMES, _MOST_VALUES = 8000, 120
@@ -77,20 +77,19 @@ def _listed(page: Page, g: Term) -> tuple[list[Values], dict[Outcome, fmpq]]:
     return each, {outcome: value for outcome, value in found.items() if value is not None}
 
 
-def _shown(values: list[Term]) -> Term:
-    return Label(as_term(0), "(" + ", ".join(["{}"] * len(values)) + ")", *values) if values[1:] else values[0]
-
-
 def _mass(each: list[Values], outcome: Outcome) -> Term:
     return powered(values.masses[at] for values, at in zip(each, outcome, strict=True))
 
 
 def probability_by_counting(page: Page, event: Term) -> Term:
     (each, truths), asked = _listed(page, event), page.given(P(event))
-    names, favourable = _shown([values.x for values in each]), [outcome for outcome, truth in truths.items() if truth]
+    names, favourable = (
+        in_brackets([values.x for values in each]),
+        [outcome for outcome, truth in truths.items() if truth],
+    )
     if not favourable:
         raise NotCovered
-    listed = [_shown(list(map(figure, outcome))) for outcome in favourable[:_MOST_LISTED]]
+    listed = [in_brackets(list(map(figure, outcome))) for outcome in favourable[:_MOST_LISTED]]
     which = say(f"The event holds at {listing(['{}'] * len(listed))}.", *listed)
     if all(values.is_even for values in each):
         sentence, count = say("The {} values of {} are equally likely.", len(truths), names), as_term(len(favourable))
@@ -130,7 +129,7 @@ def mean_by_listing(page: Page, g: Term) -> Term:
         by_value.setdefault(value, []).append(outcome)
     if len(by_value) > _MOST_TERMS:
         raise NotCovered
-    names = _shown([each.x for each in each])
+    names = in_brackets([each.x for each in each])
     if all(values.is_even for values in each):
         words = "The {} values of {} are equally likely. Weight each value of {} by the number of them that give it."
         sentence = say(words, len(values), names, g)
@@ -146,6 +145,7 @@ def mean_by_listing(page: Page, g: Term) -> Term:
 def _of_one(page: Page, g: Term, values: Values) -> Term:
     x, count, sentence = values.x, len(values.masses), say("Weight each value by its mass.")
     terms = [substituted(as_typed(g), {x: figure(at)}) for at in values.masses]
+    terms = [folded(term, figure) for term in terms] if page.is_symbolic(g) else terms
     if is_call(g, "*") and len(g.parts) == 2 and g.parts[1].is_event and values.is_even:
         inside = [at for at in values.masses if rational(folded(substituted(g.parts[1], {x: figure(at)})))]
         if 0 < len(inside) <= _MOST_LISTED:

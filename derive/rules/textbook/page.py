@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
-from itertools import chain, count
-from typing import Any
+from typing import Any, TypeVar
 
 from flint import fmpq
 
@@ -16,26 +16,28 @@ from derive.rules.textbook.figures import (
     as_decimals,
     as_typed,
     in_decimals,
+    is_numeric,
+    put_in,
     short,
     shown_parts,
 )
-from derive.rules.textbook.reckoning import NotCovered, Reckoning
+from derive.rules.textbook.names import Names
+from derive.rules.textbook.reckoning import NotCovered
 from derive.terms import printing
 from derive.terms.arithmetic import is_call
-from derive.terms.core import Call, Named, Number, Symbol, Term, Value, Variable, as_term, walk
-from derive.terms.lettering import GREEK
-from derive.terms.notation import Column, Draw, Figure, Law, Letter, Mean, Rounded, Running
+from derive.terms.core import Call, Named, Number, Question, Symbol, Term, Value, Variable, as_term, walk
+from derive.terms.notation import Column, Draw, Figure, Label, Law, Letter, Mean, Rounded, Running
 from verify import check_time
 
-__all__ = ["NotCovered", "Page", "have_one_law", "listed", "listing", "say"]
+__all__ = ["NotCovered", "Page", "have_one_law", "in_brackets", "listed", "listing", "say"]
 
-_LONGEST_LINE = 110
+_LONGEST_LINE, _BRIEF = 150, 12  # characters
+T = TypeVar("T")
 _MOST_QUANTITIES = 8
-_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _DEEPEST = 10  # questions within questions
 
 
-class Page(Reckoning):
+class Page(Names):
     def __init__(self, model: Model, observed: list[Sample], values: Mapping[str, fmpq]) -> None:
         super().__init__(model, observed, values)
         self.asked = ""  # the key of the question that the page answers
@@ -44,14 +46,13 @@ class Page(Reckoning):
         self.opening = Phrase("")  # of the next step
         self.unsaid: list[Phrase] = []  # laws that the next step must state
         self.stated: set[str] = set()  # identities
-        self._recalled: list[tuple[Phrase, list[Letter]]] = []
-        self._taken: set[str] = set()
         self._defined: set[Term] = set()
         self.index = ""  # the name that runs over a count's values, once there is one
         self._open: frozenset[str] = frozenset()
         self._marked: set[Term] = set()
-        self._mark_count, self._in_figures = 0, False
+        self._in_figures = False
         self._letters: dict[tuple[str, str], Term] = {}
+        self._last_said = ""
 
     def _state(self) -> dict[str, Any]:
         return {key: copy(value) if key not in ("model", "samples") else value for key, value in vars(self).items()}
@@ -91,6 +92,12 @@ class Page(Reckoning):
                 return known
         raise NotCovered
 
+    def remembered(self, key: str, find: Callable[[], T]) -> T:
+        if key not in self.found:
+            self.found[key] = find()
+        known: T = self.found[key]
+        return known
+
     def is_news(self, what: str, x: Term) -> bool:
         """Whether that has yet to be said of the quantity. It is then taken as said."""
         key = f"{what} {self.key(self.given(x))}"
@@ -107,16 +114,6 @@ class Page(Reckoning):
         finally:
             self._in_figures = False
 
-    def next_mark(self) -> str:
-        self._mark_count += 1
-        return str(self._mark_count).translate(_SUBSCRIPTS)
-
-    def free_mark(self, stems: list[str]) -> str:
-        """The lowest subscript that none of these letters has had."""
-        k = next(k for k in count(1) if self._taken.isdisjoint(stem + str(k).translate(_SUBSCRIPTS) for stem in stems))
-        self._mark_count = max(self._mark_count, k)
-        return str(k).translate(_SUBSCRIPTS)
-
     def expect_several(self, quantities: list[Term]) -> None:
         """Their parameters are told apart by subscripts."""
         if len(quantities) > _MOST_QUANTITIES:
@@ -126,24 +123,28 @@ class Page(Reckoning):
             alone = {own[0] for own in inside if len(own) == 1}
             self._marked |= {*quantities, *(alone if len(alone) > 1 else ())}
 
-    def mark_for(self, x: Term) -> str:
-        return self.next_mark() if x in self._marked else ""
+    def peers(self, x: Term) -> list[Term]:
+        """The quantities from which this one's parameters are told apart."""
+        return [other for other in self._marked if other is not x] if x in self._marked else []
+
+    def has_named(self, x: Term) -> bool:
+        """Whether a sentence has spoken of it, or the next will."""
+        sentences = (*(step.sentence for step in self.steps), *self.unsaid)
+        return any(part is x for sentence in sentences for part in shown_parts(*sentence.terms))
 
     def has_written(self, rule: str) -> bool:
         return any(step.rule == rule for step in self.steps)
 
-    def recall(self, subject: Term, law: Law) -> None:
-        """The first step to use them says that the law just found is written with these letters."""
-        letters = [part for part in shown_parts(law) if isinstance(part, Letter) and part not in self._defined]
-        self._recalled.append((Phrase("{}", (Call("~", self.given(subject), law),)), letters))
-
     def forget_letters(self) -> None:
         """What follows is in figures, so the law that was last to be stated in letters need not be."""
-        if self.unsaid and any(isinstance(part, Law) for part in walk(*self.unsaid[-1].terms)):
+        if self.unsaid and _states_a_law(self.unsaid[-1]):
             self.unsaid.pop()
 
-    def spelt(self, term: Term) -> str:
-        return printing.text(term)
+    def state_in_figures(self) -> None:
+        """The laws that are yet to be stated need no letters."""
+        self.unsaid = [
+            Phrase(each.words, tuple(map(put_in, each.terms))) if _states_a_law(each) else each for each in self.unsaid
+        ]
 
     def integral(self, body: Term, at: Running) -> Term:
         return Mean(body, (Draw(at, None, (), at.lower, at.upper),))
@@ -151,18 +152,6 @@ class Page(Reckoning):
     @cached_property
     def has_symbols(self) -> bool:
         return any(isinstance(each, Symbol) and each.name not in self.values for each in self.model.names.values())
-
-    def name(self, *wishes: str) -> str:
-        """The first that is free, or else the first with primes."""
-        names = chain(wishes, (wishes[0] + "′" * k for k in count(1)))
-        used = self.model.names
-        name = next(n for n in names if not (n in self._taken or _plain(n) in used or GREEK.get(n, n) in used))
-        self._taken.add(name)
-        return name
-
-    def names(self) -> Iterator[str]:
-        while True:
-            yield self.name(*"xtcuvw")
 
     def letter(self, value: Value, *wishes: str, own: str | None = None) -> Term:
         """A name for a constant, unless it has one. `own` is a name of the model's that stands for just this value."""
@@ -189,54 +178,80 @@ class Page(Reckoning):
         self._defined.add(letter := self._letter(self.name(*wishes), term))
         return letter
 
+    def shorthand(self, formula: Term, name: str) -> Term:
+        """A letter for an expression in other letters."""
+        letter = self.result(formula, name)
+        named = Label(letter, "{}", letter == formula)
+        self.unsaid.append(say("{}", named) if self.is_symbolic(formula) else self._definition(named, letter))
+        return letter
+
     def statistic(self, value: Term, *wishes: str) -> Term:
         return self._letter(self.name(*wishes), self.exact(value))
 
     def write(
         self, rule: str, sentence: Phrase, left: Term, *sides: Term, relation: str = "=", shared: bool = False
     ) -> None:
-        """A side that only repeats another is left out, and so is a middle one that would overfill the line."""
+        """A side that only repeats another is left out. A chain that overfills the line goes on in a second step."""
         texts = {printing.text(left): left}
         styled = list(map(self._styled, sides))
         if any(isinstance(part, Figure) and part.value.q > 1 for part in shown_parts(*styled)):
             styled = list(map(as_decimals, styled))
         for side in styled:
             texts.setdefault(printing.text(side), side)
-        kept = list(texts.values())[1:] or [sides[-1]]
-        if len(kept) > 2 and sum(map(len, texts)) > _LONGEST_LINE + 30:
-            del kept[-2]
-        links, rounded = [], False
-        for side in kept:
-            side = in_decimals(side) if rounded else side
+        links: list[tuple[str, Term]] = []
+        rounded = False
+        for side in list(texts.values())[1:] or [sides[-1]]:
             rounded = rounded or any(isinstance(part, Rounded) for part in shown_parts(side))
-            links.append(("≈" if rounded else "=", side))
-        first = links[0][0] if relation == "=" else relation
+            side = in_decimals(side, every=True) if rounded else side
+            if not (rounded and links and printing.text(side) == printing.text(links[-1][1])):
+                links.append(("≈" if rounded else "=", side))
+        links[0] = links[0] if relation == "=" else (relation, links[0][1])
+        said, before = f"{rule} {sentence.render(printing.text)}", self._last_said
+        is_repeated = bool(sentence.words) and said == before and not self.opening.words
         sentence, self.opening = self.opening.then(sentence), Phrase("")
-        sentence = sentence.then(self._here(sentence, left, *kept))
-        if sentence.words and any(_reads_the_same(step, rule, sentence) for step in self.steps[-1:]):
+        self._last_said, here = said, self._here(sentence, left, *_not_valued([side for _, side in links]))
+        if is_repeated:
             rule, sentence = "Likewise", Phrase("")
-        self.steps.append(Step(rule, sentence, left, kept[0], first, tuple(links[1:]), shared))
+        step = Step(rule, sentence.then(here), left, links[0][1], links[0][0], tuple(links[1:]), shared)
+        self.steps += _within_a_line(step)
+
+    def _definition(self, name: Term, letter: Letter) -> Phrase:
+        value = self._styled(letter.figure)
+        return say("{}", Call("≈" if isinstance(value, Rounded) else "==", name, value))
 
     def _here(self, sentence: Phrase, *sides: Term) -> Phrase:
         """Defines each letter where it first appears."""
-        used = {id(part) for part in shown_parts(*sides, *sentence.terms)}
-        waiting = [(phrase, letters) for phrase, letters in self._recalled if used.isdisjoint(map(id, letters))]
-        clauses = [phrase for phrase, letters in self._recalled if not used.isdisjoint(map(id, letters))] + self.unsaid
-        self._recalled, self.unsaid = waiting, []
-        pieces = [piece for phrase in (*clauses, sentence) for piece in phrase.pieces if isinstance(piece, Term)]
-        for part in shown_parts(*pieces, *sides):
+        clauses, self.unsaid = self.unsaid, []
+        for part in shown_parts(*(term for phrase in (*clauses, sentence) for term in phrase.terms), *sides):
             if isinstance(part, Letter) and part not in self._defined:
                 self._defined.add(part)
-                value = self._styled(part.figure)
-                clauses.append(say("{}", Call("≈" if isinstance(value, Rounded) else "==", part, value)))
+                clauses.append(self._definition(part, part))
         if not clauses:
             return Phrase("")
         words = listing([clause.words for clause in clauses])
         return Phrase(f"Here {words}.", tuple(piece for clause in clauses for piece in clause.pieces))
 
 
-def _reads_the_same(step: Step, rule: str, sentence: Phrase) -> bool:
-    return step.rule == rule and step.sentence.render(printing.text) == sentence.render(printing.text)
+def _not_valued(sides: list[Term]) -> list[Term]:
+    """A letter that is a whole side has its value in the next, and needs no other definition."""
+    return [side for side in sides[:-1] if not isinstance(side, Letter)] + sides[-1:]
+
+
+def _states_a_law(clause: Phrase) -> bool:
+    return any(isinstance(part, Law) for part in walk(*clause.terms))
+
+
+def _within_a_line(step: Step) -> list[Step]:
+    """The second half restates the left side, so only an equation is broken."""
+    if step.relation != "=" or not step.further or len(step.formula()) <= _LONGEST_LINE:
+        return [step]
+    (sign, side), *others = step.further
+    has_letters = any(isinstance(part, Letter | Question) for part in shown_parts(step.right))
+    rule = "Put in the numbers" if has_letters and is_numeric(side) else "Simplify"
+    rest = replace(step, rule=rule, sentence=Phrase(""), right=side, relation=sign, further=tuple(others))
+    if not others and len(printing.text(side)) < _BRIEF:
+        return [step]
+    return [replace(step, further=()), *_within_a_line(rest)]
 
 
 def say(words: str, *pieces: Value) -> Phrase:
@@ -245,9 +260,14 @@ def say(words: str, *pieces: Value) -> Phrase:
 
 def listed(terms: Sequence[Term]) -> Phrase:
     """x and y; or x[1], …, x[9]."""
-    if terms[3:] and "[" in printing.text(terms[0]):
+    if terms[3:] and "[" in printing.code(terms[0]):
         return say("{}, …, {}", terms[0], terms[-1])
     return say(listing(["{}"] * len(terms)), *terms)
+
+
+def in_brackets(terms: Sequence[Term]) -> Term:
+    """(x, y), or x alone."""
+    return Label(as_term(0), "(" + ", ".join(["{}"] * len(terms)) + ")", *terms) if terms[1:] else terms[0]
 
 
 def have_one_law(terms: Sequence[Term]) -> Phrase:
@@ -257,9 +277,3 @@ def have_one_law(terms: Sequence[Term]) -> Phrase:
 
 def listing(words: list[str]) -> str:
     return " and ".join([", ".join(words[:-1]), words[-1]]) if len(words) > 1 else words[0]
-
-
-def _plain(name: str) -> str:
-    """As the model would spell it."""
-    spelt = {letter: word for word, letter in GREEK.items()}
-    return spelt.get(name[0], name[0]) + name[1:].translate(str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789"))

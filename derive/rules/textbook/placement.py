@@ -3,10 +3,10 @@
 from inspect import Parameter, signature
 
 from derive.families import DISTRIBUTIONS
-from derive.families.family import Family
+from derive.families.family import Component, Family
 from derive.rules.textbook.dependence import events_of, parents, samples_of
 from derive.rules.textbook.figures import as_typed
-from derive.rules.textbook.known import formula
+from derive.rules.textbook.known import formula, truncation_of
 from derive.rules.textbook.linear import ZERO
 from derive.rules.textbook.maps import peeled
 from derive.rules.textbook.page import NotCovered, Page, say
@@ -22,13 +22,15 @@ def placed_law(page: Page, question: Question) -> Term:
     if change.kind not in ("same", "line") or not isinstance(x, Variable) or x in page.model.data:
         raise NotCovered
     own, *others = page.model.declarations[x].law.components
-    if others or not (family := own.family) or parents(page, x) or samples_of(page, x) or events_of(page, x):
+    if others or parents(page, x) or samples_of(page, x) or events_of(page, x):
         raise NotCovered
-    arguments = tuple(map(as_typed, own.arguments))
-    law = _spelt(family, arguments)
+    law = _as_declared(own)
     if change.kind == "same":
         page.write("Name the law", say("It is as declared."), page.given(subject), law, relation="~")
         return law
+    if not (family := own.family):
+        raise NotCovered
+    arguments = tuple(map(as_typed, own.arguments))
     location, scale = _location_and_scale(family)
     if location is None and not is_number(change.forward(ZERO), 0):
         raise NotCovered
@@ -53,6 +55,14 @@ def placed_law(page: Page, question: Question) -> Term:
     sentence = sentence.then(say(words))
     page.write("Standard form", sentence, page.given(subject), found, page.exact(found), relation="~")
     return found
+
+
+def _as_declared(part: Component) -> Term:
+    if part.parent and len(part.parent.components) == 1:
+        return truncation_of(_as_declared(part.parent.components[0]), *map(as_typed, part.arguments[1:]))
+    if not part.family:
+        raise NotCovered
+    return _spelt(part.family, tuple(map(as_typed, part.arguments)))
 
 
 def _location_and_scale(family: Family) -> tuple[Symbol | None, Symbol]:

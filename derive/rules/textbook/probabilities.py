@@ -2,23 +2,25 @@
 
 import math
 
+from derive.families import form_of
+from derive.families.facts import Tabulated
 from derive.rules.textbook import calculus
 from derive.rules.textbook.areas import area
 from derive.rules.textbook.dependence import samples_of
-from derive.rules.textbook.facts import choose
-from derive.rules.textbook.known import Known, declared
+from derive.rules.textbook.figures import put_in, short
+from derive.rules.textbook.known import Known, as_conjugate, declared, formula
 from derive.rules.textbook.laws import independent_laws, law_of
-from derive.rules.textbook.linear import powered
+from derive.rules.textbook.linear import gathered, powered
 from derive.rules.textbook.maps import Span, solved, span_of, whole_range
 from derive.rules.textbook.page import NotCovered, Page, say
-from derive.rules.textbook.updates import as_conjugate
-from derive.terms.arithmetic import folded, is_call, is_number, product, rational, total, unnamed
-from derive.terms.core import INFINITY, Call, Number, Term, Variable, as_term, walk
-from derive.terms.functions import beta, betainc, exp
-from derive.terms.notation import Label, Over, Rounded, Running
+from derive.terms.arithmetic import elementary, folded, is_call, is_number, product, rational, total, unnamed
+from derive.terms.core import INFINITY, Call, Number, Symbol, Term, Variable, as_term, walk
+from derive.terms.functions import Phi, beta, betainc, choose, exp
+from derive.terms.notation import Label, Over, Rounded, Running, figure
 from derive.terms.questions import P, pdf
 
 _FEW_TERMS, _MOST_TERMS = 3, 300
+INCOMPLETE = "betainc", "gammainc", "gammainc_upper"
 _MOST_MASSES = 5  # that are added up in a closed form
 _MOST_SHAPE = 3  # roughly, of a density that is integrated
 
@@ -31,7 +33,22 @@ def from_one_law(page: Page, event: Term) -> Term:
     for special in (_all_of, area, _next_lifetime) if change.kind == "same" else ():
         with page.attempt():
             return special(page, asked, span)
-    law = law_of(page, span.subject)
+    law = law_of(page, span.subject).in_figures(page)
+    if law.special.form.is_lifetime and not law.form.is_lifetime:
+        page.opening = page.opening.then(say(f"A {law.facts.noun} of shape 1 is {law.special.a_noun}."))
+        law = law.special
+    ends = [end for end in (span.lower, span.upper) if end is not None]
+    if (
+        (law.form.as_beta or law.form.bell is not None)
+        and not ends[1:]
+        and (centre := law.centre(page)) is not None
+        and page.are_alike([*ends, centre])
+    ):
+        page.state_in_figures()
+        page.write(
+            "Symmetry", say("The density is symmetric about {}.", page.held(centre)), asked, half := as_term(1) / 2
+        )
+        return half
     if _is_elementary(page, law):
         with page.attempt():
             page.forget_letters()
@@ -40,8 +57,8 @@ def from_one_law(page: Page, event: Term) -> Term:
     if page.steps and page.spelt(page.steps[-1].left) == page.spelt(asked):  # the prediction has said it
         return value
     sentence = say("")
-    if change.kind == "same" and is_call(event, "<", "<=") and is_call(event.parts[0], "^"):
-        sentence = say("The event {} is {}.", event, folded(span.event))
+    if change.kind == "same" and is_call(event, "<", "<=") and is_call(event.parts[0], "^", "abs"):
+        sentence = say("The event {} is {}.", event, _with_ends_folded(span).event)
     if change.kind != "same":
         words = f"{{}} is {'increasing' if change.rising else 'decreasing'} in {{}}, so the event is {{}}."
         sentence = (
@@ -51,33 +68,66 @@ def from_one_law(page: Page, event: Term) -> Term:
         )
     if law.lattice:
         rule, words = "The mass function", f"Use that of {law.a_noun}."
+        if span.is_point and page.index and page.steps and page.steps[-1].rule == "Name the law":
+            assert span.lower is not None
+            rule, words = "The probability", ""
+            sentence = sentence.then(say("Put {} in that mass function.", Symbol(page.index) == span.lower))
         if not span.is_point:
             rule, words = "Add up the masses", f"Sum the {law.facts.noun} mass function over the values in the event."
             if span.upper is None and is_call(value, "+") and is_number(value.parts[0], 1):
                 words = f"Sum the {law.facts.noun} mass function over the other values, and take that from 1."
-            if law.name == "Geometric":
-                rule, words = "The geometric tail", "The wait goes on just as long as every trial fails."
-    elif law.name == "Normal" and is_number(law.parameters[0], 0) and is_number(law.parameters[1], 1):
-        rule, words = "The normal distribution function", "It is Φ."
-    elif law.name in ("Normal", "LogNormal"):
-        start = "Subtract the mean" if law.name == "Normal" else "Take the logarithm, subtract its mean"
+            if law.form.is_wait:
+                rule, words = "The geometric tail", "The wait outlasts a number of trials just when all of them fail."
+    elif law.form.is_normal and is_number(law.parameters[0], 0) and is_number(law.parameters[1], 1):
+        rule, words = "The distribution function", "That of a standard normal is Φ."
+    elif law.form.normal_in is not None:
+        start = "Subtract the mean" if law.form.is_normal else "Take the logarithm, subtract its mean"
         rule, words = "Standardise", f"{start}, and divide by the standard deviation."
     else:
         rule, words = "The distribution function", f"Use that of {law.a_noun}."
         words = words.replace("that", "the distribution function") if sentence.words else words
     closed, sides = value, page.worked(value)
-    if any(isinstance(part, Over) for part in walk(value)) or (law.name == "Poisson" and not span.is_point):
+    if not law.lattice and law.facts.kernel and any(is_call(part, *INCOMPLETE) for part in walk(value)):
+        pairs = zip((span.lower, span.upper), law.support, strict=True)
+        lower, upper = (own if end is None else end for end, own in pairs)
+        at = Running(page.value_name(span.subject), lower, upper)
+        sides.insert(0, page.integral(Label(law.density(at), "{}", page.given(pdf(span.subject, at))), at))
+        function = "beta" if law.form.as_beta else "gamma"
+        rule, words = (
+            "The probability",
+            f"Integrate the density. That gives an incomplete {function} function.",
+        )
+    if any(isinstance(part, Over) for part in walk(value)) or (law.form.events is not None and not span.is_point):
         closed = _by_tails(page, law, span)
+    if law.facts.tabulated and not page.is_symbolic(value):
+        sides.append(short(page.exact(elementary(value))))
     if law.lattice and not isinstance(sides[-1], Rounded | Number):
-        if isinstance(last := page.held(closed), Rounded | Number) or (closed is not value and law.name == "Poisson"):
+        last = (
+            short(page.exact(closed)) if any(is_call(part, *INCOMPLETE) for part in walk(closed)) else page.held(closed)
+        )
+        if isinstance(last, Rounded | Number) or (closed is not value and law.form.events is not None):
             sides = [*sides[:2], last]
-    page.write(rule, sentence.then(say(words)), asked, *sides)
+    page.write(rule, sentence.then(say(words)), asked, *sides, *_as_in_a_table(sides[-1]))
     return closed
+
+
+def _with_ends_folded(span: Span) -> Span:
+    lower, upper = (None if end is None else folded(end, figure) for end in (span.lower, span.upper))
+    return span._replace(lower=lower, upper=upper)
+
+
+def _as_in_a_table(side: Term) -> list[Term]:
+    """Φ(2.057), for 1 - Φ(-2.057)."""
+    if is_call(side, "+") and len(side.parts) == 2 and is_number(side.parts[0], 1) and is_call(side.parts[1], "neg"):
+        if is_call(tail := side.parts[1].parts[0], "Phi") and isinstance(z := tail.parts[0], Rounded):
+            return [Phi(Rounded(-z.meaning, z.text[1:]))] * z.text.startswith("-")
+    return []
 
 
 def _is_elementary(page: Page, law: Known) -> bool:
     """Whether a book would integrate the density, which has a few terms, and not quote an incomplete function."""
-    shapes = [rational(page.exact(each)) for each in law.parameters[: {"Gamma": 1, "Beta": 2}.get(law.name, 0)]]
+    own = law.form.as_beta or (law.form.as_gamma or ())[:1]
+    shapes = [rational(page.exact(formula(law.family, each, law.parameters))) for each in own]
     whole = [int(shape) for shape in shapes if shape is not None and shape.q == 1]
     return len(whole) == len(shapes) > 0 and 1 < sum(whole) <= _MOST_SHAPE * len(whole) + 1 and not page.has_symbols
 
@@ -86,11 +136,11 @@ def _by_tails(page: Page, law: Known, span: Span) -> Term:
     """The closed form of a sum of masses."""
     first, last = whole_range(page, span)
     first = None if first is None or page.sign(first - law.support[0]) <= 0 else first
-    if law.name == "Poisson" and (end := first if last is None else last) is not None and end <= _MOST_MASSES:
+    if law.form.events is not None and (end := first if last is None else last) is not None and end <= _MOST_MASSES:
         rate, counts = law.parameters[0], range(end) if last is None else range(first or 0, end + 1)
         inside = product(page.exact(total(rate**k / math.factorial(k) for k in counts)), exp(-rate))
         return 1 - inside if last is None else inside
-    if not law.facts.family.form.tails:
+    if not law.form.tails:
         top = whole_range(page, Span(span.subject, *law.support, (True, True)))
         ends = top[0] if first is None else first, top[1] if last is None else last
         assert ends[0] is not None and ends[1] is not None
@@ -113,27 +163,28 @@ def mass(page: Page, law: Known, span: Span) -> Term:
         if end is not None:
             page.require(*[end - lower] * (not is_call(lower, "neg") or lower.parts[0] is not INFINITY))
             page.require(*[upper - end] * (upper is not INFINITY))
-    if law.name == "StudentT":
-        return _student(page, law, span)
+    if law.facts.tabulated:
+        return _from_tables(page, law, law.facts.tabulated, span)
     if span.lower is None:
         assert span.upper is not None
         return law.tail(span.upper, False)
     if span.upper is None:
         return law.tail(span.lower, True)
-    if law.name in ("Exponential", "Weibull", "Pareto"):
+    if law.form.tails and law.form.tails[1].size < law.form.tails[0].size:  # the upper tail is the simpler
         return law.tail(span.lower, True) - law.tail(span.upper, True)
     return law.tail(span.upper, False) - law.tail(span.lower, False)
 
 
-def _student(page: Page, law: Known, span: Span) -> Term:
+def _from_tables(page: Page, law: Known, table: Tabulated, span: Span) -> Term:
     df, loc, scale = law.parameters
 
     def below(end: Term) -> Term:
         z = folded((end - loc) / scale)
-        beyond = betainc(df / 2, as_term(1) / 2, df / (df + z**2)) / 2
-        return Label(1 - beyond if page.sign(z) > 0 else beyond, "T({}; {})", z, df)
+        beyond = table.beyond(z, df)
+        shown = z if is_number(loc, 0) or is_number(scale, 1) else (end - short(loc)) / short(scale)
+        return Label(1 - beyond if page.sign(z) > 0 else beyond, table.letter + "({}; {})", shown, df)
 
-    page.unsaid.append(say("T is Student's distribution function"))
+    page.unsaid.append(say(f"{table.letter} is {table.words}"))
     top = as_term(1) if span.upper is None else below(span.upper)
     return top if span.lower is None else top - below(span.lower)
 
@@ -151,19 +202,20 @@ def _sum_of_masses(page: Page, law: Known, span: Span) -> Term:
         raise NotCovered
     if last is None and (first == lowest or (most is not None and first > most)):
         raise NotCovered
-    if law.name == "Geometric" and first != last:
+    if law.form.is_wait and first != last:
         beyond = [folded(law.tail(as_term(k), True)) for k in (first - 1, last) if k is not None]
         return beyond[0] - beyond[1] if beyond[1:] else beyond[0]
 
     def terms(first: int, last: int) -> Term:
         if first == last:
-            return law.density(as_term(first)) if first > 1 else folded(law.density(as_term(first)))
+            height = law.density(as_term(first))
+            return height if first > 1 or put_in(height) is height else folded(height)
         if last - first < _FEW_TERMS - 1:
             return total(terms(k, k) for k in range(first, last + 1))
         k = Running(page.index or page.name("k", "j"), as_term(first), as_term(last), True)
         return Over("+", law.density(k), (k, k.lower, k.upper))
 
-    if last is None and (most is None or first - lowest <= _FEW_TERMS < most - first):
+    if last is None and (most is None or first - lowest < most - first):
         return Call("+", 1, -terms(lowest, first - 1))
     last = most if last is None else last
     assert last is not None
@@ -174,13 +226,13 @@ def _race(page: Page, asked: Term, event: Term) -> Term:
     """Of two independent gammas."""
     if not is_call(event, "<", "<=", ">", ">=") or not all(isinstance(part, Variable) for part in event.parts):
         raise NotCovered
-    laws = independent_laws(page, list(event.parts))
+    laws = [law.in_letters(page) for law in independent_laws(page, list(event.parts))]
     pairs = list(zip(event.parts, (as_conjugate(law.name, law.parameters) for law in laws), strict=True))
-    if any(name != "Gamma" for _, (name, _) in pairs):
+    if not all(law.general.form.as_gamma for law in laws):
         lesser, greater = [*zip(event.parts, laws, strict=True)][:: 1 if is_call(event, "<", "<=") else -1]
         return _of_two_betas(page, asked, lesser, greater)
     (x, (_, (a, r))), (y, (_, (b, s))) = pairs if is_call(event, "<", "<=") else pairs[::-1]
-    if all(law.name == "Exponential" for law in laws):
+    if all(law.form.is_lifetime for law in laws):
         t = laws[0].running(page.name("t", "u"))
         first, second = (Known("Exponential", (rate,)) for rate in (r, s))
         integral = page.integral(product(first.density(t), second.tail(t, True)), t)
@@ -197,7 +249,7 @@ def _race(page: Page, asked: Term, event: Term) -> Term:
 def _of_two_betas(page: Page, asked: Term, lesser: tuple[Term, Known], greater: tuple[Term, Known]) -> Term:
     """If the first parameter of the greater is whole, its tail is a finite sum, and so is the answer."""
     (x, first), (y, second) = lesser, greater
-    if {first.name, second.name} != {"Beta"}:
+    if not (first.form.as_beta and second.form.as_beta):
         raise NotCovered
     t = first.running(page.name("t", "u"))
     factors = (
@@ -231,13 +283,17 @@ def _all_of(page: Page, asked: Term, span: Span) -> Term:
     each = Span(term, edge, None, closed) if least else Span(term, None, edge, closed)
     masses = {key: mass(page, law, each) for key, law in {id(law): law for law in laws}.items()}
     value = powered(masses[id(law)] for law in laws)
-    value = value if (span.upper is None) == least else 1 - value
+    sides = [value]
+    if len(masses) > 1 and all(is_call(each, "exp") for each in masses.values()):
+        sides.append(exp(-gathered(folded(-masses[id(law)].parts[0]) for law in laws)))
+    *general, value = (side if (span.upper is None) == least else 1 - side for side in sides)
     verb = ("is at least" if closed[0] else "exceeds") if least else ("is at most" if closed[0] else "is below")
     words = f"The {'least' if least else 'greatest'} {verb} {{}} just when each {'does' if verb == 'exceeds' else 'is'}"
     sentence = say(
         words + ", so the probabilities multiply.", *(end for end in (span.lower, span.upper) if end is not None)
     )
-    page.write("Independence", sentence, asked, *page.worked(value))
+    sentence = sentence.then(say("Take that from 1." * ((span.upper is None) != least)))
+    page.write("Independence", sentence, asked, *general, *page.worked(value))
     return value
 
 
@@ -248,16 +304,16 @@ def _next_lifetime(page: Page, asked: Term, span: Span) -> Term:
         raise NotCovered
     name, arguments = declared(page, new)
     if (
-        name != "Exponential"
+        not form_of(name).is_lifetime
         or not isinstance(x := arguments[0], Variable)
         or (span.lower is None) == (span.upper is None)
     ):
         raise NotCovered
-    found = law_of(page, x)
-    if (law := Known(*as_conjugate(found.name, found.parameters))).name != "Gamma":
+    found = law_of(page, x).in_letters(page)
+    if not (law := found.general).form.as_gamma:
         raise NotCovered
     page.require(edge)
-    (a, b), at = law.parameters, law.running(x.name)
+    (a, b), at = law.parameters, law.running(page.value_name(x))
     chance = exp(-product(edge, at))
     average = page.integral(Call("*", chance, Label(law.density(at), "{}", page.given(pdf(x, at)))), at)
     value = b / (b + edge) if is_number(a, 1) else (b / (b + edge)) ** a

@@ -12,7 +12,6 @@ from derive.rules.samples import Sample
 from derive.rules.symbols import model_terms
 from derive.rules.textbook.figures import (
     as_fractions,
-    figure,
     in_decimals,
     is_brief,
     is_cluttered,
@@ -21,6 +20,7 @@ from derive.rules.textbook.figures import (
     short,
     shown_parts,
     with_short_arguments,
+    with_sums_done,
 )
 from derive.rules.textbook.setting import Setting
 from derive.symbolic.cancellation import significant
@@ -28,10 +28,11 @@ from derive.symbolic.numeric import mp
 from derive.terms import printing
 from derive.terms.arithmetic import elementary, folded, is_call, is_number, rational, rebuilt, total, unnamed
 from derive.terms.core import Constant, Named, Number, Symbol, Term, walk
-from derive.terms.notation import Law, Letter, Over, Rounded
+from derive.terms.notation import Law, Letter, Over, Rounded, figure
 
 SLACK = 8  # characters by which a book's form may be longer than the shortest
 _SHORT_FORM = 16  # characters of a result that is carried on exactly
+_LONG_FORM = 80  # and of one that says less than the formula in letters
 _MANY = 400  # parameters and observations
 
 
@@ -124,6 +125,7 @@ class Reckoning(Setting):
         """An earlier result, to be used as one number."""
         exact = self.shortened(self.exact(value))
         stays = is_brief(exact) if isinstance(exact, Number) else len(printing.text(exact)) <= _SHORT_FORM
+        stays = stays and not any(is_call(part, "Phi") and part.parts[0].parts for part in walk(exact))  # in no table
         return exact if stays or self.is_symbolic(exact) else short(exact)
 
     def in_numbers(self, value: Term) -> list[Term]:
@@ -136,13 +138,13 @@ class Reckoning(Setting):
         is_rounded = any(isinstance(part, Rounded) for part in shown_parts(*sides))
         return sides[1:] if is_rounded or (plain := self.shortened(exact)) is exact else [sides[1], plain]
 
-    def shortened(self, exact: Term) -> Term:
+    def shortened(self, exact: Term, slack: int = SLACK) -> Term:
         """A formula keeps its form unless that is much the longer. A number is worth no loading of SymPy."""
         if isinstance(exact, Number) or exact.asks or not (self.algebra or self.is_symbolic(exact)):
             return exact
         from derive.symbolic.shortening import shortened
 
-        return shortened(exact, SLACK if self.is_symbolic(exact) else 0)
+        return shortened(exact, slack if self.is_symbolic(exact) else 0)
 
     def worked(self, general: Term, numbers: bool = True) -> list[Term]:
         """The formula, then the numbers put in, then the value."""
@@ -156,16 +158,18 @@ class Reckoning(Setting):
         if self.is_symbolic(exact):
             return [general, last]
         middle = put_in(general)
+        middle = middle if middle is general else with_sums_done(middle)
         if any(isinstance(part, Rounded) for part in shown_parts(middle)):
             middle = in_decimals(middle)
         if isinstance(exact, Over):
-            return [general, last]
+            return [general, middle]
         is_progress = isinstance(last, Number | Rounded | Law) or len(printing.text(last)) < 0.8 * len(
             printing.text(middle)
         )
         if not is_progress and not isinstance(exact, Number):
-            return [general, middle]
-        return [general, middle if numbers else general, last]
+            return [general, middle if numbers or len(printing.text(middle)) <= _LONG_FORM else general]
+        is_circular = is_call(middle, "^") and isinstance(middle.parts[0], Rounded) and is_number(middle.parts[1], 2)
+        return [general, middle if numbers and not is_circular else general, last]
 
     @cached_property
     def has_decimals(self) -> bool:
@@ -175,7 +179,7 @@ class Reckoning(Setting):
     @cached_property
     def _is_normal(self) -> bool:
         families = (part.family for each in self.model.declarations.values() for part in each.law.components)
-        return any(family and "Normal" in family.name for family in families)
+        return any(is_call(part, "phi") for family in families if family for part in walk(family.form.density))
 
     def _styled(self, term: Term) -> Term:
         """A book keeps to fractions unless its problem has decimals, or has normal measurements."""

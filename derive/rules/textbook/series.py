@@ -4,25 +4,24 @@ from math import prod
 
 from flint import fmpq, fmpq_poly
 
+from derive.families.formulas import falling_power
 from derive.rules.textbook.dependence import is_unobserved, variables
-from derive.rules.textbook.facts import choose, factorial
 from derive.rules.textbook.figures import as_typed
-from derive.rules.textbook.known import Known, declared
+from derive.rules.textbook.known import Known, declared, is_uniform_count
 from derive.rules.textbook.laws import law_of
 from derive.rules.textbook.linear import ONE, combination, times
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.terms.arithmetic import folded, is_call, is_number, line, product, rational, total, unnamed
 from derive.terms.core import Call, Number, Term, Variable, as_term
-from derive.terms.functions import exp
+from derive.terms.functions import choose, exp, factorial
 from derive.terms.notation import Over, Running
 from derive.terms.questions import mean
 
-COUNTS = "Poisson", "Binomial", "NegativeBinomial", "Geometric"
 _HIGHEST_ORDER = 4
 
 
 def _count(page: Page, x: Term) -> tuple[Known, Running]:
-    if (law := law_of(page, x)).name not in COUNTS:
+    if not (law := law_of(page, x)).facts.series:
         raise NotCovered
     page.index = page.index or page.name("k", "j")
     return law, law.running(page.index)
@@ -52,76 +51,57 @@ def of_count(page: Page, g: Term) -> Term:
 
 def _power_series(page: Page, g: Term, z: Term, x: Term) -> Term:
     (law, k), asked = _count(page, x), page.given(mean(g))
-    a, b, value = law.parameters[0], law.parameters[-1], law.power_series(z)
+    series, value = law.series, law.power_series(z)
     remark, weight = say(""), exp(times(z.parts[0], k)) if is_call(z, "exp") else z**k
-    if law.name == "Poisson":
-        rule, gathered = "The exponential series", exp(-a) * _over(product(z, a) ** k / factorial(k), k)
-    elif law.name == "Binomial":
-        rule, gathered = "Binomial theorem", _over(choose(a, k) * product(z, b) ** k * (1 - b) ** (a - k), k)
-    else:
-        ratio = (1 - (a if law.name == "Geometric" else b)) * z
+    front, term = series.gathered(z, k, *law.parameters)
+    if series.ratio:
+        ratio = series.ratio(z, *law.parameters)
         page.require(1 - ratio, *[1 + ratio] * (not page.is_positive(z)))
         remark = say("The series converges where {}.", (ratio if page.is_positive(z) else abs(ratio)) < 1)
-        if law.name == "Geometric":
-            rule, gathered = "The geometric series", folded(a * z**b) * _over(ratio ** folded(k - b), k)
-        else:
-            rule, gathered = "The negative binomial series", folded(b**a) * _over(choose(a + k - 1, k) * ratio**k, k)
     page.write("Definition", say("Weight each value by its mass."), asked, _over(product(weight, law.density(k)), k))
     sentence = say("Gather the powers.").then(remark)
-    page.write(rule, sentence, asked, gathered, *page.worked(value))
+    page.write(series.name, sentence, asked, product(front, _over(term, k)), *page.worked(value))
     return value
-
-
-def _falling(x: Term, order: int) -> Term:
-    return product(x, *(x - j for j in range(1, order)))
 
 
 def _shifted(law: Known, order: int) -> tuple[Term, Known]:
     """c and another member, where k (k - 1) ... p(k), with so many factors, is c times its mass at k - order."""
-    a, b = law.parameters[0], law.parameters[-1]
-    if law.name == "Geometric":
+    if not law.series.shifted:
         raise NotCovered
-    if law.name == "Poisson":
-        return folded(a**order) if order > 0 else 1 / a, law
-    if law.name == "Binomial":
-        c = product(_falling(a, order), b**order) if order > 0 else 1 / ((a + 1) * b)
-        return folded(c), Known(law.name, (folded(a - order), b))
-    rising = product(a, *(a + j for j in range(1, order)))
-    c = rising * (1 - b) ** order / b**order if order > 0 else b / ((a - 1) * (1 - b))
-    return folded(c), Known(law.name, (folded(a + order), b))
+    c, parameters = law.series.shifted(order, *law.parameters)
+    return c, Known(law.name, parameters)
 
 
 def falling_moment(page: Page, x: Term, order: int) -> Term:
     """The mean of x (x - 1) ..., which cancels against the factorial in the mass function."""
-    if (key := page.key(asked := mean(_falling(x, order)))) in page.found:
-        known: Term = page.found[key]
-        return known
+    return page.remembered(page.key(mean(falling_power(x, order))), lambda: _falling_moment(page, x, order))
+
+
+def _falling_moment(page: Page, x: Term, order: int) -> Term:
+    asked = mean(falling_power(x, order))
     law, k = _count(page, x)
     if law.alias:
         raise NotCovered
     sentence = say("Weight each value by its mass.")
-    page.write("Definition", sentence, page.given(asked), _over(product(_falling(k, order), law.density(k)), k))
-    if law.name == "Geometric":
-        page.found[key] = value = _by_differentiating(page, page.given(asked), law, k, order)
-        return value
+    page.write("Definition", sentence, page.given(asked), _over(product(falling_power(k, order), law.density(k)), k))
+    if law.form.memoryless:
+        return _by_differentiating(page, page.given(asked), law, k, order)
     value, other = _shifted(law, order)
     words = f"Cancel against {{}}. What is left is a sum of {law.facts.noun} masses, which is 1."
-    rest = _over(
-        folded(other.density(k - order)) if law.name != "Binomial" else _binomial_mass(law, k, order), k, order
-    )
+    rest = _over(_binomial_mass(law, k, order) if law.form.trials else folded(other.density(k - order)), k, order)
     page.write("Sum", say(words, factorial(k)), page.given(asked), product(value, rest), *page.worked(value))
-    page.found[key] = value
     return value
 
 
 def _by_differentiating(page: Page, asked: Term, law: Known, k: Running, order: int) -> Term:
-    (p, start), q = law.parameters, Running(page.name("q", "z"), as_term(0), ONE)
+    p, start = law.parameters
+    q = page.remembered("the ratio of a series", lambda: Running(page.name("q", "z"), as_term(0), ONE))
     ways = prod(range(1, order + 1))
     times_over = {1: "once", 2: "twice"}.get(order, f"{order} times")
     sentence = say(
         f"Differentiate {{}} {times_over}, term by term.", Over("+", q**k, (k, as_term(0), k.upper)) == 1 / (1 - q)
     )
-    series = _over(product(_falling(k, order), q ** (k - order)), k, order)
+    series = _over(product(falling_power(k, order), q ** (k - order)), k, order)
     page.write("The geometric series", sentence, series, ways / (1 - q) ** (order + 1))
     front = folded(p * (1 - p) ** (order - start))
     value = folded(ways * (1 - p) ** (order - start) / p**order)
@@ -138,12 +118,12 @@ def _binomial_mass(law: Known, k: Term, order: int) -> Term:
 def _reciprocal(page: Page, g: Term, x: Term) -> Term:
     (law, k), asked = _count(page, x), page.given(mean(g))
     c, other = _shifted(law, -1)
-    page.require(*(other.parameters if law.name != "Binomial" else law.parameters[1:]))
-    page.require(*[1 - law.parameters[-1]] * (law.name == "NegativeBinomial"))
+    page.require(*(law.parameters[1:] if law.form.trials else other.parameters))
+    page.require(*[1 - law.parameters[-1]] * bool(law.form.waits))
     page.write(
         "Definition", say("Weight each value by its mass."), asked, _over(Call("*", 1 / (k + 1), law.density(k)), k)
     )
-    rest = _over(_binomial_mass(law, k, -1) if law.name == "Binomial" else folded(other.density(k + 1)), k)
+    rest = _over(_binomial_mass(law, k, -1) if law.form.trials else folded(other.density(k + 1)), k)
     value = (1 - folded(other.density(folded(ONE * 0)))) * c
     value = value.parts[0] / c.parts[1] if is_number(c.parts[0], 1) else value
     words = "Join {} to the factorial. What is left is the sum of all the masses of {} but the one at 0."
@@ -157,7 +137,7 @@ def of_uniform_count(page: Page, g: Term) -> Term:
     if not isinstance(x, Variable) or not is_unobserved(page, x) or order is None or order not in map(fmpq, (1, 2, 3)):
         raise NotCovered
     name, ends = declared(page, x)
-    if name != "DiscreteUniform" or rational(ends[0]) != 1 or ends[1].random:
+    if not is_uniform_count(name) or rational(ends[0]) != 1 or ends[1].random:
         raise NotCovered
     n, j = page.letter(ends[1], "n", "N"), int(order.p)
     k = Running(page.index or page.name("k", "j"), ONE, n, True)
@@ -190,17 +170,22 @@ def _in_falling_powers(page: Page, g: Term, x: Term) -> Term:
     while rest.degree() > 0:
         order = rest.degree()
         weights[order] = rest[order]
-        rest -= _polynomial(_falling(x, order), x) * rest[order]
-    if list(weights.values()) == [1] and not rest[0] and page.key(unnamed(g)) == page.key(_falling(x, max(weights))):
+        rest -= _polynomial(falling_power(x, order), x) * rest[order]
+    if (
+        list(weights.values()) == [1]
+        and not rest[0]
+        and page.key(unnamed(g)) == page.key(falling_power(x, max(weights)))
+    ):
         return falling_moment(page, x, max(weights))
     law = _count(page, x)[0]
     if law.alias:
         raise NotCovered
     derived = {
-        order: falling_moment(page, x, order) for order in weights if law.name == "Geometric" or order == max(weights)
+        order: falling_moment(page, x, order) for order in weights if law.form.memoryless or order == max(weights)
     }
     terms = [
-        (Number(c), _falling(x, j), derived[j] if j in derived else _shifted(law, j)[0]) for j, c in weights.items()
+        (Number(c), falling_power(x, j), derived[j] if j in derived else _shifted(law, j)[0])
+        for j, c in weights.items()
     ]
     general = total([*(times(c, page.given(mean(power))) for c, power, _ in terms), rest[0]])
     value = total([*(times(c, own) for c, _, own in terms), rest[0]])

@@ -9,11 +9,11 @@ from typing import Any
 from derive.families.family import Distribution
 from derive.language.model import Model
 from derive.rules.samples import Sample, samples
-from derive.rules.textbook.figures import as_typed, figure
+from derive.rules.textbook.figures import as_typed
 from derive.terms import printing
 from derive.terms.arithmetic import folded, substituted
 from derive.terms.core import Conditional, Question, Symbol, Term, Variable, walk
-from derive.terms.notation import DATA_ALONE, Given
+from derive.terms.notation import DATA_ALONE, Given, figure
 
 _MOST_NAMED = 3  # of the things that a statement is conditional on
 
@@ -30,10 +30,16 @@ def conditions_of(model: Model, observed: Sequence[Sample]) -> list[Term]:
             names.append(Symbol(sample.name))
             continue
         for y, _, (value, *more), _ in sample.rows:
-            is_evidence = more or any(term.random for term in model.declarations[y].law.terms)
+            law = model.declarations[y].law
+            is_evidence = more or (any(term.random for term in law.terms) and not _is_only_a_part(law))
             names.append(y if is_evidence else y == as_typed(value))
     events = list(map(as_typed, events))
     return names + events if len(names + events) <= _MOST_NAMED else [Symbol("data")]
+
+
+def _is_only_a_part(law: Distribution) -> bool:
+    """Whether it turns on nothing but the earlier elements of its vector."""
+    return law.whole is not None and not any(term.random for term in law.whole.terms)
 
 
 def supposed_model(model: Model, event: Term | None) -> Model:

@@ -1,27 +1,41 @@
 """Conjugate updates, through the sufficient statistics."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
+from string import digits
 
-from derive.rules.samples import Sample, normal_sums, variance_of
+from flint import fmpq
+
+from derive.families import FACTS, form_of
+from derive.families.family import Form
+from derive.families.parameters import variance_of
+from derive.rules.samples import Sample, normal_sums
 from derive.rules.steps import Phrase
 from derive.rules.textbook.dependence import lineage, samples_of
-from derive.rules.textbook.figures import as_typed, short
-from derive.rules.textbook.gains import Gain, common, count_of, gain, multiplier, summed
-from derive.rules.textbook.known import Known, declared, lettered, parameter
+from derive.rules.textbook.figures import as_typed, in_decimals, short
+from derive.rules.textbook.gains import Gain, common, count_of, gain, multiplier, summed, with_one_logarithm
+from derive.rules.textbook.known import Known, as_conjugate, declared, lettered, parameter
 from derive.rules.textbook.linear import powers_in
-from derive.rules.textbook.page import NotCovered, Page, say
+from derive.rules.textbook.page import NotCovered, Page, in_brackets, say
+from derive.rules.textbook.reckoning import SLACK
 from derive.terms.arithmetic import folded, holds, is_call, is_number, product, rational, substituted, total, unnamed
-from derive.terms.core import INFINITY, Call, Number, Term, Variable, X, as_term
+from derive.terms.core import INFINITY, Call, Number, Symbol, Term, Variable, X, as_term
 from derive.terms.functions import exp, sqrt
-from derive.terms.notation import Column, Label, Letter, Over, Running
+from derive.terms.lettering import LOWERED
+from derive.terms.notation import Column, Label, Letter, Over, Running, figure
 from derive.terms.questions import pdf
 
 BAYES, UPDATE = "Bayes' rule", "Conjugate update"
-_KERNELS: dict[str, Callable[[Term, Term, Term], Term]] = {
-    "Beta": lambda x, u, v: x**u * (1 - x) ** v,
-    "Gamma": lambda x, u, v: x**u * exp(-(x * v if isinstance(v, Letter) and v.name[0] == "Σ" else product(v, x))),
-    "InverseGamma": lambda x, u, v: x ** (-u) * exp(-_over(v, x)),
-}
+_MOST_LISTED = 8  # rows
+
+
+def _likelihood(prior: Form, x: Term, u: Term, v: Term) -> Term:
+    """The factor that adds u and v to the parameters of a beta, a gamma or an inverse gamma."""
+    if prior.as_beta:
+        return x**u * (1 - x) ** v
+    if prior.gamma_power < 0:
+        return x ** (-u) * exp(-_over(v, x))
+    return x**u * exp(-(x * v if isinstance(v, Letter) and v.name[0] == "Σ" else product(v, x)))
 
 
 def _over(top: Term, x: Term) -> Term:
@@ -30,23 +44,31 @@ def _over(top: Term, x: Term) -> Term:
 
 def update(page: Page, x: Variable, seen: list[Sample]) -> Known:
     name, arguments = as_conjugate(*declared(page, x))
-    if name in _KERNELS:
+    form = form_of(name)
+    if form.as_beta or form.gamma_power:
         if (own := declared(page, x)[0]) != name:
-            page.unsaid.append(say(f"the {own.lower()} prior is written as a {name.lower()}"))
+            page.opening = page.opening.then(say(f"The {FACTS[own].noun} prior is a {FACTS[name].noun}."))
         return _by_gains(page, x, lettered(page, name, arguments), seen)
     if censored(page, x) and name:
         raise NotCovered
-    if name == "Pareto" and not seen[1:]:
+    if form.power_law is not None and not seen[1:]:
         return _pareto(page, x, lettered(page, name, arguments), seen[0])
-    if name == "Normal" or (is_flat(page, x) and not censored(page, x)):
-        law = lettered(page, name, arguments, "", "m m₀", "t tau t₀") if name else None
+    if form.is_normal or (is_flat(page, x) and not censored(page, x)):
+        law = as_a_prior(page, name, arguments) if name else None
         if seen[1:]:
             raise NotCovered
         return _normal(page, x, law, seen[0])
     for prior, kernel in _as_kernels(page, x):
         with page.attempt():
             return _by_gains(page, x, prior, seen, kernel)
+        if prior.form.gamma_power < 0 and not seen[1:]:  # a Pareto's kernel too, with no minimum
+            return _pareto(page, x, Known("Pareto", prior.parameters), seen[0], kernel)
     raise NotCovered
+
+
+def as_a_prior(page: Page, name: str, arguments: tuple[Term, ...]) -> Known:
+    """A normal prior leaves μ and σ to the data."""
+    return lettered(page, name, arguments, (), *("m m₀", "tau s₀ omega") * form_of(name).is_normal)
 
 
 def _as_kernels(page: Page, x: Term) -> Iterator[tuple[Known, Term]]:
@@ -55,8 +77,8 @@ def _as_kernels(page: Page, x: Term) -> Iterator[tuple[Known, Term]]:
     if others or part.family or part.is_atom or rational(part.arguments[1]) != 0:
         return
     kernel, _, upper = part.arguments
-    varying = product(*(each for each in kernel.parts if holds(each, X))) if is_call(kernel, "*") else kernel
-    (j, k), zero = powers_in(varying if holds(varying, X) else as_term(1), X), as_term(0)
+    kernel = product(*(each for each in (kernel.parts if is_call(kernel, "*") else [kernel]) if holds(each, X)))
+    (j, k), zero = powers_in(kernel, X), as_term(0)
     if rational(upper) == 1:
         yield Known("Beta", (Number(j + 1), Number(k + 1))), kernel
     elif upper is INFINITY and not k:
@@ -69,7 +91,9 @@ def censored(page: Page, x: Term) -> list[Term]:
     times = []
     for event in (event for event in page.events if x in lineage(page, event)):
         y, edge = event.parts if is_call(event, ">", ">=") else (x, x)
-        if not isinstance(y, Variable) or edge.random or y in page.model.data or declared(page, y)[0] != "Exponential":
+        if not isinstance(y, Variable) or edge.random or y in page.model.data:
+            return []
+        if not form_of(declared(page, y)[0]).is_lifetime:
             return []
         if declared(page, y)[1][0] is not x or sum(y in lineage(page, each) for each in page.events) > 1:
             return []
@@ -77,18 +101,6 @@ def censored(page: Page, x: Term) -> list[Term]:
             return []
         times.append(edge)
     return times
-
-
-def as_conjugate(name: str, arguments: tuple[Term, ...]) -> tuple[str, tuple[Term, ...]]:
-    """A standard uniform is a beta, an exponential is a gamma, and a geometric from 0 is a negative binomial."""
-    one = as_term(1)
-    if name == "Uniform" and rational(arguments[0]) == 0 and rational(arguments[1]) == 1:
-        return "Beta", (one, one)
-    if name == "Geometric" and rational(arguments[1]) == 0:
-        return "NegativeBinomial", (one, arguments[0])
-    if name in ("Gamma", "Exponential"):
-        return "Gamma", (arguments[0] if name == "Gamma" else one, folded(arguments[-1]))
-    return name, arguments
 
 
 def is_flat(page: Page, x: Term) -> bool:
@@ -101,13 +113,13 @@ def is_flat(page: Page, x: Term) -> bool:
 
 def _by_gains(page: Page, x: Variable, prior: Known, seen: list[Sample], typed: Term | None = None) -> Known:
     """`typed` is the prior's kernel in X, if that is how it was given."""
-    gains = [gain(page, x, prior.name, sample) for sample in seen]
+    gains = [gain(page, x, prior.form, sample) for sample in seen]
     if times := censored(page, x):
-        if prior.name != "Gamma":
+        if not prior.form.as_gamma:
             raise NotCovered
         c = page.statistic(summed(page, times), "c", "C")
         gains.append(Gain(as_term(0), c, say("a further time " + "{} without a failure", c)))
-    (a, b), kernel = prior.parameters, _KERNELS[prior.name]
+    (a, b), kernel = prior.parameters, partial(_likelihood, prior.form)
     u, v = total(each.first for each in gains), total(each.second for each in gains)
     after = Known(
         prior.name,
@@ -116,12 +128,10 @@ def _by_gains(page: Page, x: Variable, prior: Known, seen: list[Sample], typed: 
         else (total([a, u]), total([b, v])),
     )
     page.require(*after.parameters if typed is not None else ())
-    at = after.running(x.name)
+    at = after.running(page.value_name(x))
 
     def own(a: Term, b: Term) -> Term:
-        return folded(
-            kernel(at, a + 1 if prior.name == "InverseGamma" else a - 1, b - 1 if prior.name == "Beta" else b)
-        )
+        return folded(kernel(at, a + 1 if prior.form.gamma_power < 0 else a - 1, b - 1 if prior.form.as_beta else b))
 
     before = own(a, b) if typed is None else as_typed(substituted(typed, {X: at}))
     both = Label(before * kernel(at, u, v), "{} × {}", before, folded(kernel(at, u, v)))
@@ -132,37 +142,32 @@ def _by_gains(page: Page, x: Variable, prior: Known, seen: list[Sample], typed: 
     return conclude(page, UPDATE, say(f"That is the kernel of {after.a_noun}."), x, after)
 
 
-def conclude(page: Page, rule: str, sentence: Phrase, subject: Term, law: Known, name_them: bool = True) -> Known:
-    """State a law that has been found, and give its new parameters letters of their own."""
-    sides = page.worked(law.law, numbers=False)
-    page.write(rule, sentence, page.given(subject), *sides, relation="~", shared=True)
-    if not name_them:
-        return law
-    stems = [(wishes or key).split()[0] for key, wishes in zip(law.facts.keys, law.facts.letters, strict=True)]
-    new = [stem for stem, value in zip(stems, law.parameters, strict=True) if not isinstance(value, Letter)]
-    mark, parameters = page.free_mark(new), []
-    for key, stem, value in zip(law.facts.keys, stems, law.parameters, strict=True):
-        named = value if isinstance(value, Number) and law.name != "Beta" else _named(page, key, value, [stem + mark])
-        parameters.append(named)
-    found = law._replace(parameters=tuple(parameters), alias=None)
-    if any(new is not old for new, old in zip(parameters, law.parameters, strict=True)):
-        page.recall(subject, found.law)
-    return found._replace(alias=law.alias)
-
-
-def _named(page: Page, key: str, value: Term, names: list[str]) -> Term:
-    return page.letter(value, *names) if key == "sd" else parameter(page, key, value, *names)
+def conclude(page: Page, rule: str, sentence: Phrase, subject: Term, law: Known) -> Known:
+    """State a law that has been found."""
+    page.write(rule, sentence, page.given(subject), *page.worked(law.law, numbers=False), relation="~", shared=True)
+    return law._replace(is_derived=not all(isinstance(each, Letter) for each in law.parameters))
 
 
 def _normal(page: Page, x: Variable, prior: Known | None, sample: Sample) -> Known:
-    if sample.family != "Normal" or sample.rows[0].arguments[1].random:
+    if (normal_in := sample.form.normal_in) is None or sample.rows[0].arguments[1].random:
         raise NotCovered
     multiplier(sample.rows[0].arguments[0], x)  # the rows have one shape, so each mean is a multiple of x
     plain, sd, values = unnamed(sample.rows[0].arguments[0]) is x, common(sample, 1), sample.values
-    at = Running(x.name, -INFINITY, INFINITY)
+    if not sample.form.is_normal and not (plain and sd is not None):
+        raise NotCovered
+    at = Running(page.value_name(x), -INFINITY, INFINITY)
     if sd is not None and plain:
-        s, n = parameter(page, "sd", sd, "s", "sigma"), count_of(page, sample)
-        if len(values) == 1:
+        s, n = parameter(page, "sd", sd, "sigma", "s"), count_of(page, sample)
+        if not sample.form.is_normal:
+            own = with_one_logarithm(sample.each(normal_in))
+            y = page.statistic(summed(page, own) / len(values), "z" + "\N{COMBINING MACRON}" * bool(values[1:]))
+            words = (
+                "the logarithms of the {} values are normal, each of variance {}. They enter through their mean, {}."
+            )
+            data = say(words, n, v := variance_of(s), y)
+            if not values[1:]:
+                data = say("the logarithm {} of the observation is normal, with variance {}.", y, v)
+        elif len(values) == 1:
             y = page.letter(values[0], own=sample.name)
             data = say("the observation {} has variance {}.", y, v := variance_of(s))
         else:
@@ -174,28 +179,25 @@ def _normal(page: Page, x: Variable, prior: Known | None, sample: Sample) -> Kno
     else:
         if not (found := normal_sums(sample, x)):
             raise NotCovered
-        precision, weighted = page.statistic(Number(found[0]), "W"), page.statistic(Number(found[1]), "Z")
-        page.require(precision)
+        precision, weighted, data = _weighted_sums(page, x, at, sample, *found[:2])
         exponent = precision * at**2 / 2 - weighted * at
-        c, y, v = Column(page.name("x", "c"), []), Column(sample.name, values), Column(page.name("v"), [])
-        words = "each {} has mean {} and variance {}, so the data enter through {} and {}."
-        sums = (1 / v, y / v) if plain else (c**2 / v, c * y / v)
-        defined = (Call("==", a, Over("+", b)) for a, b in zip((precision, weighted), sums, strict=True))
-        data = say(words, y, at if plain else c * at, v, *defined)
     if prior is None:
         opening, before = say("The prior is flat, and"), []
     else:
         m, t2 = prior.parameters[0], variance_of(prior.parameters[1])
-        opening, before = say("The prior is {}, and", prior.law), [(at - m) ** 2 / (2 * t2)]
-        precision, weighted = 1 / t2 + precision, m / t2 + weighted
+        opening, before = say("The prior is {}, and", prior.law), [(at if is_number(m, 0) else at - m) ** 2 / (2 * t2)]
+        precision, weighted = 1 / t2 + precision, weighted if is_number(m, 0) else m / t2 + weighted
     if prior is None and sd is not None and plain:
         at.near = y, sqrt(v / n)
         page.write(BAYES, opening.then(data), page.given(pdf(x, at)), exp(-exponent), relation="∝", shared=True)
         after = Known("Normal", (y, s if is_number(n, 1) else sqrt(v / n)))
         return conclude(page, "Recognise the kernel", say("In {} it is that of a normal.", at), x, after)
-    mark = page.next_mark()
-    t1 = page.result(1 / sqrt(precision) if page.is_symbolic(precision) else sqrt(1 / precision), "t" + mark)
-    m1 = page.result(weighted / precision, "m" + mark)
+    spread = page.spelt(prior.parameters[1]).rstrip("0123456789₀") if prior else ""
+    stems = [spread] * (len(spread) == 1 and spread.isalpha()) + ["tau", "omega"]
+    mark = page.free_mark(["m", stems[0]])
+    variance = page.shortened(page.exact(1 / precision), slack=-SLACK)
+    t1 = page.result(sqrt(variance), *(stem + mark for stem in stems))
+    m1 = page.result(page.shortened(page.exact(weighted / precision), slack=0), "m" + mark)
     at.near = m1, t1
     kernel = exp(total(-part for part in (*before, exponent)))
     page.write(BAYES, opening.then(data), page.given(pdf(x, at)), kernel, relation="∝", shared=True)
@@ -205,28 +207,76 @@ def _normal(page: Page, x: Variable, prior: Known | None, sample: Sample) -> Kno
     page.write("Complete the square", say(words, m1, t1, at**2), 1 / t1**2, *page.worked(precision), shared=True)
     sentence = say("The coefficient of {} gives a mean that is weighted by precision.", at)
     page.write("Match the means", sentence, m1, product(t1**2, weighted), short(m1.meaning), shared=True)
-    return conclude(page, UPDATE, say("That is the kernel of a normal."), x, Known("Normal", (m1, t1)), False)
+    after, sentence = Known("Normal", (m1, t1)), say("That is the kernel of a normal.")
+    is_brief = all(isinstance(in_decimals(each), Number) for each in (m1.figure, short(variance)))
+    if is_call(t1.meaning, "sqrt") and (is_brief or page.is_symbolic(variance)):  # it reads better than its root
+        sides = (Known("Normal", (m, sqrt(v))).law for m, v in ((m1, t1**2), (m1.figure, variance)))
+        page.write(UPDATE, sentence, page.given(x), *sides, relation="~", shared=True)
+        return after
+    return conclude(page, UPDATE, sentence, x, after)
+
+
+def _weighted_sums(page: Page, x: Term, at: Term, sample: Sample, *sums: fmpq) -> tuple[Term, Term, Phrase]:
+    """The precision of rows that differ in their variance or in their multiple of x, and their weighted sum."""
+    rows, y = [row for row in sample.rows for _ in row.values], Column(sample.name, sample.values)
+
+    def column(values: list[Term], *wishes: str) -> Term:
+        if page.are_alike(values):
+            return page.exact(values[0])
+        if name := _list_of(page, values):
+            return Column(name, values)
+        own = Column(page.name(*wishes), values)
+        if len(values) <= _MOST_LISTED:
+            page.unsaid.append(say("{}", Symbol(own.name) == in_brackets(list(map(page.exact, values)))))
+        return own
+
+    c = column([multiplier(row.arguments[0], x) for row in rows], "x", "c")
+    v = column([variance_of(row.arguments[1]) for row in rows], "v", "u")
+    precision, weighted = (page.statistic(Number(value), name) for value, name in zip(sums, "WZ", strict=True))
+    page.require(precision)
+    bodies = (folded(body, figure) for body in (c**2 / v, product(c, y) / v))
+    defined = (letter == Over("+", body) for letter, body in zip((precision, weighted), bodies, strict=True))
+    words = "each {} has mean {} and variance {}, so the data enter through {} and {}."
+    return precision, weighted, say(words, y, product(c, at), v, *defined)
+
+
+def _list_of(page: Page, values: list[Term]) -> str | None:
+    """The name of the model's list that holds just these numbers."""
+    numbers = list(map(rational, values))
+    for name, own in (*page.model.names.items(), *page.model.given.items()):
+        if type(own) is list and len(own) == len(values) and None not in numbers:
+            if [rational(each) if isinstance(each, Term) else each for each in own] == numbers:
+                return name
+    return None
 
 
 def mean_name(sample: Sample) -> str:
-    return (sample.name if len(sample.name) == 1 else "y") + "\N{COMBINING MACRON}"
+    """ȳ₁, for y1."""
+    stem = sample.name.rstrip(digits)
+    mark = sample.name[len(stem) :].translate(LOWERED)
+    return (stem if len(stem) == 1 else "y") + "\N{COMBINING MACRON}" + mark
 
 
-def _pareto(page: Page, x: Variable, prior: Known, sample: Sample) -> Known:
-    lower, upper = sample.rows[0].arguments if sample.family == "Uniform" else (x, x)
+def _pareto(page: Page, x: Variable, prior: Known, sample: Sample, typed: Term | None = None) -> Known:
+    """`typed` is the prior's kernel in X, if it is a bare power."""
+    lower, upper = sample.rows[0].arguments if sample.form.is_flat and not sample.form.lattice else (x, x)
     if upper is not x or rational(lower) != 0 or common(sample, 0) is None:
         raise NotCovered
     (a, m), n, values = prior.parameters, count_of(page, sample), sample.values
     top = page.statistic(Call("max", *values), "M") if values[1:] else page.letter(values[0], own=sample.name)
-    after = Known("Pareto", (a + n, Call("max", m, top)))
-    at = after.running(x.name)
-    words = "The prior is {}. Each of the {} values has density {}, provided that {} is at least their largest, {}."
-    sentence = say(words, prior.law, n, 1 / at, at, top)
+    after = Known(prior.name, (a + n, Call("max", m, top)) if typed is None else (folded(n + a, Number), top))
+    page.require(*after.parameters[:1] if typed is not None else ())
+    at = after.running(page.value_name(x))
+    before = at ** -(a + 1) if typed is None else as_typed(substituted(typed, {X: at}))
+    words = "Each of the {} values has density {}, provided that {} is at least their largest, {}."
+    sentence = say(words, n, 1 / at, at, top)
     if not values[1:]:
-        sentence = say(
-            "The prior is {}. The value {} has density {}, provided that {}.", prior.law, top, 1 / at, at >= top
-        )
-    both = Label(at ** -(a + 1) * at**-n, "{} × {}", at ** -(a + 1) * (at >= m), at**-n * (at >= top))
-    sides = both, at ** -(a + n + 1 if values[1:] else a + 2) * (at >= after.parameters[1])
+        sentence = say("The value {} has density {}, provided that {}.", top, 1 / at, at >= top)
+    if typed is None:
+        sentence = say("The prior is {}.", prior.law).then(sentence)
+    shown = before * (at >= m) if typed is None else before
+    both = Label(before * at**-n, "{} × {}", shown, at**-n * (at >= top))
+    power = folded(n + a + 1, Number) if typed is not None else a + n + 1 if values[1:] else a + 2
+    sides = both, at**-power * (at >= after.parameters[1])
     page.write(BAYES, sentence, page.given(pdf(x, at)), *sides, relation="∝", shared=True)
     return conclude(page, UPDATE, say("That is the kernel of a Pareto."), x, after)

@@ -9,10 +9,10 @@ from derive.rules.textbook.page import NotCovered, say
 from derive.rules.tied.forms import ONE, tidied, unknowns_in
 from derive.rules.tied.joint import Joint, Slopes
 from derive.rules.tied.wording import MOST_LISTED, decimal, equation, figures
-from derive.terms.arithmetic import product, total
-from derive.terms.arrays import Array, Element, transposed
+from derive.terms.arithmetic import product, rational, total
+from derive.terms.arrays import Array, Element, has_arrays, transposed
 from derive.terms.core import Call, Named, Number, Term
-from derive.terms.notation import Letter
+from derive.terms.notation import Label, Letter
 
 _MOST_SPELT_OUT = 2  # unknowns of a combination; more are written with a vector of their weights
 
@@ -47,6 +47,7 @@ class NormalBlock:
 
     def _entry(self, whole: Named, *places: int) -> Term:
         name = f"{whole.name}[{', '.join(str(k + 1) for k in places[: 1 + self.is_matrix])}]"
+        name = whole.name if self.size == 1 else name
         if name not in self._made:
             if not self.numbers:
                 self._made[name] = Element(name, "", whole, [sum(k * self.size**i for i, k in enumerate(places))])
@@ -68,8 +69,14 @@ class NormalBlock:
             page.unsaid.append(equation(own, None, figures(values)) if is_short else say("{} holds its weights", own))
         return self._made[key]
 
+    def _is_spelt_out(self, slopes: Slopes) -> bool:
+        """A sum or a difference is. A point on a fitted line reads better with a vector of its weights."""
+        weights = list(map(rational, slopes.values()))
+        is_plain = None in weights or all(c in (1, -1) for c in weights)
+        return len(slopes) <= (_MOST_SPELT_OUT if is_plain else 1)
+
     def mean(self, slopes: Slopes) -> Term:
-        if len(slopes) <= _MOST_SPELT_OUT:
+        if self._is_spelt_out(slopes):
             return total(product(slope, self._entry(self.centre, self.place(x))) for x, slope in slopes.items())
         formula = transposed(self._weights(slopes)) * self.centre
         if not self.numbers:
@@ -82,7 +89,7 @@ class NormalBlock:
         for x, c in first.items():
             for z, d in second.items():
                 pairs.setdefault(tuple(sorted(map(self.place, (x, z)))), []).append(product(c, d))
-        if max(len(first), len(second)) <= _MOST_SPELT_OUT:
+        if self._is_spelt_out(first) and self._is_spelt_out(second):
             form = total(product(total(weights), self._entry(self.spread, *pair)) for pair, weights in pairs.items())
         else:
             form = Call("*", transposed(self._weights(first)), self.spread, self._weights(second))
@@ -90,5 +97,7 @@ class NormalBlock:
                 value = sum(
                     self.joint.values.one(total(c)) * self.numbers.covariance(*pair) for pair, c in pairs.items()
                 )
+                if not has_arrays(self.spread):  # only its entries are known, so the formula cannot be worked out
+                    form = Label(Array("", "", [fmpq(value)]), "{}", form)
                 form = self.joint.letter(fmpq(value), form, "C", "U", "W")
         return tidied(product(self.scale, form))

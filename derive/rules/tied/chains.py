@@ -14,14 +14,14 @@ from derive.rules.tied.grouping import stem_of
 from derive.rules.tied.joint import Joint
 from derive.rules.tied.nodes import Node, joint_density, member
 from derive.rules.tied.reading import subscripted
-from derive.rules.tied.wording import MOST_LISTED, equation, figures
+from derive.rules.tied.wording import MOST_LISTED, decimal, equation, figures
 from derive.terms.arithmetic import product, total
 from derive.terms.arrays import Array, Conditioned, Unknown
 from derive.terms.core import INFINITY, PI, Call, Named, Symbol, Term, as_term
 from derive.terms.functions import exp, sqrt
 from derive.terms.notation import Label, Over
 
-_SHORTEST = 3
+_SHORTEST = 2
 _BEFORE = "₋₁"
 
 
@@ -68,7 +68,7 @@ class Chain:
         self.stages = self._filtered(None if self.is_flat else self._link(priors[0], None))
 
     def _link(self, node: Node, x: Term | None) -> Link:
-        if node.name != "Normal" or node.count > 1:
+        if not node.form.is_normal or node.count > 1:
             raise NotCovered
         slopes, shift = line_in(node.arguments[0], {x} if x is not None else ())
         link = Link(*map(self.joint.values.one, (total(slopes.values()), shift, node.variance)))
@@ -134,17 +134,26 @@ class Chain:
                 page.unsaid.append(equation(Named(stem, Array("", "", values)), None, figures(values)))
         after, view = member("Normal", x, m, sqrt(c)), member("Normal", y, tidied(h * x + d), sqrt(v))
         density = joint_density([ahead, view]) / joint_density([member("Normal", y, h * a + d, sqrt(h**2 * r + v))])
+        prior = (Symbol(stem + "[1]") == decimal(value) for stem, value in zip(stems, stages[0][:2], strict=False))
         start = (
-            "The first state has a flat prior, which adds none."
+            say("The first state has a flat prior, which adds none.")
             if self.is_flat
-            else "The first state starts from its prior."
+            else say("Start from the prior, with {} and {}.", *prior)
         )
-        sentence = say("Precisions add, and the mean is weighted by them. " + start)
+        sentence = say("Precisions add, and the mean is weighted by them.").then(start)
         joint.write_law("Update", sentence, self._upto(x, "", density), after.law)
         last_state = next(reversed(self.states))
         if looks_back := bool(joint.wanted & set(self.states) - {last_state}):
             page.unsaid.append(say("{}", Call("==", gain, gain.meaning)))
             stems[2:] = page.name("s", "u"), page.name("S", "U")
+            means = self._smoothed()[0]
+            s, s0 = (
+                Array(subscripted(stems[2], "t") + end, "t", own)
+                for end, own in (("", means[1:]), (_BEFORE, means[:-1]))
+            )
+            page.unsaid.append(say("{}", s0 == m0 + gain * (s - a)))
+            if len(means) <= MOST_LISTED:
+                page.unsaid.append(equation(Named(stems[2], Array("", "", means)), None, figures(means)))
             words = "Given the next state, later data say nothing more. "
             words += "Averaging back from the last state gives the means {} and the covariances {}."
             density = joint_density([move, last]) / joint_density([ahead])
@@ -152,19 +161,21 @@ class Chain:
             joint.write_law("Smooth", say(words, *map(Symbol, stems[2:])), left, back.law)
         self._close(stems[2], stems[3], looks_back)
 
-    def _close(self, mean: str, spread: str, is_matrix: bool) -> None:
+    def _smoothed(self, looks_back: bool = True) -> tuple[list[fmpq], list[fmpq], list[fmpq]]:
+        """The means and the variances given all the data, of every state or only of the last; and the gains."""
         stages = self.stages
         gains = [
             move.slope * before.c / after.r for move, before, after in zip(self.moves, stages, stages[1:], strict=False)
         ]
         means, variances = [stages[-1].m], [stages[-1].c]
-        for gain, before, after in zip(gains[::-1], stages[-2::-1], stages[::-1], strict=False) if is_matrix else ():
+        for gain, before, after in zip(gains[::-1], stages[-2::-1], stages[::-1], strict=False) if looks_back else ():
             means.append(before.m + gain * (means[-1] - after.a))
             variances.append(before.c + gain**2 * (variances[-1] - after.r))
-        size = len(stages)
-        numbers = Numbers(
-            means[::-1] * (size // len(means)), lambda k, n: prod(gains[k:n], start=variances[size - 1 - n])
-        )
+        return means[::-1], variances[::-1], gains
+
+    def _close(self, mean: str, spread: str, is_matrix: bool) -> None:
+        size, (means, variances, gains) = len(self.stages), self._smoothed(is_matrix)
+        numbers = Numbers(means * (size // len(means)), lambda k, n: prod(gains[k:n], start=variances[n - size]))
         names = Named(mean, Array("", "", numbers.mean)), Named(spread, ONE)
         self.joint.block = NormalBlock(
             self.joint, self.states, self.states.__getitem__, size, *names, ONE, numbers, is_matrix

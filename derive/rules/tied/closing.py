@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from derive.rules.textbook.figures import short
@@ -13,8 +14,8 @@ from derive.rules.tied.joint import Joint
 from derive.rules.tied.marginals import GeneralRules, carriers, one_sided, write_from_law
 from derive.rules.tied.spreads import covariances, is_normal, law_given, spread_of
 from derive.terms.arithmetic import elementary, is_call, rebuilt, total
-from derive.terms.arrays import Indexed, has_arrays
-from derive.terms.core import Named, Number, Question, Term
+from derive.terms.arrays import Element, Indexed, has_arrays
+from derive.terms.core import Call, Named, Number, Question, Term
 from derive.terms.functions import sqrt
 from derive.terms.notation import Item, Label, Letter
 
@@ -70,10 +71,13 @@ def write_closed(joint: Joint, question: Question, general: GeneralRules) -> Any
         law = law._replace(parameters=tuple(in_letters(joint, each, "M", "A", "B") for each in law.parameters))
         if own in joint.conditionals and not unknowns_in(*joint.conditionals[own].arguments):  # type: ignore[index]
             return law
-        words = "It is linear in unknowns that are jointly normal." if law.name == "Normal" else "Put the numbers in."
+        words = "It is linear in unknowns that are jointly normal." if law.form.is_normal else "Put the numbers in."
         words = "Take its own mean and variance." if joint.block and own in joint.block.members else words
-        return conclude(joint.page, "The marginal law", say(words), subject, law, name_them=False)
+        return conclude(joint.page, "The marginal law", say(words), subject, law)
 
+    with suppress(NotCovered):
+        if question.name == "mean" and is_normal(joint, spread_of(joint, joint.reading.translated(question.parts[0]))):
+            return write_mean(joint, question)
     with suppress(NotCovered):
         return from_a_law(joint, question, general, find)
     return write_mean(joint, question)
@@ -83,10 +87,23 @@ def write_mean(joint: Joint, question: Question) -> Term:
     """One that turns on none of the unknowns that are left."""
     if question.name != "mean":
         raise NotCovered
-    value = in_letters(joint, spread_of(joint, joint.reading.translated(question.parts[0])).mean, "M", "A")
-    words = "Take the conditional mean of each unknown in turn. No unknown is left in the result."
-    joint.page.write("Total expectation", say(words), joint.page.given(question), *joint.page.worked(value))
+    spread = spread_of(joint, joint.reading.translated(question.parts[0]))
+    if has_arrays(value := _with_entries_as_letters(joint, spread.mean)):
+        value = in_letters(joint, value, "M", "A")
+    rule, words = "Total expectation", "Take the conditional mean of each unknown in turn."
+    if joint.unknowns:
+        words += " No unknown is left in the result."
+    elif len(spread.own) + bool(spread.in_block) == 1:
+        rule, words = "The mean", "Read it off the law."
+    joint.page.write(rule, say(words), joint.page.given(question), *joint.page.worked(value))
     return value
+
+
+def _with_entries_as_letters(joint: Joint, term: Term) -> Term:
+    """One row's datum is a number like any other."""
+    if isinstance(term, Element) and not term.index and not unknowns_in(term):
+        return in_letters(joint, term)
+    return rebuilt(term, partial(_with_entries_as_letters, joint)) if isinstance(term, Call) else term
 
 
 def at_the_peak(question: Question, place: int) -> Term:

@@ -52,16 +52,14 @@ class ConjugateNormal:
             return self._of_the_scale(question, general)
         return from_a_law(self.joint, question, general, self._student)
 
-    def _scale_law(self, name_them: bool = True) -> Known:
+    def _scale_law(self) -> Known:
         joint, scale, law = self.joint, self.scale, self.scale.law(self.shape, self.size)
         words = " this is a normal kernel, which leaves only its constant."
         left = joint.posterior(scale.density(joint.marginal), [scale.shown])
         right = scale.kernel(self.residue.size, self.residue.squares)
         sentence = joined("In ", in_words(names(self.design.starts)), words)
         self.page.write(INTEGRATE, sentence, left, right, relation="∝", shared=True)
-        return conclude(
-            self.page, RECOGNISE, say(f"It is that of {law.a_noun}."), scale.of(self.variable), law, name_them
-        )
+        return conclude(self.page, RECOGNISE, say(f"It is that of {law.a_noun}."), scale.of(self.variable), law)
 
     def _in_units(self, terms: list[Term]) -> Term:
         """A covariance over the unknown variance, of which it must be a multiple."""
@@ -74,16 +72,19 @@ class ConjugateNormal:
         """A sample under the reference prior needs no word on the variance's own law."""
         joint, page, scale = self.joint, self.page, self.scale
         squares, df, s2 = self.residue
-        if self.regression or not self.is_reference:
-            a, b = self._scale_law(not self.is_reference).parameters
-            if not self.is_reference:
-                df, s2 = joint.named(2 * a, "nu", "d"), joint.named(b / a, variance_name(page) or "v", "w")
-                squares = df * s2
+        if not self.is_reference:
+            a, b = self._scale_law().in_letters(self.page).parameters
+            df, s2 = joint.named(2 * a, "nu", "d"), joint.named(b / a, variance_name(page), "v")
+            squares = df * s2
+        elif self.regression:
+            self._scale_law()
         spread = spread_of(joint, own := joint.reading.translated(subject))
         if not is_normal(joint, spread):
             raise NotCovered
         centre, c = in_letters(joint, spread.mean, "M", "A"), self._in_units(covariances(joint, spread, spread))
-        s2 = joint.named(squares / df, variance_name(page) or "v", "w") if s2 is None else s2
+        if s2 is None:
+            s2 = joint.named(squares / df, variance_name(page), "v")
+            squares = df * s2
         found, noun = Known("StudentT", (df, centre, sqrt(tidied(product(s2, c))))), scale.law(ONE, ONE).a_noun
         sentence = say(f"In {{}} this is {noun} kernel.", scale.shown)
         if len(page.steps) > 1 or own not in joint.conditionals:
@@ -95,7 +96,7 @@ class ConjugateNormal:
         right = (1 + tidied(product(above, (at - centre) ** 2) / below)) ** -(tidied(df + 1) / 2)
         left = joint.posterior(found.density(at), [at if at is own else subject == at])
         page.write(INTEGRATE, sentence, left, right, relation="∝", shared=True)
-        return conclude(page, RECOGNISE, say("It is that of a Student t."), subject, found, name_them=False)
+        return conclude(page, RECOGNISE, say("It is that of a Student t."), subject, found)
 
     def _of_the_scale(self, question: Question, general: GeneralRules) -> Any:
         """By the outermost power of it that the question holds: the variance, its reciprocal, or a root."""
@@ -106,8 +107,8 @@ class ConjugateNormal:
             if is_number(own.constant, 1) and k in (power, -power, 1):
                 law = self._scale_law()
                 if k == -power:
-                    law = law._replace(name="Gamma" if law.name == "InverseGamma" else "InverseGamma")
-                    conclude(self.page, "Change of variable", say("Take the reciprocal."), carrier, law, False)
+                    law = law._replace(name=law.facts.images["reciprocal"])
+                    conclude(self.page, "Change of variable", say("Take the reciprocal."), carrier, law)
                 return write_from_law(self.page, question, carrier, law, general, None if abs(k) == power else power)
         raise NotCovered
 
@@ -115,7 +116,7 @@ class ConjugateNormal:
         page, a, b = self.page, self.scale.a, self.scale.b
         if self.design.flats or not self.joint.keeps_constants:
             raise NotCovered
-        a1, b1 = self._scale_law().parameters
+        a1, b1 = self._scale_law().in_letters(self.page).parameters
         ratio = self.regression.volume() if self.regression else self._ratio
         value = Call("*", (2 * PI) ** -(self.residue.size / 2), sqrt(ratio), gamma(a1) * b**a / (gamma(a) * b1**a1))
         sentence = say("The kernels cancel in prior times likelihood over posterior, and their constants are left.")
@@ -126,7 +127,7 @@ class ConjugateNormal:
         self.page.require(self.shape - 1)
         if question.name == "corr":  # the variance cancels
             return write_covariance(self.joint, question, self._in_units)
-        a, b = self._scale_law().parameters
+        a, b = self._scale_law().in_letters(self.page).parameters
         self.page.unsaid.append(say("{} is the mean of {}", b / (a - 1), self.scale.variance))
         return write_covariance(self.joint, question, lambda terms: product(b / (a - 1), self._in_units(terms)))
 

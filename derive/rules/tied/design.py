@@ -54,14 +54,14 @@ class Solution(NamedTuple):
 
 def normal_block(nodes: Sequence[Node], kept: Collection[Term]) -> list[Unknown]:
     """The normal and flat unknowns that stand only in the means of normals, and linearly."""
-    own = (node.subject for node in nodes if node.name == "Normal" or node.is_flat)
+    own = (node.subject for node in nodes if node.form.is_normal or node.is_flat)
     block = {x: None for x in own if isinstance(x, Unknown) and x not in kept}
     for node in nodes:
         if not node.is_flat:
-            for x in unknowns_in(*(node.arguments[1:] if node.name == "Normal" else node.terms)):
+            for x in unknowns_in(*(node.arguments[1:] if node.form.is_normal else node.terms)):
                 block.pop(x, None)
     for node in nodes:
-        if node.name == "Normal" and not _is_linear(node.arguments[0], block):
+        if node.form.is_normal and not _is_linear(node.arguments[0], block):
             for x in reversed(unknowns_in(node.arguments[0])):
                 if not _is_linear(node.arguments[0], block):
                     block.pop(x, None)

@@ -5,9 +5,11 @@ from typing import Any
 
 from flint import fmpq
 
+from derive.families import form_of
 from derive.rules.samples import family_of
+from derive.rules.steps import Phrase
 from derive.rules.textbook.dependence import parents, variables
-from derive.rules.textbook.figures import figure
+from derive.rules.textbook.figures import as_fractions
 from derive.rules.textbook.known import Known
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.updates import conclude
@@ -20,9 +22,9 @@ from derive.rules.tied.values import Values
 from derive.rules.tied.wording import MOST_LISTED, density_of, equation, figures, slots
 from derive.terms.arithmetic import is_call, product, rational, substituted, total, unnamed
 from derive.terms.arrays import Array, Conditioned, Unknown
-from derive.terms.core import Call, Named, Number, Question, Term, Variable, as_term
+from derive.terms.core import Call, Named, Question, Symbol, Term, Variable, as_term
 from derive.terms.functions import gamma, sqrt
-from derive.terms.notation import Label, Law, Letter, Over
+from derive.terms.notation import Label, Law, Letter, Over, figure
 from derive.terms.questions import P, mean
 from derive.terms.vectors import Vector
 
@@ -53,7 +55,7 @@ class Cells:
         self.after = [a + y for a, y in zip(self.prior, self.counts, strict=True)]
         if page.events or min(self.prior) <= 0:
             raise NotCovered
-        self.stem = page.name("a", "alpha")
+        self.stem = page.name("α", "a")
         self._letters: dict[int, Term] = {}
 
     def _is_categorical(self, x: Term) -> bool:
@@ -77,7 +79,7 @@ class Cells:
                     if value.q != 1 or not 1 <= value <= size:
                         raise NotCovered
                     drawn[int(value.p) - 1] += 1
-            elif name == "Binomial" and arguments[1] in self.shares and not values[1:]:
+            elif form_of(name).trials and arguments[1:] and arguments[1] in self.shares and not values[1:]:
                 k, n, y = (
                     self.shares[arguments[1]],
                     self.values.one(substituted(arguments[0], seen)),
@@ -177,7 +179,6 @@ class Cells:
             say(words + " Two cells make a beta."),
             subject,
             law,
-            not all(isinstance(each, Letter) for each in law.parameters),
         )
 
     def _comparison(self, event: Term) -> Question:
@@ -189,7 +190,9 @@ class Cells:
         if not low < 0 < high or not set(weights) <= {high, low, 0}:
             raise NotCovered
         above, below = ([cell for cell, c in zip(self.cells, weights, strict=True) if c == own] for own in (high, low))
-        share = Call(event.name, total(above) / total([*above, *below]), Number(low / (low - high)))
+        edge: Term = figure(low / (low - high))
+        edge = edge if self.page.has_decimals else as_fractions(edge)
+        share = Call(event.name, total(above) / total([*above, *below]), edge)
         sentence = say("The event speaks only of a share within these cells.")
         self.page.write("Restate", sentence, self.page.given(P(event)), self.page.given(P(share)))
         return P(share)
@@ -198,6 +201,13 @@ class Cells:
         whole, both = self._letter(-1), self._weighted([c * d for c, d in zip(u, w, strict=True)])
         apart = self._weighted(u) ** 2 if u == w else Call("*", self._weighted(u), self._weighted(w))
         return tidied(total([product(whole, both), -apart])) / (whole**2 * (whole + 1))
+
+    def _table(self) -> Phrase:
+        """The moments that a combination of cells is made from."""
+        a, b, whole = Symbol(subscripted(self.stem, "i")), Symbol(subscripted(self.stem, "j")), self._letter(-1)
+        below = whole**2 * (whole + 1)
+        words = "Cell i has variance {}, and its covariance with cell j is {}."
+        return say(words, a * (whole - a) / below, -(a * b) / below)
 
     def _moment(self, question: Question) -> Term:
         name, lines = question.name, list(map(self._line, question.parts))
@@ -209,11 +219,14 @@ class Cells:
             )
         else:
             rule, value = "The covariances of a Dirichlet", self._covariance(lines[0], lines[-1])
-            words = "Variances and covariances are those of a single draw at the means, over one more than {}."
+            words = "Its parameters sum to {}."
             if name == "corr":
                 value = value / sqrt(product(*(self.page.held(self._covariance(each, each)) for each in lines)))
             value = sqrt(value) if name == "sd" else value
-        self.page.write(rule, say(words, self._letter(-1)), self.page.given(question), *self.page.worked(value))
+        sentence = say(words, self._letter(-1))
+        if name != "mean" and (name == "corr" or any(sum(map(bool, line)) > 1 for line in lines)):
+            sentence = sentence.then(self._table())
+        self.page.write(rule, sentence, self.page.given(question), *self.page.worked(value))
         return value
 
     def _mean_of_powers(self, question: Question) -> Term:

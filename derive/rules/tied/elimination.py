@@ -6,9 +6,10 @@ from dataclasses import replace
 from functools import partial
 
 from derive.rules.steps import Phrase
+from derive.rules.textbook.figures import put_in
 from derive.rules.textbook.known import Known, parameter
 from derive.rules.textbook.page import NotCovered, say
-from derive.rules.tied.forms import ONE, ZERO, index_of, line_in, mentions, negated, tidied, unknowns_in
+from derive.rules.tied.forms import ONE, index_of, line_in, mentions, negated, tidied, unknowns_in
 from derive.rules.tied.joint import INTEGRATE, SQUARE, Joint
 from derive.rules.tied.kernels import kernel_in
 from derive.rules.tied.nodes import Node, divided, factor, joint_density, member
@@ -23,7 +24,7 @@ _FEW_VALUES = 4
 
 def eliminate(joint: Joint, kept: Collection[Term]) -> None:
     """Plates go before single unknowns, and normals before the rest, since what they leave is of their own family."""
-    plates, singles = (by_values, normal, conjugate, by_groups), (normal, conjugate)
+    plates, singles = (by_values, normal, conjugate, by_groups), (_ancestor, normal, conjugate)
     order = [*((True, rule) for rule in plates), *((False, rule) for rule in singles)]
     for is_plate, rule in order:
         for x in joint.unknowns[:: -1 if is_plate or rule is normal else 1]:
@@ -73,19 +74,28 @@ def _taken_out(joint: Joint, old: list[Node], new: list[Node], law: Node) -> Ter
     return joint_density(old) / joint_density(new)
 
 
+def _ancestor(joint: Joint, x: Unknown, prior: Node, children: list[Node]) -> None:
+    """A normal that is not asked about, and only leads on to one other unknown, is carried forward into that one."""
+    if x in joint.wanted or not prior.name or len(children) != 1 or not isinstance(children[0].subject, Unknown):
+        raise NotCovered
+    if children[0].count > 1:
+        raise NotCovered
+    normal(joint, x, prior, children)
+
+
 def normal(joint: Joint, x: Unknown, prior: Node, children: list[Node]) -> None:
     """A normal or flat unknown that enters only the means of normals, and linearly."""
-    if not (prior.name == "Normal" or prior.is_flat) or not children:
+    if not (prior.form.is_normal or prior.is_flat) or not children:
         raise NotCovered
     if any(
-        node.name != "Normal" or mentions(node.arguments[1], {x}) or mentions(node.subject, {x}) for node in children
+        not node.form.is_normal or mentions(node.arguments[1], {x}) or mentions(node.subject, {x}) for node in children
     ):
         raise NotCovered
     lines = [(line.slopes[x], line.shift) for line in (line_in(node.arguments[0], {x}) for node in children)]
     old, prior, children = (
         [prior, *children],
-        _lettered(joint, prior, "m₀ m", "t₀ t"),
-        [_lettered(joint, node, "", "s sigma") for node in children],
+        _lettered(joint, prior, "m₀ m", "tau₀ s₀ omega₀"),
+        [_lettered(joint, node, "", "sigma s") for node in children],
     )
     joint.exchange(old, [prior, *children])
     (child, *others), (c, shift) = children, lines[0]
@@ -94,7 +104,11 @@ def normal(joint: Joint, x: Unknown, prior: Node, children: list[Node]) -> None:
         and child.count == x.count
         and is_number(child.weight, 1)
         and prior.name
-        and (unknowns_in(*prior.arguments) or not joint.wanted)
+        and (
+            unknowns_in(*prior.arguments)
+            or not joint.wanted
+            or (x not in joint.wanted and isinstance(child.subject, Unknown))
+        )
     ):
         _normal_layer(joint, x, prior, child, c, shift)
         return
@@ -134,7 +148,7 @@ def _lettered(joint: Joint, node: Node, centre: str, spread: str) -> Node:
     m, s = node.arguments
     if centre and not (unknowns_in(m) or index_of(m) or is_number(m, 0)):
         m = joint.page.letter(m, *centre.split())
-    if not (unknowns_in(s) or index_of(s) or is_number(node.variance, 1)):
+    if not (unknowns_in(s) or index_of(s) or is_number(node.variance, 1) or put_in(s) is not s):
         s = parameter(joint.page, "sd", s, *spread.split())
     return replace(node, arguments=(m, s))
 
@@ -142,7 +156,7 @@ def _lettered(joint: Joint, node: Node, centre: str, spread: str) -> Node:
 def _normal_layer(joint: Joint, x: Unknown, prior: Node, child: Node, c: Term, shift: Term) -> None:
     m, t2, s2, y = prior.arguments[0], prior.variance, child.variance, child.subject
     centre, spread = tidied(total([shift, product(c, m)])), tidied(total([s2, product(c**2, t2)]))
-    v = joint.named(spread, "v", "w", "u") if unknowns_in(spread) or x.index else spread
+    v = joint.named(spread, "v", "w", "u") if unknowns_in(spread, y) or x.index else spread
     marginal = replace(child, arguments=(centre, sqrt(v)))
 
     def conditional(share: Term) -> Node:
@@ -159,7 +173,7 @@ def _normal_layer(joint: Joint, x: Unknown, prior: Node, child: Node, c: Term, s
 
     def write_conditional() -> None:
         own = joint.conditionals[x] = conditional(share := joint.named(s2 / v, "B", "K", "D"))
-        sentence = say("{} is drawn from its data towards its prior mean, by the share {}.", x, share)
+        sentence = say("The mean of {} is shrunk from its data towards its prior mean, by the factor {}.", x, share)
         joint.write_law(SQUARE, sentence, joint.given(x, own.law, both / joint_density([marginal])), own.law)
 
     joint.put_off += [write_conditional] * (x in joint.wanted)
@@ -176,33 +190,31 @@ def conjugate(joint: Joint, x: Unknown, prior: Node, children: list[Node]) -> No
     exponent, complement, rate = (tidied(total(map(partial(_gathered, x), nodes, column))) for column in columns)
     inners = {each.inner for each in kernels} - {0}
     if rational(x.upper) == 1 and not inners:
-        name, parameters = "Beta", (tidied(exponent + 1), tidied(complement + 1))
+        found = Known("Beta", (tidied(exponent + 1), tidied(complement + 1)))
     elif x.upper is INFINITY and inners in ({1}, {-1}) and is_number(complement, 0):
-        name = "Gamma" if inners == {1} else "InverseGamma"
-        parameters = tidied(exponent + 1 if inners == {1} else negated(exponent) - 1), rate
+        shape = tidied(exponent + 1 if inners == {1} else negated(exponent) - 1)
+        found = Known("Gamma" if inners == {1} else "InverseGamma", (shape, rate))
     else:
         raise NotCovered
-    _require(joint, *parameters)
+    _require(joint, *(parameters := found.parameters))
     mark = "" if x.index or max(len(joint.page.spelt(term)) for term in parameters) < 14 else joint.page.next_mark()
     a, b = (joint.named(term, wish + mark) if mark else term for term, wish in zip(parameters, "ab", strict=True))
     left = [
         replace(node, subject=ONE, family=None, arguments=(), formula=each.rest)
         for node, each in zip(nodes, kernels, strict=True)
     ]
-    integral = beta(a, b) if name == "Beta" else gamma(a) / b**a
+    integral = beta(a, b) if found.form.as_beta else gamma(a) / b**a
     if x.index and all(is_number(node.weight, 1) for node in left):
         left, integral = [], product(integral, *(node.formula for node in left))
-    law = member(name, x, a, b, count=x.count)
+    law = member(found.name, x, a, b, count=x.count)
     density = _taken_out(joint, nodes, [*left, factor(integral, x.count)], law)
-    sentence = (
-        Phrase("In").then(_each(x)).then(say(f"the joint density is the kernel of {Known(name, (ZERO,)).a_noun}."))
-    )
+    sentence = Phrase("In").then(_each(x)).then(say(f"the joint density is the kernel of {found.a_noun}."))
     joint.write_law("Conjugate update", sentence, joint.given(x, law.law, density), law.law)
 
 
 def by_groups(joint: Joint, x: Unknown, prior: Node, children: list[Node]) -> None:
     """Normal effects that no formula takes out. Given the rest, each is an integral of its own."""
-    if prior.name != "Normal" or not all(node.name and is_number(node.weight, 1) for node in children):
+    if not prior.form.is_normal or not all(node.name and is_number(node.weight, 1) for node in children):
         raise NotCovered
     if any(unknowns_in(node.subject) for node in children):
         raise NotCovered

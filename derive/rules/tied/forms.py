@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from derive.rules.textbook.figures import figure
 from derive.rules.textbook.page import NotCovered
 from derive.terms import printing
 from derive.terms.arithmetic import folded, is_call, is_number, product, rational, rebuilt, substituted, total, unnamed
 from derive.terms.arrays import Element, Indexed, Unknown
 from derive.terms.core import Call, Term, as_term, walk
-from derive.terms.notation import Over
+from derive.terms.notation import Over, figure
 
 ZERO, ONE = as_term(0), as_term(1)
 

@@ -1,5 +1,7 @@
 """The normal linear model. Given its variances, its coefficients are jointly normal."""
 
+from flint import fmpq_mat
+
 from derive.rules.steps import Phrase
 from derive.rules.textbook.figures import short
 from derive.rules.textbook.page import say
@@ -7,17 +9,18 @@ from derive.rules.tied.blocks import NormalBlock, Numbers
 from derive.rules.tied.design import Design
 from derive.rules.tied.forms import ONE, tidied, unknowns_in
 from derive.rules.tied.joint import BAYES, SQUARE, Joint
-from derive.rules.tied.matrices import Notation
+from derive.rules.tied.matrices import Notation, weighted_square
 from derive.rules.tied.nodes import divided, factor, kernel, normal_density, per, power
 from derive.rules.tied.scale import Residue, Scale
-from derive.rules.tied.wording import MOST_LISTED, equation, figures, names
+from derive.rules.tied.wording import MOST_LISTED, equation, figures, names, table
 from derive.terms.arithmetic import is_number, product, total
-from derive.terms.arrays import determinant, inverted, multinormal_density, transposed
+from derive.terms.arrays import determinant, inverted, multinormal_density
 from derive.terms.core import PI, Call, Named, Term, as_term
 from derive.terms.functions import exp, sqrt
 from derive.terms.lettering import GREEK
 from derive.terms.notation import Label, Law, Over
 
+_MOST_ROWS = 3  # of a matrix that is written out
 _HAT = "\N{COMBINING CIRCUMFLEX ACCENT}"
 
 
@@ -52,10 +55,20 @@ class LinearModel:
     def _define(self, name: str, variances: list[Term], in_numbers: bool) -> Numbers | None:
         pairs = list(zip(self.parts, variances, strict=True))
         self.spread = Named(self.page.name("V", "C"), inverted(total(divided(part.precision, v) for part, v in pairs)))
-        self.centre = Named(name, product(self.spread, total(divided(part.pull, v) for part, v in pairs)))
+        pull = total(divided(part.pull, v) for part, v in pairs)
+        self.centre = Named(name, product(self.spread, pull))
         numbers = Numbers(self.design.solution.mean, self.design.solution.entry) if in_numbers else None
         self.joint.values.is_exact &= self.design.values.is_exact
-        self.page.unsaid.append(say("{}", Call("==", inverted(self.spread), self.spread.meaning.parts[0])))
+        inverse, precision = inverted(self.spread), self.spread.meaning.parts[0]
+        if numbers and len(numbers.mean) <= _MOST_ROWS:
+            entries = self.design.solution.covariance.inv()
+            pulled = (entries * fmpq_mat(len(numbers.mean), 1, numbers.mean)).entries()
+            self.page.unsaid += [
+                equation(inverse, precision, table(entries.table())),
+                equation(pull, None, figures(pulled)),
+            ]
+        else:
+            self.page.unsaid.append(say("{}", Call("==", inverse, precision)))
         if numbers and len(numbers.mean) <= MOST_LISTED:
             self.page.unsaid.append(equation(self.centre, self.centre.meaning, figures(numbers.mean)))
         else:
@@ -70,6 +83,7 @@ class LinearModel:
         joint.nodes = [*design.others, factor(left)]
         joint.divisors.append(multinormal_density(self.vector, self.centre, spread))
         law = Law("MultivariateNormal", ("", self.centre), ("cov", spread))
+        law = Law("Normal", ("", self.centre), ("var", spread)) if design.size == 1 else law
         joint.write_law(SQUARE, sentence, joint.given(self.vector, law, joint.whole / joint.density_left), law)
 
     def take_out(self, in_numbers: bool) -> None:
@@ -97,9 +111,11 @@ class LinearModel:
         )
         if design.flats:
             spare = spare - (k := page.result(as_term(design.flats), "k", "d", "p"))
-            page.unsaid.append(say("{} counts the flat coefficients", Call("==", k, design.flats)))
+            page.unsaid.append(
+                say(f"{{}} counts the {'flat ' * bool(design.priors)}coefficients", Call("==", k, design.flats))
+            )
         gap = self.vector - self.centre
-        whole = least + Call("*", transposed(gap), inverted(self.spread), gap)
+        whole = least + weighted_square(gap, [inverted(self.spread)], design.size == 1)
         sentence = say("The sum of squares is {}, where {} is its least value.", whole, least)
         self._take_out(sentence, scale, numbers, normal_density(least, scale, spare))
         return Residue(least, spare)

@@ -13,15 +13,16 @@ from flint import fmpq
 from derive.language.model import Declaration, Model
 from derive.rules.editing import edited
 from derive.rules.steps import Derivation, Phrase, Step
-from derive.rules.textbook.figures import figure, shown_parts
+from derive.rules.textbook.figures import shown_parts
 from derive.rules.textbook.known import Known
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.summaries import write_answer
 from derive.terms.arithmetic import folded, is_call, rational, rebuilt, substituted, unnamed
 from derive.terms.core import Call, Named, Question, Symbol, Term, Variable, as_term, walk
 from derive.terms.functions import gamma, sqrt
-from derive.terms.notation import Item
-from derive.terms.questions import P, interval, mean, var
+from derive.terms.lettering import shown_name
+from derive.terms.notation import Given, Item, Label, Rounded, figure
+from derive.terms.questions import P, mean, var
 
 GeneralRules = Callable[[Model, Question], Derivation]
 
@@ -49,10 +50,10 @@ def write_from_law(
 ) -> Any:
     """Gives the closed form, or None. With a `root`, the law is that of the carrier to this power."""
     is_named = isinstance(carrier, Variable | Named) and root is None
-    name = carrier.name if is_named and isinstance(carrier, Variable | Named) else page.name("w", "u", "z")
+    name = shown_name(carrier) if is_named and isinstance(carrier, Variable | Named) else page.name("w", "u", "z")
     model, stand_in = Model(), Variable(name)
     model.names = {**dict.fromkeys(_plain_names(page.model)), name: stand_in}
-    model.declarations[stand_in] = Declaration(stand_in, law.facts.family(*map(page.exact, law.parameters)), None)
+    model.declarations[stand_in] = Declaration(stand_in, law.family(*map(page.exact, law.parameters)), None)
     image = stand_in if root is None else sqrt(stand_in) if root == 2 else stand_in ** (1 / root)
     meaning = carrier if root is None else carrier**root
     restated = substituted(question, {carrier: image})
@@ -63,6 +64,10 @@ def write_from_law(
             return meaning
         if root is not None and _power_of(term, stand_in) == 1 / root:
             return carrier
+        if isinstance(term, Label) and not is_named and _is_a_density(term):  # it stays p(w), under its integral
+            return Label(restored(term.meaning), term.template, *term.shown)
+        if isinstance(term, Rounded):
+            return Rounded(restored(term.meaning), term.text)
         return Item(restored(term.question), *term.path) if isinstance(term, Item) else rebuilt(term, restored)
 
     own, first = (page.model, page.samples, page.events, page.laws), len(page.steps)
@@ -79,25 +84,21 @@ def write_from_law(
     return value
 
 
+def _is_a_density(label: Label) -> bool:
+    asked = label.shown[0].subject if label.shown and isinstance(label.shown[0], Given) else None
+    return isinstance(asked, Question) and asked.name == "pdf"
+
+
 def _plain_names(model: Model) -> Iterator[str]:
     return (name for name in model.names if "[" not in name)
 
 
 def _answered(page: Page, question: Question, x: Variable, law: Known, general: GeneralRules) -> Any:
     subject = unnamed(question.parts[0])
-    if (
-        law.name in ("Gamma", "InverseGamma")
-        and question.name in ("mean", "var", "sd")
-        and (r := _power_of(subject, x))
-    ):
+    if law.form.gamma_power and question.name in ("mean", "var", "sd") and (r := _power_of(subject, x)):
         return _moment_of_a_power(page, question, law, r)
     with page.attempt():
         return write_answer(page, question)
-    if question.name == "hpd" and subject is x and law.name in ("Normal", "StudentT"):
-        first, ends = len(page.steps), write_answer(page, interval(x, question.parts[1]))
-        words = Phrase("The density is symmetric with one peak, so the region has equal tails.")
-        page.steps[first] = replace(page.steps[first], sentence=words.then(page.steps[first].sentence))
-        return None if ends is None else [ends]
     has_symbols = any(isinstance(part, Symbol) for part in walk(question, *page.model.declarations[x].law.terms))
     if question.is_law or has_symbols or (found := general(page.model, question)).closed is None:
         if subject is x and not question.is_law:
@@ -115,8 +116,9 @@ def _power_of(term: Term, x: Term) -> fmpq | None:
 
 def _moment_of_a_power(page: Page, question: Question, law: Known, r: fmpq) -> Term:
     """A power of a gamma or of an inverse gamma joins its kernel."""
+    law = law.in_letters(page)
     subject, (a, b) = question.parts[0], law.parameters
-    sign = 1 if law.name == "Gamma" else -1
+    sign = law.form.gamma_power
 
     def moment(k: fmpq) -> Term:
         page.require(shape := folded(a + sign * k))

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from derive.rules.steps import Phrase
-from derive.rules.textbook.page import say
+from derive.rules.textbook.page import listing, say
 from derive.rules.tied.design import Design, Rows
 from derive.rules.tied.forms import index_of, tidied
 from derive.rules.tied.grouping import stem_of
@@ -12,11 +12,16 @@ from derive.rules.tied.nodes import joint_density
 from derive.rules.tied.wording import MOST_LISTED, figures, in_words, joined, listed, names
 from derive.terms import printing
 from derive.terms.arithmetic import is_number, product
-from derive.terms.arrays import Array, Element, Matrix, Unknown, transposed
-from derive.terms.core import INFINITY, Call, Named, Term, as_term
+from derive.terms.arrays import Array, Element, Indexed, Matrix, Unknown, transposed
+from derive.terms.core import INFINITY, Call, Named, Term, Variable, as_term, walk
 from derive.terms.lettering import SUBSCRIPTS
 
 _MOST_CHARACTERS = 60  # of a row of the design that is shown
+_MOST_SAMPLES = 3  # that are named
+
+
+def weighted_square(gap: Term, weight: list[Term], is_scalar: bool) -> Term:
+    return product(*weight, gap**2) if is_scalar else Call("*", transposed(gap), *weight, gap)
 
 
 class Part(NamedTuple):
@@ -30,6 +35,7 @@ class Part(NamedTuple):
     weight: list[Term]
     design: list[Term]
     target: Term | None
+    is_scalar: bool = False  # it is the prior of one coefficient
 
     @property
     def _left(self) -> list[Term]:
@@ -47,7 +53,7 @@ class Part(NamedTuple):
         gap = (
             at if self.target is None else self.target - product(*self.design, at) if self.design else at - self.target
         )
-        return Call("*", transposed(gap), *self.weight, gap)
+        return weighted_square(gap, self.weight, self.is_scalar)
 
 
 class Notation:
@@ -95,7 +101,11 @@ class Notation:
         constant, powers = first.spread
         is_even = len({printing.code(rows.spread.constant) for rows in sort}) == 1 and not index_of(constant)
         if is_even and (is_number(constant, 1) or not powers):
-            return Part(n, first.node.variance, [], [x], y)
+            is_plain = bool(powers) or is_number(constant, 1) or any(isinstance(part, Named) for part in walk(constant))
+            variance = (
+                first.node.variance if is_plain else page.letter(first.node.variance, f"sigma{mark}²", f"s{mark}²")
+            )
+            return Part(n, variance, [], [x], y)
         w = self._precisions(page.name("W" + mark, "D" + mark), sort)
         page.unsaid.append(self._in_units("{} is diagonal with the precisions of the rows", w, first))
         return Part(n, first.spread.scale, [w], [x], y)
@@ -108,7 +118,10 @@ class Notation:
         if is_plain and [len(stem) for stem in stems] == [1]:
             return self._stacked(stems.pop(), sort, columns)
         y = self._stacked(page.name("y" + mark, "z" + mark, "r" + mark), sort, columns)
-        if sort[1:]:
+        are_named = all(isinstance(rows.response, Indexed | Variable) for rows in sort)
+        if are_named and 1 < len(sort) <= _MOST_SAMPLES and all(rows.response is rows.node.subject for rows in sort):
+            page.unsaid.append(joined(say("{} stacks ", y), in_words(names(rows.response for rows in sort))))
+        elif sort[1:]:
             page.unsaid.append(say("{} holds the observed values, less any constant in their means", y))
         else:
             page.unsaid.append(say("{} has the rows {}", y, sort[0].response))
@@ -121,10 +134,17 @@ class Notation:
 
     def _describe(self, x: Matrix, sort: list[Rows]) -> None:
         page, rows = self.joint.page, sort[0]
-        is_simple = not sort[1:] and not any(isinstance(x, Unknown) and x.index for x in self.design.starts)
-        if is_simple and len(printing.text(row := listed(rows.columns))) <= _MOST_CHARACTERS:
-            page.unsaid.append(say("{} has the rows {}", x, row))
+        is_simple = not any(isinstance(x, Unknown) and x.index for x in self.design.starts)
+        shown = [listed(each.columns) if each.columns[1:] else each.columns[0] for each in sort[: _MOST_SAMPLES + 1]]
+        is_short = is_simple and sum(len(printing.text(row)) for row in shown) <= _MOST_CHARACTERS
+        owners = names(each.node.subject for each in sort)
+        if is_short and not sort[1:]:
+            page.unsaid.append(say("{} has the rows {}", x, shown[0]))
             self.joint.introduce(*rows.columns)
+        elif is_short and len(owners) == len(sort) <= _MOST_SAMPLES:
+            pairs = (each for pair in zip(shown, owners, strict=True) for each in pair)
+            page.unsaid.append(say("{} has the rows " + listing(["{} for {}"] * len(sort)), x, *pairs))
+            self.joint.introduce(*(column for each in sort for column in each.columns))
         else:
             page.unsaid.append(say("{} holds the multiples of {} in the mean of each row", x, self.vector))
 
@@ -143,9 +163,21 @@ class Notation:
                     say("{} to {}", first, last) if sort[3:] else in_words(names(rows.node.subject for rows in sort))
                 )
                 page.unsaid.append(joined(say("{} comes from the prior of ", own), whose))
+            elif self.design.size == 1:
+                value = tidied(1 / sort[0].spread.constant)
+                page.unsaid.append(self._in_units("{} is the prior's precision", own == value, sort[0]))
             else:
                 page.unsaid.append(self._in_units("{} is the prior's precision matrix", own, sort[0]))
-            parts.append(Part(as_term(sum(rows.node.count for rows in sort)), sort[0].spread.scale, [own], [], centre))
+            parts.append(
+                Part(
+                    as_term(sum(rows.node.count for rows in sort)),
+                    sort[0].spread.scale,
+                    [own],
+                    [],
+                    centre,
+                    self.design.size == 1,
+                )
+            )
         return parts
 
 

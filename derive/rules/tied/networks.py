@@ -6,7 +6,7 @@ from math import prod
 from flint import fmpq
 
 from derive.rules.textbook.dependence import lineage, parents
-from derive.rules.textbook.figures import as_typed, figure
+from derive.rules.textbook.figures import as_typed
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.tied.forms import ONE
 from derive.rules.tied.values import Values
@@ -15,7 +15,7 @@ from derive.terms import printing
 from derive.terms.arithmetic import product, rational, substituted, total
 from derive.terms.arrays import Integral, Range, Unknown
 from derive.terms.core import Call, Question, Term, as_term
-from derive.terms.notation import Given, Label
+from derive.terms.notation import Given, Label, figure
 from derive.terms.questions import P, evidence
 
 _MOST_VARIABLES, _MOST_CASES, _LONGEST_SUM = 24, 1024, 100

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from derive.families import DISTRIBUTIONS
-from derive.families.family import Family
-from derive.rules.samples import variance_of
-from derive.rules.textbook.facts import FACTS
+from derive.families import DISTRIBUTIONS, FACTS, FAMILIES, form_of
+from derive.families.bernoulli import bernoulli
+from derive.families.family import Family, Form
+from derive.families.parameters import variance_of
 from derive.rules.textbook.integral import factors
 from derive.rules.textbook.known import Known, formula
 from derive.rules.tied.forms import ONE, index_of, mentions, negated, tidied, unknowns_in
@@ -39,7 +39,11 @@ class Node:
 
     @property
     def name(self) -> str:
-        return self.family.name if self.family else "Bernoulli" if self.arguments else ""
+        return self.family.name if self.family else bernoulli.name if self.arguments else ""
+
+    @property
+    def form(self) -> Form:
+        return form_of(self.name)
 
     @property
     def terms(self) -> tuple[Term, ...]:
@@ -58,7 +62,7 @@ class Node:
 
     @property
     def law(self) -> Law:
-        if self.name == "Normal" and is_call(sd := self.arguments[1], "/") and is_call(self.variance, "/"):
+        if self.form.is_normal and is_call(sd := self.arguments[1], "/") and is_call(self.variance, "/"):
             if is_number(sd.parts[0], 1) and is_call(sd.parts[1], "sqrt"):
                 return Law("Normal", ("", self.arguments[0]), ("precision", sd.parts[1].parts[0]))
         if self.name in FACTS:
@@ -72,11 +76,11 @@ class Node:
     def density(self) -> Term:
         """Of one row, with all its constants."""
         y = self.subject
-        if self.name == "Bernoulli" and rational(y) is not None:
+        if self.form.is_one_trial and rational(y) is not None:
             return self.arguments[0] if rational(y) else 1 - self.arguments[0]
         if not self.family:
             return self.arguments[0] ** y * (1 - self.arguments[0]) ** (1 - y) if self.arguments else self.formula
-        if self.name == "Normal":
+        if self.form.is_normal:
             return normal_density(tidied((y - self.arguments[0]) ** 2), self.variance)
         form = self.family.form
         lower, upper = (formula(self.family, as_term(end), self.arguments) for end in (form.lower, form.upper))
@@ -126,7 +130,7 @@ def _without_phi(term: Term) -> Term:
 
 
 def member(name: str, subject: Term, *arguments: Term, count: int = 1) -> Node:
-    return Node(subject, FACTS[name].family, arguments, count)
+    return Node(subject, FAMILIES[name], arguments, count)
 
 
 def factor(term: Term, count: int = 1) -> Node:

@@ -26,9 +26,9 @@ def is_a_sample(design: Design) -> bool:
     return design.size == 1 and not others and is_plain and node.count > 1
 
 
-def variance_name(page: Page) -> str | None:
-    """Of a sample's variance, unless the model has taken it."""
-    return None if "s" in page.model.names or "s2" in page.model.names else "s²"
+def variance_name(page: Page) -> str:
+    """Of an estimate of the variance."""
+    return "σ\N{COMBINING CIRCUMFLEX ACCENT}²" if "s" in page.model.names or "s2" in page.model.names else "s²"
 
 
 def _statistics(joint: Joint, node: Node) -> tuple[Term, Term]:
@@ -50,8 +50,8 @@ def take_out_mean(joint: Joint, design: Design, scale: Scale) -> tuple[Residue, 
     average, spread = _statistics(joint, node)
     n, centre = joint.letter(node.count, None, "n", "N"), joint.letter(average, None, mean_name(node))
     deviations, s2 = Over("+", (node.subject - centre) ** 2), None
-    if not design.priors and is_number(scale.a, 0) and is_number(scale.b, 0) and (name := variance_name(page)):
-        s2 = joint.letter(spread / (node.count - 1), deviations / (n - 1), name)
+    if not design.priors and is_number(scale.a, 0) and is_number(scale.b, 0):
+        s2 = joint.letter(spread / (node.count - 1), deviations / (n - 1), variance_name(page))
     within = joint.letter(spread, deviations, "S", "Q") if s2 is None else (n - 1) * s2
     sentence, between = say("The data enter through their number, their mean and their spread."), n * (centre - mu) ** 2
 

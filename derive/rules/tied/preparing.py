@@ -32,14 +32,13 @@ from derive.terms.functions import exp, log, sqrt
 from derive.terms.notation import Given, Label, Over
 
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
-_PARAMETERS = {"Binomial": ("p", "q"), "Bernoulli": ("p", "q"), "Poisson": ("lambda", "r")}
 _BAR = "\N{COMBINING MACRON}"
 
 
 def centre(reading: Reading) -> None:
     """A plate of normals z that enters only as m + s z, with an unknown scale s, gives way to that, which is normal."""
     for node in list(reading.nodes):
-        if isinstance(z := node.subject, Unknown) and z.index and node.name == "Normal":
+        if isinstance(z := node.subject, Unknown) and z.index and node.form.is_normal:
             users = [each for each in reading.nodes if each is not node and each.speaks_of(z)]
             wholes = (part for part in walk(*users[0].arguments) if mentions(part, {z})) if len(users) == 1 else ()
             candidates = (part for part in wholes if part in reading.definitions or is_call(part, "*"))
@@ -82,7 +81,7 @@ def unlog(reading: Reading) -> None:
         if node.is_flat and isinstance(x := node.subject, Unknown) and not x.index:
             sigma, others = Unknown("", ZERO, INFINITY), [each for each in reading.nodes if each is not node]
             users = {each: each.at({x: log(sigma)}).through(powers_for_logs) for each in others if each.speaks_of(x)}
-            is_a_spread = all(each.name == "Normal" and not mentions(each.arguments[0], {x}) for each in users)
+            is_a_spread = all(each.form.is_normal and not mentions(each.arguments[0], {x}) for each in users)
             left = walk(*(term for each in users.values() for term in each.terms))
             if users and is_a_spread and not any(is_call(part, "log") and part.parts[0] is sigma for part in left):
                 sigma.name = reading.free_name("σ")
@@ -121,7 +120,7 @@ def by_case(joint: Joint) -> None:
         if not switches or all(x.atoms for x in unknowns_in(*node.arguments)) or isinstance(node.subject, Unknown):
             continue
         event = switches[0]
-        if node.name == "Normal" and not index_of(event) and not mentions(node.arguments[1], set(unknowns_in(event))):
+        if node.form.is_normal and not index_of(event) and not mentions(node.arguments[1], set(unknowns_in(event))):
             continue  # it is then one more slope
         other = Call(_OPPOSITES[event.name], *event.parts) if isinstance(event, Call) else 1 - event
         truths = {printing.code(event): 1, printing.code(other): 0}
@@ -149,14 +148,12 @@ def abbreviate(joint: Joint) -> None:
     """A long parameter that differs from row to row gets a name, since a density may hold it twice."""
     for node in list(joint.nodes):
         if (
-            node.name in _PARAMETERS
+            (wishes := ("p", "q") if node.form.trials else ("lambda", "r") * (node.form.events is not None))
             and index_of(last := node.arguments[-1])
             and isinstance(last, Call)
             and last.size > 3
         ):
-            joint.exchange(
-                [node], [replace(node, arguments=(*node.arguments[:-1], joint.named(last, *_PARAMETERS[node.name])))]
-            )
+            joint.exchange([node], [replace(node, arguments=(*node.arguments[:-1], joint.named(last, *wishes)))])
 
 
 def pool(joint: Joint) -> None:
@@ -173,9 +170,9 @@ def pool(joint: Joint) -> None:
                 groups: list[list[fmpq]] = [[] for _ in set(places)]
                 for place, value in zip(places, joint.values.rows(y, node.count), strict=True):
                     groups[place].append(value)
-                if node.name == "Normal" and not index_of(arguments[1]):
+                if node.form.is_normal and not index_of(arguments[1]):
                     _pool_normal(joint, node, replace(node, arguments=tuple(arguments)), groups, picks)
-                elif node.name in ("Poisson", "Bernoulli") and picks:
+                elif (node.form.events is not None or node.form.is_one_trial) and picks:
                     _pool_counts(joint, node, arguments[0], groups)
 
 
@@ -228,8 +225,10 @@ def _pool_counts(joint: Joint, node: Node, argument: Term, groups: list[list[fmp
     index = index_of(argument)
     n = _statistic(joint, index, [fmpq(len(group)) for group in groups], "n", "N", "r")
     y = _statistic(joint, index, [sum(group, fmpq(0)) for group in groups], "s", "S", "c")
-    arguments = (product(n, argument),) if node.name == "Poisson" else (n, argument)
-    pooled = member("Poisson" if node.name == "Poisson" else "Binomial", y, *arguments, count=len(groups))
+    if node.form.is_one_trial:
+        pooled = member("Binomial", y, n, argument, count=len(groups))
+    else:
+        pooled = member(node.name, y, product(n, argument), count=len(groups))
     joint.exchange([node], [pooled])
     joint.keeps_constants = False
     sentence = say("The rows enter only through each group's size {} and total {}.", n, y)

@@ -2,6 +2,7 @@
 
 from flint import fmpq
 
+from derive.families import form_of
 from derive.rules.samples import family_of
 from derive.rules.textbook.page import NotCovered, Page
 from derive.rules.tied.forms import monomial
@@ -18,7 +19,7 @@ _ZERO: Bound = fmpq(0), False
 def provisos(page: Page, reading: Reading) -> tuple[Term, ...]:
     """What the steps have assumed, and what the model's parameters must be. Only normal data can be any number."""
     model = page.model
-    if any(family_of(model.declarations[x].law)[0] != "Normal" for x in model.data):
+    if any(not form_of(family_of(model.declarations[x].law)[0]).is_normal for x in model.data):
         raise NotCovered
     for rule in (rule for each in model.declarations.values() for rule in each.law.all_rules):
         if not (is_call(rule.holds, ">") and rule.holds.parts[0] is rule.subject):

@@ -19,7 +19,7 @@ from derive.rules.tied.nodes import Node, factor, indicator
 from derive.terms.arithmetic import is_call, rational, rebuilt
 from derive.terms.arrays import Array, Element, Unknown
 from derive.terms.core import Call, Named, Term, Variable, as_term
-from derive.terms.lettering import GREEK, SUBSCRIPTS
+from derive.terms.lettering import GREEK, SUBSCRIPTS, shown_name
 from derive.terms.notation import Letter
 
 _MOST_NODES = 2000
@@ -71,7 +71,7 @@ class Reading:
         if not is_unknown:
             seen = Array(name, index, values) if index else Letter(name, values[0], as_typed(values[0]))
             return as_node(seen, law, len(rows))
-        x = unknown_of(name, law, len(rows), index)
+        x = unknown_of(name if index else rows[0].subject.respelt or name, law, len(rows), index)
         for place, row in enumerate(rows):
             self.meanings[row.subject] = self.element(x, place, _name(row.subject)) if index else x
         return as_node(x, law, len(rows))
@@ -173,7 +173,7 @@ class Reading:
             return as_typed(self.model.data[term][0])
         law = self.model.declarations[term].law
         law = restated(law, list(map(self.translated, law.terms)))
-        x = self.meanings[term] = unknown_of(term.name, law, 1, "")
+        x = self.meanings[term] = unknown_of(shown_name(term), law, 1, "")
         self.predictions[x] = as_node(x, law, 1)
         return x
 

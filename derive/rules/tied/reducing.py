@@ -45,7 +45,7 @@ class Reducer:
     def choices(self, question: Question) -> list[Kept]:
         """In the order in which to try them: none, the scales, and then those that the question speaks of."""
         asked, wanted = self._asked(question), frozenset(self._wanted(question))
-        priors = (node.subject for node in self.reading.nodes if node.name != "Normal" and not node.is_flat)
+        priors = (node.subject for node in self.reading.nodes if not node.form.is_normal and not node.is_flat)
         scales = frozenset(x for x in unknowns_in(*priors) if not x.index) - asked
         return list(dict.fromkeys((Kept(), scales, asked, wanted, wanted | scales)))
 

@@ -146,7 +146,7 @@ class Remainder:
 
     def _law(self, subject: Term) -> tuple[Phrase, Known]:
         law = law_given(self.joint, self._own(subject))
-        if law.name == "Normal":
+        if law.form.is_normal:
             centre, spread = self._short(law.parameters[0], "M", "A"), law.parameters[1]
             spread = sqrt(self._short(spread.parts[0], "W", "C", "U")) if is_call(spread, "sqrt") else spread
             law = Known("Normal", (centre, spread))
@@ -165,7 +165,7 @@ class Remainder:
             if not law.lattice or lower is None:
                 raise NotCovered
             return self.average(law.density(lower))
-        if law.name == "Normal" and lower is not None and upper is None:
+        if law.form.is_normal and lower is not None and upper is None:
             return self.average(Phi(tidied((law.parameters[0] - lower) / law.parameters[1])))
         if lower is None:
             assert upper is not None

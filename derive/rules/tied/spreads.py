@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from derive.rules.textbook.facts import FACTS
+from derive.families import FACTS
 from derive.rules.textbook.known import Known
 from derive.rules.textbook.page import NotCovered
 from derive.rules.tied.forms import ONE, cancelled, index_of, line_in, mentions, tidied, whole_of
@@ -29,7 +29,7 @@ def law_of(joint: Joint, member: Term) -> Known:
     x = whole_of(member)
     assert isinstance(x, Unknown)
     node = joint.conditionals.get(x) or joint.reading.predictions[x]
-    if node.name == "Bernoulli":
+    if node.form.is_one_trial:
         return Known("Binomial", (ONE, node.arguments[0]))
     if node.name not in FACTS:
         raise NotCovered
@@ -98,7 +98,7 @@ def covariances(joint: Joint, a: Spread, b: Spread) -> list[Term]:
 
 
 def is_normal(joint: Joint, spread: Spread) -> bool:
-    return bool(spread.own or spread.in_block) and all(law_of(joint, x).name == "Normal" for x in spread.own)
+    return bool(spread.own or spread.in_block) and all(law_of(joint, x).form.is_normal for x in spread.own)
 
 
 def law_given(joint: Joint, term: Term) -> Known:

@@ -9,8 +9,9 @@ from derive.rules.textbook.figures import short
 from derive.rules.textbook.page import Page, listing, say
 from derive.rules.tied.forms import ONE
 from derive.rules.tied.grouping import stem_of
-from derive.terms.arrays import Array, Indexed
+from derive.terms.arrays import Array, Indexed, Matrix
 from derive.terms.core import Call, Number, Symbol, Term, Variable, walk
+from derive.terms.lettering import shown_name
 from derive.terms.notation import Label, Rounded
 
 _MOST_NAMED = 3
@@ -22,11 +23,11 @@ def names(subjects: Iterable[Term]) -> list[Term]:
     """A plate goes by its stem, and so do the elements of a vector if there are many."""
     own = [each for each in subjects if isinstance(each, Indexed | Variable)]
     is_many = len(own) > _MOST_NAMED
-    spelt = (each.name[:-1] if isinstance(each, Indexed) and each.index else each.name for each in own)
+    spelt = (each.name[:-1] if isinstance(each, Indexed) and each.index else shown_name(each) for each in own)
     return list(map(Symbol, dict.fromkeys(stem_of(name) if is_many else name for name in spelt)))
 
 
-def slots(terms: Sequence[Term]) -> str:
+def slots(terms: Sequence[object]) -> str:
     return ", ".join(["{}"] * len(terms))
 
 
@@ -57,7 +58,18 @@ def decimal(value: fmpq) -> Term:
 
 
 def figures(values: Sequence[fmpq]) -> Label:
+    if len(values) == 1:
+        return Label(Array("", "", values), "{}", decimal(values[0]))
     return listed(list(map(decimal, values)), Array("", "", values))
+
+
+def table(rows: Sequence[Sequence[fmpq]]) -> Label:
+    """A matrix, as the model language spells it."""
+    if len(rows) == 1:
+        return figures(rows[0])
+    template = "[" + ", ".join(f"[{slots(row)}]" for row in rows) + "]"
+    meaning = Matrix("", [(1, list(map(Number, row))) for row in rows])
+    return Label(meaning, template, *(decimal(value) for row in rows for value in row))
 
 
 def equation(name: Term, formula: Term | None, value: Term) -> Phrase:

@@ -1,14 +1,29 @@
 """Terms as model text. The other styles bracket by the same precedences."""
 
+import re
 from collections.abc import Iterable
 
 from flint import fmpq
 
-from derive.terms.arithmetic import product
+from derive.terms.arithmetic import holds, product
 from derive.terms.arrays import Indexed, Integral, Peak
-from derive.terms.core import Call, Conditional, Constant, Named, Number, Question, Symbol, Term, Variable
+from derive.terms.core import INFINITY, Call, Conditional, Constant, Named, Number, Question, Symbol, Term, Variable
 from derive.terms.lettering import SUBSCRIPTS
-from derive.terms.notation import Between, Column, Draw, Figure, Given, Item, Label, Law, Mean, Over, Rounded, Running
+from derive.terms.notation import (
+    TRUNCATED,
+    Between,
+    Column,
+    Draw,
+    Figure,
+    Given,
+    Item,
+    Label,
+    Law,
+    Mean,
+    Over,
+    Rounded,
+    Running,
+)
 from verify import with_point
 
 OR, AND, COMPARISON, SUM, PRODUCT, POWER, ATOM = range(7)
@@ -169,7 +184,7 @@ class Code:
             return self.word("p") + self.bracket(", ".join(map(self, term.conditions))) if bar else self(subject)
         if name == "pdf":
             own, at = self(parts[0]), self(parts[1])
-            letter = self.word("f" if own == "p" else "p")
+            letter = self.word("f" if any(re.fullmatch(r"p[^A-Za-z]*", each) for each in (own, at)) else "p")
             return (letter if own == at else self.subscripted(letter, own)) + self.bracket(at + bar)
         inside = ", ".join(map(self, parts)) + bar
         if name == "mean":
@@ -201,6 +216,9 @@ class Code:
         if name == "+":
             first, *others = self.elided(self.operands(parts), "⋯")
             return first + "".join(f" - {text[1:]}" if text[0] == "-" else f" + {text}" for text in others), SUM
+        if name == TRUNCATED:
+            ends = (pair for pair in zip(("lower", "upper"), parts[1:], strict=True) if not holds(pair[1], INFINITY))
+            return self._family(name, [("", parts[0]), *ends]), ATOM
         if name == "neg":
             return "-" + self.operand(parts[0], PRODUCT), SUM
         if name == "*":

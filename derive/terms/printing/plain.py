@@ -3,15 +3,18 @@
 import re
 from collections.abc import Iterable
 from itertools import pairwise
+from unicodedata import normalize
 
 from derive.terms.arithmetic import is_call
-from derive.terms.core import Call, Number, Question, Term
+from derive.terms.arrays import Indexed
+from derive.terms.core import Call, Named, Number, Question, Symbol, Term, Variable
 from derive.terms.functions import NOTATIONS
-from derive.terms.lettering import GREEK
-from derive.terms.notation import Between, Letter, Over
-from derive.terms.printing.language import ATOM, POWER, PRODUCT, Code, Printed
+from derive.terms.lettering import LOWERED, name_in_text, shown_name
+from derive.terms.notation import Between, Label, Letter, Over, Running
+from derive.terms.printing.language import ATOM, POWER, PRODUCT, SUM, Code, Printed
 
 _MOST_SPELT, _HIGHEST_ROOT = 4, 100
+_INDEX = re.compile(r"[₀-₉]+|(?<=\[)[0-9]+(?=\])|(?<=_\{)[0-9]+(?=\})")
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -34,23 +37,29 @@ class Text(Code):
     }
 
     def name(self, name: str) -> str:
-        stem = name.partition("[")[0].rstrip("0123456789₀₁₂₃₄₅₆₇₈₉′")
-        return GREEK.get(stem, stem) + name[len(stem) :]
+        return name_in_text(name)
+
+    def _print(self, term: Term) -> Printed:
+        return (self.name(term.respelt), ATOM) if term.respelt else super()._print(term)
 
     def _operator(self, name: str, parts: tuple[Term, ...]) -> Printed | None:
-        """The sign of a leading number goes before the whole product."""
-        if (
-            name == "*"
-            and isinstance(first := parts[0], Number)
-            and first.value < 0
-            and not isinstance(parts[-1], Number)
-        ):
-            return super()._operator("neg", (Call("*", type(first)(-first.value), *parts[1:]),))
+        """The sign of a leading number goes before the whole product or quotient."""
+        if name in ("*", "/") and isinstance(first := parts[0], Number) and first.value < 0:
+            if name == "/" or not isinstance(parts[-1], Number):
+                return super()._operator("neg", (Call(name, type(first)(-first.value), *parts[1:]),))
+        if name == "/" and is_call(parts[0], "neg"):
+            return super()._operator("neg", (Call(name, parts[0].parts[0], parts[1]),))
+        if name == "sqrt" and isinstance(square := parts[0], Letter) and square.name.endswith("²"):
+            return self.name(square.name[:-1]), ATOM
+        if name == "±":
+            return f"{self(parts[0], SUM)} {self.relation(name)} {self(parts[1], PRODUCT)}", SUM
         return super()._operator(name, parts)
 
     def _family(self, name: str, arguments: Iterable[tuple[str, Term]]) -> str:
         """A letter needs no key that only repeats it."""
-        keyed = (("" if isinstance(value, Letter) and value.name == key else key, value) for key, value in arguments)
+        keyed = (
+            ("" if isinstance(value, Letter | Symbol) and value.name == key else key, value) for key, value in arguments
+        )
         return super()._family(name, keyed)
 
     def operands(self, parts: tuple[Term, ...]) -> list[str]:
@@ -63,10 +72,14 @@ class Text(Code):
 
     def elided(self, texts: list[str], dots: str) -> list[str]:
         """Many terms that differ only in an index, which rises by 1, are shown by the first and the last."""
-        if len(texts) <= _MOST_SPELT or not (index := re.search(r"(?<=\[)\d+(?=\])|(?<=_\{)\d+(?=\})", texts[0])):
+        if len(texts) <= _MOST_SPELT or not (first := _INDEX.search(texts[0])):
             return texts
-        start, pattern = int(index[0]), rf"(?<=\[){index[0]}(?=\])|(?<=_\{{){index[0]}(?=\}})"
-        if any(re.sub(pattern, str(start + i), texts[0]) != text for i, text in enumerate(texts)):
+        start, style = int(normalize("NFKC", first[0])), {} if first[0].isascii() else LOWERED
+
+        def at(place: int) -> str:
+            return _INDEX.sub(lambda own: str(place).translate(style) if own[0] == first[0] else own[0], texts[0])
+
+        if any(at(place) != text for place, text in enumerate(texts, start)):
             return texts
         return [texts[0], self.relation(dots), texts[-1]]
 
@@ -91,11 +104,14 @@ class Text(Code):
 
     def power(self, base: Term, exponent: Term) -> Printed:
         text = self(exponent := as_exponent(exponent))
-        return (
-            (self(base, ATOM) + text.translate(_SUPERSCRIPTS), POWER)
-            if text.isdigit()
-            else super().power(base, exponent)
-        )
+        raised = text.translate(_SUPERSCRIPTS) if text.isdigit() else "^" + self(exponent, ATOM)
+        return self.base(base) + raised, POWER
+
+    def base(self, term: Term) -> str:
+        """A name such as σ² or Σy is bracketed before it is raised to a power."""
+        term = term.shown[0] if isinstance(term, Label) and term.template == "{}" else term
+        name = name_in_text(shown_name(term)) if isinstance(term, Symbol | Named | Variable | Running | Indexed) else ""
+        return self.bracket(self(term)) if name.endswith("²") or (name[1:] and name[0] == "Σ") else self(term, ATOM)
 
     def operand(self, term: Term, at_least: int) -> str:
         return self.word("1") + self.bracket(self(term)) if term.is_event else self(term, at_least)

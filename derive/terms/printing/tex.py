@@ -3,11 +3,10 @@
 import re
 from itertools import pairwise
 
-from derive.terms.arrays import Indexed
-from derive.terms.core import Call, Named, Question, Symbol, Term, Variable
+from derive.terms.core import Call, Question, Term
 from derive.terms.functions import NOTATIONS
 from derive.terms.lettering import escape_latex, name_in_math
-from derive.terms.notation import Draw, Over, Running
+from derive.terms.notation import Draw, Label, Over
 from derive.terms.printing.language import ATOM, OR, POWER, PRODUCT, Code, Printed, index_of
 from derive.terms.printing.plain import Text, as_exponent
 
@@ -31,6 +30,7 @@ class Latex(Text):
         "…": r"\ldots",
         "≈": r"\approx",
         "∝": r"\propto",
+        "±": r"\pm",
         "p": "p",
         "f": "f",
         "|": r"\mid",
@@ -42,6 +42,14 @@ class Latex(Text):
         "E": r"\mathrm{E}",
         "x": "x",
     }
+
+    next_row = r" \\ "
+
+    def _print(self, term: Term) -> Printed:
+        if not (isinstance(term, Label) and term.template.startswith("[[")):
+            return super()._print(term)
+        rows = term.template[2:-2].replace("], [", self.next_row).replace(", ", " & ").format(*map(self, term.shown))
+        return rf"\begin{{pmatrix}} {rows} \end{{pmatrix}}", ATOM
 
     def word(self, name: str) -> str:
         return self.words.get(name) or rf"\operatorname{{{escape_latex(name)}}}"
@@ -106,9 +114,7 @@ class Latex(Text):
         return rf"\frac{{{self.operand(top, OR)}}}{{{self(bottom)}}}", POWER
 
     def power(self, base: Term, exponent: Term) -> Printed:
-        text = self(base, ATOM)
-        is_a_square = text.endswith("^{2}}") and isinstance(base, Symbol | Named | Variable | Running | Indexed)
-        return f"{self.bracket(text) if is_a_square else text}^{{{self(as_exponent(exponent))}}}", POWER
+        return f"{self.base(base)}^{{{self(as_exponent(exponent))}}}", POWER
 
     def sum_sign(self, over: str) -> str:
         return rf"\sum_{{{over}}}"
@@ -125,6 +131,7 @@ class MarkdownMath(Latex):
 
     bars = r"\left\lvert ", r"\right\rvert"
     before_differential = r"\ "
+    next_row = r" \cr "
 
     def word(self, name: str) -> str:
         return self.words.get(name) or _in_font("mathrm", name)

@@ -11,11 +11,14 @@ from typing import TypeAlias
 import numpy as np
 from flint import arb, fmpq
 
-from verify.algebra.expr import ONE, Apply, Expr, Phi, Product, Variable, argument_of, exp, expm1, factors_of, log
+from verify.algebra.expr import ONE, Apply, Expr, Product, Variable, argument_of, exp, expm1, factors_of, log
 from verify.algebra.functions import betainc, gammainc, gammainc_upper, log_gamma
-from verify.algebra.rewrite import walk
+from verify.algebra.rewrite import rebuild, walk
+from verify.algebra.sigmoids import Phi
+from verify.algebra.steps import log1p
 from verify.algebra.values import ball
 from verify.cubature.doubles import curves
+from verify.cubature.doubles.bessel import log_bessel
 from verify.cubature.doubles.forms import (
     NOUGHT,
     PAD,
@@ -59,6 +62,16 @@ def _slope_of(part: Apply) -> Expr | None:
     )
 
 
+def _without_log1p(expr: Expr) -> Expr:
+    """The logarithm of 1 + z is taken as a softplus, which keeps the digits of a small z."""
+
+    def spelt(part: Expr) -> Expr:
+        part = rebuild(part, spelt) if part.free else part
+        return log(1 + z) if part.free and (z := argument_of(log1p, part)) else part
+
+    return spelt(expr) if any(argument_of(log1p, part) for part in walk(expr)) else expr
+
+
 class Bounds:
     """Of log |expr|. Boxes are given by their centres and radii, with a row for each variable."""
 
@@ -71,7 +84,7 @@ class Bounds:
         self._shapes = Shapes(linears)
         self._rows = 1
         with np.errstate(all="ignore"):
-            self._result = self._modulus((expr,))
+            self._result = self._modulus((_without_log1p(expr),))
 
     def ceiling(self, centres: Array, radii: Array, axis: int | None = None, heights: Array | None = None) -> Array:
         """With an `axis`, that variable may also have an imaginary part, up to `heights`."""
@@ -158,7 +171,7 @@ class Bounds:
         function, inner = first.function, arguments_of(rows)
         if function is log:
             return self._logarithm(inner)
-        if function is exp or function is rising:
+        if function is exp or function is rising or self._shapes.bessel_parameter(first):
             return self._step(curves.exponential, self._logarithm(rows))
         if function is Phi:
             return self._step(curves.normal_tail, self._plain(inner))
@@ -254,6 +267,8 @@ class Bounds:
         if argument_of(rising, first):
             rest = curves.LogRising(column([ball(row.arguments[0]) for row in rows if isinstance(row, Apply)])[0])
             return self._step(lambda w: added(w, rest(w)), self._logarithm(arguments_of(rows)))
+        if b := self._shapes.bessel_parameter(first):
+            return self._step(log_bessel(b), self._logarithm(arguments_of(rows)))
         other = None
         if argument_of(expm1, first):
             inner = arguments_of(rows)
@@ -302,7 +317,7 @@ class Bounds:
             )
         if argument_of(Phi, first):
             return self._step(curves.log_normal_tail_from_above, self._plain(arguments_of(rows)))
-        if argument_of(rising, first):
+        if argument_of(rising, first) or self._shapes.bessel_parameter(first):
             return self._logarithm(rows)
         is_curved = not is_atom(first) and not all(isinstance(atom, Variable) for atom in self._linears[first].terms)
         terms = self._logs_of_terms(rows, self._modulus) if is_curved and len(self._linears[first].terms) < 32 else []

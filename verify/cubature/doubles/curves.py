@@ -204,12 +204,19 @@ class LogRising(Curve):
         return (1 / (z + 5)) ** 3 / 360 + PAD * self.n, z / (z + 4.5) / (24 * (z + 4.5)) + PAD * self.n
 
     def beside(self, low: Array, high: Array, height: Array) -> tuple[Array, Array, Array]:
-        """A term dips by at most its 4 s (1 - s), for s = z/(z + j), times the dip of one at its worst place."""
         n, small, large = self.n, np.exp(np.minimum(low, 600)), np.exp(np.clip(high, -690, 600))
         steep = np.minimum(n, large * np.log1p(n / large) * 1.001)
         curvature = np.minimum(np.minimum(n / 4, steep), n * n / 2 / small)
-        angle = np.where(height < 3, height, np.nan)
-        return steep, 4 * curvature * _dip(NOUGHT + 1, angle), np.minimum(n, 2 * steep / np.cos(angle / 2)) * angle
+        return steep, *beside_softpluses(n, steep, curvature, height)
+
+
+def beside_softpluses(count: Array | float, steep: Array, curvature: Array, height: Array) -> tuple[Array, Array]:
+    """How far a sum of them moves off the real line, given bounds on its first two derivatives.
+
+    A term whose slope is s dips by at most 4 s (1 - s) times the dip of one at its worst place.
+    """
+    angle = np.where(height < 3, height, np.nan)
+    return 4 * curvature * _dip(NOUGHT + 1, angle), np.minimum(count, 2 * steep / np.cos(angle / 2)) * angle
 
 
 class _LogNormalTail(Curve):

@@ -5,14 +5,17 @@ from typing import TypeAlias
 
 from flint import arb, fmpq
 
-from verify.algebra.expr import Apply, Expr, Phi, Product, Variable, exp, expm1, factors_of, log
+from verify.algebra.expr import Apply, Expr, Number, Product, Variable, exp, expm1, factors_of, log
 from verify.algebra.functions import log_gamma
+from verify.algebra.hypergeometric import hyp0f1
+from verify.algebra.sigmoids import Phi
 from verify.cubature.inner import Inner, is_inner
 from verify.cubature.linear import Linears, is_atom
 from verify.cubature.pooling import rising
 
 Rows: TypeAlias = tuple[Expr, ...]  # of one shape
 CURVED = (exp, log, expm1, Phi, log_gamma, rising)
+_MOST_ORDER = 1000
 
 
 class Shapes:
@@ -31,10 +34,19 @@ class Shapes:
                 shape = tuple((self.shape(base), str(power)) for base, power in expr.factors.items())
             elif isinstance(expr, Apply) and is_inner(expr):
                 shape = (Inner, expr.arguments)
+            elif isinstance(expr, Apply) and (b := self.bessel_parameter(expr)):
+                shape = (hyp0f1, b, self.shape(expr.arguments[-1]))
             elif isinstance(expr, Apply) and expr.free:
                 shape = (expr.function, self.shape(expr.arguments[-1])) if expr.function in CURVED else expr
             self._known[expr] = shape
         return self._known[expr]
+
+    def bessel_parameter(self, expr: Expr) -> Number | None:
+        """b, if it is a 0F1(b; z) that `bessel` has a curve for."""
+        if isinstance(expr, Apply) and expr.function is hyp0f1 and expr.free:
+            b, z = expr.arguments
+            return b if isinstance(b, Number) and 1 <= b.value <= _MOST_ORDER and self.sign(z) > 0 else None
+        return None
 
     def sign(self, expr: Expr) -> int:
         """By its form. Zero is allowed, and 0 says that the sign is not known."""

@@ -17,6 +17,7 @@ from verify.probability.distribution import Distribution
 from verify.probability.gaussian.block import Block, in_unknowns, prediction
 from verify.probability.gaussian.choice import reduced, spectral
 from verify.probability.gaussian.core import Core, Small
+from verify.probability.gaussian.misfit import least_residual
 from verify.probability.gaussian.peeling import Peeled
 from verify.probability.gaussian.rows import Affine, Row, affine, is_flat, short, weighted_sum
 from verify.probability.gaussian.series import SharedMeans
@@ -81,8 +82,9 @@ class Marginal:
 
     @property
     def misfit_ceiling(self) -> Expr:
-        """Its residual is a sum of squares, of which those that hold no unknown are plain to see."""
-        return exp(-add(each.line.rest**2 / each.variance for each in self._rows if not each.line.slopes) * HALF)
+        """The rows that hold unknowns cost some work, which is worth it only where the cubature will need it."""
+        rows = [each for each in self._rows if len(self._core.residual.free) > 1 or not each.line.slopes]
+        return exp(-least_residual(rows, self._support) * HALF)
 
     def power(self, positive: Expr, exponent: fmpq) -> Expr:
         return power(positive, exponent, self._support)

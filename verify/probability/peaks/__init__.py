@@ -11,10 +11,9 @@ from verify.probability.peaks.gridded import Gridded
 from verify.probability.peaks.scores import Scores
 from verify.probability.peaks.single import SinglePeak
 from verify.probability.peaks.surveyed import Surveyed, has_vague_tails
-from verify.probability.peaks.unimodal import Unimodal, unimodal
+from verify.probability.peaks.unimodal import unimodal
 from verify.probability.runs import runs_of
 from verify.probability.transformed import Transformed
-from verify.proof import Theorem
 
 __all__ = ["Peaks", "peaks_for"]
 _MIXED = "this has both atoms and a density, and a mass cannot be compared with a height"
@@ -31,12 +30,16 @@ def peaks_for(law: Law) -> Peaks:
     assert isinstance(law, Compound)
     if not law.has_density:
         return Counted(law)
-    if support := law.log_concave_support():
-        return SinglePeak(law, Unimodal(Theorem.PREKOPA, support))
+    if own := law.own_peaks():
+        return own
     densities = law.densities()
     if not (law.complete or densities.parts) and densities.has_atoms():
         raise Unsupported(_MIXED)
     known = densities.parts and unimodal(densities.parts, densities.convolution)
     if not known and (scores := Scores.of(law)):
         known = scores.common_peak()
+    if not known and law.joint.is_normal_given_one(law.g):
+        from verify.probability.remainder.law import peaks_of_eliminated  # it loads NumPy
+
+        return peaks_of_eliminated(law)
     return SinglePeak(law, known) if known else Gridded(law)

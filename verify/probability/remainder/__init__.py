@@ -5,6 +5,7 @@ groups      normal effects behind counts, each an inner integral
 unknowns    their weight, as the cubature takes it
 smooth      a family's tails without their kink
 joint       means of anything, through them
-law         the quantiles, densities and peaks of a quantity
+law         the quantiles and densities of a quantity
+outline     its mode and its regions
 peak        the joint mode
 """

@@ -3,30 +3,43 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
-from verify.algebra.expr import INF, NEG_INF, ONE, Expr, Extreme, Variable, add, as_expr
+from verify.algebra.expr import INF, NEG_INF, ONE, Expr, Extreme, Variable, add, as_expr, factors_of, multiply
 from verify.algebra.functions import at_most, less
-from verify.algebra.rewrite import derivative, replace, walk
+from verify.algebra.rewrite import coefficients, derivative, factored, replace, substitute, walk
 from verify.algebra.values import at, ball
+from verify.analysis.limits import limit
 from verify.analysis.segments import by_sign
+from verify.cubature.profiles import Profile
 from verify.cubature.slices import Marginal
 from verify.errors import Unsupported
 from verify.precision import goal_bits
 from verify.probability.branches import monotone_parts
 from verify.probability.compound import Compound
 from verify.probability.joint import Joint
+from verify.probability.peaks.gridded import Gridded
+from verify.probability.peaks.single import SinglePeak
+from verify.probability.peaks.unimodal import Unimodal
 from verify.probability.remainder.joint import TiedJoint
+from verify.probability.remainder.outline import Outlined
 from verify.probability.remainder.reduction import MOST_UNKNOWNS
 from verify.probability.remainder.unknowns import signs_on
+from verify.proof import Theorem
 
 _W = Variable("⟨quantity⟩")
+_ROUGH_BITS = 24  # a density is wanted to no more only in a figure, and so at many points
 _NO_DENSITY = "the density of this combination of tied unknowns cannot be computed; its probabilities can"
 
 
 def tied_law(joint: Joint, g: Expr) -> TiedLaw:
     assert isinstance(joint, TiedJoint)
     return TiedLaw(joint, g)
+
+
+def peaks_of_eliminated(law: Compound) -> Outlined:
+    """Of a quantity that is normal given one unknown. As a weight on two variables it is bounded far sooner."""
+    return Outlined(law, TiedLaw(TiedJoint(law.joint, ()), law.g), partial(Gridded, law))
 
 
 class TiedLaw(Compound):
@@ -57,7 +70,17 @@ class TiedLaw(Compound):
     def _peeled(self) -> tuple[Expr, Expr]:
         """(inner, outer): the quantity is a function `outer` of one value, which holds all its variables."""
         outers = ((part, replace(self.g, part, _W)) for part in walk(self.g) if part.free == self.g.free)
-        return next((inner, outer) for inner, outer in outers if outer.free == {_W})
+        inner, outer = next((inner, outer) for inner, outer in outers if outer.free == {_W})
+        if len(inner.free) == 2 and not any(max(coefficients(inner, x) or [0]) == 1 for x in inner.free):
+            x, y = sorted(inner.free, key=repr)  # a/(a + b) is a function of a/b
+            scaled = substitute(inner, {x: _W * y})
+            if (share := multiply((factored(base), power) for base, power in factors_of(scaled))).free == {_W}:
+                return x / y, substitute(outer, {_W: share})
+        return inner, outer
+
+    @cached_property
+    def inner(self) -> TiedLaw:
+        return self if self._peeled[1] == _W else TiedLaw(self.joint, self._peeled[0])
 
     @cached_property
     def marginal(self) -> Marginal:
@@ -79,29 +102,64 @@ class TiedLaw(Compound):
     def density(self, point: Expr, bits: int | None = None) -> Expr:
         if not self.has_density or self._is_stepped(self.g):
             return super().density(point, bits)
+        if bits and bits <= _ROUGH_BITS and not self.g.kinked:
+            heights = [self._outline.rough_height(root) for root, _ in self._roots(point)]
+            if None not in heights:
+                return add(filter(None, heights)) / self.scale
         return self.height(point, bits) / self.scale
 
-    def _roots(self, point: Expr) -> Iterator[tuple[Expr, Expr]]:
-        """Where the outer function has this value, with its slope there."""
+    @cached_property
+    def _monotone(self) -> tuple[Expr, Expr, int]:
+        """Ends between which the inner value lies, and the one direction that the outer function has there."""
         inner, outer = self._peeled
-        if outer == _W:
-            yield point, ONE
-            return
         ends = self.joint.support.span(inner)
         low, high = (
             as_expr(end.fmpq()) if end.is_finite() else far for end, far in ((ends.low, NEG_INF), (ends.high, INF))
         )
-        parts = [part for part, _ in monotone_parts(outer, _W, low, high)]
+        (_, way), *others = monotone_parts(outer, _W, low, high)
+        if others or not way or self.g.kinked:
+            raise Unsupported(_NO_DENSITY)
+        return low, high, way
+
+    def _roots(self, point: Expr) -> Iterator[tuple[Expr, Expr]]:
+        """Where the outer function has this value, with its slope there."""
+        if (outer := self._peeled[1]) == _W:
+            yield point, ONE
+            return
+        low, high, _ = self._monotone
         runs = list(by_sign(outer - point, _W, low, high))
         edges = [at(outer, _W, end) for end in (low, high) if not isinstance(end, Extreme)]
-        if len(parts) > 1 or any(ball(edge).overlaps(ball(point)) for edge in edges if ball(edge).is_finite()):
+        if any(ball(edge).overlaps(ball(point)) for edge in edges if ball(edge).is_finite()):
             raise Unsupported(_NO_DENSITY)
         yield from ((root, at(derivative(outer, _W), _W, root)) for _, _, root in runs[:-1])
 
-    def log_concave_support(self) -> tuple[Expr, Expr] | None:
+    def value_at(self, inner: Expr) -> Expr:
+        """The quantity, where its inner value is this."""
+        return at(self._peeled[1], _W, inner)
+
+    def image(self, start: Expr, stop: Expr) -> tuple[Expr, Expr]:
+        """Of an interval of the inner value."""
+        low, high, way = self._monotone
+        first, last = (
+            limit(self._peeled[1], _W, low, high, side) if end == own else self.value_at(end)
+            for end, own, side in ((start, low, -1), (stop, high, 1))
+        )
+        return (first, last) if way > 0 else (last, first)
+
+    def profile(self, bits: int) -> Profile:
+        """Of the quantity's `height`, as a function of its inner value."""
+        slope = factored(derivative(self._peeled[1], _W)) * self._monotone[2]
+        return self.marginal.profile(lambda w: substitute(slope, {_W: w}), bits)
+
+    def own_peaks(self) -> Outlined:
+        return self._outline
+
+    @cached_property
+    def _outline(self) -> Outlined:
+        return Outlined(self, self, self._single_peak)
+
+    def _single_peak(self) -> SinglePeak | None:
+        """If it is the marginal of a log-concave density."""
         if self.g.kinked or self._peeled[1] != _W or not self.marginal.is_log_concave:
-            raise Unsupported(
-                "this marginal density is not shown to have one peak, as it is where the posterior is log-concave;"
-                " ask for `median`, `interval` or `joint_mode`"
-            )
-        return self.marginal.support
+            return None
+        return SinglePeak(self, Unimodal(Theorem.PREKOPA, self.marginal.support))

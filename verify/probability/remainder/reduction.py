@@ -1,7 +1,7 @@
 """Taking off the unknowns whose integral is a formula, one layer after another, to see which remain."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -207,9 +207,14 @@ def _terms_in(g: Expr) -> int:
     return math.prod(math.comb(terms + power - 1, power) for terms, power in sums)
 
 
-def _separates(joint: Joint, kept: Sequence[Distribution], factors: Iterable[Factor]) -> bool:
-    """Whether it does for some values of its finite unknowns, as the rates on the two sides of a change point do."""
-    finite = {law.x: law.atoms[len(law.atoms) // 2].value for law in kept if not law.pieces and not law.parents}
+def _separates(joint: Joint, kept: Sequence[Distribution], factors: Collection[Factor]) -> bool:
+    """Whether it does for some values of its finite unknowns, as the rates on the two sides of a change point do.
+
+    One that stands only in its children's laws is not tried, as a value for it would change no factor.
+    """
+    held = frozenset[Variable]().union(*(each.expr.free for each in factors))
+    roots = (law for law in kept if law.x in held and not law.pieces and not law.parents)
+    finite = {law.x: law.atoms[len(law.atoms) // 2].value for law in roots}
     if not finite:
         return False
     ties = [Factor(decided(substitute(each.expr, finite))) for each in factors]

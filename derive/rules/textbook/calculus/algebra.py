@@ -99,6 +99,7 @@ class Algebra:
         if _terms_when_spread(plain) > _MOST_TERMS:
             return plain  # multiplied out, it would be long, and slow to find so
         spread = Add(*map(tidy, Add.make_args(sympy.expand_mul(sympy.expand_multinomial(plain)))))
+        spread = min(spread, _as_one_logarithm(spread), key=self._length)
         if not (spread.is_Add or spread.free_symbols):
             return spread
         bonus = {spread: 0, plain: 0, shortest(spread): 1, sympy.factor_terms(spread): 4 * bool(spread.free_symbols)}
@@ -120,6 +121,17 @@ def _terms_when_spread(expr: Expr) -> int:
         count = _terms_when_spread(expr.base)
         return comb(count + (power := min(ceil(abs(expr.exp)), _MOST_TERMS)) - 1, power) if count > 1 else 1
     return (sum if expr.is_Add else prod)(map(_terms_when_spread, expr.args)) if expr.is_Add or expr.is_Mul else 1
+
+
+def _as_one_logarithm(expr: Expr) -> Expr:
+    """log 10 - 2 log 2 is log(5/2)."""
+    pairs = [term.as_coeff_Mul() for term in Add.make_args(expr)]
+    logs = [
+        (c, own) for c, own in pairs if c.is_Integer and abs(c) < 9 and isinstance(own, Log) and own.args[0].is_Rational
+    ]
+    if len(logs) < 2:
+        return expr
+    return expr - Add(*(c * own for c, own in logs)) + Log(Mul(*(own.args[0] ** c for c, own in logs)))
 
 
 def _even(z: Expr) -> Expr:

@@ -31,13 +31,16 @@ from derive.symbolic.functions import (
 from derive.symbolic.simplification import tidy
 
 _HIGHEST_ORDER, _MOST_TERMS = 6, 14
+_SUBSTITUTION = "by the substitution {}"
+SQUARED, NORMAL = "by completing the square", "by the normal distribution function"
 
 
 class Primitive(NamedTuple):
-    """`way` is how a book would say that it was found."""
+    """`way` is how a book would say that it was found, and `inner` is what it would substitute."""
 
     function: Expr
     way: str = ""
+    inner: Expr | None = None
 
 
 def antiderivative(region: Region, f: Expr, x: Expr) -> Primitive:
@@ -57,7 +60,7 @@ def antiderivative(region: Region, f: Expr, x: Expr) -> Primitive:
     if not 1 < len(terms) <= _MOST_TERMS:
         return _shifted(region, f, factors, x)
     parts = [antiderivative(region, term, x) for term in terms]
-    return Primitive(Add(*(part.function for part in parts)), max((part.way for part in parts), key=len))
+    return max(parts, key=lambda part: len(part.way))._replace(function=Add(*(part.function for part in parts)))
 
 
 def _is_low(factors: Factors, x: Expr) -> bool:
@@ -91,17 +94,20 @@ def _by_substitution(region: Region, f: Expr, factors: Factors, x: Expr) -> Prim
         return Primitive(f * x)
     for base, power in factors.bases.items():
         if (c := _constant_ratio(f, Power(base, power) * base.diff(x), x)) is not None:
-            way = "" if polynomial(base, x, 1) else "by substitution"
             if power == -1:
-                return Primitive(c * Log(region.sign(base) * base), way)
+                return _substituting(c * Log(region.sign(base) * base), base, x)
             _not_zero(region, power + 1)
-            return Primitive(c * Power(base, power + 1) / (power + 1), way)
+            return _substituting(c * Power(base, power + 1) / (power + 1), base, x)
     whole = Add(*factors.exponent)
     for u in () if f.has(phi) else dict.fromkeys([whole, *Add.make_args(whole)]):
         if (c := _constant_ratio(f, Exp(u) * u.diff(x), x)) is not None:
             _not_zero(region, 1 / c)
-            return Primitive(c * Exp(u), "" if polynomial(u, x, 1) else "by substitution")
+            return _substituting(c * Exp(u), -u if u.could_extract_minus_sign() else u, x)
     return None
+
+
+def _substituting(function: Expr, inner: Expr, x: Expr) -> Primitive:
+    return Primitive(function) if polynomial(inner, x, 1) else Primitive(function, _SUBSTITUTION, inner)
 
 
 def _not_zero(region: Region, divisor: Expr) -> None:
@@ -148,7 +154,8 @@ def _gaussian(region: Region, f: Expr, factors: Factors, x: Expr) -> Primitive |
     scale = tidy(factors.constant * s * sqrt(2 * S.Pi) * Exp(sympy.expand(c - b**2 / (4 * a))))
     function = (scale * weights[0] * Phi(z) + scale * beside * phi(z)).xreplace({z: (x - m) / s})
     tilted = any(part.has(x) for part in f.atoms(Exp)) and f.has(phi)
-    return Primitive(function, "by completing the square" if tilted else "with Φ′ = φ and φ′(z) = −z φ(z)")
+    is_curved = polynomial(factors.varying, x, 1) is None
+    return Primitive(function, SQUARED if tilted else "by parts" if is_curved else NORMAL)
 
 
 def _in_the_logarithm(region: Region, f: Expr, factors: Factors, x: Expr) -> Primitive | None:
@@ -214,7 +221,7 @@ def _shifted(region: Region, f: Expr, factors: Factors, x: Expr) -> Primitive:
                 u = Dummy(positive=True)
                 moved = f.xreplace({base: u}).xreplace({x: (u - line[0]) / line[1]}) / line[1]
                 found = antiderivative(region.within(u, S.Zero, S.Infinity), moved, u)
-                return Primitive(found.function.xreplace({u: base}), found.way or "by substitution")
+                return Primitive(found.function.xreplace({u: base}), found.way or _SUBSTITUTION, base)
     raise NotCovered
 
 

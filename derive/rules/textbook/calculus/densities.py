@@ -14,16 +14,23 @@ from derive.rules.textbook.calculus.variables import (
     Pieces,
     argument,
     declared_pieces,
-    held_at,
     mention,
-    name_for,
     of_law,
     of_root,
     on,
     on_range,
     range_of,
 )
-from derive.rules.textbook.dependence import alike, core, events_of, halves, parents, require_independent, samples_of
+from derive.rules.textbook.dependence import (
+    alike,
+    core,
+    events_of,
+    halves,
+    parents,
+    require_independent,
+    samples_of,
+    variables,
+)
 from derive.rules.textbook.laws import law_of
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.symbolic.algebra import base_and_power
@@ -49,10 +56,11 @@ def density_of(page: Page, subject: Term, near: Term | None = None) -> Density:
 def _found(algebra: Algebra, subject: Term, near: Term | None) -> Density:
     page, term = algebra.page, unnamed(subject)
     is_plain = isinstance(term, Variable) and not (parents(page, term) or samples_of(page, term))
-    if not is_plain and not is_call(term, "min", "max"):
+    is_asked = near is not None and not isinstance(term, Variable) and not variables(term)[1:]
+    if not (is_plain or is_asked or is_call(term, "min", "max")):
         with page.attempt():
             law = law_of(page, subject)
-            return of_law(algebra, subject, name_for(page, subject), law)
+            return of_law(algebra, subject, page.value_name(subject), law)
     if isinstance(term, Variable):
         return _marginal(algebra, term, near) if parents(page, term) else of_root(algebra, term)
     if is_extreme(term):
@@ -79,7 +87,7 @@ def _combination(algebra: Algebra, subject: Term, near: Term | None) -> Density:
     g = algebra.expr(whole, {part: density.x for part, density in zip(both, densities, strict=True)})
     if g.has(*KINKS):
         raise NotCovered
-    w = algebra.running(name_for(page, subject), S.Zero if g.is_positive else -S.Infinity)
+    w = algebra.running(page.value_name(subject), S.Zero if g.is_positive else -S.Infinity)
     for moved, held in (densities, densities[::-1]):
         with page.attempt():
             if len(roots := solutions(g, moved.x, w)) != 1:
@@ -95,7 +103,7 @@ def _combination(algebra: Algebra, subject: Term, near: Term | None) -> Density:
             is_sum = is_call(whole, "+") and rate == 1
             sentence = say(
                 "Given {}, {} just when {}. Change the variable, and average over {}.",
-                *(held_at(page, held.subject, algebra.terms[y]), subject == algebra.terms[w]),
+                *(page.held_at(held.subject, algebra.terms[y]), subject == algebra.terms[w]),
                 *(moved.subject == algebra.term(root.at), algebra.terms[y]),
             )
             general = scaled_by(Call("*", *factors), algebra.term(rate))
@@ -123,7 +131,7 @@ def _marginal(algebra: Algebra, child: Variable, near: Term | None) -> Density:
     held = density_of(page, parent)
     w, y = argument(algebra, child, {parent: held.x}), algebra.terms[held.x]
     given = Density(child, w, declared_pieces(Region(algebra).within(held.x, *held.ends), child, w, {parent: held.x}))
-    mention(algebra, given, left := Given(pdf(child, algebra.terms[w]), [parent]))
+    mention(algebra, given, left := Given(pdf(child, algebra.terms[w]), [page.held_at(parent, y)]))
     factors = (
         Label(algebra.term(given.at(w)), "{}", left),
         Label(algebra.term(held.at(held.x)), "{}", page.given(pdf(parent, y))),
@@ -164,7 +172,9 @@ def _averaged(
         plain = plainest(top.within(w, part.lower, part.upper), value) if not value.is_Add else value
         pieces.append(Piece(part.lower, part.upper, plain))
         is_narrow = (part.value[0].lower, part.value[-1].upper) != held.ends
-        words = "both densities are positive only on this range." if is_narrow else "both are positive throughout."
+        words = (
+            "both densities are positive only on this range." if is_narrow else "neither density cuts the range short."
+        )
         parts, remark = by_symmetry(top.within(w, part.lower, part.upper), y, part.value)
         sentence, left = on_range(algebra, w, part, words).then(remark), page.given(pdf(subject, shown[w]))
         write_integrals(algebra, "Put in the densities", sentence, [left], y, parts, shown, plain)
@@ -198,7 +208,7 @@ def extreme_tail(algebra: Algebra, subject: Term) -> tuple[Expr, Pieces]:
     require_independent(page, list(term.parts))
     densities = [(density_of(page, own[0]), len(own)) for own in kinds]
     lowest = S.Zero if all(density.x.is_positive for density, _ in densities) else -S.Infinity
-    w = algebra.running(name_for(page, subject), lowest)
+    w = algebra.running(page.value_name(subject), lowest)
 
     def factors(region: Region) -> tuple[Expr, ...]:
         tails = tuple(distribution_function(region, density, w, least) for density, _ in densities)

@@ -9,12 +9,12 @@ from sympy import Add, Dummy, S
 from derive.rules.steps import Phrase
 from derive.rules.textbook.calculus import UNBOUNDED
 from derive.rules.textbook.calculus.algebra import Algebra
-from derive.rules.textbook.calculus.antiderivatives import antiderivative
+from derive.rules.textbook.calculus.antiderivatives import NORMAL, SQUARED, antiderivative
 from derive.rules.textbook.calculus.limits import Unbounded, limit
 from derive.rules.textbook.calculus.regions import Piece, Region
 from derive.rules.textbook.page import NotCovered, say
 from derive.symbolic.algebra import Factors, powers_of
-from derive.symbolic.functions import Beta, Exp, Expr, Gamma, Power, phi
+from derive.symbolic.functions import NAMES, Beta, Exp, Expr, Gamma, Phi, Power, phi
 from derive.symbolic.simplification import tidy
 from derive.terms import printing
 from derive.terms.arithmetic import is_call, is_number, product, total
@@ -22,7 +22,7 @@ from derive.terms.core import INFINITY, Call, Symbol, Term, as_term
 from derive.terms.functions import beta, exp, gamma
 from derive.terms.notation import Between, Draw, Mean
 
-_ONE_LINE = 105  # characters of a chain that is still one step
+_ONE_LINE = 115  # characters of a chain that is still one step
 _u, _a, _b = map(Symbol, "uab")
 _IDENTITIES = {
     "gamma": (_u ** (_a - 1) * exp(-(_b * _u)), INFINITY, gamma(_a) / _b**_a),
@@ -54,6 +54,7 @@ class Definite(NamedTuple):
     value: Expr | None = None
     primitive: Expr | None = None
     way: str = ""
+    inner: Expr | None = None
     standard: tuple[Standard, ...] = ()
     is_unbounded: bool = False
 
@@ -88,11 +89,11 @@ def _definite(region: Region, x: Expr, part: Piece[Expr]) -> Definite:
     standard = tuple(each._replace(b=region.oriented(sympy.factor(each.b))) for each in standard)
     if not any(map(_is_worth_quoting, standard)):
         with region.attempt(x):
-            function, way = antiderivative(inside, f, x)
+            function, way, inner = antiderivative(inside, f, x)
             for base, power in Factors(f, x).bases.items():  # no pole may lie inside the range
                 if not power.is_positive:
                     inside.sign(base)
-            found = found._replace(primitive=_arranged(algebra, function, x), way=way)
+            found = found._replace(primitive=_arranged(algebra, function, x), way=way, inner=inner)
             try:
                 first, last = (limit(region, function, x, *end) for end in ((part.lower, -1), (part.upper, 1)))
             except Unbounded:
@@ -177,6 +178,8 @@ def _range(algebra: Algebra, x: Expr, part: Definite, shown: Mapping[Expr, Term]
 def _halfway(algebra: Algebra, x: Expr, part: Definite, shown: Mapping[Expr, Term] | None) -> Term:
     if x not in part.f.free_symbols:
         return algebra.term(part.value, shown)
+    if part.primitive is not None and part.way == SQUARED and not part.primitive.has(phi):
+        return Mean(algebra.term(part.primitive.diff(x), shown), _range(algebra, x, part, shown))
     if part.primitive is not None:
         return Between(algebra.term(part.primitive, shown), _range(algebra, x, part, shown))
     terms = []
@@ -207,19 +210,20 @@ def _how(algebra: Algebra, x: Expr, parts: tuple[Definite, ...], shown: Mapping[
         body, upper, value = _IDENTITIES[each.name]
         identity = Call("==", Mean(body, (Draw(_u, None, (), as_term(0), upper),)), value)
         return Phrase(words + " {}" + change.words, (identity, *change.pieces))
-    way = max((part.way for part in parts), key=len, default="")
-    if "Φ" in way:
-        if way in page.stated:
-            return say("")
-        page.stated.add(way)
-        z = Symbol("z")
-        return say(
-            "The derivative of {} is {}, and that of {} is {}.",
-            Call("Phi", z),
-            *[Call("phi", z)] * 2,
-            -(z * Call("phi", z)),
-        )
-    return say(f"Integrate {way}." if way else "")
+    way, inner = max(((part.way, part.inner) for part in parts), key=lambda pair: len(pair[0]), default=("", None))
+    if way == SQUARED:
+        return say("Complete the square in the exponent, which leaves a normal density with another mean.")
+    if way == NORMAL:
+        z, sentence = Symbol("z"), say("")
+        for function, slope in ((Phi, Call("phi", z)), (phi, -(z * Call("phi", z)))):
+            is_used = any(part.primitive is not None and part.primitive.has(function) for part in parts)
+            if is_used and page.is_news("derivative", own := Call(NAMES[function], z)):
+                sentence = sentence.then(say("The derivative of {} is {}.", own, slope))
+        return sentence
+    if inner is not None and "{}" in way:
+        u = Symbol("v" if "u" in (x.name, *page.model.names) else "u")
+        return say(f"Find the antiderivative {way}.", u == algebra.term(inner, shown))
+    return say(f"Find the antiderivative {way}." if way else "")
 
 
 def write_integrals(
@@ -244,9 +248,8 @@ def write_integrals(
     last = algebra.term(value_of(algebra, parts) if value is None else value, shown)
     closing = [total(_halfway(algebra, x, part, shown) for part in parts), last]
     how = _how(algebra, x, parts, shown)
-    if sum(len(printing.text(side)) + 3 for side in opening + closing) <= _ONE_LINE or not parts:
+    if sum(len(text) + 3 for text in set(map(printing.text, opening + closing))) <= _ONE_LINE or not parts:
         page.write(rule, sentence.then(how), *opening, *closing)
     else:
         page.write(rule, sentence, *opening)
-        named = how.words.startswith("Integrate")
-        page.write(how.words[:-1] if named else "Integrate", say("") if named else how, sides[0], *closing)
+        page.write("Integrate", how, sides[0], *closing)

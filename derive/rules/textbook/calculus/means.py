@@ -20,7 +20,6 @@ from derive.rules.textbook.calculus.variables import (
     Density,
     argument,
     declared_pieces,
-    held_at,
     is_continuous,
     likelihood,
     mention,
@@ -29,6 +28,7 @@ from derive.rules.textbook.calculus.variables import (
     range_of,
 )
 from derive.rules.textbook.dependence import (
+    alike,
     core,
     events_of,
     halves,
@@ -46,7 +46,7 @@ from derive.rules.textbook.page import NotCovered, Page, say
 from derive.symbolic.functions import KINKS, Exp, Expr, phi
 from derive.symbolic.simplification import tidy
 from derive.terms.arithmetic import is_call, product, substituted, unnamed
-from derive.terms.core import INFINITY, Call, Question, Term, Variable, as_term
+from derive.terms.core import INFINITY, Call, Question, Term, Variable, X, as_term
 from derive.terms.notation import Draw, Given, Label, Mean
 from derive.terms.questions import P, mean, pdf
 
@@ -105,14 +105,14 @@ def _result(algebra: Algebra, asked: Term, parts: tuple[Definite, ...]) -> Term:
 def _standardised(algebra: Algebra, g: Term, inner: Term) -> Term:
     """A normal or a lognormal is written in terms of a standard normal."""
     page, law = algebra.page, law_of(algebra.page, inner)
-    if law.name not in ("Normal", "LogNormal"):
+    if law.form.normal_in is None:
         raise NotCovered
     m, s = map(algebra.expr, law.parameters)
-    if (law.name, m, s) == ("Normal", 0, 1):
+    if law.form.is_normal and (m, s) == (0, 1):
         raise NotCovered
     page.forget_letters()
     z = algebra.running(page.name("z", "u"))
-    x, at = m + s * z if law.name == "Normal" else Exp(m + s * z), algebra.terms[z]
+    x, at = m + s * z if law.form.normal_in is X else Exp(m + s * z), algebra.terms[z]
     weight, asked = algebra.expr(g, {inner: x}), page.given(_question(g))
     top = Region(algebra)
     parts, remark = by_symmetry(top, z, integrated(top, weight * phi(z), z, -S.Infinity, S.Infinity))
@@ -139,7 +139,7 @@ def _against(algebra: Algebra, g: Term, density: Density) -> Term:
     halved, remark = by_symmetry(Region(algebra), x, parts)
     is_cut = len(halved) > 1 and weight.has(*KINKS) and not g.is_event
     sentence = say(words + " The range is cut where the formula changes." * is_cut).then(remark)
-    write_integrals(algebra, "Definition", sentence, sides, x, halved)
+    write_integrals(algebra, "The probability" if g.is_event else "Definition", sentence, sides, x, halved)
     return _result(algebra, asked, halved)
 
 
@@ -179,6 +179,8 @@ def _conditioned(algebra: Algebra, g: Term) -> Term:
         return _iterated(algebra, g, g, child, parent)
     whole, both = halves(g)
     require_independent(page, both)
+    if _is_symmetric(algebra, whole, both):
+        return _iterated(algebra, g, whole, *both)
     lengths = []
     for index, order in enumerate((both, both[::-1])):
         with suppress(NotCovered), page.rehearsing():
@@ -189,6 +191,14 @@ def _conditioned(algebra: Algebra, g: Term) -> Term:
     return _iterated(algebra, g, whole, *both[:: -1 if min(lengths)[2] else 1])
 
 
+def _is_symmetric(algebra: Algebra, g: Term, both: list[Term]) -> bool:
+    """Whether the two orders would be the same work."""
+    if not all(isinstance(x, Variable) for x in both) or alike(algebra.page, both)[1:]:
+        return False
+    (x, y), expr = map(algebra.symbol, both), algebra.expr(g)
+    return bool(expr.xreplace({x: y, y: x}) == expr)
+
+
 def _iterated(algebra: Algebra, g: Term, whole: Term, inner: Term, outer: Term) -> Term:
     """`whole` is g, written so that `inner` and `outer` are parts of it."""
     page, top, held = algebra.page, Region(algebra), density_of(algebra.page, outer)
@@ -197,7 +207,7 @@ def _iterated(algebra: Algebra, g: Term, whole: Term, inner: Term, outer: Term) 
     if isinstance(inner, Variable) and is_child:
         x = argument(algebra, inner, at)
         moved = Density(inner, x, declared_pieces(top.within(y, *held.ends), inner, x, at))
-        mention(algebra, moved, Given(pdf(inner, algebra.terms[x]), [outer]))
+        mention(algebra, moved, Given(pdf(inner, algebra.terms[x]), [page.held_at(outer, algebra.terms[y])]))
     else:
         moved = density_of(page, inner)
     weight = algebra.expr(whole, {**at, inner: moved.x})
@@ -232,7 +242,7 @@ def _iterated(algebra: Algebra, g: Term, whole: Term, inner: Term, outer: Term) 
 
 
 def _conditional(page: Page, g: Term, whole: Term, outer: Term, at: Term, is_child: bool) -> Term:
-    fixed = held_at(page, outer, at)
+    fixed = page.held_at(outer, at)
     meaning = page.given(_question(substituted(whole, {outer: at})))
     if is_child:
         meaning = Given(_question(g), (), (*page.suppositions, outer == at))

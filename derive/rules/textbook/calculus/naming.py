@@ -8,8 +8,9 @@ from sympy import Add, S
 from derive.families import DISTRIBUTIONS
 from derive.rules.textbook.calculus.algebra import Algebra
 from derive.rules.textbook.calculus.densities import density_of
-from derive.rules.textbook.calculus.regions import Region
+from derive.rules.textbook.calculus.regions import Piece, Region
 from derive.rules.textbook.calculus.variables import Density, smooth_pieces
+from derive.rules.textbook.known import truncation_of
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.symbolic.algebra import Factors, polynomial, powers_of, score
 from derive.symbolic.functions import Exp, Expr, Log, Power, sqrt
@@ -18,6 +19,7 @@ from derive.terms.core import Term
 from derive.terms.notation import Law
 
 Member = tuple[str, str, list[Expr], dict[str, Expr]]  # a noun, a name, and its arguments by place and by keyword
+_RANGES = (S.Zero, S.One), (S.Zero, S.Infinity)  # of a beta and of a gamma
 
 
 def named_law(page: Page, subject: Term) -> Term:
@@ -25,14 +27,27 @@ def named_law(page: Page, subject: Term) -> Term:
     density = density_of(page, subject)
     region, x = Region(algebra), density.x
     pieces = [each for p in density.pieces for each in smooth_pieces(region, p.value, x, p.lower, p.upper)]
-    for noun, name, positional, named in _members(region, density._replace(pieces=pieces)):
+    for kept, (noun, name, positional, named) in _candidates(region, density._replace(pieces=pieces)):
         if name in DISTRIBUTIONS:
             arguments = [*(("", value) for value in positional), *named.items()]
-            law = Law(name, *((key, algebra.term(algebra.neat(value))) for key, value in arguments))
-            sentence = say(f"That is the density of {noun}.")
+            law: Term = Law(name, *((key, algebra.term(algebra.neat(value))) for key, value in arguments))
+            sentence = say(f"That is the density of {noun}{', truncated to the range' * bool(kept)}.")
+            law = truncation_of(law, *(None if end is None else algebra.term(end) for end in kept)) if kept else law
             page.write("Recognise the kernel", sentence, page.given(subject), law, relation="~", shared=True)
             return law
     raise NotCovered
+
+
+def _candidates(region: Region, density: Density) -> Iterator[tuple[list[Expr | None], Member]]:
+    """Each with the ends that it is truncated to. A posterior may be so, where its prior keeps to part of a range."""
+    yield from (([], member) for member in _members(region, density))
+    part, *others = density.pieces
+    for lower, upper in _RANGES if region.algebra.page.samples and not others else ():
+        if region.order(part.lower, lower) >= 0 and region.order(upper, part.upper) >= 0:
+            kept = [None if own == end else own for own, end in ((part.lower, lower), (part.upper, upper))]
+            for member in _members(region, density._replace(pieces=[Piece(lower, upper, part.value)])):
+                if all(each.is_positive for each in (*member[2], *member[3].values())):
+                    yield kept, member
 
 
 def _members(region: Region, density: Density) -> Iterator[Member]:

@@ -38,7 +38,8 @@ def last_line(page: Page, g: Term, count: Term) -> tuple[int, Term]:
     x = algebra.running("k", S.Zero)
     if not (whole := algebra.expr(g, {count: x})).has(*KINKS):
         raise NotCovered
-    last = Region(algebra).pieces(x, S.Zero, S.Infinity, lambda region: region.smooth(whole))[-1]
-    if not (polynomial(last.value, x, 1) and last.lower.is_Rational):
+    # Like pieces are kept apart by their ranges, since a count has mass at the point between them.
+    last = Region(algebra).pieces(x, S.Zero, S.Infinity, lambda region: (region.smooth(whole), region.ranges))[-1]
+    if not (polynomial(line := last.value[0], x, 1) and last.lower.is_Rational):
         raise NotCovered
-    return int(last.lower) + 1, algebra.term(last.value, {x: count})
+    return int(last.lower) + 1, algebra.term(line, {x: count})

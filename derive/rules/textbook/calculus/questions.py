@@ -3,6 +3,7 @@
 from sympy import S
 
 from derive.rules.steps import Phrase
+from derive.rules.symbols import model_terms
 from derive.rules.textbook.calculus.algebra import Algebra
 from derive.rules.textbook.calculus.densities import density_of, distribution_function, extreme_tail, is_extreme
 from derive.rules.textbook.calculus.integrals import integrated, write_integrals
@@ -13,8 +14,8 @@ from derive.rules.textbook.figures import as_typed
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.symbolic.algebra import score
 from derive.symbolic.functions import Expr
-from derive.terms.arithmetic import is_call, unnamed
-from derive.terms.core import Question, Term
+from derive.terms.arithmetic import holds, is_call, unnamed
+from derive.terms.core import Question, Symbol, Term
 from derive.terms.notation import Label, Running
 from derive.terms.questions import P, pdf, quantile
 
@@ -22,6 +23,9 @@ from derive.terms.questions import P, pdf, quantile
 def density_at(page: Page, question: Question) -> Term:
     """Where two pieces meet, they must agree."""
     algebra, (subject, at) = Algebra.of(page), question.parts
+    is_general = isinstance(at, Symbol) and not any(holds(term, at) for term in (subject, *model_terms(page.model)))
+    if is_general and isinstance(at, Symbol):
+        page.take_values_as(subject, at)
     density, point, region = density_of(page, subject, at), algebra.expr(at), Region(algebra)
     near = [p for p in density.pieces if region.order(point, p.lower) >= 0 and region.order(p.upper, point) >= 0]
     values = {algebra.neat(region.smooth(part.value.xreplace({density.x: point}))) for part in near}
@@ -30,7 +34,12 @@ def density_at(page: Page, question: Question) -> Term:
     value = values.pop()
     sentence = say("Take {}.", algebra.terms[density.x] == as_typed(at))
     plain = algebra.term(near[0].value, {density.x: as_typed(at)})
-    page.write("The density", sentence, page.given(pdf(subject, at)), plain, algebra.term(value))
+    said = map(page.spelt, (algebra.term(value), plain))
+    if not (is_general and page.steps and page.spelt(page.steps[-1].sides[-1]) in said):
+        sentence = say("") if is_general else sentence
+        page.write(
+            "The density", sentence, page.given(pdf(subject, at)), *[plain] * bool(plain.parts), algebra.term(value)
+        )
     return algebra.term(value)
 
 

@@ -12,7 +12,6 @@ from derive.rules.textbook.calculus.regions import Piece, Region
 from derive.rules.textbook.calculus.solving import solutions
 from derive.rules.textbook.calculus.variables import (
     Density,
-    name_for,
     on,
     on_range,
 )
@@ -52,7 +51,7 @@ def of_transform(algebra: Algebra, subject: Term, source: Density, near: Term | 
 
     runs = [(run, part.value) for part in source.pieces for run in top.pieces(x, part.lower, part.upper, branch)]
     is_positive = all(_keeps_above_zero(top.within(x, run.lower, run.upper), run.value[0]) for run, _ in runs)
-    w = algebra.running(name_for(page, subject), lowest := S.Zero if is_positive else -S.Infinity)
+    w = algebra.running(page.value_name(subject), lowest := S.Zero if is_positive else -S.Infinity)
 
     def sources(region: Region) -> tuple[tuple[Expr, int, Expr], ...]:
         return tuple(

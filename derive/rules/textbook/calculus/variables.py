@@ -16,12 +16,13 @@ from derive.rules.textbook.page import NotCovered, Page, listed, say
 from derive.symbolic.algebra import Factors
 from derive.symbolic.functions import AtMost, Equal, Exp, Expr, If, Less, Phi, phi
 from derive.symbolic.simplification import tidy
-from derive.terms.core import Call, Named, Term, Variable, X, as_term
-from derive.terms.notation import Abbreviation, Draw, Label, Mean, Running
+from derive.terms.arithmetic import is_call, product
+from derive.terms.core import Call, Term, Variable, X, as_term
+from derive.terms.notation import Draw, Label, Mean, Running
 from derive.terms.questions import pdf
 
 Pieces = list[Piece[Expr]]
-_MOST_VALUES = 12  # that are multiplied into a likelihood
+_MOST_VALUES = 12  # that are multiplied into a likelihood; and likewise the parts of a mixture
 
 
 class Density(NamedTuple):
@@ -71,19 +72,6 @@ def on_range(algebra: Algebra, x: Expr, part: Piece[Any], words: str, *pieces: T
     return Phrase("For {}, " + words, (*range_of(algebra, x, part).pieces, *pieces))
 
 
-def name_for(page: Page, subject: Term) -> str:
-    """Of the variable that runs over its values."""
-    if isinstance(subject, Abbreviation):
-        return page.name(subject.name[0].lower(), *"wuvt")
-    if isinstance(subject, Variable | Named) and "[" not in subject.name:
-        return subject.name
-    return page.name(*("uvts" if isinstance(subject, Variable) else "wuvt"))
-
-
-def held_at(page: Page, subject: Term, at: Term) -> Term:
-    return subject if page.spelt(subject) == page.spelt(at) else subject == at
-
-
 def mention(algebra: Algebra, density: Density, left: Term | None = None) -> Density:
     """The next step states it."""
     page, clauses, own = algebra.page, [], kin(algebra.page, density.subject)
@@ -91,10 +79,12 @@ def mention(algebra: Algebra, density: Density, left: Term | None = None) -> Den
     for part in density.pieces:
         where, height = range_of(algebra, density.x, part), algebra.term(sympy.factor_terms(part.value))
         words = "{}" if where.words.startswith("all") else "{} for {}"
-        clauses.append(Phrase(words, (height if own[1:] else left == height, *where.pieces)[: words.count("{}")]))
+        clauses.append(Phrase(words, (left == height, *where.pieces)[: words.count("{}")]))
     if own[1:]:
         names = listed(own)
-        clauses[0] = Phrase(f"{names.words} each have the density {clauses[0].words}", names.pieces + clauses[0].pieces)
+        clauses[0] = Phrase(
+            f"{names.words} have the same density, {clauses[0].words}", names.pieces + clauses[0].pieces
+        )
     page.unsaid += clauses * page.is_news("density", own[0])
     return density
 
@@ -131,7 +121,7 @@ def argument(algebra: Algebra, variable: Variable, at: dict[Term, Expr]) -> Expr
     """A variable of the same name, over its range."""
     ends = [_component(algebra, part, S.One, at) for part in algebra.page.law(variable).components]
     lower = S.Zero if all(part.lower.is_extended_nonnegative for part in ends) else -S.Infinity
-    return algebra.running(name_for(algebra.page, variable), lower)
+    return algebra.running(algebra.page.value_name(variable), lower)
 
 
 def declared_pieces(region: Region, variable: Variable, x: Expr, at: dict[Term, Expr]) -> Pieces:
@@ -163,6 +153,8 @@ def likelihood(algebra: Algebra, variable: Term, value: Expr, at: dict[Term, Exp
         raise NotCovered
     for component in parts:
         part = _component(algebra, component, value, at)
+        if not component.is_discrete and value in (part.lower, part.upper):
+            raise NotCovered  # the formula may be singular there, and the density its limit
         where = Equal(value, part.lower) if component.is_atom else inside(value, part, AtMost)
         terms.append(algebra.expr(component.weight, at) * where * part.value)
     return Add(*terms)
@@ -175,14 +167,14 @@ def of_root(algebra: Algebra, variable: Variable) -> Density:
         events_of(page, variable),
         page.law(variable).components,
     )
+    values = [(row.variable, value) for sample in seen for row in sample.rows for value in row.values]
+    if max(len(values), len(others)) > _MOST_VALUES:
+        raise NotCovered
     x = argument(algebra, variable, {})
     is_kernel = not (others or first.family or first.is_atom)
     prior = [_component(algebra, first, x, {})] if is_kernel else declared_pieces(region, variable, x, {})
     if not (seen or events or is_kernel):
         return mention(algebra, Density(variable, x, prior))
-    values = [(row.variable, value) for sample in seen for row in sample.rows for value in row.values]
-    if len(values) > _MOST_VALUES:
-        raise NotCovered
     data = Mul(*(likelihood(algebra, y, algebra.expr(value), {variable: x}) for y, value in values))
     if seen and (data.has(Phi) or any(part.value.has(phi) for part in prior) or (data.has(phi) and not x.is_positive)):
         raise NotCovered  # the general rules keep to Φ
@@ -195,10 +187,14 @@ def of_root(algebra: Algebra, variable: Variable) -> Density:
         pieces[0].value = tidy(Mul(*factors))
         shown = on(algebra, x, pieces[0])
         both = Label(algebra.term(Mul(*factors), shown), "{} × {}", *(algebra.term(f, shown) for f in factors))
-        where = range_of(algebra, x, pieces[0])
-        sentence = Phrase(f"Multiply the prior density by the likelihood, for {where.words}.", where.pieces)
-        left = page.given(pdf(variable, shown[x]))
-        page.write("Bayes' rule", sentence, left, both, algebra.term(pieces[0].value, shown), relation="∝", shared=True)
+        where, sides = range_of(algebra, x, pieces[0]), [both, algebra.term(pieces[0].value, shown)]
+        words = "Multiply the prior density by the likelihood"
+        if factors[0] == 1:
+            words, sides = "The prior is flat, so only the likelihood is left", sides[1:]
+        is_cut = (pieces[0].lower, pieces[0].upper) != (prior[0].lower, prior[-1].upper) and not events
+        words += ". That is 0 unless" if is_cut else ", for"
+        sentence, left = Phrase(f"{words} {where.words}.", where.pieces), page.given(pdf(variable, shown[x]))
+        page.write("Bayes' rule", sentence, left, *sides, relation="∝", shared=True)
     elif seen:
         raise NotCovered
     return _normalised(algebra, Density(variable, x, pieces), bool(events))
@@ -216,7 +212,9 @@ def _normalised(algebra: Algebra, kernel: Density, is_truncated: bool) -> Densit
     if (mass := value_of(algebra, parts)) == 1 and not page.conditions:
         return mention(algebra, kernel)
     c = Label(algebra.term(mass), "{}", Running(page.name("c", "Z"), as_term(0), as_term(1)))
-    sentence = say("The density is {}, where {} makes it integrate to 1.", algebra.term(kernel.pieces[0].value) / c, c)
+    height = algebra.term(kernel.pieces[0].value)
+    height = height.parts[0] / product(c, height.parts[1]) if is_call(height, "/") else height / c
+    sentence = say("The density is {}, where {} makes it integrate to 1.", height, c)
     if is_truncated or kernel.pieces[1:]:
         sentence = say("Keep the range that is left, and divide" if is_truncated else "Divide").then(
             say("by the whole weight, {}.", c)
