@@ -18,8 +18,8 @@ def settle(compute: Callable[[bool], T], digits: int, first: int = 0) -> tuple[T
     if not isinstance(digits, int) or digits < 1:
         raise IllPosed(f"digits must be a whole number from 1 up, not {digits!r}")
     bits = bits_for(digits) + _SPARE_BITS
-    ladder = [bits, bits + 96, 2 * bits + 320, 3 * bits + 1200]
-    for attempt, goal in list(enumerate(ladder))[first:]:
+    ladder = bits, bits + 96, 2 * bits + 320, 3 * bits + 1200
+    for attempt, goal in enumerate(ladder[first:], first):
         try:
             with working_precision(precision_for(goal)):
                 return compute(attempt > 0), attempt

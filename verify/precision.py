@@ -16,13 +16,14 @@ from flint import arb, ctx
 from verify.errors import OutOfTime
 
 _LONGEST_SERIES = 1 << 20
+_BITS_IN_A_DIGIT = math.log2(10)
 _holder = threading.RLock()
 _deadline: ContextVar[tuple[float, float] | None] = ContextVar("deadline", default=None)
 
 
 def bits_for(digits: int) -> int:
     """The bits that carry `digits` decimal digits."""
-    return math.ceil(digits * math.log2(10))
+    return math.ceil(digits * _BITS_IN_A_DIGIT)
 
 
 @contextmanager

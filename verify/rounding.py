@@ -4,19 +4,19 @@ A ball is rounded only when all of its points round alike; otherwise the answer 
 """
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from flint import arb, fmpq, fmpz
+from flint import arb, ctx, fmpq, fmpz
 
 from verify.precision import bits_for, working_precision
 
 _FINEST_BITS = 1 << 16  # a ball such as 1 ± exp(-e^40) is not followed to its last bit
 _PLAIN_ZEROS = 5  # more leading zeros than this are written as an exponent
 _PLAIN_DIGITS = 21  # an exact integer up to this long is written in full
+_TEN, _HALF = arb(10), arb(0.5)
 
 
-@dataclass(frozen=True)
-class Rounded:
+class Rounded(NamedTuple):
     """The decimal `units` × 10^`exponent`. `exact` says that nothing was rounded away."""
 
     units: fmpz
@@ -29,9 +29,9 @@ class Rounded:
 
     def __str__(self) -> str:
         """Every significant digit, except the trailing zeros of an exact value."""
-        if self.units == 0:
+        if not self.units:
             return "0"
-        sign, figures = "-" if self.units < 0 else "", str(abs(self.units))
+        _, sign, figures = str(self.units).rpartition("-")
         point = len(figures) + self.exponent
         longest = len(figures)
         if self.exact:
@@ -64,10 +64,17 @@ def to_places(value: arb | fmpq, places: int) -> Rounded | None:
         return None
     if value.is_exact() and abs(value.man_exp()[1]) < _FINEST_BITS:  # it may be a tie
         return to_places(value.fmpq(), places)
-    with working_precision(min(max(value.rel_accuracy_bits(), 0), value.mid().bits() + _FINEST_BITS) + 64):
-        shifted = value * arb(10) ** places + fmpq(1, 2)
-        units = None if shifted.contains_integer() else shifted.floor().unique_fmpz()
+    # Any precision gives the right answer or none, and the one in which the ball was made nearly always gives it.
+    accuracy = value.rel_accuracy_bits()
+    if accuracy > ctx.prec or (units := _nearest_units(value, places)) is None:
+        with working_precision(min(max(accuracy, 0), value.mid().bits() + _FINEST_BITS) + 64):
+            units = _nearest_units(value, places)
     return None if units is None else Rounded(units, -places)
+
+
+def _nearest_units(value: arb, places: int) -> fmpz | None:
+    shifted = value * _TEN**places + _HALF
+    return None if shifted.contains_integer() else shifted.floor().unique_fmpz()
 
 
 def to_digits(value: arb | fmpq, digits: int) -> Rounded | None:
@@ -78,7 +85,7 @@ def to_digits(value: arb | fmpq, digits: int) -> Rounded | None:
         return None
     places = digits - 1 - _decade(value)
     rounded = to_places(value, places)
-    if rounded is not None and abs(rounded.units) >= fmpz(10) ** digits:
+    if rounded is not None and abs(rounded.units) >= 10**digits:
         return to_places(value, places - 1)
     return rounded
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from flint import arb, ctx, fmpq
 
@@ -45,15 +45,14 @@ def near(value: Enclosed) -> float:
     return float(value.replace("undefined", "nan")) if isinstance(value, str) else float(arb(value))
 
 
-@dataclass(frozen=True)
-class Established:
+class Established(NamedTuple):
     """`value` is a tree of `Enclosed`, and `answer` the verifier's own form of it."""
 
     value: Tree
     proof: Proof
     attempt: int
     answer: Answer
-    status = "proven"  # one that rests on no theorem is refused
+    status: str = "proven"  # one that rests on no theorem is refused
 
 
 @contextmanager
@@ -123,10 +122,9 @@ class Session:
                 answer = asking.answer(ask.term)
                 tree = answer.details() if details else answer.value
                 value, proof = enclosed(tree, exact)
-            leaves = flattened(value)
-            if accept(value, exact) if accept else all(rounded(leaf, digits) for leaf in leaves):
+            if accept(value, exact) if accept else all(rounded(leaf, digits) for leaf in flattened(value)):
                 return value, proof, answer
-            widest = max((leaf for leaf in leaves if isinstance(leaf, arb)), key=lambda leaf: -leaf.rel_accuracy_bits())
+            widest = min((leaf for leaf in flattened(value) if isinstance(leaf, arb)), key=arb.rel_accuracy_bits)
             if widest.contains(0) and widest.is_finite():
                 raise Undecided(
                     f"it is within {widest.abs_upper().str(2, radius=False)} of zero, but not proven to be zero"

@@ -46,6 +46,14 @@ def _lowered(model: Model, names: tuple[str, ...]) -> Lowered:
     return Lowered(model, names, by_formula=True)
 
 
+@lru_cache(maxsize=16)
+def _declared_bounds(model: Model) -> list[tuple[str, fmpq, int]]:
+    """Each with the side of it on which the name must lie."""
+    symbols = [(name, symbol) for name, symbol in model.names.items() if isinstance(symbol, Symbol)]
+    ends = [(name, *end) for name, symbol in symbols for end in ((symbol.lower, 1), (symbol.upper, -1))]
+    return [(name, bound, side) for name, bound, side in ends if bound is not None]
+
+
 @dataclass(frozen=True)
 class Evaluator:
     """Answers the questions with these positions in the text. With `doubles`, a numeral means its nearest double.
@@ -77,12 +85,11 @@ class Evaluator:
 
     def values(self, numerals: tuple[str, ...]) -> dict[str, fmpq | float]:
         values = dict(zip(self.names, map(self._number, numerals), strict=True))
-        for (name, value), numeral in zip(values.items(), numerals, strict=True):
-            symbol = self.model.names[name]
-            assert isinstance(symbol, Symbol)
-            for bound, side, word in ((symbol.lower, 1, "above"), (symbol.upper, -1, "below")):
-                if bound is not None and not (value - bound if isinstance(value, fmpq) else value) * side > 0:
-                    raise InputError(f"{name} is declared to be {word} {bound}, but it is {numeral[:40]}")
+        for name, bound, side in _declared_bounds(self.model):
+            value = values.get(name)
+            if value is not None and not (value - bound if isinstance(value, fmpq) else value) * side > 0:
+                numeral, word = numerals[self.names.index(name)], "above" if side > 0 else "below"
+                raise InputError(f"{name} is declared to be {word} {bound}, but it is {numeral[:40]}")
         return values
 
     def _number(self, numeral: str) -> fmpq | float:

@@ -185,7 +185,7 @@ class Density:
             self.in_x.evaluate(positions, heights)
         for expr in self.general:
             heights.multiply(AtPoints(nodes)(expr))
-        return [UNIT] * len(nodes) if heights.logs is None and heights.scales is None else heights.result()
+        return heights.result(len(nodes))
 
     def rectangle_of_x(self, centre: arb, reach: arb, height: arb) -> tuple[arb, arb, arb]:
         """One that holds the image of a rectangle of w."""

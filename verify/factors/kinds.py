@@ -40,11 +40,12 @@ class Obstacle(NamedTuple):
 
 
 class Heights:
-    """The values of a product at some nodes, as exp(`logs`) × `scales`, so that one exponential serves all factors."""
+    """The values of a product at some nodes, kept so that one exponential and one division serve all its factors."""
 
     def __init__(self) -> None:
-        self.logs: list[arb] | None = None
-        self.scales: list[arb] | None = None
+        self._logs: list[arb] | None = None
+        self._scales: list[arb] | None = None
+        self._divisors: list[arb] | None = None
         self.tails: list[tuple[list[arb], arb, arb, list[arb]]] = []  # the last few of w, a, b and Φ(aw + b)
         self._gammas: list[tuple[list[arb], Real, Real, list[arb]]] = []  # and likewise of log Γ
 
@@ -56,21 +57,31 @@ class Heights:
         return found
 
     def add(self, logs: Iterable[arb]) -> None:
-        self.logs = list(logs if self.logs is None else map(add, self.logs, logs))
+        self._logs = list(logs if self._logs is None else map(add, self._logs, logs))
 
     def multiply(self, bases: Iterable[arb], power: arb = UNIT) -> None:
-        if power == -1 and self.scales is not None:
-            self.scales = list(map(truediv, self.scales, bases))
-            return
-        values = bases if power == UNIT else map(pow, bases, repeat(power))
-        self.scales = list(values if self.scales is None else map(mul, self.scales, values))
+        """The cheapest way: a whole power by squaring, half of one by a root, and any other in the exponent."""
+        size = abs(power)
+        if not size.is_integer():
+            if not (size := 2 * size).is_integer():
+                self.add(map(power.__mul__, map(arb.log, bases)))
+                return
+            bases = map(arb.sqrt, bases)
+        values = bases if size == UNIT else map(pow, bases, repeat(size))
+        if power < NIL:
+            self._divisors = _times(self._divisors, values)
+        else:
+            self._scales = _times(self._scales, values)
 
-    def result(self) -> list[arb]:
-        if self.logs is not None:
-            self.multiply(map(arb.exp, self.logs))
-            self.logs = None
-        assert self.scales is not None
-        return self.scales
+    def result(self, count: int) -> list[arb]:
+        """At so many nodes."""
+        values = self._scales if self._logs is None else _times(self._scales, map(arb.exp, self._logs))
+        values = [UNIT] * count if values is None else values
+        return values if self._divisors is None else list(map(truediv, values, self._divisors))
+
+
+def _times(values: list[arb] | None, others: Iterable[arb]) -> list[arb]:
+    return list(others if values is None else map(mul, values, others))
 
 
 class Factor(ABC):
@@ -180,7 +191,7 @@ class Softplus(Factor):
             check_time()
             lines = (arb_poly([UNIT, factor.b.exp()]) for factor in factors[start : start + _HIGHEST_DEGREE])
             product.multiply(map(reduce(mul, lines), growths))
-        heights.multiply(product.result(), factors[0].p)
+        heights.multiply(product.result(len(nodes)), factors[0].p)
 
 
 class NormalTail(Factor):

@@ -18,10 +18,11 @@ from verify.bounds.discs import TooWide
 from verify.factors.density import Density
 from verify.factors.kinds import NIL, UNIT, Obstacle
 from verify.factors.slots import NotPlanned
-from verify.precision import check_time
+from verify.precision import check_time, working_precision
 
 _MOST_TRIALS = 600
 _DEAR = 200  # nats, beyond which a rule costs far more than the values at its nodes, and so one serves all panels
+_FEW_GUARD_BITS = 12
 _PROBES = (-4, -2, -1, 0, 1, 2, 4)
 _CLEARANCE = 0.92  # of the way to an obstacle
 
@@ -46,11 +47,19 @@ class Fitted(NamedTuple):
 def by_panels(density: Density, low: arb, high: arb, degree: int, bits: int) -> Moments:
     """From `low` to `high` in the density's coordinate, which may be infinite."""
     cover = Cover(density, low, high, degree, bits)
-    sums = gauss_sums(density, cover.panels, cover.origin, degree)
+    with working_precision(lean := _lean_precision(density, bits)):
+        sums = gauss_sums(density, cover.panels, cover.origin, degree)
+    if lean < ctx.prec and sum((each[0] for each in sums), NIL).rel_accuracy_bits() < bits - 4:
+        sums = gauss_sums(density, cover.panels, cover.origin, degree)
     values = [sum((each[k] for each in sums), arb(0, error.abs_upper())) for k, error in enumerate(cover.errors)]
     if not (values[0].rel_accuracy_bits() > bits - 16 and all(map(arb.is_finite, values))):
         raise NotPlanned
     return Moments(cover.origin, [value * density.scale for value in values])
+
+
+def _lean_precision(density: Density, bits: int) -> int:
+    """A few factors seldom need all the guard bits, and Arb is quicker by a third with a machine word less."""
+    return min(math.ceil((bits + _FEW_GUARD_BITS) / 64) * 64, ctx.prec) if len(density.parts) < 8 else ctx.prec
 
 
 def gauss_sums(density: Density, panels: list[Fitted], origin: arb = NIL, degree: int = 0) -> list[list[arb]]:

@@ -15,6 +15,7 @@ from verify.proof import CHOSEN, Proof
 Real: TypeAlias = fmpq | arb  # exact wherever rational arithmetic reaches
 
 
+_ONE = fmpq(1)
 _NEAR_ONE = fmpq(99, 100), fmpq(101, 100)
 
 
@@ -53,9 +54,9 @@ class Filling:
         if isinstance(expr, Select):
             return self(expr.branches[side_of(self(expr.test)) + 1])
         if isinstance(expr, Product):
-            total = fmpq(1)
+            total = _ONE
             for base, power in expr.factors.items():
-                total = total * (self(base) if power == 1 else _power(self(base), power))
+                total = total * (self(base) if power == _ONE else _power(self(base), power))
             return total
         if isinstance(expr, Apply) and expr.free:
             arguments = list(map(self, expr.arguments))
@@ -73,6 +74,8 @@ def _is_ordinary(z: Real) -> bool:
 
 
 def _power(base: Real, power: fmpq) -> Real:
+    if power == -1 and not is_nil(base):
+        return base**-1
     exact = rational_power(base, power) if isinstance(base, fmpq) else None
     return raise_ball(arb(base), power) if exact is None else exact
 
@@ -84,11 +87,12 @@ def is_nil(value: Real) -> bool:
 
 def side_of(value: Real) -> int:
     """Its sign, if that is certain."""
-    if value > 0:
+    signed = value.p if type(value) is fmpq else value  # FLINT is slow to compare fractions
+    if signed > 0:
         return 1
-    if value < 0:
+    if signed < 0:
         return -1
-    if value == 0:
+    if signed == 0:
         return 0
     raise NotPlanned
 

@@ -29,9 +29,12 @@ class Conditions:
 
     def require(self, filling: Filling, support: Callable[[], Support]) -> None:
         """`support` gives the range of the unknown in this row."""
-        if not (
-            all(side_of(filling(event)) for event in self._constant)
-            and all(isinstance(value, fmpq) and value.q == 1 for value in map(filling, self._whole))
-            and all(support().is_certain(filling.filled(event)) for event in self._varying)
-        ):
-            raise NotPlanned
+        for event in self._constant:
+            if not side_of(filling(event)):
+                raise NotPlanned
+        for count in self._whole:
+            if not (isinstance(value := filling(count), fmpq) and value.q == 1):
+                raise NotPlanned
+        for event in self._varying:
+            if not support().is_certain(filling.filled(event)):
+                raise NotPlanned

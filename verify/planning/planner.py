@@ -172,8 +172,10 @@ class Planner:
         is_plain = self.problem.by_formula and not any(part.template.varies for part in weights)
         if is_plain and piece.mass and (piece.tails or piece.summed):
             self._used.add(Theorem.DISTRIBUTION_FUNCTION)
-            constants = [filling(template.expr) for template, filling in weights]
-            return reduce(lambda a, b: a * b, constants, self.filling(piece.mass) * self._share(piece, lower, upper))
+            mass = self.filling(piece.mass) * self._share(piece, lower, upper)
+            for template, filling in weights:
+                mass *= filling(template.expr)
+            return mass
         return _sum([each.values[0] for each in self._moments(stretch, 0)])
 
     def _share(self, piece: Piece, lower: Real, upper: Real) -> Real:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -164,17 +164,18 @@ class Instance:
 
     def stretches(self, *more: Template) -> list[tuple[Piece, Stretch]]:
         """Where the posterior is not zero. The parts are `more`, then the prior, and then the other factors."""
-        return list(self._stretches(self._weights, [Filled(template, self.filling) for template in more]))
+        return self._stretches(self._weights, [Filled(template, self.filling) for template in more])
 
-    def _stretches(self, weights: list[Filled], more: list[Filled]) -> Iterator[tuple[Piece, Stretch]]:
-        filling = self.filling
+    def _stretches(self, weights: list[Filled], more: list[Filled]) -> list[tuple[Piece, Stretch]]:
+        filling, found = self.filling, []
         for piece, prior in self.problem.pieces:
             lower, upper = filling(piece.lower), filling(piece.upper)
             if not lower < upper:
                 raise NotPlanned
             for stretch in stretches([*more, Filled(prior, filling), *weights], lower, upper):
                 if not any(part.template.vanishes for part in stretch.parts[len(more) :]):
-                    yield piece, stretch
+                    found.append((piece, stretch))
+        return found
 
 
 def _end(value: Real) -> Expr:
