@@ -84,7 +84,7 @@ class Source:
                 )
             if kind in ("name", "raised", "fraction"):
                 text = plain(text).replace("−", "-")
-            if kind == "name" and re.search(f"(?![{ACCENTS}])[{_COMBINING}]", text):
+            if kind == "name" and not text.isascii() and re.search(f"(?![{ACCENTS}])[{_COMBINING}]", text):
                 raise InputError(f"the accent in {text!r} has no meaning here", self.place(*match.span()))
             found.append(token := Token(kind, _SIGNS.get(text, text), *match.span()))
             if token.text in ("(", "[", "{"):

@@ -32,7 +32,9 @@ class Term:
     def _hold(self, *parts: Term) -> None:
         self.parts = parts
         for part in parts:
-            self.depth, self.size = max(self.depth, part.depth + 1), self.size + part.size
+            self.size += part.size
+            if part.depth >= self.depth:
+                self.depth = part.depth + 1
             self.random, self.asks = self.random or part.random, self.asks or part.asks
             if part.varies:
                 self.varies = True

@@ -71,7 +71,9 @@ class Expr:
         return isinstance(other, type(self)) and self._hash == other._hash and self._contents() == other._contents()
 
     def __add__(self, other: Operand) -> Expr:
-        return combine(((self, _1), (as_expr(other), _1)))
+        if (other := as_expr(other)) is ZERO or self is ZERO:
+            return self if other is ZERO else other
+        return combine(((self, _1), (other, _1)))
 
     def __sub__(self, other: Operand) -> Expr:
         return combine(((self, _1), (as_expr(other), -_1)))
@@ -114,7 +116,7 @@ class Expr:
 
 
 def _digest(value: fmpq) -> int:
-    return hash((int(value.p) * 2, int(value.q)))  # hash(-1) == hash(-2), hence the doubling
+    return 1 if value == _1 else hash((int(value.p) * 2, int(value.q)))  # doubled, as hash(-1) == hash(-2)
 
 
 class Number(Expr):
@@ -302,12 +304,16 @@ UNDEFINED_VALUE: Expr = Product({ZERO: -_1})  # 1/0, as opposed to a moment that
 UNDEFINED, INF, NEG_INF = EXTREMES = Extreme(0), Extreme(1), Extreme(-1)
 
 
+def _number(value: fmpq) -> Expr:
+    return ZERO if not value else ONE if value == _1 else Number(value)
+
+
 def as_expr(value: Operand) -> Expr:
     """A float means the decimal that it prints as."""
     if isinstance(value, Expr):
         return value
     if isinstance(value, int | fmpz | fmpq):
-        return Number(fmpq(value))
+        return _number(fmpq(value))
     if isinstance(value, arb):
         return Ball(value)
     if isinstance(value, float):
@@ -379,7 +385,7 @@ def _sum(constant: fmpq, terms: dict[Expr, fmpq]) -> Expr:
     if not all(terms.values()):
         terms = {term: coefficient for term, coefficient in terms.items() if coefficient}
     if not terms:
-        return Number(constant)
+        return _number(constant)
     if len(terms) == 1:
         ((term, coefficient),) = terms.items()
         if not constant and coefficient == 1:
@@ -418,7 +424,11 @@ def _complement(constant: fmpq, coefficient: fmpq, term: Expr) -> Expr | None:
 
 def multiply(parts: Iterable[tuple[Expr, fmpq]]) -> Expr:
     """Π part ^ power."""
-    pending, proof = list(parts), CHOSEN
+    pending, proof = [part for part in parts if part[0] is not ONE], CHOSEN
+    if not pending:
+        return ONE
+    if len(pending) == 1 and pending[0][1] == _1:  # most products are of these two sorts
+        return pending[0][0]
     for base, _ in pending:
         if base.proof:
             proof |= base.proof
@@ -462,7 +472,7 @@ def _product(pending: list[tuple[Expr, fmpq]]) -> Expr:
     if exponents and (exponent := combine(exponents)) != ZERO:
         factors[Apply(exp, (exponent,))] = _1
     if not factors:
-        return Number(coefficient)
+        return _number(coefficient)
     whole = next(iter(factors)) if len(factors) == 1 and _1 in factors.values() else Product(factors)
     return whole if coefficient == 1 else combine(((whole, coefficient),))
 
