@@ -42,6 +42,7 @@ class Theorem(Enum):
     EXCLUSION = "bounds that exclude any higher point"
     BRACKET = "a bracket on the distribution function"
     LEVEL = "a bracket on the height of a region"
+    NESTED_INTERVALS = "nested intervals about a log-concave density's peak"
     NEIGHBOURHOOD = "a density enclosed on a neighbourhood"
     DOMINATED = "dominated convergence"
     PREKOPA = "Prékopa's theorem"

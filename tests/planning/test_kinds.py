@@ -89,6 +89,20 @@ def test_a_tail_bound_lies_above_the_factor(name):
     assert bounded > 10
 
 
+def test_a_factor_that_claims_to_be_log_concave_lies_above_its_chords():
+    claimed = set()
+    with working_precision(128):
+        for name in KINDS:
+            for factor, log_modulus, generator in factors(name):
+                low, high = sorted(generator.sample(range(-16, 17), 2))
+                if factor.is_concave(fmpq(low, 8), fmpq(high, 8)):
+                    claimed.add(name)
+                    logs = [log_modulus((low + mp.mpf(high - low) * k / 7) / 8) for k in range(1, 7)]
+                    bends = [a - 2 * b + c for a, b, c in zip(logs, logs[1:], logs[2:], strict=False)]
+                    assert max(bends) < 1e-12, (name, factor.exact, low, high)
+    assert set(KINDS) - claimed == {"raised normal tail", "lowered normal tail", "Student", "bump"}
+
+
 @pytest.mark.parametrize("name", ["Student", "bump", "power"])
 def test_a_power_lies_above_an_algebraic_factor_far_out(name):
     with working_precision(128):

@@ -39,6 +39,7 @@ def digits(value):
 
 PROBABILITIES = "P(v <= 0.7); P(0.9 < v); P(0.2 < v <= 0.6); P(0.8 < v < 0.7); quantile(v, 0.31)"
 MOMENTS = "mean(v); var(v); sd(2*v + 1); mean(v^2 - v)"
+SHAPE = "pdf(v, 0.37); skewness(1 - v); excess_kurtosis(v); hpd(v, 0.9); hpd(v, 0.02); hpd(v, 0.999)"
 ALL = f"{MOMENTS}; P(v > 0.3); evidence(); interval(v, 0.9)"
 FAMILIES = [
     *("Normal(1, var=3)", "LogNormal(0.2, sd=2)", "Beta(0.3, 40)", "Gamma(2.5, scale=3)", "InverseGamma(7, scale=2)"),
@@ -88,6 +89,19 @@ TAKEN = [
     f"v ~ Beta(0.5, 0.5); y ~ Binomial(10, 0.2 + 0.7*v); observe y = 4; {ALL}",
     f"v ~ Cauchy(0, 5); observe v > 0; y ~ Normal(0, sd=v); observe y = [1, -2, 0.5, 3, -1, 2]; {ALL}",
     f"v ~ Density(1/v, lower=0); y ~ Uniform(0, v); observe y = [0.1, 0.25, 0.2, 0.15, 0.05]; {MOMENTS}",
+    *(
+        f"v ~ {law}; {SHAPE}"
+        for law in ("Gamma(1.1, rate=3)", "Beta(1.2, 40)", "Beta(9, 1.5)", "LogNormal(0, sd=1.5)", "Gumbel(1, 2)")
+    ),
+    f"{NORMAL}; y ~ Binomial(9, expit(0.4 - 2*v)); observe y = 2; {SHAPE}; skewness(exp(v))",
+    f"{NORMAL}; y ~ Bernoulli(Phi(v)); observe y = [1, 1, 0, 1, 0, 1, 1]; {SHAPE}",
+    f"v ~ Gamma(2, rate=1); y ~ Weibull(1.7, scale=v); observe y = [0.4, 2]; {SHAPE}",
+    f"v ~ Exponential(rate=1); y ~ Gamma(v, rate=1); observe y = [2.5, 4]; {SHAPE}",
+    "v ~ 0.3*Uniform(0, 1) + 0.7*Gamma(3, rate=1); pdf(v, 0.5); pdf(v, 1.5)",
+    "v ~ Truncated(Normal(1, sd=2), lower=0); pdf(v, 0.5)",
+    "v ~ Density(3*exp(-abs(v) - v^2)); observe v > -1; pdf(v, -0.5); pdf(v, 2)",
+    f"{NORMAL}; median(expit(v)); quantile(1 - 3*v, 0.1); interval(exp(-v) - v^3, 0.8); quantile(-Phi(2*v), 0.7)",
+    "v ~ Beta(2, 3.5); quantile(logit(v), 0.1); quantile(v/(1 - v), 0.1); interval(-2/sqrt(v), 0.5); median(v^2)",
     "v ~ Normal(1e6, sd=1e-3); y ~ Cauchy(v, 1); observe y = 1000000.5; mean(v); sd(v)",
     "v ~ Normal(0, sd=100); y ~ Cauchy(v, 0.001); observe y = [-300, 250]; mean(v); P(v > 0)",
 ]
@@ -124,6 +138,21 @@ def test_the_planner_gives_the_general_verifiers_digits(text):
         "v ~ Normal(0, 1); y ~ Poisson(exp(v)); observe y = [1, 2, 3, 4, 5, -1]; mean(v)",
         "v ~ Normal(0, 1); z ~ Normal(0, sd=v); mean(v)",
         "v ~ Normal(0, 1); quantile(v, 1.5)",
+        *(f"v ~ Normal(0.5, sd=1); median({g})" for g in ("1/v", "v^2", "v^3 - v", "v*exp(v)", "tan(v)", "floor(v)")),
+        "v ~ Normal(0.5, sd=1); observe v^2 > 0.01; median(1/v)",
+        "v ~ Normal(0, 1); hpd(v, 1)",
+        "v ~ Uniform(0, 1); hpd(v, 0.5)",
+        "v ~ Exponential(rate=1); hpd(v, 0.5)",
+        "v ~ Normal(0, 1); observe v > -0.1; hpd(v, 0.9)",
+        "v ~ Density(v^2*exp(-(v - 1)^2)); hpd(v, 0.99)",
+        "v ~ Normal(0, sd=5); y ~ Cauchy(v, 1); observe y = [-4, 5]; hpd(v, 0.5)",
+        "v ~ Normal(-3, sd=2); y ~ Binomial(8, 0.25 + 0.75*Phi(3*v)); observe y = 6; hpd(v, 0.9)",
+        "v ~ Normal(-3, sd=2); y ~ Binomial(8, 0.25 + 0.75*expit(3*v)); observe y = 6; hpd(v, 0.9)",
+        "v ~ LogNormal(0, sd=1); y ~ Normal(v, sd=3); observe y = 11; hpd(v, 0.9)",
+        "v ~ Uniform(0, 1); pdf(v, 1)",
+        "v ~ 0.5*Uniform(0, 1) + 0.5*Uniform(1, 3); pdf(v, 1)",
+        "v ~ Density(1/(1 + abs(v))); pdf(v, 1)",
+        "v ~ StudentT(2.5); skewness(v)",
     ],
 )
 def test_a_broken_hypothesis_is_left_to_the_general_verifier(text):

@@ -137,6 +137,15 @@ class Density:
         radius = arb(float(4 * max(factor.radius(centre).upper() for factor in factors)))
         return (centre.fmpq(), radius.fmpq()) if centre.is_finite() and radius.is_finite() and radius > 0 else None
 
+    def is_log_concave(self, lower: Real, upper: Real) -> bool:
+        """Between two values of x, as a function of w. It is then so without dx/du too."""
+        if self.pivot is None:
+            return not self.general and all(factor.is_concave(lower, upper) for factor in self.in_x.factors)
+        bell, ends = self.in_x.bell, self.ends(lower, upper)
+        if self.general or self.in_x.factors or bell.is_curved or not bell.tilt * self.way <= 0:
+            return False
+        return all(factor.is_concave(*ends) for factor in self.in_w.factors)
+
     def coordinate(self, x: Real) -> arb:
         """Of a point or an infinite end. The pivot's own is minus infinity."""
         if self.pivot is None:

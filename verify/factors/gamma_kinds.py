@@ -18,6 +18,9 @@ class GammaFunction(Factor):
 
     __slots__ = ()
 
+    def is_concave(self, low: Real, high: Real) -> bool:
+        return not self.rises and self.sign_between(low, high) > 0
+
     def obstacle(self) -> Obstacle:
         return self._at(0.25, 0)
 
@@ -47,6 +50,9 @@ class GammaRatio(GammaFunction):
     def __init__(self, a: Real, b: Real, power: Real, d: Real) -> None:
         super().__init__(a, b, power)
         self.d, self.above = arb(d), GammaFunction(a, b + d, power)
+
+    def is_concave(self, low: Real, high: Real) -> bool:
+        return self.rises and self.sign_between(low, high) > 0
 
     def ceiling(self, z: arb, r: arb, h: arb) -> Line:
         if not (least := z - r) > NIL:
@@ -108,6 +114,9 @@ class GammaTail(Factor):
         self.k, self.side, self.tail = arb(k), arb(side), lower_gamma if side > 0 else upper_gamma
         if not (self.is_whole and self.k > 0):
             raise NotPlanned
+
+    def is_concave(self, low: Real, high: Real) -> bool:
+        return True
 
     def obstacle(self) -> Obstacle:
         return self._at(-math.inf, min(1.5, math.sqrt(60 / float(self.p * self.k))), wall=True)

@@ -111,6 +111,17 @@ class Factor(ABC):
         """In terms of w."""
         return None
 
+    def is_concave(self, low: Real, high: Real) -> bool:
+        """True only if its logarithm is so for all w between these."""
+        return False
+
+    def sign_between(self, low: Real, high: Real) -> int:
+        """That of z for all w between these, or 0 if it may have none."""
+        a, b, _ = self.exact
+        if is_nil(a):
+            return 0
+        return side_of(a) if -b / a <= low else -side_of(a) if high <= -b / a else 0
+
     def _at(self, z: float, height: float, wall: bool = False) -> Obstacle:
         a = float(self.a) or math.inf
         return Obstacle((z - float(self.b)) / a, height / abs(a), wall * (1 if a > 0 else -1))
@@ -132,6 +143,9 @@ class DoubleExponential(Factor):
     """K = exp(e^z). The real part of e^z is e^x cos y."""
 
     __slots__ = ()
+
+    def is_concave(self, low: Real, high: Real) -> bool:
+        return not self.rises
 
     def obstacle(self) -> Obstacle:
         return self._at(2.5 - float(abs(self.p).log()), 1.5, wall=True)
@@ -161,6 +175,9 @@ class Softplus(Factor):
     """K = 1 + e^z, whose logarithm is convex. |K(x + iy)|² = K(x)² (1 - sech²(x/2) sin²(y/2))."""
 
     __slots__ = ()
+
+    def is_concave(self, low: Real, high: Real) -> bool:
+        return not self.rises
 
     def obstacle(self) -> Obstacle:
         return self._at(0, math.pi / (1 + abs(float(self.p)) / 60))
@@ -207,6 +224,9 @@ class NormalTail(Factor):
     def beyond(self, z: arb, rate: arb, span: arb) -> Slope:
         return (NIL, NIL, NIL) if z > 0 else super().beyond(z, rate, span)
 
+    def is_concave(self, low: Real, high: Real) -> bool:
+        return True
+
     def obstacle(self) -> Obstacle:
         return self._at(0, math.sqrt(100 / float(self.p)) if self.is_whole else PHI_HAS_NO_ZERO)
 
@@ -246,6 +266,9 @@ class RaisedNormalTail(NormalTail):
         if not (self.is_whole and self.floor > 0):
             raise NotPlanned
 
+    def is_concave(self, low: Real, high: Real) -> bool:
+        return False
+
     def ceiling(self, z: arb, r: arb, h: arb) -> Line:
         nearest = (abs(z) - r).max(NIL).lower()  # on that side of 0, one of Φ(z) and 1 - Φ(z) is as small as its tail
         if r > 2 or nearest > 0:
@@ -278,6 +301,9 @@ class GompertzTail(Factor):
     """
 
     __slots__ = ()
+
+    def is_concave(self, low: Real, high: Real) -> bool:
+        return self.rises
 
     def obstacle(self) -> Obstacle:
         return self._at(-math.inf, 1.5, wall=True)
@@ -404,6 +430,9 @@ class Power(Student):
     def __init__(self, a: Real, b: Real, power: Real) -> None:
         super().__init__(a, b, power, NIL)
         self.q = self.p * _HALF
+
+    def is_concave(self, low: Real, high: Real) -> bool:
+        return self.rises and self.sign_between(low, high) != 0
 
     def evaluate(self, nodes: list[arb], heights: Heights) -> None:
         heights.multiply(self.arguments(nodes), self.p)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
-from itertools import pairwise, zip_longest
+from itertools import chain, pairwise
+from operator import mul
 
 from flint import arb, fmpq
 
@@ -16,7 +17,10 @@ from verify.factors.integration import KernelForm, moments
 from verify.factors.panels import Moments
 from verify.factors.quantiles import Masses
 from verify.factors.recognition import Pivot
+from verify.factors.region import highest_region
 from verify.factors.slots import NotPlanned, Real, is_nil, stated
+from verify.planning.monotone import direction
+from verify.planning.polynomials import about, raised
 from verify.planning.problem import Instance
 from verify.planning.templates import Filled, Stretch, Template, at_most
 from verify.precision import goal_bits
@@ -37,6 +41,7 @@ class Planner:
         self._integrals: dict[tuple[int, ...], list[tuple[Moments, Theorem]]] = {}
         self._products: dict[tuple[object, ...], Density] = {}
         self._used: set[Theorem] = set()
+        self._quotes_the_prior = instance.is_prior and self.problem.by_formula
 
     @staticmethod
     def takes(name: str) -> bool:
@@ -64,11 +69,7 @@ class Planner:
             return self._stated(self._moment(g, found, _NONE, 1))
         # It is constant on each stretch, as an event is.
         steps = [(self.filling(stretch.parts[0].template.expr), piece, _rest(stretch)) for piece, stretch in found]
-        if (
-            self.instance.is_prior
-            and self.problem.by_formula
-            and all(piece.tails or piece.summed for piece, _ in found)
-        ):
+        if self._quotes_the_prior and all(piece.tails or piece.summed for piece, _ in found):
             total: Real = _ALL
         else:
             total = self._total([self._mass(piece, stretch) for _, piece, stretch in steps])
@@ -82,12 +83,33 @@ class Planner:
         return with_complement(beyond(_NONE), lambda: -beyond(_ALL))
 
     def variance(self, g: Template) -> Expr:
-        found = self.instance.stretches(g)
-        mean = self._moment(g, found, _NONE, 1, then=2)
-        centre = mean if isinstance(mean, fmpq) else mean.mid()
-        if not (variance := self._moment(g, found, centre, 2) - (mean - centre) * (mean - centre)) > 0:
+        return self._stated(self._central_moments(g, 2)[2])
+
+    def skewness(self, g: Template) -> Expr:
+        *_, variance, third = self._central_moments(g, 3)
+        return self._stated(third / variance) / sqrt(self._stated(variance))
+
+    def excess_kurtosis(self, g: Template) -> Expr:
+        *_, variance, _, fourth = self._central_moments(g, 4)
+        return self._stated(fourth / (variance * variance) - 3)
+
+    def density(self, g: Template, point: Template) -> Expr:
+        """Away from the ends and kinks, where it is the value of its formula."""
+        at, found = self.filling(point.expr), self.instance.stretches()
+        if g.expr != self.problem.x:
             raise NotPlanned
-        return self._stated(variance)
+        heights: list[Real] = []
+        for _, (lower, upper, parts) in found:
+            if lower < at < upper:
+                values = [filling.also({self.problem.x: at})(template.expr) for template, filling in parts]
+                heights.append(reduce(mul, values))
+            elif not (at < lower or at > upper):
+                raise NotPlanned
+        if not (height := _sum(heights)) > 0:
+            raise NotPlanned
+        known = [self.filling(piece.mass) for piece, _ in self.problem.pieces if piece.mass]
+        is_known = self.instance.is_prior and len(known) == len(self.problem.pieces)
+        return self._stated(height / self._total(known if is_known else [self._mass(*each) for each in found]))
 
     def mode(self, g: Template) -> Answer:
         """A normal curve times log-concave factors has one peak."""
@@ -109,14 +131,16 @@ class Planner:
         return Answer(self._stated(peak), details, dict.fromkeys(("tied", "flat", "unbounded"), False))
 
     def quantiles(self, g: Template, shares: list[Real]) -> list[Expr]:
-        least = reduce(arb.min, [arb(side) for share in shares for side in (share, 1 - share)])
-        found = self.instance.stretches()
-        # The pieces of a mixture overlap, and only stretches that follow one another can be run through.
-        if g.expr != self.problem.x or len(self.problem.pieces) > 1 or not found or not least > _LEAST_SHARE:
+        """They pass through a monotone transform."""
+        x = self.problem.x
+        if not (
+            way := 1 if g.expr == x else g.varies and direction(self.filling.filled(g.expr), self.instance.support())
+        ):
             raise NotPlanned
-        masses = Masses([part for _, stretch in found for part in self._densities(stretch)], least)
-        self._used |= {Theorem.GAUSS, Theorem.BRACKET}
-        return [self._stated(masses.quantile(share)) for share in shares]
+        masses = self._masses(shares)
+        self._used.add(Theorem.BRACKET)
+        points = [masses.quantile(share if way > 0 else 1 - share) for share in shares]
+        return [self._stated(self.filling.also({x: point})(g.expr)) for point in points]
 
     def interval(self, g: Template, level: Template) -> Answer:
         if not (inside := self.filling(level.expr)) > 0:
@@ -125,13 +149,45 @@ class Planner:
         masses = {"inside": 1 - 2 * tail, "below": tail, "above": tail}
         return Answer(self.quantiles(g, [share, 1 - share]), lambda: {"mass": masses})
 
+    def region(self, g: Template, level: Template) -> Answer:
+        """A density that is log-concave, in x or in another coordinate, has one peak."""
+        if g.expr != self.problem.x or len(found := self.instance.stretches()) != 1:
+            raise NotPlanned
+        lower, upper, parts = stretch = found[0][1]
+        densities = chain([(self._product(parts, None), lower, upper)], self._densities(stretch))
+        if not any(a is lower and b is upper and density.is_log_concave(a, b) for density, a, b in densities):
+            raise NotPlanned
+        inside = self.filling(level.expr)
+        ends = highest_region(self._masses([inside]), inside)
+        self._used.add(Theorem.NESTED_INTERVALS)
+        details = {"masses": [stated(inside, level.expr.proof)]}
+        return Answer([list(map(self._stated, ends))], lambda: details, {"unique": True})
+
+    def _masses(self, shares: list[Real]) -> Masses:
+        """Accurate enough for these shares and their complements."""
+        least = reduce(arb.min, [arb(side) for share in shares for side in (share, 1 - share)])
+        found = self.instance.stretches()
+        # The pieces of a mixture overlap, and only stretches that follow one another can be run through.
+        if len(self.problem.pieces) > 1 or not found or not least > _LEAST_SHARE:
+            raise NotPlanned
+        self._used.add(Theorem.GAUSS)
+        return Masses([part for _, stretch in found for part in self._densities(stretch)], least)
+
+    def _central_moments(self, g: Template, order: int) -> list[Real]:
+        """Up to that order. They are found about a point near the mean, so that little cancels."""
+        found = self.instance.stretches(g)
+        mean = self._moment(g, found, _NONE, 1, then=order)
+        centre = mean if isinstance(mean, fmpq) else mean.mid()
+        near = [_ALL, mean - centre, *(self._moment(g, found, centre, k) for k in range(2, order + 1))]
+        weights = (raised([_NONE, _ALL], near[1], k) for k in range(2, order + 1))
+        central = [_ALL, _NONE, *(_sum(list(map(mul, each, near))) for each in weights)]
+        if not central[2] > 0:
+            raise NotPlanned
+        return central
+
     def _moment(self, g: Template, found: list[tuple[Piece, Stretch]], centre: Real, order: int, then: int = 0) -> Real:
         """The mean of (g - centre)^order. `then` is an order that will be asked for next."""
-        if (
-            self.instance.is_prior
-            and self.problem.by_formula
-            and (known := self._by_moments(g, centre, order)) is not None
-        ):
+        if self._quotes_the_prior and (known := self._by_moments(g, centre, order)) is not None:
             return known
         masses: list[Real] = []
         terms: list[Real] = []
@@ -140,14 +196,14 @@ class Planner:
             if own.polynomial:
                 coefficients = list(map(self.filling, own.polynomial))
                 for origin, values in self._moments(rest, (len(coefficients) - 1) * max(order, then)):
-                    weights = _raised(_about(coefficients, origin), centre, order)
+                    weights = raised(about(coefficients, origin), centre, order)
                     masses.append(values[0])
                     terms += [weight * value for weight, value in zip(weights, values, strict=False)]
                 continue
             masses.append(_sum([each.values[0] for each in self._moments(rest, 0)]))
             powers = [masses[-1], *(self._weighted(own.expr**k, rest) for k in range(1, order + 1))]
             terms += [
-                weight * value for weight, value in zip(_raised([_NONE, _ALL], centre, order), powers, strict=True)
+                weight * value for weight, value in zip(raised([_NONE, _ALL], centre, order), powers, strict=True)
             ]
         return _sum(terms) / self._total(masses)
 
@@ -164,7 +220,7 @@ class Planner:
         if others or g.expr.kinked or not (g.polynomial and piece.moment):
             return None
         self._used.add(Theorem.MOMENTS)
-        weights = _raised(list(map(self.filling, g.polynomial)), centre, order)
+        weights = raised(list(map(self.filling, g.polynomial)), centre, order)
         return _sum([w * self.filling(piece.moment(k)) if k else w for k, w in enumerate(weights)])
 
     def _mass(self, piece: Piece, stretch: Stretch) -> Real:
@@ -254,7 +310,11 @@ _QUESTIONS: dict[str, Callable[..., Expr | Answer]] = {
     "P": Planner.mean,
     "var": Planner.variance,
     "sd": lambda planner, g: sqrt(planner.variance(g)),
+    "skewness": Planner.skewness,
+    "excess_kurtosis": Planner.excess_kurtosis,
+    "pdf": Planner.density,
     "mode": Planner.mode,
+    "hpd": Planner.region,
     "quantile": lambda planner, g, p: planner.quantiles(g, [planner.filling(p.expr)])[0],
     "median": lambda planner, g: planner.quantiles(g, [fmpq(1, 2)])[0],
     "interval": Planner.interval,
@@ -280,27 +340,3 @@ def _rest(stretch: Stretch) -> Stretch:
 
 def _sum(values: Sequence[Real]) -> Real:
     return sum(values[1:], values[0]) if values else _NONE
-
-
-def _times(first: list[Real], second: list[Real]) -> list[Real]:
-    """Of polynomials, whose coefficients stay exact if they can."""
-    found: list[Real] = []
-    for shift, weight in enumerate(first):
-        terms = [_NONE] * shift + [weight * coefficient for coefficient in second]
-        found = [a + b for a, b in zip_longest(found, terms, fillvalue=_NONE)]
-    return found
-
-
-def _about(coefficients: list[Real], origin: Real) -> list[Real]:
-    """The same polynomial, in x - origin."""
-    found = coefficients[-1:]
-    for coefficient in coefficients[-2::-1]:
-        found = _times(found, [origin, _ALL])
-        found[0] += coefficient
-    return found
-
-
-def _raised(coefficients: list[Real], centre: Real, order: int) -> list[Real]:
-    """(polynomial - centre)^order."""
-    shifted = [coefficients[0] - centre, *coefficients[1:]]
-    return shifted if order == 1 else _times(shifted, shifted)
