@@ -1,11 +1,13 @@
 """Verified tables of 1,000 rows at 30 digits, beside unverified `mpmath.quad` on the same rows.
 
-The peer is timed on every 25th row, and its time is scaled up. Both sides use one core.
+The peer is timed on every 25th row, and its time is scaled up. Both sides use one core, and take turns, so that a
+change in the machine's pace falls on both.
 """
 
 import random
+import statistics
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -16,9 +18,9 @@ import derive
 from benchmarks.harness import Row, command, geometric_mean, seconds, solving
 from derive.tables.tabulate import tabulate
 
-ROWS, DIGITS, EVERY = 1000, 30, 25
+ROWS, TURNS, DIGITS, EVERY = 1000, 5, 30, 25
 LINE, HALF_LINE = [-mp.inf, mp.inf], [0, mp.inf]
-TARGET = 15
+TARGET, TYPED = 15, 25
 
 
 def beta_tail(a: mp.mpf, b: mp.mpf, x: mp.mpf) -> mp.mpf:
@@ -114,17 +116,26 @@ def by_quadrature(value: Callable[..., mp.mpf], columns: dict[str, list[str]]) -
         return [value(*map(mp.mpf, row)) for row in list(zip(*columns.values(), strict=True))[::EVERY]]
 
 
+def verified(model: str, columns: dict[str, list[str]]) -> None:
+    if set(tabulate(model, columns, digits=DIGITS, jobs=1, progress=False)["status"]) != {"proven"}:
+        raise RuntimeError(f"a row of {model} was not proven")
+
+
+def drawn(ranges: Mapping[str, tuple[float, float]], count: int, generator: random.Random) -> dict[str, list[str]]:
+    return {key: [f"{generator.uniform(*ends):.4f}" for _ in range(count)] for key, ends in ranges.items()}
+
+
 def run() -> Iterator[Row]:
     generator, rows = random.Random(1), []
     for name, (model, ranges, peer) in TABLES.items():
-        columns = {key: [f"{generator.uniform(*ends):.4f}" for _ in range(ROWS)] for key, ends in ranges.items()}
-
-        def ours(model: str = model, columns: dict[str, list[str]] = columns) -> None:
-            if set(tabulate(model, columns, digits=DIGITS, jobs=1, progress=False)["status"]) != {"proven"}:
-                raise RuntimeError(f"a row of {model} was not proven")
-
-        theirs = EVERY * seconds(partial(by_quadrature, peer, columns), 1)
-        rows.append(Row(f"{ROWS:,} rows at {DIGITS} digits: {name}", seconds(ours, 1), "mpmath.quad", theirs, TARGET))
+        first, *turns = (drawn(ranges, count, generator) for count in (1, *[ROWS // TURNS] * TURNS))
+        verified(model, first)  # loads our modules
+        by_quadrature(peer, first)  # and the peer's nodes
+        ours = theirs = 0.0
+        for columns in turns:
+            ours += seconds(partial(verified, model, columns), 1)
+            theirs += EVERY * seconds(partial(by_quadrature, peer, columns), 1)
+        rows.append(Row(f"{ROWS:,} rows at {DIGITS} digits: {name}", ours, "mpmath.quad", theirs, TARGET))
         yield rows[-1]
     yield geometric_mean(f"{ROWS:,} rows at {DIGITS} digits", rows)
     yield from _from_text(generator)
@@ -132,16 +143,19 @@ def run() -> Iterator[Row]:
 
 
 def _from_text(generator: random.Random) -> Iterator[Row]:
-    """One row of each table that has no closed form, typed as a model: parsed, derived, verified and recorded."""
-    values = []
+    """Rows of each table that has no closed form, typed as models. Each time is the median over fresh rows."""
+    records = []
     for name, (model, ranges, peer) in list(TABLES.items())[5:]:
-        row = {key: f"{generator.uniform(*ends):.4f}" for key, ends in ranges.items()}
-        text = "".join(f"{key} = {value}; " for key, value in row.items()) + model
-        with mp.workdps(15):
-            theirs = seconds(partial(peer, *map(mp.mpf, row.values())), 7)
-        yield Row(f"From text at 15 digits: {name}", solving(text, 15, 7), "mpmath.quad", theirs, 5)
-        values.append(Row(name, seconds(partial(_values, text), 7), "mpmath.quad", theirs))
-    yield geometric_mean("From text at 15 digits, the steps not read", values, 5)
+        times = []
+        for numerals in zip(*drawn(ranges, TYPED, generator).values(), strict=True):
+            text = "".join(f"{key} = {value}; " for key, value in zip(ranges, numerals, strict=True)) + model
+            with mp.workdps(15):
+                theirs = seconds(partial(peer, *map(mp.mpf, numerals)), 1)
+            times.append((seconds(partial(_values, text), 1), solving(text, 15, 1), theirs))
+        value, record, theirs = map(statistics.median, zip(*times, strict=True))
+        yield Row(f"From text at 15 digits: {name}", value, "mpmath.quad", theirs, 5 if "mean" in name else None)
+        records.append(Row(name, record, "mpmath.quad", theirs))
+    yield geometric_mean("From text at 15 digits, with the steps in text and LaTeX", records)
 
 
 def _values(text: str) -> list[object]:

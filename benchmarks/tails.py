@@ -5,6 +5,7 @@ time is scaled up. Both sides use one core, and are timed by it.
 """
 
 import random
+import statistics
 import time
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -148,8 +149,9 @@ def processor_time(work: Callable[[], list[mp.mpf]]) -> tuple[float, list[mp.mpf
     return time.process_time() - start, values
 
 
-def measured(law: str, table: Table, rows: int) -> Row:
-    generator, ranges = random.Random(law), table.ranges | {"x": table.points}
+def both_times(law: str, table: Table, rows: int, generator: random.Random) -> tuple[float, float]:
+    """On fresh rows, since mpmath keeps the nodes of an interval that it has met."""
+    ranges = table.ranges | {"x": table.points}
     columns = {key: [f"{generator.uniform(*ends):.4f}" for _ in range(rows)] for key, ends in ranges.items()}
 
     def ours() -> list[mp.mpf]:
@@ -166,13 +168,23 @@ def measured(law: str, table: Table, rows: int) -> Row:
     (own, values), (peer, checks) = processor_time(ours), processor_time(theirs)
     if not all(mp.almosteq(mp.mpf(a), b, 1e-6, 1e-20) for a, b in zip(values[::EVERY], checks, strict=True)):
         raise RuntimeError(f"the peer does not compute the same tails of {law}")
-    return Row(f"{rows} tails at {DIGITS} digits: {law}", own, "mpmath.quad", peer * rows / len(checks), TARGET)
+    return own, peer * rows / len(checks)
+
+
+def measured(law: str, table: Table) -> Row:
+    """The mean of as many turns as fit in a second, or of one."""
+    generator, turns = random.Random(law), list[tuple[float, float]]()
+    both_times(law, table, 1, generator)  # loads the family, and the peer's nodes
+    start = time.process_time()
+    while time.process_time() < start + 1:
+        turns.append(both_times(law, table, table.rows, generator))
+    own, peer = map(statistics.fmean, zip(*turns, strict=True))
+    return Row(f"{table.rows} tails at {DIGITS} digits: {law}", own, "mpmath.quad", peer, TARGET)
 
 
 def run() -> Iterator[Row]:
     rows = []
     for law, table in TABLES.items():
-        measured(law, table, 1)  # loads the family, and the peer's nodes
-        rows.append(measured(law, table, table.rows))
+        rows.append(measured(law, table))
         yield rows[-1]
     yield geometric_mean(f"Tails at {DIGITS} digits", rows)
