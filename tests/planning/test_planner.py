@@ -102,6 +102,9 @@ TAKEN = [
     "v ~ Density(3*exp(-abs(v) - v^2)); observe v > -1; pdf(v, -0.5); pdf(v, 2)",
     f"{NORMAL}; median(expit(v)); quantile(1 - 3*v, 0.1); interval(exp(-v) - v^3, 0.8); quantile(-Phi(2*v), 0.7)",
     "v ~ Beta(2, 3.5); quantile(logit(v), 0.1); quantile(v/(1 - v), 0.1); interval(-2/sqrt(v), 0.5); median(v^2)",
+    f"{NORMAL}; y ~ StudentT(4, loc=v); z ~ Normal(v, sd=1); observe y = 2; P(z > 1); P(z > 2*v); mean(z^2)",
+    f"{NORMAL}; y ~ Binomial(9, expit(v)); z ~ Binomial(4, expit(v)); observe y = 2; mean(z); P(z == 1); P(z > 2)",
+    "v ~ Gamma(2.5, rate=2); y ~ Weibull(2, scale=v); z ~ Poisson(3*v); observe y = 1; mean(z); P(z <= 4)",
     "v ~ Normal(1e6, sd=1e-3); y ~ Cauchy(v, 1); observe y = 1000000.5; mean(v); sd(v)",
     "v ~ Normal(0, sd=100); y ~ Cauchy(v, 0.001); observe y = [-300, 250]; mean(v); P(v > 0)",
 ]
@@ -153,6 +156,11 @@ def test_the_planner_gives_the_general_verifiers_digits(text):
         "v ~ 0.5*Uniform(0, 1) + 0.5*Uniform(1, 3); pdf(v, 1)",
         "v ~ Density(1/(1 + abs(v))); pdf(v, 1)",
         "v ~ StudentT(2.5); skewness(v)",
+        "v ~ HalfCauchy(1); z ~ Normal(0, sd=v); mean(z)",
+        "v ~ HalfCauchy(1); z ~ Poisson(v); mean(z)",
+        "v ~ Normal(0, 1); z ~ Cauchy(v, 1); mean(z^2)",
+        "v ~ Normal(0, 1); z ~ Normal(v, sd=1); observe z > 0; P(z > 1)",
+        "v ~ Normal(0, 1); z ~ Normal(v, sd=1); P(sqrt(z) > 1)",
     ],
 )
 def test_a_broken_hypothesis_is_left_to_the_general_verifier(text):

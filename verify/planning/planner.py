@@ -49,12 +49,14 @@ class Planner:
 
     def answer(self, name: str, arguments: Sequence[Partial]) -> Answer:
         """Raises `NotPlanned`."""
-        templates = []
+        self._used, templates = set(), []
+        if name in ("mean", "P") and self.problem.holds_a_child(arguments[0]):
+            arguments = [self.problem.averaged(arguments[0])]
+            self._used |= {Theorem.FUBINI, Theorem.INNER_INTEGRAL}
         for argument in arguments:
             template, defined = self.problem.argument(argument)
             defined.require(self.filling, self.instance.support)
             templates.append(template)
-        self._used = set()
         found = _QUESTIONS[name](self, *templates)
         return found if isinstance(found, Answer) else Answer(found)
 

@@ -42,7 +42,10 @@ class Problem:
         x, self._children = self.x, frozenset(child.x for child in children)
         if not self.prior.has_only_density or not all(_is_simple_child(child, x, self._children) for child in children):
             raise NotPlanned
+        observed = frozenset().union(*(event.variables for event in definition.events))
+        self._predicted = {child.x: child for child in children if child.x not in observed}
         self._arguments: dict[Partial, tuple[Template, Conditions]] = {}
+        self._averages: dict[Partial, Partial | None] = {}
         self._templates: dict[Expr, Template] = {}
         self.pieces = [(piece, Template(piece.density, x)) for piece in self.prior.pieces]
         self.events = list(map(self.template, _on_parent([e.expr for e in definition.events], children, support)))
@@ -77,6 +80,22 @@ class Problem:
         if not all(self._children.isdisjoint(expr.free) for expr in expressions):
             raise NotPlanned
 
+    def averaged(self, written: Partial) -> Partial:
+        """Its mean given the unknown, if it holds one prediction. Tonelli's theorem asks that it is bounded below."""
+        if written not in self._averages:
+            self._averages[written] = None
+            child, *others = written.variables & self._children
+            if child in self._predicted and not (others or written.gaps):
+                if self.support.span(written.expr).low.is_finite():
+                    given = _integrated_out(written.expr, self._predicted[child], self.support)
+                    self._averages[written] = Partial(given)
+        if (found := self._averages[written]) is None:
+            raise NotPlanned
+        return found
+
+    def holds_a_child(self, written: Partial) -> bool:
+        return bool(self._children) and not self._children.isdisjoint(written.variables)
+
     def argument(self, written: Partial) -> tuple[Template, Conditions]:
         if written not in self._arguments:
             self._require_no_child([written.expr, *(gap.where for gap in written.gaps)])
@@ -100,14 +119,18 @@ def _on_parent(events: list[Expr], children: list[Distribution], support: Suppor
     """An event on a child is its probability, given the unknown."""
     for child in children:
         if own := [event for event in events if child.x in event.free]:
-            from verify.probability.elimination import Eliminator, NotSeparable  # slow to load, and seldom needed
-
-            try:
-                chance = Eliminator(support, exact=False).integrate_out(product(own), child)
-            except NotSeparable:
-                raise NotPlanned from None
+            chance = _integrated_out(product(own), child, support)
             events = [*(event for event in events if child.x not in event.free), chance]
     return events
+
+
+def _integrated_out(g: Expr, child: Distribution, support: Support) -> Expr:
+    from verify.probability.elimination import Eliminator, NotSeparable  # slow to load, and seldom needed
+
+    try:
+        return Eliminator(support, exact=False).integrate_out(g, child)
+    except NotSeparable:
+        raise NotPlanned from None
 
 
 def _likelihood(law: Distribution, value: Expr) -> Expr:
