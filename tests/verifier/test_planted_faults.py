@@ -127,6 +127,12 @@ FAULTS = {
         identity(level, HEAVY, "x", "0.3"),
         ("wrong", "level"),
     ),
+    "a falling transform is taken to rise": (
+        "verify.planning.planner:direction",
+        lambda real, *arguments: abs(real(*arguments)),
+        identity(level, HEAVY, "exp(-x)", "0.3"),
+        ("wrong", "level"),
+    ),
     "a plate loses a row": (
         "verify:Plate",
         lambda real, *plate: real(*plate[:3], {slot: entries[1:] for slot, entries in plate[3].items()}),
@@ -134,7 +140,7 @@ FAULTS = {
         ("wrong", "with_bystander"),
     ),
     "a table takes the wrong tail": (
-        "verify.planning.planner:Planner._share",
+        "verify.planning.integrals:Integrals._share",
         lambda real, *arguments: 1 - real(*arguments),
         same("x ~ Gamma(3, rate=1); P(x > 2)"),
         ("wrong", "table"),

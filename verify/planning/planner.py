@@ -1,36 +1,30 @@
-"""The answers to questions about an instance, each stretch by the quickest method whose hypotheses it meets."""
+"""The answers to questions about an instance, in terms of its integrals."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
-from itertools import chain, pairwise
+from itertools import chain
 from operator import mul
 
 from flint import arb, fmpq
 
-from verify.algebra.expr import Expr, terms_of
+from verify.algebra.expr import Expr
 from verify.algebra.functions import sqrt
-from verify.factors.density import Density
-from verify.factors.formulas import by_formula
-from verify.factors.integration import KernelForm, moments
-from verify.factors.panels import Moments
-from verify.factors.quantiles import Masses
-from verify.factors.recognition import Pivot
+from verify.factors.integration import KernelForm
 from verify.factors.region import highest_region
 from verify.factors.slots import NotPlanned, Real, is_nil, stated
+from verify.planning.integrals import Integrals, added
 from verify.planning.monotone import direction
 from verify.planning.polynomials import about, raised
 from verify.planning.problem import Instance
-from verify.planning.templates import Filled, Stretch, Template, at_most
-from verify.precision import goal_bits
+from verify.planning.templates import Stretch, Template
 from verify.probability.definition import Partial
 from verify.probability.distribution import Piece
 from verify.problem.answers import Answer, with_complement
 from verify.proof import Theorem, by
 
 _NONE, _ALL = fmpq(0), fmpq(1)
-_LEAST_SHARE = 1e-20  # further out, panels that reach there from the peak are wasteful
 
 
 class Planner:
@@ -38,9 +32,8 @@ class Planner:
 
     def __init__(self, instance: Instance) -> None:
         self.instance, self.problem, self.filling = instance, instance.problem, instance.filling
-        self._integrals: dict[tuple[int, ...], list[tuple[Moments, Theorem]]] = {}
-        self._products: dict[tuple[object, ...], Density] = {}
-        self._used: set[Theorem] = set()
+        self._integrals = Integrals(instance)
+        self._used = self._integrals.used
         self._quotes_the_prior = instance.is_prior and self.problem.by_formula
 
     @staticmethod
@@ -49,7 +42,8 @@ class Planner:
 
     def answer(self, name: str, arguments: Sequence[Partial]) -> Answer:
         """Raises `NotPlanned`."""
-        self._used, templates = set(), []
+        self._used.clear()
+        templates = []
         if name in ("mean", "P") and self.problem.holds_a_child(arguments[0]):
             arguments = [self.problem.averaged(arguments[0])]
             self._used |= {Theorem.FUBINI, Theorem.INNER_INTEGRAL}
@@ -63,7 +57,7 @@ class Planner:
     def evidence(self) -> Expr:
         if not all(piece.mass for piece, _ in self.problem.pieces):
             raise NotPlanned
-        return self._stated(self._total([self._mass(*each) for each in self.instance.stretches()]))
+        return self._stated(self._total([self._integrals.mass(*each) for each in self.instance.stretches()]))
 
     def mean(self, g: Template) -> Expr | Answer:
         found = self.instance.stretches(g)
@@ -74,11 +68,13 @@ class Planner:
         if self._quotes_the_prior and all(piece.tails or piece.summed for piece, _ in found):
             total: Real = _ALL
         else:
-            total = self._total([self._mass(piece, stretch) for _, piece, stretch in steps])
+            total = self._total([self._integrals.mass(piece, stretch) for _, piece, stretch in steps])
 
         def beyond(base: Real) -> Expr:
-            terms = [(value - base) * self._mass(piece, s) for value, piece, s in steps if not is_nil(value - base)]
-            return self._stated(_sum(terms) / total if terms else _NONE)
+            terms = [
+                (value - base) * self._integrals.mass(piece, s) for value, piece, s in steps if not is_nil(value - base)
+            ]
+            return self._stated(added(terms) / total if terms else _NONE)
 
         if all(is_nil(value - steps[0][0]) for value, _, _ in steps):
             return self._stated(steps[0][0])
@@ -107,11 +103,13 @@ class Planner:
                 heights.append(reduce(mul, values))
             elif not (at < lower or at > upper):
                 raise NotPlanned
-        if not (height := _sum(heights)) > 0:
+        if not (height := added(heights)) > 0:
             raise NotPlanned
         known = [self.filling(piece.mass) for piece, _ in self.problem.pieces if piece.mass]
         is_known = self.instance.is_prior and len(known) == len(self.problem.pieces)
-        return self._stated(height / self._total(known if is_known else [self._mass(*each) for each in found]))
+        return self._stated(
+            height / self._total(known if is_known else [self._integrals.mass(*each) for each in found])
+        )
 
     def mode(self, g: Template) -> Answer:
         """A normal curve times log-concave factors has one peak."""
@@ -120,14 +118,14 @@ class Planner:
         lower, upper, parts = found[0][1]
         if g.expr != self.problem.x or arb(lower).is_finite() or arb(upper).is_finite():
             raise NotPlanned
-        density = self._product(parts, None)
+        density = self._integrals.product(parts, None)
         if not (form := KernelForm.of(density)):
             raise NotPlanned
         self._used.add(Theorem.CONCAVITY)
         peak = form.mode()
 
         def details() -> dict[str, Expr]:
-            mass = self._mass(*found[0])
+            mass = self._integrals.mass(*found[0])
             return {"height": self._stated(density.values([peak], [peak])[0] * density.scale / mass)}
 
         return Answer(self._stated(peak), details, dict.fromkeys(("tied", "flat", "unbounded"), False))
@@ -135,11 +133,10 @@ class Planner:
     def quantiles(self, g: Template, shares: list[Real]) -> list[Expr]:
         """They pass through a monotone transform."""
         x = self.problem.x
-        if not (
-            way := 1 if g.expr == x else g.varies and direction(self.filling.filled(g.expr), self.instance.support())
-        ):
+        way = 1 if g.expr == x else direction(self.filling.filled(g.expr), self.instance.support())
+        if not way:
             raise NotPlanned
-        masses = self._masses(shares)
+        masses = self._integrals.masses(shares)
         self._used.add(Theorem.BRACKET)
         points = [masses.quantile(share if way > 0 else 1 - share) for share in shares]
         return [self._stated(self.filling.also({x: point})(g.expr)) for point in points]
@@ -156,24 +153,14 @@ class Planner:
         if g.expr != self.problem.x or len(found := self.instance.stretches()) != 1:
             raise NotPlanned
         lower, upper, parts = stretch = found[0][1]
-        densities = chain([(self._product(parts, None), lower, upper)], self._densities(stretch))
+        densities = chain([(self._integrals.product(parts, None), lower, upper)], self._integrals.densities(stretch))
         if not any(a is lower and b is upper and density.is_log_concave(a, b) for density, a, b in densities):
             raise NotPlanned
         inside = self.filling(level.expr)
-        ends = highest_region(self._masses([inside]), inside)
+        ends = highest_region(self._integrals.masses([inside]), inside)
         self._used.add(Theorem.NESTED_INTERVALS)
         details = {"masses": [stated(inside, level.expr.proof)]}
         return Answer([list(map(self._stated, ends))], lambda: details, {"unique": True})
-
-    def _masses(self, shares: list[Real]) -> Masses:
-        """Accurate enough for these shares and their complements."""
-        least = reduce(arb.min, [arb(side) for share in shares for side in (share, 1 - share)])
-        found = self.instance.stretches()
-        # The pieces of a mixture overlap, and only stretches that follow one another can be run through.
-        if len(self.problem.pieces) > 1 or not found or not least > _LEAST_SHARE:
-            raise NotPlanned
-        self._used.add(Theorem.GAUSS)
-        return Masses([part for _, stretch in found for part in self._densities(stretch)], least)
 
     def _central_moments(self, g: Template, order: int) -> list[Real]:
         """Up to that order. They are found about a point near the mean, so that little cancels."""
@@ -182,7 +169,7 @@ class Planner:
         centre = mean if isinstance(mean, fmpq) else mean.mid()
         near = [_ALL, mean - centre, *(self._moment(g, found, centre, k) for k in range(2, order + 1))]
         weights = (raised([_NONE, _ALL], near[1], k) for k in range(2, order + 1))
-        central = [_ALL, _NONE, *(_sum(list(map(mul, each, near))) for each in weights)]
+        central = [_ALL, _NONE, *(added(list(map(mul, each, near))) for each in weights)]
         if not central[2] > 0:
             raise NotPlanned
         return central
@@ -197,25 +184,17 @@ class Planner:
             own, rest = stretch.parts[0].template, _rest(stretch)
             if own.polynomial:
                 coefficients = list(map(self.filling, own.polynomial))
-                for origin, values in self._moments(rest, (len(coefficients) - 1) * max(order, then)):
+                for origin, values in self._integrals.moments(rest, (len(coefficients) - 1) * max(order, then)):
                     weights = raised(about(coefficients, origin), centre, order)
                     masses.append(values[0])
                     terms += [weight * value for weight, value in zip(weights, values, strict=False)]
                 continue
-            masses.append(_sum([each.values[0] for each in self._moments(rest, 0)]))
-            powers = [masses[-1], *(self._weighted(own.expr**k, rest) for k in range(1, order + 1))]
+            masses.append(added([each.values[0] for each in self._integrals.moments(rest, 0)]))
+            powers = [masses[-1], *(self._integrals.weighted(own.expr**k, rest) for k in range(1, order + 1))]
             terms += [
                 weight * value for weight, value in zip(raised([_NONE, _ALL], centre, order), powers, strict=True)
             ]
-        return _sum(terms) / self._total(masses)
-
-    def _weighted(self, g: Expr, stretch: Stretch) -> Real:
-        """The integral of g against the density, each term of g as one more factor."""
-        found: list[Real] = []
-        for term, c in terms_of(g):
-            factor = Filled(self.problem.template(term), self.filling)
-            found += [each.values[0] * c for each in self._moments(stretch._replace(parts=[*stretch.parts, factor]), 0)]
-        return _sum(found)
+        return added(terms) / self._total(masses)
 
     def _by_moments(self, g: Template, centre: Real, order: int) -> Real | None:
         (piece, _), *others = self.problem.pieces
@@ -223,80 +202,10 @@ class Planner:
             return None
         self._used.add(Theorem.MOMENTS)
         weights = raised(list(map(self.filling, g.polynomial)), centre, order)
-        return _sum([w * self.filling(piece.moment(k)) if k else w for k, w in enumerate(weights)])
-
-    def _mass(self, piece: Piece, stretch: Stretch) -> Real:
-        lower, upper, (_, *weights) = stretch
-        is_plain = self.problem.by_formula and not any(part.template.varies for part in weights)
-        if is_plain and piece.mass and (piece.tails or piece.summed):
-            self._used.add(Theorem.DISTRIBUTION_FUNCTION)
-            mass = self.filling(piece.mass) * self._share(piece, lower, upper)
-            for template, filling in weights:
-                mass *= filling(template.expr)
-            return mass
-        return _sum([each.values[0] for each in self._moments(stretch, 0)])
-
-    def _share(self, piece: Piece, lower: Real, upper: Real) -> Real:
-        """As `Piece.share`."""
-        if not piece.tails:
-            assert piece.summed
-            share = self._share(piece.summed, lower, upper)
-            if not arb(share).rel_accuracy_bits() > goal_bits():  # the general verifier adds bits, or integrates
-                raise NotPlanned
-            return share
-        below, above = piece.tails
-        first, last = at_most(lower, self.filling(piece.lower)), at_most(self.filling(piece.upper), upper)
-        if first:
-            return _ALL if last else self.filling.also({self.problem.x: upper})(below)
-        start = self.filling.also({self.problem.x: lower})
-        if last:
-            return start(above)
-        stop = self.filling.also({self.problem.x: upper})
-        return start(above) - stop(above) if 2 * start(below) > 1 else stop(below) - start(below)
-
-    def _moments(self, stretch: Stretch, degree: int) -> list[Moments]:
-        """Of one or two parts that make up the stretch."""
-        key = (id(stretch.lower), id(stretch.upper), *(id(part.template) for part in stretch.parts))
-        if key not in self._integrals or len(self._integrals[key][0][0].values) <= degree:
-            self._integrals[key] = self._integrated(stretch, degree)
-        self._used.update(theorem for _, theorem in self._integrals[key])
-        return [found for found, _ in self._integrals[key]]
-
-    def _integrated(self, stretch: Stretch, degree: int) -> list[tuple[Moments, Theorem]]:
-        lower, upper, parts = stretch
-        if self.problem.by_formula and all(template.reading(None).has_only_powers for template, _ in parts):
-            if found := by_formula(self._product(parts, None), lower, upper, degree):
-                return [(found, Theorem.INCOMPLETE_INTEGRAL)]
-        return [moments(*part, degree) for part in self._densities(stretch)]
-
-    def _densities(self, stretch: Stretch) -> Iterator[tuple[Density, Real, Real]]:
-        """Each in the coordinate that sends the nearest singular point to infinity."""
-        lower, upper, parts = stretch
-        slots = self.filling.values.keys()
-        templates = {part.template: None for part in parts}
-        points = {p: self.filling(p) for template in templates for p in template.singular_points if p.free <= slots}
-        left = max((p for p in points if at_most(points[p], lower)), key=lambda p: arb(points[p]).mid(), default=None)
-        right = min((p for p in points if at_most(upper, points[p])), key=lambda p: arb(points[p]).mid(), default=None)
-        ranges: list[tuple[Pivot | None, Real, Real]] = [(None, lower, upper)]
-        if left and right and lower < (middle := arb((points[left] + points[right]) / 2).mid().fmpq()) < upper:
-            ranges = [(Pivot(left, 1), lower, middle), (Pivot(right, -1), middle, upper)]
-        elif left and not (right and lower + upper > points[left] + points[right]):
-            ranges = [(Pivot(left, 1), lower, upper)]
-        elif right:
-            ranges = [(Pivot(right, -1), lower, upper)]
-        for pivot, start, stop in ranges:
-            density = self._product(parts, pivot)
-            yield from [(density, start, stop)] if pivot else _with_heavy_tails(density, start, stop)
-
-    def _product(self, parts: list[Filled], pivot: Pivot | None) -> Density:
-        """The stretches on the two sides of an event's edge share theirs."""
-        if (key := (pivot, *parts)) not in self._products:
-            readings = [(template.reading(pivot), filling) for template, filling in parts]
-            self._products[key] = Density(readings, *((self.filling(pivot.point), pivot.way) if pivot else ()))
-        return self._products[key]
+        return added([w * self.filling(piece.moment(k)) if k else w for k, w in enumerate(weights)])
 
     def _total(self, masses: list[Real]) -> Real:
-        if not (total := _sum(masses)) > 0:
+        if not (total := added(masses)) > 0:
             raise NotPlanned
         return total
 
@@ -323,22 +232,6 @@ _QUESTIONS: dict[str, Callable[..., Expr | Answer]] = {
 }
 
 
-def _with_heavy_tails(density: Density, lower: Real, upper: Real) -> Iterator[tuple[Density, Real, Real]]:
-    """From left to right. A tail that falls as a power is drawn in the logarithm of its distance."""
-    if (arb(lower).is_finite() and arb(upper).is_finite()) or not (core := density.core()):
-        yield density, lower, upper
-        return
-    centre, radius = core
-    cuts = [lower, *(cut for cut in (centre - radius, centre + radius) if lower < cut < upper), upper]
-    for start, stop in pairwise(cuts):
-        way = 1 if start >= centre + radius else -1 if stop <= centre - radius else 0
-        yield Density(density.parts, centre, way) if way else density, start, stop
-
-
 def _rest(stretch: Stretch) -> Stretch:
     """Without the quantity that was asked about."""
     return Stretch(stretch.lower, stretch.upper, stretch.parts[1:])
-
-
-def _sum(values: Sequence[Real]) -> Real:
-    return sum(values[1:], values[0]) if values else _NONE
