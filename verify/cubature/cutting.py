@@ -130,7 +130,7 @@ def _with_branches(solved: Expr, choice: Select) -> Expr:
 
 def _from_edge(part: Part, test: Expr, over: Range, edge: Expr, signs: Signs) -> Part:
     """A constant in the edge is kept out of the substitution, so that all the tests of a quantile's search share it."""
-    x, lower, upper, _ = over
+    x, lower, upper, outer = over
     if (lower, upper) == (NEG_INF, INF):
         level = combine(each for each in terms_of(edge) if not each[0].free)
         return _measured(
@@ -143,7 +143,8 @@ def _from_edge(part: Part, test: Expr, over: Range, edge: Expr, signs: Signs) ->
             x - level,
         )
     level = multiply(each for each in factors_of(edge) if not each[0].free)
-    if (lower, upper) == (ZERO, INF) and signs(part.region.ranges, scale := edge / level) == {1}:
+    # If 0 is only a cut, the weight does not fall there, and a ratio would have a heavy tail.
+    if (lower, upper) == (ZERO, INF) == (outer or (lower, upper)) and signs(part.region.ranges, scale := edge / level) == {1}:
         return _measured(
             _retested(part, test, _marked), x, x * scale, x / scale, Range(x, lower, upper), scale, x - level
         )

@@ -70,14 +70,25 @@ def may_cancel(weight: Expr) -> bool:
 
 
 def straightened(expr: Expr, cone: Cone) -> Expr:
-    """No less in modulus, on the cone. Where z ≥ 0, 1 + e^z is at most 2e^z, which merges with other exponentials."""
+    """The same, with each sum divided by an exponential that no term outgrows on the cone, which merges with others."""
 
-    def above(base: Expr, power: fmpq) -> Expr:
-        z = argument_of(exp, add(term * c for term, c in terms_of(base) if term != ONE))
-        is_steep = power > 0 and z and (ONE, fmpq(1)) in terms_of(base) and cone.sign(z) > 0
-        return 2 * exp(z) if z and is_steep else base
+    def levelled(base: Expr, power: fmpq) -> Expr:
+        if power < 0 or len(terms := terms_of(base)) < 2:
+            return base
+        parts = [straightened(term, cone) * c for term, c in terms]
+        z = argument_of(exp, add(part for part in parts if part.free))
+        if not (z and cone.sign(z) > 0):
+            z = add(x * _steepest(parts, x, cone.sign(x)) for x in base.free)
+        return base if z == ZERO else exp(z) * add(part * exp(-z) for part in parts)
 
-    return multiply((above(base, power), power) for base, power in factors_of(expr))
+    return multiply((levelled(base, power), power) for base, power in factors_of(expr))
+
+
+def _steepest(terms: Sequence[Expr], x: Variable, way: int) -> Expr:
+    """Of the constants that multiply x in their exponents, the one that makes a term grow fastest that way."""
+    exponents = (add(argument_of(exp, base) or ZERO for base, _ in factors_of(term)) for term in terms)
+    rates = [add(part / x * c for part, c in terms_of(z) if not (part / x).free) for z in exponents]
+    return max(rates, key=lambda rate: ball(rate).mid() * way) if way else ZERO
 
 
 def _elementary(base: Expr, power: fmpq) -> Expr:
