@@ -54,7 +54,7 @@ class Small(Core):
             slopes, rest = each.line
             rest += add(slope * self._origin[u] for u, slope in slopes.items())
             lines.append(([*(slopes.get(u, ZERO) for u in unknowns), rest], 1 / each.scale, each.shape))
-        order = range(size + 1)
+        order, self._slopes = range(size + 1), [line[:size] for line, _, _ in lines]
         half = [
             [variances.total((a[i] * a[j] * w, shape) for a, w, shape in lines) for j in order[: i + 1]] for i in order
         ]
@@ -67,6 +67,11 @@ class Small(Core):
         self._pull = [add(a * b for a, b in zip(line, linear, strict=True)) for line in self._adjugate]
         self.determinant = [(self._det, 1)]
         self.residual = sums[size][size] - add(a * b for a, b in zip(self._pull, linear, strict=True)) / self._det
+
+    def unweighted_determinant(self) -> Expr:
+        """It is zero just where det(Q) is, since positive weights do not change the rank of the rows."""
+        order = range(len(self._place))
+        return _determinant([[add(line[i] * line[j] for line in self._slopes) for j in order] for i in order])
 
     def mean(self, slopes: Slopes) -> Expr:
         return add(slope * (self._origin[u] - self._pull[self._place[u]] / self._det) for u, slope in slopes.items())

@@ -61,9 +61,8 @@ class Marginal:
         self.weights = [*block.factors, *peeled.factors, *self._integral(peeled)]
         # The event that the integral is infinite, as where a slope is zero. A normal prior on each would prevent it.
         self.flat = [u for u in block.unknowns if u in joint.roots and is_flat(joint.law_of(u))]
-        det = self._core.determinant[0][0]
-        may_vanish = self.flat and isinstance(self._core, Small) and 0 in self._support.signs(det)
-        self.singular = equal(det, ZERO) if may_vanish else ZERO
+        det = self._core.unweighted_determinant() if self.flat and isinstance(self._core, Small) else ONE
+        self.singular = equal(det, ZERO) if 0 in self._support.signs(det) else ZERO
 
     def _integral(self, peeled: Peeled) -> Iterator[Expr]:
         shapes = Counter(each.shape for each in peeled.rows)

@@ -36,13 +36,17 @@ def peel(unknowns: list[Variable], given: list[Row]) -> Peeled:
             holding[u][key] = None
     laws: dict[Variable, Row] = {}
     factors: list[Expr] = []
-    waiting = deque(sorted(unknowns, key=lambda u: len(holding[u])))
+
+    def tied_to(u: Variable) -> dict[Variable, None]:
+        return dict.fromkeys(x for key in holding[u] for x in rows[key].line.slopes)
+
+    # Fewest neighbours first: a population's mean that went before its groups would tie them all together.
+    waiting = deque(sorted(unknowns, key=lambda u: (len(tied_to(u)), len(holding[u]))))
     while waiting:
         check_time()
         if (u := waiting.popleft()) in laws or not 0 < len(keys := list(holding[u])) <= _MOST_ROWS:
             continue
-        own = [rows[key] for key in keys]
-        neighbours = dict.fromkeys(x for each in own for x in each.line.slopes)
+        own, neighbours = [rows[key] for key in keys], tied_to(u)
         if len(neighbours) > _MOST_NEIGHBOURS or not _is_plain(u, own):
             continue
         for key in keys:
