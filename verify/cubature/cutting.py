@@ -144,7 +144,9 @@ def _from_edge(part: Part, test: Expr, over: Range, edge: Expr, signs: Signs) ->
         )
     level = multiply(each for each in factors_of(edge) if not each[0].free)
     # If 0 is only a cut, the weight does not fall there, and a ratio would have a heavy tail.
-    if (lower, upper) == (ZERO, INF) == (outer or (lower, upper)) and signs(part.region.ranges, scale := edge / level) == {1}:
+    if (lower, upper) == (ZERO, INF) == (outer or (lower, upper)) and signs(
+        part.region.ranges, scale := edge / level
+    ) == {1}:
         return _measured(
             _retested(part, test, _marked), x, x * scale, x / scale, Range(x, lower, upper), scale, x - level
         )

@@ -25,6 +25,8 @@ Planes: TypeAlias = list[Interval]  # [C, S₁, S₂, ...]: it is in C + Σ Sⱼ
 _0, _INF = arb(0), arb.pos_inf()
 _NIL, _ONWARD = Interval(_0, _0), Interval(_0, _INF)
 _FAR = 40  # of two planes, the better is the one that is so at this distance
+_LARGE = 64
+_LEVEL = 2.0**-50  # a slope that cancels exactly may be rounded to so little
 _SLOW = fmpq(1, 64)  # the power of a variable by which its logarithm is bounded
 
 
@@ -69,7 +71,7 @@ def _exponential(logs: Planes, steep: arb) -> Planes:
     start, *slopes = logs
     ends = apply_to_interval(exp, [], Interval(start.low.min(arb(2000)), start.high))
     tops = [_INF if each.high > 0 else _0 for each in slopes]
-    if not (start.low.is_finite() and all(each.low >= 0 for each in slopes)):
+    if not (start.low.is_finite() and all(each.low >= -_LEVEL for each in slopes)):
         return [Interval(_0, ends.high), *(Interval(_0, top) for top in tops)]
     touch, least = ends.low, ends.low
     if touch < steep and any(each.low > 0 for each in slopes):
@@ -117,7 +119,7 @@ class Cone:
 
     def values(self, expr: Expr) -> Planes:
         if expr not in self._values:
-            self._values[expr] = self._compute_values(expr)
+            self._values[expr] = self._compute_values(expr, self._steep)
         return self._values[expr]
 
     def _signed(self, expr: Expr) -> tuple[int, Planes]:
@@ -126,27 +128,35 @@ class Cone:
             self._logs[expr] = self._compute_logs(expr)
         return self._logs[expr]
 
-    def _from_logs(self, expr: Expr) -> Planes:
+    def _from_logs(self, expr: Expr, steep: arb) -> Planes:
         side, logs = self._signed(expr)
-        sizes = _exponential(logs, self._steep)
+        sizes = _exponential(logs, steep)
         return times(sizes, fmpq(side)) if side else [Interval(-each.high, each.high) for each in sizes]
 
     def _from_values(self, expr: Expr) -> tuple[int, Planes]:
         whole = _range(values := self.values(expr))
         return 1 if whole.low >= 0 else -1 if whole.high <= 0 else 0, _logarithm(values)
 
-    def _compute_values(self, expr: Expr) -> Planes:
+    def _multiple(self, term: Expr, c: fmpq) -> Planes:
+        """Under a large factor, a tangent at the usual height would be too far out to say anything near by."""
+        return times(
+            self._compute_values(term, (self._steep / abs(c)).mid()) if abs(c) > _LARGE else self.values(term), c
+        )
+
+    def _compute_values(self, expr: Expr, steep: arb) -> Planes:
         if not expr.free:
             return self._flat(around(ball(expr)))
         if isinstance(expr, Variable):
-            return self._from_logs(expr) if self.courses[expr].sign else self.courses[expr].planes
+            return self._from_logs(expr, steep) if self.courses[expr].sign else self.courses[expr].planes
         if isinstance(expr, Sum):
-            return plus(*(times(self.values(term), c) for term, c in terms_of(expr)))
+            return plus(*(self._multiple(term, c) for term, c in terms_of(expr)))
         if isinstance(expr, Product):
             if not all(not base.free or (power.q == 1 and 0 < power < 5) for base, power in expr.factors.items()):
-                return self._from_logs(expr)
+                return self._from_logs(expr, steep)
             factors = [[self.values(b)] * int(p) if b.free else [self.values(b**p)] for b, p in expr.factors.items()]
-            return _best(self._from_logs(expr), reduce(_product, (each for repeats in factors for each in repeats)))
+            return _best(
+                self._from_logs(expr, steep), reduce(_product, (each for repeats in factors for each in repeats))
+            )
         assert isinstance(expr, Apply)
         function, z = expr.function, expr.arguments[-1]
         if is_inner(expr):  # its factor's ceiling bounds it
@@ -156,7 +166,7 @@ class Cone:
         if function is log1p:
             return self.logs(1 + z)
         if function is exp or function is rising:
-            return self._from_logs(expr)
+            return self._from_logs(expr, steep)
         if function is expm1:
             return plus(_exponential(self.values(z), self._steep), self._flat(around(fmpq(-1))))
         if function is log_gamma:

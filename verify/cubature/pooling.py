@@ -25,12 +25,13 @@ from verify.algebra.expr import (
     terms_of,
 )
 from verify.algebra.functions import log_gamma, polygamma
-from verify.algebra.rewrite import expand, rational_polynomial, rebuild
+from verify.algebra.rewrite import expand, factored, rational_polynomial, rebuild
 from verify.algebra.steps import as_difference, gamma_step, log1p
 from verify.algebra.values import ball, evaluated
 from verify.precision import check_time
 
 Terms = list[tuple[Expr, fmpq]]
+_HIGHEST_TOP = 2**30  # bounds in doubles keep 40 bits
 
 # z (z + 1) ... (z + n - 1), for a whole n
 rising: Function = Function(
@@ -52,7 +53,16 @@ def pooled(expr: Expr) -> Expr:
         for rewrite in (_risings, _logarithms, _ratios, _lines, _squares, _parabolas):
             exponent = rewrite(exponent)
         return exp(exponent)
-    return rebuild(expr, pooled)
+    return _from_the_edge(rebuild(expr, pooled))
+
+
+def _from_the_edge(expr: Expr) -> Expr:
+    """Once a location is measured from the edge of a support, the 1 in log1p((y - m)/s) cancels."""
+    z = argument_of(log1p, expr)
+    if z and len(z.free) > 1 and all(power <= 1 for term, _ in terms_of(z) for _, power in factors_of(term)):
+        if (ONE, fmpq(-1)) in terms_of(spread := expand(z)):
+            return log(factored(1 + spread))
+    return expr
 
 
 def _logarithms(exponent: Expr) -> Expr:
@@ -101,12 +111,13 @@ def _lines(exponent: Expr) -> Expr:
 
 
 def _parabolas(exponent: Expr) -> Expr:
-    """A variable's own square takes in its linear term, which it outgrows."""
+    """A variable's own square takes in its linear term, which it outgrows; unless their sum would then cancel."""
     for x in exponent.free:
         own = combine(each for each in terms_of(exponent) if each[0].free == {x} and rational_polynomial(each[0], x, 2))
         if (parabola := rational_polynomial(own, x, 2)) and parabola.degree() == 2:
             c, b, a = parabola[0], parabola[1], parabola[2]
-            exponent += (x + b / (2 * a)) ** 2 * a + (c - b * b / (4 * a)) - own
+            if abs(top := c - b * b / (4 * a)) < abs(c) + _HIGHEST_TOP:
+                exponent += (x + b / (2 * a)) ** 2 * a + top - own
     return exponent
 
 
