@@ -23,7 +23,7 @@ from verify.cubature.weights import Weight
 from verify.errors import Divergent, Unsupported
 from verify.proof import Theorem, by
 
-_W = Variable("⟨value⟩")
+_W = Variable("the quantity")  # as messages call it
 
 
 class Marginal:

@@ -30,6 +30,7 @@ _MOST_CELLS = 400_000
 _NO_PEAK = "the joint density was not shown to have a highest point; it may rise towards an end that it never reaches"
 _TIED = "the joint density has two peaks that are too close in height to tell apart"
 _RIVALS = "the joint density has a peak, but could not be shown to be lower everywhere else"
+_ON_A_KINK = "the joint density may be highest on a kink or an edge, but that was not shown; ask for each `mode` alone"
 Face = dict[int, int]  # the coordinates that are at an end, each with that end, which is 0 or 1
 
 
@@ -140,8 +141,9 @@ class _Hill:
         if low.size:
             centres = (low + high) / 2
             rival = self.local(centres[:, self.bounds.at(centres)[0].argmax()], level - 1e-4 * (1 + abs(level)))
-            is_other = rival and not (own and (np.abs(rival.centre - own.centre) < own.reach).all())
-            raise Unsupported(_TIED if is_other else _RIVALS)
+            if not rival or (own and (np.abs(rival.centre - own.centre) < own.reach).all()):
+                raise Unsupported(_RIVALS)
+            raise Unsupported(_ON_A_KINK if rival.face else _TIED)  # on a face, it may be the same peak from beyond
         return None
 
     def place(self, local: _Local) -> dict[Variable, Expr]:
@@ -161,6 +163,15 @@ def highest_point(regions: Sequence[Region]) -> dict[Variable, Expr]:
         hills = list(map(_Hill, regions))
     except Divergent:
         raise Unsupported(_NO_PEAK) from None
+    try:
+        return _highest_of(hills)
+    except Unsupported:
+        if len(hills) > 1 and any(region.slopes or region.places for region in regions):  # kinks that slant
+            raise Unsupported(_ON_A_KINK) from None
+        raise
+
+
+def _highest_of(hills: Sequence[_Hill]) -> dict[Variable, Expr]:
     best = max(hills, key=lambda hill: hill.located.frame.peak)
     start, level = best.sheared.middle, -math.inf
     while local := best.local(start, level):

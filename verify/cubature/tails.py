@@ -18,6 +18,7 @@ from flint import arb, fmpq
 
 from verify.algebra.expr import ONE, Expr, is_positive
 from verify.algebra.expr import product as multiplied
+from verify.algebra.names import names_of
 from verify.analysis.segments import guards
 from verify.bounds.intervals import Interval, around
 from verify.cubature.charts import Chart
@@ -105,7 +106,7 @@ class Tails:
         return Outside(box, mass)
 
     def _unsettled(self) -> Unbounded:
-        names = " and ".join(map(repr, self._variables))
+        names = " and ".join(names_of(self._variables))
         return Unbounded(f"the tails of the integral over {names} could not be bounded; lighter priors may mend that")
 
     def _has_one_sign_or_no_pole(self, g: Expr) -> bool:

@@ -46,6 +46,8 @@ _MOST_LISTED = 20_000
 
 
 class Compound(Law):
+    by_cubature: "Compound | None" = None  # the same law, for a density that its means do not give
+
     def __init__(
         self, joint: Joint, g: Expr, mean: Callable[[Expr, int | None, bool], Expr], conditioned: bool
     ) -> None:
@@ -174,7 +176,7 @@ class Compound(Law):
             return self.probability(equal(self.g, point))
         if (self.may_be_atom(point) or not self.complete) and sign(self._mean(equal(self.g, point), 8, False)):
             raise IllPosed("there is an atom at that point, and so no density: ask for P(X == x)")
-        return self.height(point, bits)
+        return self.by_cubature.density(point, bits) if self.by_cubature else self.height(point, bits)
 
     def _is_stepped(self, expr: Expr) -> bool:
         """Whether its continuous variables stand only in tests."""
@@ -184,7 +186,7 @@ class Compound(Law):
 
     def own_peaks(self) -> "Peaks | None":
         """If it has its own way to them, as a marginal does that can only be integrated numerically."""
-        return None
+        return self.by_cubature.own_peaks() if self.by_cubature else None
 
     def densities(self) -> Densities:
         if self.conditioned or not any(self._densities.formulas()):

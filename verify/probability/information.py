@@ -15,7 +15,7 @@ from verify.probability.law import Law
 from verify.probability.measure import Measure
 from verify.probability.transformed import Transformed, merge_atoms
 
-_V = Variable("⟨value⟩")
+_V = Variable("the quantity")  # as messages call it
 
 
 class _Values(NamedTuple):

@@ -32,6 +32,7 @@ from verify.probability.measure import Measure
 from verify.probability.methods import Methods
 from verify.probability.peaks import Peaks, peaks_for
 from verify.probability.pooling import pooled
+from verify.probability.remainder.reduction import components, reduced
 from verify.probability.shape import Peak, Region
 from verify.probability.transformed import Transformed
 from verify.proof import CHOSEN
@@ -167,7 +168,7 @@ class Posterior(Conditioned):
         return Compound(joint, g, self.mean, conditioned)
 
     def make_explicit(self, g: Expr) -> bool:
-        """Whether a law that was known only by its means now has a formula."""
+        """Whether a law that was known only by its means now has a formula, or else a density by the cubature."""
         if not isinstance(law := self.law(g), Compound):
             return False
         about, simple = self.about(g), law.g
@@ -177,11 +178,27 @@ class Posterior(Conditioned):
         measure = marginal(joint, next(iter(simple.free)), weight) if len(simple.free) == 1 else None
         if not measure and not law.has_density and law.atom_count <= _FEW_ATOMS:
             measure, simple = Measure(_VALUE, law.stems(ZERO).atoms, [], self.methods), _VALUE
-        if not measure:
+        if measure:
+            self._laws[g] = Transformed(measure, simple)
+        elif not law.by_cubature and (tied := about._as_tied(law)):
+            law.by_cubature = tied
+        else:
             return False
-        self._laws[g] = Transformed(measure, simple)
         self._peaks.pop(g, None)
         return True
+
+    def _as_tied(self, law: Compound) -> Compound | None:
+        """Means need no cubature if formulas leave one unknown, but the density of a variable that they took does."""
+        joint = self.joint
+        if law.joint.tied or not (law.conditioned and law.has_density):
+            return None
+        from verify.probability.remainder.joint import TiedJoint  # it loads NumPy
+        from verify.probability.remainder.law import TiedLaw
+
+        lineage = joint.lineage(law.g)
+        own = (ties for ties in components(joint, self.ties) if any(lineage & joint.lineage(t.expr) for t in ties))
+        found = [reduced(joint, ties, wanted=lineage) for ties in own]
+        return TiedLaw(TiedJoint.of(joint, filter(None, found)), law.g) if found and all(found) else None
 
     def _peaks_of(self, g: Expr) -> Peaks:
         if g not in self._peaks:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from verify.algebra.expr import ONE, ZERO, Apply, Expr, Sum, Variable, factors_of, product, terms_of
 from verify.algebra.functions import betainc, betainc_upper
+from verify.algebra.names import names_of
 from verify.algebra.rewrite import substitute, walk
 from verify.algebra.values import decided
 from verify.analysis.lattice import count
@@ -87,8 +88,13 @@ def is_listed(law: Distribution) -> bool:
     return not any(run.lower.free or run.upper.free or count(run) > _MOST_POINTS for run in runs)
 
 
-def reduced(joint: Joint, ties: Sequence[Factor], events: Set[Expr] = frozenset()) -> Reduction | None:
-    """None if the methods for one unknown, or for an event on two, will do. Raises `Unsupported` if many remain."""
+def reduced(
+    joint: Joint, ties: Sequence[Factor], events: Set[Expr] = frozenset(), wanted: Set[Variable] = frozenset()
+) -> Reduction | None:
+    """None if the methods for one unknown, or for an event on two, will do. Raises `Unsupported` if many remain.
+
+    Those that are `wanted` are kept.
+    """
     variables = joint.ancestry(frozenset().union(*(tie.expr.free for tie in ties)))
     laws = [joint.law_of(x) for x in (*joint.roots, *joint.children) if x in variables]
     are_events = all(tie.expr in events for tie in ties)
@@ -104,10 +110,10 @@ def reduced(joint: Joint, ties: Sequence[Factor], events: Set[Expr] = frozenset(
     for tie in ties:
         place(tie)
     kept: list[Distribution] = []
-    parents, layers = set[Variable](), dict[Variable, Layer]()
+    barred, layers = set(wanted), dict[Variable, Layer]()
     for law in reversed(laws):
         own = tuple(_repeated({each: n for each, n in holding[law.x].items() if each in factors}))
-        may_go = law.x not in parents and (law.parents or is_continuous(law))
+        may_go = law.x not in barred and (law.parents or is_continuous(law))
         if may_go and (mass := _mass(joint, law, own)):
             layers[law.x] = Layer(law, own, mass)
             for each in own:
@@ -115,7 +121,7 @@ def reduced(joint: Joint, ties: Sequence[Factor], events: Set[Expr] = frozenset(
             place(mass)
         else:
             kept.insert(0, law)
-            parents |= law.parents
+            barred |= law.parents
     left = [law.x for law in kept if is_continuous(law)]
     if len(left) > MOST_UNKNOWNS and (
         grouped := _with_groups(joint, Reduction(kept, list(_repeated(factors)), layers))
@@ -157,9 +163,10 @@ def _repeated(factors: Mapping[Factor, int]) -> Iterator[Factor]:
 
 
 def too_many(variables: Sequence[Variable]) -> Unsupported:
-    names = ", ".join(map(repr, variables[:8])) + ", ..." * (len(variables) > 8)
+    names = names_of(variables)
+    listed = ", ".join(names[:8]) + ", ..." * (len(names) > 8)
     return Unsupported(
-        f"{len(variables)} unknowns remain tied together ({names}), and {MOST_UNKNOWNS} can be integrated. Those that"
+        f"{len(variables)} unknowns remain tied together ({listed}), and {MOST_UNKNOWNS} can be integrated. Those that"
         " are jointly normal, conjugate or finite do not count: a prior of such a kind, or a value, would remove one"
     )
 
