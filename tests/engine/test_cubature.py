@@ -599,3 +599,72 @@ def test_a_censored_value_that_ties_an_unknown_with_a_parent_to_another():
     evidence = 0.7 * low.total + 0.3 * high.total
     model = "k ~ Bernoulli(0.3); a ~ Gamma(3, rate=4 + k); b ~ Gamma(3, rate=5); y ~ Normal(a + b, sd=2); observe y > 1"
     agrees(model, {"evidence()": evidence, "mean(k)": 0.3 * high.total / evidence})
+
+
+def test_sums_of_exponentials_under_normal_priors():
+    model = BIOASSAY.replace("Density(1)", "Normal(0, sd=2)")
+    grid = Grid(lambda a, b: bioassay(a, b) - (a**2 + b**2) / 8, line(0, 1), line(3, 1))
+    first, second = grid.mean(lambda a, b: np.exp(a - b)), grid.mean(lambda a, b: np.exp(2 * (a - b)))
+    truths = {
+        "mean(1/expit(a + b*log(3)))": grid.mean(lambda a, b: 1 + np.exp(-a) / 3**b),
+        "var(z)": first + second - first**2,
+    }
+    agrees(f"{model}; z ~ Poisson(exp(a - b))", truths)
+
+
+@pytest.mark.parametrize(("sd", "unit"), [(1e-30, 1e-30), (1e30, 1)])
+def test_a_prior_of_extreme_width(sd, unit):
+    model = BIOASSAY.replace("Density(1)", f"Normal(0, sd={sd})", 1).replace("Density(1)", "Normal(0, sd=2)")
+    grid = Grid(lambda a, b: bioassay(a, b) - (a / sd) ** 2 / 2 - b**2 / 8, line(0, unit), line(3, 1))
+    agrees(model, {"mean(b)": grid.mean(lambda a, b: b)})
+
+
+def test_a_gev_sample_whose_location_and_scale_are_unknown():
+    def location(gap, s):
+        return min(SAMPLE) + s / 0.3 - gap
+
+    def log_density(gap, s):
+        return sum(stats.genextreme.logpdf(y, -0.3, location(gap, s), s) for y in SAMPLE) - np.log(s)
+
+    grid = Grid(log_density, positive(2, reach=3.6), positive(0.8, reach=3.6))
+    model = f"m ~ Density(1); s ~ Density(1/s, lower=0); y ~ GEV(m, s, xi=0.3); observe y = {SAMPLE}"
+    agrees(model, {"mean(m)": grid.mean(location)})
+
+
+def test_the_peak_of_a_rate_that_a_formula_takes_out_of_the_means():
+    def log_density(k, r):
+        return np.log(k * r**4) - k - r + sum(stats.gamma.logpdf(y, k, scale=1 / r) for y in SAMPLE)
+
+    def height(r):
+        points, weights = positive(2, reach=3.6)
+        return np.exp(log_density(points, r)) @ weights
+
+    top = optimize.brentq(lambda r: height(r + 1e-5) - height(r - 1e-5), 0.3, 3)
+    model = f"k ~ Gamma(2, rate=1); r ~ Gamma(5, rate=1); y ~ Gamma(k, rate=r); observe y = {SAMPLE}"
+    assert values(model, "mode(r)", digits=5)[0] == pytest.approx(top, rel=5e-5)
+
+
+def test_the_density_of_a_difference_under_an_order():
+    agrees("a ~ Normal(0, 1); b ~ Normal(0, 1); observe a < b", {"pdf(b - a, 1)": 2 * stats.norm.pdf(1, 0, 2**0.5)})
+
+
+def test_three_groups_with_a_flat_mean_and_two_unknown_variances():
+    groups = [SAMPLE[:2], SAMPLE[2:4], SAMPLE[4:5]]
+
+    def log_density(s, t):
+        within = sum(-(len(y) - 1) * np.log(s) - len(y) * np.var(y) / (2 * s**2) for y in groups)
+        rows = [(np.mean(y), 1 / (t**2 + s**2 / len(y))) for y in groups]
+        total = sum(w for _, w in rows)
+        centre = sum(y * w for y, w in rows) / total
+        between = sum(np.log(w) - w * (y - centre) ** 2 for y, w in rows) - np.log(total)
+        return within + (between - s**2 - t**2) / 2
+
+    model = f"""g = [1, 1, 2, 2, 3]; m ~ Density(1); s ~ HalfNormal(1); t ~ HalfNormal(1)
+    h[j] ~ Normal(m, sd=t) for j in 1:3; y[i] ~ Normal(h[g[i]], sd=s) for i in 1:5; observe y = {SAMPLE[:5]}"""
+    agrees(model, {"mean(t)": Grid(log_density, positive(0.5), positive(0.5)).mean(lambda s, t: t)})
+
+
+def test_a_refusal_names_no_variable_of_the_verifier():
+    model = "b[i] ~ Normal(0, 1) for i in 1:4; y ~ Normal(sum(b), sd=1); observe y = 1"
+    with pytest.raises(Declined, match=r"tied together \(4 auxiliary variables\)"):
+        derive.solve(f"{model}; P(b[1]*b[2] < b[3]*b[4])")

@@ -5,7 +5,10 @@ from itertools import combinations, pairwise
 import numpy as np
 import pytest
 from engine.test_cubature import agrees
-from scipy import stats
+from scipy import special, stats
+
+import derive
+from derive.errors import Declined
 
 X, Y = np.array([-1.2, -0.3, 0, 0.4, 1.8]), np.array([1.2, 1.9, 0.6, 0.3, 3.1])
 DATA = f"x = {X.tolist()}"
@@ -71,3 +74,20 @@ def test_two_edges_that_cross_in_a_cube():
     model = "a ~ Uniform(0, 1); b ~ Uniform(0, 1); c ~ Uniform(0, 1); observe a + b + c < 1"
     agrees(model, {"P(a > 2*b)": 1 / 3})
     agrees(f"{model} and a > 2*b", {"mean(a)": 5 / 12, "mean(b)": 1 / 12, "mean(c)": 1 / 4})
+
+
+def test_a_wedge_between_two_moduli():
+    model = "a ~ Normal(0, sd=2); b ~ Normal(0, sd=2); "
+    model += "y[i] ~ Bernoulli(expit(a + b*i)) for i in 1:2; observe y = [1, 1]"
+
+    def density(a, b):
+        return special.expit(a + b * np.array([1, 2])).prod(1) * np.exp(-(a[:, 0] ** 2 + b**2) / 8)
+
+    truth = mean_over_lines(density, [(0, 2), (0, -2)], lambda a, b: np.abs(a) < 2 * abs(b), reach=15)
+    agrees(model, {"P(abs(a) < 2*abs(b))": truth})
+
+
+def test_a_peak_where_kinks_meet_is_not_called_two():
+    priors = "a ~ Normal(0, sd=2); b ~ Normal(0, sd=2)"
+    with pytest.raises(Declined, match="may be highest on a kink"):
+        derive.solve(f"{priors}; y[i] ~ Laplace(a + b*i, 0.2) for i in 1:2; observe y = [1, 3]; joint_mode(a, b)")

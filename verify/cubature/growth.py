@@ -6,6 +6,7 @@ modulus, are each held between two planes in τ. So powers of variables cancel e
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import reduce
+from itertools import starmap
 from typing import NamedTuple, TypeAlias
 
 from flint import arb, fmpq
@@ -18,6 +19,7 @@ from verify.algebra.transforms import smooth_size
 from verify.algebra.values import ball
 from verify.bounds.intervals import EVERYTHING, Interval, apply_to_interval, around, span
 from verify.cubature.inner import is_inner
+from verify.cubature.linear import Linears
 from verify.cubature.pooling import rising
 from verify.precision import check_time
 
@@ -96,7 +98,7 @@ def _logarithm(values: Planes) -> Planes:
 class Cone:
     def __init__(self, courses: Mapping[Variable, Course], steep: int = 4) -> None:
         self._steep = arb(steep)
-        self.courses = courses
+        self.courses, self._linears = courses, Linears()
         self._level = [_NIL] * (len(next(iter(courses.values())).planes) - 1)
         self._values: dict[Expr, Planes] = {}
         self._logs: dict[Expr, tuple[int, Planes]] = {}
@@ -137,11 +139,10 @@ class Cone:
         whole = _range(values := self.values(expr))
         return 1 if whole.low >= 0 else -1 if whole.high <= 0 else 0, _logarithm(values)
 
-    def _multiple(self, term: Expr, c: fmpq) -> Planes:
+    def _multiple(self, atom: Expr, c: arb) -> Planes:
         """Under a large factor, a tangent at the usual height would be too far out to say anything near by."""
-        return times(
-            self._compute_values(term, (self._steep / abs(c)).mid()) if abs(c) > _LARGE else self.values(term), c
-        )
+        own = self._compute_values(atom, (self._steep / abs(c)).mid()) if abs(c) > _LARGE else self.values(atom)
+        return times(own, around(c))
 
     def _compute_values(self, expr: Expr, steep: arb) -> Planes:
         if not expr.free:
@@ -149,7 +150,8 @@ class Cone:
         if isinstance(expr, Variable):
             return self._from_logs(expr, steep) if self.courses[expr].sign else self.courses[expr].planes
         if isinstance(expr, Sum):
-            return plus(*(self._multiple(term, c) for term, c in terms_of(expr)))
+            constant, terms = self._linears[expr]  # so that multiples of one atom cancel, rational or not
+            return plus(self._flat(around(constant)), *starmap(self._multiple, terms.items()))
         if isinstance(expr, Product):
             if not all(not base.free or (power.q == 1 and 0 < power < 5) for base, power in expr.factors.items()):
                 return self._from_logs(expr, steep)
