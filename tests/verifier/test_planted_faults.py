@@ -154,7 +154,7 @@ FAULTS = {
     "the quadrature gives a ball without a proof": (
         "verify.analysis.quadrature:total",
         without_proof,
-        same(f"{HEAVY}; skewness(atan(x))"),
+        same(f"{HEAVY}; entropy(x)"),
         ("refused", "as written"),
     ),
 }
