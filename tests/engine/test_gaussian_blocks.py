@@ -150,3 +150,19 @@ def test_a_conditional_mean_is_not_the_mean_if_the_noise_has_none():
 def test_an_improper_posterior_is_an_error(text):
     with pytest.raises(derive.InputError, match="improper"):
         derive.solve(text)
+
+
+def test_an_amplitude_times_a_curve_that_is_not_bounded():
+    y = [R(each) for each in ("7.6", "5.9", "4.4", "3.7")]
+    text = """
+    A ~ Normal(10, sd=5); k ~ Normal(0, sd=1); y[i] ~ Normal(A*exp(k*i), sd=0.5) for i in 1:4
+    observe y = [7.6, 5.9, 4.4, 3.7]
+    """
+
+    def weight(k):
+        curve = [mp.exp(k * i) for i in range(1, 5)]
+        precision, pull = R("0.04") + 4 * mp.fdot(curve, curve), R("0.4") + 4 * mp.fdot(curve, y)
+        return mp.exp((pull**2 / precision - 4 * mp.fdot(y, y) - k * k) / 2) / mp.sqrt(precision)
+
+    cuts = [-12, -4, -2, -1, -0.5, -0.35, -0.25, -0.15, 0, 0.5, 2, 12]
+    proves(text, "mean(k)", mp.quad(lambda k: k * weight(k), cuts) / mp.quad(weight, cuts))

@@ -57,7 +57,7 @@ def _exact(peeled: Peeled, support: Support, most: int) -> Reduced | None:
     if left and fits(rows) and len(left) <= (most if len({each.shape for each in rows}) > 1 else _MOST_OF_ONE_SHAPE):
         return Reduced(peeled, Pencil(left, rows), _variances(peeled, support))
     if len(left) <= Small.MOST:
-        return Reduced(peeled, Small(left, rows, variances := _variances(peeled, support)), variances)
+        return Reduced(peeled, Small(left, rows, variances := _variances(peeled, support), support), variances)
     return None
 
 

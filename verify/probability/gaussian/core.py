@@ -13,6 +13,7 @@ from verify.errors import NoDistribution
 from verify.precision import check_time
 from verify.probability.gaussian.rows import Row
 from verify.probability.gaussian.variances import Variances
+from verify.probability.support import Support
 
 Slopes = Mapping[Variable, Expr]
 
@@ -45,9 +46,11 @@ class Small(Core):
 
     MOST = 3
 
-    def __init__(self, unknowns: Sequence[Variable], rows: Sequence[Row], variances: Variances) -> None:
+    def __init__(
+        self, unknowns: Sequence[Variable], rows: Sequence[Row], variances: Variances, support: Support
+    ) -> None:
         self._place = {u: i for i, u in enumerate(unknowns)}
-        self._origin = {u: _typical(u, rows) for u in unknowns}
+        self._origin = {u: _typical(u, rows, support) for u in unknowns}
         size, lines = len(unknowns), []
         for each in rows:
             check_time()
@@ -82,8 +85,14 @@ class Small(Core):
         return add(weight * entry for weight, entry in pairs) / self._det
 
 
-def _typical(u: Variable, rows: Sequence[Row]) -> Expr:
-    """Any origin is right. One among the data keeps c and b'Q⁻¹b from being large and nearly equal."""
+def _typical(u: Variable, rows: Sequence[Row], support: Support) -> Expr:
+    """Any origin is right. One among the data keeps c and b'Q⁻¹b from being large and nearly equal.
+
+    Under a slope that is not bounded it would do the opposite, as both would grow with the slope's square.
+    """
+    slopes = (slope for each in rows if (slope := each.line.slopes.get(u, ZERO)).free)
+    if not all(support.span(slope).magnitude.is_finite() for slope in slopes):
+        return ZERO
     alone = (-each.line.rest / each.line.slopes[u] for each in rows if each.line.slopes.keys() == {u})
     values = sorted(value.value for value in alone if isinstance(value, Number))
     return Number(values[len(values) // 2]) if values else ZERO
