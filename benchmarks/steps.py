@@ -9,6 +9,7 @@ DERIVATIONS = {
     "a count's prediction": "r ~ Gamma(2, rate=1); y ~ Poisson(r); observe y = [3, 1, 4]; z ~ Poisson(r); P(z = 0)",
     "a normal interval": "m ~ Normal(170, sd=10); y ~ Normal(m, sd=7); observe y = [172, 168]; interval(m, 0.95)",
     "a geometric's variance in symbols": "symbol 0 < p < 1; X ~ Geometric(p, start=1); var(X)",
+    "a negative binomial's mean in symbols": "symbol r > 0; symbol 0 < p < 1; X ~ NegativeBinomial(r, p=p); mean(X)",
     "the square of a normal": "Z ~ Normal(0, 1); distribution(Z^2)",
     "a gap between two uniforms": "X ~ Uniform(0, 1); Y ~ Uniform(0, 1); mean(abs(X - Y))",
     "a Student interval": (

@@ -120,6 +120,22 @@ class _Auditing(Asking):
             return verify.apply(term.operation, list(self._terms(term)), self.support)
         return Partial(self._mean(term)) if isinstance(term, Mean) else super().compute(term)
 
+    def brackets(self, asked: Term, value: Term) -> bool:
+        """Whether a quantile is shown to have this value, by the mass below each end of the tolerance about it.
+
+        That takes two integrals, where solving for the quantile takes dozens.
+        """
+        if not isinstance(asked, Given) or asked.suppositions or type(question := asked.subject) is not Question:
+            return False
+        if question.name != "quantile" or not (centre := ball(self(value).expr)).rel_accuracy_bits() > 4 * DIGITS:
+            return False
+        if not _SMALLEST < abs(centre) < 1 / _SMALLEST:
+            return False
+        middle, level = centre.mid().fmpq(), ball(self(question.parts[1]).expr)
+        ends = (Number(middle + side * abs(middle) / (2 * fmpq(10) ** DIGITS)) for side in (-1, 1))
+        below, above = (ball(self(P(question.parts[0] <= end)).expr) for end in ends)
+        return bool(below < level < above)
+
     def _of_a_law(self, law: Term, question: Callable[[Term], Term]) -> Partial:
         model = Model()
         asked = question(model.random("z", _distribution(law)))
@@ -334,7 +350,8 @@ def _check(
     def attempt(exact: bool) -> None:
         with session.asking(exact) as asking:
             audits = [_Auditing(asking, values, seen, *trial) for trial in trials]
-            rows = [[auditing(side).expr for side in sides] for auditing in audits]
+            is_settled = step.relation == "=" and not running and sides[1:] and audits[0].brackets(*sides[:2])
+            rows = [[auditing(side).expr for side in sides[bool(is_settled) :]] for auditing in audits]
             for row in rows:
                 for pair in pairwise(row[step.relation == "∝" :]):
                     compare(*pair)

@@ -21,6 +21,7 @@ from derive.rules.samples import Sample, samples
 from derive.rules.steps import Derivation, Phrase, Step
 from derive.rules.symbols import free_symbols, model_terms
 from derive.rules.textbook import calculus
+from derive.rules.textbook.evident import needs_no_condition
 from derive.rules.textbook.integral import PEAKS, QUESTIONS, write_integral
 from derive.rules.textbook.masses import with_atoms
 from derive.rules.textbook.mixtures import of_models
@@ -236,6 +237,9 @@ class Deriver:
                 own = simpler if length(simpler) < length(own) else own
         elif own is not None and is_formula and not question.is_law:
             own = mapped(page.shortened, own)
+        if is_formula and own is not None and not (page.assumed or page.divisors):
+            if needs_no_condition(self.model, question):
+                return Derivation(own, ending_in(page.steps, own))
         rules = self._rules(question)
         found = Derivation(None, ()) if question.is_law or (is_worked and is_formula) else rules.derive(question)
         if is_formula and own is not None and (found.closed is None or not rules.has_shown(page.assumed)):

@@ -3,6 +3,7 @@
 from derive.rules.textbook import calculus
 from derive.rules.textbook.cell_counts import covariance_of_counts
 from derive.rules.textbook.dependence import are_independent, is_unobserved, kin, lineage, parents, variables
+from derive.rules.textbook.hierarchy import given_parents
 from derive.rules.textbook.jointly_normal import covariance_of_elements
 from derive.rules.textbook.linear import ZERO, is_combination, spelt_out, times
 from derive.rules.textbook.moments import moment
@@ -70,7 +71,7 @@ def _total_covariance(page: Page, first: Term, second: Term) -> Term:
         y = unnamed(own)
         is_free = isinstance(y, Variable) and parents(page, y) and is_unobserved(page, y)
         if is_free and y not in lineage(page, other):
-            means.append(calculus.given_parents(page, y, y))
+            means.append(given_parents(page, y, "mean"))
             given = " and ".join(["{}"] * len(parents(page, y)))
             clauses.append(say(f"Given {given}, the mean of {{}} is {{}}.", *parents(page, y), y, means[-1]))
         else:

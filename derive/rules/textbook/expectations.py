@@ -24,7 +24,7 @@ from derive.terms.arithmetic import (
 )
 from derive.terms.core import INFINITY, Call, Number, Symbol, Term, as_term
 from derive.terms.functions import beta, cos, digamma, exp, gamma, log
-from derive.terms.notation import Label, Running, figure
+from derive.terms.notation import Abbreviation, Label, Running, figure
 from derive.terms.questions import mean, pdf, var
 
 _MOST_STEPS = 4  # of a recurrence that is written out
@@ -191,6 +191,8 @@ def _complete_the_square(page: Page, asked: Term, x: Term, t: Term, law: Known) 
 
 def from_the_definition(page: Page, name: str, x: Term, law: Known) -> Term:
     """A family's own moment is derived, and not quoted, when it is asked for in symbols."""
+    if law.form.is_normal_in_logarithm:
+        return _through_its_logarithm(page, name, x, law)
     found: list[tuple[Term, Term]] = []
     is_falling = law.facts.series is not None and not law.alias
     for order in (1,) if name == "mean" else (1, 2):
@@ -216,6 +218,15 @@ def from_the_definition(page: Page, name: str, x: Term, law: Known) -> Term:
         sentence = sentence.then(say("Write {}.", x**2 == x * (x - 1) + x)) if is_falling else sentence
         page.write("The variance", sentence, page.given(var(x)), general, value, quoted)
     return quoted
+
+
+def _through_its_logarithm(page: Page, name: str, x: Term, law: Known) -> Term:
+    y = Abbreviation(page.name("Y", "W"), log(x))
+    page.laws[y] = normal = Known("Normal", law.parameters)
+    page.forget_letters()
+    page.opening = page.opening.then(say("Write {}, where {}.", x == exp(y), Call("~", y, normal.law)))
+    of_exponential(page, name, x, y)
+    return law.quoted(page, name)
 
 
 def of_a_normal_power(page: Page, subject: Term) -> Term:

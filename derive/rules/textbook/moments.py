@@ -6,7 +6,7 @@ from derive.families import form_of
 from derive.rules.steps import Phrase
 from derive.rules.textbook import calculus, counts
 from derive.rules.textbook.components import cases
-from derive.rules.textbook.dependence import alike, are_independent, is_unobserved, variables
+from derive.rules.textbook.dependence import alike, are_independent, is_unobserved, parents, variables
 from derive.rules.textbook.direct import (
     from_the_table,
     of_a_power,
@@ -20,7 +20,7 @@ from derive.rules.textbook.direct import (
 from derive.rules.textbook.events import masses_of, probability
 from derive.rules.textbook.expectations import of_a_normal_power, of_logarithm
 from derive.rules.textbook.figures import as_typed, short
-from derive.rules.textbook.hierarchy import given_its_parents, last_child
+from derive.rules.textbook.hierarchy import given_its_parents, given_parents, last_child
 from derive.rules.textbook.known import declared
 from derive.rules.textbook.laws import law_of
 from derive.rules.textbook.linear import ONE, ZERO, combination, factors_in, is_combination, spelt_out, times
@@ -31,7 +31,7 @@ from derive.rules.textbook.series import of_count, of_uniform_count
 from derive.terms.arithmetic import folded, is_call, is_number, is_reciprocal, product, rational, total, unnamed
 from derive.terms.core import Call, Question, Term, Variable
 from derive.terms.functions import log, sqrt
-from derive.terms.notation import DATA_ALONE, figure
+from derive.terms.notation import DATA_ALONE, Given, Label, figure
 from derive.terms.questions import P, cov, mean, sd, var
 
 Way = Callable[[Page, Term], Term]
@@ -162,7 +162,7 @@ def _independent_factors(page: Page, subject: Term) -> Term:
 
 def _total_expectation(page: Page, subject: Term) -> Term:
     y = last_child(page, subject)
-    inner = calculus.given_parents(page, subject, y)
+    inner = given_parents(page, y, "mean") if y is unnamed(subject) else calculus.given_parents(page, subject, y)
     general, value = term_by_term(page, "mean", inner)
     if page.has_symbols and not is_never_negative(page, subject):  # Fubini's theorem needs it to be integrable
         with page.rehearsing(freely=False):
@@ -176,13 +176,13 @@ def _total_expectation(page: Page, subject: Term) -> Term:
 def _total_variance(page: Page, subject: Term) -> Term:
     if (y := last_child(page, subject)) is not unnamed(subject):
         raise NotCovered
-    centre = calculus.given_parents(page, y, y)
-    within = calculus.simplified(page, calculus.given_parents(page, y**2, y) - centre**2)
+    centre, within = (given_parents(page, y, name) for name in ("mean", "var"))
     parts = [term_by_term(page, "mean", within), _variance_of(page, centre)]
     general, value = (total(column) for column in zip(*parts, strict=True))
-    words = "{} has variance {} and mean {}. Add the mean of the first to the variance of the second."
-    sentence = given_its_parents(page, y).then(say(words, y, within, centre))
-    page.write("Total variance", sentence, page.given(var(subject)), general, *page.in_numbers(value))
+    inner = [Label(each, "{}", Given(ask(y), parents(page, y))) for ask, each in ((var, within), (mean, centre))]
+    sentence = given_its_parents(page, y).then(say("{} and {}.", inner[1] == centre, inner[0] == within))
+    identity = page.given(mean(inner[0])) + page.given(var(inner[1]))
+    page.write("Total variance", sentence, page.given(var(subject)), identity, general, *page.in_numbers(value))
     return value
 
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
+from itertools import takewhile
 from typing import Any, TypeVar
 
 from flint import fmpq
@@ -245,13 +246,15 @@ def _within_a_line(step: Step) -> list[Step]:
     """The second half restates the left side, so only an equation is broken."""
     if step.relation != "=" or not step.further or len(step.formula()) <= _LONGEST_LINE:
         return [step]
-    (sign, side), *others = step.further
+    kept = len(list(takewhile(lambda link: link[1].asks, step.further[:-1])))  # what is still in questions stays
+    kept *= len(replace(step, further=step.further[:kept]).formula()) <= _LONGEST_LINE
+    (sign, side), *others = step.further[kept:]
     has_letters = any(isinstance(part, Letter | Question) for part in shown_parts(step.right))
     rule = "Put in the numbers" if has_letters and is_numeric(side) else "Simplify"
     rest = replace(step, rule=rule, sentence=Phrase(""), right=side, relation=sign, further=tuple(others))
     if not others and len(printing.text(side)) < _BRIEF:
         return [step]
-    return [replace(step, further=()), *_within_a_line(rest)]
+    return [replace(step, further=step.further[:kept]), *_within_a_line(rest)]
 
 
 def say(words: str, *pieces: Value) -> Phrase:

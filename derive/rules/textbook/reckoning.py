@@ -10,6 +10,7 @@ from flint import fmpq
 from derive.language.model import Model
 from derive.rules.samples import Sample
 from derive.rules.symbols import model_terms
+from derive.rules.textbook import evident
 from derive.rules.textbook.figures import (
     as_fractions,
     in_decimals,
@@ -26,11 +27,12 @@ from derive.rules.textbook.setting import Setting
 from derive.symbolic.cancellation import significant
 from derive.symbolic.numeric import mp
 from derive.terms import printing
-from derive.terms.arithmetic import elementary, folded, is_call, is_number, rational, rebuilt, total, unnamed
-from derive.terms.core import Constant, Named, Number, Symbol, Term, walk
+from derive.terms.arithmetic import elementary, folded, is_call, is_number, rational, rebuilt, total
+from derive.terms.core import Named, Number, Symbol, Term, walk
 from derive.terms.notation import Law, Letter, Over, Rounded, figure
 
 SLACK = 8  # characters by which a book's form may be longer than the shortest
+_LEAST_FORM = 3  # characters of the shortest formula with an operation in it
 _SHORT_FORM = 16  # characters of a result that is carried on exactly
 _LONG_FORM = 80  # and of one that says less than the formula in letters
 _MANY = 400  # parameters and observations
@@ -38,16 +40,6 @@ _MANY = 400  # parameters and observations
 
 class NotCovered(Exception):
     """No standard derivation fits."""
-
-
-def _is_positive(term: Term) -> bool:
-    if isinstance(term := unnamed(term), Number):
-        return bool(term.value > 0)
-    if isinstance(term, Symbol):
-        return term.lower is not None and term.lower >= 0
-    if is_call(term, "+", "*", "/", "sqrt"):
-        return all(map(_is_positive, term.parts))
-    return isinstance(term, Constant) or is_call(term, "exp") or (is_call(term, "^") and _is_positive(term.parts[0]))
 
 
 class Reckoning(Setting):
@@ -87,7 +79,7 @@ class Reckoning(Setting):
             return (value > 0) - (value < 0)
         if is_numeric(exact) and not mp.isnan(rough := significant(elementary(exact), 8, 30)):
             return int(mp.sign(rough))
-        if _is_positive(exact):
+        if evident.is_positive(exact):
             return 1
         raise NotCovered
 
@@ -139,9 +131,14 @@ class Reckoning(Setting):
         return sides[1:] if is_rounded or (plain := self.shortened(exact)) is exact else [sides[1], plain]
 
     def shortened(self, exact: Term, slack: int = SLACK) -> Term:
-        """A formula keeps its form unless that is much the longer. A number is worth no loading of SymPy."""
+        """A formula keeps its form unless that is much the longer, or cancels. A number is worth no SymPy."""
         if isinstance(exact, Number) or exact.asks or not (self.algebra or self.is_symbolic(exact)):
             return exact
+        if evident.repeats_a_factor(exact):
+            slack = min(slack, 0)
+        elif slack >= SLACK and self.is_symbolic(exact):
+            if len(printing.code(exact)) <= slack + _LEAST_FORM or evident.is_factored(exact):
+                return exact
         from derive.symbolic.shortening import shortened
 
         return shortened(exact, slack if self.is_symbolic(exact) else 0)
