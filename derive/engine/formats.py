@@ -85,16 +85,17 @@ def _caveat(result: Result) -> list[str]:
 
 
 def as_text(result: Result, steps: bool = False, earlier: Earlier | None = None) -> str:
-    headline = " = ".join([" ".join(result.question.split()), *map(listed, _sides(result, printing.text))])
+    printer = printing.book if steps else printing.text
+    headline = " = ".join([" ".join(result.question.split()), *map(listed, _sides(result, printer))])
     if provided := result.derivation.provided:
         headline += ", provided " + " and ".join(map(printing.text, provided))
     lines = [f"{headline:<78}  {result.status}", *(f"  {remark}" for remark in remarks(result))]
     if steps:
         lines.append("")
-        for number, step in enumerate(steps_to_show(result, earlier, printing.text), 1):
-            given = ", ".join(phrase.render(printing.text) for phrase in step.conditions)
-            lines += [f"{number:>3}  {step.rule}. {step.sentence.render(printing.text)}".rstrip()]
-            lines += [f"       {step.formula()}" + f",  where {given}" * bool(given)]
+        for number, step in enumerate(steps_to_show(result, earlier, printer), 1):
+            given = ", ".join(phrase.render(printer) for phrase in step.conditions)
+            lines += [f"{number:>3}  {step.rule}. {step.sentence.render(printer)}".rstrip()]
+            lines += [f"       {step.formula(printing.Book)}" + f",  where {given}" * bool(given)]
         lines += [*(f"  !  {caveat}" for caveat in _caveat(result)), f"  ✓  {verdict(result)}", ""]
     return "\n".join(lines)
 
@@ -182,7 +183,7 @@ def _latex_verdict(result: Result) -> str:
         r"(?<![\w.])-?\d[\d.]*(e[-+]?\d+)?(?<!\.)",
         lambda number: f"${latex_value(number[0])}$",
         escape_latex(verdict(result)),
-    )
+    ).replace("$/$", "/")
     return rf"{{\raggedright {text}\par}}"
 
 

@@ -52,7 +52,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Derivation", "Deriver"]
 
-_MOST_STEPS, _LONGEST_FORMULA = 11, 200
+_MOST_STEPS, _LONGEST_FORMULA = 11, 170
 _MOST_STATEMENTS = 200
 _MOST_GROUPS_ASKED = 200  # each one's derivation would take several times as long as its proof
 _OPAQUE = "The value is a sum or an integral against the densities and masses that the model declares."

@@ -77,6 +77,8 @@ def withdrawn(term: Term) -> Derivation:
 
 def concluded(found: Derivation, exact: Any, rounded: str | None, asked: Term) -> Derivation:
     """For a number. `exact` is its value if the verifier has found it to be rational, and `rounded` is its decimal."""
+    if found.closed is not None and found.steps:
+        return replace(found, steps=(*found.steps[:-1], _with_its_decimal(found.steps[-1], rounded, asked)))
     if found.closed is not None:
         return found
     words = "No closed form was found, so the value is computed numerically."
@@ -88,15 +90,17 @@ def concluded(found: Derivation, exact: Any, rounded: str | None, asked: Term) -
     last = replace(
         last, sentence=last.sentence.then(Phrase(words, tuple(flattened(exact)) if exact is not None else ()))
     )
-    if (
-        rounded
-        and _answers(last, asked)
-        and any(isinstance(part, Integral | Mean | Over) for part in walk(last.sides[-1]))
-    ):
-        with suppress(InputError):  # an answer may be smaller than any number that can be typed
-            value = Label(last.left, "{}", Rounded(Number(exact_decimal(rounded)), rounded))
-            last = replace(last, further=(*last.further, ("≈", value)))
-    return replace(found, closed=exact, steps=(*steps, last))
+    return replace(found, closed=exact, steps=(*steps, _with_its_decimal(last, rounded, asked)))
+
+
+def _with_its_decimal(last: Step, rounded: str | None, asked: Term) -> Step:
+    """If it ends in a sum or an integral."""
+    if rounded and _answers(last, asked) and not is_rounded(last.sides[-1]):
+        if any(isinstance(part, Integral | Mean | Over) for part in walk(last.sides[-1])):
+            with suppress(InputError):  # an answer may be smaller than any number that can be typed
+                value = Label(last.left, "{}", Rounded(Number(exact_decimal(rounded)), rounded))
+                return replace(last, further=(*last.further, ("≈", value)))
+    return last
 
 
 def ending_in(steps: list[Step], closed: Any) -> tuple[Step, ...]:

@@ -18,6 +18,7 @@ _SPELLINGS = {"lam": "λ", "pi": "π", "sigma2": "σ²", "σ2": "σ²"}  # as pr
 _LABELLED = re.compile(r"(?!._$)([a-zα-ω]+)(?:([A-Z])|_(?!bar|hat|tilde)([A-Za-z]*))")
 _SPREADS = "s", "sigma", "σ", "tau", "τ"
 LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 SUBSCRIPTS = dict(zip("ijklmt", "ᵢⱼₖₗₘₜ", strict=True))
 LETTERS = {letter: "\\" + name for name, letter in GREEK.items()} | {"φ": r"\varphi", "π": r"\pi", "ς": r"\varsigma"}
 LETTERS |= {letter.upper(): "\\" + LETTERS[letter][1:].capitalize() for letter in "γδθλξπσυψω"} | {"Φ": r"\Phi"}

@@ -17,8 +17,8 @@ def shown(model):
     ("model", "wanted", "unwanted"),
     [
         ("n ~ Poisson(4); x ~ Binomial(n, 0.2); var(x)", "E[x | n] = 0.2 n and Var(x | n) = 0.2 × 0.8 n", "n/5"),
-        ("x ~ Beta(2, 3); P(x < 0.5)", "∫[0, 0.5]", "1/2"),
-        ("x ~ Beta(2, 3); P(x < 1/2)", "∫[0, 1/2]", "0.5"),
+        ("x ~ Beta(2, 3); P(x < 0.5)", "∫₀^{0.5}", "1/2"),
+        ("x ~ Beta(2, 3); P(x < 1/2)", "∫₀^{1/2}", "0.5"),
         ("x ~ Density(1.5*x^2, -1, 1); var(x)", "p(x) = 1.5 x²", "/2"),
         ("x ~ Normal(0, 1); mean(exp(0.5*x))", "0.5 x - x²/2", "1/8"),
     ],

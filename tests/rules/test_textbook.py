@@ -30,7 +30,7 @@ CASES = {
     f"{COIN}; mean(theta/(1 - theta))": (R(9) / 15, "B(a₁ + 1, b₁ - 1)/B(a₁, b₁)"),
     f"{COIN}; z ~ Binomial(9, theta); P(z >= 5)": (
         mp.fsum(mp.binomial(9, k) * mp.beta(9 + k, 25 - k) for k in range(5, 10)) / mp.beta(9, 16),
-        "Σ[k = 5, 9] C(9, k)",
+        "Σ_{k=5}^9 C(9, k)",
     ),
     f"{COUNTS}; var(r)": (R(6.5) / 49, "Gamma(a + Σy, rate=b + n)"),
     f"{COUNTS}; z ~ Poisson(r); P(z = 0)": ((R(7) / 8) ** 6.5, "NegativeBinomial(a₁, p=b₁/(b₁ + 1))"),

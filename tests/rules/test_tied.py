@@ -137,12 +137,12 @@ def test_statistics_that_were_rounded_give_no_closed_form():
     ("text", "piece"),
     [
         (f"{CENTRED}; mean(tau)", "Πⱼ vⱼ^(-1/2) exp(-(yⱼ - m)²/(2 vⱼ))"),
-        (f"{CENTRED}; P(theta[1] > theta[3])", "∫[0, ∞] Φ(M/√W) p(τ | y) dτ"),
+        (f"{CENTRED}; P(theta[1] > theta[3])", "∫₀^∞ Φ(M/√W) p(τ | y) dτ"),
         (f"{UNCENTRED}; sd(z[2])", "θⱼ = μ + τ zⱼ"),
-        (f"{CENTRED}; evidence()", "∫[0, ∞] p(τ, y) dτ"),
+        (f"{CENTRED}; evidence()", "∫₀^∞ p(τ, y) dτ"),
         (f"{VAGUE_LINE}; corr(a, b)", "V⁻¹ = Xᵀ X/s² + Λ"),
-        (f"{VAGUE_LINE}; evidence()", "∫[0, ∞] p(s, y) ds"),
-        (f"{VAGUE_LINE}; median(s)", "∫[0, q] p(s | y) ds = 0.5"),
+        (f"{VAGUE_LINE}; evidence()", "∫₀^∞ p(s, y) ds"),
+        (f"{VAGUE_LINE}; median(s)", "∫₀^q p(s | y) ds = 0.5"),
         (
             "g = [1, 1, 2, 2, 2]; m ~ Density(1); s ~ HalfNormal(1); b[j] ~ Normal(0, sd=s) for j in 1:2"
             "; y[i] ~ Normal(m + b[g[i]], 1) for i in 1:5; observe y = [1, 2, 3, 5, 4]; mean(b[2])",
@@ -165,7 +165,7 @@ def test_statistics_that_were_rounded_give_no_closed_form():
         ),
         (
             "h ~ Bernoulli(0.5); r ~ Gamma(2, rate=1); y ~ Poisson(h*r + (1 - h)*2); observe y = [3, 5]; mean(h)",
-            "Σ[h] h p(h | y)",
+            "Σ_h h p(h | y)",
         ),
         (
             "w ~ Beta(2, 2); m ~ Normal(3, 1); y ~ w*Normal(0, 1) + (1 - w)*Normal(m, 1); observe y = [0, 3]; mean(w)",

@@ -6,7 +6,8 @@ from derive.families import FACTS, form_of
 from derive.families.family import Component
 from derive.families.parameters import variance_of
 from derive.rules.samples import Row, Sample, family_of
-from derive.rules.textbook.dependence import events_of, is_unobserved, lineage, parents
+from derive.rules.textbook import calculus
+from derive.rules.textbook.dependence import events_of, is_unobserved, is_written, lineage, parents
 from derive.rules.textbook.figures import as_typed
 from derive.rules.textbook.gains import common, summed
 from derive.rules.textbook.known import Known, is_uniform_count
@@ -14,7 +15,7 @@ from derive.rules.textbook.linear import ONE, ZERO
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.updates import mean_name
 from derive.terms.arithmetic import folded, product, rational, substituted, total
-from derive.terms.core import Call, Term, Variable, as_term
+from derive.terms.core import Call, Term, Variable, X, as_term
 from derive.terms.functions import sqrt
 from derive.terms.notation import Law, figure
 
@@ -122,6 +123,10 @@ def _height(page: Page, name: str, arguments: tuple[Term, ...], value: Term, at:
         ends, height = own, 1 / folded(own[1] - own[0] + 1)
     else:
         ends, height = Known(name, own).support, Known(name, own).density(as_typed(value))
+    return _within(page, height, value, *ends)
+
+
+def _within(page: Page, height: Term, value: Term, *ends: Term) -> Term:
     gaps = (rational(page.exact(gap)) for gap in (value - ends[0], ends[1] - value))
     return ZERO if any(gap is not None and gap < 0 for gap in gaps) else height
 
@@ -132,6 +137,11 @@ def chance_of(page: Page, y: Term, value: Term, x: Term, at: Term) -> Term:
     name, arguments = family_of(law)
     if name in FACTS or is_uniform_count(name):
         return _height(page, name, arguments, value, {x: at})
+    if is_written(page, y) and isinstance(y, Variable):
+        height, *ends = calculus.written_density(page, y, x, at)
+        if any(page.are_alike([value, end]) or page.is_symbolic(end) for end in ends):
+            raise NotCovered
+        return _within(page, substituted(height, {X: as_typed(value)}), value, *ends)
     places = [rational(part.arguments[0]) if part.is_atom else None for part in law.components]
     if None in places or (seen := rational(value)) is None:
         raise NotCovered

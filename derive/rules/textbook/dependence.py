@@ -18,6 +18,12 @@ def parents(page: Page, x: Term) -> list[Variable]:
     return variables(*page.law(x).terms)
 
 
+def is_written(page: Page, x: Term) -> bool:
+    """Whether its law is a `Density`, and no more."""
+    part, *others = page.law(x).components
+    return not (others or part.family or part.is_discrete or part.opaque)
+
+
 def whole_law(page: Page, term: Term) -> Moments | Cells | None:
     """That of the vector of which the term is an element."""
     return page.model.declarations[x].law.whole if isinstance(x := unnamed(term), Variable) else None

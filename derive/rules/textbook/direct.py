@@ -13,6 +13,7 @@ from derive.terms.arithmetic import folded, is_call, product, total, unnamed
 from derive.terms.core import Number, Question, Term, Variable
 from derive.terms.questions import mean
 
+_LONGEST_QUOTED = 44  # characters of a formula whose parameters are still written out in it
 _NOUNS = {"mean": "mean", "var": "variance"}
 
 
@@ -38,6 +39,8 @@ def _is_wanted(page: Page, name: str, subject: Term) -> bool:
 def from_the_table(page: Page, name: str, subject: Term) -> Term:
     law, term = law_of(page, subject), unnamed(subject)
     law = law.for_the_table(page)
+    if len(page.spelt(law.quoted(page, name))) > _LONGEST_QUOTED:
+        law = law.in_letters(page)
     value = law.quoted(page, name)
     if _is_wanted(page, name, subject):
         with page.attempt():

@@ -1,5 +1,7 @@
 """The probability of any event: from one law, by the rules of probability, by counting or by integrating."""
 
+from contextlib import nullcontext
+
 from flint import fmpq
 
 from derive.families import FACTS, form_of
@@ -93,7 +95,10 @@ def _of_an_extreme(page: Page, event: Term) -> Term:
     kinds = alike(page, list(term.parts))
     page.expect_several([own[0] for own in kinds])
     events = [beyond(own[0], near) for own in kinds for _ in own]
-    value = powered([page.held(probability(page, each)) for each in events])
+    is_read_off = all(map(is_uniform_count, names))  # as a die's chance of at most 4 is
+    with page.rehearsing(freely=False) if is_read_off else nullcontext():
+        chances = [probability(page, each) for each in events]
+    value = powered(chances if is_read_off else map(page.held, chances))
     words = "The least is at least {}" if least else "The greatest is at most {}"
     sentence = say(words + " just when each is, so the probabilities multiply.", near)
     general = powered(page.given(P(each)) for each in events)

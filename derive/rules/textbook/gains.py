@@ -11,6 +11,7 @@ from derive.families.parameters import variance_of
 from derive.rules.samples import Sample, spelling
 from derive.rules.steps import Phrase
 from derive.rules.textbook import calculus
+from derive.rules.textbook.dependence import is_written
 from derive.rules.textbook.figures import as_typed, is_brief
 from derive.rules.textbook.linear import powers_in, times
 from derive.rules.textbook.page import NotCovered, Page, say
@@ -176,7 +177,7 @@ def _of_a_statistic(page: Page, x: Term, power: int, sample: Sample, rate: Rate)
 def _of_a_density(page: Page, x: Term, power: int, sample: Sample) -> Gain:
     """One that the user wrote."""
     y = sample.rows[0].variable
-    if len(parts := page.law(y).components) > 1 or parts[0].is_discrete or sample.rows[1:]:
+    if not is_written(page, y) or sample.rows[1:]:
         raise NotCovered
     found = calculus.factorised(page, y, x, power)
     left = Label(found.density, "p({} | {})", found.value, Symbol(page.value_name(x)))

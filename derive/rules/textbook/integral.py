@@ -1,18 +1,23 @@
 """With no closed form: this model's own posterior density, and the integral of it that was computed."""
 
+import re
 from collections.abc import Iterator
+
+from flint import fmpq
 
 from derive.families import FACTS
 from derive.families.family import Family
 from derive.rules.samples import Sample
-from derive.rules.textbook.dependence import parents, samples_of, variables
+from derive.rules.textbook import calculus
+from derive.rules.textbook.dependence import is_written, parents, samples_of, variables
 from derive.rules.textbook.figures import as_typed
 from derive.rules.textbook.known import Known, declared, formula
 from derive.rules.textbook.maps import Span, intersection, span_of, whole_range
-from derive.rules.textbook.page import NotCovered, Page, say
+from derive.rules.textbook.page import NotCovered, Page, in_brackets, say
 from derive.rules.textbook.probabilities import mass
-from derive.terms.arithmetic import folded, holds, is_call, product, substituted
-from derive.terms.core import INFINITY, Call, Question, Term, X, as_term, walk
+from derive.terms import printing
+from derive.terms.arithmetic import folded, holds, is_call, is_number, product, rational, rebuilt, substituted
+from derive.terms.core import INFINITY, Call, Question, Symbol, Term, X, as_term, walk
 from derive.terms.functions import exp, sqrt
 from derive.terms.lettering import shown_name
 from derive.terms.notation import Column, Draw, Label, Mean, Over, Running, figure
@@ -20,6 +25,7 @@ from derive.terms.questions import P, mean, pdf, quantile, sd
 
 RULE = "The integral"
 PEAKS = "mode", "modes"  # for these only the density is written
+_MOST_LISTED = 8  # rows
 _OF_COUNTS = "mean", "P", "var", "sd", "evidence"
 QUESTIONS = ("mean", "P", "var", "sd", "skewness", "pdf", "evidence", "median", "quantile", "interval", *PEAKS)
 
@@ -61,10 +67,19 @@ def write_integral(page: Page, question: Question) -> None:
         if first is None:
             raise NotCovered
         lower, upper = as_term(first), INFINITY if last is None else as_term(last)
-    factors = [_kernel(density, x, whole), *(_likelihood(page, sample, x, whole) for sample in page.samples)]
     at = Running(page.name("k", "j") if prior.is_discrete else shown_name(x), lower, upper, prior.is_discrete)
-    kernel = substituted(product(*factors, *(_chance(page, x, event) for event in page.events)), {x: at})
-    f = Label(kernel, page.name("f", "h", "q") + "({})", at)
+    data = [
+        *(_likelihood(page, each, x, at, whole) for each in page.samples),
+        *(_chance(page, x, e) for e in page.events),
+    ]
+    before, after = (substituted(each, {x: at}) for each in (_kernel(density, x, whole), product(*data)))
+    kernel = product(before, after)
+    letters = "fhq" if not re.fullmatch("p[^A-Za-z]*", at.name) else "hq"  # the density of a p is itself written f
+    f = Label(kernel, page.name(*letters) + "({})", at)
+    if page.samples and not is_number(before, 1) and not is_number(after, 1):
+        kernel = Label(
+            kernel, "{} × {}", *(Label(each, "({})", each) if is_call(each, "+") else each for each in (before, after))
+        )
     rule, words = "The mass function" if at.whole else "The density", "Leave out its constant factors."
     if page.samples or censored:
         rule, words = "Bayes' rule", "Multiply the prior by the likelihood" + "." * whole
@@ -110,9 +125,23 @@ def _write_answer(page: Page, question: Question, x: Term, at: Running, f: Term)
         value = sqrt(value) if name == "sd" else value
     elif name == "pdf":
         value = substituted(f, {at: question.parts[1]}) / integral(1)
+    elif name == "P" and (part := _part_of_the_range(page, subject, x, at)) is not None:
+        value = Mean(f, (part,)) / integral(1)
     else:
         value = integral(1) if name == "evidence" else integral(g) / integral(1)
     page.write("The sum" if at.whole else RULE, sentence, page.given(question), value)
+
+
+def _part_of_the_range(page: Page, event: Term, x: Term, at: Running) -> Draw | None:
+    """If the event keeps a continuous unknown between two ends."""
+    with page.attempt():
+        span = intersection(page, [span_of(page, event), _between(x, at.lower, at.upper)])
+        if not (at.whole or span.is_point):
+            lower, upper = (
+                own if end is None else end for end, own in ((span.lower, at.lower), (span.upper, at.upper))
+            )
+            return Draw(at, None, (), lower, upper)
+    return None
 
 
 def _chance(page: Page, x: Term, event: Term) -> Term:
@@ -129,26 +158,62 @@ def _chance(page: Page, x: Term, event: Term) -> Term:
     return mass(page, law, span)
 
 
-def _likelihood(page: Page, sample: Sample, x: Term, whole: bool) -> Term:
+def _likelihood(page: Page, sample: Sample, x: Term, at: Running, whole: bool) -> Term:
     first, values = sample.rows[0], sample.values
     family = page.model.declarations[first.variable].law.components[0].family
+    y = Column(sample.name, values) if len(values) > 1 else as_typed(values[0])
+    arguments = tuple(map(as_typed, sample.general(page.names()))) if sample.family else ()
     if not sample.family:
-        raise NotCovered
-    y = Column(sample.name, values) if len(values) > 1 else page.letter(values[0], own=sample.name)
-    arguments = tuple(map(as_typed, sample.general(page.names())))
-    if columns := [part for part in walk(*arguments) if isinstance(part, Column)]:
-        page.unsaid.append(say("the rows differ in " + " and ".join(["{}"] * len(columns)), *columns))
-    if isinstance(y, Column):
-        page.unsaid.append(say("{} runs over the {} observed values", y, len(values)))
-    if family is None:
-        density = arguments[0] ** y * (1 - arguments[0]) ** (1 - y)
+        height, lower, upper = _written(page, sample, x, at, whole)
+        density = substituted(height, {X: y})
+    elif family is None:
+        density, lower, upper = arguments[0] ** y * (1 - arguments[0]) ** (1 - y), y, y
     else:
-        form = family.form
-        lower, upper = (formula(family, as_term(end), arguments) for end in (form.lower, form.upper))
-        inside = [lower <= y] * holds(lower, x) + [y <= upper] * holds(upper, x)
-        density = product(_density(family, arguments, y), *inside)
-    kernel = _kernel(density, x, whole)
-    return Over("*", kernel) if isinstance(y, Column) and holds(kernel, y) else folded(kernel ** len(values), figure)
+        lower, upper = (formula(family, as_term(end), arguments) for end in (family.form.lower, family.form.upper))
+        density = _density(family, arguments, y)
+    kernel = _kernel(product(density, *[lower <= y] * holds(lower, x), *[y <= upper] * holds(upper, x)), x, whole)
+    if not isinstance(y, Column):
+        return kernel
+    kernel = Over("*", kernel) if whole else _over_rows(page, kernel, len(values))
+    for column in (part for part in walk(kernel) if isinstance(part, Column)):
+        if len(values) <= _MOST_LISTED:
+            page.unsaid.append(say("{}", Symbol(column.name) == in_brackets(list(map(as_typed, column.values)))))
+        elif column is y:
+            page.unsaid.append(say("{} runs over the {} observed values", y, len(values)))
+        else:
+            page.unsaid.append(say("the rows differ in {}", column))
+    return kernel
+
+
+def _written(page: Page, sample: Sample, x: Term, at: Running, whole: bool) -> tuple[Term, Term, Term]:
+    """A `Density` in X, and its ends. If x only shifts it along the line, its constant is free of x."""
+    if sample.rows[1:] or not is_written(page, y := sample.rows[0].variable) or at.whole:
+        raise NotCovered
+    kernel, lower, upper = map(as_typed, page.law(y).components[0].arguments)
+    gaps = {part: as_term(0) for part in walk(kernel) if printing.code(part) in map(printing.code, (X - x, x - X))}
+    is_shifted = not any(holds(substituted(kernel, gaps), each) for each in (X, x))
+    if is_shifted and holds(lower, INFINITY) and holds(upper, INFINITY) and not whole:
+        return kernel, lower, upper
+    kernel, lower, upper = (substituted(each, {at: x}) for each in calculus.written_density(page, y, x, at))
+    return kernel, lower, upper
+
+
+def _over_rows(page: Page, kernel: Term, count: int) -> Term:
+    """The product. The powers of a base that is the same in each row are added up, where that gives a number."""
+    gathered, rest = [], []
+    for factor, above in factors(kernel, True):
+        base, power = factor.parts if is_call(factor, "^") else (factor, as_term(1))
+        columns = [part for part in walk(power) if isinstance(part, Column)]
+        rows = ({column: column.values[i] for column in columns} for i in range(count))
+        is_common = not any(isinstance(part, Column) for part in walk(base)) and not factor.is_event
+        if not (
+            is_common and None not in (powers := [rational(substituted(power, dict(row.items()))) for row in rows])
+        ):
+            rest.append((factor, above))
+            continue
+        whole = figure(sum((each for each in powers if each is not None), fmpq(0)))
+        gathered.append((exp(whole * base.parts[0]) if is_call(base, "exp") else base**whole, above))
+    return product(_quotient(gathered), *[Over("*", _quotient(rest))] * bool(rest))
 
 
 def _density(family: Family, arguments: tuple[Term, ...], at: Term) -> Term:
@@ -162,7 +227,20 @@ def _kernel(density: Term, x: Term, whole: bool) -> Term:
     """Without the factors that do not hold x, unless it is wanted `whole`."""
     if whole:
         return folded(density, figure)
-    kept = [(factor, above) for factor, above in factors(density, True) if holds(factor, x)]
+    return _quotient([(_plain(factor), above) for factor, above in factors(density, True) if holds(factor, x)])
+
+
+def _plain(term: Term) -> Term:
+    """x²/8, for (x/2)²/2."""
+    term = folded(rebuilt(term, _plain), figure) if isinstance(term, Call) else term
+    if is_call(term, "^") and is_number(term.parts[1], 2) and is_call(term.parts[0], "/"):
+        return folded(term.parts[0].parts[0] ** 2 / term.parts[0].parts[1] ** 2, figure)
+    if is_call(term, "/") and is_call(top := term.parts[0], "/"):
+        return folded(top.parts[0] / (term.parts[1] * top.parts[1]), figure)
+    return term
+
+
+def _quotient(kept: list[tuple[Term, bool]]) -> Term:
     top, bottom = (product(*(factor for factor, above in kept if above == side)) for side in (True, False))
     return folded(top / bottom, figure)
 

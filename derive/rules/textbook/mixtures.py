@@ -18,7 +18,7 @@ from derive.rules.textbook.components import (
     parts_of,
     sufficient,
 )
-from derive.rules.textbook.dependence import parents, samples_of, variables
+from derive.rules.textbook.dependence import is_written, parents, samples_of, variables
 from derive.rules.textbook.figures import as_typed, in_decimals, put_in, short, with_sums_done
 from derive.rules.textbook.gains import multiplier
 from derive.rules.textbook.known import Known, as_conjugate, declared
@@ -93,7 +93,10 @@ def _discrete_bayes(page: Page, question: Question, x: Term, parts: list[Part], 
     is_new = page.is_news(f"total probability {is_reduced}", Symbol(page.key(x)))
     for index, part in enumerate(parts):
         likelihood = likelihood_at(page, seen, x, part.at)
-        if any(sample.family in FACTS for sample in seen) or len(page.spelt(likelihood)) > 24:
+        if (
+            any(sample.family in FACTS or is_written(page, sample.rows[0].variable) for sample in seen)
+            or len(page.spelt(likelihood)) > 24
+        ):
             if (key := f"likelihood {index} {is_reduced} {page.key(x)}") in page.found:
                 likelihoods.append(page.found[key])
                 continue
@@ -110,6 +113,8 @@ def _discrete_bayes(page: Page, question: Question, x: Term, parts: list[Part], 
     alone = len(seen) == len(page.samples) and not page.events and not is_reduced
     left = Label(page.given(evidence()) if alone else whole, letter + "({})", data)
     sentence = say("Weight the likelihood under each value of {} by that value's prior probability.", x)
+    if not is_reduced and sum(len(sample.values) for sample in seen) > 1:
+        sentence = say("Given {}, the observations are independent.", x).then(sentence)
     if ruled_out:
         sentence = sentence.then(say(f"The data rule out {listing(['{}'] * len(ruled_out))}.", *ruled_out))
     if is_new:

@@ -92,6 +92,8 @@ def from_one_law(page: Page, event: Term) -> Term:
         lower, upper = (own if end is None else end for end, own in pairs)
         at = Running(page.value_name(span.subject), lower, upper)
         sides.insert(0, page.integral(Label(law.density(at), "{}", page.given(pdf(span.subject, at))), at))
+        if not page.is_symbolic(value):
+            sides[-1:] = [*sides[-1:] * (len(sides) < 3), page.exact(value), short(page.exact(value))]
         function = "beta" if law.form.as_beta else "gamma"
         rule, words = (
             "The probability",

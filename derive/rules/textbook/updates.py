@@ -15,7 +15,7 @@ from derive.rules.textbook.dependence import lineage, samples_of
 from derive.rules.textbook.figures import as_typed, in_decimals, short
 from derive.rules.textbook.gains import Gain, common, count_of, gain, multiplier, summed, with_one_logarithm
 from derive.rules.textbook.known import Known, as_conjugate, declared, lettered, parameter
-from derive.rules.textbook.linear import powers_in
+from derive.rules.textbook.linear import combination, powers_in, times
 from derive.rules.textbook.page import NotCovered, Page, in_brackets, say
 from derive.rules.textbook.reckoning import SLACK
 from derive.terms.arithmetic import folded, holds, is_call, is_number, product, rational, substituted, total, unnamed
@@ -27,6 +27,7 @@ from derive.terms.questions import pdf
 
 BAYES, UPDATE = "Bayes' rule", "Conjugate update"
 _MOST_LISTED = 8  # rows
+_Evidence = tuple[Term, Term, Term, Phrase]  # of normal data: their precision, weighted sum and exponent, and in words
 
 
 def _likelihood(prior: Form, x: Term, u: Term, v: Term) -> Term:
@@ -151,8 +152,8 @@ def conclude(page: Page, rule: str, sentence: Phrase, subject: Term, law: Known)
 def _normal(page: Page, x: Variable, prior: Known | None, sample: Sample) -> Known:
     if (normal_in := sample.form.normal_in) is None or sample.rows[0].arguments[1].random:
         raise NotCovered
-    multiplier(sample.rows[0].arguments[0], x)  # the rows have one shape, so each mean is a multiple of x
-    plain, sd, values = unnamed(sample.rows[0].arguments[0]) is x, common(sample, 1), sample.values
+    centre, sd, values = unnamed(sample.rows[0].arguments[0]), common(sample, 1), sample.values
+    plain = centre is x
     if not sample.form.is_normal and not (plain and sd is not None):
         raise NotCovered
     at = Running(page.value_name(x), -INFINITY, INFINITY)
@@ -176,11 +177,12 @@ def _normal(page: Page, x: Variable, prior: Known | None, sample: Sample) -> Kno
                 "the data enter through the mean {} of {} values, each of variance {}.", y, n, v := variance_of(s)
             )
         precision, weighted, exponent = n / v, product(n, y) / v, product(n, (y - at) ** 2) / (2 * v)
+    elif sd is not None and not sample.rows[1:]:
+        precision, weighted, exponent, data = _about_a_line(page, x, at, sample, sd)
+    elif found := normal_sums(sample, x):
+        precision, weighted, exponent, data = _weighted_sums(page, x, at, sample, *found[:2])
     else:
-        if not (found := normal_sums(sample, x)):
-            raise NotCovered
-        precision, weighted, data = _weighted_sums(page, x, at, sample, *found[:2])
-        exponent = precision * at**2 / 2 - weighted * at
+        raise NotCovered
     if prior is None:
         opening, before = say("The prior is flat, and"), []
     else:
@@ -216,8 +218,26 @@ def _normal(page: Page, x: Variable, prior: Known | None, sample: Sample) -> Kno
     return conclude(page, UPDATE, sentence, x, after)
 
 
-def _weighted_sums(page: Page, x: Term, at: Term, sample: Sample, *sums: fmpq) -> tuple[Term, Term, Phrase]:
-    """The precision of rows that differ in their variance or in their multiple of x, and their weighted sum."""
+def _about_a_line(page: Page, x: Term, at: Term, sample: Sample, sd: Term) -> _Evidence:
+    """Of values whose one mean is a line in x."""
+    weights, shift = combination(unnamed(sample.rows[0].arguments[0]))
+    if len(weights) != 1 or weights[0][1] is not x:
+        raise NotCovered
+    c, n, values = page.exact(weights[0][0]), count_of(page, sample), sample.values
+    page.require(c**2)
+    v, line = variance_of(parameter(page, "sd", sd, "sigma", "s")), total([shift, times(c, at)])
+    if values[1:]:
+        y = page.statistic(summed(page, values) / len(values), mean_name(sample))
+        data = say("the data enter through the mean {} of {} values, each of mean {} and variance {}.", y, n, line, v)
+    else:
+        y = page.letter(values[0], own=page.value_name(sample.rows[0].variable))
+        data = say("the observation {} has mean {} and variance {}.", y, line, v)
+    weighted = product(n, c, total([y, folded(-shift, figure)])) / v
+    return product(n, c**2) / v, weighted, product(n, (y - line) ** 2) / (2 * v), data
+
+
+def _weighted_sums(page: Page, x: Term, at: Term, sample: Sample, *sums: fmpq) -> _Evidence:
+    """Of rows that differ in their variance or in their multiple of x."""
     rows, y = [row for row in sample.rows for _ in row.values], Column(sample.name, sample.values)
 
     def column(values: list[Term], *wishes: str) -> Term:
@@ -237,7 +257,8 @@ def _weighted_sums(page: Page, x: Term, at: Term, sample: Sample, *sums: fmpq) -
     bodies = (folded(body, figure) for body in (c**2 / v, product(c, y) / v))
     defined = (letter == Over("+", body) for letter, body in zip((precision, weighted), bodies, strict=True))
     words = "each {} has mean {} and variance {}, so the data enter through {} and {}."
-    return precision, weighted, say(words, y, product(c, at), v, *defined)
+    squares = Over("+", (y - product(c, at)) ** 2 / folded(2 * v, figure))
+    return precision, weighted, squares, say(words, y, product(c, at), v, *defined)
 
 
 def _list_of(page: Page, values: list[Term]) -> str | None:

@@ -8,7 +8,7 @@ from flint import fmpq
 from derive.terms.arithmetic import holds, product
 from derive.terms.arrays import Indexed, Integral, Peak
 from derive.terms.core import INFINITY, Call, Conditional, Constant, Named, Number, Question, Symbol, Term, Variable
-from derive.terms.lettering import SUBSCRIPTS
+from derive.terms.lettering import LOWERED, RAISED, SUBSCRIPTS
 from derive.terms.notation import (
     TRUNCATED,
     Between,
@@ -155,7 +155,15 @@ class Code:
 
     def big_sign(self, term: Over) -> str:
         sign = "Σ" if term.operation == "+" else "Π"
-        return sign + ("[{} = {}, {}]".format(*map(self, term.index)) if term.index else SUBSCRIPTS[index_of(term)])
+        if not term.index:
+            return sign + SUBSCRIPTS[index_of(term)]
+        index, first, last = map(self, term.index)
+        return sign + self.limits(f"{index}={first}", last)
+
+    def limits(self, lower: str, upper: str) -> str:
+        """Of a sum, an integral or an antiderivative."""
+        below = lower.translate(LOWERED) if lower.isdecimal() else _script("_", lower)
+        return below + (upper.translate(RAISED) if upper.isdecimal() and "{" not in below else _script("^", upper))
 
     def _multiple_integral(self, term: Integral) -> str:
         """Only an end that cuts an unknown's own range short is shown, unless there is just one integral."""
@@ -168,10 +176,10 @@ class Code:
         return f"{' '.join(signs)} {self(product(weight, term.density), PRODUCT)}{''.join(differentials[::-1])}"
 
     def sum_sign(self, over: str) -> str:
-        return f"Σ[{over}]"
+        return self.subscripted("Σ", over)
 
     def integral_sign(self, *ends: Term) -> str:
-        return "∫" + ("[{}, {}]".format(*map(self, ends)) if ends else "")
+        return "∫" + (self.limits(*map(self, ends)) if ends else "")
 
     def _given(self, term: Given) -> str:
         """As in θ | y, E[θ | y] and p(θ | y)."""
@@ -192,11 +200,11 @@ class Code:
         return self.word({"var": "Var", "cov": "Cov"}.get(name, name)) + self.bracket(inside)
 
     def subscripted(self, letter: str, index: str) -> str:
-        return f"{letter}_{index}" if len(index) == 1 else f"{letter}_{{{index}}}"
+        return letter + _script("_", index)
 
     def between(self, function: Term, draw: Draw) -> str:
         assert draw.lower is not None and draw.upper is not None
-        return f"[{self(function)}] from {self(draw.lower)} to {self(draw.upper, PRODUCT)}"
+        return self.square(self(function)) + self.limits(self(draw.lower), self(draw.upper))
 
     def item(self, term: Item) -> str:
         """As in `lower end of interval(x, 0.95)`."""
@@ -281,6 +289,10 @@ class Code:
         assert draw.lower is not None and draw.upper is not None
         sign = self.integral_sign(draw.lower, draw.upper)
         return f"{sign} {self.integrand(integrand)}{self.before_differential}d{self(draw.x)}"
+
+
+def _script(mark: str, text: str) -> str:
+    return mark + (text if len(text) == 1 else f"{{{text}}}")
 
 
 def index_of(term: Term) -> str:

@@ -2,20 +2,18 @@
 
 import re
 from collections.abc import Iterable
-from itertools import pairwise
 from unicodedata import normalize
 
 from derive.terms.arithmetic import is_call
 from derive.terms.arrays import Indexed
 from derive.terms.core import Call, Named, Number, Question, Symbol, Term, Variable
 from derive.terms.functions import NOTATIONS
-from derive.terms.lettering import LOWERED, name_in_text, shown_name
-from derive.terms.notation import Between, Label, Letter, Over, Running
+from derive.terms.lettering import LOWERED, RAISED, name_in_text, shown_name
+from derive.terms.notation import Label, Letter, Over, Running
 from derive.terms.printing.language import ATOM, POWER, PRODUCT, SUM, Code, Printed
 
 _MOST_SPELT, _HIGHEST_ROOT = 4, 100
 _INDEX = re.compile(r"[₀-₉]+|(?<=\[)[0-9]+(?=\])|(?<=_\{)[0-9]+(?=\})")
-_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def as_exponent(term: Term) -> Term:
@@ -62,14 +60,6 @@ class Text(Code):
         )
         return super()._family(name, keyed)
 
-    def operands(self, parts: tuple[Term, ...]) -> list[str]:
-        """An upper end is kept apart from a number that is added after it."""
-        texts = super().operands(parts)
-        for index, (part, after) in enumerate(pairwise(parts)):
-            if isinstance(part, Between) and " to " in texts[index] and not isinstance(after, Between):
-                texts[index] = self.bracket(texts[index])
-        return texts
-
     def elided(self, texts: list[str], dots: str) -> list[str]:
         """Many terms that differ only in an index, which rises by 1, are shown by the first and the last."""
         if len(texts) <= _MOST_SPELT or not (first := _INDEX.search(texts[0])):
@@ -85,7 +75,8 @@ class Text(Code):
 
     def function(self, term: Call | Question) -> Printed:
         if term.name == "sqrt":
-            return "√" + self(term.parts[0], ATOM), POWER
+            is_applied = isinstance(radicand := term.parts[0], Call) and not is_call(radicand, "abs")
+            return "√" + (self.bracket(self(radicand)) if is_applied else self(radicand, ATOM)), POWER
         if term.name in self.suffixes:
             return self(term.parts[0], ATOM) + self.suffixes[term.name], POWER
         return (f"|{self(term.parts[0])}|", ATOM) if term.name in ("abs", "det") else super().function(term)
@@ -104,7 +95,7 @@ class Text(Code):
 
     def power(self, base: Term, exponent: Term) -> Printed:
         text = self(exponent := as_exponent(exponent))
-        raised = text.translate(_SUPERSCRIPTS) if text.isdigit() else "^" + self(exponent, ATOM)
+        raised = text.translate(RAISED) if text.isdigit() else "^" + self(exponent, ATOM)
         return self.base(base) + raised, POWER
 
     def base(self, term: Term) -> str:
@@ -120,3 +111,17 @@ class Text(Code):
         """A sum over values, or a quotient of products, may end a product without brackets."""
         is_quotient = isinstance(part, Call) and part.name == "/" and not isinstance(part.parts[0], Number)
         return PRODUCT if is_last and (isinstance(part, Over) or is_quotient) else POWER
+
+
+class Book(Text):
+    """With a book's letters for the incomplete functions. They need defining, so they are for use with steps."""
+
+    words = Text.words | {name: NOTATIONS[name].latex for name in ("gammainc", "gammainc_upper")}
+
+    def function(self, term: Call | Question) -> Printed:
+        if term.name == "betainc_upper":
+            return self._print(1 - Call("betainc", *term.parts))
+        if term.name == "betainc":
+            *shapes, at = map(self, term.parts)
+            return self.subscripted("I", at) + self.bracket(", ".join(shapes)), ATOM
+        return super().function(term)

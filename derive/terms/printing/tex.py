@@ -1,20 +1,24 @@
 """Terms as TeX, for LaTeX and for Markdown."""
 
 import re
+from copy import copy
 from itertools import pairwise
 
 from derive.terms.core import Call, Question, Term
 from derive.terms.functions import NOTATIONS
 from derive.terms.lettering import escape_latex, name_in_math
-from derive.terms.notation import Draw, Label, Over
-from derive.terms.printing.language import ATOM, OR, POWER, PRODUCT, Code, Printed, index_of
-from derive.terms.printing.plain import Text, as_exponent
+from derive.terms.notation import Label, Over
+from derive.terms.printing.language import ATOM, OR, POWER, PRODUCT, Printed, index_of
+from derive.terms.printing.plain import Book, Text, as_exponent
+
+_SMALL = 16  # characters of an exponent
 
 
-class Latex(Text):
+class Latex(Book):
     suffixes = {"factorial": "!", "transpose": r"^{\top}", "inverse": "^{-1}"}  # noqa: RUF012
     bars = r"\left|", r"\right|"
     before_differential = r"\,"
+    slashes = False  # whether a fraction stays on the line
     words = {  # noqa: RUF012
         **{name: each.latex for name, each in NOTATIONS.items() if each.latex},
         "pi": r"\pi",
@@ -76,15 +80,13 @@ class Latex(Text):
     def function(self, term: Call | Question) -> Printed:
         if term.name == "sqrt":
             return rf"\sqrt{{{self(term.parts[0])}}}", POWER
+        if term.name == "exp":
+            return self.apply("exp", [self._raised(term.parts[0])])
         if term.name in ("abs", "det"):
             return self(term.parts[0]).join(self.bars), ATOM
         if term.name == "choose":
             return rf"\binom{{{self(term.parts[0])}}}{{{self(term.parts[1])}}}", ATOM
-        if term.name in self.suffixes:
-            return super().function(term)
-        if term.name == "betainc":
-            return f"I_{{{self(term.parts[2])}}}" + self.bracket(", ".join(map(self, term.parts[:2]))), ATOM
-        return Code.function(self, term)
+        return super().function(term)
 
     def times(self, factors: list[str]) -> str:
         return factors[0] + "".join(
@@ -98,9 +100,8 @@ class Latex(Text):
     def subscripted(self, letter: str, index: str) -> str:
         return f"{letter}_{{{index}}}"
 
-    def between(self, function: Term, draw: Draw) -> str:
-        assert draw.lower is not None and draw.upper is not None
-        return f"{self.square(self(function))}_{{{self(draw.lower)}}}^{{{self(draw.upper)}}}"
+    def limits(self, lower: str, upper: str) -> str:
+        return f"_{{{lower}}}^{{{upper}}}"
 
     def indexed(self, name: str) -> str:
         text = self.name(name)
@@ -111,16 +112,26 @@ class Latex(Text):
         return sign + ("_{{{} = {}}}^{{{}}}".format(*map(self, term.index)) if term.index else "_" + index_of(term))
 
     def over(self, top: Term, bottom: Term) -> Printed:
+        if self.slashes:
+            return super().over(top, bottom)
         return rf"\frac{{{self.operand(top, OR)}}}{{{self(bottom)}}}", POWER
 
     def power(self, base: Term, exponent: Term) -> Printed:
-        return f"{self.base(base)}^{{{self(as_exponent(exponent))}}}", POWER
+        return f"{self.base(base)}^{{{self._raised(as_exponent(exponent))}}}", POWER
+
+    def _raised(self, exponent: Term) -> str:
+        """A book sets one small fraction in an exponent with a slash."""
+        if (text := self(exponent)).count(r"\frac") != 1 or len(Text()(exponent)) > _SMALL:
+            return text
+        slashed = copy(self)
+        slashed.slashes = True
+        return slashed(exponent)
 
     def sum_sign(self, over: str) -> str:
         return rf"\sum_{{{over}}}"
 
     def integral_sign(self, *ends: Term) -> str:
-        return r"\int" + ("_{{{}}}^{{{}}}".format(*map(self, ends)) if ends else "")
+        return r"\int" + (self.limits(*map(self, ends)) if ends else "")
 
 
 class MarkdownMath(Latex):

@@ -13,6 +13,7 @@ UNBOUNDED = "An unbounded integral"  # the name of a step
 if TYPE_CHECKING:
     from derive.rules.textbook.calculus.algebra import simplified as simplified
     from derive.rules.textbook.calculus.likelihoods import factorised as factorised
+    from derive.rules.textbook.calculus.likelihoods import written_density as written_density
     from derive.rules.textbook.calculus.means import mean_of as mean_of
     from derive.rules.textbook.calculus.naming import named_law as named_law
     from derive.rules.textbook.calculus.polynomials import expansion as expansion
@@ -26,7 +27,7 @@ else:
         __name__,
         submod_attrs={
             "algebra": ["simplified"],
-            "likelihoods": ["factorised"],
+            "likelihoods": ["factorised", "written_density"],
             "means": ["mean_of"],
             "naming": ["named_law"],
             "polynomials": ["expansion", "given_parents", "last_line"],

@@ -18,8 +18,7 @@ from derive.rules.textbook.calculus.integrals import (
 from derive.rules.textbook.calculus.regions import Piece, Region
 from derive.rules.textbook.calculus.variables import (
     Density,
-    argument,
-    declared_pieces,
+    given_its_parents,
     is_continuous,
     likelihood,
     mention,
@@ -205,9 +204,8 @@ def _iterated(algebra: Algebra, g: Term, whole: Term, inner: Term, outer: Term) 
     y, at = held.x, {outer: held.x}
     is_child = isinstance(inner, Variable) and any(parent is outer for parent in parents(page, inner))
     if isinstance(inner, Variable) and is_child:
-        x = argument(algebra, inner, at)
-        moved = Density(inner, x, declared_pieces(top.within(y, *held.ends), inner, x, at))
-        mention(algebra, moved, Given(pdf(inner, algebra.terms[x]), [page.held_at(outer, algebra.terms[y])]))
+        moved = given_its_parents(top.within(y, *held.ends), inner, at)
+        mention(algebra, moved, Given(pdf(inner, algebra.terms[moved.x]), [page.held_at(outer, algebra.terms[y])]))
     else:
         moved = density_of(page, inner)
     weight = algebra.expr(whole, {**at, inner: moved.x})

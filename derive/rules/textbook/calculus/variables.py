@@ -6,11 +6,12 @@ import sympy
 from sympy import Add, Mul, S
 
 from derive.families.family import Component
+from derive.rules.samples import Row
 from derive.rules.steps import Phrase
 from derive.rules.textbook.calculus.algebra import Algebra
 from derive.rules.textbook.calculus.integrals import integrated, over_pieces, value_of, write_integrals
 from derive.rules.textbook.calculus.regions import Piece, Region
-from derive.rules.textbook.dependence import events_of, kin, samples_of
+from derive.rules.textbook.dependence import events_of, is_written, kin, samples_of
 from derive.rules.textbook.known import Known, formula
 from derive.rules.textbook.page import NotCovered, Page, listed, say
 from derive.symbolic.algebra import Factors
@@ -18,7 +19,7 @@ from derive.symbolic.functions import AtMost, Equal, Exp, Expr, If, Less, Phi, p
 from derive.symbolic.simplification import tidy
 from derive.terms.arithmetic import is_call, product
 from derive.terms.core import Call, Term, Variable, X, as_term
-from derive.terms.notation import Draw, Label, Mean, Running
+from derive.terms.notation import Draw, Given, Label, Mean, Running
 from derive.terms.questions import pdf
 
 Pieces = list[Piece[Expr]]
@@ -139,6 +140,11 @@ def declared_pieces(region: Region, variable: Variable, x: Expr, at: dict[Term, 
     return smooth_pieces(region, Density(variable, x, weighted).at(x), x, -S.Infinity, S.Infinity)
 
 
+def given_its_parents(region: Region, variable: Variable, at: dict[Term, Expr]) -> Density:
+    x = argument(region.algebra, variable, at)
+    return Density(variable, x, declared_pieces(region, variable, x, at))
+
+
 def smooth_pieces(region: Region, f: Expr, x: Expr, lower: Expr, upper: Expr) -> Pieces:
     lower = S.Zero if x.is_positive and lower.is_infinite else lower
     return [part for part in region.pieces(x, lower, upper, lambda each: each.smooth(f)) if part.value != 0]
@@ -160,6 +166,18 @@ def likelihood(algebra: Algebra, variable: Term, value: Expr, at: dict[Term, Exp
     return Add(*terms)
 
 
+def _of_a_row(region: Region, row: Row, parent: Variable, x: Expr) -> Expr:
+    """The likelihood of its values. The next step states a density that the user wrote."""
+    algebra, y, values = region.algebra, row.variable, list(map(region.algebra.expr, row.values))
+    if not is_written(algebra.page, y):
+        return Mul(*(likelihood(algebra, y, value, {parent: x}) for value in values))
+    density = given_its_parents(region, y, {parent: x})
+    if any(end in values for part in density.pieces for end in (part.lower, part.upper)):
+        raise NotCovered  # as for a family
+    mention(algebra, density, Given(pdf(y, algebra.terms[density.x]), [algebra.terms[x]]))
+    return Mul(*map(density.at, values))
+
+
 def of_root(algebra: Algebra, variable: Variable) -> Density:
     page, region = algebra.page, Region(algebra)
     seen, events, (first, *others) = (
@@ -167,15 +185,15 @@ def of_root(algebra: Algebra, variable: Variable) -> Density:
         events_of(page, variable),
         page.law(variable).components,
     )
-    values = [(row.variable, value) for sample in seen for row in sample.rows for value in row.values]
-    if max(len(values), len(others)) > _MOST_VALUES:
+    if max(sum(len(sample.values) for sample in seen), len(others)) > _MOST_VALUES:
         raise NotCovered
     x = argument(algebra, variable, {})
     is_kernel = not (others or first.family or first.is_atom)
     prior = [_component(algebra, first, x, {})] if is_kernel else declared_pieces(region, variable, x, {})
     if not (seen or events or is_kernel):
         return mention(algebra, Density(variable, x, prior))
-    data = Mul(*(likelihood(algebra, y, algebra.expr(value), {variable: x}) for y, value in values))
+    within = region.within(x, prior[0].lower, prior[-1].upper)
+    data = Mul(*(_of_a_row(within, row, variable, x) for sample in seen for row in sample.rows))
     if seen and (data.has(Phi) or any(part.value.has(phi) for part in prior) or (data.has(phi) and not x.is_positive)):
         raise NotCovered  # the general rules keep to Φ
     weight = data * Mul(*(algebra.expr(event, {variable: x}) for event in events))
