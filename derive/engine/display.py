@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _SLACK = 16  # characters by which the steps' spelling may be the longer
 _DIGITS = 30
-_LONGEST_DENOMINATOR, _LONGEST_FORM = 99_999, 80
+_LONGEST_DENOMINATOR, _LONGEST_FORM = 999, 80
 Earlier = set[str]  # the shared steps that one model's questions have shown so far
 _SPECIAL = {name: (each.letters, each.noun) for name, each in NOTATIONS.items() if each.noun}
 _INCOMPLETE = *INCOMPLETE, "betainc_upper"
@@ -67,6 +67,8 @@ def _is_foreign(closed: Term, steps: Sequence[Step]) -> bool:
         return is_long and not any(rational(side) == closed.value and side.size <= 3 for side in steps[-1].sides)
     if any(is_call(part, *_INCOMPLETE) for part in walk(closed)):
         return not any(is_call(part, *_INCOMPLETE) for part in shown)
+    if is_call(closed, "Phi") and steps[-1].relation == "≈":  # a table is entered at a decimal
+        return not isinstance(closed.parts[0], Number)
     return len(text := printing.text(closed)) > _LONGEST_FORM and text not in map(printing.text, steps[-1].sides)
 
 

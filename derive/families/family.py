@@ -210,6 +210,7 @@ class Distribution:
     rules: tuple[Rule, ...] = ()
     weighted: bool = False  # its weights were given by the user, and must be checked
     whole: Moments | Cells | None = None  # the law of the vector that it is one element of
+    noun: str = ""  # what the user called it, if that is a family under other parameters
 
     def __mul__(self, weight: Value) -> Distribution:
         weight = as_term(weight)

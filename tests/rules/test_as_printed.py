@@ -29,6 +29,22 @@ CASES = {
     "p ~ Beta(4, 6); y ~ Binomial(8, p); observe y = 5; var(p)": (R(1) / 76, "9 × 9/((9 + 9)² (9 + 9 + 1))"),
     "x[i] ~ DiscreteUniform(1, 6) for i in 1:3; P(max(x) = 5)": (R(61) / 216, "  3  Subtract", "(4/6)³"),
     f"{TESTS}; P(d = 1)": (R(81) / 130, "Given d, the observations are independent."),
+    "x[i] ~ Geometric(0.3, start=1) for i in 1:2; P(sum(x) = 5)": (R("0.12348"), "= 4 p² (1 - p)³"),
+    "x[i] ~ Exponential(scale=1000) for i in 1:4; mean(min(x))": (250, "Exponential(scale=s/4)", "exponential.\n"),
+    "u ~ Categorical([1/3, 1/3, 1/3]); r ~ Bernoulli((u - 1)/2); P(u = 3 | r = 1)": (
+        R(2) / 3,
+        "1/2 × 1/3 + 1 × 1/3",
+        "(1 × 1/3)/(1/2)",
+    ),
+    "v ~ ScaledInverseChiSquared(4, s2=3); y ~ Normal(0, var=v); observe y = [1, 3]; mean(v)": (
+        R(11) / 2,
+        "The scaled inverse chi-squared prior is InverseGamma(4/2, scale=3 × 4/2).",
+    ),
+    "p ~ 0.5*Beta(1, 2) + 0.5*Beta(3, 1); mean(p)": (R(13) / 24, "0.5 × 1/3 + 0.5 × "),
+    "m[i] ~ Normal(0, 1) for i in 1:2; a ~ Normal(m[1], 1); b ~ Normal(m[2], 1); P(m[1] > m[2] | a = 3, b = 1)": (
+        Phi(1),
+        "Do the same for m₂.",
+    ),
     # headlines
     f"{WAITS}; P(u > 4)": ((R(11) / 15) ** 5, "P(u > 4) = (11/15)⁵ = 0.2"),
     "x ~ Poisson(4.5); P(x > 7)": (mp.gammainc(8, 0, 4.5, regularized=True), "P(x > 7) = 0.08", "Σ_{k=0}^7"),

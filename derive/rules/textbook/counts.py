@@ -7,11 +7,11 @@ from derive.rules.textbook.dependence import is_unobserved, parents, variables
 from derive.rules.textbook.figures import as_typed
 from derive.rules.textbook.known import Known, declared, is_uniform_count
 from derive.rules.textbook.laws import independent_laws, law_of
-from derive.rules.textbook.linear import combination, powered, times
+from derive.rules.textbook.linear import combination, powered, times, with_powers_added
 from derive.rules.textbook.maps import Span, span_of, whole_range
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.probabilities import mass
-from derive.terms.arithmetic import folded, is_call, is_number, product, rational, substituted, total, unnamed
+from derive.terms.arithmetic import folded, holds, is_call, is_number, product, rational, substituted, total, unnamed
 from derive.terms.core import INFINITY, Call, Term, Variable, as_term
 from derive.terms.notation import Given, Label, Over, Running, figure
 from derive.terms.questions import P, mean
@@ -65,6 +65,13 @@ def of_a_sum(page: Page, event: Term) -> Term:
         raise NotCovered
     series = Over("+", product(laws[0].density(j), laws[1].density(n - j)), (j, j.lower, j.upper))
     sentence = say("Add up the ways in which two independent counts make {}.", n)
+    if not holds(each := with_powers_added(series.body), j):
+        value, sentence = (
+            product(page.exact(j.upper - j.lower + 1), each),
+            sentence.then(say("All are equally likely.")),
+        )
+        page.write("Convolution", sentence, page.given(P(event)), series, *page.worked(value))
+        return value
     return _write_sum(page, "Convolution", sentence, page.given(P(event)), [], series)
 
 

@@ -49,7 +49,8 @@ def from_the_table(page: Page, name: str, subject: Term) -> Term:
     if is_a_parameter and page.key(Question(name, subject)) != page.asked:
         page.state_in_figures()  # the next step reads it off the law
         return page.exact(value)
-    sentence = say(law.facts.words.get(name, "") * law.is_derived)
+    is_respelt = any(key not in law.facts.keys for key, _ in law.law.arguments)  # the words speak of other parameters
+    sentence = say(law.facts.words.get(name, "") * (law.is_derived and not is_respelt))
     page.write(
         f"The {_NOUNS[name]} of {law.a_noun}", sentence, page.given(Question(name, subject)), *page.worked(value)
     )

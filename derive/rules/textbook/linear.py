@@ -106,6 +106,20 @@ def powered(factors: Iterable[Term]) -> Term:
     return product(*(term**count if count > 1 else term for count, term in _counted(factors)))
 
 
+def _factors(term: Term) -> list[Term]:
+    """As they are written, names and all."""
+    return [each for part in term.parts for each in _factors(part)] if is_call(term, "*") else [term]
+
+
+def with_powers_added(term: Term) -> Term:
+    """p q^(j - 1) p q^(4 - j) as p² q³."""
+    powers: dict[str, tuple[Term, list[Term]]] = {}
+    for factor in _factors(term):
+        base, power = factor.parts if is_call(factor, "^") else (factor, ONE)
+        powers.setdefault(printing.code(base), (base, []))[1].append(power)
+    return product(*(folded(base ** cancelled(total(own))) for base, own in powers.values()))
+
+
 def powers_in(term: Term, x: Term) -> tuple[fmpq, fmpq]:
     """j and k, where the term is x^j (1 - x)^k."""
     term = unnamed(term)

@@ -27,8 +27,8 @@ from derive.rules.textbook.maps import solved, span_of
 from derive.rules.textbook.page import NotCovered, Page, in_brackets, listing, say
 from derive.rules.textbook.predictions import predicted
 from derive.rules.textbook.probabilities import mass
-from derive.terms.arithmetic import folded, is_number, product, rational, substituted, total, unnamed
-from derive.terms.core import Call, Number, Question, Symbol, Term, Variable
+from derive.terms.arithmetic import folded, is_call, is_number, product, rational, rebuilt, substituted, total, unnamed
+from derive.terms.core import Call, Number, Question, Symbol, Term, Variable, as_term
 from derive.terms.functions import gamma, sqrt
 from derive.terms.notation import Given, Label, figure
 from derive.terms.questions import P, evidence, mean, var
@@ -314,7 +314,7 @@ def _summary(page: Page, question: Question, x: Term, parts: list[Part]) -> Term
         if atoms
         else ("Total expectation", "Weight each component's own mean.")
     )
-    first = weighted(rule, words, mean(subject), means)
+    first = weighted(rule, words, mean(subject), [_as_quoted(part, m) for part, m in zip(parts, means, strict=True)])
     if question.name == "mean":
         return first
     squares = [
@@ -335,6 +335,13 @@ def _summary(page: Page, question: Question, x: Term, parts: list[Part]) -> Term
         *page.worked(root)[1:],
     )
     return root
+
+
+def _as_quoted(part: Part, value: Term) -> Term:
+    """A component's mean that is a quotient shows its parameters, as 13/40 does for Beta(13, 27)."""
+    if part.law and part.law.facts.mean and is_call(own := as_term(part.law.facts.mean(*part.law.parameters)), "/"):
+        return rebuilt(own, lambda each: folded(each, figure)) if not is_number(own.parts[1], 1) else value
+    return value
 
 
 def _probability(page: Page, event: Term, x: Term, part: Part) -> Term:

@@ -5,7 +5,7 @@ from derive.rules.textbook.linear import ONE, ZERO, cancelled, gathered, powered
 from derive.rules.textbook.maps import Map
 from derive.rules.textbook.page import NotCovered, Page, say
 from derive.rules.textbook.updates import conclude
-from derive.terms.arithmetic import folded, is_number
+from derive.terms.arithmetic import folded, is_number, is_reciprocal
 from derive.terms.core import INFINITY, PI, Call, Term, as_term
 from derive.terms.functions import Phi, exp, phi, sqrt
 from derive.terms.notation import Law, Running
@@ -19,7 +19,9 @@ def _is_standard_uniform(law: Known) -> bool:
 def extreme_of(page: Page, subject: Term, least: bool, laws: list[Known]) -> Known:
     count = as_term(len(laws))
     if least and all(law.form.is_lifetime for law in laws):
-        found = Known("Exponential", (gathered(law.parameters[0] for law in laws),))
+        rates = [law.parameters[0] for law in laws]
+        is_scaled = is_reciprocal(rates[0]) and page.are_alike(rates)  # a scale stays one
+        found = Known("Exponential", (1 / (rates[0].parts[1] / count) if is_scaled else gathered(rates),))
     elif least and all(law.form.is_wait for law in laws) and page.are_alike([law.parameters[1] for law in laws]):
         found = Known("Geometric", (1 - powered(1 - law.parameters[0] for law in laws), laws[0].parameters[1]))
     elif all(map(_is_standard_uniform, laws)):

@@ -26,6 +26,7 @@ from derive.terms.notation import Column, Label, Letter, Over, Running, figure
 from derive.terms.questions import pdf
 
 BAYES, UPDATE = "Bayes' rule", "Conjugate update"
+_SQUARE = "Complete the square"
 _MOST_LISTED = 8  # rows
 _Evidence = tuple[Term, Term, Term, Phrase]  # of normal data: their precision, weighted sum and exponent, and in words
 
@@ -49,6 +50,9 @@ def update(page: Page, x: Variable, seen: list[Sample]) -> Known:
     if form.as_beta or form.gamma_power:
         if (own := declared(page, x)[0]) != name:
             page.opening = page.opening.then(say(f"The {FACTS[own].noun} prior is a {FACTS[name].noun}."))
+        if noun := page.law(x).noun:
+            same = Known(name, tuple(map(as_typed, arguments))).law
+            page.opening = page.opening.then(say(f"The {noun} prior is {{}}.", same))
         return _by_gains(page, x, lettered(page, name, arguments), seen)
     if censored(page, x) and name:
         raise NotCovered
@@ -202,14 +206,18 @@ def _normal(page: Page, x: Variable, prior: Known | None, sample: Sample) -> Kno
     m1 = page.result(page.shortened(page.exact(weighted / precision), slack=0), "m" + mark)
     at.near = m1, t1
     kernel = exp(total(-part for part in (*before, exponent)))
-    page.write(BAYES, opening.then(data), page.given(pdf(x, at)), kernel, relation="∝", shared=True)
+    if is_again := prior is not None and page.has_written(_SQUARE):
+        page.opening = page.opening.then(say("Do the same for {}.", x)).then(opening).then(data)
+    else:
+        page.write(BAYES, opening.then(data), page.given(pdf(x, at)), kernel, relation="∝", shared=True)
     words = "Let the posterior have mean {} and sd {}. The coefficient of {} " + (
         "shows that precisions add." if prior else "gives its precision."
     )
-    page.write("Complete the square", say(words, m1, t1, at**2), 1 / t1**2, *page.worked(precision), shared=True)
-    sentence = say("The coefficient of {} gives a mean that is weighted by precision.", at)
+    sentence = say(words.partition(" The")[0], m1, t1) if is_again else say(words, m1, t1, at**2)
+    page.write(_SQUARE, sentence, 1 / t1**2, *page.worked(precision), shared=True)
+    sentence = say("") if is_again else say("The coefficient of {} gives a mean that is weighted by precision.", at)
     page.write("Match the means", sentence, m1, product(t1**2, weighted), short(m1.meaning), shared=True)
-    after, sentence = Known("Normal", (m1, t1)), say("That is the kernel of a normal.")
+    after, sentence = Known("Normal", (m1, t1)), say("That is the kernel of a normal." * (not is_again))
     is_brief = all(isinstance(in_decimals(each), Number) for each in (m1.figure, short(variance)))
     if is_call(t1.meaning, "sqrt") and (is_brief or page.is_symbolic(variance)):  # it reads better than its root
         sides = (Known("Normal", (m, sqrt(v))).law for m, v in ((m1, t1**2), (m1.figure, variance)))

@@ -22,6 +22,11 @@ def as_exponent(term: Term) -> Term:
     return 1 / Number(1 / term.value) if isinstance(term, Number) and is_root else term
 
 
+def _is_a_numeral(term: Term) -> bool:
+    """A whole number, a decimal or a fraction, with no sign. Among themselves these need no brackets."""
+    return all(isinstance(part, Number) and part.value >= 0 for part in (term.parts if is_call(term, "/") else [term]))
+
+
 class Text(Code):
     suffixes = {"factorial": "!", "transpose": "ᵀ", "inverse": "⁻¹"}  # noqa: RUF012
     words = {  # noqa: RUF012
@@ -45,6 +50,8 @@ class Text(Code):
         if name in ("*", "/") and isinstance(first := parts[0], Number) and first.value < 0:
             if name == "/" or not isinstance(parts[-1], Number):
                 return super()._operator("neg", (Call(name, type(first)(-first.value), *parts[1:]),))
+        if name == "*" and all(map(_is_a_numeral, parts)):
+            return self.times([self(part, PRODUCT) for part in parts]), PRODUCT
         if name == "/" and is_call(parts[0], "neg"):
             return super()._operator("neg", (Call(name, parts[0].parts[0], parts[1]),))
         if name == "sqrt" and isinstance(square := parts[0], Letter) and square.name.endswith("²"):
@@ -82,14 +89,13 @@ class Text(Code):
         return (f"|{self(term.parts[0])}|", ATOM) if term.name in ("abs", "det") else super().function(term)
 
     def times(self, factors: list[str]) -> str:
-        return factors[0] + "".join(
-            (" × " if re.match(r"\d|\(\d+/\d+\)", text) else " ") + text for text in factors[1:]
-        )
+        return factors[0] + "".join((" × " if re.match(r"\d|\(\d+/", text) else " ") + text for text in factors[1:])
 
     def over(self, top: Term, bottom: Term) -> Printed:
         """A quotient or a sum over values is bracketed above the bar too."""
-        is_fraction = isinstance(top, Number) and "/" in self(top)
-        if is_fraction or isinstance(top, Over) or is_call(top.parts[-1] if is_call(top, "*") else top, "/"):
+        factors = top.parts if is_call(top, "*") else [top]
+        has_a_fraction = all(map(_is_a_numeral, factors)) and "/" in self(top)
+        if has_a_fraction or isinstance(top, Over) or is_call(factors[-1], "/"):
             return f"{self.bracket(self(top))}/{self(bottom, POWER)}", PRODUCT
         return super().over(top, bottom)
 
