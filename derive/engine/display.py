@@ -58,7 +58,7 @@ def headline_form(result: Result) -> Tree:
 
 
 def _is_foreign(closed: Term, steps: Sequence[Step]) -> bool:
-    """Whether steps that end in a decimal never come to it, though it is long or holds an incomplete function."""
+    """Whether steps that end in a decimal never come to it, though it is a long form or a special function."""
     shown = list(shown_parts(*steps[-1].sides))
     if not any(isinstance(part, Rounded) for part in shown):
         return False
@@ -67,9 +67,9 @@ def _is_foreign(closed: Term, steps: Sequence[Step]) -> bool:
         return is_long and not any(rational(side) == closed.value and side.size <= 3 for side in steps[-1].sides)
     if any(is_call(part, *_INCOMPLETE) for part in walk(closed)):
         return not any(is_call(part, *_INCOMPLETE) for part in shown)
-    if is_call(closed, "Phi") and steps[-1].relation == "≈":  # a table is entered at a decimal
-        return not isinstance(closed.parts[0], Number)
-    return len(text := printing.text(closed)) > _LONGEST_FORM and text not in map(printing.text, steps[-1].sides)
+    entries = [part.parts[0] for part in walk(closed) if is_call(part, "Phi")]  # a table is entered at a decimal
+    is_dense = len(text := printing.text(closed)) > _LONGEST_FORM or any(is_call(p, "sqrt") for p in walk(*entries))
+    return is_dense and text not in map(printing.text, steps[-1].sides)
 
 
 def _as_worked(closed: Term, step: Step) -> Term | None:

@@ -45,7 +45,13 @@ CASES = {
         Phi(1),
         "Do the same for m₂.",
     ),
+    "r ~ Gamma(4, rate=6); t ~ Exponential(rate=r); var(t)": (8, "Var(1/r) = E[1/r²] - E[1/r]² = 6 - 2² = 2"),
     # headlines
+    "x ~ Gamma(18, rate=4); P(x < 3)": (mp.gammainc(18, 0, 12, regularized=True), "P(x < 3) = γ(18, 12)/Γ(18) = "),
+    "m ~ Normal(3, var=0.2); y ~ Normal(m, var=0.2); observe y = 3.08; P(2.5 < m < 3.5)": (
+        Phi(R("0.46") * mp.sqrt(10)) - Phi(R("-0.54") * mp.sqrt(10)),
+        "P(2.5 < m < 3.5) = 0.88",
+    ),
     f"{WAITS}; P(u > 4)": ((R(11) / 15) ** 5, "P(u > 4) = (11/15)⁵ = 0.2"),
     "x ~ Poisson(4.5); P(x > 7)": (mp.gammainc(8, 0, 4.5, regularized=True), "P(x > 7) = 0.08", "Σ_{k=0}^7"),
     "x ~ Gamma(7.5, rate=2); P(x > 5)": (mp.gammainc(7.5, 10, regularized=True), "Q(7.5, 10) ≈ 0.1719", "Q(a, x) is"),
@@ -114,6 +120,11 @@ def test_a_lognormal_has_its_moments_from_the_normal():
     result = answer("symbol m; symbol s > 0; x ~ LogNormal(m, sd=s); var(x)")
     assert "Write x = exp(Y), where Y ~ Normal(m, sd=s)" in formats.as_text(result, steps=True)
     assert result.steps[-2].formula() == "E[x²] = exp(2 m + 2 s²)"
+
+
+def test_a_series_has_its_numbers_worked_out():
+    result = answer("symbol r > 0; symbol t < 0; x ~ NegativeBinomial(r, p=0.6); mean(exp(t*x))")
+    assert "(0.4 exp(t))^k" in result.steps[-1].formula()
 
 
 def test_a_small_fraction_in_an_exponent_is_set_with_a_slash():

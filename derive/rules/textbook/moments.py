@@ -292,11 +292,21 @@ def _with_covariances(page: Page, subject: Term) -> Term:
     return value
 
 
+def _square(term: Term) -> Term:
+    if is_call(term, "^") and rational(term.parts[1]) is not None:
+        return term.parts[0] ** folded(2 * term.parts[1])
+    return term.parts[0] ** 2 if is_call(term, "abs") else folded(term**2)
+
+
+def _from_what_is_known(page: Page, subject: Term) -> Term:
+    """A transform whose mean square has been found needs no law of its own."""
+    if isinstance(subject, Variable) or page.key(mean(_square(subject))) not in page.found:
+        raise NotCovered
+    return _from_the_mean_square(page, subject)
+
+
 def _from_the_mean_square(page: Page, subject: Term) -> Term:
-    first = page.held(moment(page, "mean", subject))
-    square = folded(subject**2) if not is_call(subject, "abs") else subject.parts[0] ** 2
-    if is_call(subject, "^") and rational(subject.parts[1]) is not None:
-        square = subject.parts[0] ** folded(2 * subject.parts[1])
+    first, square = page.held(moment(page, "mean", subject)), _square(subject)
     value = page.held(moment(page, "mean", square)) - first**2
     general = page.given(mean(square)) - page.given(mean(subject)) ** 2
     sentence = say("It is the mean square less the square of the mean.")
@@ -331,6 +341,7 @@ _VARIANCES: list[Way] = [
     *_either("var", of_truncated, of_an_element, of_mixture, _linear, of_an_exponential),
     _of_an_event,
     _total_variance,
+    _from_what_is_known,
     *_either("var", from_the_table, of_rescaled),
     _with_covariances,
     _from_the_mean_square,

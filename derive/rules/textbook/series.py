@@ -6,7 +6,7 @@ from flint import fmpq, fmpq_poly
 
 from derive.families.formulas import falling_power
 from derive.rules.textbook.dependence import is_unobserved, variables
-from derive.rules.textbook.figures import as_typed
+from derive.rules.textbook.figures import as_typed, with_sums_done
 from derive.rules.textbook.known import Known, declared, is_uniform_count
 from derive.rules.textbook.laws import law_of
 from derive.rules.textbook.linear import ONE, combination, times
@@ -53,9 +53,9 @@ def _power_series(page: Page, g: Term, z: Term, x: Term) -> Term:
     (law, k), asked = _count(page, x), page.given(mean(g))
     series, value = law.series, law.power_series(z)
     remark, weight = say(""), exp(times(z.parts[0], k)) if is_call(z, "exp") else z**k
-    front, term = series.gathered(z, k, *law.parameters)
+    front, term = map(with_sums_done, series.gathered(z, k, *law.parameters))
     if series.ratio:
-        ratio = series.ratio(z, *law.parameters)
+        ratio = with_sums_done(series.ratio(z, *law.parameters))
         page.require(1 - ratio, *[1 + ratio] * (not page.is_positive(z)))
         remark = say("The series converges where {}.", (ratio if page.is_positive(z) else abs(ratio)) < 1)
     page.write("Definition", say("Weight each value by its mass."), asked, _over(product(weight, law.density(k)), k))

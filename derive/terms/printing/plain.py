@@ -122,9 +122,11 @@ class Text(Code):
 class Book(Text):
     """With a book's letters for the incomplete functions. They need defining, so they are for use with steps."""
 
-    words = Text.words | {name: NOTATIONS[name].latex for name in ("gammainc", "gammainc_upper")}
+    words = Text.words | {"gammainc_upper": NOTATIONS["gammainc_upper"].latex, "lower_gamma": "γ"}
 
     def function(self, term: Call | Question) -> Printed:
+        if term.name == "gammainc":  # its own letter, P, would be taken for a probability
+            return self._print(Call("lower_gamma", *term.parts) / Call("gamma", term.parts[0]))
         if term.name == "betainc_upper":
             return self._print(1 - Call("betainc", *term.parts))
         if term.name == "betainc":

@@ -21,6 +21,7 @@ class Latex(Book):
     slashes = False  # whether a fraction stays on the line
     words = {  # noqa: RUF012
         **{name: each.latex for name, each in NOTATIONS.items() if each.latex},
+        "lower_gamma": r"\gamma",
         "pi": r"\pi",
         "inf": r"\infty",
         "<=": r"\le",
