@@ -10,7 +10,7 @@ from typing import Any
 from derive.errors import InputError
 from derive.rules.steps import Derivation, Phrase, Step
 from derive.rules.textbook import calculus
-from derive.rules.textbook.figures import as_typed, is_brief, is_numeric, shown_parts
+from derive.rules.textbook.figures import as_typed, is_brief, is_numeric, short, shown_parts
 from derive.rules.textbook.probabilities import INCOMPLETE
 from derive.rules.textbook.quantiles import EQUAL_TAILS
 from derive.terms import printing
@@ -109,13 +109,16 @@ def ending_in(steps: list[Step], closed: Any) -> tuple[Step, ...]:
     if not isinstance(closed, Term) or last.relation != "=" or not isinstance(last.left, Given):
         return tuple(steps)
     end, text = last.sides[-1], printing.text(closed)
-    if is_rounded(*last.sides) or len(text) > _LONGEST_APPENDED:
+    is_a_long_fraction = isinstance(closed, Number) and closed.value.q > 1 and not is_brief(closed)
+    if is_rounded(*last.sides):
         return tuple(steps)
     if not isinstance(last.left.subject, Question) or any(part.asks for part in last.left.subject.parts):
         return tuple(steps)
+    if is_a_long_fraction and any(isinstance(part, Mean) for part in walk(end)):
+        return (*before, replace(last, further=(*last.further, ("≈", short(closed)))))
     if isinstance(end, Number) or is_call(closed, "Phi", *INCOMPLETE) or _is_other_tail(closed, end):
         return tuple(steps)
-    if len(text) >= len(printing.text(end)) * (0.7 if is_numeric(end) else 1):
+    if len(text) > _LONGEST_APPENDED or len(text) >= len(printing.text(end)) * (0.7 if is_numeric(end) else 1):
         return tuple(steps)
     if len(last.formula()) + len(text) > _LONGEST_CHAIN or text in map(printing.text, last.sides):
         return tuple(steps)

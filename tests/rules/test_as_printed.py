@@ -46,6 +46,10 @@ CASES = {
         "Do the same for m₂.",
     ),
     "r ~ Gamma(4, rate=6); t ~ Exponential(rate=r); var(t)": (8, "Var(1/r) = E[1/r²] - E[1/r]² = 6 - 2² = 2"),
+    "p ~ Atoms({0.25: 1/3, 0.5: 2/3}); y ~ Bernoulli(p); observe y = [1, 1, 0]; P(p = 0.5)": (
+        R(16) / 19,
+        "0.25² × 0.75 × 1/3 + 0.5³ × 2/3",
+    ),
     # headlines
     "x ~ Gamma(18, rate=4); P(x < 3)": (mp.gammainc(18, 0, 12, regularized=True), "P(x < 3) = γ(18, 12)/Γ(18) = "),
     "m ~ Normal(3, var=0.2); y ~ Normal(m, var=0.2); observe y = 3.08; P(2.5 < m < 3.5)": (
@@ -89,7 +93,13 @@ CASES = {
         mean(lambda t: exp(-(log(t) ** 2) / 2) * t / 8**t, 0, 1, 10, 90),
         "t² Πᵢ xᵢ^(t - 1)",
     ),
-    # no closed form
+    # an integral as it stands
+    "t ~ Beta(2, 2); y ~ Binomial(20, t^2); observe y = 6; mean(t)": (
+        mean(lambda t: t**13 * (1 - t) * (1 - t**2) ** 14, 0, 0.5, 1),
+        "mean(t) = 0.5399",
+        "× t¹² (1 - t²)¹⁴",
+        "dt) ≈ 0.5400",
+    ),
     "r ~ LogNormal(0, 1); y ~ Poisson(r); observe y = [2, 0, 3]; P(r > 2)": (
         average(lambda r: r > 2, lambda r: exp(-(log(r) ** 2) / 2 - 3 * r) * r**4, 0, 2, 10, 60),
         "× exp(-3 r) r⁵",

@@ -231,10 +231,13 @@ def _kernel(density: Term, x: Term, whole: bool) -> Term:
 
 
 def _plain(term: Term) -> Term:
-    """x²/8, for (x/2)²/2."""
+    """x²/8 for (x/2)²/2, and x⁶ for (x²)³."""
     term = folded(rebuilt(term, _plain), figure) if isinstance(term, Call) else term
     if is_call(term, "^") and is_number(term.parts[1], 2) and is_call(term.parts[0], "/"):
         return folded(term.parts[0].parts[0] ** 2 / term.parts[0].parts[1] ** 2, figure)
+    if is_call(term, "^") and is_call(base := term.parts[0], "^"):
+        if all((power := rational(each.parts[1])) is not None and power.q == 1 for each in (term, base)):
+            return folded(base.parts[0] ** (base.parts[1] * term.parts[1]), figure)
     if is_call(term, "/") and is_call(top := term.parts[0], "/"):
         return folded(top.parts[0] / (term.parts[1] * top.parts[1]), figure)
     return term

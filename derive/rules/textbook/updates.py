@@ -183,6 +183,7 @@ def _normal(page: Page, x: Variable, prior: Known | None, sample: Sample) -> Kno
         precision, weighted, exponent = n / v, product(n, y) / v, product(n, (y - at) ** 2) / (2 * v)
     elif sd is not None and not sample.rows[1:]:
         precision, weighted, exponent, data = _about_a_line(page, x, at, sample, sd)
+        page.require(*[precision] * (prior is None))
     elif found := normal_sums(sample, x):
         precision, weighted, exponent, data = _weighted_sums(page, x, at, sample, *found[:2])
     else:
@@ -232,7 +233,6 @@ def _about_a_line(page: Page, x: Term, at: Term, sample: Sample, sd: Term) -> _E
     if len(weights) != 1 or weights[0][1] is not x:
         raise NotCovered
     c, n, values = page.exact(weights[0][0]), count_of(page, sample), sample.values
-    page.require(c**2)
     v, line = variance_of(parameter(page, "sd", sd, "sigma", "s")), total([shift, times(c, at)])
     if values[1:]:
         y = page.statistic(summed(page, values) / len(values), mean_name(sample))

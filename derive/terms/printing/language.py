@@ -163,7 +163,7 @@ class Code:
     def limits(self, lower: str, upper: str) -> str:
         """Of a sum, an integral or an antiderivative."""
         below = lower.translate(LOWERED) if lower.isdecimal() else _script("_", lower)
-        return below + (upper.translate(RAISED) if upper.isdecimal() and "{" not in below else _script("^", upper))
+        return below + (upper.translate(RAISED) if (lower + upper).isdecimal() else _script("^", upper))
 
     def _multiple_integral(self, term: Integral) -> str:
         """Only an end that cuts an unknown's own range short is shown, unless there is just one integral."""

@@ -23,7 +23,9 @@ def as_exponent(term: Term) -> Term:
 
 
 def _is_a_numeral(term: Term) -> bool:
-    """A whole number, a decimal or a fraction, with no sign. Among themselves these need no brackets."""
+    """A number or a fraction with no sign, or a power or product of them. Among themselves these need no brackets."""
+    if is_call(term, "^", "*"):
+        return all(map(_is_a_numeral, term.parts))
     return all(isinstance(part, Number) and part.value >= 0 for part in (term.parts if is_call(term, "/") else [term]))
 
 
@@ -93,9 +95,8 @@ class Text(Code):
 
     def over(self, top: Term, bottom: Term) -> Printed:
         """A quotient or a sum over values is bracketed above the bar too."""
-        factors = top.parts if is_call(top, "*") else [top]
-        has_a_fraction = all(map(_is_a_numeral, factors)) and "/" in self(top)
-        if has_a_fraction or isinstance(top, Over) or is_call(factors[-1], "/"):
+        has_a_fraction = _is_a_numeral(top) and not is_call(top, "^") and "/" in self(top)
+        if has_a_fraction or isinstance(top, Over) or is_call(top.parts[-1] if is_call(top, "*") else top, "/"):
             return f"{self.bracket(self(top))}/{self(bottom, POWER)}", PRODUCT
         return super().over(top, bottom)
 
