@@ -94,6 +94,10 @@ CASES = {
         "t² Πᵢ xᵢ^(t - 1)",
     ),
     # an integral as it stands
+    "t ~ LogNormal(0, 1); y ~ Uniform(0, t); observe y = [1, 2]; mean(atan(t))": (
+        average(mp.atan, lambda t: exp(-(log(t) ** 2) / 2) / t**3, 2, 10, 100, mp.inf),
+        "(1/t²) Πᵢ 1(yᵢ ≤ t)",
+    ),
     "t ~ Beta(2, 2); y ~ Binomial(20, t^2); observe y = 6; mean(t)": (
         mean(lambda t: t**13 * (1 - t) * (1 - t**2) ** 14, 0, 0.5, 1),
         "mean(t) = 0.5399",

@@ -139,7 +139,8 @@ class Code:
         if isinstance(term, Law):
             return self._family(term.name, term.arguments), ATOM
         if isinstance(term, Over):
-            return f"{self.big_sign(term)} {self(term.body, PRODUCT)}", PRODUCT if term.operation == "+" else POWER
+            body = self.operand(term.body, PRODUCT)
+            return f"{self.big_sign(term)} {body}", PRODUCT if term.operation == "+" else POWER
         if isinstance(term, Integral):
             return self._multiple_integral(term), SUM
         if isinstance(term, Peak):
