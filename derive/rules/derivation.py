@@ -21,6 +21,7 @@ from derive.rules.samples import Sample, samples
 from derive.rules.steps import Derivation, Phrase, Step
 from derive.rules.symbols import free_symbols, model_terms
 from derive.rules.textbook import calculus
+from derive.rules.textbook.evident import needs_no_condition
 from derive.rules.textbook.integral import PEAKS, QUESTIONS, write_integral
 from derive.rules.textbook.masses import with_atoms
 from derive.rules.textbook.mixtures import of_models
@@ -51,7 +52,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Derivation", "Deriver"]
 
-_MOST_STEPS, _LONGEST_FORMULA = 11, 200
+_MOST_STEPS, _LONGEST_FORMULA = 11, 170
 _MOST_STATEMENTS = 200
 _MOST_GROUPS_ASKED = 200  # each one's derivation would take several times as long as its proof
 _OPAQUE = "The value is a sum or an integral against the densities and masses that the model declares."
@@ -236,6 +237,9 @@ class Deriver:
                 own = simpler if length(simpler) < length(own) else own
         elif own is not None and is_formula and not question.is_law:
             own = mapped(page.shortened, own)
+        if is_formula and own is not None and not (page.assumed or page.divisors):
+            if needs_no_condition(self.model, question):
+                return Derivation(own, ending_in(page.steps, own))
         rules = self._rules(question)
         found = Derivation(None, ()) if question.is_law or (is_worked and is_formula) else rules.derive(question)
         if is_formula and own is not None and (found.closed is None or not rules.has_shown(page.assumed)):

@@ -10,7 +10,7 @@ from typing import Any
 from derive.errors import InputError
 from derive.rules.steps import Derivation, Phrase, Step
 from derive.rules.textbook import calculus
-from derive.rules.textbook.figures import as_typed, is_brief, is_numeric, shown_parts
+from derive.rules.textbook.figures import as_typed, is_brief, is_numeric, short, shown_parts
 from derive.rules.textbook.probabilities import INCOMPLETE
 from derive.rules.textbook.quantiles import EQUAL_TAILS
 from derive.terms import printing
@@ -77,6 +77,8 @@ def withdrawn(term: Term) -> Derivation:
 
 def concluded(found: Derivation, exact: Any, rounded: str | None, asked: Term) -> Derivation:
     """For a number. `exact` is its value if the verifier has found it to be rational, and `rounded` is its decimal."""
+    if found.closed is not None and found.steps:
+        return replace(found, steps=(*found.steps[:-1], _with_its_decimal(found.steps[-1], rounded, asked)))
     if found.closed is not None:
         return found
     words = "No closed form was found, so the value is computed numerically."
@@ -88,15 +90,17 @@ def concluded(found: Derivation, exact: Any, rounded: str | None, asked: Term) -
     last = replace(
         last, sentence=last.sentence.then(Phrase(words, tuple(flattened(exact)) if exact is not None else ()))
     )
-    if (
-        rounded
-        and _answers(last, asked)
-        and any(isinstance(part, Integral | Mean | Over) for part in walk(last.sides[-1]))
-    ):
-        with suppress(InputError):  # an answer may be smaller than any number that can be typed
-            value = Label(last.left, "{}", Rounded(Number(exact_decimal(rounded)), rounded))
-            last = replace(last, further=(*last.further, ("≈", value)))
-    return replace(found, closed=exact, steps=(*steps, last))
+    return replace(found, closed=exact, steps=(*steps, _with_its_decimal(last, rounded, asked)))
+
+
+def _with_its_decimal(last: Step, rounded: str | None, asked: Term) -> Step:
+    """If it ends in a sum or an integral."""
+    if rounded and _answers(last, asked) and not is_rounded(last.sides[-1]):
+        if any(isinstance(part, Integral | Mean | Over) for part in walk(last.sides[-1])):
+            with suppress(InputError):  # an answer may be smaller than any number that can be typed
+                value = Label(last.left, "{}", Rounded(Number(exact_decimal(rounded)), rounded))
+                return replace(last, further=(*last.further, ("≈", value)))
+    return last
 
 
 def ending_in(steps: list[Step], closed: Any) -> tuple[Step, ...]:
@@ -105,13 +109,16 @@ def ending_in(steps: list[Step], closed: Any) -> tuple[Step, ...]:
     if not isinstance(closed, Term) or last.relation != "=" or not isinstance(last.left, Given):
         return tuple(steps)
     end, text = last.sides[-1], printing.text(closed)
-    if is_rounded(*last.sides) or len(text) > _LONGEST_APPENDED:
+    is_a_long_fraction = isinstance(closed, Number) and closed.value.q > 1 and not is_brief(closed)
+    if is_rounded(*last.sides):
         return tuple(steps)
     if not isinstance(last.left.subject, Question) or any(part.asks for part in last.left.subject.parts):
         return tuple(steps)
+    if is_a_long_fraction and any(isinstance(part, Mean) for part in walk(end)):
+        return (*before, replace(last, further=(*last.further, ("≈", short(closed)))))
     if isinstance(end, Number) or is_call(closed, "Phi", *INCOMPLETE) or _is_other_tail(closed, end):
         return tuple(steps)
-    if len(text) >= len(printing.text(end)) * (0.7 if is_numeric(end) else 1):
+    if len(text) > _LONGEST_APPENDED or len(text) >= len(printing.text(end)) * (0.7 if is_numeric(end) else 1):
         return tuple(steps)
     if len(last.formula()) + len(text) > _LONGEST_CHAIN or text in map(printing.text, last.sides):
         return tuple(steps)

@@ -18,7 +18,7 @@ from derive.rules.textbook.components import (
     parts_of,
     sufficient,
 )
-from derive.rules.textbook.dependence import parents, samples_of, variables
+from derive.rules.textbook.dependence import is_written, parents, samples_of, variables
 from derive.rules.textbook.figures import as_typed, in_decimals, put_in, short, with_sums_done
 from derive.rules.textbook.gains import multiplier
 from derive.rules.textbook.known import Known, as_conjugate, declared
@@ -27,8 +27,8 @@ from derive.rules.textbook.maps import solved, span_of
 from derive.rules.textbook.page import NotCovered, Page, in_brackets, listing, say
 from derive.rules.textbook.predictions import predicted
 from derive.rules.textbook.probabilities import mass
-from derive.terms.arithmetic import folded, is_number, product, rational, substituted, total, unnamed
-from derive.terms.core import Call, Number, Question, Symbol, Term, Variable
+from derive.terms.arithmetic import folded, is_call, is_number, product, rational, rebuilt, substituted, total, unnamed
+from derive.terms.core import Call, Number, Question, Symbol, Term, Variable, as_term
 from derive.terms.functions import gamma, sqrt
 from derive.terms.notation import Given, Label, figure
 from derive.terms.questions import P, evidence, mean, var
@@ -93,7 +93,10 @@ def _discrete_bayes(page: Page, question: Question, x: Term, parts: list[Part], 
     is_new = page.is_news(f"total probability {is_reduced}", Symbol(page.key(x)))
     for index, part in enumerate(parts):
         likelihood = likelihood_at(page, seen, x, part.at)
-        if any(sample.family in FACTS for sample in seen) or len(page.spelt(likelihood)) > 24:
+        if (
+            any(sample.family in FACTS or is_written(page, sample.rows[0].variable) for sample in seen)
+            or len(page.spelt(likelihood)) > 24
+        ):
             if (key := f"likelihood {index} {is_reduced} {page.key(x)}") in page.found:
                 likelihoods.append(page.found[key])
                 continue
@@ -110,6 +113,8 @@ def _discrete_bayes(page: Page, question: Question, x: Term, parts: list[Part], 
     alone = len(seen) == len(page.samples) and not page.events and not is_reduced
     left = Label(page.given(evidence()) if alone else whole, letter + "({})", data)
     sentence = say("Weight the likelihood under each value of {} by that value's prior probability.", x)
+    if not is_reduced and sum(len(sample.values) for sample in seen) > 1:
+        sentence = say("Given {}, the observations are independent.", x).then(sentence)
     if ruled_out:
         sentence = sentence.then(say(f"The data rule out {listing(['{}'] * len(ruled_out))}.", *ruled_out))
     if is_new:
@@ -309,7 +314,7 @@ def _summary(page: Page, question: Question, x: Term, parts: list[Part]) -> Term
         if atoms
         else ("Total expectation", "Weight each component's own mean.")
     )
-    first = weighted(rule, words, mean(subject), means)
+    first = weighted(rule, words, mean(subject), [_as_quoted(part, m) for part, m in zip(parts, means, strict=True)])
     if question.name == "mean":
         return first
     squares = [
@@ -330,6 +335,13 @@ def _summary(page: Page, question: Question, x: Term, parts: list[Part]) -> Term
         *page.worked(root)[1:],
     )
     return root
+
+
+def _as_quoted(part: Part, value: Term) -> Term:
+    """A component's mean that is a quotient shows its parameters, as 13/40 does for Beta(13, 27)."""
+    if part.law and part.law.facts.mean and is_call(own := as_term(part.law.facts.mean(*part.law.parameters)), "/"):
+        return rebuilt(own, lambda each: folded(each, figure)) if not is_number(own.parts[1], 1) else value
+    return value
 
 
 def _probability(page: Page, event: Term, x: Term, part: Part) -> Term:

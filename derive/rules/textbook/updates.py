@@ -15,7 +15,7 @@ from derive.rules.textbook.dependence import lineage, samples_of
 from derive.rules.textbook.figures import as_typed, in_decimals, short
 from derive.rules.textbook.gains import Gain, common, count_of, gain, multiplier, summed, with_one_logarithm
 from derive.rules.textbook.known import Known, as_conjugate, declared, lettered, parameter
-from derive.rules.textbook.linear import powers_in
+from derive.rules.textbook.linear import combination, powers_in, times
 from derive.rules.textbook.page import NotCovered, Page, in_brackets, say
 from derive.rules.textbook.reckoning import SLACK
 from derive.terms.arithmetic import folded, holds, is_call, is_number, product, rational, substituted, total, unnamed
@@ -26,7 +26,9 @@ from derive.terms.notation import Column, Label, Letter, Over, Running, figure
 from derive.terms.questions import pdf
 
 BAYES, UPDATE = "Bayes' rule", "Conjugate update"
+_SQUARE = "Complete the square"
 _MOST_LISTED = 8  # rows
+_Evidence = tuple[Term, Term, Term, Phrase]  # of normal data: their precision, weighted sum and exponent, and in words
 
 
 def _likelihood(prior: Form, x: Term, u: Term, v: Term) -> Term:
@@ -48,6 +50,9 @@ def update(page: Page, x: Variable, seen: list[Sample]) -> Known:
     if form.as_beta or form.gamma_power:
         if (own := declared(page, x)[0]) != name:
             page.opening = page.opening.then(say(f"The {FACTS[own].noun} prior is a {FACTS[name].noun}."))
+        if noun := page.law(x).noun:
+            same = Known(name, tuple(map(as_typed, arguments))).law
+            page.opening = page.opening.then(say(f"The {noun} prior is {{}}.", same))
         return _by_gains(page, x, lettered(page, name, arguments), seen)
     if censored(page, x) and name:
         raise NotCovered
@@ -151,8 +156,8 @@ def conclude(page: Page, rule: str, sentence: Phrase, subject: Term, law: Known)
 def _normal(page: Page, x: Variable, prior: Known | None, sample: Sample) -> Known:
     if (normal_in := sample.form.normal_in) is None or sample.rows[0].arguments[1].random:
         raise NotCovered
-    multiplier(sample.rows[0].arguments[0], x)  # the rows have one shape, so each mean is a multiple of x
-    plain, sd, values = unnamed(sample.rows[0].arguments[0]) is x, common(sample, 1), sample.values
+    centre, sd, values = unnamed(sample.rows[0].arguments[0]), common(sample, 1), sample.values
+    plain = centre is x
     if not sample.form.is_normal and not (plain and sd is not None):
         raise NotCovered
     at = Running(page.value_name(x), -INFINITY, INFINITY)
@@ -176,11 +181,13 @@ def _normal(page: Page, x: Variable, prior: Known | None, sample: Sample) -> Kno
                 "the data enter through the mean {} of {} values, each of variance {}.", y, n, v := variance_of(s)
             )
         precision, weighted, exponent = n / v, product(n, y) / v, product(n, (y - at) ** 2) / (2 * v)
+    elif sd is not None and not sample.rows[1:]:
+        precision, weighted, exponent, data = _about_a_line(page, x, at, sample, sd)
+        page.require(*[precision] * (prior is None))
+    elif found := normal_sums(sample, x):
+        precision, weighted, exponent, data = _weighted_sums(page, x, at, sample, *found[:2])
     else:
-        if not (found := normal_sums(sample, x)):
-            raise NotCovered
-        precision, weighted, data = _weighted_sums(page, x, at, sample, *found[:2])
-        exponent = precision * at**2 / 2 - weighted * at
+        raise NotCovered
     if prior is None:
         opening, before = say("The prior is flat, and"), []
     else:
@@ -200,14 +207,18 @@ def _normal(page: Page, x: Variable, prior: Known | None, sample: Sample) -> Kno
     m1 = page.result(page.shortened(page.exact(weighted / precision), slack=0), "m" + mark)
     at.near = m1, t1
     kernel = exp(total(-part for part in (*before, exponent)))
-    page.write(BAYES, opening.then(data), page.given(pdf(x, at)), kernel, relation="∝", shared=True)
+    if is_again := prior is not None and page.has_written(_SQUARE):
+        page.opening = page.opening.then(say("Do the same for {}.", x)).then(opening).then(data)
+    else:
+        page.write(BAYES, opening.then(data), page.given(pdf(x, at)), kernel, relation="∝", shared=True)
     words = "Let the posterior have mean {} and sd {}. The coefficient of {} " + (
         "shows that precisions add." if prior else "gives its precision."
     )
-    page.write("Complete the square", say(words, m1, t1, at**2), 1 / t1**2, *page.worked(precision), shared=True)
-    sentence = say("The coefficient of {} gives a mean that is weighted by precision.", at)
+    sentence = say(words.partition(" The")[0], m1, t1) if is_again else say(words, m1, t1, at**2)
+    page.write(_SQUARE, sentence, 1 / t1**2, *page.worked(precision), shared=True)
+    sentence = say("") if is_again else say("The coefficient of {} gives a mean that is weighted by precision.", at)
     page.write("Match the means", sentence, m1, product(t1**2, weighted), short(m1.meaning), shared=True)
-    after, sentence = Known("Normal", (m1, t1)), say("That is the kernel of a normal.")
+    after, sentence = Known("Normal", (m1, t1)), say("That is the kernel of a normal." * (not is_again))
     is_brief = all(isinstance(in_decimals(each), Number) for each in (m1.figure, short(variance)))
     if is_call(t1.meaning, "sqrt") and (is_brief or page.is_symbolic(variance)):  # it reads better than its root
         sides = (Known("Normal", (m, sqrt(v))).law for m, v in ((m1, t1**2), (m1.figure, variance)))
@@ -216,8 +227,25 @@ def _normal(page: Page, x: Variable, prior: Known | None, sample: Sample) -> Kno
     return conclude(page, UPDATE, sentence, x, after)
 
 
-def _weighted_sums(page: Page, x: Term, at: Term, sample: Sample, *sums: fmpq) -> tuple[Term, Term, Phrase]:
-    """The precision of rows that differ in their variance or in their multiple of x, and their weighted sum."""
+def _about_a_line(page: Page, x: Term, at: Term, sample: Sample, sd: Term) -> _Evidence:
+    """Of values whose one mean is a line in x."""
+    weights, shift = combination(unnamed(sample.rows[0].arguments[0]))
+    if len(weights) != 1 or weights[0][1] is not x:
+        raise NotCovered
+    c, n, values = page.exact(weights[0][0]), count_of(page, sample), sample.values
+    v, line = variance_of(parameter(page, "sd", sd, "sigma", "s")), total([shift, times(c, at)])
+    if values[1:]:
+        y = page.statistic(summed(page, values) / len(values), mean_name(sample))
+        data = say("the data enter through the mean {} of {} values, each of mean {} and variance {}.", y, n, line, v)
+    else:
+        y = page.letter(values[0], own=page.value_name(sample.rows[0].variable))
+        data = say("the observation {} has mean {} and variance {}.", y, line, v)
+    weighted = product(n, c, total([y, folded(-shift, figure)])) / v
+    return product(n, c**2) / v, weighted, product(n, (y - line) ** 2) / (2 * v), data
+
+
+def _weighted_sums(page: Page, x: Term, at: Term, sample: Sample, *sums: fmpq) -> _Evidence:
+    """Of rows that differ in their variance or in their multiple of x."""
     rows, y = [row for row in sample.rows for _ in row.values], Column(sample.name, sample.values)
 
     def column(values: list[Term], *wishes: str) -> Term:
@@ -237,7 +265,8 @@ def _weighted_sums(page: Page, x: Term, at: Term, sample: Sample, *sums: fmpq) -
     bodies = (folded(body, figure) for body in (c**2 / v, product(c, y) / v))
     defined = (letter == Over("+", body) for letter, body in zip((precision, weighted), bodies, strict=True))
     words = "each {} has mean {} and variance {}, so the data enter through {} and {}."
-    return precision, weighted, say(words, y, product(c, at), v, *defined)
+    squares = Over("+", (y - product(c, at)) ** 2 / folded(2 * v, figure))
+    return precision, weighted, squares, say(words, y, product(c, at), v, *defined)
 
 
 def _list_of(page: Page, values: list[Term]) -> str | None:
