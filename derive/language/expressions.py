@@ -218,6 +218,9 @@ class Reader(Repeater):
         for end, defined, sign in zip(rest, rest[1:], rest[2:], strict=False):
             if end.kind == "end" and defined.text == name and sign.text in ("=", "~"):
                 return f"Its definition, on line {self.source.place(*defined[2:]).line}, must come before this use."
+        before = {token.text for token in takewhile(lambda t: t.kind != "end", reversed(self.tokens[: self.index]))}
+        if self.declaring and before & {"Density", "Mass"} and name in ("x", self.declaring.swapcase()):
+            return f"The formula's argument is the name that is being declared: write {self.declaring} for {name}."
         return hints.for_name(
             name, [*(each for each in self.names if "[" not in each), *self.data, "pi", "inf"]
         ) or "Define it before its first use." + f" The data has {', '.join(islice(self.data, 20))}." * bool(self.data)

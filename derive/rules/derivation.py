@@ -149,6 +149,8 @@ class Deriver:
         found = self.by_rules(term)
         if isinstance(term, Question) and term.name in PEAKS and not is_open:
             start = next((i for i, step in enumerate(found.steps) if step.rule == "Score equation"), None)
+            if start is None and found.closed is None and found.steps and found.steps[-1].rule == "Definition":
+                start = -1
             if start is not None and (written := self._written(write_integral, term)):
                 return replace(found, steps=(*written[0].steps, *found.steps[start:]))
         elif isinstance(term, Question) and (found.closed is None or _is_unwieldy(found.steps)):

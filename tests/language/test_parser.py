@@ -120,3 +120,8 @@ def test_questions_nest():
 
 def test_the_question_is_recorded_as_it_was_asked():
     assert answer("θ ~ N(0, 1)\n  P( θ ≤ 0 ) ≈ 0.5  # half").question == "P( θ ≤ 0 )"
+
+
+def test_a_density_written_in_x_is_pointed_to_the_declared_name():
+    with pytest.raises(derive.InputError, match="write T for x"):
+        derive.parse("T ~ Density(x*(2 - x), lower=0, upper=2)")

@@ -3,6 +3,7 @@
 import pytest
 from engine.truth import Phi, R, answer, assert_rounded, mp
 
+import derive
 from derive.engine import formats
 
 exp, log = mp.exp, mp.log
@@ -144,3 +145,10 @@ def test_a_series_has_its_numbers_worked_out():
 def test_a_small_fraction_in_an_exponent_is_set_with_a_slash():
     text = formats.as_latex(answer("z ~ Normal(0, 1); distribution(z^2)"), steps=True)
     assert r"\frac{w^{-1/2}\,\exp(-w/2)}" in text
+
+
+@pytest.mark.parametrize(("question", "last"), [("hpd(b, 0.9)", "The region"), ("mode(b)", "Definition")])
+def test_a_region_or_a_peak_with_no_formula_starts_from_the_models_own_density(question, last):
+    (result,) = derive.solve(f"b ~ Gamma(2, rate=2); y ~ Weibull(b, scale=2); observe y = [1, 3]; {question}")
+    assert [step.rule for step in result.steps] == ["Bayes' rule", last]
+    assert result.check_steps() is None

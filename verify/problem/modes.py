@@ -20,7 +20,8 @@ def joint_mode(posterior: Posterior, arguments: Sequence[Partial]) -> Answer:
     variables = [each.expr for each in arguments if isinstance(each.expr, Variable) and not each.gaps]
     if len(set(variables)) < len(arguments):
         raise IllPosed(
-            "joint_mode needs different unknowns, as they were declared", "For a function of them, ask for its `mode`."
+            "joint_mode needs different unknowns, as they were declared",
+            "For a function of them, or an element of a Dirichlet, ask for its `mode`.",
         )
     posterior = posterior.about(product(variables))
     gaussian, joint = posterior.gaussian, posterior.joint

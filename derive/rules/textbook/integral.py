@@ -20,14 +20,14 @@ from derive.terms.arithmetic import folded, holds, is_call, is_number, product, 
 from derive.terms.core import INFINITY, Call, Question, Symbol, Term, X, as_term, walk
 from derive.terms.functions import exp, sqrt
 from derive.terms.lettering import shown_name
-from derive.terms.notation import Column, Draw, Label, Mean, Over, Running, figure
+from derive.terms.notation import Column, Draw, Item, Label, Mean, Over, Running, figure
 from derive.terms.questions import P, mean, pdf, quantile, sd
 
 RULE = "The integral"
 PEAKS = "mode", "modes"  # for these only the density is written
 _MOST_LISTED = 8  # rows
 _OF_COUNTS = "mean", "P", "var", "sd", "evidence"
-QUESTIONS = ("mean", "P", "var", "sd", "skewness", "pdf", "evidence", "median", "quantile", "interval", *PEAKS)
+QUESTIONS = ("mean", "P", "var", "sd", "skewness", "pdf", "evidence", "median", "quantile", "interval", "hpd", *PEAKS)
 
 
 def write_integral(page: Page, question: Question) -> None:
@@ -49,7 +49,7 @@ def write_integral(page: Page, question: Question) -> None:
         raise NotCovered
     if prior.is_discrete and question.name not in _OF_COUNTS:
         raise NotCovered
-    if question.name in ("pdf", *PEAKS) and question.parts[0] is not x:
+    if question.name in ("pdf", "hpd", *PEAKS) and question.parts[0] is not x:
         raise NotCovered
     whole = question.name == "evidence"  # it needs every constant
     if whole and ends:
@@ -104,6 +104,12 @@ def _write_answer(page: Page, question: Question, x: Term, at: Running, f: Term)
 
     name, subject = question.name, question.parts[0] if question.parts else as_term(1)
     g = substituted(as_typed(subject), {x: at})
+    if name == "hpd":
+        end = Item(Question(name, x, level := as_typed(question.parts[1])), 0, 0)
+        c = Running(page.name("c", "k"), as_term(0), INFINITY)
+        sentence = say("It is where {} is at least {}, for the largest {} that gives it a mass of {}.", f, c, c, level)
+        page.write("The region", sentence, end, Label(end, "inf({}: {} ≥ {})", at, f, c))
+        return
     if name in ("median", "quantile", "interval"):
         if any(part.random and (part.is_event or is_call(part, "min", "max", "floor")) for part in walk(subject)):
             raise NotCovered  # at an atom the distribution function jumps past the level
