@@ -105,10 +105,10 @@ def _write_answer(page: Page, question: Question, x: Term, at: Running, f: Term)
     name, subject = question.name, question.parts[0] if question.parts else as_term(1)
     g = substituted(as_typed(subject), {x: at})
     if name == "hpd":
-        end = Item(Question(name, x, level := as_typed(question.parts[1])), 0, 0)
+        first = Item(Question(name, x, level := as_typed(question.parts[1])), 0, 0)
         c = Running(page.name("c", "k"), as_term(0), INFINITY)
         sentence = say("It is where {} is at least {}, for the largest {} that gives it a mass of {}.", f, c, c, level)
-        page.write("The region", sentence, end, Label(end, "inf({}: {} ≥ {})", at, f, c))
+        page.write("The region", sentence, first, Label(first, "inf({}: {} ≥ {})", at, f, c))
         return
     if name in ("median", "quantile", "interval"):
         if any(part.random and (part.is_event or is_call(part, "min", "max", "floor")) for part in walk(subject)):
