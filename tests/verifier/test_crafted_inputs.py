@@ -47,6 +47,14 @@ def sliver():
         ("x ~ Uniform(0, 3)", "mean(atan(tan(x)))", (4.5 - mp.pi * (3 - mp.pi / 2)) / 3),
         # The higher side of a jump whose test has a kink, or no slope.
         ("m ~ Atoms({1: 0.5, 2: 0.5}); y ~ Density(abs(y) < m, -3, 3); observe y = 1", "mean(m)", R(4) / 3),
+        *(
+            (
+                f"m ~ Uniform(1, 2); y ~ Density(m + 1 + {sign}, -1, 1); observe y = 0",
+                "mean(m)",
+                mean_of(lambda m: (m + 2) / (m + 1), 1, 2),
+            )
+            for sign in ("y/abs(y)", "y*(y^2)^(-0.5)")
+        ),
         ("y ~ Density(1 + (y^3 > 0), -1, 1); observe y = 0", "evidence()", R(2) / 3),
         ("x ~ Normal(0, 1); z ~ Uniform((x > 0), (x > 0) + 1)", "pdf(z, 1)", "0.5"),
         ("m ~ Atoms({1: 0.5, 2: 0.5}); y ~ Density(abs(y) < m, -m - 1, m + 1); observe y = -1", "mean(m)", R(4) / 3),

@@ -4,7 +4,7 @@ from derive.families.family import Cells, Moments
 from derive.rules.samples import Sample
 from derive.rules.textbook.page import NotCovered, Page
 from derive.terms import printing
-from derive.terms.arithmetic import is_call, rebuilt, substituted, unnamed
+from derive.terms.arithmetic import holds, is_call, rational, rebuilt, substituted, unnamed
 from derive.terms.core import Call, Term, Variable, X, as_term, walk
 from derive.terms.vectors import stem_and_index
 
@@ -19,9 +19,25 @@ def parents(page: Page, x: Term) -> list[Variable]:
 
 
 def is_written(page: Page, x: Term) -> bool:
-    """Whether its law is a `Density`, and no more."""
+    """Whether its law is a `Density`, and no more. It must have no jump, where its formula would not give its value."""
     part, *others = page.law(x).components
-    return not (others or part.family or part.is_discrete or part.opaque)
+    if others or part.family or part.is_discrete or part.opaque:
+        return False
+    varying = [each for each in walk(part.arguments[0]) if holds(each, X)]
+    if any(each.is_event or is_call(each, "floor") for each in varying):
+        return False
+    return not (any(map(_may_have_a_kink, varying)) and any(map(_may_have_a_pole, varying)))  # as y/|y| has
+
+
+def _may_have_a_kink(term: Term) -> bool:
+    is_a_root = is_call(term, "^") and any(is_call(each, "^", "*") for each in walk(term.parts[0]))
+    return is_a_root or is_call(term, "abs", "min", "max", "sqrt")
+
+
+def _may_have_a_pole(term: Term) -> bool:
+    if is_call(term, "^"):
+        return (power := rational(term.parts[1])) is None or power < 0
+    return is_call(term, "/") and holds(term.parts[1], X)
 
 
 def whole_law(page: Page, term: Term) -> Moments | Cells | None:
