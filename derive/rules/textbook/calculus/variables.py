@@ -18,7 +18,7 @@ from derive.symbolic.algebra import Factors
 from derive.symbolic.functions import AtMost, Equal, Exp, Expr, If, Less, Phi, phi
 from derive.symbolic.simplification import tidy
 from derive.terms.arithmetic import is_call, product
-from derive.terms.core import Call, Term, Variable, X, as_term
+from derive.terms.core import Call, Term, Variable, X, as_term, walk
 from derive.terms.notation import Draw, Given, Label, Mean, Running
 from derive.terms.questions import pdf
 
@@ -187,6 +187,9 @@ def of_root(algebra: Algebra, variable: Variable) -> Density:
     )
     if max(sum(len(sample.values) for sample in seen), len(others)) > _MOST_VALUES:
         raise NotCovered
+    parameters = (term for sample in seen for row in sample.rows for term in row.arguments)
+    if any(is_call(part, "Phi") and part.random for part in walk(*parameters)):
+        raise NotCovered  # as below, but before any density is worked out
     x = argument(algebra, variable, {})
     is_kernel = not (others or first.family or first.is_atom)
     prior = [_component(algebra, first, x, {})] if is_kernel else declared_pieces(region, variable, x, {})
