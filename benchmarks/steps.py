@@ -12,6 +12,7 @@ DERIVATIONS = {
     "a negative binomial's mean in symbols": "symbol r > 0; symbol 0 < p < 1; X ~ NegativeBinomial(r, p=p); mean(X)",
     "the square of a normal": "Z ~ Normal(0, 1); distribution(Z^2)",
     "a gap between two uniforms": "X ~ Uniform(0, 1); Y ~ Uniform(0, 1); mean(abs(X - Y))",
+    "a Poisson's generating function in symbols": "symbol l > 0; symbol t; X ~ Poisson(l); mean(exp(t*X))",
     "a Student interval": (
         "m ~ Density(1); v ~ Density(1/v, lower=0); y ~ Normal(m, var=v); observe y = [4.1, 5.3, 4.8, 6]\n"
         "interval(m, 0.95)"
@@ -20,7 +21,7 @@ DERIVATIONS = {
 
 
 def run() -> Iterator[Row]:
-    sympy = command("python", "-c", "import sympy", repeats=7)[0]
     for name, text in DERIVATIONS.items():
+        sympy = command("python", "-c", "import sympy", repeats=5)[0]  # beside each, as the machine's pace drifts
         ours, peak = command("derive", "solve", "--steps", "-e", text, repeats=5)
         yield Row(f"The checked steps of {name}", ours, "import sympy", sympy, 1 / 2, peak)
