@@ -20,6 +20,7 @@ from derive.terms.arithmetic import (
     product,
     rational,
     rebuilt,
+    taken_from_one,
     total,
     unnamed,
 )
@@ -41,13 +42,8 @@ def closed_form(page: Page, value: Any) -> Any:
         if isinstance(term := unnamed(term), Number):
             return Number(term.value)
         term = rebuilt(term, plain)
-        if (
-            is_call(term, "+")
-            and len(term.parts) == 2
-            and is_number(term.parts[0], 1)
-            and is_call(term.parts[1], "neg")
-        ):
-            if is_call(tail := term.parts[1].parts[0], "Phi"):
+        if (tail := taken_from_one(term)) is not None:
+            if is_call(tail, "Phi"):
                 return rebuilt(tail, lambda z: folded(-z))
             if is_call(tail, "+") and len(tail.parts) == 2 and is_number(tail.parts[0], 1):
                 return folded(-tail.parts[1])

@@ -111,7 +111,7 @@ class Deriver:
         with suppress(NotCovered, InputError):  # a formula may grow past the limits on terms
             page = Page(self.model, self._samples, self._values)
             value = write(page, term)
-            return (page, value) if page.steps else None
+            return (page, value) if page.steps else None  # a value that is merely read off leaves no step
         return None
 
     def has_only_an_integral(self, term: Term) -> bool:
@@ -140,7 +140,6 @@ class Deriver:
         if is_out_of_reach(self.model, self._samples, term) and (written := self._written(write_integral, term)):
             return Derivation(None, tuple(written[0].steps))
         written = self._written(write_answer, term)
-        written = written if written and written[0].steps else None  # a value that is merely read off leaves no step
         is_open = bool(written and any(isinstance(part, Term) and part.asks for part in flattened(written[1])))
         if written and not is_open and (found := self._as_in_a_book(term, *written)):
             return found

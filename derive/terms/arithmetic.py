@@ -273,6 +273,13 @@ def is_reciprocal(term: Term) -> bool:
     return is_call(term, "/") and is_number(term.parts[0], 1)
 
 
+def taken_from_one(term: Term) -> Term | None:
+    """q, if it is written as 1 - q."""
+    if is_call(term, "+") and len(term.parts) == 2 and is_number(term.parts[0], 1) and is_call(term.parts[1], "neg"):
+        return term.parts[1].parts[0]
+    return None
+
+
 def _collected(name: str, parts: tuple[Term, ...], number: Callable[[fmpq], Term]) -> Term:
     """The numbers of a sum become one, in the place of the first. Those of a product come to its front."""
     flat = [each for part in parts for each in (part.parts if is_call(part, name) else [part])]

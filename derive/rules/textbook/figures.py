@@ -7,7 +7,7 @@ from flint import fmpq
 from derive.symbolic.cancellation import significant
 from derive.symbolic.numeric import Real, mp
 from derive.terms import printing
-from derive.terms.arithmetic import elementary, folded, is_call, is_number, rational, rebuilt
+from derive.terms.arithmetic import elementary, folded, is_call, is_number, rational, rebuilt, taken_from_one
 from derive.terms.core import Call, Named, Number, Question, Symbol, Term, Variable, as_term, walk
 from derive.terms.notation import Column, Figure, Given, Label, Law, Letter, Mean, Over, Rounded, Running, figure
 
@@ -44,8 +44,7 @@ def with_sums_done(term: Term) -> Term:
         return folded(part, figure) if is_call(part, "+") else with_sums_done(part)
 
     def factor(part: Term) -> Term:
-        is_rest = is_call(part, "+") and len(part.parts) == 2 and is_number(part.parts[0], 1)
-        return done(part) if is_rest and is_call(part.parts[1], "neg") else with_sums_done(part)
+        return with_sums_done(part) if taken_from_one(part) is None else done(part)
 
     if is_call(term, "*"):
         kept = [part for part in map(factor, term.parts) if not _is_empty(part)] or [as_term(1)]
@@ -125,10 +124,7 @@ def is_brief(number: Number) -> bool:
 
 def is_cluttered(last: Term, before: Term) -> bool:
     """Whether a decimal would read better: the form is long, or follows rounded numbers and is no table's entry."""
-    is_rest = (
-        is_call(last, "+") and not last.parts[2:] and is_number(last.parts[0], 1) and is_call(last.parts[1], "neg")
-    )
-    from_table = is_call(last.parts[1].parts[0] if is_rest else last, "Phi")
+    from_table = is_call(last if (other := taken_from_one(last)) is None else other, "Phi")
     is_rounded = any(isinstance(part, Rounded) for part in shown_parts(before))
     return len(printing.text(last)) > 48 or (is_rounded and not from_table)
 

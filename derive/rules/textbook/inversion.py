@@ -76,11 +76,13 @@ def equal_heights(page: Page, law: Known, level: Term) -> tuple[Real, Real]:
 
     a, b = (root_of(page, law, (1 + side * level) / 2) for side in (-1, 1))
     a, b = kept(a, low, (low, peak)), kept(b, min(high, 2 * peak), (peak, high))
+    wanted = rough(page, level)
     for _ in range(_MOST_STEPS):
-        mass, tilt = below(b) - below(a) - rough(page, level), mp.log(height(b) / height(a))
-        determinant = height(b) * score(a) - height(a) * score(b)
-        left = (mass * score(b) - tilt * height(b)) / determinant
-        right = (mass * score(a) - tilt * height(a)) / determinant
+        at_a, at_b, rise, fall = height(a), height(b), score(a), score(b)
+        mass, tilt = below(b) - below(a) - wanted, mp.log(at_b / at_a)
+        determinant = at_b * rise - at_a * fall
+        left = (mass * fall - tilt * at_b) / determinant
+        right = (mass * rise - tilt * at_a) / determinant
         if abs(left) <= _CLOSE * abs(a) and abs(right) <= _CLOSE * abs(b):
             return a, b
         a, b = kept(a - left, a, (low, peak)), kept(b - right, b, (peak, high))

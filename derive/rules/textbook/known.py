@@ -13,7 +13,7 @@ from derive.rules.textbook.figures import as_typed, put_in, shown_parts, with_su
 from derive.rules.textbook.linear import ONE, cancelled
 from derive.rules.textbook.page import NotCovered, Page
 from derive.terms import printing
-from derive.terms.arithmetic import folded, is_call, is_number, is_reciprocal, rational, rebuilt, total
+from derive.terms.arithmetic import folded, is_call, is_number, is_reciprocal, rational, rebuilt, taken_from_one, total
 from derive.terms.core import INFINITY, Call, Number, Term, Value, X, as_term
 from derive.terms.functions import Phi, exp, sqrt
 from derive.terms.notation import TRUNCATED, Law, Letter, Running, figure
@@ -203,8 +203,8 @@ class Known(NamedTuple):
 
 def _not_worked_out(tail: Term) -> Term:
     """A power or an incomplete beta function is shown, even where it is rational."""
-    if is_call(tail, "+") and is_number(tail.parts[0], 1) and is_call(tail.parts[1], "neg") and not tail.parts[2:]:
-        return 1 - _not_worked_out(tail.parts[1].parts[0])
+    if (other := taken_from_one(tail)) is not None:
+        return 1 - _not_worked_out(other)
     if is_call(tail, "^", "betainc") and isinstance(folded(tail), Number):
         return with_sums_done(rebuilt(tail, lambda part: folded(part, figure)))
     return folded(tail, figure)

@@ -16,6 +16,7 @@ from derive.terms.arithmetic import (
     product,
     rational,
     rebuilt,
+    taken_from_one,
     total,
     unnamed,
 )
@@ -163,9 +164,9 @@ def cancelled(term: Term) -> Term:
     if isinstance(term, Named) or not is_call(term := rebuilt(term, cancelled), "+"):
         return term
     kept = [each for part in term.parts for each in (part.parts if is_call(part, "+") else [part])]
-    if len(kept) == 2 and is_number(kept[0], 1) and is_call(kept[1], "neg") and is_call(rest := kept[1].parts[0], "+"):
-        if len(rest.parts) == 2 and is_number(rest.parts[0], 1) and is_call(rest.parts[1], "neg"):
-            return rest.parts[1].parts[0]
+    if len(kept) == 2 and is_number(kept[0], 1) and is_call(kept[1], "neg"):
+        if (twice := taken_from_one(kept[1].parts[0])) is not None:
+            return twice
     for part in [part for part in kept if is_call(part, "neg")]:
         if (twin := next((each for each in kept if each is part.parts[0]), None)) is not None:
             for gone in (part, twin):

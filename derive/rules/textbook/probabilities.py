@@ -13,7 +13,17 @@ from derive.rules.textbook.laws import independent_laws, law_of
 from derive.rules.textbook.linear import gathered, powered
 from derive.rules.textbook.maps import Span, solved, span_of, whole_range
 from derive.rules.textbook.page import NotCovered, Page, say
-from derive.terms.arithmetic import elementary, folded, is_call, is_number, product, rational, total, unnamed
+from derive.terms.arithmetic import (
+    elementary,
+    folded,
+    is_call,
+    is_number,
+    product,
+    rational,
+    taken_from_one,
+    total,
+    unnamed,
+)
 from derive.terms.core import INFINITY, Call, Number, Symbol, Term, Variable, as_term, walk
 from derive.terms.functions import Phi, beta, betainc, choose, exp
 from derive.terms.notation import Label, Over, Rounded, Running, figure
@@ -120,9 +130,9 @@ def _with_ends_folded(span: Span) -> Span:
 
 def _as_in_a_table(side: Term) -> list[Term]:
     """Φ(2.057), for 1 - Φ(-2.057)."""
-    if is_call(side, "+") and len(side.parts) == 2 and is_number(side.parts[0], 1) and is_call(side.parts[1], "neg"):
-        if is_call(tail := side.parts[1].parts[0], "Phi") and isinstance(z := tail.parts[0], Rounded):
-            return [Phi(Rounded(-z.meaning, z.text[1:]))] * z.text.startswith("-")
+    tail = taken_from_one(side)
+    if tail is not None and is_call(tail, "Phi") and isinstance(z := tail.parts[0], Rounded):
+        return [Phi(Rounded(-z.meaning, z.text[1:]))] * z.text.startswith("-")
     return []
 
 
