@@ -52,7 +52,10 @@ class Established(NamedTuple):
     proof: Proof
     attempt: int
     answer: Answer
-    status: str = "proven"  # one that rests on no theorem is refused
+
+    @property
+    def status(self) -> str:
+        return "proven"  # one that rests on no theorem is refused
 
 
 @contextmanager

@@ -258,6 +258,11 @@ class Function:
     def parameters_may_vary(self) -> bool:
         return bool(self.shapes or self.polydisc)
 
+    def margins(self, z: Expr) -> list[Expr]:
+        """These are positive just where z is inside its domain."""
+        low, high = self.domain
+        return [*([z - low] if low else []), *([high - z] if high else [])]
+
     def __call__(self, *operands: Operand) -> Expr:
         arguments = tuple(map(as_expr, operands))
         if self.known and (value := self.known(*arguments)):

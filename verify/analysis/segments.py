@@ -156,11 +156,7 @@ def guards(expr: Expr, of_roots: bool = True) -> Iterator[tuple[Expr, str | None
         elif isinstance(part, Apply):
             if part.function.parameters_may_vary:
                 yield from ((shape, part.function.name) for shape in part.arguments[:-1] if shape.free)
-            low, high = part.function.domain
-            if low is not None:
-                yield part.arguments[-1] - low, part.function.name
-            if high is not None:
-                yield high - part.arguments[-1], part.function.name
+            yield from ((margin, part.function.name) for margin in part.function.margins(part.arguments[-1]))
 
 
 def _within_domain(segment: Segment, x: Variable) -> list[Analytic]:

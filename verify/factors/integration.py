@@ -53,7 +53,7 @@ class KernelForm:
         if density.pivot is not None or density.general or not bell.is_curved:
             return None
         kernel = kernel_for({type(factor) for factor in factors})
-        if kernel is None or not all(map(_is_concave, factors)):
+        if kernel is None or not all(map(_suits_a_kernel, factors)):
             return None
         slope = factors[0].exact[0] if factors else fmpq(1)
         if slope == 0:
@@ -107,8 +107,8 @@ def kernel_for(found: Set[object]) -> kernels.Kernel | None:
     return next((kernel for kernel, allowed in _KERNELS if found <= allowed), None)
 
 
-def _is_concave(factor: kinds.Factor) -> bool:
-    """And with a power that a kernel can take."""
+def _suits_a_kernel(factor: kinds.Factor) -> bool:
+    """It must be log-concave, and have a power that a kernel can take."""
     if isinstance(factor, kinds.DoubleExponential):
         return not factor.rises
     return (

@@ -44,6 +44,10 @@ class Integrals:
             for template, filling in weights:
                 mass *= filling(template.expr)
             return mass
+        return self.whole(stretch)
+
+    def whole(self, stretch: Stretch) -> Real:
+        """The integral of the product of its parts."""
         return added([each.values[0] for each in self.moments(stretch, 0)])
 
     def moments(self, stretch: Stretch, degree: int) -> list[Moments]:
@@ -59,7 +63,7 @@ class Integrals:
         found: list[Real] = []
         for term, c in terms_of(g):
             factor = Filled(self.problem.template(term), self.filling)
-            found += [each.values[0] * c for each in self.moments(stretch._replace(parts=[*stretch.parts, factor]), 0)]
+            found.append(self.whole(stretch._replace(parts=[*stretch.parts, factor])) * c)
         return added(found)
 
     def masses(self, shares: list[Real]) -> Masses:

@@ -26,9 +26,8 @@ def direction(g: Expr, support: Support) -> int:
                 return 0
         return side * _agreed(ways)
     if isinstance(g, Apply) and len(g.arguments) == 1 and g.function.derivative and not g.function.bounds:
-        (z,), (low, high) = g.arguments, g.function.domain
-        margins = [*([z - low] if low else []), *([high - z] if high else [])]
-        if all(is_positive(margin) or support.span(margin).low >= 0 for margin in margins):
+        (z,) = g.arguments
+        if all(is_positive(margin) or support.span(margin).low >= 0 for margin in g.function.margins(z)):
             return g.function.direction * direction(z, support)
     return 0
 

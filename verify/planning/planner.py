@@ -189,7 +189,7 @@ class Planner:
                     masses.append(values[0])
                     terms += [weight * value for weight, value in zip(weights, values, strict=False)]
                 continue
-            masses.append(added([each.values[0] for each in self._integrals.moments(rest, 0)]))
+            masses.append(self._integrals.whole(rest))
             powers = [masses[-1], *(self._integrals.weighted(own.expr**k, rest) for k in range(1, order + 1))]
             terms += [
                 weight * value for weight, value in zip(raised([_NONE, _ALL], centre, order), powers, strict=True)

@@ -132,12 +132,7 @@ class Support:
         if isinstance(part, Product):
             guards = [base for base, power in part.factors.items() if base.free and (power < 0 or power.q != 1)]
         elif isinstance(part, Apply):
-            (low, high), z = part.function.domain, part.arguments[-1]
-            guards = [
-                *([z - low] if low else []),
-                *([high - z] if high else []),
-                *(p for p in part.arguments[:-1] if p.free),
-            ]
+            guards = [*part.function.margins(part.arguments[-1]), *(p for p in part.arguments[:-1] if p.free)]
         else:
             return True
         return all(map(self._stays_off_zero, guards))
